@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.22)
+project(wattmark VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Kind of build" FORCE)
+endif()
+
+option(WATTMARK_TESTS "Build the tests" OFF)
+option(WATTMARK_WERROR "Treat compiler warnings as errors" OFF)
+option(WATTMARK_STATIC "Link the C++ libraries statically where their archives exist" ON)
+set(WATTMARK_SANITIZERS "" CACHE STRING "Sanitizers, for example address,undefined")
+set(WATTMARK_NVML_INCLUDE "" CACHE PATH "Folder holding nvml.h, for the stand-in driver's tests")
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
+
+add_subdirectory(src)
+if(WATTMARK_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

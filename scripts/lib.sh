@@ -1,0 +1,79 @@
+# shellcheck shell=bash
+# Shared by the scripts beside it: what each of them needs, and how to get it.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/wattmark-build
+
+# Each entry is a Debian package and a sign that it is there: a program, or a header in <>.
+needs_build=(g++:c++ cmake:cmake ninja-build:ninja pkg-config:pkg-config ccache:ccache
+  'libcli11-dev:<CLI/CLI.hpp>' 'nlohmann-json3-dev:<nlohmann/json.hpp>'
+  'libyaml-cpp-dev:<yaml-cpp/yaml.h>' 'libfmt-dev:<fmt/core.h>' 'libspdlog-dev:<spdlog/spdlog.h>'
+  'libre2-dev:<re2/re2.h>' 'libboost-dev:<boost/math/distributions/students_t.hpp>')
+# shellcheck disable=SC2034
+needs_test=('libgtest-dev:<gtest/gtest.h>' 'libgmock-dev:<gmock/gmock.h>'
+  'librapidcheck-dev:<rapidcheck.h>' sysbench:sysbench tmux:tmux time:/usr/bin/time
+  tzdata:/usr/share/zoneinfo/Europe/London mount:mount)
+
+fail() {
+  echo "error: $*" >&2
+  exit 1
+}
+
+is_there() {
+  case $1 in
+    '<'*)
+      [[ -e /usr/include/${1:1:-1} ]] ||
+        c++ -E -x c++ - <<<"#include $1" >/dev/null 2>&1
+      ;;
+    /*) [[ -e $1 ]] ;;
+    *) PATH=$PATH:/usr/sbin:/sbin command -v "$1" >/dev/null ;;
+  esac
+}
+
+# Installs what is missing on Debian and Ubuntu, and elsewhere lists it and stops.
+require() {
+  local entry packages=() signs=() as_root=()
+  for entry in "$@"; do
+    if ! is_there "${entry#*:}"; then
+      packages+=("${entry%%:*}")
+      signs+=("  ${entry#*:} (on Debian: ${entry%%:*})")
+    fi
+  done
+  ((${#packages[@]} > 0)) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  if ! is_there apt-get || { ((EUID != 0)) && ! is_there sudo; }; then
+    fail "install these, then run this again:$(printf '\n%s' "${signs[@]}")"
+  fi
+  echo "Installing ${packages[*]}" >&2
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${packages[@]}" >/dev/null
+}
+
+# Prints the folder of a cached environment that holds one conda-forge package.
+from_conda_forge() {
+  local prefix=$cache/conda/${1//[^a-zA-Z0-9.-]/_} client
+  if [[ ! -e $prefix/.complete ]]; then
+    client=$(command -v micromamba || command -v mamba || command -v conda) ||
+      fail "$1 comes from conda-forge, which needs micromamba, mamba or conda on PATH"
+    rm -rf "$prefix"
+    "$client" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+      "$1" >&2 || fail "could not install $1 from conda-forge"
+    touch "$prefix/.complete"
+  fi
+  echo "$prefix"
+}
+
+nvml_include() {
+  local prefix
+  prefix=$(from_conda_forge cuda-nvml-dev=13.2.51) || exit
+  dirname "$(find "$prefix/targets" -name nvml.h -print -quit)"
+}
+
+# configure PRESET [CMAKE OPTION...]
+configure() {
+  require "${needs_build[@]}"
+  local log
+  log=$(cmake --preset "$@" 2>&1) || fail "CMake could not configure the build:"$'\n'"$log"
+}

@@ -1,0 +1,89 @@
+#include "analysis/evidence.hpp"
+
+#include "analysis/xid.hpp"
+
+namespace wattmark {
+
+Evidence::Evidence(RunHeader run_header)
+    : header(std::move(run_header)),
+      cadence{header.plan.interval, !header.origin},
+      cpu(timeline, cadence),
+      states(timeline, cadence) {}
+
+void Evidence::add_event(const Event& event) {
+  timeline.reach(event.time);
+  std::visit([&](const auto& what) { this->add(event.time, what); }, event.what);
+}
+
+void Evidence::add_gpu_reading(const Reading& reading) {
+  timeline.reach(reading.time);
+  GpuEvidence* card = gpu(reading.device);
+  if (card == nullptr) return;
+  card->energy.add(reading);
+  card->gauges.add(reading);
+  states.add(card - gpus.data(), reading);
+}
+
+void Evidence::add_cpu_reading(const Reading& reading) {
+  timeline.reach(reading.time);
+  cpu.add(reading);
+}
+
+GpuEvidence* Evidence::gpu(int index) {
+  for (GpuEvidence& card : gpus) {
+    if (card.facts.index == index) return &card;
+  }
+  return nullptr;
+}
+
+void Evidence::add(Seconds, const Notice& notice) {
+  const auto same = [&](const Notice& other) { return other.message == notice.message; };
+  if (std::none_of(notices.begin(), notices.end(), same)) notices.push_back(notice);
+}
+
+void Evidence::add(Seconds, const GpusFound& found) {
+  if (gpus_found) return;
+  gpus_found = found;
+  gpus.reserve(found.gpus.size());
+  for (const GpuFacts& facts : found.gpus) {
+    gpus.push_back({facts, GpuEnergyMeter(timeline, cadence, facts), GpuGauges(timeline, cadence)});
+  }
+}
+
+void Evidence::add(Seconds, const ZonesFound& found) {
+  if (zones_found) return;
+  zones_found = found;
+  cpu.set_zones(found.zones);
+}
+
+void Evidence::add(Seconds, const Unavailable& unavailable) {
+  for (const int index : unavailable.gpus) {
+    GpuEvidence* card = gpu(index);
+    if (card == nullptr) continue;
+    for (const std::string& channel : unavailable.channels) {
+      // The latest reason is the one that is found.
+      card->unavailable.emplace(card->unavailable.begin(), channel, unavailable.reason);
+    }
+  }
+}
+
+void Evidence::add(Seconds time, const XidSeen& seen) {
+  if (GpuEvidence* card = gpu(seen.gpu)) {
+    card->faults.push_back({time, seen.xid, std::string(meaning_of_xid(seen.xid).meaning)});
+  }
+}
+
+void Evidence::add(Seconds time, const GpuLost& lost) {
+  GpuEvidence* card = gpu(lost.gpu);
+  if (card != nullptr && !card->lost_at) card->lost_at = time;
+}
+
+void Evidence::add(Seconds, const StrangerSeen& seen) {
+  if (GpuEvidence* card = gpu(seen.gpu)) card->strangers.push_back(seen);
+}
+
+void Evidence::add(Seconds time, const CounterStepped& step) {
+  if (GpuEvidence* card = gpu(step.gpu)) card->energy.add(time, step);
+}
+
+}  // namespace wattmark

@@ -1,0 +1,71 @@
+// Everything that a journal has said so far, reduced to running sums.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/cpu_meter.hpp"
+#include "analysis/gpu_energy.hpp"
+#include "analysis/gpu_gauges.hpp"
+#include "analysis/gpu_states.hpp"
+#include "model/journal_sink.hpp"
+#include "model/summary.hpp"
+
+namespace wattmark {
+
+struct GpuEvidence {
+  GpuFacts facts;
+  GpuEnergyMeter energy;
+  GpuGauges gauges;
+  Named<std::string> unavailable;  ///< Reasons, by channel.
+  std::vector<Fault> faults;
+  std::vector<StrangerSeen> strangers;
+  std::optional<Seconds> lost_at;
+};
+
+class Evidence : public JournalSink {
+ public:
+  explicit Evidence(RunHeader run_header);
+  // The meters point at the timeline.
+  Evidence(const Evidence&) = delete;
+  Evidence& operator=(const Evidence&) = delete;
+
+  void add_event(const Event& event) override;
+  void add_gpu_reading(const Reading& reading) override;
+  void add_cpu_reading(const Reading& reading) override;
+
+  /// Whether there may be GPUs whose energy is in no figure.
+  bool misses_gpus() const { return !gpus_found || gpus_found->incomplete; }
+
+  RunHeader header;
+  Cadence cadence;
+  Timeline timeline;
+  CpuMeter cpu;
+  GpuStates states;
+  std::vector<GpuEvidence> gpus;
+  std::optional<GpusFound> gpus_found;
+  std::optional<ZonesFound> zones_found;
+  std::optional<RunEnded> ending;
+  std::vector<Notice> notices;
+
+ private:
+  GpuEvidence* gpu(int index);
+
+  void add(Seconds time, const TrialStarted& started) {
+    timeline.begin_trial(time, started.warmup);
+  }
+  void add(Seconds time, const TrialEnded& ended) { timeline.end_trial(time, ended); }
+  void add(Seconds time, const Marked& marked) { timeline.mark(time, marked.name); }
+  void add(Seconds, const Reported& reported) { timeline.report(reported); }
+  void add(Seconds, const RunEnded& ended) { ending = ended; }
+  void add(Seconds, const Notice& notice);
+  void add(Seconds, const GpusFound& found);
+  void add(Seconds, const ZonesFound& found);
+  void add(Seconds, const Unavailable& unavailable);
+  void add(Seconds time, const XidSeen& seen);
+  void add(Seconds time, const GpuLost& lost);
+  void add(Seconds, const StrangerSeen& seen);
+  void add(Seconds time, const CounterStepped& step);
+};
+
+}  // namespace wattmark

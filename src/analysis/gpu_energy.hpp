@@ -1,0 +1,98 @@
+// One GPU's energy, read twice: from its counter, and by integrating its power.
+//
+// The counter is used for every stretch in which it behaves, and the integral for the rest.
+// docs/energy.md gives the reasons behind the limits here.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/series.hpp"
+#include "model/reading.hpp"
+
+namespace wattmark {
+
+/// Two steps of the counter. Over less, either method says more about the sensor than the job.
+inline constexpr Seconds kShortestGpuMeasurement{0.2};
+
+/// A counter that keeps one value for longer has stopped. Known ones step every 100 ms or sooner.
+inline constexpr Seconds kLongestCounterPause{1.2};
+
+/// Whether the card could have used this much energy in this time.
+bool is_believable(Joules rise, Seconds over, const GpuFacts& gpu);
+
+class GpuEnergyMeter {
+ public:
+  struct Comparison {
+    Joules counter;
+    Joules integral;
+  };
+  struct Troubles {
+    bool fell = false;
+    bool leapt = false;
+    bool stood_still = false;
+    std::optional<Comparison> disagreement;  ///< Beyond what sampling can explain.
+  };
+
+  GpuEnergyMeter(const Timeline& timeline, Cadence cadence, GpuFacts gpu)
+      : timeline_(&timeline), cadence_(cadence), gpu_(std::move(gpu)) {}
+
+  void add(const Reading& reading);
+  void add(Seconds time, const CounterStepped& step);
+
+  /// The figure to report.
+  std::optional<Figure> energy(const Scope& scope) const;
+  /// Each method alone.
+  std::optional<Figure> by_counter(const Scope& scope) const;
+  std::optional<Figure> by_integration(const Scope& scope) const;
+  /// Over the time for which there is energy, so that a gap does not lower it.
+  std::optional<Figure> mean_power(const Scope& scope) const;
+
+  Troubles troubles() const;
+
+ private:
+  struct Amount {
+    Joules energy;
+    Seconds time;
+    Amount& operator+=(const Amount& other);
+  };
+  struct Sums {
+    Amount counted;
+    Amount integrated;
+    Amount overlap;  ///< The part of `integrated` that the counter also covers.
+    Sums& operator+=(const Sums& other);
+  };
+  template <class Value>
+  struct At {
+    Seconds time;
+    Value value;
+  };
+
+  void add_power(const Reading& reading);
+  void add_counter(Seconds time, Joules value);
+  bool counter_can_span(At<Joules> from, At<Joules> to);
+  Sums corrected_sums(const Scope& scope) const;
+  std::optional<Joules> between_steps(const Trial& trial) const;
+  std::optional<Figure> figure(const Scope& scope, Amount amount, Source source) const;
+
+  const Timeline* timeline_;
+  Cadence cadence_;
+  GpuFacts gpu_;
+  Cells<Sums> sums_;
+  std::optional<At<Watts>> power_;
+  std::optional<At<Joules>> counter_;  ///< The first reading of its present value.
+  Seconds counter_seen_;               ///< The last reading of that value.
+  std::vector<std::pair<size_t, Amount>> integrated_since_counter_;
+  std::vector<At<CounterStepped>> start_steps_;
+  std::vector<At<CounterStepped>> end_steps_;
+  Troubles troubles_;
+
+  // The two methods are compared only where power was polled rapidly.
+  Amount fine_since_counter_;
+  Comparison fine_;
+  Seconds fine_time_;
+  Watts lowest_{std::numeric_limits<double>::infinity()};
+  Watts highest_;
+};
+
+}  // namespace wattmark

@@ -1,0 +1,209 @@
+#include "analysis/gpu_metrics.hpp"
+
+#include "analysis/peak_rates.hpp"
+#include "model/strf.hpp"
+
+namespace wattmark {
+namespace {
+
+struct GaugeMetric {
+  MetricKind kind;
+  Channel channel;
+  Statistic statistic;
+  std::optional<Across> across;  ///< Nothing if it means nothing for several GPUs together.
+};
+
+using C = Channel;
+using S = Statistic;
+
+// clang-format off
+constexpr auto kGauges = std::to_array<GaugeMetric>({
+    {{"gpu_power_max", "W"}, C::power, S::most, Across::most},
+    {{"gpu_power_limit", "W"}, C::power_limit, S::least},
+    {{"gpu_utilization_mean", "%"}, C::utilization, S::mean, Across::mean},
+    {{"gpu_memory_utilization_mean", "%"}, C::memory_utilization, S::mean, Across::mean},
+    {{"gpu_memory_used_max", "B", Better::lower}, C::memory_used, S::most, Across::most},
+    {{"gpu_clock_mean", "Hz", Better::higher}, C::clock, S::mean, Across::mean},
+    {{"gpu_memory_clock_mean", "Hz", Better::higher}, C::memory_clock, S::mean, Across::mean},
+    {{"gpu_temperature_max", "C", Better::lower}, C::temperature, S::most, Across::most},
+    {{"gpu_memory_temperature_max", "C", Better::lower}, C::memory_temperature, S::most, Across::most},
+    {{"gpu_hotspot_max", "C", Better::lower}, C::hotspot, S::most, Across::most},
+    {{"gpu_thermal_margin_min", "C", Better::higher}, C::thermal_margin, S::least, Across::least},
+    {{"gpu_fan_mean", "%"}, C::fan, S::mean},
+    {{"gpu_fan_rpm_mean", "1/min"}, C::fan_rpm, S::mean},
+    {{"gpu_pcie_generation_max", "", Better::higher}, C::pcie_generation, S::most},
+    {{"gpu_pcie_width_max", "", Better::higher}, C::pcie_width, S::most},
+    {{"gpu_pcie_sent_mean", "B/s"}, C::pcie_sent, S::mean, Across::sum},
+    {{"gpu_pcie_received_mean", "B/s"}, C::pcie_received, S::mean, Across::sum},
+    {{"gpu_tensor_activity_mean", "%"}, C::tensor_activity, S::mean, Across::mean},
+    {{"gpu_fp16_activity_mean", "%"}, C::fp16_activity, S::mean, Across::mean},
+    {{"gpu_fp32_activity_mean", "%"}, C::fp32_activity, S::mean, Across::mean},
+    {{"gpu_fp64_activity_mean", "%"}, C::fp64_activity, S::mean, Across::mean},
+    {{"gpu_ecc_corrected", "", Better::lower, true}, C::ecc_corrected, S::rise, Across::sum},
+    {{"gpu_ecc_uncorrected", "", Better::lower, true}, C::ecc_uncorrected, S::rise, Across::sum},
+});
+
+constexpr auto kStates = std::to_array<std::pair<MetricKind, GpuState>>({
+    {{"gpu_active_time", "s"}, GpuState::active},
+    {{"gpu_throttled_time", "s", Better::lower}, GpuState::throttled},
+    {{"gpu_throttled_power_cap_time", "s", Better::lower}, GpuState::power_cap},
+    {{"gpu_throttled_heat_time", "s", Better::lower}, GpuState::heat},
+    {{"gpu_throttled_brake_time", "s", Better::lower}, GpuState::brake},
+    {{"gpu_throttled_hardware_time", "s", Better::lower}, GpuState::hardware},
+});
+// clang-format on
+
+constexpr std::string_view kTooShort = "too short to measure: a GPU's sensors update every 100 ms";
+
+class GpuMetrics {
+ public:
+  GpuMetrics(const Evidence& evidence, const std::vector<Scope>& scopes, Results& all,
+             std::vector<GpuSummary>* each)
+      : evidence_(evidence), scopes_(scopes), all_(all), each_(each) {
+    for (const GpuEvidence& gpu : evidence.gpus) {
+      auto& sums = sums_.emplace_back();
+      for (const Scope& scope : scopes) sums.push_back(gpu.gauges.over(scope));
+    }
+  }
+
+  void record_energy() {
+    const auto add = [&](const MetricKind& kind, auto method, Channel channel, auto across) {
+      add_metric(
+          kind, across,
+          [&](size_t gpu, size_t i) { return (evidence_.gpus[gpu].energy.*method)(scopes_[i]); },
+          [&](size_t gpu) { return is_too_short() ? kTooShort : reason(gpu, channel); });
+    };
+    add({"gpu_energy", "J", Better::lower, true}, &GpuEnergyMeter::energy, C::power, Across::sum);
+    add({"gpu_power_mean", "W", Better::lower}, &GpuEnergyMeter::mean_power, C::power, Across::sum);
+    add({"gpu_energy_by_counter", "J", Better::lower, true}, &GpuEnergyMeter::by_counter, C::energy,
+        std::nullopt);
+    add({"gpu_energy_by_integration", "J", Better::lower, true}, &GpuEnergyMeter::by_integration,
+        C::power, std::nullopt);
+  }
+
+  void record_gauge(const GaugeMetric& metric) {
+    const auto figure_of = [&](size_t gpu, size_t i) {
+      const GpuEvidence& card = evidence_.gpus[gpu];
+      auto figure = card.gauges.figure(scopes_[i], sums_[gpu][i], metric.channel, metric.statistic);
+      const bool is_traffic = metric.channel == C::pcie_sent || metric.channel == C::pcie_received;
+      if (figure && is_traffic && card.facts.pcie_spot_checked) figure->source = Source::estimated;
+      return figure;
+    };
+    add_metric(metric.kind, metric.across, figure_of,
+               [&](size_t gpu) { return reason(gpu, metric.channel); });
+  }
+
+  void record_state(const MetricKind& kind, GpuState state) {
+    const auto figure = [](std::optional<Seconds> time, bool partial) {
+      return time ? std::optional(Figure{time->value, Source::measured, partial}) : std::nullopt;
+    };
+    const auto reason_for = [&](size_t gpu) {
+      return reason(gpu, state == GpuState::active ? C::utilization : C::clock_events);
+    };
+    add_metric(
+        kind, std::nullopt,
+        [&](size_t gpu, size_t i) {
+          return figure(evidence_.states.time_in(state, gpu, scopes_[i]), has_gap(gpu, i));
+        },
+        reason_for);
+    Series any;
+    for (size_t i = 0; i < scopes_.size(); ++i) {
+      bool partial = evidence_.misses_gpus();
+      for (size_t gpu = 0; gpu < sums_.size(); ++gpu) partial = partial || has_gap(gpu, i);
+      any.push_back(figure(evidence_.states.time_any_in(state, scopes_[i]), partial));
+    }
+    record(all_, kind, scopes_, any, sums_.empty() ? why_no_gpus() : reason_for(0));
+  }
+
+  void record_peaks(size_t gpu, Results& results) const {
+    constexpr std::string_view kUnknown = "the card has no such cores, or their number is unknown";
+    const Series active_clock = per_scope([&](size_t i) -> std::optional<Figure> {
+      const GpuGauges::Gauge& gauge = sums_[gpu][i].active_clock;
+      if (gauge.time <= Seconds(0)) return std::nullopt;
+      return Figure{gauge.integral / gauge.time.value, Source::measured, has_gap(gpu, i)};
+    });
+    for (const PeakRate& rate : peak_rates(evidence_.gpus[gpu].facts)) {
+      const auto add = [&](std::string_view when, const Series& clocks, std::string_view covers) {
+        const std::string name = strf("gpu_peak_{}_{}", rate.precision, when);
+        const std::optional<double> factor = rate.operations_per_cycle;
+        record(results, {name, "FLOP/s", Better::higher}, scopes_,
+               factor ? scaled(clocks, *factor, Source::estimated) : Series(scopes_.size()),
+               factor ? "the clock is unknown, or the card was not in use" : kUnknown, covers);
+      };
+      Series rated(scopes_.size());
+      if (rate.rated_clock) rated.assign(scopes_.size(), Figure{rate.rated_clock->value});
+      add("rated", rated,
+          rate.clock_is_published ? "at the published boost clock" : "at the driver's top clock");
+      add("observed", active_clock, "at the mean clock while in use");
+    }
+  }
+
+ private:
+  template <class FigureOf>
+  Series per_scope(FigureOf figure_of) const {
+    Series series(scopes_.size());
+    for (size_t i = 0; i < series.size(); ++i) series[i] = figure_of(i);
+    return series;
+  }
+
+  template <class FigureOf, class ReasonFor>
+  void add_metric(const MetricKind& kind, std::optional<Across> across, FigureOf figure_of,
+                  ReasonFor reason_for) {
+    std::vector<Series> parts;
+    for (size_t gpu = 0; gpu < sums_.size(); ++gpu) {
+      parts.push_back(per_scope([&](size_t i) { return figure_of(gpu, i); }));
+      if (each_ != nullptr)
+        record((*each_)[gpu].results, kind, scopes_, parts[gpu], reason_for(gpu));
+    }
+    if (!across) return;
+    if (evidence_.misses_gpus()) parts.emplace_back(scopes_.size());
+    record(all_, kind, scopes_, combine(parts, *across, scopes_.size()),
+           sums_.empty() ? why_no_gpus() : reason_for(0));
+  }
+
+  bool has_gap(size_t gpu, size_t i) const {
+    return evidence_.gpus[gpu].gauges.has_gap(scopes_[i], sums_[gpu][i]);
+  }
+
+  bool is_too_short() const {
+    return std::all_of(scopes_.begin(), scopes_.end(), [](const Scope& scope) {
+      return !scope.is_counted || scope.duration < kShortestGpuMeasurement;
+    });
+  }
+
+  std::string_view why_no_gpus() const {
+    if (evidence_.gpus_found) return evidence_.gpus_found->reason;
+    return "the search for GPUs did not finish";
+  }
+
+  std::string_view reason(size_t gpu, Channel channel) const {
+    const GpuEvidence& card = evidence_.gpus[gpu];
+    if (const std::string* known = find(card.unavailable, name_of(channel))) return *known;
+    if (evidence_.header.origin) return "the log has no values for it";
+    const bool was_read = std::any_of(sums_[gpu].begin(), sums_[gpu].end(),
+                                      [](const auto& sums) { return sums.covered > Seconds(0); });
+    return was_read ? "the card or its driver gave no usable reading"
+                    : "the card was not read in time";
+  }
+
+  const Evidence& evidence_;
+  const std::vector<Scope>& scopes_;
+  Results& all_;
+  std::vector<GpuSummary>* each_;
+  std::vector<std::vector<GpuGauges::Sums>> sums_;  ///< By GPU, then by scope.
+};
+
+}  // namespace
+
+void record_gpu_metrics(const Evidence& evidence, const std::vector<Scope>& scopes, Results& all,
+                        std::vector<GpuSummary>* each) {
+  GpuMetrics metrics(evidence, scopes, all, each);
+  metrics.record_energy();
+  for (const auto& [kind, state] : kStates) metrics.record_state(kind, state);
+  for (const GaugeMetric& gauge : kGauges) metrics.record_gauge(gauge);
+  for (size_t gpu = 0; each != nullptr && gpu < each->size(); ++gpu) {
+    metrics.record_peaks(gpu, (*each)[gpu].results);
+  }
+}
+
+}  // namespace wattmark

@@ -1,0 +1,128 @@
+#include "analysis/gpu_states.hpp"
+
+namespace wattmark {
+namespace {
+
+/// A new span reaches back one reading, in which each GPU has added one stretch at most.
+constexpr size_t kRecentSpans = 128;
+
+std::optional<bool> is_in(GpuState state, const Reading& reading) {
+  using namespace clock_event;
+  if (state == GpuState::active) {
+    if (!reading.has(Channel::utilization)) return std::nullopt;
+    return reading[Channel::utilization] > 0;
+  }
+  if (!reading.has(Channel::clock_events)) return std::nullopt;
+  const auto bits = static_cast<uint64_t>(std::clamp(reading[Channel::clock_events], 0.0, 9e15));
+  switch (state) {
+    case GpuState::power_cap: return (bits & kPowerCap) != 0;
+    case GpuState::heat: return (bits & (kSoftwareThermal | kHardwareThermal)) != 0;
+    case GpuState::brake: return (bits & kPowerBrake) != 0;
+    // The driver sets this bit beside the two that give its cause.
+    case GpuState::hardware:
+      return (bits & (kHardwareSlowdown | kHardwareThermal | kPowerBrake)) == kHardwareSlowdown;
+    default:
+      return (bits & (kPowerCap | kSoftwareThermal | kHardwareThermal | kPowerBrake |
+                      kHardwareSlowdown)) != 0;
+  }
+}
+
+/// The time in a state by the driver's own count, which also sees what falls between readings.
+std::optional<Seconds> counted_time(GpuState state, const Reading& before, const Reading& after) {
+  std::optional<Seconds> longest;
+  const auto consider = [&](GpuState counted, Channel channel) {
+    if (state != counted && state != GpuState::throttled) return;
+    if (!before.has(channel) || !after.has(channel)) return;
+    longest = std::max(longest.value_or(Seconds(0)), Seconds(after[channel] - before[channel]));
+  };
+  consider(GpuState::power_cap, Channel::power_capped);
+  consider(GpuState::heat, Channel::heat_slowed);
+  consider(GpuState::brake, Channel::power_braked);
+  return longest;
+}
+
+}  // namespace
+
+GpuStates::Sums& GpuStates::Sums::operator+=(const Sums& other) {
+  in_state += other.in_state;
+  observed += other.observed;
+  return *this;
+}
+
+std::optional<GpuStates::Span> GpuStates::span_of(GpuState state, const Reading& before,
+                                                  const Reading& after) {
+  const std::optional<Seconds> counted = counted_time(state, before, after);
+  if (counted > Seconds(0)) return Span{std::max(before.time, after.time - *counted), after.time};
+  const std::optional<bool> was = is_in(state, before);
+  const std::optional<bool> is = is_in(state, after);
+  const Seconds middle = (before.time + after.time) / 2;
+  if (!was || !is) return counted ? std::optional(Span{middle, middle}) : std::nullopt;
+  return Span{*was ? before.time : middle, *is ? after.time : middle};
+}
+
+void GpuStates::add(size_t gpu, const Reading& reading) {
+  if (gpu >= cards_.size()) cards_.resize(gpu + 1);
+  Card& card = cards_[gpu];
+  if (card.latest && !cadence_.is_gap(reading.time - card.latest->time)) {
+    std::array<std::optional<Span>, kGpuStateCount> spans;
+    for (size_t state = 0; state < kGpuStateCount; ++state) {
+      spans[state] = span_of(static_cast<GpuState>(state), *card.latest, reading);
+    }
+    // One reason may have a counter and another only its bit.
+    std::optional<Span>& throttled = spans[static_cast<size_t>(GpuState::throttled)];
+    for (size_t state = static_cast<size_t>(GpuState::power_cap); state < kGpuStateCount; ++state) {
+      if (spans[state] && throttled && spans[state]->length() > throttled->length()) {
+        throttled = spans[state];
+      }
+    }
+    timeline_->split(card.latest->time, reading.time, [&](size_t cell, Seconds begin, Seconds end) {
+      for (size_t state = 0; state < kGpuStateCount; ++state) {
+        if (!spans[state]) continue;
+        const Span shared{std::max(begin, spans[state]->begin), std::min(end, spans[state]->end)};
+        card.sums[state][cell] += {std::max(shared.length(), Seconds(0)), end - begin};
+      }
+    });
+    for (size_t state = 0; state < kGpuStateCount; ++state) {
+      if (spans[state] && spans[state]->length() > Seconds(0)) add_to_union(state, *spans[state]);
+    }
+  }
+  card.latest = reading;
+}
+
+void GpuStates::add_to_union(size_t state, Span span) {
+  const auto count = [&](Seconds from, Seconds to) {
+    timeline_->split(from, to, [&](size_t cell, Seconds begin, Seconds end) {
+      any_[state][cell] += end - begin;
+    });
+  };
+  std::vector<Span>& recent = recent_[state];
+  const auto first = std::partition_point(recent.begin(), recent.end(),
+                                          [&](const Span& each) { return each.end < span.begin; });
+  auto last = first;
+  Span merged = span;
+  Seconds reached = span.begin;
+  for (; last != recent.end() && last->begin <= span.end; ++last) {
+    if (last->begin > reached) count(reached, last->begin);
+    reached = std::max(reached, last->end);
+    merged = {std::min(merged.begin, last->begin), std::max(merged.end, last->end)};
+  }
+  if (span.end > reached) count(reached, span.end);
+  recent.insert(recent.erase(first, last), merged);
+  if (recent.size() > 2 * kRecentSpans) recent.erase(recent.begin(), recent.end() - kRecentSpans);
+}
+
+std::optional<Seconds> GpuStates::time_in(GpuState state, size_t gpu, const Scope& scope) const {
+  if (gpu >= cards_.size()) return std::nullopt;
+  const Sums sums = cards_[gpu].sums[static_cast<size_t>(state)].over(scope);
+  if (sums.observed <= Seconds(0)) return std::nullopt;
+  return sums.in_state;
+}
+
+std::optional<Seconds> GpuStates::time_any_in(GpuState state, const Scope& scope) const {
+  for (size_t gpu = 0; gpu < cards_.size(); ++gpu) {
+    if (time_in(state, gpu, scope)) return any_[static_cast<size_t>(state)].over(scope);
+  }
+  return std::nullopt;
+}
+
+}  // namespace wattmark

@@ -1,0 +1,53 @@
+// How long GPUs were in use or slowed down: each on its own, and any of them.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "analysis/timeline.hpp"
+#include "model/reading.hpp"
+
+namespace wattmark {
+
+enum class GpuState { active, throttled, power_cap, heat, brake, hardware };
+inline constexpr size_t kGpuStateCount = 6;
+
+class GpuStates {
+ public:
+  GpuStates(const Timeline& timeline, Cadence cadence) : timeline_(&timeline), cadence_(cadence) {}
+
+  void add(size_t gpu, const Reading& reading);
+
+  /// Nothing if the card does not report that state.
+  std::optional<Seconds> time_in(GpuState state, size_t gpu, const Scope& scope) const;
+  std::optional<Seconds> time_any_in(GpuState state, const Scope& scope) const;
+
+ private:
+  struct Span {
+    Seconds begin;
+    Seconds end;
+    Seconds length() const { return end - begin; }
+  };
+  struct Sums {
+    Seconds in_state;
+    Seconds observed;
+    Sums& operator+=(const Sums& other);
+  };
+  struct Card {
+    std::optional<Reading> latest;
+    std::array<Cells<Sums>, kGpuStateCount> sums;
+  };
+
+  static std::optional<Span> span_of(GpuState state, const Reading& before, const Reading& after);
+  void add_to_union(size_t state, Span span);
+
+  const Timeline* timeline_;
+  Cadence cadence_;
+  std::vector<Card> cards_;
+  std::array<Cells<Seconds>, kGpuStateCount> any_;
+  /// The latest stretches that `any_` holds, apart and in order.
+  std::array<std::vector<Span>, kGpuStateCount> recent_;
+};
+
+}  // namespace wattmark

@@ -1,0 +1,23 @@
+// The most arithmetic that a card could do: cores x clock x operations per cycle.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "model/hardware.hpp"
+
+namespace wattmark {
+
+struct PeakRate {
+  std::string_view precision;  ///< "fp64", "fp32", "fp16" or "tensor" (dense FP16, FP32 sums).
+  /// For the whole card. Nothing if the card is unknown or has no such units.
+  std::optional<double> operations_per_cycle;
+  std::optional<Hertz> rated_clock;
+  bool clock_is_published = false;  ///< If not, it is the highest that the driver allows.
+};
+
+/// One entry per precision.
+std::vector<PeakRate> peak_rates(const GpuFacts& gpu);
+
+}  // namespace wattmark

@@ -1,0 +1,121 @@
+#include "analysis/remarks.hpp"
+
+#include <cmath>
+
+#include "analysis/footprint.hpp"
+#include "analysis/statistics.hpp"
+#include "model/strf.hpp"
+
+namespace wattmark {
+namespace {
+
+void on_trials(const Evidence& evidence, Summary& summary) {
+  const TrialCounts& trials = summary.trials;
+  if (trials.failed > 0 && trials.planned > 1) {
+    summary.warnings.push_back(
+        {"trials_failed", strf("{} of {} crashed. {} Their output is in stderr.log.", trials.failed,
+                               counted(trials.started, "trial"),
+                               trials.failed == trials.started
+                                   ? "The figures describe those failed trials."
+                                   : "The means leave them out, and the totals do not.")});
+  }
+  if (!evidence.ending && summary.status != Status::running) {
+    summary.warnings.push_back({"unfinished",
+                                "The record stops before the end of the run, as it does when "
+                                "wattmark is killed. The figures cover only the time until then."});
+  }
+}
+
+void on_noise(Summary& summary) {
+  std::vector<std::string> noisy;
+  for (const auto& [name, metric] : summary.results.metrics) {
+    const bool matters = name == "wall_time" || name == "energy" ||
+                         (metric.source == Source::reported && metric.better != Better::neither);
+    if (!matters || metric.source == Source::estimated || metric.values.size() < 2) continue;
+    const double spread = standard_deviation(metric.values) / std::abs(metric.value);
+    if (spread > 0.05 && std::isfinite(spread))
+      noisy.push_back(strf("{} by {:.0f}%", name, spread * 100));
+  }
+  if (noisy.empty()) return;
+  summary.warnings.push_back(
+      {"noisy", strf("Trials differ ({}), so small differences mean little. {}", join(noisy, ", "),
+                     summary.trials.warmup == 0 ? "Try --warmup 1, or stop other work."
+                                                : "Stop other work, or raise --repeat.")});
+}
+
+void on_reported(const Evidence& evidence, Summary& summary) {
+  if (summary.status != Status::ok) return;
+  for (const MetricPattern& pattern : evidence.header.plan.metrics) {
+    const Metric* metric = summary.results[pattern.name];
+    if (const std::string* reason = find(summary.results.absent, pattern.name)) {
+      summary.warnings.push_back(
+          {"metric_missing",
+           strf("There is no value for {}: {}. Check --metric against stdout.log.", pattern.name,
+                *reason)});
+    } else if (metric != nullptr && metric->partial) {
+      summary.warnings.push_back(
+          {"metric_missing",
+           strf("Only {} of {} gave a value for {}. Look in stdout.log for why.",
+                metric->values.size(), counted(summary.trials.counted, "trial"), pattern.name)});
+    }
+  }
+}
+
+void on_cpu_sharing(const Evidence& evidence, const std::vector<Scope>& trials, Summary& summary) {
+  Seconds host;
+  Seconds own;
+  Seconds length;
+  for (const Scope& trial : trials) {
+    if (!trial.trial->ending || !trial.trial->ending->cpu_time) continue;
+    host += evidence.cpu.host_time(trial);
+    own += *trial.trial->ending->cpu_time;
+    length += trial.duration;
+  }
+  const Seconds others = host - own;
+  // Below these, the difference is the system's housekeeping and the 10 ms ticks of /proc/stat.
+  const double idle_cpus = std::max(0.3, 0.01 * evidence.header.host.cpu_count.value_or(1));
+  if (others < Seconds(0.25) || others < length * idle_cpus || others < host * 0.25) return;
+  summary.warnings.push_back(
+      {"cpu_shared",
+       strf("Other work used {:.0f}% of the CPU time, and RAPL covers whole packages, "
+            "so CPU energy overstates this job. Measure on an otherwise idle machine.",
+            100 * (others / host))});
+}
+
+void on_cpu(const Evidence& evidence, const std::vector<Scope>& trials, Summary& summary) {
+  if (std::any_of(trials.begin(), trials.end(),
+                  [&](const Scope& trial) { return evidence.cpu.has_gap(trial); })) {
+    summary.warnings.push_back({"sensor_gap",
+                                "A CPU energy counter was reset or went unread, so CPU energy "
+                                "leaves out part of the run. Measure again for a whole figure."});
+  }
+  const Metric* energy = summary.results["cpu_energy"];
+  if (energy == nullptr) return;
+  if (energy->source != Source::estimated) {
+    on_cpu_sharing(evidence, trials, summary);
+  } else if (const std::string* reason = find(summary.results.absent, "cpu_package_energy")) {
+    summary.notes.push_back(
+        {"cpu_estimated", strf("CPU energy is a rough estimate, at {} W per busy CPU: {}.",
+                               kBusyCpu.value, *reason)});
+  }
+}
+
+}  // namespace
+
+void add_remarks(const Evidence& evidence, const std::vector<Scope>& trials, Summary& summary) {
+  on_trials(evidence, summary);
+  for (const Notice& notice : evidence.notices) {
+    (notice.is_note ? summary.notes : summary.warnings).push_back({notice.code, notice.message});
+  }
+  add_gpu_remarks(evidence, trials, summary);
+  on_cpu(evidence, trials, summary);
+  on_reported(evidence, summary);
+  on_noise(summary);
+  if (summary.carbon.is_default && summary.results["carbon"] != nullptr) {
+    summary.notes.push_back({"carbon_world_average",
+                             "Carbon uses the world average, and a grid can be ten times cleaner. "
+                             "Name yours with --carbon country:CODE or fixed:GRAMS_PER_KWH."});
+  }
+}
+
+}  // namespace wattmark

@@ -1,0 +1,74 @@
+#include "analysis/series.hpp"
+
+#include <algorithm>
+
+#include "analysis/statistics.hpp"
+
+namespace wattmark {
+
+Series combine(const std::vector<Series>& parts, Across how, size_t size) {
+  Series combined(size);
+  for (size_t i = 0; i < size; ++i) {
+    std::optional<Figure>& whole = combined[i];
+    size_t count = 0;
+    for (const Series& part : parts) {
+      if (!part[i]) continue;
+      const Figure figure = *part[i];
+      if (count++ == 0) {
+        whole = figure;
+        continue;
+      }
+      whole->value = how == Across::most    ? std::max(whole->value, figure.value)
+                     : how == Across::least ? std::min(whole->value, figure.value)
+                                            : whole->value + figure.value;
+      whole->source = std::max(whole->source, figure.source);
+      whole->partial = whole->partial || figure.partial;
+    }
+    if (whole && how == Across::mean) whole->value /= static_cast<double>(count);
+    if (whole && how == Across::sum && count < parts.size()) whole->partial = true;
+  }
+  return combined;
+}
+
+Series scaled(Series series, double factor, Source at_best) {
+  for (std::optional<Figure>& figure : series) {
+    if (!figure) continue;
+    figure->value *= factor;
+    figure->source = std::max(figure->source, at_best);
+  }
+  return series;
+}
+
+Series per_second(Series series, const std::vector<Scope>& scopes) {
+  for (size_t i = 0; i < series.size(); ++i) {
+    if (scopes[i].duration <= Seconds(0)) series[i].reset();
+    if (series[i]) series[i]->value /= scopes[i].duration.value;
+  }
+  return series;
+}
+
+void record(Results& results, const MetricKind& kind, const std::vector<Scope>& scopes,
+            const Series& series, std::string_view reason, std::string_view covers) {
+  Metric metric{.unit = std::string(kind.unit), .better = kind.better};
+  double total = 0;
+  for (size_t i = 0; i < scopes.size(); ++i) {
+    if (!scopes[i].is_counted && !kind.has_total) continue;
+    const std::optional<Figure>& figure = series[i];
+    metric.partial = metric.partial || !figure || figure->partial || scopes[i].is_unfinished();
+    if (!figure) continue;
+    total += figure->value;
+    metric.source = std::max(metric.source, figure->source);
+    if (scopes[i].is_counted) metric.values.push_back(figure->value);
+  }
+  if (metric.values.empty()) {
+    results.absent.emplace_back(kind.name, scopes.empty() ? "no trial began" : reason);
+    return;
+  }
+  metric.value = mean(metric.values);
+  metric.interval = confidence_interval(metric.values);
+  if (kind.has_total) metric.total = total;
+  metric.covers = covers;
+  results.metrics.emplace_back(kind.name, std::move(metric));
+}
+
+}  // namespace wattmark

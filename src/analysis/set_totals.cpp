@@ -1,0 +1,247 @@
+#include "analysis/set_totals.hpp"
+
+#include <map>
+#include <tuple>
+
+#include "analysis/cpu_meter.hpp"
+#include "analysis/gpu_energy.hpp"
+#include "model/strf.hpp"
+
+namespace wattmark {
+namespace {
+
+constexpr std::string_view kCpu = "cpu";
+
+double total_of(const Results& results, std::string_view name) {
+  const Metric* metric = results[name];
+  return metric != nullptr ? metric->total.value_or(0) : 0;
+}
+
+/// What several runs read from one sensor, on the machine's clock.
+struct SharedSensor {
+  struct Sample {
+    Seconds time;
+    int device;
+    std::optional<Joules> energy;
+    std::optional<Watts> power;
+    std::optional<Watts> power_mean;
+  };
+  std::vector<Sample> samples;
+  std::vector<std::pair<Seconds, Seconds>> trials;
+  Seconds period;
+  GpuFacts gpu;
+  std::vector<Zone> zones;
+  int readers = 0;
+  double claimed = 0;  ///< The sum of the runs' own figures.
+
+  /// The share of `claimed` that the sensor really saw.
+  double real_share(bool is_cpu) {
+    if (readers < 2 || claimed <= 0 || trials.empty()) return 1;
+    std::sort(trials.begin(), trials.end());
+    Timeline timeline;
+    for (size_t i = 0; i < trials.size();) {
+      timeline.begin_trial(trials[i].first, false);
+      Seconds end = trials[i].second;
+      for (++i; i < trials.size() && trials[i].first <= end; ++i)
+        end = std::max(end, trials[i].second);
+      timeline.end_trial(end, {});
+    }
+    std::stable_sort(samples.begin(), samples.end(),
+                     [](const Sample& a, const Sample& b) { return a.time < b.time; });
+    CpuMeter cpu(timeline, {period});
+    GpuEnergyMeter card(timeline, {period}, gpu);
+    cpu.set_zones(zones);
+    for (const Sample& sample : samples) {
+      Reading reading(sample.time, sample.device);
+      reading.set(Channel::energy, sample.energy);
+      reading.set(Channel::power, sample.power);
+      reading.set(Channel::power_mean, sample.power_mean);
+      is_cpu ? cpu.add(reading) : card.add(reading);
+    }
+    double seen = 0;
+    for (const Scope& scope : timeline.trial_scopes()) {
+      for (const auto& figure : {card.energy(scope), cpu.energy(Zone::Kind::package, scope),
+                                 cpu.energy(Zone::Kind::dram, scope)}) {
+        if (figure) seen += figure->value;
+      }
+    }
+    return std::min(seen / claimed, 1.0);
+  }
+};
+
+using Sensors = std::map<std::string, SharedSensor, std::less<>>;
+
+/// Each sensor that a run read, with the energy that the run claims from it.
+Named<double> claims_of(const Summary& run) {
+  Named<double> claims;
+  for (const GpuSummary& gpu : run.gpus) {
+    claims.emplace_back(gpu.facts.uuid, total_of(gpu.results, "gpu_energy"));
+  }
+  // An estimate is of the run's own processes, so estimates do add up.
+  if (const Metric* cpu = run.results["cpu_energy"];
+      cpu != nullptr && cpu->source == Source::counter) {
+    claims.emplace_back(kCpu, total_of(run.results, "cpu_energy"));
+  }
+  return claims;
+}
+
+class Gatherer : public JournalSink {
+ public:
+  Gatherer(const Summary& run, Sensors& sensors) : run_(run), sensors_(sensors) {}
+
+  void add_event(const Event& event) override {
+    const Seconds time = run_.boot_start + event.time;
+    if (std::holds_alternative<TrialStarted>(event.what)) {
+      trials.emplace_back(time, run_.boot_start + run_.elapsed);
+    } else if (std::holds_alternative<TrialEnded>(event.what) && !trials.empty()) {
+      trials.back().second = time;
+    } else if (const auto* found = std::get_if<ZonesFound>(&event.what)) {
+      if (!found->zones.empty()) sensors_[std::string(kCpu)].zones = found->zones;
+    }
+  }
+  void add_gpu_reading(const Reading& reading) override {
+    for (const GpuSummary& gpu : run_.gpus) {
+      if (gpu.facts.index == reading.device) keep(gpu.facts.uuid, reading);
+    }
+  }
+  void add_cpu_reading(const Reading& reading) override {
+    if (reading.device != Reading::kHost) keep(kCpu, reading);
+  }
+
+  std::vector<std::pair<Seconds, Seconds>> trials;
+
+ private:
+  void keep(std::string_view name, const Reading& reading) {
+    const auto sensor = sensors_.find(name);
+    if (sensor == sensors_.end() || sensor->second.readers < 2) return;
+    sensor->second.samples.push_back({run_.boot_start + reading.time, reading.device,
+                                      reading.energy(), reading.power(),
+                                      reading.get<Watts>(Channel::power_mean)});
+  }
+
+  const Summary& run_;
+  Sensors& sensors_;
+};
+
+/// For each sensor of a group of overlapping runs, the share of their figures that is real.
+std::map<std::string, double> real_shares(const std::vector<const Summary*>& group,
+                                          const Replay& replay) {
+  Sensors sensors;
+  for (const Summary* run : group) {
+    for (const auto& [name, energy] : claims_of(*run)) {
+      ++sensors[name].readers;
+      sensors[name].claimed += energy;
+    }
+    for (const GpuSummary& gpu : run->gpus) sensors[gpu.facts.uuid].gpu = gpu.facts;
+  }
+  for (const Summary* run : group) {
+    const Named<double> claims = claims_of(*run);
+    const auto is_shared = [&](const auto& claim) { return sensors[claim.first].readers > 1; };
+    if (std::none_of(claims.begin(), claims.end(), is_shared)) continue;
+    Gatherer gatherer(*run, sensors);
+    const Seconds period = replay(*run, gatherer);
+    for (const auto& [name, energy] : claims) {
+      SharedSensor& sensor = sensors[name];
+      sensor.period = std::max(sensor.period, period);
+      sensor.trials.insert(sensor.trials.end(), gatherer.trials.begin(), gatherer.trials.end());
+    }
+  }
+  std::map<std::string, double> shares;
+  for (auto& [name, sensor] : sensors) shares[name] = sensor.real_share(name == kCpu);
+  return shares;
+}
+
+std::vector<std::vector<const Summary*>> overlapping_groups(const std::vector<Summary>& runs) {
+  std::vector<const Summary*> ordered;
+  ordered.reserve(runs.size());
+  for (const Summary& run : runs) ordered.push_back(&run);
+  std::sort(ordered.begin(), ordered.end(), [](const Summary* a, const Summary* b) {
+    return std::tie(a->host.boot_id, a->boot_start.value) <
+           std::tie(b->host.boot_id, b->boot_start.value);
+  });
+  std::vector<std::vector<const Summary*>> groups;
+  Seconds end;
+  for (const Summary* run : ordered) {
+    if (groups.empty() || run->host.boot_id.empty() ||
+        run->host.boot_id != groups.back()[0]->host.boot_id || run->boot_start >= end) {
+      groups.emplace_back();
+      end = Seconds(0);
+    }
+    groups.back().push_back(run);
+    end = std::max(end, run->boot_start + run->elapsed);
+  }
+  return groups;
+}
+
+class Total {
+ public:
+  Total(std::string_view name, std::string_view unit) : name_(name), unit_(unit) {}
+
+  /// Adds a run's total of this metric, less `excess`.
+  void add(const Summary& run, double excess) {
+    const Metric* metric = run.results[name_];
+    if (metric == nullptr) return;
+    ++runs_;
+    sum_.value += std::max(metric->total.value_or(0) - excess, 0.0);
+    sum_.source = std::max(sum_.source, metric->source);
+    sum_.partial = sum_.partial || metric->partial;
+  }
+
+  void record(Results& results, size_t expected_runs) {
+    if (runs_ == 0) {
+      results.absent.emplace_back(name_, "no run has it");
+      return;
+    }
+    sum_.unit = unit_;
+    sum_.total = sum_.value;
+    sum_.partial = sum_.partial || runs_ < expected_runs;
+    sum_.covers = strf("{}, each sensor counted once", counted(runs_, "run"));
+    results.metrics.emplace_back(name_, sum_);
+  }
+
+ private:
+  std::string_view name_;
+  std::string_view unit_;
+  size_t runs_ = 0;
+  Metric sum_{.better = Better::lower};
+};
+
+}  // namespace
+
+SetSummary summarise_set(std::vector<Summary> runs, const Replay& replay) {
+  Total energy("energy", "J");
+  Total gpu_energy("gpu_energy", "J");
+  Total cpu_energy("cpu_energy", "J");
+  Total carbon("carbon", "g");
+  size_t started = 0;
+  size_t with_gpus = 0;
+  for (const std::vector<const Summary*>& group : overlapping_groups(runs)) {
+    std::map<std::string, double> shares;
+    if (group.size() > 1) shares = real_shares(group, replay);
+    for (const Summary* run : group) {
+      double gpu_excess = 0;
+      double cpu_excess = 0;
+      for (const auto& [name, claimed] : shares.empty() ? Named<double>() : claims_of(*run)) {
+        (name == kCpu ? cpu_excess : gpu_excess) += claimed * (1 - shares[name]);
+      }
+      // Where one sensor is inside another, the run's energy is less than the sum of its parts.
+      const double parts =
+          total_of(run->results, "gpu_energy") + total_of(run->results, "cpu_energy");
+      const double excess_share = parts > 0 ? (gpu_excess + cpu_excess) / parts : 0;
+      gpu_energy.add(*run, gpu_excess);
+      cpu_energy.add(*run, cpu_excess);
+      energy.add(*run, total_of(run->results, "energy") * excess_share);
+      carbon.add(*run, total_of(run->results, "carbon") * excess_share);
+      if (run->status != Status::skipped) ++started;
+      if (!run->gpus.empty()) ++with_gpus;
+    }
+  }
+  SetSummary set{.runs = std::move(runs)};
+  energy.record(set.totals, started);
+  gpu_energy.record(set.totals, with_gpus);
+  cpu_energy.record(set.totals, started);
+  carbon.record(set.totals, started);
+  return set;
+}
+
+}  // namespace wattmark

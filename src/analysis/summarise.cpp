@@ -1,0 +1,153 @@
+#include "analysis/summarise.hpp"
+
+#include <set>
+
+#include "analysis/footprint.hpp"
+#include "analysis/gpu_metrics.hpp"
+#include "analysis/remarks.hpp"
+#include "analysis/xid.hpp"
+
+namespace wattmark {
+namespace {
+
+std::string_view why_no_usage(const Evidence& evidence) {
+  return evidence.header.origin ? "the imported file does not say"
+                                : "it is known only once the command has run to its end";
+}
+
+void record_times(const Evidence& evidence, const std::vector<Scope>& scopes, Results& results) {
+  record(
+      results, {"wall_time", "s", Better::lower}, scopes,
+      series_over(scopes, [](const Scope& s) { return std::optional(Figure{s.duration.value}); }),
+      "");
+  record(results, {"cpu_time", "s", Better::lower}, scopes,
+         series_over(scopes, [&](const Scope& s) { return evidence.cpu.workload_time(s); }),
+         why_no_usage(evidence));
+}
+
+void record_usage(const Evidence& evidence, const std::vector<Scope>& trials, Results& results) {
+  const auto peak_memory = [](const Scope& scope) -> std::optional<Figure> {
+    const std::optional<TrialEnded>& ending = scope.trial->ending;
+    if (!ending || !ending->max_rss) return std::nullopt;
+    return Figure{ending->max_rss->value};
+  };
+  record(results, {"max_rss", "B", Better::lower}, trials, series_over(trials, peak_memory),
+         why_no_usage(evidence));
+  if (evidence.ending && evidence.ending->monitor_cpu_time) {
+    const double time = evidence.ending->monitor_cpu_time->value;
+    results.metrics.emplace_back(
+        "monitor_cpu_time",
+        Metric{.value = time, .unit = "s", .better = Better::lower, .covers = "the whole run"});
+  } else {
+    results.absent.emplace_back("monitor_cpu_time", why_no_usage(evidence));
+  }
+}
+
+void record_reported(const std::vector<Scope>& trials, Results& results) {
+  std::set<std::string_view> done;
+  for (const Scope& first : trials) {
+    for (const Reported& named : first.trial->reported) {
+      if (!done.insert(named.name).second) continue;
+      const auto figure_of = [&](const Scope& scope) -> std::optional<Figure> {
+        for (const Reported& reported : scope.trial->reported) {
+          if (reported.name == named.name && reported.value) {
+            return Figure{*reported.value, Source::reported};
+          }
+        }
+        return std::nullopt;
+      };
+      record(results, {named.name, named.unit, named.better}, trials,
+             series_over(trials, figure_of),
+             named.reason.empty() ? "no counted trial reported it" : named.reason);
+    }
+  }
+}
+
+TrialCounts count_trials(const Plan& plan, const std::vector<Scope>& trials) {
+  TrialCounts counts{.planned = plan.repeat};
+  for (const Scope& scope : trials) {
+    const Trial& trial = *scope.trial;
+    ++(trial.warmup ? counts.warmup : counts.started);
+    if (scope.is_counted) ++counts.counted;
+    if (!trial.warmup && trial.ending && trial.ending->status == Status::failed) ++counts.failed;
+  }
+  return counts;
+}
+
+GpuSummary describe(const GpuEvidence& gpu) {
+  GpuSummary summary{.facts = gpu.facts,
+                     .faults = gpu.faults,
+                     .strangers = gpu.strangers,
+                     .lost = gpu.lost_at.has_value()};
+  std::stable_sort(summary.faults.begin(), summary.faults.end(),
+                   [](const Fault& a, const Fault& b) {
+                     return meaning_of_xid(a.xid).severity > meaning_of_xid(b.xid).severity;
+                   });
+  return summary;
+}
+
+std::vector<std::string> cores_used(const Results& results) {
+  // Address arithmetic alone keeps a pipe busy for a trace of the time.
+  constexpr double kLeastPercent = 0.5;
+  std::vector<std::pair<double, std::string>> busy;
+  for (const auto& [name, label] :
+       {std::pair("gpu_tensor_activity_mean", "tensor"),
+        std::pair("gpu_fp16_activity_mean", "FP16"), std::pair("gpu_fp32_activity_mean", "FP32"),
+        std::pair("gpu_fp64_activity_mean", "FP64")}) {
+    const Metric* activity = results[name];
+    if (activity != nullptr && activity->value >= kLeastPercent)
+      busy.emplace_back(activity->value, label);
+  }
+  std::sort(busy.rbegin(), busy.rend());
+  std::vector<std::string> labels;
+  labels.reserve(busy.size());
+  for (auto& [activity, label] : busy) labels.push_back(std::move(label));
+  return labels;
+}
+
+}  // namespace
+
+Summary summarise(const Evidence& evidence, bool is_alive) {
+  const RunHeader& header = evidence.header;
+  const std::vector<Scope> trials = evidence.timeline.trial_scopes();
+  Summary summary{.version = header.version,
+                  .name = header.plan.name,
+                  .status = is_alive ? Status::running : Status::interrupted,
+                  .command = header.plan.command,
+                  .unix_start = header.unix_anchor,
+                  .boot_start = header.boot_anchor,
+                  .elapsed = evidence.timeline.horizon(),
+                  .origin = header.origin,
+                  .host = header.host,
+                  .trials = count_trials(header.plan, trials),
+                  .work = header.plan.work,
+                  .carbon = header.plan.carbon};
+  if (evidence.ending) {
+    summary.status = evidence.ending->status;
+    summary.exit_code = evidence.ending->exit_code;
+  }
+  if (evidence.gpus_found) summary.host.driver = evidence.gpus_found->driver;
+  for (const GpuEvidence& gpu : evidence.gpus) summary.gpus.push_back(describe(gpu));
+
+  record_times(evidence, trials, summary.results);
+  record_usage(evidence, trials, summary.results);
+  record_reported(trials, summary.results);
+  record_footprint(evidence, trials, header.plan.work, summary.results);
+  record_gpu_metrics(evidence, trials, summary.results, &summary.gpus);
+  for (GpuSummary& gpu : summary.gpus) gpu.cores_used = cores_used(gpu.results);
+
+  for (const auto& [name, scopes] : evidence.timeline.phase_scopes()) {
+    Results& results = summary.phases.emplace_back(PhaseSummary{name}).results;
+    record_times(evidence, scopes, results);
+    record_footprint(evidence, scopes, std::nullopt, results);
+    record_gpu_metrics(evidence, scopes, results, nullptr);
+    // The run has given these reasons once already.
+    std::erase_if(results.absent, [&](const auto& absent) {
+      return find(summary.results.absent, absent.first) != nullptr;
+    });
+  }
+  add_remarks(evidence, trials, summary);
+  return summary;
+}
+
+}  // namespace wattmark

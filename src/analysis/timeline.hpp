@@ -1,0 +1,130 @@
+// Which trial and phase each moment of a run belongs to.
+//
+// Meters add what they measure to cells, one for each phase of each trial. Memory therefore grows
+// with the number of trials and phase names, and not with time.
+#pragma once
+
+#include <algorithm>
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/event.hpp"
+
+namespace wattmark {
+
+struct Trial {
+  bool warmup = false;
+  Seconds begin;
+  Seconds end{std::numeric_limits<double>::infinity()};
+  std::optional<TrialEnded> ending;  ///< Nothing while it runs, or if its wattmark was killed.
+  std::vector<Reported> reported;
+  Named<size_t> cells;  ///< By phase. The time before the first mark has an empty name.
+  size_t last_cell = 0;
+
+  bool succeeded() const { return ending && ending->status == Status::ok; }
+};
+
+/// One trial, or one phase of one trial: the thing that a metric has one value for.
+struct Scope {
+  const Trial* trial = nullptr;
+  std::vector<size_t> cells;
+  Seconds duration;
+  bool is_whole_trial = false;
+  bool is_counted = false;  ///< Towards the mean.
+
+  bool is_unfinished() const { return !trial->ending; }
+};
+
+class Timeline {
+ public:
+  void begin_trial(Seconds time, bool warmup);
+  void mark(Seconds time, const std::string& phase);
+  void end_trial(Seconds time, const TrialEnded& ending);
+  void report(const Reported& reported);
+
+  /// Records that the run lasted at least this long, which is where an unfinished trial stops.
+  void reach(Seconds time) { horizon_ = std::max(horizon_, time); }
+  Seconds horizon() const { return horizon_; }
+
+  const std::vector<Trial>& trials() const { return trials_; }
+  size_t cell_count() const { return durations_.size(); }
+
+  /// The trial that holds all of this stretch, give or take `slack` at each end.
+  const Trial* trial_holding(Seconds from, Seconds to, Seconds slack) const;
+
+  /// Calls visit(cell, begin, end) for each part of the stretch that is inside a trial.
+  template <class Visit>
+  void split(Seconds from, Seconds to, Visit visit) const {
+    auto segment = std::partition_point(segments_.begin(), segments_.end(),
+                                        [&](const Segment& each) { return each.end <= from; });
+    for (; segment != segments_.end() && segment->begin < to; ++segment) {
+      const Seconds begin = std::max(from, segment->begin);
+      const Seconds end = std::min(to, segment->end);
+      if (end > begin) visit(segment->cell, begin, end);
+    }
+  }
+
+  /// One scope per trial. The trials that succeeded count, or if none did, the others.
+  std::vector<Scope> trial_scopes() const;
+
+  /// For each phase, one scope per trial that has it.
+  Named<std::vector<Scope>> phase_scopes() const;
+
+ private:
+  struct Segment {
+    Seconds begin;
+    Seconds end;
+    size_t cell;
+  };
+
+  bool is_open() const { return !trials_.empty() && !trials_.back().ending; }
+  void open_segment(Seconds time, const std::string& phase);
+  Seconds close_segment(Seconds time);
+  Seconds duration_of(size_t cell) const;
+
+  std::vector<Trial> trials_;
+  std::vector<Segment> segments_;
+  std::vector<Seconds> durations_;  ///< By cell, of closed segments.
+  Seconds horizon_;
+};
+
+/// A meter's running sums, by cell.
+template <class Sums>
+class Cells {
+ public:
+  Sums& operator[](size_t cell) {
+    if (cell >= cells_.size()) cells_.resize(cell + 1);
+    return cells_[cell];
+  }
+
+  Sums over(const Scope& scope) const {
+    Sums sums{};
+    for (const size_t cell : scope.cells) {
+      if (cell < cells_.size()) sums += cells_[cell];
+    }
+    return sums;
+  }
+
+ private:
+  std::vector<Sums> cells_;
+};
+
+/// How often a device was meant to be read.
+struct Cadence {
+  Seconds period{1};
+  /// Whether there are readings at the very start and end of each trial. A log has none.
+  bool has_boundary_readings = true;
+
+  /// One missed reading is not a gap, and neither is a second lost to the scheduler.
+  bool is_gap(Seconds step) const { return step > period * 2.5 && step > period + Seconds(1); }
+
+  /// Whether readings that cover this much of a scope leave a part of it out.
+  bool falls_short(const Scope& scope, Seconds covered) const {
+    const bool ragged = scope.is_unfinished() || !has_boundary_readings;
+    return scope.duration - covered > Seconds(0.02) + (ragged ? period * 1.5 : Seconds(0));
+  }
+};
+
+}  // namespace wattmark

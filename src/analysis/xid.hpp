@@ -1,0 +1,16 @@
+// NVIDIA's Xid error codes, grouped after its catalogue at docs.nvidia.com/deploy/xid-errors.
+#pragma once
+
+#include <string_view>
+
+namespace wattmark {
+
+struct XidMeaning {
+  int severity = 0;  ///< Higher is worse.
+  std::string_view meaning;
+  std::string_view remedy;
+};
+
+XidMeaning meaning_of_xid(int xid);
+
+}  // namespace wattmark

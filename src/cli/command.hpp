@@ -1,0 +1,52 @@
+// A subcommand as data, so that only command_line.cpp needs the argument parser.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wattmark {
+
+struct Option {
+  std::string_view name;         ///< Without the dashes.
+  std::string_view placeholder;  ///< Empty for a flag.
+  std::string_view help;
+  bool repeats = false;
+};
+
+struct Arguments {
+  std::map<std::string, std::vector<std::string>, std::less<>> options;
+  std::vector<std::string> operands;
+
+  bool has(std::string_view option) const { return options.contains(option); }
+  /// Empty if it was not given.
+  std::string value(std::string_view option) const {
+    const auto found = options.find(option);
+    return found != options.end() ? found->second.back() : "";
+  }
+};
+
+struct Subcommand {
+  enum class Operands { one, at_most_one, at_least_one, command };
+
+  std::string_view name;
+  std::string_view purpose;
+  std::string_view example;
+  Operands operands = Operands::one;
+  std::string_view operand_name;
+  std::string_view operand_help;
+  std::vector<Option> options;
+  /// Returns the exit status.
+  int (*run)(const Arguments&) = nullptr;
+  int failure_status = 2;
+};
+
+Subcommand run_subcommand();
+Subcommand mark_subcommand();
+Subcommand show_subcommand();
+Subcommand list_subcommand();
+Subcommand watch_subcommand();
+Subcommand import_subcommand();
+
+}  // namespace wattmark

@@ -1,0 +1,159 @@
+#include "cli/command_line.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "cli/options.hpp"
+#include "model/error.hpp"
+#include "model/run.hpp"
+#include "text/words.hpp"
+
+namespace wattmark {
+namespace {
+
+using Operands = Subcommand::Operands;
+
+/// Where the subcommand's name is: after any of the options that every subcommand takes.
+size_t name_position(const std::vector<std::string>& words) {
+  size_t at = 0;
+  while (at < words.size() && (words[at] == "--quiet" || words[at].starts_with("--log-level"))) {
+    at += words[at] == "--log-level" ? 2 : 1;
+  }
+  return at;
+}
+
+/// Takes the operands out of `words`, so that the parser never sees or alters a workload's
+/// arguments.
+std::vector<std::string> take_operands(const Subcommand& subcommand,
+                                       const std::vector<Option>& options,
+                                       std::vector<std::string>& words) {
+  std::vector<std::string> operands;
+  std::vector<std::string> rest;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    const bool is_operand = !word->starts_with('-') || *word == "-";
+    if (*word == "--" || (is_operand && subcommand.operands == Operands::command)) {
+      operands.insert(operands.end(), word + (is_operand ? 0 : 1), words.end());
+      break;
+    }
+    (is_operand ? operands : rest).push_back(*word);
+    if (is_operand || *word == "-h" || *word == "--help") continue;
+    const std::string name = word->substr(0, word->find('='));
+    std::vector<std::string> known;
+    const Option* found = nullptr;
+    for (const Option& option : options) {
+      if (known.emplace_back(strf("--{}", option.name)) == name) found = &option;
+    }
+    if (found == nullptr) {
+      const std::string hint = suggestion(name, known);
+      throw Error("unknown option '{}'.{}", name,
+                  hint.empty() ? strf(" See wattmark {} --help", subcommand.name) : hint);
+    }
+    if (found->placeholder.empty()) continue;
+    // Value and option go on as one word, so that a value may start with a dash.
+    if (name == *word && word + 1 != words.end() && word[1] != "--") rest.back() += '=' + *++word;
+    if (rest.back().size() <= name.size() + 1)
+      throw Error("{} needs a value: {} {}", name, name, found->placeholder);
+  }
+  words = std::move(rest);
+  return operands;
+}
+
+void check_operands(const Subcommand& subcommand, const std::vector<std::string>& operands) {
+  const bool takes_one =
+      subcommand.operands == Operands::one || subcommand.operands == Operands::at_most_one;
+  if (operands.empty() && subcommand.operands != Operands::at_most_one) {
+    throw Error("{} needs a {}, as in: {}", subcommand.name, subcommand.operand_name,
+                subcommand.example);
+  }
+  if (operands.size() > 1 && takes_one) {
+    throw Error("{} takes one {}, and '{}' is a second", subcommand.name, subcommand.operand_name,
+                operands[1]);
+  }
+}
+
+std::string help_for(const Subcommand& subcommand, CLI::App& app) {
+  app.get_formatter()->column_width(24);
+  const std::string name(subcommand.operand_name);
+  const std::string usage = subcommand.operands == Operands::command       ? "-- COMMAND [ARG...]"
+                            : subcommand.operands == Operands::at_most_one ? '[' + name + ']'
+                            : subcommand.operands == Operands::one         ? name
+                                                                           : name + "...";
+  const CLI::Formatter& formatter = dynamic_cast<CLI::Formatter&>(*app.get_formatter());
+  return strf("{}\n\nUsage: wattmark {} [OPTIONS] {}\n\n  {:<22}{}\n{}\nExample:\n  {}\n",
+              subcommand.purpose, subcommand.name, usage, name, subcommand.operand_help,
+              formatter.make_groups(&app, CLI::AppFormatMode::Normal), subcommand.example);
+}
+
+}  // namespace
+
+const Subcommand* find_subcommand(const std::vector<Subcommand>& all,
+                                  const std::vector<std::string>& words) {
+  const size_t at = name_position(words);
+  for (const Subcommand& subcommand : all) {
+    if (at < words.size() && words[at] == subcommand.name) return &subcommand;
+  }
+  return nullptr;
+}
+
+std::string answer_without_subcommand(const std::vector<Subcommand>& all,
+                                      const std::vector<std::string>& words) {
+  const size_t at = name_position(words);
+  if (at >= words.size())
+    throw Error("no command was given. Try wattmark run -- COMMAND, or wattmark --help");
+  if (words[at] == "--version") return strf("wattmark {}\n", program_version());
+  std::vector<std::string> names;
+  std::string lines;
+  for (const Subcommand& subcommand : all) {
+    names.emplace_back(subcommand.name);
+    lines += strf("  {:<9}{}\n", subcommand.name, subcommand.purpose);
+  }
+  if (words[at] != "--help" && words[at] != "-h" && words[at] != "help") {
+    const std::string hint = suggestion(words[at], names);
+    throw Error("unknown command '{}'.{}", words[at], hint.empty() ? " See wattmark --help" : hint);
+  }
+  return strf(
+      "Measures the time, energy and carbon of a job, and says how far to trust them.\n\n"
+      "Usage: wattmark COMMAND [OPTIONS]\n\nCommands:\n{}\n"
+      "Each command takes --help. wattmark --version gives the version.\n\nExample:\n  {}\n",
+      lines, all[0].example);
+}
+
+Parsed parse_arguments(const Subcommand& subcommand, std::vector<std::string> words) {
+  words.erase(words.begin() + static_cast<std::ptrdiff_t>(name_position(words)));
+  std::vector<Option> options = subcommand.options;
+  options.insert(options.end(), {option::kLogLevel, option::kQuiet});
+  Parsed parsed;
+  parsed.arguments.operands = take_operands(subcommand, options, words);
+
+  CLI::App app;
+  app.set_help_flag("-h,--help", "Print this help");
+  std::vector<const CLI::Option*> parsers;
+  for (const Option& option : options) {
+    const std::string name = strf("--{}", option.name);
+    const std::string help(option.help);
+    CLI::Option* parser =
+        option.placeholder.empty()
+            ? app.add_flag(name, help)->disable_flag_override()
+            : app.add_option(name, help)->type_name(std::string(option.placeholder));
+    parsers.push_back(parser->multi_option_policy(CLI::MultiOptionPolicy::TakeAll));
+  }
+  try {
+    std::reverse(words.begin(), words.end());
+    app.parse(words);
+  } catch (const CLI::CallForHelp&) {
+    parsed.help = help_for(subcommand, app);
+    return parsed;
+  } catch (const CLI::ParseError& error) {
+    throw Error("{}", error.what());
+  }
+  for (size_t i = 0; i < options.size(); ++i) {
+    const std::vector<std::string>& values = parsers[i]->results();
+    if (values.empty()) continue;
+    parsed.arguments.options[std::string(options[i].name)] =
+        options[i].repeats ? values : std::vector{values.back()};
+  }
+  check_operands(subcommand, parsed.arguments.operands);
+  return parsed;
+}
+
+}  // namespace wattmark

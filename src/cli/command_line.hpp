@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+
+namespace wattmark {
+
+/// The subcommand that the words name, or null if they name none.
+const Subcommand* find_subcommand(const std::vector<Subcommand>& all,
+                                  const std::vector<std::string>& words);
+
+/// For words that name no subcommand: the help or the version, if they ask for it. Otherwise
+/// throws.
+std::string answer_without_subcommand(const std::vector<Subcommand>& all,
+                                      const std::vector<std::string>& words);
+
+struct Parsed {
+  Arguments arguments;
+  std::optional<std::string> help;  ///< Set if it was asked for.
+};
+
+/// Throws one line that names the fault.
+Parsed parse_arguments(const Subcommand& subcommand, std::vector<std::string> words);
+
+}  // namespace wattmark

@@ -1,0 +1,29 @@
+#include "cli/command_line.hpp"
+#include "cli/output.hpp"
+#include "os/descriptor.hpp"
+#include "os/signals.hpp"
+
+int main(int argc, char** argv) {
+  using namespace wattmark;
+  reserve_standard_descriptors();
+  take_over_signals();
+  int failure_status = 2;
+  try {
+    const std::vector<std::string> words(argv + 1, argv + argc);
+    const std::vector<Subcommand> all{run_subcommand(),  mark_subcommand(),  show_subcommand(),
+                                      list_subcommand(), watch_subcommand(), import_subcommand()};
+    const Subcommand* subcommand = find_subcommand(all, words);
+    if (subcommand == nullptr) {
+      print(answer_without_subcommand(all, words));
+      return 0;
+    }
+    failure_status = subcommand->failure_status;
+    const Parsed parsed = parse_arguments(*subcommand, words);
+    if (!parsed.help) return subcommand->run(parsed.arguments);
+    print(*parsed.help);
+    return 0;
+  } catch (const std::exception& error) {
+    say_error(error.what());
+    return failure_status;
+  }
+}

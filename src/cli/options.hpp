@@ -1,0 +1,19 @@
+// Options that several subcommands take.
+#pragma once
+
+#include "cli/command.hpp"
+
+namespace wattmark::option {
+
+inline constexpr Option kOut{"out", "DIR", "This exact folder, which must be new or empty"};
+inline constexpr Option kName{"name", "TEXT", "What to call the run"};
+inline constexpr Option kCarbon{"carbon", "SOURCE", "fixed:GRAMS_PER_KWH or country:CODE"};
+inline constexpr Option kPue{"pue", "1.0", "The data centre's power usage effectiveness"};
+inline constexpr Option kJson{"json", "", "Print one JSON document"};
+inline constexpr Option kHost{"host", "NAME", "The machine that a file came from"};
+inline constexpr Option kColumns{"columns", "A,B,...", "The fields of a log that has no header"};
+inline constexpr Option kTimezone{"timezone", "ZONE", "The zone of a file's times; default: local"};
+inline constexpr Option kLogLevel{"log-level", "LEVEL", "off, error, warn, info, debug or trace"};
+inline constexpr Option kQuiet{"quiet", "", "Print only results and errors"};
+
+}  // namespace wattmark::option

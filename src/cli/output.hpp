@@ -1,0 +1,23 @@
+// What the subcommands print. Results go to standard output, and everything else to standard error.
+#pragma once
+
+#include <string_view>
+
+#include "cli/command.hpp"
+#include "model/summary.hpp"
+
+namespace wattmark {
+
+/// Throws if it cannot be written, unless that is because the reader has gone.
+void print(std::string_view text);
+
+/// As JSON if the arguments ask for it.
+void print_result(const Summary& run, const Arguments& arguments);
+void print_result(const SetSummary& set, const Arguments& arguments);
+
+void say(std::string_view text);
+void say_error(std::string_view message);
+void say_note(std::string_view message);
+void say_saved(const std::string& path);
+
+}  // namespace wattmark

@@ -1,0 +1,19 @@
+// From settings to what a subcommand needs, with every value checked.
+#pragma once
+
+#include "cli/settings.hpp"
+#include "measure/foreign_file.hpp"
+#include "model/run.hpp"
+
+namespace wattmark {
+
+Plan plan_from(const Settings& settings, std::vector<std::string> command);
+
+ImportOptions import_options_from(const Settings& settings);
+
+Destination destination_from(const Settings& settings);
+
+/// Where sysfs is mounted.
+Path sysfs_from(const Settings& settings);
+
+}  // namespace wattmark

@@ -1,0 +1,53 @@
+#include <unistd.h>
+
+#include "cli/options.hpp"
+#include "cli/output.hpp"
+#include "cli/plan.hpp"
+#include "measure/live_status.hpp"
+#include "measure/supervisor.hpp"
+#include "present/summary_text.hpp"
+
+namespace wattmark {
+namespace {
+
+int run(const Arguments& arguments) {
+  const Settings settings(arguments);
+  const Plan plan = plan_from(settings, arguments.operands);
+  const Measured measured =
+      measure(plan, {.destination = destination_from(settings),
+                     .sysfs = sysfs_from(settings),
+                     .shows_status = !settings.is_quiet() && can_show_status(STDERR_FILENO)});
+  if (!measured.launch_failure.empty()) {
+    say_error(measured.launch_failure);
+  } else if (!settings.is_quiet()) {
+    say('\n' + summary_text(measured.summary, Style::of(STDERR_FILENO)));
+    say_saved(measured.summary.path);
+  }
+  return measured.exit_code;
+}
+
+}  // namespace
+
+Subcommand run_subcommand() {
+  return {.name = "run",
+          .purpose = "Measure a command's time, energy and carbon",
+          .example = "wattmark run --carbon country:FR -- python train.py",
+          .operands = Subcommand::Operands::command,
+          .operand_name = "COMMAND",
+          .operand_help = "Runs as it would alone; wattmark exits as it did",
+          .options = {option::kOut,
+                      option::kName,
+                      {"repeat", "N", "Trials to count; default 1"},
+                      {"warmup", "N", "Trials to run first and not count"},
+                      {"timeout", "T", "End the run if a trial lasts longer, such as 2h"},
+                      {"metric", "SPEC", "NAME:UNIT:higher|lower:REGEX, found in the output", true},
+                      {"work", "N:UNIT", "Work done by one trial, such as 50000:image"},
+                      {"gpus", "LIST", "all, none, indices or UUIDs; default: the visible ones"},
+                      {"interval", "1s", "Time between recorded readings"},
+                      option::kCarbon,
+                      option::kPue},
+          .run = run,
+          .failure_status = 125};
+}
+
+}  // namespace wattmark

@@ -1,0 +1,82 @@
+#include <unistd.h>
+
+#include "cli/options.hpp"
+#include "cli/output.hpp"
+#include "cli/settings.hpp"
+#include "measure/live_status.hpp"
+#include "measure/liveness.hpp"
+#include "measure/results.hpp"
+#include "os/clock.hpp"
+#include "present/live_view.hpp"
+#include "store/journal_reader.hpp"
+
+namespace wattmark {
+namespace {
+
+/// The newest that is still going, or else the newest.
+RunFolder run_to_watch(const Path& path) {
+  if (is_run(path)) return {path};
+  const SetSummary set = load_set(path);
+  if (set.runs.empty()) throw Error("{} is not a run and holds no runs", path.string());
+  for (auto run = set.runs.rbegin(); run != set.runs.rend(); ++run) {
+    if (run->status == Status::running) return {run->path};
+  }
+  return {set.runs.back().path};
+}
+
+/// Redraws in place on a terminal, and elsewhere adds a line now and then.
+class Display {
+ public:
+  void show(const LiveView& view) {
+    const Seconds now = time_in_run(view.evidence().header);
+    const std::optional<TerminalSize> size = terminal_size(STDERR_FILENO);
+    if (!can_show_status(STDERR_FILENO) || !size) {
+      if (now < next_line_) return;
+      next_line_ = now + Seconds(10);
+      return say(view.lines(now, Style::of(STDERR_FILENO), 1)[0] + '\n');
+    }
+    const std::vector<std::string> lines =
+        view.lines(now, Style::of(STDERR_FILENO), std::max(size->rows - 1, 1));
+    say(erasure() + join(lines, "\n") + '\n');
+    height_ = lines.size();
+  }
+
+  std::string erasure() {
+    return height_ > 0 ? strf("\033[{}A\033[J", std::exchange(height_, 0)) : "";
+  }
+
+ private:
+  size_t height_ = 0;
+  Seconds next_line_;
+};
+
+int watch(const Arguments& arguments) {
+  const Settings settings(arguments);
+  const RunFolder run =
+      run_to_watch(arguments.operands.empty() ? settings.results() : Path(arguments.operands[0]));
+  LiveView view(read_header(run));
+  JournalReader reader(run);
+  Display display;
+  for (reader.read_new(view); is_alive(view.evidence()); reader.read_new(view)) {
+    if (!settings.is_quiet()) display.show(view);
+    sleep_for(Seconds(0.5));
+  }
+  say(display.erasure());
+  print_result(load_run(run), arguments);
+  return 0;
+}
+
+}  // namespace
+
+Subcommand watch_subcommand() {
+  return {.name = "watch",
+          .purpose = "Follow a run from another terminal, then show its summary",
+          .example = "wattmark watch wattmark-results/20261225-091758-train",
+          .operands = Subcommand::Operands::at_most_one,
+          .operand_name = "PATH",
+          .operand_help = "A run, or a folder for its newest run; default: the results folder",
+          .options = {option::kJson},
+          .run = watch};
+}
+
+}  // namespace wattmark

@@ -1,0 +1,122 @@
+#include "formats/metric_scanner.hpp"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "model/error.hpp"
+#include "text/numbers.hpp"
+#include "text/words.hpp"
+
+namespace wattmark {
+namespace {
+
+constexpr size_t kLongestLine = size_t{1} << 20;
+/// Of a longer line, this much is scanned again with the next part, in case the cut split a match.
+constexpr size_t kOverlap = 4096;
+
+std::unique_ptr<RE2> compile(const std::string& regex) {
+  RE2::Options options;
+  options.set_log_errors(false);
+  auto compiled = std::make_unique<RE2>(regex, options);
+  if (!compiled->ok()) throw Error("bad regular expression: {}", compiled->error());
+  if (compiled->NumberOfCapturingGroups() < 1) {
+    throw Error("the regular expression '{}' needs a group around the number, such as ([0-9.]+)",
+                regex);
+  }
+  return compiled;
+}
+
+std::optional<double> number_in(std::string_view match) {
+  // A group such as ([0-9.,]+) also takes the punctuation after a number.
+  match = trim(match);
+  if (match.ends_with('.') || match.ends_with(',')) match.remove_suffix(1);
+  return parse_written_number(match, DecimalMark::unknown);
+}
+
+}  // namespace
+
+MetricPattern parse_metric_pattern(std::string_view text) {
+  std::array<std::string_view, 3> parts;
+  std::string_view rest = text;
+  for (std::string_view& part : parts) {
+    const size_t colon = rest.find(':');
+    if (colon == std::string_view::npos) {
+      throw Error("'{}' is not of the form NAME:UNIT:higher|lower:REGEX", text);
+    }
+    part = trim(rest.substr(0, colon));
+    rest.remove_prefix(colon + 1);
+  }
+  const auto [name, unit, direction] = parts;
+  if (name.empty()) throw Error("'{}' has no name before its first colon", text);
+  if (is_built_in_metric(name)) {
+    throw Error("the name '{}' is kept for wattmark's own metrics. Choose another", name);
+  }
+  if (direction != "higher" && direction != "lower") {
+    throw Error("'{}' should be higher or lower, in NAME:UNIT:higher|lower:REGEX", direction);
+  }
+  MetricPattern pattern{std::string(name), std::string(unit),
+                        direction == "higher" ? Better::higher : Better::lower, std::string(rest)};
+  compile(pattern.regex);
+  return pattern;
+}
+
+MetricScanner::MetricScanner(const std::vector<MetricPattern>& patterns) {
+  for (const MetricPattern& pattern : patterns)
+    searches_.push_back({pattern, compile(pattern.regex)});
+}
+
+MetricScanner::~MetricScanner() = default;
+
+void MetricScanner::scan(size_t stream, std::string_view bytes) {
+  if (searches_.empty()) return;
+  std::string& unfinished = unfinished_.at(stream);
+  // A progress bar ends each of its states with a carriage return.
+  const auto is_line_end = [](char c) { return c == '\n' || c == '\r'; };
+  while (true) {
+    const size_t length = std::find_if(bytes.begin(), bytes.end(), is_line_end) - bytes.begin();
+    if (length == bytes.size()) break;
+    scan_line(unfinished.empty() ? bytes.substr(0, length) : unfinished.append(bytes, 0, length));
+    unfinished.clear();
+    bytes.remove_prefix(length + 1);
+  }
+  unfinished += bytes;
+  if (unfinished.size() > kLongestLine) {
+    scan_line(unfinished);
+    unfinished.erase(0, unfinished.size() - kOverlap);
+  }
+}
+
+void MetricScanner::scan_line(std::string_view line) {
+  std::string plain;
+  if (line.find('\x1b') != std::string_view::npos) line = plain = without_escapes(line);
+  const re2::StringPiece text(line.data(), line.size());
+  for (Search& search : searches_) {
+    std::array<re2::StringPiece, 2> groups;
+    for (size_t from = 0;
+         from < line.size() &&
+         search.regex->Match(text, from, line.size(), RE2::UNANCHORED, groups.data(), 2);) {
+      if (!groups[1].empty()) search.match.emplace(groups[1].data(), groups[1].size());
+      from = std::max<size_t>(from + 1, groups[0].data() + groups[0].size() - line.data());
+    }
+  }
+}
+
+std::vector<Reported> MetricScanner::finish() {
+  for (std::string& unfinished : unfinished_) scan_line(std::exchange(unfinished, {}));
+  std::vector<Reported> results;
+  for (Search& search : searches_) {
+    Reported result{search.pattern.name, search.pattern.unit, search.pattern.better};
+    const std::optional<std::string> match = std::exchange(search.match, std::nullopt);
+    if (match) result.value = number_in(*match);
+    if (!match) {
+      result.reason = "its pattern matched no line of the output";
+    } else if (!result.value) {
+      result.reason = strf("its last match, '{}', is not one plain number", match->substr(0, 40));
+    }
+    results.push_back(std::move(result));
+  }
+  return results;
+}
+
+}  // namespace wattmark

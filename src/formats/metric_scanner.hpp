@@ -1,0 +1,46 @@
+// Finds the figures that `--metric` describes in a workload's output, line by line as it passes.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/event.hpp"
+#include "model/run.hpp"
+
+namespace re2 {
+class RE2;
+}
+
+namespace wattmark {
+
+/// Reads `NAME:UNIT:higher|lower:REGEX`. Throws, naming the part that is wrong.
+MetricPattern parse_metric_pattern(std::string_view text);
+
+class MetricScanner {
+ public:
+  explicit MetricScanner(const std::vector<MetricPattern>& patterns);
+  ~MetricScanner();
+
+  /// `stream` is 0 or 1. Lines may be cut anywhere between calls.
+  void scan(size_t stream, std::string_view bytes);
+
+  /// Each pattern's last match. The scanner is then ready for another trial.
+  std::vector<Reported> finish();
+
+ private:
+  struct Search {
+    MetricPattern pattern;
+    std::unique_ptr<re2::RE2> regex;
+    std::optional<std::string> match;
+  };
+
+  void scan_line(std::string_view line);
+
+  std::vector<Search> searches_;
+  std::array<std::string, 2> unfinished_;
+};
+
+}  // namespace wattmark

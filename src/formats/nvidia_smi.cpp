@@ -1,0 +1,263 @@
+#include "formats/nvidia_smi.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/error.hpp"
+
+namespace wattmark {
+namespace {
+
+/// Enough rows to tell the rhythm of a log.
+constexpr size_t kSampleRows = 20000;
+constexpr size_t kMostGpus = 256;
+/// How far out of order the rows of one poll may be.
+constexpr Seconds kJitter{0.05};
+
+GpuFacts facts_in(const SmiRows& rows, int position) {
+  const auto number = [&]<class T>(std::string_view name, std::optional<T>& fact) {
+    const std::optional<double> value = rows.fact_number(name);
+    if (value && (!std::is_same_v<T, int> || *value < 1e6)) fact = static_cast<T>(*value);
+  };
+  GpuFacts gpu{.index = parse_count(rows.fact("index")).value_or(position),
+               .uuid = std::string(rows.fact("uuid")),
+               .name = std::string(rows.fact("name")),
+               .vendor = "NVIDIA",
+               .pci_address = std::string(rows.fact("pci.bus_id")),
+               .compute_capability = std::string(rows.fact("compute_cap")),
+               .power_limit = rows.reading().get<Watts>(Channel::power_limit)};
+  number("memory.total", gpu.memory);
+  number("power.default_limit", gpu.default_power_limit);
+  number("clocks.max.sm", gpu.max_clock);
+  number("clocks.max.memory", gpu.max_memory_clock);
+  number("pcie.link.gen.max", gpu.max_pcie_generation);
+  number("pcie.link.width.max", gpu.max_pcie_width);
+  const auto has = [&](std::string_view name) { return !rows.fact(name).empty(); };
+  if (!has("power.draw") && !has("power.draw.instant") && !has("power.draw.average") &&
+      (has("module.power.draw.instant") || has("module.power.draw.average"))) {
+    gpu.power_scope = PowerScope::module;
+  }
+  return gpu;
+}
+
+DateOrder find_date_order(SmiRows rows) {
+  std::string doubt;
+  while (rows.next()) {
+    if (rows.stamp().implies != DateOrder::unknown) return rows.stamp().implies;
+    if (!rows.stamp().ambiguous || !doubt.empty()) continue;
+    doubt = strf(
+        "line {}: '{}' could have its day or its month first. Save the dates with the "
+        "year first, as nvidia-smi does",
+        rows.line(), rows.stamp_text());
+  }
+  if (!doubt.empty()) throw Error("{}", doubt);
+  return DateOrder::unknown;
+}
+
+}  // namespace
+
+NvidiaSmiLog::NvidiaSmiLog(ByteSource source, std::vector<std::string> columns, TimeZone zone)
+    : source_(std::move(source)), columns_(std::move(columns)), zone_(std::move(zone)) {
+  SmiRows first(source_, columns_, order_);
+  if (!first.next()) {
+    if (first.saw_header()) throw Error("the log has no whole row");
+    throw Error("this is not a log of `nvidia-smi --query-gpu=timestamp,... --format=csv`");
+  }
+  if (!first.stamp().has_seconds) {
+    throw Error(
+        "line {}: '{}' has lost its seconds, as a spreadsheet does to it. Use the original log",
+        first.line(), first.stamp_text());
+  }
+  names_its_zone_ = first.stamp().offset.has_value();
+  const std::string_view date = first.stamp_text();
+  if (date.size() < 4 || !parse_count(date.substr(0, 4))) {
+    order_ = find_date_order(SmiRows(source_, columns_, order_));
+  }
+  survey();
+  measure();
+}
+
+void NvidiaSmiLog::for_each_row(const std::function<void(const SmiRows&, Seconds)>& take) const {
+  SmiRows rows(source_, columns_, order_);
+  TimeZone zone = zone_;
+  std::optional<Seconds> time;
+  while (rows.next()) {
+    const Stamp& stamp = rows.stamp();
+    time = stamp.offset ? stamp.on_the_wall - *stamp.offset : zone.to_unix(stamp.on_the_wall, time);
+    take(rows, *time);
+  }
+  // The last call has no row, and lets the caller see how many were skipped.
+  take(rows, Seconds(-1));
+}
+
+void NvidiaSmiLog::note_gpu(const SmiRows& rows) {
+  if (gpus_.size() == kMostGpus) throw Error("line {}: more than {} GPUs", rows.line(), kMostGpus);
+  gpus_.push_back(facts_in(rows, static_cast<int>(gpus_.size())));
+  if (driver_.empty()) driver_ = rows.fact("driver_version");
+}
+
+void NvidiaSmiLog::survey() {
+  std::vector<Seconds> times;
+  Seconds previous;
+  size_t count = 0;
+  size_t backward = 0;
+  size_t first_sightings_backward = 0;
+  bool has_fractions = false;
+  for_each_row([&](const SmiRows& rows, Seconds time) {
+    cut_rows_ = rows.skipped();
+    if (time < Seconds(0)) return;
+    const std::string_view identity = rows.identity();
+    const bool goes_back = ++count > 1 && time < previous - kJitter;
+    if (goes_back) ++backward;
+    previous = time;
+    has_fractions = has_fractions || rows.stamp().has_fraction;
+    if (times.size() < kSampleRows) times.push_back(time);
+    if (identity.empty()) {
+      // Until the size of a poll is known, any of the first rows may be a new card.
+      if (identities_.empty() && count <= 32) note_gpu(rows);
+    } else if (std::find(identities_.begin(), identities_.end(), identity) == identities_.end()) {
+      if (identities_.empty()) gpus_.clear();
+      identities_.emplace_back(identity);
+      note_gpu(rows);
+      if (goes_back) ++first_sightings_backward;
+    }
+  });
+  // A clock is set back now and then. More than that, and the rows have been sorted another way.
+  needs_sorting_ = first_sightings_backward > 0 || (backward > 1 && backward * 50 > count);
+  if (!identities_.empty()) return;
+  if (needs_sorting_) std::sort(times.begin(), times.end());
+  polls_ = find_polls(times);
+  if (polls_.gpus > 1 && (!has_fractions || needs_sorting_)) {
+    throw Error(
+        "rows share a time stamp, and could be of one GPU or of several. Add index to "
+        "--query-gpu, or use the log as nvidia-smi wrote it");
+  }
+  gpus_.resize(polls_.gpus);
+}
+
+size_t NvidiaSmiLog::for_each_in_file_order(const Take& take) const {
+  size_t skipped = 0;
+  std::vector<Reading> poll;
+  const auto finish_poll = [&] {
+    // In a poll of another size, nothing says whose row is missing.
+    if (poll.size() % polls_.gpus != 0) skipped += poll.size();
+    for (size_t i = 0; poll.size() % polls_.gpus == 0 && i < poll.size(); ++i) {
+      poll[i].device = static_cast<int>(i % polls_.gpus);
+      take(poll[i]);
+    }
+    poll.clear();
+  };
+  for_each_row([&](const SmiRows& rows, Seconds time) {
+    if (time < Seconds(0)) return finish_poll();
+    Reading reading = rows.reading();
+    reading.time = time;
+    if (polls_.gpus > 1) {
+      if (!poll.empty() && std::abs((time - poll.back().time).value) > polls_.longest_step.value)
+        finish_poll();
+      return poll.push_back(reading);
+    }
+    const auto known = std::find(identities_.begin(), identities_.end(), rows.identity());
+    reading.device = static_cast<int>(known - identities_.begin());
+    if (identities_.empty() || known != identities_.end()) return take(reading);
+    ++skipped;
+  });
+  return skipped;
+}
+
+NvidiaSmiLog::Tally NvidiaSmiLog::for_each_reading(const Take& take) const {
+  Tally tally;
+  if (needs_sorting_) {
+    std::vector<Reading> all;
+    tally.skipped = for_each_in_file_order([&](const Reading& reading) { all.push_back(reading); });
+    std::stable_sort(all.begin(), all.end(),
+                     [](const Reading& a, const Reading& b) { return a.time < b.time; });
+    for (const Reading& reading : all) take(reading);
+    return tally;
+  }
+  // Where the clock was set back, the log carries on from the time that it had reached.
+  Seconds shift;
+  Seconds latest;
+  std::vector<Seconds> latest_of(gpus_.size());
+  tally.skipped = for_each_in_file_order([&](Reading reading) {
+    if (reading.time + shift < latest - kJitter) {
+      shift = latest - reading.time;
+      ++tally.clock_steps;
+    }
+    reading.time = latest_of[reading.device] =
+        std::max(reading.time + shift, latest_of[reading.device]);
+    latest = std::max(latest, reading.time);
+    take(reading);
+  });
+  return tally;
+}
+
+void NvidiaSmiLog::measure() {
+  std::vector<std::optional<Seconds>> latest_of(gpus_.size());
+  std::vector<Seconds> steps;
+  bool is_first = true;
+  tally_ = for_each_reading([&](const Reading& reading) {
+    first_ = std::exchange(is_first, false) ? reading.time : std::min(first_, reading.time);
+    last_ = std::max(last_, reading.time);
+    const std::optional<Seconds> before = std::exchange(latest_of[reading.device], reading.time);
+    if (before && reading.time > *before && steps.size() < kSampleRows)
+      steps.push_back(reading.time - *before);
+  });
+  if (steps.empty()) {
+    // The rows of a single poll are one moment.
+    last_ = first_;
+    return;
+  }
+  const auto middle = steps.begin() + static_cast<std::ptrdiff_t>((steps.size() - 1) / 2);
+  std::nth_element(steps.begin(), middle, steps.end());
+  period_ = Seconds(std::max(std::round(middle->value * 1e3) / 1e3, 1e-3));
+}
+
+void NvidiaSmiLog::describe(RunHeader& header) const {
+  header.unix_anchor = first_;
+  header.plan.interval = period_;
+  header.host.driver = driver_;
+  header.origin->kind = "nvidia-smi";
+  header.origin->timezone = names_its_zone_ ? "" : zone_.name();
+}
+
+void NvidiaSmiLog::replay(JournalSink& sink) const {
+  // Seconds since 1970 in a double are a little off the milliseconds that the log had.
+  const auto since_start = [&](Seconds time) {
+    return Seconds(std::round((time - first_).value * 1e5) / 1e5);
+  };
+  const auto remark = [&](const char* code, std::string message, bool is_note) {
+    sink.add_event({Seconds(0), Notice{code, std::move(message), is_note}});
+  };
+  GpusFound found{.gpus = gpus_, .driver = driver_};
+  std::sort(found.gpus.begin(), found.gpus.end(),
+            [](auto& a, auto& b) { return a.index < b.index; });
+  sink.add_event({Seconds(0), found});
+  if (polls_.gpus > 1) {
+    remark("gpus_inferred",
+           strf("The log has no index column. Its rows come {0} at a time, so they "
+                "are read as {0} GPUs.",
+                polls_.gpus),
+           true);
+  }
+  if (const size_t skipped = cut_rows_ + tally_.skipped; skipped > 0) {
+    remark("rows_skipped", strf("Left out as cut short or damaged: {}.", counted(skipped, "row")),
+           true);
+  }
+  if (tally_.clock_steps > 0) {
+    remark("clock_stepped",
+           strf("The log's clock goes back {}, and the real time across each step is "
+                "unknown and left out. If summer time ended, give --timezone.",
+                counted(tally_.clock_steps, "time")),
+           false);
+  }
+  sink.add_event({Seconds(0), TrialStarted{}});
+  sink.add_event({since_start(last_), TrialEnded{}});
+  sink.add_event({since_start(last_), RunEnded{}});
+  for_each_reading([&](Reading reading) {
+    reading.time = since_start(reading.time);
+    reading.device = gpus_[reading.device].index;
+    if (!reading.empty()) sink.add_gpu_reading(reading);
+  });
+}
+
+}  // namespace wattmark

@@ -1,0 +1,61 @@
+// An `nvidia-smi --query-gpu --format=csv` log as a journal.
+//
+// The file is read more than once instead of being held in memory: what a journal states first (its
+// GPUs, its period, its length) is known only from the whole log.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "formats/nvidia_smi_rows.hpp"
+#include "formats/polls.hpp"
+#include "model/journal_sink.hpp"
+#include "model/run.hpp"
+#include "text/time_zone.hpp"
+
+namespace wattmark {
+
+class NvidiaSmiLog {
+ public:
+  /// Reads the whole log. Throws, naming the line where there is one, if it cannot be trusted.
+  NvidiaSmiLog(ByteSource source, std::vector<std::string> columns, TimeZone zone);
+
+  /// Fills in what the log says of the run: its start, period, driver and time zone.
+  void describe(RunHeader& header) const;
+
+  void replay(JournalSink& sink) const;
+
+ private:
+  struct Tally {
+    size_t skipped = 0;
+    size_t clock_steps = 0;
+  };
+  /// Gets a reading whose time is since 1970 and whose device is a position in `gpus_`.
+  using Take = std::function<void(const Reading&)>;
+
+  void survey();
+  void note_gpu(const SmiRows& rows);
+  void measure();
+  void for_each_row(const std::function<void(const SmiRows&, Seconds)>& take) const;
+  Tally for_each_reading(const Take& take) const;
+  size_t for_each_in_file_order(const Take& take) const;
+
+  ByteSource source_;
+  std::vector<std::string> columns_;
+  TimeZone zone_;
+  DateOrder order_ = DateOrder::unknown;
+  bool names_its_zone_ = false;
+  bool needs_sorting_ = false;
+  size_t cut_rows_ = 0;
+  std::vector<std::string> identities_;
+  Polls polls_;
+  std::vector<GpuFacts> gpus_;
+  std::string driver_;
+  Seconds first_;
+  Seconds last_;
+  Seconds period_{1};
+  Tally tally_;
+};
+
+}  // namespace wattmark

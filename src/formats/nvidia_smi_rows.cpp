@@ -1,0 +1,246 @@
+#include "formats/nvidia_smi_rows.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "model/error.hpp"
+#include "text/csv.hpp"
+#include "text/words.hpp"
+
+namespace wattmark {
+namespace {
+
+using Role = SmiColumn::Role;
+
+bool is_missing(std::string_view cell) {
+  if (!cell.empty() && is_digit(cell[0])) return false;
+  const std::string word = lower_case(cell);
+  return word.empty() || word[0] == '[' || word == "n/a" || word == "#n/a" || word == "na" ||
+         word == "-" || word == "nan" || word == "null" || word == "err!" ||
+         word == "not supported" || word == "unknown error";
+}
+
+struct Unit {
+  std::string_view name;
+  char dimension;
+  double scale;
+};
+
+const Unit* unit_named(std::string_view name) {
+  static constexpr auto kUnits = std::to_array<Unit>({
+      {"W", 'p', 1},
+      {"%", '%', 1},
+      {"MiB", 'b', kMebibyte},
+      {"MHz", 'f', 1e6},
+      {"C", 'c', 1},
+      {"", ' ', 1},
+      {"us", 't', 1e-6},
+      {"w", 'p', 1},
+      {"mW", 'p', 1e-3},
+      {"kW", 'p', 1e3},
+      {"mib", 'b', kMebibyte},
+      {"MIB", 'b', kMebibyte},
+      {"mhz", 'f', 1e6},
+      {"MHZ", 'f', 1e6},
+      {"GHz", 'f', 1e9},
+      {"GiB", 'b', kMebibyte * 1024},
+      {"US", 't', 1e-6},
+      {"\u00B0C", 'c', 1},
+  });
+  const auto* found = std::find_if(kUnits.begin(), kUnits.end(),
+                                   [&](const Unit& unit) { return unit.name == name; });
+  return found != kUnits.end() ? found : nullptr;
+}
+
+size_t decimals_in(std::string_view number) {
+  const size_t mark = number.find_last_of(".,");
+  return mark == std::string_view::npos ? 0 : number.size() - mark;
+}
+
+}  // namespace
+
+SmiRows::SmiRows(ByteSource source, const std::vector<std::string>& columns, DateOrder order)
+    : lines_(std::move(source)), order_(order) {
+  if (columns.empty()) return;
+  std::vector<SmiColumn> named;
+  for (const std::string& name : columns)
+    SmiColumn::check_spelling(named.emplace_back(SmiColumn::headed(name)));
+  use_columns(std::move(named));
+}
+
+void SmiRows::use_columns(std::vector<SmiColumn> columns) {
+  columns_ = std::move(columns);
+  const auto position_of = [&](std::string_view name) {
+    return static_cast<size_t>(
+        std::find_if(columns_.begin(), columns_.end(),
+                     [&](const SmiColumn& column) { return column.name == name; }) -
+        columns_.begin());
+  };
+  stamp_column_ = position_of("timestamp");
+  if (stamp_column_ == columns_.size()) {
+    throw Error(
+        "there is no timestamp column, so nothing says how long each row lasted. Log with "
+        "--query-gpu=timestamp,index,power.draw");
+  }
+  identity_column_.reset();
+  for (const std::string_view name : {"serial", "pci.bus_id", "uuid", "index"}) {
+    if (position_of(name) < columns_.size()) identity_column_ = position_of(name);
+  }
+}
+
+bool SmiRows::take_header(std::string_view line) {
+  // A pasted command names the same fields.
+  if (contains(line, "query-gpu")) return false;
+  const char separator = guess_separator(line);
+  split_cells(line.substr(line.starts_with('#') ? 1 : 0), separator, cells_);
+  std::vector<SmiColumn> columns;
+  size_t known = 0;
+  bool has_value = false;
+  for (const std::string_view cell : cells_) {
+    const Role role = columns.emplace_back(SmiColumn::headed(cell)).role;
+    if (role != Role::other) ++known;
+    has_value = has_value || role == Role::value || role == Role::reason;
+  }
+  if (!has_value || known < std::min<size_t>(2, cells_.size())) return false;
+  while (columns.back().name.empty()) columns.pop_back();
+  separator_ = separator;
+  has_header_ = true;
+  use_columns(std::move(columns));
+  return true;
+}
+
+bool SmiRows::is_whole() {
+  while (cells_.size() > columns_.size() && cells_.back().empty()) cells_.pop_back();
+  if (cells_.size() != columns_.size()) {
+    // Every row would be refused, so the names must be wrong.
+    if (cells_.size() > columns_.size() ? rows_ == 0 : rows_ == 0 && !has_header_) {
+      throw Error("line {} has {} cells, but {} names {}", line(), cells_.size(),
+                  has_header_ ? "the header" : "--columns", columns_.size());
+    }
+    return false;
+  }
+  // A log that was stopped in mid-write can end inside a number: 2 for 250.13 W.
+  const NumberAndUnit last = split_unit(cells_.back());
+  const NumberAndUnit before = split_unit(previous_last_cell_);
+  const bool is_cut =
+      !lines_.line_was_ended() && !before.number.empty() && !is_missing(cells_.back()) &&
+      (last.unit != before.unit || decimals_in(last.number) < decimals_in(before.number));
+  previous_last_cell_ = cells_.back();
+  return !is_cut;
+}
+
+bool SmiRows::next() {
+  while (std::optional<std::string_view> line = lines_.next()) {
+    if (contains(*line, "\x1b")) line = plain_line_ = without_escapes(*line);
+    const char separator = separator_ ? *separator_ : guess_separator(*line);
+    split_cells(*line, separator, cells_);
+    std::optional<Stamp> stamp;
+    if (stamp_column_ < cells_.size() && !columns_.empty())
+      stamp = parse_stamp(stamp_text(), order_);
+    // The output of `date` between polls can look like the start of a row.
+    if (stamp && cells_.size() == 1) continue;
+    if (stamp) {
+      separator_ = separator;
+      stamp_ = *stamp;
+      if (is_whole()) return ++rows_ > 0;
+      ++skipped_;
+      continue;
+    }
+    const bool has_stamp =
+        cells_.size() > 1 && std::any_of(cells_.begin(), cells_.end(), [](std::string_view cell) {
+          return parse_stamp(cell).has_value();
+        });
+    const bool has_numbers =
+        cells_.size() > 1 && std::count_if(cells_.begin(), cells_.end(), [](std::string_view cell) {
+                               return !cell.empty() && is_digit(cell[0]);
+                             }) > 1;
+    if (columns_.empty() && has_stamp && has_numbers) {
+      throw Error(
+          "the log has no header. Name its {} columns as --query-gpu did, for example "
+          "--columns timestamp,utilization.gpu,power.draw",
+          cells_.size());
+    }
+    if (has_numbers && cells_.size() == columns_.size() && !stamp_text().empty() &&
+        (has_stamp || is_digit(stamp_text()[0])) && rows_ == 0) {
+      throw Error("line {}: '{}' is not a date and time such as 2026/04/01 19:23:48.553",
+                  this->line(), stamp_text());
+    }
+    if (has_numbers && cells_.size() == columns_.size() && rows_ > 0 && !stamp_text().empty() &&
+        is_digit(stamp_text()[0]))
+      ++skipped_;
+    take_header(*line);
+  }
+  return false;
+}
+
+std::optional<double> SmiRows::number_in(size_t column) const {
+  const std::string_view cell = cells_[column];
+  const SmiColumn& heading = columns_[column];
+  if (is_missing(cell)) return std::nullopt;
+  if (heading.channel == Channel::clock_events) {
+    uint64_t bits = 0;
+    const size_t skip = cell.starts_with("0x") || cell.starts_with("0X") ? 2 : 0;
+    const auto parsed =
+        std::from_chars(cell.data() + skip, cell.data() + cell.size(), bits, skip != 0 ? 16 : 10);
+    if (parsed.ec == std::errc() && parsed.ptr == cell.data() + cell.size())
+      return static_cast<double>(bits);
+  }
+  const auto [digits, written_unit] = split_unit(cell);
+  // Power has two decimals and the rest none, so a mark before three digits groups thousands.
+  std::optional<double> number = parse_written_number(digits, DecimalMark::point);
+  if (separator_ == ';' && heading.unit != "W")
+    number = parse_written_number(digits, DecimalMark::comma);
+  const Unit* expected = unit_named(heading.unit);
+  const Unit* unit = written_unit.empty() ? expected : unit_named(written_unit);
+  const bool may_be_negative = heading.channel == Channel::thermal_margin;
+  if (!number || expected == nullptr || unit == nullptr || unit->dimension != expected->dimension ||
+      (*number < 0 && !may_be_negative) || *number > 1e15) {
+    throw Error("line {}: '{}' is not a value of {}{}", line(), cell, heading.name,
+                has_header_ ? "" : ". Check the order of --columns");
+  }
+  return *number * unit->scale;
+}
+
+Reading SmiRows::reading() const {
+  Reading reading;
+  std::array<int, kChannelCount> preferences{};
+  std::optional<uint64_t> reasons;
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    const SmiColumn& column = columns_[i];
+    if (column.role == Role::reason && !is_missing(cells_[i])) {
+      reasons = reasons.value_or(0) | (lower_case(cells_[i]) == "active" ? column.bit : 0);
+    }
+    int& best = preferences[index_of(column.channel)];
+    if (column.role != Role::value || (reading.has(column.channel) && best <= column.preference))
+      continue;
+    if (const std::optional<double> number = number_in(i)) {
+      reading.set(column.channel, *number);
+      best = column.preference;
+    }
+  }
+  if (reasons && !reading.has(Channel::clock_events)) {
+    reading.set(Channel::clock_events, static_cast<double>(*reasons));
+  }
+  return reading;
+}
+
+std::string_view SmiRows::identity() const {
+  return identity_column_ && !is_missing(cells_[*identity_column_]) ? cells_[*identity_column_]
+                                                                    : "";
+}
+
+std::string_view SmiRows::fact(std::string_view name) const {
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    if (columns_[i].name == name && !is_missing(cells_[i])) return cells_[i];
+  }
+  return "";
+}
+
+std::optional<double> SmiRows::fact_number(std::string_view name) const {
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    if (columns_[i].name == name) return number_in(i);
+  }
+  return std::nullopt;
+}
+
+}  // namespace wattmark

@@ -1,0 +1,81 @@
+#include "formats/polls.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include "model/error.hpp"
+
+namespace wattmark {
+namespace {
+
+constexpr size_t kMostGpus = 32;
+/// Quicker than nvidia-smi can poll even one card.
+constexpr Seconds kSameMoment{0.0025};
+/// A driver takes no longer over one card, even when it has to wake it.
+constexpr Seconds kLongestRow{0.3};
+
+struct Bursts {
+  size_t usual_size = 1;
+  size_t usual_count = 0;
+  size_t rows_in_usual = 0;
+};
+
+Bursts bursts_of(const std::vector<Seconds>& steps, Seconds longest) {
+  std::map<size_t, size_t> counts;
+  size_t size = 1;
+  for (const Seconds step : steps) {
+    if (step > longest) ++counts[std::exchange(size, 0)];
+    ++size;
+  }
+  ++counts[size];
+  Bursts bursts;
+  for (const auto& [rows, count] : counts) {
+    if (rows * count >= bursts.rows_in_usual) bursts = {rows, count, rows * count};
+  }
+  return bursts;
+}
+
+}  // namespace
+
+Polls find_polls(const std::vector<Seconds>& times) {
+  if (times.size() < 2) return {};
+  std::vector<Seconds> steps;
+  for (size_t i = 1; i < times.size(); ++i)
+    steps.emplace_back(std::abs((times[i] - times[i - 1]).value));
+  std::vector<Seconds> sorted = steps;
+  std::sort(sorted.begin(), sorted.end());
+  if (sorted.back() <= kSameMoment && times.size() <= kMostGpus) return {times.size(), kSameMoment};
+
+  // Any step that is at least three times the next shorter one may be the sleep between polls.
+  for (size_t i = 1; i < sorted.size(); ++i) {
+    const Seconds inside = std::max(sorted[i - 1], Seconds(0.001));
+    if (inside > kLongestRow) break;
+    if (sorted[i] < inside * 3) continue;
+    const Seconds longest = (inside + sorted[i]) / 2;
+    const Bursts bursts = bursts_of(steps, longest);
+    // The last poll may be cut short. Two bursts of slow rows are more likely two logs joined.
+    const bool is_steady = (bursts.rows_in_usual + bursts.usual_size - 1) * 10 >= times.size() * 9;
+    const bool is_convincing =
+        bursts.usual_count >= (sorted[(i - 1) / 2] <= Seconds(0.02) ? 2U : 5U);
+    if (bursts.usual_size > 1 && bursts.usual_size <= kMostGpus && is_steady && is_convincing) {
+      return {bursts.usual_size, longest};
+    }
+  }
+  // A few slow rows can fill the space between the two kinds of step.
+  const Seconds longest = std::min(sorted[sorted.size() * 49 / 50] / 3, kLongestRow);
+  const Bursts bursts = bursts_of(steps, longest);
+  if (bursts.usual_size > 1 && bursts.usual_count >= 5 &&
+      bursts.rows_in_usual * 10 >= times.size() * 9) {
+    return {bursts.usual_size, longest};
+  }
+  if (sorted[sorted.size() / 4] <= kSameMoment) {
+    throw Error(
+        "several rows share each moment, but not always as many, and no column says which "
+        "GPU a row is from. Add index to --query-gpu");
+  }
+  return {};
+}
+
+}  // namespace wattmark

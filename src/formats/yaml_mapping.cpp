@@ -1,0 +1,66 @@
+#include "formats/yaml_mapping.hpp"
+
+#include <yaml-cpp/yaml.h>
+
+#include "model/error.hpp"
+#include "text/lines.hpp"
+
+namespace wattmark {
+namespace {
+
+// Aliases let a small file stand for an endless tree.
+constexpr int kDeepest = 8;
+constexpr size_t kMostValues = 100000;
+
+class Flattener {
+ public:
+  explicit Flattener(const std::string& file) : file_(file) {}
+
+  void add_mapping(const YAML::Node& mapping, const std::string& prefix, int depth) {
+    for (const auto& pair : mapping) {
+      const YAML::Node& value = pair.second;
+      YamlEntry entry{.key = prefix + pair.first.Scalar(),
+                      .line = static_cast<size_t>(pair.first.Mark().line) + 1};
+      count_ += 1 + value.size();
+      if (depth > kDeepest || count_ > kMostValues) {
+        throw Error("{}:{}: too deeply nested, or too many values", file_, entry.line);
+      }
+      if (value.IsMap()) {
+        add_mapping(value, entry.key + '.', depth + 1);
+        continue;
+      }
+      if (value.IsScalar()) {
+        entry.kind = value.Tag() == "!" ? YamlEntry::Kind::quoted : YamlEntry::Kind::plain;
+        entry.values = {value.Scalar()};
+      } else if (value.IsSequence()) {
+        entry.kind = YamlEntry::Kind::list;
+        for (const auto& item : value) entry.values.push_back(item.Scalar());
+      }
+      entries.push_back(std::move(entry));
+    }
+  }
+
+  std::vector<YamlEntry> entries;
+
+ private:
+  const std::string& file_;
+  size_t count_ = 0;
+};
+
+}  // namespace
+
+std::vector<YamlEntry> read_yaml_mapping(std::string_view bytes, const std::string& file) {
+  Flattener flattener(file);
+  try {
+    const YAML::Node document = YAML::Load(decode_text(bytes));
+    if (!document.IsNull() && !document.IsMap()) {
+      throw Error("{}:{}: expected lines of the form 'key: value'", file, document.Mark().line + 1);
+    }
+    flattener.add_mapping(document, "", 0);
+  } catch (const YAML::Exception& error) {
+    throw Error("{}:{}: not valid YAML: {}", file, error.mark.line + 1, error.msg);
+  }
+  return std::move(flattener.entries);
+}
+
+}  // namespace wattmark

@@ -1,0 +1,58 @@
+#include "measure/cpu_probe.hpp"
+
+#include "analysis/cpu_meter.hpp"
+#include "os/process_table.hpp"
+#include "sensors/host.hpp"
+
+namespace wattmark {
+namespace {
+
+/// How often /proc is read when something else gives the live figures.
+constexpr Seconds kRelaxed{10};
+
+std::optional<Seconds> cpu_time_of_tree(int root) {
+  const std::optional<ProcessFacts> first = root > 0 ? process_facts(root) : std::nullopt;
+  if (!first) return std::nullopt;
+  Seconds time = first->cpu_time;
+  for (const int pid : descendants_of(root)) {
+    if (const auto facts = process_facts(pid)) time += facts->cpu_time;
+  }
+  return time;
+}
+
+}  // namespace
+
+CpuProbe::CpuProbe(const ProbeContext& context, const SamplerState& state)
+    : Probe(context.folder.cpu_events(), context.folder.cpu_samples(), SampleColumns::for_cpus()),
+      context_(context),
+      state_(state),
+      rapl_(context.sysfs),
+      proc_stat_(open_to_read("/proc/stat")) {
+  events_.add({context.clock.now(), rapl_.found()});
+}
+
+Seconds CpuProbe::period() const {
+  if (rapl_.found().zones.empty() && state_.gpus_are_sampled) return kRelaxed;
+  return std::min(context_.plan.interval, kLongestCpuPeriod);
+}
+
+void CpuProbe::record(Occasion occasion) {
+  const Seconds now = context_.clock.now();
+  const size_t zones = rapl_.found().zones.size();
+  for (size_t zone = 0; zone < zones; ++zone) {
+    Reading reading(now, static_cast<int>(zone));
+    reading.set(Channel::energy, rapl_.read(zone));
+    if (!reading.empty()) samples_.add(reading);
+  }
+  Reading host(now, Reading::kHost);
+  if (occasion != Occasion::tick || now >= proc_due_) {
+    proc_due_ = now + (zones > 0 ? kRelaxed : Seconds(0.9));
+    host.set(Channel::host_busy, busy_time_in(read_attribute(proc_stat_, 256).value_or("")));
+    if (occasion != Occasion::start && occasion != Occasion::end) {
+      host.set(Channel::workload_cpu, cpu_time_of_tree(state_.workload_pid));
+    }
+  }
+  if (zones == 0 || !host.empty()) samples_.add(host);
+}
+
+}  // namespace wattmark

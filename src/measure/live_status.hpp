@@ -1,0 +1,62 @@
+// The status at the bottom of the terminal during a run.
+//
+// A follower process tails the journal and sends finished lines, so it can stall or crash without
+// holding anything up. The lines are written by whoever is passing the workload's output on, which
+// is the only way to keep them out of the middle of an escape sequence.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "model/run.hpp"
+#include "os/process.hpp"
+#include "present/status_region.hpp"
+#include "store/run_folder.hpp"
+
+namespace wattmark {
+
+/// Whether a status can be drawn on this descriptor.
+bool can_show_status(int descriptor);
+
+/// How many of a terminal's rows a status may take.
+size_t status_rows(TerminalSize size);
+
+class LiveStatus {
+ public:
+  /// Starts the follower. The status goes to standard error.
+  LiveStatus(const RunFolder& folder, const RunHeader& header);
+  LiveStatus(const LiveStatus&) = delete;
+  LiveStatus& operator=(const LiveStatus&) = delete;
+  ~LiveStatus() { stop(); }
+
+  /// Readable when there are new lines; negative once the follower has gone.
+  int descriptor() const { return socket_.get(); }
+  void take_lines();
+
+  /// Writes the workload's output to the same terminal. Returns 0 or an errno.
+  int pass(int descriptor, std::string_view output, const std::atomic<bool>* give_up);
+
+  /// Takes the status off the screen until `hide(false)`.
+  void hide(bool hidden);
+
+  int pid() const { return pid_; }
+  bool collect(const Exit& exit);
+  /// Returns the follower's CPU time.
+  Seconds stop();
+
+ private:
+  void draw_if_possible();
+  void release();
+
+  std::mutex terminal_;
+  StatusRegion region_;
+  std::vector<std::string> waiting_;
+  bool is_hidden_ = false;
+  Descriptor socket_;
+  int pid_ = -1;
+  Seconds cpu_time_;
+};
+
+}  // namespace wattmark

@@ -1,0 +1,76 @@
+// The part of a sampler that knows its sensors. It lives in the sampler's process.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cmath>
+#include <limits>
+#include <string>
+
+#include "model/run.hpp"
+#include "os/clock.hpp"
+#include "store/journal_writer.hpp"
+
+namespace wattmark {
+
+/// Why a reading is taken.
+enum class Occasion : char { tick = 't', start = 's', mark = 'm', end = 'e', last = 'l' };
+
+/// Memory that a sampler and the supervisor share, so that neither has to wake the other.
+struct SamplerState {
+  std::atomic<double> busy_since{-1};  ///< On the run's clock; negative while it sleeps.
+  std::atomic<int> write_error{0};
+  std::atomic<int> workload_pid{0};
+  std::atomic<bool> gpus_are_sampled{false};
+  std::array<std::atomic<double>, 32> signalled_at{};  ///< By signal, on the boot clock.
+};
+
+/// `kind` is "GPU" or "CPU".
+inline Notice sensor_hung(const std::string& kind) {
+  return {"sensor_hung", "The " + kind +
+                             " driver was slow to answer or hung, so its figures may be "
+                             "partial or missing. Check the kernel log, then measure again."};
+}
+
+/// The first time after `now` that is a whole number of periods from `due`. A late wake-up then
+/// delays no other, and missed ones are not made up.
+inline Seconds next_on_grid(Seconds due, Seconds period, Seconds now) {
+  return due + period * (std::floor((now - due) / period) + 1);
+}
+
+struct ProbeContext {
+  Plan plan;
+  RunFolder folder;
+  Path sysfs;
+  RunClock clock;
+};
+
+class Probe {
+ public:
+  static constexpr Seconds kNever{std::numeric_limits<double>::infinity()};
+
+  Probe(const Path& events, const Path& samples, SampleColumns columns)
+      : events_(events), samples_(samples, std::move(columns)) {}
+  virtual ~Probe() = default;
+
+  virtual bool has_devices() const = 0;
+  virtual Seconds period() const = 0;
+  virtual void record(Occasion occasion) = 0;
+
+  /// Work between readings.
+  virtual Seconds next_poll() const { return kNever; }
+  virtual void poll() {}
+
+  /// Returns 0 or an errno.
+  int flush() {
+    const int failure = events_.flush();
+    return std::max(failure, samples_.flush());
+  }
+
+ protected:
+  EventWriter events_;
+  SampleWriter samples_;
+};
+
+}  // namespace wattmark

@@ -1,0 +1,103 @@
+#include "measure/results.hpp"
+
+#include "analysis/set_totals.hpp"
+#include "analysis/summarise.hpp"
+#include "measure/liveness.hpp"
+#include "model/error.hpp"
+#include "os/log.hpp"
+#include "store/journal_reader.hpp"
+#include "store/summary_json.hpp"
+
+namespace wattmark {
+namespace {
+
+constexpr Log kLog("measure");
+
+std::optional<Summary> stored_summary(const RunFolder& run) {
+  std::error_code failure;
+  const auto stored = std::filesystem::last_write_time(run.summary(), failure);
+  if (failure) return std::nullopt;
+  for (const Path& file : {run.header(), run.events(), run.gpu_samples(), run.cpu_samples()}) {
+    if (std::filesystem::last_write_time(file, failure) > stored) return std::nullopt;
+  }
+  try {
+    Summary summary = summary_from_json(read_file(run.summary(), size_t{256} << 20));
+    summary.path = run.path.string();
+    // Another release may draw other conclusions from the same journal.
+    if (summary.version == program_version()) return summary;
+  } catch (const Error& error) {
+    kLog(LogLevel::debug, "not using {}: {}", run.summary().string(), error.what());
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Summary conclude_run(const RunFolder& run, const RunHeader& header,
+                     std::string_view unwritten_events) {
+  Evidence evidence(header);
+  const auto report = [&](const Error& error) {
+    evidence.add_event({Seconds(0), Notice{"journal_failed",
+                                           strf("The record is incomplete: {}.", error.what())}});
+  };
+  try {
+    JournalReader(run).read_new(evidence, unwritten_events);
+  } catch (const Error& error) {
+    report(error);
+  }
+  Summary summary = summarise(evidence, false);
+  try {
+    replace_file(run.summary(), to_json(summary));
+  } catch (const Error& error) {
+    // The summary can be made again from the journal, if that is still there.
+    kLog(LogLevel::info, "{}", error.what());
+    if (!is_run(run.path)) {
+      report(error);
+      summary = summarise(evidence, false);
+    }
+  }
+  summary.path = run.path.string();
+  return summary;
+}
+
+Summary load_run(const RunFolder& run) {
+  Evidence evidence(read_header(run));
+  JournalReader reader(run);
+  reader.read_new(evidence);
+  const bool alive = is_alive(evidence);
+  // It may have ended since it was read.
+  if (!alive && !evidence.ending) reader.read_new(evidence);
+  Summary summary = summarise(evidence, alive);
+  summary.path = run.path.string();
+  return summary;
+}
+
+SetSummary gather(std::vector<Summary> runs) {
+  return summarise_set(std::move(runs), [](const Summary& summary, JournalSink& sink) {
+    const RunFolder run{summary.path};
+    JournalReader(run).read_new(sink);
+    return read_header(run).plan.interval;
+  });
+}
+
+SetSummary load_set(const Path& folder) {
+  std::vector<Summary> runs;
+  std::vector<Remark> unreadable;
+  for (const RunFolder& run : find_runs(folder)) {
+    try {
+      std::optional<Summary> stored = stored_summary(run);
+      runs.push_back(stored ? std::move(*stored) : load_run(run));
+    } catch (const Error& error) {
+      unreadable.push_back({"run_unreadable", strf("A run is left out: {}.", error.what())});
+    }
+  }
+  std::stable_sort(runs.begin(), runs.end(),
+                   [](const Summary& a, const Summary& b) { return a.unix_start < b.unix_start; });
+  SetSummary set = gather(std::move(runs));
+  for (auto& [name, total] : set.totals.metrics)
+    total.partial = total.partial || !unreadable.empty();
+  set.warnings = std::move(unreadable);
+  return set;
+}
+
+}  // namespace wattmark

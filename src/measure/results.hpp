@@ -1,0 +1,26 @@
+// From a path to a summary.
+#pragma once
+
+#include <string_view>
+
+#include "model/summary.hpp"
+#include "store/run_folder.hpp"
+
+namespace wattmark {
+
+/// Summarises a run that has just ended, and stores the summary beside its journal. Never throws:
+/// what goes wrong becomes a warning.
+Summary conclude_run(const RunFolder& run, const RunHeader& header,
+                     std::string_view unwritten_events = {});
+
+/// From the journal, in whatever state it is.
+Summary load_run(const RunFolder& run);
+
+/// Every run under a folder, oldest first. Stored summaries are used where they are current, and a
+/// run that cannot be read becomes a warning.
+SetSummary load_set(const Path& folder);
+
+/// The totals of runs that are already loaded.
+SetSummary gather(std::vector<Summary> runs);
+
+}  // namespace wattmark

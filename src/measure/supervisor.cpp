@@ -1,0 +1,270 @@
+#include "measure/supervisor.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "formats/metrics_yml.hpp"
+#include "launch/workload.hpp"
+#include "measure/liveness.hpp"
+#include "measure/output_relay.hpp"
+#include "measure/results.hpp"
+#include "measure/run_record.hpp"
+#include "measure/samplers.hpp"
+#include "measure/signal_relay.hpp"
+#include "model/error.hpp"
+#include "os/log.hpp"
+#include "os/mailbox.hpp"
+#include "os/signals.hpp"
+#include "sensors/host.hpp"
+
+namespace wattmark {
+namespace {
+
+constexpr Log kLog("measure");
+
+constexpr Seconds kCheckPeriod{10};
+/// Between SIGTERM and SIGKILL after a time-out.
+constexpr Seconds kGrace{2};
+constexpr int kTimedOut = 124;
+
+class Supervisor {
+ public:
+  Supervisor(const ProbeContext& context, const RunHeader& header, SignalQueue& signals,
+             bool shows_status)
+      : context_(context),
+        clock_(context.clock),
+        record_(context.folder, clock_),
+        samplers_(context, [this](const Notice& notice) { record_.report(notice); }),
+        scanner_(context.plan.metrics),
+        streams_{open_stream(STDOUT_FILENO, context.folder.output()),
+                 open_stream(STDERR_FILENO, context.folder.errors())},
+        status_(shows_status ? std::make_unique<LiveStatus>(context.folder, header) : nullptr),
+        signals_(signals, samplers_, status_.get()) {}
+
+  /// Throws if the first trial cannot begin.
+  void run_trials(NewFolder& folder) {
+    const Plan& plan = context_.plan;
+    for (int number = 0; number < plan.warmup + plan.repeat; ++number) {
+      try {
+        if (!run_trial(number, folder)) break;
+      } catch (const std::exception& error) {
+        if (!folder.is_kept()) throw;
+        record_.report({"trials_stopped",
+                        strf("wattmark could not go on with the trials: {}.", error.what())});
+        ending_ = {Status::failed, 125};
+        break;
+      }
+    }
+  }
+
+  void finish(Measured& measured, std::string& unwritten_events) {
+    Seconds cost = samplers_.stop() + (status_ ? status_->stop() : Seconds(0));
+    record_.report_write_error(samplers_.write_error());
+    ending_.monitor_cpu_time = cost + own_cpu_time();
+    kLog(LogLevel::info, "the run ended with exit code {}", ending_.exit_code.value_or(0));
+    record_.add({clock_.now(), ending_});
+    measured.exit_code = ending_.exit_code.value_or(0);
+    measured.launch_failure = launch_failure_;
+    unwritten_events = record_.unwritten();
+  }
+
+ private:
+  static OutputStream open_stream(int destination, const Path& log) {
+    Descriptor file(open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+    if (!file) throw Error("cannot write {}: {}", log.string(), describe_errno(errno));
+    return {destination, std::move(file)};
+  }
+
+  /// With several trials each has a folder of its own, so that none overwrites another's files.
+  Path make_files_folder(int number) const {
+    const Plan& plan = context_.plan;
+    Path files = std::filesystem::absolute(context_.folder.files());
+    if (plan.warmup + plan.repeat > 1) {
+      files /= number < plan.warmup ? strf("warmup-{}", number + 1)
+                                    : strf("trial-{}", number - plan.warmup + 1);
+    }
+    std::error_code ignored;
+    std::filesystem::create_directories(files, ignored);
+    return files;
+  }
+
+  /// Returns whether another may follow.
+  bool run_trial(int number, NewFolder& folder) {
+    const Path files = make_files_folder(number);
+    OutputRelay relay(streams_, scanner_, status_.get());
+    const Command command{
+        .arguments = context_.plan.command,
+        .environment = {{"WATTMARK_FILES", files.string()}, {kMarkAddress, marks_.address()}},
+        .output = relay.workload_end(0),
+        .errors = relay.workload_end(1)};
+    samplers_.read_at_start();
+    folder.keep();
+    signals_.take(nullptr, relay);
+    if (signals_.interruption()) {
+      ending_ = {Status::interrupted, 128 + *signals_.interruption()};
+      return false;
+    }
+    record_.add({clock_.now(), TrialStarted{.warmup = number < context_.plan.warmup}});
+    const Seconds began = clock_.now();
+    Workload workload(command);
+    samplers_.workload_started(workload.pid());
+    relay.start();
+    record_.reserve_space();
+
+    const bool timed_out = wait_for(workload, relay, began);
+    const Seconds ended = clock_.now();
+    record_.report_write_error(samplers_.write_error());
+    record_.make_room();
+    samplers_.ask_at_end();
+    TrialEnded trial = workload.ending();
+    if (timed_out)
+      trial = {Status::timeout, kTimedOut, trial.signal, trial.cpu_time, trial.max_rss};
+    if (signals_.interruption() && !timed_out) trial.status = Status::interrupted;
+    record_.add({ended, trial});
+    kLog(LogLevel::info, "trial {} ended with exit code {}", number + 1,
+         trial.exit_code.value_or(0));
+    if (timed_out) kill_what_is_left();
+    samplers_.await_end();
+    finish_output(relay, timed_out);
+    record_figures(files, ended);
+
+    // The run takes after its first failure, unless something then cuts it short.
+    if (ending_.status == Status::ok || trial.status > Status::failed)
+      ending_ = {trial.status, trial.exit_code};
+    launch_failure_ = workload.failure();
+    return trial.status <= Status::failed && launch_failure_.empty();
+  }
+
+  /// Returns whether the time ran out.
+  bool wait_for(Workload& workload, OutputRelay& relay, Seconds began) {
+    Seconds limit = context_.plan.timeout ? began + *context_.plan.timeout : Probe::kNever;
+    Seconds check_due = began + kCheckPeriod;
+    bool timed_out = false;
+    while (!workload.has_ended()) {
+      std::array<pollfd, 2> watched{
+          {{signals_.descriptor(), POLLIN}, {marks_.descriptor(), POLLIN}}};
+      wait_for_any(watched.data(), watched.size(), std::min(limit, check_due) - clock_.now());
+      if (watched[1].revents != 0) take_marks();
+      if (watched[0].revents != 0) signals_.take(&workload, relay);
+      const Seconds now = clock_.now();
+      if (now >= limit && !workload.has_ended()) {
+        if (!timed_out) kill_at_ = now + kGrace;
+        Workload::signal_all(std::exchange(timed_out, true) ? SIGKILL : SIGTERM, helper_pids());
+        limit = now + kGrace;
+      }
+      if (now >= check_due) {
+        samplers_.check();
+        check_due = now + kCheckPeriod;
+      }
+    }
+    take_marks();
+    return timed_out;
+  }
+
+  void kill_what_is_left() {
+    while (Workload::signal_all(clock_.now() < kill_at_ ? 0 : SIGKILL, helper_pids()) &&
+           clock_.now() < kill_at_ + Seconds(1)) {
+      sleep_for(Seconds(0.02));
+    }
+  }
+
+  std::vector<int> helper_pids() const {
+    std::vector<int> pids = samplers_.pids();
+    if (status_) pids.push_back(status_->pid());
+    return pids;
+  }
+
+  void take_marks() {
+    bool any = false;
+    while (std::optional<std::string> name = marks_.next()) {
+      record_.add({clock_.now(), Marked{std::move(*name)}});
+      any = true;
+    }
+    if (any) samplers_.read_at_mark();
+  }
+
+  /// A slow reader of our output is waited for, unless the run was cut short.
+  void finish_output(OutputRelay& relay, bool timed_out) {
+    relay.drain();
+    while (true) {
+      const bool is_hurried = timed_out || signals_.interruption();
+      std::array<pollfd, 2> watched{
+          {{relay.done_descriptor(), POLLIN}, {signals_.descriptor(), POLLIN}}};
+      if (wait_for_any(watched.data(), watched.size(), is_hurried ? Seconds(1) : Probe::kNever) ==
+          0)
+        relay.give_up();
+      if (watched[0].revents != 0) break;
+      signals_.take(nullptr, relay);
+    }
+    relay.finish();
+    for (const OutputStream& stream : streams_) {
+      record_.report_write_error(stream.log_error);
+      if (stream.destination_error == 0 || stream.destination_error == EPIPE) continue;
+      record_.report(
+          {"output_lost",
+           strf("Some output could not be passed on ({}). The run's folder has it.",
+                stream.destination_error == EINTR ? "nothing was reading it"
+                                                  : describe_errno(stream.destination_error))});
+    }
+  }
+
+  void record_figures(const Path& files, Seconds time) {
+    for (const Reported& found : scanner_.finish()) record_.add({time, found});
+    for (const char* name : {"metrics.yml", "metrics.yaml"}) {
+      if (!is_present(files / name)) continue;
+      try {
+        for (const Reported& found : read_metrics_yml(read_file(files / name, size_t{1} << 20)))
+          record_.add({time, found});
+      } catch (const Error& error) {
+        record_.report({"metrics_unreadable",
+                        strf("The workload's metrics are missing: {}. The file is kept in files/.",
+                             error.what())});
+      }
+      return;
+    }
+  }
+
+  const ProbeContext& context_;
+  RunClock clock_;
+  RunRecord record_;
+  Samplers samplers_;
+  MetricScanner scanner_;
+  Mailbox marks_;
+  std::array<OutputStream, 2> streams_;
+  std::unique_ptr<LiveStatus> status_;
+  SignalRelay signals_;
+  Seconds kill_at_;
+  RunEnded ending_{Status::ok, 0};
+  std::string launch_failure_;
+};
+
+}  // namespace
+
+Measured measure(const Plan& plan, const Surroundings& surroundings) {
+  SignalQueue signals(
+      {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGTSTP, SIGWINCH});
+  adopt_orphans();
+  const RunHeader header{.version = std::string(program_version()),
+                         .plan = plan,
+                         .host = describe_host(surroundings.sysfs),
+                         .unix_anchor = unix_time(),
+                         .boot_anchor = boot_time(),
+                         .owner = this_owner()};
+  NewFolder folder(surroundings.destination, plan.name);
+  const ProbeContext context{
+      plan, folder.start_run(header), surroundings.sysfs, {header.boot_anchor}};
+  Measured measured;
+  std::string unwritten_events;
+  {
+    Supervisor supervisor(context, header, signals, surroundings.shows_status);
+    supervisor.run_trials(folder);
+    supervisor.finish(measured, unwritten_events);
+  }
+  measured.summary = conclude_run(context.folder, header, unwritten_events);
+  return measured;
+}
+
+}  // namespace wattmark

@@ -1,0 +1,112 @@
+// Everything in a journal that is not a sample.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/hardware.hpp"
+#include "model/metric.hpp"
+#include "model/units.hpp"
+
+namespace wattmark {
+
+enum class Status { ok, failed, timeout, interrupted, running, skipped };
+
+inline constexpr std::array kStatusNames{"ok",          "failed",  "timeout",
+                                         "interrupted", "running", "skipped"};
+
+struct TrialStarted {
+  bool warmup = false;
+};
+
+struct TrialEnded {
+  Status status = Status::ok;
+  std::optional<int> exit_code;
+  std::optional<int> signal;
+  std::optional<Seconds> cpu_time;
+  std::optional<Bytes> max_rss;
+};
+
+struct Marked {
+  std::string name;
+};
+
+/// A figure that the latest trial gave about itself, or the reason why it gave none.
+struct Reported {
+  std::string name;
+  std::string unit;
+  Better better = Better::neither;
+  std::optional<double> value;
+  std::string reason;
+};
+
+struct RunEnded {
+  Status status = Status::ok;
+  std::optional<int> exit_code;
+  std::optional<Seconds> monitor_cpu_time;
+};
+
+/// A warning, or with `is_note` a remark, that was known at the time.
+struct Notice {
+  std::string code;
+  std::string message;
+  bool is_note = false;
+};
+
+struct GpusFound {
+  std::vector<GpuFacts> gpus;
+  std::string driver;
+  std::string reason;       ///< Why there are none.
+  bool incomplete = false;  ///< There are GPUs that should have been measured and cannot be.
+};
+
+struct ZonesFound {
+  std::vector<Zone> zones;
+  std::string reason;       ///< Why there are none.
+  bool incomplete = false;  ///< Some zones could be read and others not.
+};
+
+/// Why some GPUs give no values on some channels.
+struct Unavailable {
+  std::vector<int> gpus;
+  std::vector<std::string> channels;
+  std::string reason;
+};
+
+struct XidSeen {
+  int gpu = 0;
+  int xid = 0;
+};
+
+struct GpuLost {
+  int gpu = 0;
+};
+
+struct StrangerSeen {
+  int gpu = 0;
+  int pid = 0;
+  std::string name;
+};
+
+/// The first step of a GPU's energy counter after a trial's start or end. The event's time is the
+/// boundary reading's.
+struct CounterStepped {
+  int gpu = 0;
+  bool at_start = false;
+  Joules before;
+  Joules after;
+  Seconds stepped_at;
+  Seconds period;  ///< Between two steps.
+  Watts outside;   ///< The card's power on the side of the boundary that is outside the trial.
+};
+
+struct Event {
+  Seconds time;
+  std::variant<TrialStarted, TrialEnded, Marked, Reported, RunEnded, Notice, GpusFound, ZonesFound,
+               Unavailable, XidSeen, GpuLost, StrangerSeen, CounterStepped>
+      what;
+};
+
+}  // namespace wattmark

@@ -1,0 +1,70 @@
+// Facts about a machine that do not change during a run.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/units.hpp"
+
+namespace wattmark {
+
+/// A text that could not be found out is empty.
+struct Host {
+  std::string name;
+  std::string cpu_model;
+  std::optional<int> cpu_count;
+  std::optional<int> usable_cpu_count;  ///< Those that the workload may run on.
+  std::optional<Bytes> memory;
+  std::string governor;
+  std::string kernel;
+  std::string architecture;
+  std::string virtualization;
+  std::string driver;   ///< The GPU driver's version.
+  std::string boot_id;  ///< Runs that share it share a clock and counters.
+};
+
+/// What a GPU's power sensor covers.
+enum class PowerScope {
+  gpu,
+  module,  ///< Grace Hopper: the GPU, the CPU and their memory.
+  apu,     ///< The CPU package, which holds the GPU.
+};
+
+struct GpuFacts {
+  int index = 0;
+  std::string uuid;
+  std::string name;
+  std::string vendor;
+  std::string pci_address;
+  std::string compute_capability;
+  std::optional<int> cores;
+  std::optional<Bytes> memory;
+  PowerScope power_scope = PowerScope::gpu;
+  std::optional<Watts> power_limit;
+  std::optional<Watts> default_power_limit;
+  std::optional<Hertz> max_clock;
+  std::optional<Hertz> max_memory_clock;
+  std::optional<Hertz> set_clock;  ///< An application clock that differs from the default.
+  std::optional<Hertz> set_memory_clock;
+  bool clocks_set_by_hand = false;
+  std::optional<Celsius> max_temperature;
+  std::optional<Celsius> slowdown_temperature;
+  std::optional<Celsius> shutdown_temperature;
+  std::optional<int> max_pcie_generation;
+  std::optional<int> max_pcie_width;
+  bool pcie_spot_checked = false;  ///< Traffic is known from short samples only.
+  std::string virtualization;
+  std::vector<std::string> slices;  ///< UUIDs of its MIG instances.
+  bool shared = false;              ///< The workload has a part of this card only.
+};
+
+/// One RAPL counter.
+struct Zone {
+  enum class Kind { package, dram, platform };
+  std::string name;
+  Kind kind = Kind::package;
+  std::optional<Joules> range;  ///< Where the counter wraps.
+};
+
+}  // namespace wattmark

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "model/event.hpp"
+#include "model/reading.hpp"
+
+namespace wattmark {
+
+/// Takes the facts of a run. Each kind comes in order of time, and an event comes before the
+/// readings that follow it in time.
+class JournalSink {
+ public:
+  virtual ~JournalSink() = default;
+  virtual void add_event(const Event& event) = 0;
+  virtual void add_gpu_reading(const Reading& reading) = 0;
+  virtual void add_cpu_reading(const Reading& reading) = 0;
+};
+
+}  // namespace wattmark

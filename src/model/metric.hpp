@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace wattmark {
+
+enum class Better { lower, higher, neither };
+
+/// Where a value came from, strongest first: a total takes the last of its parts' sources.
+enum class Source { measured, counter, integrated, reported, estimated };
+
+inline constexpr std::array kSourceNames{"measured", "counter", "integrated", "reported",
+                                         "estimated"};
+
+struct Metric {
+  double value = 0;  ///< The mean of `values`.
+  std::string unit;
+  Better better = Better::neither;
+  Source source = Source::measured;
+  std::vector<double> values;                     ///< One per counted trial.
+  std::optional<std::array<double, 2>> interval;  ///< 95% confidence interval of the mean.
+  std::optional<double> total;                    ///< Over all trials, warm-up included.
+  bool partial = false;
+  std::string covers;  ///< What a sum includes, or what an estimate assumes.
+};
+
+/// Values by name, in the order in which they were added.
+template <class T>
+using Named = std::vector<std::pair<std::string, T>>;
+
+template <class T>
+const T* find(const Named<T>& entries, std::string_view name) {
+  for (const auto& entry : entries) {
+    if (entry.first == name) return &entry.second;
+  }
+  return nullptr;
+}
+
+/// Every metric is in one of the two lists: with its value, or with the reason why it has none.
+struct Results {
+  Named<Metric> metrics;
+  Named<std::string> absent;
+
+  const Metric* operator[](std::string_view name) const { return find(metrics, name); }
+};
+
+/// True for the names of wattmark's own metrics, which a workload's metrics may not take.
+bool is_built_in_metric(std::string_view name);
+
+}  // namespace wattmark

@@ -1,0 +1,83 @@
+// What is known about a run before it starts.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/hardware.hpp"
+#include "model/metric.hpp"
+#include "model/units.hpp"
+
+namespace wattmark {
+
+/// The version of the run folder and of the JSON that describes it.
+inline constexpr int kFormat = 1;
+
+std::string_view program_version();
+
+/// A metric to be found in the workload's output.
+struct MetricPattern {
+  std::string name;
+  std::string unit;
+  Better better = Better::neither;
+  std::string regex;
+};
+
+/// What one trial gets done.
+struct Work {
+  double amount = 0;
+  std::string unit;
+};
+
+struct CarbonSource {
+  std::string source;  ///< As `--carbon` takes it.
+  std::string place;   ///< For people.
+  std::string basis;
+  GramsPerKwh intensity;
+  double pue = 1;
+  bool is_average = false;  ///< A yearly figure stands in for the hour's.
+  bool is_default = false;  ///< The user named no source.
+};
+
+struct Plan {
+  std::string name;
+  std::vector<std::string> command;
+  Seconds interval{1};
+  int repeat = 1;
+  int warmup = 0;
+  std::optional<Seconds> timeout;
+  std::vector<MetricPattern> metrics;
+  std::optional<Work> work;
+  std::string gpus;  ///< As `--gpus` takes it; empty for those that the workload can see.
+  CarbonSource carbon;
+};
+
+/// Where an imported run came from.
+struct Origin {
+  std::string file;
+  std::string kind;
+  std::string timezone;  ///< The zone that its time stamps were taken to be in.
+};
+
+/// Tells a reader whether the run's wattmark is still alive. A PID alone may have been reused.
+struct Owner {
+  int pid = 0;
+  double start_ticks = 0;
+  std::string pid_namespace;
+};
+
+struct RunHeader {
+  int format = kFormat;
+  std::string version;
+  Plan plan;
+  Host host;
+  /// Time zero of the journal on two clocks. The wall clock is read only here, so stepping it
+  /// changes no duration.
+  Seconds unix_anchor;
+  Seconds boot_anchor;
+  std::optional<Owner> owner;
+  std::optional<Origin> origin;
+};
+
+}  // namespace wattmark

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wattmark {
+
+std::string vstrf(fmt::string_view pattern, fmt::format_args arguments);
+
+/// fmt::format, with the formatting engine compiled once instead of in every file.
+template <class... Args>
+std::string strf(fmt::format_string<Args...> pattern, Args&&... arguments) {
+  return vstrf(pattern, fmt::make_format_args(arguments...));
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+/// "1 trial", "3 trials".
+std::string counted(size_t count, std::string_view noun);
+
+}  // namespace wattmark

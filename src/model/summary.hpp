@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/event.hpp"
+#include "model/run.hpp"
+
+namespace wattmark {
+
+struct Remark {
+  std::string code;
+  std::string message;
+};
+
+struct Fault {
+  Seconds time;  ///< Since the run began.
+  int xid = 0;
+  std::string meaning;
+};
+
+struct GpuSummary {
+  GpuFacts facts;
+  Results results;
+  std::vector<std::string> cores_used;  ///< Of "tensor", "FP16", "FP32" and "FP64"; busiest first.
+  std::vector<Fault> faults;            ///< The worst first.
+  std::vector<StrangerSeen> strangers;
+  bool lost = false;
+};
+
+struct PhaseSummary {
+  std::string name;
+  Results results;
+};
+
+struct TrialCounts {
+  int planned = 0;  ///< Warm-up trials are in none of these but `warmup`.
+  int started = 0;
+  int counted = 0;  ///< Those behind the means.
+  int failed = 0;
+  int warmup = 0;
+};
+
+struct Summary {
+  int format = kFormat;
+  std::string version;
+  std::string name;
+  std::string path;  ///< Empty for a file that was read in place.
+  Status status = Status::ok;
+  std::optional<int> exit_code;
+  std::vector<std::string> command;
+  Seconds unix_start;
+  Seconds boot_start;
+  Seconds elapsed;  ///< From the anchor to the last thing recorded.
+  std::optional<Origin> origin;
+  Host host;
+  TrialCounts trials;
+  std::optional<Work> work;
+  CarbonSource carbon;
+  Results results;
+  std::vector<GpuSummary> gpus;
+  std::vector<PhaseSummary> phases;
+  std::vector<Remark> warnings;
+  std::vector<Remark> notes;
+};
+
+struct SetSummary {
+  std::vector<Summary> runs;
+  Results totals;  ///< Each sensor counts once, however many runs read it at the same time.
+  std::vector<Remark> warnings;
+};
+
+}  // namespace wattmark

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "model/units.hpp"
+
+namespace wattmark {
+
+/// Time since boot. Nobody can set it, and it runs on through a suspend, which then shows as a gap.
+Seconds boot_time();
+
+Seconds unix_time();
+
+void sleep_for(Seconds time);
+
+/// The time of a journal: seconds since an anchor on the boot clock.
+struct RunClock {
+  Seconds anchor;
+
+  Seconds now() const { return boot_time() - anchor; }
+};
+
+}  // namespace wattmark

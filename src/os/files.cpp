@@ -1,0 +1,148 @@
+#include "os/files.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <memory>
+
+#include "model/error.hpp"
+
+namespace wattmark {
+namespace {
+
+[[noreturn]] void fail_to_read(const Path& path, int number) {
+  throw Error("cannot read {}: {}", path.string(), describe_errno(number));
+}
+
+struct stat status_of(const Descriptor& file, const Path& path) {
+  struct stat status {};
+  if (!file || fstat(file.get(), &status) != 0) fail_to_read(path, errno);
+  if (S_ISDIR(status.st_mode)) fail_to_read(path, EISDIR);
+  return status;
+}
+
+}  // namespace
+
+Descriptor open_to_read(const Path& path) {
+  // Without O_NONBLOCK a named pipe in a file's place would hold us for ever.
+  return Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+}
+
+size_t read_at(const Descriptor& file, const Path& path, char* into, size_t size, size_t offset) {
+  const ssize_t count =
+      TEMP_FAILURE_RETRY(pread(file.get(), into, size, static_cast<off_t>(offset)));
+  if (count < 0) fail_to_read(path, errno);
+  return count;
+}
+
+Descriptor open_seekable(const Path& path) {
+  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+  const mode_t mode = status_of(file, path).st_mode;
+  if (S_ISREG(mode)) return file;
+  if (!S_ISFIFO(mode))
+    throw Error("cannot read {}: it is neither a file nor a pipe", path.string());
+  Descriptor copy(memfd_create("input", MFD_CLOEXEC));
+  std::string buffer(size_t{1} << 16, '\0');
+  while (const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), buffer.data(), buffer.size()))) {
+    if (count < 0) fail_to_read(path, errno);
+    const int failure = write_all(copy.get(), {buffer.data(), static_cast<size_t>(count)});
+    if (failure != 0) fail_to_read(path, failure);
+  }
+  return copy;
+}
+
+std::string read_file(const Path& path, size_t limit) {
+  const Descriptor file = open_to_read(path);
+  const struct stat status = status_of(file, path);
+  if (!S_ISREG(status.st_mode)) throw Error("cannot read {}: not a regular file", path.string());
+  if (static_cast<size_t>(status.st_size) > limit) {
+    throw Error("cannot read {}: it is larger than {} KiB", path.string(), limit / 1024);
+  }
+  std::string content(status.st_size, '\0');
+  size_t filled = 0;
+  while (filled < content.size()) {
+    const size_t count = read_at(file, path, &content[filled], content.size() - filled, filled);
+    if (count == 0) break;
+    filled += count;
+  }
+  content.resize(filled);
+  return content;
+}
+
+std::optional<std::string> read_attribute(const Path& path, size_t limit) {
+  return read_attribute(open_to_read(path), limit);
+}
+
+std::optional<std::string> read_attribute(const Descriptor& file, size_t limit) {
+  if (!file) return std::nullopt;
+  std::string content(limit, '\0');
+  const ssize_t count = pread(file.get(), content.data(), limit, 0);
+  if (count < 0) return std::nullopt;
+  content.resize(count);
+  content.erase(content.find_last_not_of(std::string_view(" \t\r\n\0", 5)) + 1);
+  return content;
+}
+
+void replace_file(const Path& path, std::string_view content) {
+  const std::string draft = strf("{}.{}.tmp", path.string(), getpid());
+  const int file = open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  int failure = file < 0 ? errno : write_all(file, content);
+  // NFS reports a full disk only when the file is closed.
+  if (file >= 0 && close(file) != 0 && failure == 0) failure = errno;
+  if (failure == 0 && rename(draft.c_str(), path.c_str()) != 0) failure = errno;
+  if (failure != 0) {
+    unlink(draft.c_str());
+    throw Error("cannot write {}: {}", path.string(), describe_errno(failure));
+  }
+}
+
+std::vector<std::string> names_in(const Path& folder) {
+  std::vector<std::string> names;
+  const auto release = [](DIR* opened) { closedir(opened); };
+  const std::unique_ptr<DIR, decltype(release)> listing(opendir(folder.c_str()), release);
+  if (!listing) return names;
+  while (const dirent* entry = readdir(listing.get())) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
+  }
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+bool is_present(const Path& path) {
+  return access(path.c_str(), F_OK) == 0;
+}
+
+bool is_folder(const Path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored);
+}
+
+AppendFile::AppendFile(const Path& path)
+    : file_(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) {
+  if (file_) {
+    size_ = std::max<off_t>(lseek(file_.get(), 0, SEEK_END), 0);
+  } else {
+    open_error_ = errno;
+  }
+}
+
+int AppendFile::append(std::string_view records) {
+  if (!file_) return open_error_;
+  const int failure = write_all(file_.get(), records);
+  if (failure == 0) {
+    size_ += records.size();
+  } else if (ftruncate(file_.get(), static_cast<off_t>(size_)) != 0) {
+    // A later record would be joined to the torn one.
+    file_.close();
+    open_error_ = failure;
+  }
+  return failure;
+}
+
+}  // namespace wattmark

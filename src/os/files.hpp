@@ -1,0 +1,61 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "os/descriptor.hpp"
+
+namespace wattmark {
+
+using Path = std::filesystem::path;
+
+/// Invalid, with errno set, if the file cannot be opened.
+Descriptor open_to_read(const Path& path);
+
+/// Reads up to `size` bytes at `offset`; 0 means the end. Throws, naming `path`, on failure.
+size_t read_at(const Descriptor& file, const Path& path, char* into, size_t size, size_t offset);
+
+/// Opens a file so that it can be read more than once. A pipe's content is first copied to memory.
+Descriptor open_seekable(const Path& path);
+
+/// A whole regular file. Throws if it cannot be read or is longer than `limit`.
+std::string read_file(const Path& path, size_t limit);
+
+/// The start of a file in /proc or /sys, without trailing white space and NULs.
+std::optional<std::string> read_attribute(const Path& path, size_t limit = 4096);
+
+/// The same, afresh, from a file that is kept open.
+std::optional<std::string> read_attribute(const Descriptor& file, size_t limit = 4096);
+
+/// Readers see the old content or the new, never a part.
+void replace_file(const Path& path, std::string_view content);
+
+/// Sorted. Empty if the folder cannot be read.
+std::vector<std::string> names_in(const Path& folder);
+
+/// False also when it cannot be told.
+bool is_present(const Path& path);
+bool is_folder(const Path& path);
+
+/// A file that one writer adds whole records to.
+class AppendFile {
+ public:
+  /// Creates the file if need be. A failure to open it is reported by `append`.
+  explicit AppendFile(const Path& path);
+
+  /// Returns 0 or an errno. A write that fails is taken back, so no half record is left.
+  int append(std::string_view records);
+
+  bool empty() const { return size_ == 0; }
+  int descriptor() const { return file_.get(); }
+
+ private:
+  Descriptor file_;
+  int open_error_ = 0;
+  size_t size_ = 0;
+};
+
+}  // namespace wattmark

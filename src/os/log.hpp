@@ -1,0 +1,37 @@
+// wattmark's own log. A line's tag is the folder that it came from.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "model/strf.hpp"
+
+namespace wattmark {
+
+enum class LogLevel { trace, debug, info, warn, error, off };
+
+/// Sets what reaches standard error.
+void set_log_level(LogLevel level);
+LogLevel log_level();
+
+/// Also writes to an open file, at `info` or the level set if that says more; -1 stops that.
+void set_log_file(int descriptor);
+int log_file();
+
+class Log {
+ public:
+  constexpr explicit Log(std::string_view tag) : tag_(tag) {}
+
+  template <class... Args>
+  void operator()(LogLevel level, fmt::format_string<Args...> pattern, Args&&... arguments) const {
+    if (wanted(level)) write(level, vstrf(pattern, fmt::make_format_args(arguments...)));
+  }
+
+ private:
+  static bool wanted(LogLevel level);
+  void write(LogLevel level, std::string message) const;
+
+  std::string_view tag_;
+};
+
+}  // namespace wattmark

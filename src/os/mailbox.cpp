@@ -1,0 +1,65 @@
+#include "os/mailbox.hpp"
+
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+
+#include "model/error.hpp"
+
+namespace wattmark {
+namespace {
+
+std::string random_word() {
+  uint64_t bits = 0;
+  if (getrandom(&bits, sizeof bits, 0) != sizeof bits) {
+    throw Error("cannot get random numbers: {}", describe_errno(errno));
+  }
+  return strf("{:016x}", bits);
+}
+
+struct AbstractAddress {
+  sockaddr_un storage{.sun_family = AF_UNIX};
+  socklen_t size;
+
+  explicit AbstractAddress(std::string_view name)
+      : size(static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 +
+                                    name.copy(storage.sun_path + 1, sizeof storage.sun_path - 1))) {
+  }
+  const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&storage); }
+};
+
+}  // namespace
+
+Mailbox::Mailbox()
+    : name_("wattmark-" + random_word()),
+      secret_(random_word()),
+      socket_(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0)) {
+  const AbstractAddress own(name_);
+  if (!socket_ || bind(socket_.get(), own.get(), own.size) != 0) {
+    throw Error("cannot make a socket for marks: {}", describe_errno(errno));
+  }
+}
+
+std::optional<std::string> Mailbox::next() {
+  const std::optional<std::string> message = receive_message(socket_);
+  if (!message || !message->starts_with(secret_)) return std::nullopt;
+  return message->substr(secret_.size());
+}
+
+int post(std::string_view address, std::string_view message) {
+  const size_t colon = address.find(':');
+  if (colon == std::string_view::npos) return EINVAL;
+  const Descriptor sender(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  if (!sender) return errno;
+  const timeval patience{.tv_sec = 2};
+  setsockopt(sender.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+  const AbstractAddress to(address.substr(0, colon));
+  const std::string packet = strf("{}{}", address.substr(colon + 1), message);
+  return sendto(sender.get(), packet.data(), packet.size(), 0, to.get(), to.size) < 0 ? errno : 0;
+}
+
+}  // namespace wattmark

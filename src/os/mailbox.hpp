@@ -1,0 +1,35 @@
+// Short messages from a workload to its wattmark.
+//
+// The socket is in Linux's abstract namespace: it needs no file system that supports sockets, and
+// nothing is left behind after SIGKILL. Any local user can see its name, so messages also carry a
+// secret that is only in the address, which is passed in the environment.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "os/descriptor.hpp"
+
+namespace wattmark {
+
+class Mailbox {
+ public:
+  Mailbox();
+
+  std::string address() const { return name_ + ':' + secret_; }
+  int descriptor() const { return socket_.get(); }
+
+  /// Never blocks.
+  std::optional<std::string> next();
+
+ private:
+  std::string name_;
+  std::string secret_;
+  Descriptor socket_;
+};
+
+/// Returns 0 or an errno.
+int post(std::string_view address, std::string_view message);
+
+}  // namespace wattmark

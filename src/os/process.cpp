@@ -1,0 +1,151 @@
+#include "os/process.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+
+#include "os/clock.hpp"
+#include "os/files.hpp"
+#include "os/log.hpp"
+#include "os/signals.hpp"
+
+namespace wattmark {
+namespace {
+
+constexpr Log kLog("os");
+
+Seconds cpu_time_of(const rusage& usage) {
+  return Seconds(static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                 static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6);
+}
+
+void set_title(const char* title) {
+  prctl(PR_SET_NAME, title);
+  // ps and pgrep show the memory that holds the arguments, which starts at the program's name.
+  const size_t size = read_attribute("/proc/self/cmdline", 1 << 14).value_or("").size();
+  std::memset(program_invocation_name, 0, size);
+  std::memcpy(program_invocation_name, title, std::min(size, std::strlen(title)));
+}
+
+void close_all_but(std::vector<int> keep) {
+  const int nothing = open("/dev/null", O_RDWR);
+  for (int number = 0; number <= 2; ++number) {
+    if (std::find(keep.begin(), keep.end(), number) == keep.end()) dup2(nothing, number);
+  }
+  for (const std::string& name : names_in("/proc/self/fd")) {
+    const int number = std::stoi(name);
+    if (number > 2 && std::find(keep.begin(), keep.end(), number) == keep.end()) close(number);
+  }
+}
+
+void end_soon_after(int parent) {
+  // The second of grace is for a last reading.
+  struct sigaction action {};
+  action.sa_handler = [](int) { alarm(1); };
+  sigaction(SIGRTMIN, &action, nullptr);
+  std::signal(SIGALRM, SIG_DFL);
+  sigset_t set;
+  sigemptyset(&set);
+  sigaddset(&set, SIGRTMIN);
+  sigaddset(&set, SIGALRM);
+  pthread_sigmask(SIG_UNBLOCK, &set, nullptr);
+  prctl(PR_SET_PDEATHSIG, SIGRTMIN);
+  if (getppid() != parent) _exit(0);
+}
+
+}  // namespace
+
+Spawned spawn(const Command& command) {
+  std::vector<char*> arguments;
+  arguments.reserve(command.arguments.size() + 1);
+  for (const std::string& word : command.arguments) {
+    arguments.push_back(const_cast<char*>(word.c_str()));
+  }
+  arguments.push_back(nullptr);
+  Ends report = make_pipe();
+
+  // After vfork or posix_spawn the kernel would count our memory in the child's peak.
+  const int pid = fork();
+  if (pid < 0) return {.failure = errno};
+  if (pid == 0) {
+    if (command.input >= 0) dup2(command.input, STDIN_FILENO);
+    if (command.output >= 0) dup2(command.output, STDOUT_FILENO);
+    if (command.errors >= 0) dup2(command.errors, STDERR_FILENO);
+    if (command.ends_with_us) prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (const auto& [name, value] : command.environment) setenv(name.c_str(), value.c_str(), 1);
+    restore_original_signals();
+    execvp(arguments[0], arguments.data());
+    const int failure = errno;
+    write_all(report.theirs.get(), {reinterpret_cast<const char*>(&failure), sizeof failure});
+    _exit(127);
+  }
+  report.theirs.close();
+  int failure = 0;
+  if (TEMP_FAILURE_RETRY(read(report.ours.get(), &failure, sizeof failure)) <= 0) return {pid};
+  waitpid(pid, nullptr, 0);
+  return {.failure = failure};
+}
+
+int fork_helper(const char* title, std::vector<int> keep, const std::function<void()>& body) {
+  const int parent = getpid();
+  const int pid = fork();
+  if (pid != 0) return pid;
+  int status = 0;
+  try {
+    end_soon_after(parent);
+    set_title(title);
+    keep.push_back(log_file());
+    if (log_level() <= LogLevel::debug) keep.push_back(STDERR_FILENO);
+    close_all_but(std::move(keep));
+    body();
+  } catch (const std::exception& error) {
+    kLog(LogLevel::error, "{}: {}", title, error.what());
+    status = 1;
+  }
+  _exit(status);
+}
+
+std::optional<Exit> reap(int pid) {
+  int status = 0;
+  rusage usage{};
+  const int ended = wait4(pid, &status, WNOHANG, &usage);
+  if (ended <= 0) return std::nullopt;
+  Exit exit{.pid = ended,
+            .cpu_time = cpu_time_of(usage),
+            .max_rss = Bytes(static_cast<double>(usage.ru_maxrss) * 1024)};
+  if (WIFSIGNALED(status)) {
+    exit.signal = WTERMSIG(status);
+  } else {
+    exit.code = WEXITSTATUS(status);
+  }
+  return exit;
+}
+
+std::optional<Exit> reap_within(int pid, Seconds patience) {
+  const Seconds deadline = boot_time() + patience;
+  for (Seconds nap(20e-6);; nap = std::min(nap * 1.5, Seconds(0.01))) {
+    if (std::optional<Exit> exit = reap(pid)) return exit;
+    if (boot_time() >= deadline) return std::nullopt;
+    sleep_for(nap);
+  }
+}
+
+void adopt_orphans() {
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
+Seconds own_cpu_time() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return cpu_time_of(usage);
+}
+
+}  // namespace wattmark

@@ -1,0 +1,55 @@
+// Starting children and collecting them.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "model/units.hpp"
+
+namespace wattmark {
+
+struct Command {
+  std::vector<std::string> arguments;
+  std::vector<std::pair<std::string, std::string>> environment;  ///< Added to ours.
+  int input = -1;                                                ///< -1 leaves ours in place.
+  int output = -1;
+  int errors = -1;
+  bool ends_with_us = false;
+};
+
+struct Spawned {
+  int pid = -1;
+  int failure = 0;  ///< The errno that kept the program from running; no child is then left.
+};
+
+/// Runs a program found on PATH, with no shell, in our process group.
+Spawned spawn(const Command& command);
+
+/// Runs `body` in a forked copy of this process, which holds no descriptors but `keep` and the log.
+/// The copy cannot outlive us by more than a second, whatever it is stuck in. It goes by `title`,
+/// so a signal sent to wattmark by name does not reach it. Returns its PID, or -1.
+int fork_helper(const char* title, std::vector<int> keep, const std::function<void()>& body);
+
+struct Exit {
+  int pid = 0;
+  std::optional<int> code;  ///< Either this or `signal` is set.
+  std::optional<int> signal;
+  Seconds cpu_time;  ///< Its own and that of the children that it waited for.
+  Bytes max_rss;
+};
+
+/// Collects a child that has ended, or any such child for -1. Never blocks.
+std::optional<Exit> reap(int pid);
+
+/// Waits for a child to end, but no longer than `patience`.
+std::optional<Exit> reap_within(int pid, Seconds patience);
+
+/// Makes descendants whose parents end our children, so that they can still be found and counted.
+void adopt_orphans();
+
+Seconds own_cpu_time();
+
+}  // namespace wattmark

@@ -1,0 +1,102 @@
+#include "os/process_table.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+
+#include "model/strf.hpp"
+#include "os/files.hpp"
+
+namespace wattmark {
+namespace {
+
+std::vector<double> numbers_in(const char* text) {
+  std::vector<double> numbers;
+  for (char* end = nullptr;; text = end) {
+    const long long number = std::strtoll(text, &end, 10);
+    if (end == text) return numbers;
+    numbers.push_back(static_cast<double>(number));
+  }
+}
+
+std::vector<int> listed_children(int pid) {
+  std::vector<int> children;
+  const Path tasks = strf("/proc/{}/task", pid);
+  for (const std::string& task : names_in(tasks)) {
+    const std::string list = read_attribute(tasks / task / "children").value_or("");
+    for (const double child : numbers_in(list.c_str())) children.push_back(static_cast<int>(child));
+  }
+  return children;
+}
+
+std::map<int, std::vector<int>> children_of_everyone() {
+  std::map<int, std::vector<int>> children;
+  for (const std::string& name : names_in("/proc")) {
+    if (name[0] < '0' || name[0] > '9') continue;
+    const int pid = std::stoi(name);
+    if (const auto facts = process_facts(pid)) children[facts->parent].push_back(pid);
+  }
+  return children;
+}
+
+}  // namespace
+
+std::optional<ProcessFacts> process_facts(int pid) {
+  const std::string line = read_attribute(strf("/proc/{}/stat", pid), 1024).value_or("");
+  const size_t open = line.find('(');
+  const size_t close = line.rfind(')');
+  if (open == std::string::npos || close == std::string::npos || close + 3 >= line.size()) {
+    return std::nullopt;
+  }
+  // proc(5) counts from 1, and the numbers start at its field 4.
+  const std::vector<double> numbers = numbers_in(&line[close + 3]);
+  const auto field = [&](size_t position) { return numbers[position - 4]; };
+  if (numbers.size() + 3 < 22) return std::nullopt;
+  return ProcessFacts{.name = line.substr(open + 1, close - open - 1),
+                      .ended = line[close + 2] == 'Z' || line[close + 2] == 'X',
+                      .parent = static_cast<int>(field(4)),
+                      .cpu_time = from_clock_ticks(field(14) + field(15) + field(16) + field(17)),
+                      .start_ticks = field(22)};
+}
+
+std::vector<int> descendants_of(int root, const std::vector<int>& except) {
+  // Not every kernel is built with the lists of children, which spare us reading all of /proc.
+  static const bool has_lists = is_present("/proc/thread-self/children");
+  std::map<int, std::vector<int>> everyone;
+  if (!has_lists) everyone = children_of_everyone();
+  std::vector<int> found{root};
+  for (size_t next = 0; next < found.size(); ++next) {
+    const int pid = found[next];
+    for (const int child : has_lists ? listed_children(pid) : everyone[pid]) {
+      if (std::find(except.begin(), except.end(), child) == except.end()) found.push_back(child);
+    }
+  }
+  found.erase(found.begin());
+  return found;
+}
+
+bool descends_from(int pid, int ancestor) {
+  while (const auto facts = process_facts(pid)) {
+    if (facts->parent == ancestor) return true;
+    pid = facts->parent;
+  }
+  return false;
+}
+
+std::string pid_namespace() {
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/self/ns/pid", ignored).string();
+}
+
+// The kernel gives its first namespace a fixed number, PROC_PID_INIT_INO.
+bool shares_host_pids() {
+  return pid_namespace() == "pid:[4026531836]";
+}
+
+Seconds from_clock_ticks(double ticks) {
+  return Seconds(ticks / static_cast<double>(sysconf(_SC_CLK_TCK)));
+}
+
+}  // namespace wattmark

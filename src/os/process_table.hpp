@@ -1,0 +1,35 @@
+// Other processes, as /proc shows them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/units.hpp"
+
+namespace wattmark {
+
+struct ProcessFacts {
+  std::string name;
+  bool ended = false;  ///< A zombie.
+  int parent = 0;
+  Seconds cpu_time;  ///< Its own and that of the children that it waited for.
+  double start_ticks = 0;
+};
+
+std::optional<ProcessFacts> process_facts(int pid);
+
+/// Everything below `root`, but for the processes in `except` and what is below those.
+std::vector<int> descendants_of(int root, const std::vector<int>& except = {});
+
+bool descends_from(int pid, int ancestor);
+
+/// Identifies our PID namespace.
+std::string pid_namespace();
+
+/// False in a container, where the PIDs that a driver reports may be the host's.
+bool shares_host_pids();
+
+Seconds from_clock_ticks(double ticks);
+
+}  // namespace wattmark

@@ -1,0 +1,118 @@
+#include "present/live_view.hpp"
+
+#include "analysis/summarise.hpp"
+#include "model/strf.hpp"
+#include "present/quantities.hpp"
+#include "present/summary_text.hpp"
+
+namespace wattmark {
+namespace {
+
+constexpr size_t kHistory = 30;
+
+std::string sparkline(const std::deque<Watts>& history, Watts full, size_t length, bool unicode) {
+  constexpr std::array kBlocks{"\u2581", "\u2582", "\u2583", "\u2584",
+                               "\u2585", "\u2586", "\u2587", "\u2588"};
+  constexpr std::array kPlain{"_", ".", ":", "-", "=", "+", "*", "#"};
+  for (const Watts power : history) full = std::max(full, power);
+  std::string line;
+  for (size_t i = history.size() - std::min(length, history.size()); i < history.size(); ++i) {
+    const auto level = static_cast<size_t>(std::clamp(history[i] / full * 8, 0.0, 7.0));
+    line += unicode ? kBlocks[level] : kPlain[level];
+  }
+  return line;
+}
+
+std::string shown(const Reading& reading, Channel channel, std::string_view unit) {
+  return reading.has(channel) ? quantity(reading[channel], unit) : "-";
+}
+
+}  // namespace
+
+void LiveView::add_event(const Event& event) {
+  evidence_.add_event(event);
+  if (const auto* marked = std::get_if<Marked>(&event.what)) phase_ = marked->name;
+  if (std::holds_alternative<TrialStarted>(event.what)) phase_.clear();
+}
+
+void LiveView::add_gpu_reading(const Reading& reading) {
+  evidence_.add_gpu_reading(reading);
+  Recent& recent = recent_[reading.device];
+  recent.latest = reading;
+  if (const auto power = reading.power()) {
+    recent.power.push_back(reading.get<Watts>(Channel::power_mean).value_or(*power));
+    if (recent.power.size() > kHistory) recent.power.pop_front();
+  }
+}
+
+const LiveView::Recent* LiveView::if_fresh(int gpu, Seconds now) const {
+  const auto found = recent_.find(gpu);
+  if (found == recent_.end() || evidence_.cadence.is_gap(now - found->second.latest.time))
+    return nullptr;
+  return &found->second;
+}
+
+std::string LiveView::headline(const Summary& run, Seconds now, const Style& style) const {
+  std::vector<std::string> parts{stopwatch(now)};
+  const Plan& plan = evidence_.header.plan;
+  if (run.trials.started == 0 && run.trials.warmup > 0) {
+    parts.push_back(strf("warm-up {}/{}", run.trials.warmup, plan.warmup));
+  } else if (plan.repeat > 1) {
+    parts.push_back(strf("trial {}/{}{}", run.trials.started, plan.repeat,
+                         run.trials.failed > 0 ? strf(" ({} crashed)", run.trials.failed) : ""));
+  }
+  std::optional<Watts> power;
+  for (const GpuSummary& gpu : run.gpus) {
+    const Recent* recent = if_fresh(gpu.facts.index, now);
+    if (recent != nullptr && !recent->power.empty())
+      power = power.value_or(Watts(0)) + recent->power.back();
+  }
+  const Metric* energy = run.results["energy"];
+  const Metric* carbon = run.results["carbon"];
+  if (power) parts.push_back("GPU " + quantity(power->value, "W"));
+  if (energy != nullptr && carbon != nullptr) {
+    const char* about = energy->source == Source::estimated && !power ? "~" : "";
+    const double joules = energy->total.value_or(0);
+    if (run.gpus.empty() && run.elapsed > Seconds(0.5)) {
+      parts.push_back(strf("mean {}{}", about, quantity(joules / run.elapsed.value, "W")));
+    }
+    parts.push_back(about + quantity(joules, "J"));
+    parts.push_back(strf("{}{} CO2", about, quantity(carbon->total.value_or(0), "g")));
+  }
+  if (!phase_.empty()) parts.push_back(printable(phase_));
+  const std::string name = shortened(printable(run.name), style.width / 5);
+  return strf("{}  {}", style.paint(Tone::strong, name),
+              shortened(join(parts, "  "), style.width - width_of(name) - 3));
+}
+
+std::string LiveView::gpu_line(const GpuFacts& gpu, Seconds now, const Style& style) const {
+  std::string line = strf("GPU {}", gpu.index);
+  if (style.width >= 76) line += strf(" {:<14}", shortened(short_name(gpu), 14));
+  const Recent* recent = if_fresh(gpu.index, now);
+  if (recent == nullptr)
+    return style.paint(Tone::warning, shortened(line + "  no reading", style.width - 1));
+  const Reading& latest = recent->latest;
+  line += strf(" {:>7} {:>4} {:>5}", shown(latest, Channel::power, "W"),
+               shown(latest, Channel::utilization, "%"), shown(latest, Channel::temperature, "C"));
+  if (style.width >= 56) line += strf(" {:>9}", shown(latest, Channel::memory_used, "B"));
+  line = shortened(line, style.width - 1);
+  const size_t room = style.width - 1 - width_of(line);
+  if (room < 4) return line;
+  return strf("{}  {}", line,
+              style.paint(Tone::good, sparkline(recent->power, gpu.power_limit.value_or(Watts(1)),
+                                                room - 2, style.unicode)));
+}
+
+std::vector<std::string> LiveView::lines(Seconds now, const Style& style, size_t most) const {
+  const Summary run = summarise(evidence_, true);
+  std::vector<std::string> lines{headline(run, now, style)};
+  for (const GpuSummary& gpu : run.gpus) lines.push_back(gpu_line(gpu.facts, now, style));
+  if (lines.size() > most) {
+    const size_t hidden = lines.size() - most + 1;
+    lines.resize(most);
+    if (most > 1) lines.back() = strf("and {} more GPUs", hidden);
+  }
+  return lines;
+}
+
+}  // namespace wattmark

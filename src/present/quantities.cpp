@@ -1,0 +1,100 @@
+#include "present/quantities.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <ctime>
+
+#include "model/strf.hpp"
+
+namespace wattmark {
+namespace {
+
+std::string figures(double value, int count = 3) {
+  const double size = std::abs(value);
+  if (size == 0) return "0";
+  if (size < 1e-4 || size >= 1e12) return strf("{:.{}g}", value, count);
+  // 99.96 rounds up into the next decade.
+  const double rounded_up = size * (1 + 0.5 * std::pow(10, -count));
+  return strf("{:.{}f}", value,
+              std::max(0, count - 1 - static_cast<int>(std::floor(std::log10(rounded_up)))));
+}
+
+std::string with_prefix(double value, std::string_view unit, int lowest, int highest) {
+  constexpr std::array kPrefixes{"n", "u", "m", "", "k", "M", "G", "T", "P"};
+  int step = 0;
+  for (; std::abs(value) >= 999.5 && step < highest; ++step) value /= 1000;
+  for (; value != 0 && std::abs(value) < 0.9995 && step > lowest; --step) value *= 1000;
+  return strf("{} {}{}", figures(value), kPrefixes.at(step + 3), unit);
+}
+
+std::string binary(double value, std::string_view unit) {
+  constexpr std::array kPrefixes{"", "Ki", "Mi", "Gi", "Ti", "Pi"};
+  size_t step = 0;
+  for (; std::abs(value) >= 1024 && step + 1 < kPrefixes.size(); ++step) value /= 1024;
+  return strf("{} {}{}", step == 0 ? strf("{:.0f}", value) : figures(value), kPrefixes[step], unit);
+}
+
+std::string duration(double seconds) {
+  if (seconds < 119.5 || seconds > 1e12) return with_prefix(seconds, "s", -3, 0);
+  const long long whole = std::llround(seconds);
+  if (whole < 3600) return strf("{} min {} s", whole / 60, whole % 60);
+  const long long minutes = (whole + 30) / 60;
+  return strf("{} h {} min", minutes / 60, minutes % 60);
+}
+
+}  // namespace
+
+std::string quantity(double value, std::string_view unit) {
+  const std::string_view base = unit.substr(0, unit.find('/'));
+  if (unit == "s") return duration(value);
+  if (unit == "%") return strf("{:.{}f}%", value, value > 0 && value < 9.95 ? 1 : 0);
+  if (unit == "C") return strf("{:.0f} C", value);
+  if (unit == "B") return binary(value, unit);
+  if (base == "s") return with_prefix(value, printable(unit), -3, 0);
+  if (base == "g" || base == "Wh") return with_prefix(value, printable(unit), -2, 1);
+  if (base == "J" || base == "W") return with_prefix(value, printable(unit), -2, 3);
+  if (base == "Hz" || base == "FLOP" || base == "B" || base == "bit") {
+    return with_prefix(value, printable(unit), 0, 5);
+  }
+  const std::string number = value == std::trunc(value) && std::abs(value) < 1e12
+                                 ? strf("{:.0f}", value)
+                                 : figures(value, 4);
+  if (unit.empty()) return number;
+  return unit.starts_with("1/") ? number + printable(unit.substr(1))
+                                : number + ' ' + printable(unit);
+}
+
+std::string brief(const Metric* metric) {
+  if (metric == nullptr) return "-";
+  return quantity(metric->value, metric->unit) + (metric->partial ? "*" : "");
+}
+
+std::string with_interval(const Metric& metric, const Style& style) {
+  if (!metric.interval) return brief(&metric);
+  const double half = ((*metric.interval)[1] - (*metric.interval)[0]) / 2;
+  const double percent = 100 * half / std::abs(metric.value);
+  return strf("{} {}{}", brief(&metric), style.unicode ? "\u00B1" : "+-",
+              percent < 100 ? strf("{:.{}f}%", percent,
+                                   percent < 0.095  ? 2
+                                   : percent < 9.95 ? 1
+                                                    : 0)
+                            : quantity(half, metric.unit));
+}
+
+std::string stopwatch(Seconds time) {
+  const auto whole = static_cast<long long>(std::min(time.value, 1e12));
+  if (whole < 3600) return strf("{}:{:02}", whole / 60, whole % 60);
+  return strf("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+std::string local_date(Seconds unix_time) {
+  if (!(unix_time.value > 0 && unix_time.value < 1e11)) return "-";
+  const auto whole = static_cast<time_t>(unix_time.value);
+  tm parts{};
+  std::array<char, 32> text{};
+  return {text.data(),
+          strftime(text.data(), text.size(), "%Y-%m-%d %H:%M", localtime_r(&whole, &parts))};
+}
+
+}  // namespace wattmark

@@ -1,0 +1,28 @@
+// Numbers for people: three significant figures, in a unit of a fitting size.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "model/metric.hpp"
+#include "model/units.hpp"
+#include "present/style.hpp"
+
+namespace wattmark {
+
+/// Units that it does not know, such as a workload's own, are not scaled.
+std::string quantity(double value, std::string_view unit);
+
+/// A metric's value, with '*' if it is partial, or "-" if there is no such metric.
+std::string brief(const Metric* metric);
+
+/// The value and its confidence interval: "61.2 s ±1.1%".
+std::string with_interval(const Metric& metric, const Style& style);
+
+/// 1:02:03
+std::string stopwatch(Seconds time);
+
+/// In this machine's time zone: 2026-12-25 09:17.
+std::string local_date(Seconds unix_time);
+
+}  // namespace wattmark

@@ -1,0 +1,259 @@
+#include "present/summary_text.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "model/strf.hpp"
+#include "present/quantities.hpp"
+#include "present/table.hpp"
+
+namespace wattmark {
+namespace {
+
+using Kind = Table::Kind;
+
+constexpr size_t kMostPhases = 8;
+constexpr size_t kMostReported = 8;
+
+std::string outcome(const Summary& run) {
+  const int code = run.exit_code.value_or(0);
+  if (run.status == Status::timeout) return "timed out";
+  if (run.status != Status::failed || !run.exit_code)
+    return kStatusNames.at(static_cast<size_t>(run.status));
+  if (code > 128 && code < 160)
+    return strf("failed with exit code {} ({})", code, strsignal(code - 128));
+  return strf("failed with exit code {}", code);
+}
+
+std::string title(const Summary& run, const Style& style) {
+  std::vector<std::string> facts;
+  const TrialCounts& trials = run.trials;
+  if (trials.planned > 1) {
+    facts.push_back(trials.started == trials.planned
+                        ? counted(trials.planned, "trial")
+                        : strf("{} of {} trials", trials.started, trials.planned));
+    facts.push_back(trials.failed == 0 ? "none crashed" : strf("{} crashed", trials.failed));
+  }
+  if (trials.warmup > 0) facts.push_back(counted(trials.warmup, "warm-up"));
+  if (!run.host.name.empty()) facts.push_back("on " + printable(run.host.name));
+  if (run.origin) facts.push_back(strf("read from {}'s output", printable(run.origin->kind)));
+  if (run.origin && !run.origin->timezone.empty())
+    facts.push_back("times taken as " + printable(run.origin->timezone));
+
+  const Tone tone = run.status == Status::ok        ? Tone::good
+                    : run.status == Status::running ? Tone::plain
+                                                    : Tone::bad;
+  const std::string name = shortened(printable(run.name), style.width / 2);
+  const std::string status = outcome(run);
+  const std::string rest = join(facts, ", ");
+  const size_t used = width_of(name) + 2 + status.size();
+  std::string text =
+      strf("{}:{}{}", style.paint(Tone::strong, name), used > style.width ? "\n" : " ",
+           style.paint(tone, join(wrapped(status, style.width), "\n")));
+  if (rest.empty()) return text + '\n';
+  if (used + 2 + width_of(rest) <= style.width) return strf("{}, {}\n", text, rest);
+  return strf("{}\n{}\n", text, join(wrapped(rest, style.width), "\n"));
+}
+
+class Headlines {
+ public:
+  Headlines(const Summary& run, const Style& style) : run_(run), style_(style) {}
+
+  void add(std::string_view label, std::string_view name, const std::string& remark = "") {
+    if (const Metric* metric = run_.results[name]) {
+      rows_.push_back({shortened(printable(label), style_.width / 3),
+                       with_interval(*metric, style_), printable(remark)});
+    }
+  }
+
+  void add_absent(std::string_view label, std::string_view name) {
+    if (const std::string* reason = find(run_.results.absent, name)) {
+      rows_.push_back({std::string(label), "-", printable(*reason)});
+    }
+  }
+
+  std::string render() const {
+    std::array<size_t, 2> widths{};
+    for (const auto& row : rows_) {
+      for (size_t i = 0; i < widths.size(); ++i)
+        widths[i] = std::max(widths[i], width_of(row[i]) + 2);
+    }
+    // On a narrow screen the remarks go underneath.
+    const size_t beside = 2 + widths[0] + widths[1];
+    const size_t indent = beside + 24 <= style_.width ? beside : 4;
+    std::string text;
+    for (const auto& [label, value, remark] : rows_) {
+      text += strf("  {}{:{}}{}", label, "", widths[0] - width_of(label),
+                   style_.paint(Tone::strong, value));
+      std::string lead =
+          indent == beside ? std::string(widths[1] - width_of(value), ' ') : "\n    ";
+      for (const std::string& line : wrapped(remark, style_.width - indent)) {
+        if (!line.empty()) text += lead + style_.paint(Tone::faint, line);
+        lead = '\n' + std::string(indent, ' ');
+      }
+      text += '\n';
+    }
+    return text;
+  }
+
+ private:
+  const Summary& run_;
+  const Style& style_;
+  std::vector<std::array<std::string, 3>> rows_;
+};
+
+std::string how_obtained(const Metric& metric) {
+  return metric.source == Source::counter ? "by counter"
+                                          : kSourceNames.at(static_cast<size_t>(metric.source));
+}
+
+std::string in_all(const Summary& run, const Metric& metric) {
+  if (run.trials.started + run.trials.warmup < 2 || !metric.total) return "";
+  return strf("; {} in all", quantity(*metric.total, metric.unit));
+}
+
+void add_footprint(const Summary& run, Headlines& lines) {
+  const Metric* energy = run.results["energy"];
+  const Metric* carbon = run.results["carbon"];
+  const Metric* gpus = run.results["gpu_energy"];
+  const Metric* cpu = run.results["cpu_energy"];
+  if (energy == nullptr || carbon == nullptr) return lines.add_absent("Energy", "energy");
+  const std::string watt_hours = quantity(energy->value / 3600, "Wh");
+  if (gpus != nullptr && cpu != nullptr) {
+    lines.add("Energy", "energy", watt_hours + in_all(run, *energy));
+    lines.add("  GPU", "gpu_energy",
+              strf("{}, {} on average", how_obtained(*gpus), brief(run.results["gpu_power_mean"])));
+    lines.add("  CPU", "cpu_energy", strf("{}: {}", how_obtained(*cpu), cpu->covers));
+  } else {
+    lines.add("Energy", "energy",
+              strf("{}, {}: {}{}", watt_hours, how_obtained(*energy), energy->covers,
+                   in_all(run, *energy)));
+  }
+  lines.add("Platform", "platform_energy", "RAPL's psys, which is not in the sum");
+  const CarbonSource& grid = run.carbon;
+  lines.add("Carbon", "carbon",
+            strf("at {:.3g} g/kWh{}{}{}", grid.intensity.value,
+                 grid.is_average ? strf(" ({}, yearly average)", grid.place) : "",
+                 grid.pue != 1 ? strf(" and PUE {}", grid.pue) : "", in_all(run, *carbon)));
+  if (run.work) {
+    lines.add("Per " + run.work->unit, "time_per_unit",
+              strf("{}, {}", brief(run.results["energy_per_unit"]),
+                   brief(run.results["carbon_per_unit"])));
+  }
+}
+
+std::string headlines(const Summary& run, const Style& style) {
+  Headlines lines(run, style);
+  size_t reported = 0;
+  for (const auto& [name, metric] : run.results.metrics) {
+    if (metric.source != Source::reported || ++reported > kMostReported) continue;
+    lines.add(name, name,
+              metric.better == Better::neither  ? ""
+              : metric.better == Better::higher ? "higher is better"
+                                                : "lower is better");
+  }
+  const int counted_trials = run.trials.counted;
+  lines.add("Time", "wall_time",
+            counted_trials > 1 ? strf("mean of {} trials, with its 95% interval", counted_trials)
+            : run.origin || run.status != Status::ok ? ""
+                                                     : "one trial; --repeat gives an interval");
+  add_footprint(run, lines);
+  const Metric* memory = run.results["max_rss"];
+  lines.add("CPU time", "cpu_time", memory != nullptr ? "peak memory " + brief(memory) : "");
+  return lines.render();
+}
+
+std::string indented(const Style& style, const std::string& text) {
+  return strf("  {}\n",
+              style.paint(Tone::faint, join(wrapped(printable(text), style.width - 2), "\n  ")));
+}
+
+std::string gpu_footnotes(const Summary& run, const Style& style) {
+  const GpuSummary& first = run.gpus[0];
+  std::vector<std::string> rates;
+  for (const auto& [label, precision] :
+       {std::pair("FP64", "fp64"), std::pair("FP32", "fp32"), std::pair("tensor", "tensor")}) {
+    const Metric* rated = first.results[strf("gpu_peak_{}_rated", precision)];
+    const Metric* observed = first.results[strf("gpu_peak_{}_observed", precision)];
+    if (rated == nullptr || observed == nullptr) continue;
+    rates.push_back(strf("{} {} ({})", label, quantity(observed->value / 1e12, ""),
+                         quantity(rated->value / 1e12, "")));
+  }
+  std::string text;
+  if (!rates.empty()) {
+    text += indented(style, strf("Peak TFLOP/s of GPU {} at its observed (rated) clock: {}",
+                                 first.facts.index, join(rates, ", ")));
+  }
+  const std::string* reason = find(run.results.absent, "gpu_tensor_activity_mean");
+  if (reason != nullptr && !run.origin && run.results["gpu_energy"] != nullptr) {
+    text += indented(style, "Kinds of core used are unknown: " + *reason);
+  }
+  return text;
+}
+
+std::string gpu_table(const Summary& run, const Style& style) {
+  Table table({{"GPU"},
+               {"Name", Kind::text, 3},
+               {"Energy"},
+               {"Power", Kind::number, 8},
+               {"Use", Kind::number, 7},
+               {"Memory", Kind::number, 2},
+               {"Clock", Kind::number, 1},
+               {"Temp", Kind::number, 6},
+               {"Hotspot", Kind::number, 2},
+               {"Throttled", Kind::number, 5},
+               {"Cores", Kind::whole_text, 4}});
+  for (const GpuSummary& gpu : run.gpus) {
+    const Results& results = gpu.results;
+    const Metric* throttled = results["gpu_throttled_time"];
+    table.add({std::to_string(gpu.facts.index), short_name(gpu.facts) + (gpu.lost ? " (lost)" : ""),
+               brief(results["gpu_energy"]), brief(results["gpu_power_mean"]),
+               brief(results["gpu_utilization_mean"]), brief(results["gpu_memory_used_max"]),
+               brief(results["gpu_clock_mean"]), brief(results["gpu_temperature_max"]),
+               brief(results["gpu_hotspot_max"]),
+               throttled != nullptr && throttled->value > 0 ? brief(throttled) : "-",
+               printable(join(gpu.cores_used, ", "))});
+  }
+  return table.render(style) + gpu_footnotes(run, style);
+}
+
+std::string phase_table(const Summary& run, const Style& style) {
+  Table table({{"Phase", Kind::text},
+               {"Time"},
+               {"Energy", Kind::number, 8},
+               {"Carbon", Kind::number, 3},
+               {"GPU power", Kind::number, 2},
+               {"GPU use", Kind::number, 1}});
+  for (size_t i = 0; i < std::min(run.phases.size(), kMostPhases); ++i) {
+    const Results& results = run.phases[i].results;
+    table.add({shortened(printable(run.phases[i].name), 40), brief(results["wall_time"]),
+               brief(results["energy"]), brief(results["carbon"]), brief(results["gpu_power_mean"]),
+               brief(results["gpu_utilization_mean"])});
+  }
+  if (run.phases.size() <= kMostPhases) return table.render(style);
+  return table.render(style) + indented(style, strf("and {} more, which show --all lists",
+                                                    run.phases.size() - kMostPhases));
+}
+
+}  // namespace
+
+std::string short_name(const GpuFacts& gpu) {
+  return printable(gpu.name.starts_with("NVIDIA ") ? gpu.name.substr(7) : gpu.name);
+}
+
+std::string summary_text(const Summary& run, const Style& style) {
+  std::string figures = headlines(run, style);
+  if (!run.gpus.empty()) figures += '\n' + gpu_table(run, style);
+  if (!run.phases.empty()) figures += '\n' + phase_table(run, style);
+  if (figures.find('*') != std::string::npos)
+    figures += indented(style, "* partial: part of the run or of the hardware is missing");
+
+  std::string remarks;
+  for (const Remark& warning : run.warnings)
+    remarks += labelled(style, Tone::warning, "warning", warning.message);
+  for (const Remark& note : run.notes)
+    remarks += labelled(style, Tone::faint, "note", note.message);
+  return strf("{}{}{}{}", title(run, style), figures, remarks.empty() ? "" : "\n", remarks);
+}
+
+}  // namespace wattmark

@@ -1,0 +1,68 @@
+#include "present/table.hpp"
+
+#include <algorithm>
+
+namespace wattmark {
+namespace {
+
+constexpr size_t kGap = 2;
+constexpr size_t kShortestText = 14;
+
+}  // namespace
+
+std::vector<size_t> Table::fit(size_t room) const {
+  std::vector<size_t> widths(columns_.size());
+  for (size_t i = 0; i < widths.size(); ++i) {
+    for (const std::vector<std::string>& row : rows_) {
+      if (row[i].empty() || row[i] == "-") continue;
+      widths[i] = std::max({widths[i], width_of(row[i]), columns_[i].heading.size()});
+    }
+  }
+  while (true) {
+    size_t total = 0;
+    size_t spare = 0;
+    size_t shown = 0;
+    size_t weakest = 0;
+    for (size_t i = 0; i < widths.size(); ++i) {
+      if (widths[i] == 0) continue;
+      total += kGap + widths[i];
+      if (columns_[i].kind == Kind::text) spare += widths[i] - std::min(widths[i], kShortestText);
+      if (shown++ == 0 || columns_[i].need <= columns_[weakest].need) weakest = i;
+    }
+    if (total - spare > room && shown > 1) {
+      widths[weakest] = 0;
+      continue;
+    }
+    for (size_t i = 0; i < widths.size() && total > room; ++i) {
+      if (columns_[i].kind != Kind::text) continue;
+      const size_t cut = std::min(total - room, widths[i] - std::min(widths[i], kShortestText));
+      widths[i] -= cut;
+      total -= cut;
+    }
+    return widths;
+  }
+}
+
+std::string Table::render(const Style& style) const {
+  const std::vector<size_t> widths = fit(style.width);
+  const auto line_of = [&](const std::vector<std::string>& cells) {
+    std::string line;
+    for (size_t i = 0; i < cells.size(); ++i) {
+      if (widths[i] == 0) continue;
+      const std::string cell = shortened(cells[i], widths[i]);
+      const std::string padding(widths[i] - width_of(cell), ' ');
+      line.append(kGap, ' ').append(columns_[i].kind == Kind::number ? padding + cell
+                                                                     : cell + padding);
+    }
+    return line.erase(line.find_last_not_of(' ') + 1);
+  };
+  std::vector<std::string> headings;
+  headings.reserve(columns_.size());
+  for (const Column& column : columns_) headings.push_back(column.heading);
+  std::string text = line_of(headings);
+  if (!text.empty()) text = style.paint(Tone::faint, text) + '\n';
+  for (const std::vector<std::string>& row : rows_) text += line_of(row) + '\n';
+  return text;
+}
+
+}  // namespace wattmark

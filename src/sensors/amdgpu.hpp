@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "os/files.hpp"
+#include "sensors/gpu.hpp"
+
+namespace wattmark {
+
+/// The amdgpu cards under a sysfs tree, in order of PCI address and numbered from `first_index`.
+std::unique_ptr<GpuDriver> open_amdgpu(const Path& sysfs, int first_index);
+
+}  // namespace wattmark

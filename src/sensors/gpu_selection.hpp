@@ -1,0 +1,38 @@
+// Which of a machine's GPUs a run is charged for.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/event.hpp"
+
+namespace wattmark {
+
+/// The variables by which CUDA and ROCm hide GPUs from a workload.
+struct Visibility {
+  std::optional<std::string> cuda;
+  std::optional<std::string> hip;
+  std::optional<std::string> rocr;
+  bool cuda_uses_pci_order = false;
+
+  static Visibility from_environment();
+};
+
+struct Selection {
+  std::vector<int> indices;  ///< Rising.
+  std::vector<int> sliced;   ///< Those of which the workload has a MIG slice only.
+  std::string reason;        ///< Why there are none.
+  std::optional<Notice> doubt;
+};
+
+/// Throws if `request` is not of the form that `--gpus` takes. Needs no driver.
+void check_gpu_request(std::string_view request);
+
+/// An empty `request` selects what the workload can see. Throws if it names a GPU that is not
+/// there.
+Selection select_gpus(const std::vector<GpuFacts>& gpus, std::string_view request,
+                      const Visibility& visibility);
+
+}  // namespace wattmark

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/hardware.hpp"
+#include "os/files.hpp"
+
+namespace wattmark {
+
+Host describe_host(const Path& sysfs);
+
+std::string boot_id();
+
+/// The CPU time that all processes have used since boot, from the text of /proc/stat.
+std::optional<Seconds> busy_time_in(std::string_view proc_stat);
+
+}  // namespace wattmark

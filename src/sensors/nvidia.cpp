@@ -1,0 +1,150 @@
+#include "sensors/nvidia.hpp"
+
+#include <utility>
+
+#include "os/environment.hpp"
+#include "os/files.hpp"
+#include "os/library.hpp"
+#include "os/log.hpp"
+#include "sensors/dcgm.hpp"
+#include "sensors/nvidia_gpu.hpp"
+
+namespace wattmark {
+namespace {
+
+using namespace nvml;
+
+constexpr Log kLog("sensors");
+
+// There is no nvmlShutdown: the driver cleans up when the sampler exits, and the call can hang.
+class NvidiaDriver : public GpuDriver {
+ public:
+  NvidiaDriver() {
+    if (!load()) return;
+    std::array<char, 81> text{};
+    if (api_.nvmlSystemGetDriverVersion(text.data(), text.size() - 1) == kSuccess)
+      version = text.data();
+    unsigned count = 0;
+    if (const Code code = api_.nvmlDeviceGetCount_v2(&count); code != kSuccess) {
+      trouble =
+          strf("NVIDIA's driver could not count its GPUs (NVML error {}). Check nvidia-smi", code);
+      return;
+    }
+    for (unsigned index = 0; index < count; ++index) {
+      Device device = nullptr;
+      const Code code = api_.nvmlDeviceGetHandleByIndex_v2(index, &device);
+      if (code == kSuccess) {
+        gpus.push_back(std::make_unique<NvidiaGpu>(api_, device, static_cast<int>(index)));
+      } else if (code != kNoPermission) {
+        news_.push_back({{},
+                         Notice{"gpu_lost", strf("GPU {} does not answer (NVML error {}), so it is "
+                                                 "not measured. Check it with nvidia-smi.",
+                                                 index, code)}});
+      }
+    }
+  }
+
+  void watch(const std::vector<Gpu*>& chosen, Seconds interval) override {
+    if (api_.nvmlEventSetCreate(&events_) != kSuccess) events_ = nullptr;
+    std::vector<int> indices;
+    std::vector<std::string> uuids;
+    for (Gpu* each : chosen) {
+      NvidiaGpu& gpu = *watched_.emplace_back(static_cast<NvidiaGpu*>(each));
+      gpu.prepare(version);
+      indices.push_back(gpu.facts.index);
+      uint64_t offered = 0;
+      if (events_ != nullptr &&
+          api_.nvmlDeviceGetSupportedEventTypes(gpu.device(), &offered) == kSuccess &&
+          (offered & kEventXid) != 0) {
+        api_.nvmlDeviceRegisterEvents(gpu.device(), kEventXid, events_);
+      }
+      if (gpu.has_gpm()) continue;
+      without_gpm_.push_back(&gpu);
+      uuids.push_back(gpu.facts.uuid);
+    }
+    news_.push_back({{},
+                     Unavailable{indices,
+                                 {std::string(name_of(Channel::hotspot))},
+                                 "NVIDIA's driver offers no hotspot reading"}});
+    if (without_gpm_.empty()) return;
+    if (is_installed("dcgmi")) {
+      dcgm_ = std::make_unique<Dcgm>(uuids, interval);
+      explain_missing_activity("DCGM gave no values for it");
+    } else {
+      explain_missing_activity(
+          "this card has no GPM, which began with Hopper, and DCGM's dcgmi is not installed");
+    }
+  }
+
+  std::vector<Event> news(Seconds now) override {
+    EventData event{};
+    for (int taken = 0; events_ != nullptr && taken < 64; ++taken) {
+      if (api_.nvmlEventSetWait_v2(events_, &event, 0) != kSuccess) break;
+      for (const NvidiaGpu* gpu : watched_) {
+        if (gpu->device() != event.device || event.type != kEventXid) continue;
+        news_.push_back({{}, XidSeen{gpu->facts.index, static_cast<int>(event.data)}});
+      }
+    }
+    if (dcgm_) {
+      dcgm_->update([&](size_t position, const Reading& values) {
+        without_gpm_[position]->activity = values;
+      });
+      if (!dcgm_->failure().empty()) {
+        explain_missing_activity("this card has no GPM, and dcgmi failed: " + dcgm_->failure());
+        dcgm_.reset();
+      }
+    }
+    for (Event& each : news_) each.time = now;
+    return std::exchange(news_, {});
+  }
+
+ private:
+  bool load() {
+    const Library library("libnvidia-ml.so.1");
+    if (!library) {
+      kLog(LogLevel::debug, "no NVML: {}", library.failure());
+      if (is_present("/dev/nvidiactl")) {
+        trouble =
+            "NVIDIA's driver is loaded but libnvidia-ml.so.1 is not found. Install it, or in a "
+            "container add 'utility' to NVIDIA_DRIVER_CAPABILITIES";
+      }
+      return false;
+    }
+#define WATTMARK_RESOLVE(name, ...) library.resolve(#name, api_.name.address);
+    WATTMARK_NVML_FUNCTIONS(WATTMARK_RESOLVE)
+#undef WATTMARK_RESOLVE
+    const Code code = api_.nvmlInit_v2();
+    kLog(LogLevel::debug, "nvmlInit_v2 gave {}", code);
+    if (code == kVersionMismatch) {
+      trouble =
+          "NVIDIA's library and kernel module are of different versions. Reboot to finish the "
+          "upgrade";
+    } else if (code != kSuccess && code != kDriverNotLoaded) {
+      trouble = strf("NVIDIA's driver did not start (NVML error {}). Check nvidia-smi", code);
+    }
+    return code == kSuccess;
+  }
+
+  void explain_missing_activity(std::string reason) {
+    Unavailable unavailable{.reason = std::move(reason)};
+    for (const NvidiaGpu* gpu : without_gpm_) unavailable.gpus.push_back(gpu->facts.index);
+    for (const Channel channel : kActivityChannels)
+      unavailable.channels.emplace_back(name_of(channel));
+    news_.push_back({{}, std::move(unavailable)});
+  }
+
+  Api api_;
+  EventSet events_ = nullptr;
+  std::vector<NvidiaGpu*> watched_;
+  std::vector<NvidiaGpu*> without_gpm_;
+  std::unique_ptr<Dcgm> dcgm_;
+  std::vector<Event> news_;
+};
+
+}  // namespace
+
+std::unique_ptr<GpuDriver> open_nvidia() {
+  return std::make_unique<NvidiaDriver>();
+}
+
+}  // namespace wattmark

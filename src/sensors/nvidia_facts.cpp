@@ -1,0 +1,110 @@
+#include <algorithm>
+
+#include "sensors/nvidia_gpu.hpp"
+#include "text/numbers.hpp"
+#include "text/words.hpp"
+
+namespace wattmark {
+namespace {
+
+using namespace nvml;
+
+std::string text_from(Function<Device, char*, unsigned> function, Device device) {
+  std::array<char, 97> text{};
+  return function(device, text.data(), text.size() - 1) == kSuccess ? text.data() : "";
+}
+
+/// The unsigned result of a call, scaled. Nothing if the call fails or gives 0, which no limit is.
+template <class Result, class Call, class... Arguments>
+std::optional<Result> ask(double scale, Call function, Arguments... arguments) {
+  unsigned value = 0;
+  if (function(arguments..., &value) != kSuccess || value == 0 || value > 2e9) return std::nullopt;
+  return static_cast<Result>(value * scale);
+}
+
+void read_set_clocks(const Api& api, Device device, GpuFacts& facts) {
+  const auto changed = [&](unsigned clock) -> std::optional<Hertz> {
+    const auto set = ask<Hertz>(1e6, api.nvmlDeviceGetApplicationsClock, device, clock);
+    const auto usual = ask<Hertz>(1e6, api.nvmlDeviceGetDefaultApplicationsClock, device, clock);
+    return set && usual && *set != *usual ? set : std::nullopt;
+  };
+  facts.set_clock = changed(kClockGraphics);
+  facts.set_memory_clock = changed(kClockMemory);
+  // Clocks that were locked cannot be read back, and show only as this reason.
+  uint64_t reasons = 0;
+  if (api.nvmlDeviceGetCurrentClocksEventReasons(device, &reasons) != kSuccess &&
+      api.nvmlDeviceGetCurrentClocksThrottleReasons(device, &reasons) != kSuccess) {
+    reasons = 0;
+  }
+  facts.clocks_set_by_hand =
+      facts.set_clock || facts.set_memory_clock || (reasons & clock_event::kApplicationClocks) != 0;
+}
+
+}  // namespace
+
+std::optional<unsigned> thermal_time_field(std::string_view driver_version) {
+  const std::vector<std::string_view> parts = split(driver_version, '.');
+  const std::pair version(parse_count(parts[0]).value_or(0),
+                          parts.size() > 1 ? parse_count(parts[1]).value_or(0) : 0);
+  if (version >= std::pair(580, 82)) return kFieldSoftwareThermalTime;
+  if (version >= std::pair(575, 51)) return kFieldSoftwareThermalTimeBefore580_82;
+  return std::nullopt;
+}
+
+void read_nvidia_identity(const Api& api, Device device, GpuFacts& facts) {
+  facts.vendor = "NVIDIA";
+  facts.uuid = text_from(api.nvmlDeviceGetUUID, device);
+  facts.name = text_from(api.nvmlDeviceGetName, device);
+  unsigned mode = 0;
+  unsigned pending = 0;
+  if (api.nvmlDeviceGetMigMode(device, &mode, &pending) != kSuccess || mode == 0) return;
+  const int slots = ask<int>(1, api.nvmlDeviceGetMaxMigDeviceCount, device).value_or(0);
+  for (int slot = 0; slot < std::min(slots, 64); ++slot) {
+    Device slice = nullptr;
+    if (api.nvmlDeviceGetMigDeviceHandleByIndex(device, slot, &slice) == kSuccess) {
+      facts.slices.push_back(text_from(api.nvmlDeviceGetUUID, slice));
+    }
+  }
+}
+
+void read_nvidia_limits(const Api& api, Device device, GpuFacts& facts) {
+  if (PciInfo pci{}; api.nvmlDeviceGetPciInfo_v3(device, &pci) == kSuccess) {
+    pci.address.back() = '\0';
+    facts.pci_address = pci.address.data();
+  }
+  if (int major = 0, minor = 0;
+      api.nvmlDeviceGetCudaComputeCapability(device, &major, &minor) == kSuccess) {
+    facts.compute_capability = std::to_string(major) + '.' + std::to_string(minor);
+  }
+  if (Memory2 memory; api.nvmlDeviceGetMemoryInfo_v2(device, &memory) == kSuccess) {
+    facts.memory = Bytes(static_cast<double>(memory.total));
+  } else if (Memory old{}; api.nvmlDeviceGetMemoryInfo(device, &old) == kSuccess) {
+    facts.memory = Bytes(static_cast<double>(old.total));
+  }
+  facts.cores = ask<int>(1, api.nvmlDeviceGetNumGpuCores, device);
+  facts.power_limit = ask<Watts>(1e-3, api.nvmlDeviceGetEnforcedPowerLimit, device);
+  facts.default_power_limit =
+      ask<Watts>(1e-3, api.nvmlDeviceGetPowerManagementDefaultLimit, device);
+  facts.max_clock = ask<Hertz>(1e6, api.nvmlDeviceGetMaxClockInfo, device, kClockSm);
+  facts.max_memory_clock = ask<Hertz>(1e6, api.nvmlDeviceGetMaxClockInfo, device, kClockMemory);
+  facts.max_pcie_generation = ask<int>(1, api.nvmlDeviceGetMaxPcieLinkGeneration, device);
+  facts.max_pcie_width = ask<int>(1, api.nvmlDeviceGetMaxPcieLinkWidth, device);
+
+  const auto threshold = [&](unsigned which) {
+    // Some cards answer on the margin's scale, near zero.
+    const auto value = ask<Celsius>(1, api.nvmlDeviceGetTemperatureThreshold, device, which);
+    return value > Celsius(40) && value < Celsius(150) ? value : std::nullopt;
+  };
+  facts.max_temperature = threshold(kThresholdGpuMax);
+  facts.slowdown_temperature = threshold(kThresholdSlowdown);
+  facts.shutdown_temperature = threshold(kThresholdShutdown);
+
+  constexpr std::array kModes{"none", "pass-through", "vGPU guest", "vGPU host", "vSGA host"};
+  if (unsigned mode = 0;
+      api.nvmlDeviceGetVirtualizationMode(device, &mode) == kSuccess && mode < kModes.size()) {
+    facts.virtualization = kModes[mode];
+  }
+  read_set_clocks(api, device, facts);
+}
+
+}  // namespace wattmark

@@ -1,0 +1,331 @@
+#include "sensors/nvidia_gpu.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace wattmark {
+namespace {
+
+using namespace nvml;
+
+constexpr size_t kMostFields = 8;
+
+std::optional<double> value_of(const FieldValue& field) {
+  if (field.status != kSuccess) return std::nullopt;
+  switch (field.type) {
+    case ValueType::real: return std::bit_cast<double>(field.bits);
+    case ValueType::u32: return static_cast<uint32_t>(field.bits);
+    case ValueType::unsigned_long:
+    case ValueType::u64: return static_cast<double>(field.bits);
+    case ValueType::i64: return static_cast<double>(static_cast<int64_t>(field.bits));
+    case ValueType::i32: return static_cast<int32_t>(field.bits);
+    case ValueType::u16: return static_cast<uint16_t>(field.bits);
+  }
+  return std::nullopt;
+}
+
+/// An entry that a driver passes over must not read as a success.
+FieldValue request_for(unsigned id, unsigned scope) {
+  return {.id = id, .scope = scope, .status = kUnknown};
+}
+
+}  // namespace
+
+NvidiaGpu::NvidiaGpu(const Api& api, Device device, int index) : api_(api), device_(device) {
+  facts.index = index;
+  read_nvidia_identity(api, device, facts);
+}
+
+template <class Call>
+bool NvidiaGpu::attempt(Channel channel, Call call) {
+  const uint64_t bit = uint64_t{1} << index_of(channel);
+  if ((unsupported_ & bit) != 0) return false;
+  const Code code = call();
+  if (code == kNotSupported || code == kFunctionNotFound) unsupported_ |= bit;
+  return code == kSuccess;
+}
+
+std::optional<double> NvidiaGpu::read_field(unsigned id, unsigned scope) {
+  FieldValue field = request_for(id, scope);
+  if (api_.nvmlDeviceGetFieldValues(device_, 1, &field) != kSuccess) return std::nullopt;
+  return value_of(field);
+}
+
+void NvidiaGpu::prepare(std::string_view driver_version) {
+  read_nvidia_limits(api_, device_, facts);
+  start_gpm();
+  choose_fields(driver_version);
+}
+
+void NvidiaGpu::start_gpm() {
+  GpmSupport support;
+  if (api_.nvmlGpmQueryDeviceSupport(device_, &support) != kSuccess || support.supported == 0 ||
+      api_.nvmlGpmSampleAlloc(&gpm_[0]) != kSuccess ||
+      api_.nvmlGpmSampleAlloc(&gpm_[1]) != kSuccess) {
+    gpm_ = {};
+  }
+}
+
+void NvidiaGpu::choose_fields(std::string_view driver_version) {
+  const auto offer = [&](Field field) {
+    const bool answers = read_field(field.id, field.scope).has_value();
+    if (answers) fields_.push_back(field);
+    return answers;
+  };
+  // The momentary value is the best for peaks and for short runs. Module power is a last resort.
+  unsigned milliwatts = 0;
+  if (offer({kFieldPowerNow, 0, Channel::power, 1e-3})) {
+    power_field_ = fields_.back();
+  } else if (api_.nvmlDeviceGetPowerUsage(device_, &milliwatts) != kSuccess) {
+    if (offer({kFieldPowerMean, 0, Channel::power, 1e-3}) ||
+        offer({kFieldPowerNow, kScopeModule, Channel::power, 1e-3}) ||
+        offer({kFieldPowerMean, kScopeModule, Channel::power, 1e-3})) {
+      power_field_ = fields_.back();
+      if (power_field_->scope == kScopeModule) facts.power_scope = PowerScope::module;
+    }
+  }
+  // Cards without the sensor may answer 0.
+  if (read_field(kFieldMemoryTemperature) > 0.0) {
+    fields_.push_back({kFieldMemoryTemperature, 0, Channel::memory_temperature, 1});
+  }
+  offer({kFieldPowerCapTime, 0, Channel::power_capped, 1e-9});
+  if (const std::optional<unsigned> first = thermal_time_field(driver_version)) {
+    offer({*first, 0, Channel::heat_slowed, 1e-9});
+    offer({*first + 1, 0, Channel::heat_slowed, 1e-9});
+    offer({*first + 2, 0, Channel::power_braked, 1e-9});
+  }
+  if (has_gpm()) return;
+  // The byte counters' width is undocumented, and 32 bits would wrap unseen within a second.
+  if (std::max(read_field(kFieldPcieSent), read_field(kFieldPcieReceived)) > 0x1p32) {
+    offer({kFieldPcieSent, 0, Channel::pcie_sent, 1});
+    offer({kFieldPcieReceived, 0, Channel::pcie_received, 1});
+  } else {
+    facts.pcie_spot_checked = true;
+  }
+}
+
+std::optional<Joules> NvidiaGpu::energy() {
+  // Nothing says whether the counter covers the module or the GPU alone.
+  if (facts.power_scope == PowerScope::module) return std::nullopt;
+  uint64_t millijoules = 0;
+  if (!attempt(Channel::energy,
+               [&] { return api_.nvmlDeviceGetTotalEnergyConsumption(device_, &millijoules); })) {
+    return std::nullopt;
+  }
+  return Joules(static_cast<double>(millijoules) / 1000);
+}
+
+std::optional<Watts> NvidiaGpu::power() {
+  if (power_field_) {
+    if (const auto value = read_field(power_field_->id, power_field_->scope))
+      return Watts(*value / 1000);
+  }
+  unsigned milliwatts = 0;
+  if (facts.power_scope == PowerScope::module || !attempt(Channel::power, [&] {
+        return api_.nvmlDeviceGetPowerUsage(device_, &milliwatts);
+      })) {
+    return std::nullopt;
+  }
+  return Watts(milliwatts / 1000.0);
+}
+
+void NvidiaGpu::read(Reading& reading) {
+  read_fields(reading);
+  if (!reading.has(Channel::power)) reading.set(Channel::power, power());
+
+  Utilization use{};
+  if (attempt(Channel::utilization,
+              [&] { return api_.nvmlDeviceGetUtilizationRates(device_, &use); })) {
+    reading.set(Channel::utilization, use.gpu);
+    reading.set(Channel::memory_utilization, use.memory);
+  }
+  Memory2 memory;
+  if (attempt(Channel::memory_used, [&] {
+        if (api_.nvmlDeviceGetMemoryInfo_v2(device_, &memory) == kSuccess) return kSuccess;
+        Memory old{};
+        const Code code = api_.nvmlDeviceGetMemoryInfo(device_, &old);
+        memory.used = old.used;
+        return code;
+      })) {
+    reading.set(Channel::memory_used, static_cast<double>(memory.used));
+  }
+  for (const auto& clock :
+       {std::pair(Channel::clock, kClockSm), std::pair(Channel::memory_clock, kClockMemory)}) {
+    unsigned megahertz = 0;
+    if (attempt(clock.first,
+                [&] { return api_.nvmlDeviceGetClockInfo(device_, clock.second, &megahertz); })) {
+      reading.set(clock.first, megahertz * 1e6);
+    }
+  }
+  Temperature temperature;
+  if (attempt(Channel::temperature, [&] {
+        if (api_.nvmlDeviceGetTemperatureV(device_, &temperature) == kSuccess) return kSuccess;
+        unsigned old = 0;
+        const Code code = api_.nvmlDeviceGetTemperature(device_, 0, &old);
+        temperature.value = static_cast<int>(old);
+        return code;
+      })) {
+    reading.set(Channel::temperature, temperature.value);
+  }
+  Margin margin;
+  if (attempt(Channel::thermal_margin,
+              [&] { return api_.nvmlDeviceGetMarginTemperature(device_, &margin); })) {
+    reading.set(Channel::thermal_margin, margin.value);
+  }
+  read_throttling(reading);
+  read_gpm(reading);
+  if (reading.empty()) return;
+  unknown_failures_ = 0;
+  if (activity.empty()) return;
+  activity.for_each([&](Channel channel, double value) { reading.set(channel, value); });
+  activity = Reading();
+}
+
+void NvidiaGpu::read_fields(Reading& reading) {
+  std::array<FieldValue, kMostFields> values;
+  const size_t count = fields_.size();
+  for (size_t i = 0; i < count; ++i) values.at(i) = request_for(fields_[i].id, fields_[i].scope);
+  if (count == 0 ||
+      api_.nvmlDeviceGetFieldValues(device_, static_cast<int>(count), values.data()) != kSuccess) {
+    return;
+  }
+  for (size_t i = 0; i < count; ++i) {
+    const Channel channel = fields_[i].channel;
+    const std::optional<double> value = value_of(values[i]);
+    if (!value) continue;
+    if (channel != Channel::pcie_sent && channel != Channel::pcie_received) {
+      reading.set(channel, reading.get(channel).value_or(0) + *value * fields_[i].scale);
+      continue;
+    }
+    const std::optional<double> before = traffic_counts_.get(channel);
+    if (before && *value >= *before && reading.time > traffic_counts_.time) {
+      reading.set(channel, (*value - *before) / (reading.time - traffic_counts_.time).value);
+    }
+    traffic_counts_.set(channel, *value);
+  }
+  traffic_counts_.time = reading.time;
+}
+
+void NvidiaGpu::read_throttling(Reading& reading) {
+  uint64_t reasons = 0;
+  if (attempt(Channel::clock_events, [&] {
+        if (api_.nvmlDeviceGetCurrentClocksEventReasons(device_, &reasons) == kSuccess)
+          return kSuccess;
+        return api_.nvmlDeviceGetCurrentClocksThrottleReasons(device_, &reasons);
+      })) {
+    reading.set(Channel::clock_events, static_cast<double>(reasons));
+  }
+  for (const auto& policy : {std::pair(Channel::power_capped, kPolicyPower),
+                             std::pair(Channel::heat_slowed, kPolicyThermal)}) {
+    // Two counters of one thing start from different values, so a card keeps to one.
+    const auto is_it = [&](const Field& field) { return field.channel == policy.first; };
+    Violation violation{};
+    if (std::none_of(fields_.begin(), fields_.end(), is_it) && attempt(policy.first, [&] {
+          return api_.nvmlDeviceGetViolationStatus(device_, policy.second, &violation);
+        })) {
+      reading.set(policy.first, static_cast<double>(violation.nanoseconds) * 1e-9);
+    }
+  }
+}
+
+void NvidiaGpu::read_gpm(Reading& reading) {
+  struct Wanted {
+    unsigned id;
+    Channel channel;
+    double scale = 1;
+  };
+  static constexpr auto kWanted = std::to_array<Wanted>({
+      {kGpmTensor, Channel::tensor_activity},
+      {kGpmFp16, Channel::fp16_activity},
+      {kGpmFp32, Channel::fp32_activity},
+      {kGpmFp64, Channel::fp64_activity},
+      {kGpmPcieSent, Channel::pcie_sent, kMebibyte},
+      {kGpmPcieReceived, Channel::pcie_received, kMebibyte},
+  });
+  // GPM refuses samples that are 100 ms apart or less.
+  if (!has_gpm() || (gpm_sampled_ && reading.time - *gpm_sampled_ < Seconds(0.12))) return;
+  if (api_.nvmlGpmSampleGet(device_, gpm_[1]) != kSuccess) return;
+  std::swap(gpm_[0], gpm_[1]);
+  if (!std::exchange(gpm_sampled_, reading.time)) return;
+
+  static GpmRequest request{};
+  request.version = 1;
+  request.count = kWanted.size();
+  request.first = gpm_[1];
+  request.second = gpm_[0];
+  for (size_t i = 0; i < kWanted.size(); ++i) request.metrics[i] = {kWanted[i].id, kUnknown};
+  if (api_.nvmlGpmMetricsGet(&request) != kSuccess) return;
+  for (size_t i = 0; i < kWanted.size(); ++i) {
+    const GpmMetric& metric = request.metrics[i];
+    if (metric.status == kSuccess && metric.value >= 0) {
+      reading.set(kWanted[i].channel, metric.value * kWanted[i].scale);
+    }
+  }
+}
+
+void NvidiaGpu::read_slow(Reading& reading) {
+  const auto read_number = [&](Channel channel, Function<Device, unsigned*> function,
+                               double scale) {
+    unsigned value = 0;
+    if (attempt(channel, [&] { return function(device_, &value); }))
+      reading.set(channel, value * scale);
+  };
+  read_number(Channel::power_limit, api_.nvmlDeviceGetEnforcedPowerLimit, 1e-3);
+  read_number(Channel::fan, api_.nvmlDeviceGetFanSpeed, 1);
+  read_number(Channel::pcie_generation, api_.nvmlDeviceGetCurrPcieLinkGeneration, 1);
+  read_number(Channel::pcie_width, api_.nvmlDeviceGetCurrPcieLinkWidth, 1);
+  for (const auto& kind : {std::pair(Channel::ecc_corrected, kEccCorrected),
+                           std::pair(Channel::ecc_uncorrected, kEccUncorrected)}) {
+    uint64_t count = 0;
+    if (attempt(kind.first, [&] {
+          return api_.nvmlDeviceGetTotalEccErrors(device_, kind.second, kEccSinceLoad, &count);
+        })) {
+      reading.set(kind.first, static_cast<double>(count));
+    }
+  }
+}
+
+void NvidiaGpu::check_traffic(Reading& reading) {
+  for (const auto& way : {std::pair(Channel::pcie_sent, kPcieSent),
+                          std::pair(Channel::pcie_received, kPcieReceived)}) {
+    unsigned kilobytes = 0;
+    if (attempt(way.first, [&] {
+          return api_.nvmlDeviceGetPcieThroughput(device_, way.second, &kilobytes);
+        })) {
+      reading.set(way.first, kilobytes * 1024.0);
+    }
+  }
+}
+
+std::vector<int> NvidiaGpu::processes() {
+  constexpr unsigned kMostPids = 1U << 22;
+  std::vector<int> pids;
+  for (const auto& list : {api_.nvmlDeviceGetComputeRunningProcesses_v2,
+                           api_.nvmlDeviceGetMPSComputeRunningProcesses_v2}) {
+    std::vector<Process> found(16);
+    unsigned count = 16;
+    Code code = list(device_, &count, found.data());
+    if (code == kInsufficientSize && count < 65536) {
+      // The list can grow between the two calls.
+      count += 64;
+      found.resize(count);
+      code = list(device_, &count, found.data());
+    }
+    for (size_t i = 0; code == kSuccess && i < std::min<size_t>(count, found.size()); ++i) {
+      if (found[i].pid > 0 && found[i].pid <= kMostPids)
+        pids.push_back(static_cast<int>(found[i].pid));
+    }
+  }
+  return pids;
+}
+
+bool NvidiaGpu::is_lost() {
+  unsigned ignored = 0;
+  const Code code = api_.nvmlDeviceGetClockInfo(device_, kClockSm, &ignored);
+  // A lost card can also answer "unknown", but so can a passing fault.
+  return code == kGpuIsLost || code == kResetRequired ||
+         (code == kUnknown && ++unknown_failures_ > 1);
+}
+
+}  // namespace wattmark

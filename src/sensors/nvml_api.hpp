@@ -1,0 +1,190 @@
+// The part of NVML's binary interface that wattmark uses, so that the build needs no CUDA.
+// tests/sensors/nvml_api_test.cpp checks every layout, constant and signature against nvml.h.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace wattmark::nvml {
+
+using Device = struct DeviceHandle*;
+using EventSet = struct EventSetHandle*;
+using GpmSample = struct GpmSampleHandle*;
+using Code = unsigned;
+
+inline constexpr Code kSuccess = 0;
+inline constexpr Code kNotSupported = 3;
+inline constexpr Code kNoPermission = 4;
+inline constexpr Code kInsufficientSize = 7;
+inline constexpr Code kDriverNotLoaded = 9;
+inline constexpr Code kFunctionNotFound = 13;
+inline constexpr Code kGpuIsLost = 15;
+inline constexpr Code kResetRequired = 16;
+inline constexpr Code kVersionMismatch = 18;
+inline constexpr Code kUnknown = 999;
+
+inline constexpr unsigned kClockGraphics = 0;
+inline constexpr unsigned kClockSm = 1;
+inline constexpr unsigned kClockMemory = 2;
+inline constexpr unsigned kThresholdShutdown = 0;
+inline constexpr unsigned kThresholdSlowdown = 1;
+inline constexpr unsigned kThresholdGpuMax = 3;
+inline constexpr unsigned kPolicyPower = 0;
+inline constexpr unsigned kPolicyThermal = 1;
+inline constexpr unsigned kEccCorrected = 0;
+inline constexpr unsigned kEccUncorrected = 1;
+inline constexpr unsigned kEccSinceLoad = 0;
+inline constexpr unsigned kPcieSent = 0;
+inline constexpr unsigned kPcieReceived = 1;
+inline constexpr unsigned kScopeModule = 1;
+inline constexpr uint64_t kEventXid = 0x8;
+
+inline constexpr unsigned kFieldPowerCapTime = 74;
+inline constexpr unsigned kFieldMemoryTemperature = 82;
+inline constexpr unsigned kFieldPowerMean = 185;
+inline constexpr unsigned kFieldPowerNow = 186;
+inline constexpr unsigned kFieldPcieSent = 197;
+inline constexpr unsigned kFieldPcieReceived = 198;
+/// Then hardware thermal time, then power brake time.
+inline constexpr unsigned kFieldSoftwareThermalTime = 269;
+inline constexpr unsigned kFieldSoftwareThermalTimeBefore580_82 = 251;
+
+inline constexpr unsigned kGpmTensor = 5;
+inline constexpr unsigned kGpmFp64 = 11;
+inline constexpr unsigned kGpmFp32 = 12;
+inline constexpr unsigned kGpmFp16 = 13;
+inline constexpr unsigned kGpmPcieSent = 20;
+inline constexpr unsigned kGpmPcieReceived = 21;
+
+struct Utilization {
+  unsigned gpu, memory;
+};
+struct Memory {
+  uint64_t total, free, used;
+};
+struct Memory2 {
+  unsigned version = 0x02000028;
+  uint64_t total = 0, reserved = 0, free = 0, used = 0;
+};
+struct Temperature {
+  unsigned version = 0x0100000C;
+  unsigned sensor = 0;
+  int value = 0;
+};
+struct Margin {
+  unsigned version = 0x01000008;
+  int value = 0;
+};
+enum class ValueType : unsigned { real, u32, unsigned_long, u64, i64, i32, u16 };
+struct FieldValue {
+  unsigned id, scope;
+  int64_t time, latency;
+  ValueType type;
+  Code status;
+  uint64_t bits;
+};
+struct Violation {
+  uint64_t reference, nanoseconds;
+};
+struct Process {
+  unsigned pid;
+  uint64_t memory;
+  unsigned gpu_instance, compute_instance;
+};
+struct EventData {
+  Device device;
+  uint64_t type, data;
+  unsigned gpu_instance, compute_instance;
+};
+struct PciInfo {
+  std::array<char, 16> legacy_address;
+  unsigned domain, bus, device, device_id, subsystem_id;
+  std::array<char, 32> address;
+};
+struct GpmSupport {
+  unsigned version = 1;
+  unsigned supported = 0;
+};
+struct GpmMetric {
+  unsigned id;
+  Code status;
+  double value;
+  std::array<char*, 3> names;
+};
+struct GpmRequest {
+  unsigned version, count;
+  GpmSample first, second;
+  /// The driver's array has grown from 98 to 333 entries with no change of version.
+  std::array<GpmMetric, 512> metrics;
+};
+
+// Names are the versioned ones: dlsym gives a plain name the oldest layout. For processes it is
+// _v2, because drivers 535.43 to 535.86 gave _v3 a record of another size.
+#define WATTMARK_NVML_FUNCTIONS(X)                                           \
+  X(nvmlInit_v2, )                                                           \
+  X(nvmlSystemGetDriverVersion, char*, unsigned)                             \
+  X(nvmlDeviceGetCount_v2, unsigned*)                                        \
+  X(nvmlDeviceGetHandleByIndex_v2, unsigned, Device*)                        \
+  X(nvmlDeviceGetUUID, Device, char*, unsigned)                              \
+  X(nvmlDeviceGetName, Device, char*, unsigned)                              \
+  X(nvmlDeviceGetPciInfo_v3, Device, PciInfo*)                               \
+  X(nvmlDeviceGetCudaComputeCapability, Device, int*, int*)                  \
+  X(nvmlDeviceGetNumGpuCores, Device, unsigned*)                             \
+  X(nvmlDeviceGetVirtualizationMode, Device, unsigned*)                      \
+  X(nvmlDeviceGetMigMode, Device, unsigned*, unsigned*)                      \
+  X(nvmlDeviceGetMaxMigDeviceCount, Device, unsigned*)                       \
+  X(nvmlDeviceGetMigDeviceHandleByIndex, Device, unsigned, Device*)          \
+  X(nvmlDeviceGetTotalEnergyConsumption, Device, uint64_t*)                  \
+  X(nvmlDeviceGetPowerUsage, Device, unsigned*)                              \
+  X(nvmlDeviceGetEnforcedPowerLimit, Device, unsigned*)                      \
+  X(nvmlDeviceGetPowerManagementDefaultLimit, Device, unsigned*)             \
+  X(nvmlDeviceGetFieldValues, Device, int, FieldValue*)                      \
+  X(nvmlDeviceGetUtilizationRates, Device, Utilization*)                     \
+  X(nvmlDeviceGetMemoryInfo, Device, Memory*)                                \
+  X(nvmlDeviceGetMemoryInfo_v2, Device, Memory2*)                            \
+  X(nvmlDeviceGetClockInfo, Device, unsigned, unsigned*)                     \
+  X(nvmlDeviceGetMaxClockInfo, Device, unsigned, unsigned*)                  \
+  X(nvmlDeviceGetApplicationsClock, Device, unsigned, unsigned*)             \
+  X(nvmlDeviceGetDefaultApplicationsClock, Device, unsigned, unsigned*)      \
+  X(nvmlDeviceGetCurrentClocksEventReasons, Device, uint64_t*)               \
+  X(nvmlDeviceGetCurrentClocksThrottleReasons, Device, uint64_t*)            \
+  X(nvmlDeviceGetViolationStatus, Device, unsigned, Violation*)              \
+  X(nvmlDeviceGetTemperature, Device, unsigned, unsigned*)                   \
+  X(nvmlDeviceGetTemperatureV, Device, Temperature*)                         \
+  X(nvmlDeviceGetMarginTemperature, Device, Margin*)                         \
+  X(nvmlDeviceGetTemperatureThreshold, Device, unsigned, unsigned*)          \
+  X(nvmlDeviceGetFanSpeed, Device, unsigned*)                                \
+  X(nvmlDeviceGetCurrPcieLinkGeneration, Device, unsigned*)                  \
+  X(nvmlDeviceGetCurrPcieLinkWidth, Device, unsigned*)                       \
+  X(nvmlDeviceGetMaxPcieLinkGeneration, Device, unsigned*)                   \
+  X(nvmlDeviceGetMaxPcieLinkWidth, Device, unsigned*)                        \
+  X(nvmlDeviceGetPcieThroughput, Device, unsigned, unsigned*)                \
+  X(nvmlDeviceGetTotalEccErrors, Device, unsigned, unsigned, uint64_t*)      \
+  X(nvmlDeviceGetComputeRunningProcesses_v2, Device, unsigned*, Process*)    \
+  X(nvmlDeviceGetMPSComputeRunningProcesses_v2, Device, unsigned*, Process*) \
+  X(nvmlEventSetCreate, EventSet*)                                           \
+  X(nvmlDeviceGetSupportedEventTypes, Device, uint64_t*)                     \
+  X(nvmlDeviceRegisterEvents, Device, uint64_t, EventSet)                    \
+  X(nvmlEventSetWait_v2, EventSet, EventData*, unsigned)                     \
+  X(nvmlGpmQueryDeviceSupport, Device, GpmSupport*)                          \
+  X(nvmlGpmSampleAlloc, GpmSample*)                                          \
+  X(nvmlGpmSampleGet, Device, GpmSample)                                     \
+  X(nvmlGpmMetricsGet, GpmRequest*)
+
+/// A function that an old driver may lack.
+template <class... Parameters>
+struct Function {
+  Code (*address)(Parameters...) = nullptr;
+
+  Code operator()(Parameters... arguments) const {
+    return address != nullptr ? address(arguments...) : kFunctionNotFound;
+  }
+};
+
+struct Api {
+#define WATTMARK_DECLARE(name, ...) Function<__VA_ARGS__> name;
+  WATTMARK_NVML_FUNCTIONS(WATTMARK_DECLARE)
+#undef WATTMARK_DECLARE
+};
+
+}  // namespace wattmark::nvml

@@ -1,0 +1,196 @@
+#include "store/journal_json.hpp"
+
+#include "store/json_fields.hpp"
+
+namespace wattmark {
+namespace json {
+
+void fields(auto& io, MetricPattern& x) {
+  io("name", x.name);
+  io("unit", x.unit);
+  io("better", x.better);
+  io("regex", x.regex);
+}
+
+void fields(auto& io, Plan& x) {
+  io("name", x.name);
+  io("command", x.command);
+  io("interval", x.interval);
+  io("repeat", x.repeat);
+  io("warmup", x.warmup);
+  io("timeout", x.timeout);
+  io("metrics", x.metrics);
+  io("work", x.work);
+  io("gpus", x.gpus, kSparse);
+  io("carbon_source", x.carbon);
+}
+
+void fields(auto& io, Owner& x) {
+  io("pid", x.pid);
+  io("start_ticks", x.start_ticks);
+  io("pid_namespace", x.pid_namespace);
+}
+
+void fields(auto& io, RunHeader& x) {
+  io("format", x.format);
+  io("version", x.version);
+  io("plan", x.plan);
+  io("host", x.host);
+  io("unix_anchor", x.unix_anchor);
+  io("boot_anchor", x.boot_anchor);
+  io("owner", x.owner);
+  io("origin", x.origin);
+}
+
+void fields(auto& io, Zone& x) {
+  io("name", x.name);
+  io("kind", x.kind);
+  io("range", x.range);
+}
+
+void fields(auto& io, TrialStarted& x) {
+  io("warmup", x.warmup, kSparse);
+}
+
+void fields(auto& io, TrialEnded& x) {
+  io("status", x.status);
+  io("exit_code", x.exit_code);
+  io("signal", x.signal);
+  io("cpu_time", x.cpu_time);
+  io("max_rss", x.max_rss);
+}
+
+void fields(auto& io, Marked& x) {
+  io("name", x.name);
+}
+
+void fields(auto& io, Reported& x) {
+  io("name", x.name);
+  io("unit", x.unit);
+  io("better", x.better);
+  io("value", x.value);
+  io("reason", x.reason, kSparse);
+}
+
+void fields(auto& io, RunEnded& x) {
+  io("status", x.status);
+  io("exit_code", x.exit_code);
+  io("monitor_cpu_time", x.monitor_cpu_time);
+}
+
+void fields(auto& io, Notice& x) {
+  io("code", x.code);
+  io("message", x.message);
+  io("is_note", x.is_note, kSparse);
+}
+
+void fields(auto& io, GpusFound& x) {
+  io("gpus", x.gpus);
+  io("driver", x.driver, kSparse);
+  io("reason", x.reason, kSparse);
+  io("incomplete", x.incomplete, kSparse);
+}
+
+void fields(auto& io, ZonesFound& x) {
+  io("zones", x.zones);
+  io("reason", x.reason, kSparse);
+  io("incomplete", x.incomplete, kSparse);
+}
+
+void fields(auto& io, Unavailable& x) {
+  io("gpus", x.gpus);
+  io("channels", x.channels);
+  io("reason", x.reason);
+}
+
+void fields(auto& io, XidSeen& x) {
+  io("gpu", x.gpu);
+  io("xid", x.xid);
+}
+
+void fields(auto& io, GpuLost& x) {
+  io("gpu", x.gpu);
+}
+
+void fields(auto& io, CounterStepped& x) {
+  io("gpu", x.gpu);
+  io("at_start", x.at_start);
+  io("before", x.before);
+  io("after", x.after);
+  io("stepped_at", x.stepped_at);
+  io("period", x.period);
+  io("outside", x.outside);
+}
+
+}  // namespace json
+
+namespace {
+
+using Kinds = decltype(Event::what);
+
+/// In the order of the variant.
+constexpr auto kEventNames = std::to_array<std::string_view>(
+    {"trial_started", "trial_ended", "marked", "reported", "run_ended", "notice", "gpus_found",
+     "zones_found", "unavailable", "xid", "gpu_lost", "stranger", "counter_stepped"});
+static_assert(kEventNames.size() == std::variant_size_v<Kinds>);
+
+template <size_t kIndex = 0>
+std::optional<Kinds> kind_named(std::string_view name) {
+  if constexpr (kIndex == kEventNames.size()) {
+    return std::nullopt;
+  } else {
+    if (name == kEventNames[kIndex]) return Kinds(std::in_place_index<kIndex>);
+    return kind_named<kIndex + 1>(name);
+  }
+}
+
+}  // namespace
+
+std::string to_json(const RunHeader& header) {
+  JsonWriter writer(2);
+  json::Out(writer).write(header);
+  return writer.finish();
+}
+
+RunHeader header_from_json(std::string_view text) {
+  RunHeader header;
+  try {
+    const json::Document document = json::parse(text);
+    json::In::read(document.at("format"), header.format);
+    if (header.format > kFormat) {
+      throw Error("it is in format {}, and this wattmark reads up to {}. Use a newer wattmark",
+                  header.format, kFormat);
+    }
+    if (!document.contains("plan")) throw Error("it does not describe a run");
+    json::In::read(document, header);
+  } catch (const json::Document::exception&) {
+    throw Error("it is damaged or cut short");
+  }
+  if (header.plan.interval <= Seconds(0)) throw Error("its interval is not positive");
+  return header;
+}
+
+std::string to_json(const Event& event) {
+  JsonWriter writer(0);
+  json::Out out(writer);
+  writer.open('{');
+  out("time", std::round(event.time.value * 1e6) / 1e6);
+  out("event", kEventNames.at(event.what.index()));
+  std::visit([&](auto what) { json::fields(out, what); }, event.what);
+  writer.close('}');
+  return writer.finish();
+}
+
+std::optional<Event> event_from_json(std::string_view line) {
+  try {
+    const json::Document document = json::parse(line);
+    std::optional<Kinds> what = kind_named(document.at("event").get_ref<const std::string&>());
+    if (!what) return std::nullopt;
+    std::visit([&](auto& blank) { json::In::read(document, blank); }, *what);
+    return Event{Seconds(document.at("time").get<double>()), std::move(*what)};
+  } catch (const json::Document::exception&) {
+    throw Error("it is not an event");
+  }
+}
+
+}  // namespace wattmark

@@ -1,0 +1,58 @@
+// Reads a journal, finished or not, in constant memory.
+//
+// Only lines that have their newline count, so a file cut at any byte, or caught in the middle of a
+// write, reads as a shorter journal.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "model/journal_sink.hpp"
+#include "store/run_folder.hpp"
+#include "store/sample_csv.hpp"
+
+namespace wattmark {
+
+class JournalReader {
+ public:
+  explicit JournalReader(const RunFolder& run);
+
+  /// Sends the sink whatever has been added since the last call. `unwritten_events` are lines that
+  /// belong at the end of events.jsonl and could not be written there.
+  void read_new(JournalSink& sink, std::string_view unwritten_events = {});
+
+ private:
+  class Tail {
+   public:
+    explicit Tail(Path path) : path_(std::move(path)) {}
+
+    /// Fixes how far the next `read` goes.
+    void note_size();
+    /// `take` returns false for a damaged line. Returns whether there was one.
+    bool read(const std::function<bool(std::string_view)>& take);
+
+    const Path& path() const { return path_; }
+
+   private:
+    Path path_;
+    Descriptor file_;
+    size_t size_ = 0;
+    size_t offset_ = 0;
+    std::string unfinished_;
+  };
+  struct Samples {
+    Tail tail;
+    std::optional<SampleColumns> columns;
+  };
+
+  static void report_damage(const Tail& tail, JournalSink& sink);
+  static void read_samples(Samples& samples, JournalSink& sink,
+                           void (JournalSink::*add)(const Reading&));
+
+  std::array<Tail, 3> events_;
+  Samples gpus_;
+  Samples cpus_;
+};
+
+}  // namespace wattmark

@@ -1,0 +1,72 @@
+#include "store/journal_writer.hpp"
+
+#include "model/error.hpp"
+#include "store/journal_json.hpp"
+
+namespace wattmark {
+namespace {
+
+constexpr size_t kMostPendingEvents = size_t{1} << 20;
+/// Less than the space that a run keeps in reserve, so that the last readings fit in there.
+constexpr size_t kMostPendingRows = size_t{32} << 10;
+
+}  // namespace
+
+void EventWriter::add(const Event& event) {
+  const bool is_vital = std::holds_alternative<TrialStarted>(event.what) ||
+                        std::holds_alternative<TrialEnded>(event.what) ||
+                        std::holds_alternative<RunEnded>(event.what);
+  if (is_vital || pending_.size() < kMostPendingEvents) pending_ += to_json(event);
+}
+
+int EventWriter::flush() {
+  const int failure = pending_.empty() ? 0 : file_.append(pending_);
+  if (failure == 0) pending_.clear();
+  return failure;
+}
+
+SampleWriter::SampleWriter(const Path& path, SampleColumns columns)
+    : file_(path), columns_(std::move(columns)) {}
+
+void SampleWriter::add(const Reading& reading) {
+  columns_.append_row(reading, pending_);
+}
+
+int SampleWriter::flush() {
+  if (pending_.empty()) return 0;
+  const int failure =
+      file_.empty() ? file_.append(columns_.header() + pending_) : file_.append(pending_);
+  if (failure == 0) {
+    pending_.clear();
+  } else if (pending_.size() > kMostPendingRows) {
+    // The oldest and the newest rows stay: a counter bridges the gap between them.
+    const size_t from = pending_.find('\n', kMostPendingRows / 4);
+    const size_t to = pending_.find('\n', pending_.size() - kMostPendingRows / 2);
+    pending_.erase(from, to - from);
+  }
+  return failure;
+}
+
+JournalWriter::JournalWriter(const RunFolder& run)
+    : folder_(run.path),
+      events_(run.events()),
+      gpus_(run.gpu_samples(), SampleColumns::for_gpus()),
+      cpus_(run.cpu_samples(), SampleColumns::for_cpus()) {}
+
+void JournalWriter::add(SampleWriter& writer, const Reading& reading) {
+  writer.add(reading);
+  if (writer.pending_bytes() > kMostPendingRows) check(writer.flush());
+}
+
+void JournalWriter::finish() {
+  check(gpus_.flush());
+  check(cpus_.flush());
+  check(events_.flush());
+}
+
+void JournalWriter::check(int failure) const {
+  if (failure != 0)
+    throw Error("cannot write in {}: {}", folder_.string(), describe_errno(failure));
+}
+
+}  // namespace wattmark

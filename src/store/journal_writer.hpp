@@ -1,0 +1,66 @@
+// Appending to a journal. Each file has one writer. A write that fails is reported and never
+// thrown, because the workload must outlive a full disk.
+#pragma once
+
+#include <string>
+
+#include "model/journal_sink.hpp"
+#include "os/files.hpp"
+#include "store/run_folder.hpp"
+#include "store/sample_csv.hpp"
+
+namespace wattmark {
+
+class EventWriter {
+ public:
+  explicit EventWriter(const Path& path) : file_(path) {}
+
+  void add(const Event& event);
+  /// Returns 0 or an errno. What could not be written is kept for the next try.
+  int flush();
+
+  const std::string& unwritten() const { return pending_; }
+
+ private:
+  AppendFile file_;
+  std::string pending_;
+};
+
+class SampleWriter {
+ public:
+  SampleWriter(const Path& path, SampleColumns columns);
+
+  void add(const Reading& reading);
+  /// Returns 0 or an errno. Rows that could not be written are kept for the next try, up to a
+  /// limit.
+  int flush();
+
+  size_t pending_bytes() const { return pending_.size(); }
+
+ private:
+  AppendFile file_;
+  SampleColumns columns_;
+  std::string pending_;
+};
+
+/// Writes a whole journal from one source, as an import does. Throws if it cannot.
+class JournalWriter : public JournalSink {
+ public:
+  explicit JournalWriter(const RunFolder& run);
+
+  void add_event(const Event& event) override { events_.add(event); }
+  void add_gpu_reading(const Reading& reading) override { add(gpus_, reading); }
+  void add_cpu_reading(const Reading& reading) override { add(cpus_, reading); }
+  void finish();
+
+ private:
+  void add(SampleWriter& writer, const Reading& reading);
+  void check(int failure) const;
+
+  Path folder_;
+  EventWriter events_;
+  SampleWriter gpus_;
+  SampleWriter cpus_;
+};
+
+}  // namespace wattmark

@@ -1,0 +1,232 @@
+// The JSON form of the model's types. Private to this folder.
+//
+// Each type lists its fields once, in a `fields` function that serves for writing and for reading.
+// A reader skips keys that it does not know and leaves missing ones at their defaults, so a field
+// can be added without a new format version. No name here may ever change.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <type_traits>
+
+#include "model/error.hpp"
+#include "model/summary.hpp"
+#include "store/json_writer.hpp"
+
+namespace wattmark::json {
+
+using Document = nlohmann::ordered_json;
+
+inline constexpr auto spellings(Better) {
+  return std::array{"lower", "higher", "neither"};
+}
+inline constexpr auto spellings(Source) {
+  return kSourceNames;
+}
+inline constexpr auto spellings(Status) {
+  return kStatusNames;
+}
+inline constexpr auto spellings(PowerScope) {
+  return std::array{"gpu", "module", "apu"};
+}
+inline constexpr auto spellings(Zone::Kind) {
+  return std::array{"package", "dram", "platform"};
+}
+
+/// Marks a field that is written only if it differs from its type's default.
+inline constexpr bool kSparse = true;
+
+void fields(auto& io, Host& x) {
+  io("name", x.name);
+  io("cpu_model", x.cpu_model, kSparse);
+  io("cpu_count", x.cpu_count);
+  io("usable_cpu_count", x.usable_cpu_count);
+  io("memory", x.memory);
+  io("governor", x.governor, kSparse);
+  io("kernel", x.kernel, kSparse);
+  io("architecture", x.architecture, kSparse);
+  io("virtualization", x.virtualization, kSparse);
+  io("driver", x.driver, kSparse);
+  io("boot_id", x.boot_id, kSparse);
+}
+
+void fields(auto& io, GpuFacts& x) {
+  io("index", x.index);
+  io("uuid", x.uuid);
+  io("name", x.name);
+  io("vendor", x.vendor);
+  io("pci_address", x.pci_address, kSparse);
+  io("compute_capability", x.compute_capability, kSparse);
+  io("cores", x.cores);
+  io("memory", x.memory);
+  io("power_scope", x.power_scope);
+  io("power_limit", x.power_limit);
+  io("default_power_limit", x.default_power_limit);
+  io("max_clock", x.max_clock);
+  io("max_memory_clock", x.max_memory_clock);
+  io("set_clock", x.set_clock);
+  io("set_memory_clock", x.set_memory_clock);
+  io("clocks_set_by_hand", x.clocks_set_by_hand, kSparse);
+  io("max_temperature", x.max_temperature);
+  io("slowdown_temperature", x.slowdown_temperature);
+  io("shutdown_temperature", x.shutdown_temperature);
+  io("max_pcie_generation", x.max_pcie_generation);
+  io("max_pcie_width", x.max_pcie_width);
+  io("pcie_spot_checked", x.pcie_spot_checked, kSparse);
+  io("virtualization", x.virtualization, kSparse);
+  io("slices", x.slices, kSparse);
+  io("shared", x.shared, kSparse);
+}
+
+void fields(auto& io, Work& x) {
+  io("amount", x.amount);
+  io("unit", x.unit);
+}
+
+void fields(auto& io, CarbonSource& x) {
+  io("source", x.source);
+  io("place", x.place, kSparse);
+  io("basis", x.basis);
+  io("intensity", x.intensity);
+  io("pue", x.pue);
+  io("is_average", x.is_average);
+  io("is_default", x.is_default);
+}
+
+void fields(auto& io, Origin& x) {
+  io("file", x.file);
+  io("kind", x.kind);
+  io("timezone", x.timezone, kSparse);
+}
+
+void fields(auto& io, StrangerSeen& x) {
+  io("gpu", x.gpu);
+  io("pid", x.pid);
+  io("name", x.name);
+}
+
+template <class T>
+inline constexpr bool kIsQuantity = false;
+template <class Unit>
+inline constexpr bool kIsQuantity<Quantity<Unit>> = true;
+template <class T>
+inline constexpr bool kIsOptional = false;
+template <class T>
+inline constexpr bool kIsOptional<std::optional<T>> = true;
+template <class T>
+inline constexpr bool kIsNamed = false;
+template <class T>
+inline constexpr bool kIsNamed<Named<T>> = true;
+template <class T>
+concept List = requires(T list) {
+  list.size();
+};
+
+class Out {
+ public:
+  explicit Out(JsonWriter& writer) : writer_(writer) {}
+
+  template <class T>
+  void operator()(std::string_view key, const T& value, bool sparse = false) {
+    if constexpr (kIsOptional<T>) {
+      if (value) (*this)(key, *value);
+    } else {
+      if constexpr (List<T>) {
+        if (sparse && value.empty()) return;
+      } else if constexpr (std::is_same_v<T, bool>) {
+        if (sparse && !value) return;
+      }
+      writer_.key(key);
+      write(value);
+    }
+  }
+
+  template <class T>
+  void write(const T& value) {
+    if constexpr (std::is_convertible_v<T, std::string_view>) {
+      writer_.text(value);
+    } else if constexpr (std::is_same_v<T, bool>) {
+      writer_.truth(value);
+    } else if constexpr (std::is_arithmetic_v<T>) {
+      writer_.number(value);
+    } else if constexpr (std::is_enum_v<T>) {
+      writer_.text(spellings(value).at(static_cast<size_t>(value)));
+    } else if constexpr (kIsQuantity<T>) {
+      writer_.number(value.value);
+    } else if constexpr (kIsNamed<T>) {
+      writer_.open('{');
+      for (const auto& [name, entry] : value) (*this)(name, entry);
+      writer_.close('}');
+    } else if constexpr (List<T>) {
+      writer_.open('[');
+      for (const auto& entry : value) write(entry);
+      writer_.close(']');
+    } else {
+      writer_.open('{');
+      // `fields` takes what a reader needs, and this visitor changes nothing.
+      fields(*this, const_cast<T&>(value));
+      writer_.close('}');
+    }
+  }
+
+ private:
+  JsonWriter& writer_;
+};
+
+class In {
+ public:
+  explicit In(const Document& object) : object_(object) {}
+
+  template <class T>
+  void operator()(const char* key, T& value, bool /*sparse*/ = false) const {
+    const auto found = object_.find(key);
+    if (found != object_.end() && !found->is_null()) read(*found, value);
+  }
+
+  /// Throws if the document is of another shape.
+  template <class T>
+  static void read(const Document& from, T& value) {
+    if constexpr (std::is_same_v<T, int>) {
+      const double number = from.get<double>();
+      if (std::abs(number) > 2e9) throw Error("{} is out of range", number);
+      value = static_cast<int>(number);
+    } else if constexpr (std::is_same_v<T, std::string> || std::is_arithmetic_v<T>) {
+      from.get_to(value);
+    } else if constexpr (std::is_enum_v<T>) {
+      const auto names = spellings(value);
+      const auto& word = from.get_ref<const std::string&>();
+      const auto found = std::find(names.begin(), names.end(), word);
+      if (found == names.end()) throw Error("unknown word '{}'", word);
+      value = static_cast<T>(found - names.begin());
+    } else if constexpr (kIsQuantity<T>) {
+      from.get_to(value.value);
+    } else if constexpr (kIsOptional<T>) {
+      read(from, value.emplace(typename T::value_type{}));
+    } else if constexpr (kIsNamed<T>) {
+      for (const auto& [name, entry] : from.get_ref<const Document::object_t&>()) {
+        read(entry, value.emplace_back(name, typename T::value_type::second_type{}).second);
+      }
+    } else if constexpr (List<T>) {
+      if constexpr (requires { value.resize(0); }) value.resize(from.size());
+      for (size_t i = 0; i < value.size(); ++i) read(from.at(i), value[i]);
+    } else {
+      if (!from.is_object()) throw Error("an object was expected");
+      In in(from);
+      fields(in, value);
+    }
+  }
+
+ private:
+  const Document& object_;
+};
+
+/// Throws on what is not JSON, and on nesting deep enough to endanger the stack.
+inline Document parse(std::string_view text) {
+  return Document::parse(text, [](int depth, Document::parse_event_t, Document&) {
+    if (depth > 32) throw Error("it is nested too deeply");
+    return true;
+  });
+}
+
+}  // namespace wattmark::json

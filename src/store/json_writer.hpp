@@ -1,0 +1,38 @@
+// Writes JSON straight into a string. Building nlohmann's tree first would cost a short run a
+// fifth of wattmark's whole start-up time.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace wattmark {
+
+class JsonWriter {
+ public:
+  /// Entries nested no deeper than `line_depth` each get a line. 0 gives one line in all.
+  explicit JsonWriter(int line_depth) : line_depth_(line_depth) {}
+
+  void open(char bracket);
+  void close(char bracket);
+  void key(std::string_view name);
+  /// Bytes that are not UTF-8 become U+FFFD.
+  void text(std::string_view value);
+  /// null if it is not finite.
+  void number(double value);
+  void truth(bool value);
+
+  /// The document and a newline.
+  std::string finish() { return std::move(out_ += '\n'); }
+
+ private:
+  void begin_value();
+  void new_line();
+
+  std::string out_;
+  int line_depth_;
+  int depth_ = 0;
+  bool is_first_ = true;
+  bool follows_key_ = false;
+};
+
+}  // namespace wattmark

@@ -1,0 +1,138 @@
+#include "store/run_folder.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <cerrno>
+#include <ctime>
+#include <set>
+
+#include "model/error.hpp"
+#include "store/journal_json.hpp"
+#include "text/words.hpp"
+
+namespace wattmark {
+namespace {
+
+std::string local_time_stamp() {
+  const time_t now = time(nullptr);
+  tm parts{};
+  std::array<char, 32> text{};
+  return {text.data(),
+          strftime(text.data(), text.size(), "%Y%m%d-%H%M%S", localtime_r(&now, &parts))};
+}
+
+[[noreturn]] void refuse(const Path& folder) {
+  throw Error("{} is not empty, and wattmark never overwrites results. Name a new folder",
+              folder.string());
+}
+
+void search(const Path& folder, std::set<std::pair<dev_t, ino_t>>& seen,
+            std::vector<RunFolder>& runs) {
+  // Links are followed, since people gather sets with them, but each folder counts once.
+  struct stat status {};
+  if (stat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) return;
+  if (!seen.emplace(status.st_dev, status.st_ino).second) return;
+  if (is_run(folder)) {
+    runs.push_back({folder});
+    return;
+  }
+  for (const std::string& name : names_in(folder)) search(folder / name, seen, runs);
+}
+
+}  // namespace
+
+NewFolder::NewFolder(const Destination& destination, std::string_view name)
+    : path_(destination.exact) {
+  if (path_.empty()) {
+    take_under(destination.results, name);
+  } else {
+    take_exact();
+  }
+}
+
+NewFolder::~NewFolder() {
+  if (is_kept_) return;
+  std::error_code ignored;
+  if (may_empty_) {
+    for (const std::string& name : names_in(path_))
+      std::filesystem::remove_all(path_ / name, ignored);
+  }
+  for (auto folder = made_.rbegin(); folder != made_.rend(); ++folder) {
+    std::filesystem::remove(*folder, ignored);
+  }
+}
+
+/// False if it is there already.
+bool NewFolder::make(const Path& folder) {
+  int failure = mkdir(folder.c_str(), 0777) == 0 ? 0 : errno;
+  if (failure == ENOENT && folder.has_parent_path() && folder.parent_path() != folder) {
+    make(folder.parent_path());
+    failure = mkdir(folder.c_str(), 0777) == 0 ? 0 : errno;
+  }
+  if (failure == 0) made_.push_back(folder);
+  if (failure == 0 || failure == EEXIST) return failure == 0;
+  throw Error("cannot make the folder {}: {}. Choose another place with --out", folder.string(),
+              describe_errno(failure));
+}
+
+void NewFolder::take_exact() {
+  if (make(path_)) return;
+  if (!is_folder(path_)) throw Error("{} is not a folder", path_.string());
+  std::error_code failure;
+  if (!std::filesystem::is_empty(path_, failure)) refuse(path_);
+}
+
+void NewFolder::take_under(const Path& results, std::string_view name) {
+  const std::string base = strf("{}-{}", local_time_stamp(), folder_name_for(name));
+  path_ = results / base;
+  for (int attempt = 2; !make(path_); ++attempt) path_ = results / strf("{}-{}", base, attempt);
+}
+
+RunFolder NewFolder::start_run(const RunHeader& header) {
+  RunFolder run{path_};
+  // Of two that found the same folder empty, only one can create this file.
+  const Descriptor claim(open(run.events().c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (!claim && errno == EEXIST) refuse(path_);
+  if (!claim) throw Error("cannot write in {}: {}", path_.string(), describe_errno(errno));
+  may_empty_ = true;
+  replace_file(run.header(), to_json(header));
+  return run;
+}
+
+std::string folder_name_for(std::string_view name) {
+  std::string safe;
+  for (const char c : name) {
+    if (safe.size() == 48) break;
+    if (is_letter(c) || is_digit(c) || c == '_' || (c == '.' && !safe.empty())) {
+      safe += c;
+    } else if (!safe.empty() && safe.back() != '-') {
+      safe += '-';
+    }
+  }
+  if (safe.ends_with('-')) safe.pop_back();
+  return safe.empty() ? "run" : safe;
+}
+
+bool is_run(const Path& folder) {
+  return is_present(RunFolder{folder}.header());
+}
+
+std::vector<RunFolder> find_runs(const Path& folder) {
+  std::set<std::pair<dev_t, ino_t>> seen;
+  std::vector<RunFolder> runs;
+  search(folder, seen, runs);
+  return runs;
+}
+
+RunHeader read_header(const RunFolder& run) {
+  const std::string text = read_file(run.header(), size_t{16} << 20);
+  try {
+    return header_from_json(text);
+  } catch (const Error& error) {
+    throw Error("cannot read {}: {}", run.header().string(), error.what());
+  }
+}
+
+}  // namespace wattmark

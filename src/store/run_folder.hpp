@@ -1,0 +1,76 @@
+// Where a run's files are, and how folders are made and found. Nothing here takes a lock, and
+// nothing replaces an earlier result.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/run.hpp"
+#include "os/files.hpp"
+
+namespace wattmark {
+
+struct RunFolder {
+  Path path;
+
+  Path header() const { return path / "run.json"; }
+  Path events() const { return path / "events.jsonl"; }
+  Path gpu_events() const { return path / "gpu-events.jsonl"; }
+  Path gpu_samples() const { return path / "samples.csv"; }
+  Path cpu_events() const { return path / "cpu-events.jsonl"; }
+  Path cpu_samples() const { return path / "cpu-samples.csv"; }
+  Path output() const { return path / "stdout.log"; }
+  Path errors() const { return path / "stderr.log"; }
+  Path log() const { return path / "wattmark.log"; }
+  Path files() const { return path / "files"; }
+  Path summary() const { return path / "summary.json"; }
+  Path reserve() const { return path / "reserve.tmp"; }
+};
+
+/// Where new results go.
+struct Destination {
+  Path exact;  ///< From `--out`; empty for a new folder under `results`.
+  Path results;
+};
+
+/// A folder that was new or empty, and that no other wattmark can now take. Unless `keep` is called
+/// it is put back as it was, so a run that never began leaves nothing.
+class NewFolder {
+ public:
+  /// Throws if the folder cannot be made or is not empty.
+  NewFolder(const Destination& destination, std::string_view name);
+  NewFolder(const NewFolder&) = delete;
+  NewFolder& operator=(const NewFolder&) = delete;
+  ~NewFolder();
+
+  const Path& path() const { return path_; }
+
+  /// Makes this folder a run.
+  RunFolder start_run(const RunHeader& header);
+  void keep() { is_kept_ = true; }
+  bool is_kept() const { return is_kept_; }
+
+ private:
+  void take_exact();
+  void take_under(const Path& results, std::string_view name);
+  bool make(const Path& folder);
+
+  Path path_;
+  std::vector<Path> made_;
+  bool is_kept_ = false;
+  bool may_empty_ = false;
+};
+
+/// Letters, digits, '.', '_' and '-' only, and not too long for a folder's name.
+std::string folder_name_for(std::string_view name);
+
+bool is_run(const Path& folder);
+
+/// The runs in a folder, at any depth, in order of their paths.
+std::vector<RunFolder> find_runs(const Path& folder);
+
+/// Throws, naming the file.
+RunHeader read_header(const RunFolder& run);
+
+}  // namespace wattmark

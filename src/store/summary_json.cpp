@@ -1,0 +1,117 @@
+#include "store/summary_json.hpp"
+
+#include "store/json_fields.hpp"
+#include "text/dates.hpp"
+
+namespace wattmark {
+namespace json {
+
+void fields(auto& io, Metric& x) {
+  io("value", x.value);
+  io("unit", x.unit);
+  io("better", x.better);
+  io("source", x.source);
+  io("values", x.values, kSparse);
+  io("interval", x.interval);
+  io("total", x.total);
+  io("partial", x.partial, kSparse);
+  io("covers", x.covers, kSparse);
+}
+
+void fields(auto& io, Results& x) {
+  io("metrics", x.metrics);
+  io("absent", x.absent);
+}
+
+void fields(auto& io, Remark& x) {
+  io("code", x.code);
+  io("message", x.message);
+}
+
+void fields(auto& io, Fault& x) {
+  io("xid", x.xid);
+  io("time", x.time);
+  io("meaning", x.meaning);
+}
+
+void fields(auto& io, GpuSummary& x) {
+  fields(io, x.facts);
+  io("lost", x.lost, kSparse);
+  io("cores_used", x.cores_used, kSparse);
+  io("faults", x.faults, kSparse);
+  io("other_processes", x.strangers, kSparse);
+  fields(io, x.results);
+}
+
+void fields(auto& io, PhaseSummary& x) {
+  io("name", x.name);
+  fields(io, x.results);
+}
+
+void fields(auto& io, TrialCounts& x) {
+  io("planned", x.planned);
+  io("started", x.started);
+  io("counted", x.counted);
+  io("failed", x.failed);
+  io("warmup", x.warmup);
+}
+
+void fields(auto& io, Summary& x) {
+  io("format", x.format);
+  io("name", x.name);
+  io("status", x.status);
+  io("exit_code", x.exit_code);
+  io("command", x.command, kSparse);
+  io("path", x.path, kSparse);
+  io("version", x.version);
+  std::string started = x.unix_start > Seconds(0) ? iso_8601(x.unix_start) : "";
+  io("started", started, kSparse);
+  io("unix_start", x.unix_start);
+  io("boot_start", x.boot_start);
+  io("elapsed", x.elapsed);
+  io("origin", x.origin);
+  io("host", x.host);
+  io("trials", x.trials);
+  io("work", x.work);
+  io("carbon_source", x.carbon);
+  fields(io, x.results);
+  io("gpus", x.gpus);
+  io("phases", x.phases);
+  io("warnings", x.warnings);
+  io("notes", x.notes);
+}
+
+void fields(auto& io, SetSummary& x) {
+  int format = kFormat;
+  io("format", format);
+  fields(io, x.totals);
+  io("warnings", x.warnings);
+  io("runs", x.runs);
+}
+
+}  // namespace json
+
+std::string to_json(const Summary& summary) {
+  JsonWriter writer(4);
+  json::Out(writer).write(summary);
+  return writer.finish();
+}
+
+std::string to_json(const SetSummary& set) {
+  JsonWriter writer(6);
+  json::Out(writer).write(set);
+  return writer.finish();
+}
+
+Summary summary_from_json(std::string_view text) {
+  Summary summary;
+  try {
+    json::In::read(json::parse(text), summary);
+  } catch (const json::Document::exception&) {
+    throw Error("it is damaged or cut short");
+  }
+  if (summary.format > kFormat) throw Error("it is in the newer format {}", summary.format);
+  return summary;
+}
+
+}  // namespace wattmark

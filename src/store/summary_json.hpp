@@ -1,0 +1,17 @@
+// The JSON that scripts read: `--json` and summary.json. docs/format.md describes it.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "model/summary.hpp"
+
+namespace wattmark {
+
+std::string to_json(const Summary& summary);
+std::string to_json(const SetSummary& set);
+
+/// Throws if it is damaged or of a newer format.
+Summary summary_from_json(std::string_view text);
+
+}  // namespace wattmark

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/units.hpp"
+
+namespace wattmark {
+
+/// How to read 03/04/2026.
+enum class DateOrder { unknown, day_first, month_first };
+
+/// A date and time as it was written.
+struct Stamp {
+  Seconds on_the_wall;            ///< Since 1970, as if the zone were UTC.
+  std::optional<Seconds> offset;  ///< East of UTC, if the text says.
+  bool has_seconds = false;
+  bool has_fraction = false;
+  bool ambiguous = false;                  ///< Day and month could be swapped; day first assumed.
+  DateOrder implies = DateOrder::unknown;  ///< The only order that this text can be in.
+};
+
+/// Reads year-first, day-first and month-first dates, with the month in figures or in English,
+/// followed by a time of day.
+std::optional<Stamp> parse_stamp(std::string_view text, DateOrder order = DateOrder::unknown);
+
+/// 2026-03-29T00:59:58.250Z
+std::string iso_8601(Seconds unix_time);
+
+}  // namespace wattmark

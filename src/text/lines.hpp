@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace wattmark {
+
+/// Copies up to `size` bytes from `offset` and returns how many there were; 0 at the end.
+using ByteSource = std::function<size_t(char* into, size_t size, size_t offset)>;
+
+/// The text must outlive the source.
+ByteSource bytes_of(std::string_view text);
+
+/// Reads a text file as people save it, in constant memory: UTF-8 or UTF-16, with or without a
+/// byte-order mark, and with LF, CRLF or CR at the ends of lines. Lines come out as UTF-8.
+class LineReader {
+ public:
+  static constexpr size_t kLongestLine = size_t{1} << 20;
+
+  explicit LineReader(ByteSource source);
+
+  /// Valid until the next call. Throws on a line longer than kLongestLine.
+  std::optional<std::string_view> next();
+
+  /// Of the line last returned, from 1.
+  size_t number() const { return number_; }
+  /// False if the file ended in the middle of the line last returned.
+  bool line_was_ended() const { return ended_; }
+
+ private:
+  enum class Encoding { utf8, utf16_little, utf16_big };
+
+  bool refill();
+  void append_utf16(std::string_view bytes);
+
+  ByteSource source_;
+  Encoding encoding_ = Encoding::utf8;
+  size_t offset_ = 0;
+  std::string text_;
+  size_t position_ = 0;
+  char32_t high_surrogate_ = 0;
+  size_t number_ = 0;
+  bool ended_ = true;
+  bool after_return_ = false;
+};
+
+/// A whole small file as UTF-8 with LF line ends.
+std::string decode_text(std::string_view bytes);
+
+}  // namespace wattmark

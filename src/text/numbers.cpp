@@ -1,0 +1,130 @@
+#include "text/numbers.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <string>
+
+#include "model/error.hpp"
+#include "text/words.hpp"
+
+namespace wattmark {
+namespace {
+
+void replace_all(std::string& text, std::string_view old, std::string_view replacement) {
+  for (size_t at = text.find(old); at != std::string::npos; at = text.find(old, at + 1)) {
+    text.replace(at, old.size(), replacement);
+  }
+}
+
+/// Whether `whole` is digits in groups of three, such as 12,345,678.
+bool is_grouped(std::string_view whole, char separator) {
+  if (whole.starts_with('-') || whole.starts_with('+')) whole.remove_prefix(1);
+  const std::vector<std::string_view> groups = split(whole, separator);
+  return !groups[0].empty() && groups[0].size() <= 3 && groups[0][0] != '0' &&
+         std::all_of(groups.begin() + 1, groups.end(),
+                     [](std::string_view group) { return group.size() == 3; });
+}
+
+std::optional<double> parse_with_mark(std::string text, char mark) {
+  const size_t point = std::min(text.find(mark), text.size());
+  std::string whole = text.substr(0, point);
+  const size_t separator_at = whole.find_first_of(",.' ");
+  if (separator_at != std::string::npos) {
+    const char separator = whole[separator_at];
+    if (!is_grouped(whole, separator)) return std::nullopt;
+    std::erase(whole, separator);
+  }
+  if (point < text.size()) text[point] = '.';
+  return parse_number(whole + text.substr(point));
+}
+
+std::optional<double> seconds_in(std::string_view unit) {
+  struct Spellings {
+    std::string_view words;
+    double seconds;
+  };
+  constexpr auto kUnits = std::to_array<Spellings>({{"ms msec millisecond milliseconds", 1e-3},
+                                                    {"s sec secs second seconds", 1},
+                                                    {"m min mins minute minutes", 60},
+                                                    {"h hr hrs hour hours", 3600},
+                                                    {"d day days", 86400}});
+  for (const Spellings& known : kUnits) {
+    for (const std::string_view word : words_of(known.words)) {
+      if (word == unit) return known.seconds;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<double> sum_of_parts(std::string_view rest) {
+  double total = 0;
+  do {
+    const size_t unit_at = std::min(rest.find_first_not_of("0123456789. "), rest.size());
+    const size_t end = std::min(rest.find_first_of("0123456789. ", unit_at), rest.size());
+    const std::optional<double> amount = parse_number(rest.substr(0, unit_at));
+    const std::optional<double> scale = seconds_in(rest.substr(unit_at, end - unit_at));
+    if (!amount || !scale) return std::nullopt;
+    total += *amount * *scale;
+    rest = trim(rest.substr(end));
+  } while (!rest.empty());
+  return total;
+}
+
+}  // namespace
+
+std::optional<double> parse_number(std::string_view text) {
+  text = trim(text);
+  if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
+  double value = 0;
+  const char* end = text.data() + text.size();
+  const auto result = std::from_chars(text.data(), end, value);
+  if (result.ec != std::errc() || result.ptr != end || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
+
+std::optional<int> parse_count(std::string_view text) {
+  text = trim(text);
+  if (text.empty() || text.size() > 9) return std::nullopt;
+  int value = 0;
+  for (const char c : text) {
+    if (!is_digit(c)) return std::nullopt;
+    value = value * 10 + (c - '0');
+  }
+  return value;
+}
+
+std::optional<double> parse_written_number(std::string_view text, DecimalMark mark) {
+  if (mark != DecimalMark::comma) {
+    if (const std::optional<double> plain = parse_number(text)) return plain;
+  }
+  std::string plain(trim(text));
+  replace_all(plain, "\u00A0", " ");
+  replace_all(plain, "\u202F", " ");
+  replace_all(plain, "\u2019", "'");
+  replace_all(plain, "\u2212", "-");
+  const std::optional<double> with_point = parse_with_mark(plain, '.');
+  const std::optional<double> with_comma = parse_with_mark(plain, ',');
+  if (!with_point || !with_comma || *with_point == *with_comma) {
+    return with_point ? with_point : with_comma;
+  }
+  if (mark == DecimalMark::unknown) return std::nullopt;
+  return mark == DecimalMark::point ? with_point : with_comma;
+}
+
+NumberAndUnit split_unit(std::string_view text) {
+  const size_t end = text.find_last_of("0123456789") + 1;
+  return {trim(text.substr(0, end)), trim(text.substr(end))};
+}
+
+Seconds parse_duration(std::string_view text) {
+  std::optional<double> seconds = parse_number(text);
+  if (!seconds) seconds = sum_of_parts(lower_case(trim(text)));
+  if (!seconds || *seconds < 0 || *seconds > 1e9) {
+    throw Error("'{}' is not a duration. Write it like 0.5, 100ms, 30s, 10m or 2h", text);
+  }
+  return Seconds(*seconds);
+}
+
+}  // namespace wattmark

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "model/units.hpp"
+
+namespace wattmark {
+
+/// A finite number as programs write it, with nothing else around it but white space.
+std::optional<double> parse_number(std::string_view text);
+
+/// A whole number of at most nine digits.
+std::optional<int> parse_count(std::string_view text);
+
+enum class DecimalMark { point, comma, unknown };
+
+/// A number as people and spreadsheets write it: 1,234.5 or 1.234,5 or 1 234,5 or 1'234.5.
+/// `mark` settles only what can be read both ways. When it is unknown, 1.234 has a decimal point
+/// and 1,234 has no answer.
+std::optional<double> parse_written_number(std::string_view text, DecimalMark mark);
+
+/// A number and what follows it: "22.19 W" gives "22.19" and "W".
+struct NumberAndUnit {
+  std::string_view number;
+  std::string_view unit;
+};
+NumberAndUnit split_unit(std::string_view text);
+
+/// `0.5`, `100ms`, `30 s`, `2h`, `1h30m`. Throws, saying what is accepted.
+Seconds parse_duration(std::string_view text);
+
+}  // namespace wattmark

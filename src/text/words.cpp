@@ -1,0 +1,123 @@
+#include "text/words.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "model/strf.hpp"
+
+namespace wattmark {
+namespace {
+
+constexpr std::string_view kSpaces = " \t\r\n\v\f";
+constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+
+constexpr bool is_space(char c) {
+  return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), size_t{0});
+  for (const char letter : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j <= b.size(); ++j) {
+      const size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+/// The length of the ECMA-48 sequence that `text` starts with.
+size_t escape_length(std::string_view text) {
+  if (text.size() < 2) return text.size();
+  size_t end = 2;
+  if (text[1] == '[') {
+    while (end < text.size() && text[end] >= ' ' && text[end] < '@') ++end;
+  } else if (text[1] == ']') {
+    while (end < text.size() && text[end] != '\a' && text[end - 1] != '\x1b') ++end;
+  } else {
+    end = 1;
+    while (end < text.size() && text[end] >= ' ' && text[end] < '0') ++end;
+  }
+  return std::min(end + 1, text.size());
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+  while (!text.empty()) {
+    if (is_space(text.front())) {
+      text.remove_prefix(1);
+    } else if (is_space(text.back())) {
+      text.remove_suffix(1);
+    } else if (text.starts_with(kNoBreakSpace)) {
+      text.remove_prefix(kNoBreakSpace.size());
+    } else if (text.ends_with(kNoBreakSpace)) {
+      text.remove_suffix(kNoBreakSpace.size());
+    } else {
+      break;
+    }
+  }
+  return text;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lowered(text);
+  for (char& c : lowered) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return lowered;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  while (true) {
+    const size_t end = text.find(separator);
+    pieces.push_back(trim(text.substr(0, end)));
+    if (end == std::string_view::npos) return pieces;
+    text.remove_prefix(end + 1);
+  }
+}
+
+std::vector<std::string_view> words_of(std::string_view text) {
+  std::vector<std::string_view> words;
+  for (size_t begin = text.find_first_not_of(kSpaces); begin != std::string_view::npos;) {
+    const size_t end = text.find_first_of(kSpaces, begin);
+    words.push_back(text.substr(begin, end - begin));
+    begin = text.find_first_not_of(kSpaces, end);
+  }
+  return words;
+}
+
+bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+std::string without_escapes(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    const size_t escape = std::min(text.find('\x1b'), text.size());
+    plain += text.substr(0, escape);
+    text.remove_prefix(escape);
+    text.remove_prefix(escape_length(text));
+  }
+  return plain;
+}
+
+std::string suggestion(std::string_view word, const std::vector<std::string>& known) {
+  const std::string lowered = lower_case(word.substr(0, 100));
+  const std::string* best = nullptr;
+  size_t fewest = word.size() <= 4 ? 2 : 3;
+  for (const std::string& candidate : known) {
+    const size_t edits = edit_distance(lowered, lower_case(candidate));
+    if (edits < fewest) {
+      fewest = edits;
+      best = &candidate;
+    }
+  }
+  return best != nullptr ? strf(" Did you mean '{}'?", *best) : "";
+}
+
+}  // namespace wattmark

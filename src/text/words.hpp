@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wattmark {
+
+constexpr bool is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+constexpr bool is_letter(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+/// Without white space at either end, no-break spaces included.
+std::string_view trim(std::string_view text);
+
+/// ASCII letters only.
+std::string lower_case(std::string_view text);
+
+/// Trimmed pieces, empty ones included.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// The pieces between runs of white space.
+std::vector<std::string_view> words_of(std::string_view text);
+
+bool contains(std::string_view text, std::string_view part);
+
+/// Without the escape sequences that colour a terminal or move its cursor.
+std::string without_escapes(std::string_view text);
+
+/// " Did you mean 'x'?" if one of `known` is a slip of the finger from `word`, or else nothing.
+std::string suggestion(std::string_view word, const std::vector<std::string>& known);
+
+}  // namespace wattmark

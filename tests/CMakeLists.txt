@@ -1,0 +1,85 @@
+find_package(GTest REQUIRED)
+find_path(RAPIDCHECK_INCLUDE rapidcheck.h REQUIRED)
+find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+include(GoogleTest)
+
+# Stand-ins play other people's programs, so they are built without the sanitizers.
+function(wattmark_stand_in target)
+  target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+  target_compile_options(${target} PRIVATE -fno-sanitize=all -O2)
+  target_link_options(${target} PRIVATE -fno-sanitize=all)
+endfunction()
+
+set(fakes "${CMAKE_CURRENT_BINARY_DIR}/fakes")
+add_executable(workload fakes/workload.cpp)
+add_library(stepped_clock MODULE fakes/stepped_clock.c)
+set_target_properties(workload stepped_clock PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${fakes}"
+                      LIBRARY_OUTPUT_DIRECTORY "${fakes}")
+wattmark_stand_in(workload)
+wattmark_stand_in(stepped_clock)
+
+add_library(test_paths INTERFACE)
+target_compile_definitions(test_paths INTERFACE
+  WATTMARK_PROGRAM="${PROJECT_BINARY_DIR}/bin/wattmark" FAKES_FOLDER="${fakes}"
+  WORKLOAD="${fakes}/workload" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+
+# Only this file knows where the checkout is, so the compiler's cache serves the rest anywhere.
+add_library(test_locations OBJECT support/locations.cpp)
+target_include_directories(test_locations PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(test_locations PRIVATE test_paths)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+list(FILTER support EXCLUDE REGEX "/locations\\.cpp$")
+add_library(test_support STATIC ${support} $<TARGET_OBJECTS:test_locations>)
+target_include_directories(test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_include_directories(test_support SYSTEM PUBLIC "${RAPIDCHECK_INCLUDE}")
+# Optimising the tests themselves would double the build's time and speed up nothing that matters.
+target_compile_options(test_support PUBLIC -O0)
+target_link_libraries(test_support PUBLIC wattmark_cli GTest::gmock GTest::gtest_main
+                      "${RAPIDCHECK_LIBRARY}" PRIVATE nlohmann_json::nlohmann_json)
+
+# A suite whose name starts with Root or Nvml needs `scripts/test --all`, and Slow needs --slow.
+function(wattmark_tests target)
+  add_executable(${target} ${ARGN})
+  target_link_libraries(${target} PRIVATE test_support)
+  add_dependencies(${target} wattmark workload stepped_clock)
+  set(common DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 180
+      ENVIRONMENT RC_PARAMS=seed=20261225)
+  gtest_discover_tests(${target} TEST_FILTER "-Root*:Nvml*:Slow*" ${common})
+  gtest_discover_tests(${target} TEST_FILTER "Root*:Nvml*" ${common} LABELS all)
+  gtest_discover_tests(${target} TEST_FILTER "Slow*" ${common} LABELS slow)
+endfunction()
+
+file(GLOB tests CONFIGURE_DEPENDS */*_test.cpp)
+list(FILTER tests EXCLUDE REGEX "/nvml_api_test\\.cpp$")
+wattmark_tests(wattmark_tests ${tests})
+
+if(NOT WATTMARK_NVML_INCLUDE)
+  return()
+endif()
+
+target_sources(wattmark_tests PRIVATE sensors/nvml_api_test.cpp)
+target_include_directories(wattmark_tests SYSTEM PRIVATE "${WATTMARK_NVML_INCLUDE}")
+
+foreach(age new old)
+  add_library(nvml_${age} SHARED fakes/nvml.cpp fakes/fake_machine.cpp)
+  wattmark_stand_in(nvml_${age})
+  target_include_directories(nvml_${age} SYSTEM PRIVATE "${WATTMARK_NVML_INCLUDE}")
+  # Like the real one, it brings no shared C++ library into the process that loads it.
+  target_link_options(nvml_${age} PRIVATE -static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL
+                      -Wl,-Bsymbolic)
+  set_target_properties(nvml_${age} PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
+                        LIBRARY_OUTPUT_DIRECTORY "${fakes}/${age}")
+  add_dependencies(wattmark_tests nvml_${age})
+endforeach()
+target_compile_definitions(nvml_old PRIVATE OLD_DRIVER)
+
+add_executable(bare_loop benchmarks/bare_loop.c)
+wattmark_stand_in(bare_loop)
+target_include_directories(bare_loop SYSTEM PRIVATE "${WATTMARK_NVML_INCLUDE}")
+target_link_libraries(bare_loop PRIVATE nvml_new)
+
+add_executable(monitor_cost benchmarks/monitor_cost.cpp)
+target_link_libraries(monitor_cost PRIVATE wattmark_os test_paths)
+target_compile_definitions(monitor_cost PRIVATE BARE_LOOP="$<TARGET_FILE:bare_loop>")
+add_dependencies(monitor_cost wattmark workload bare_loop)

@@ -1,0 +1,200 @@
+// What wattmark itself costs, with eight stand-in GPUs. Each figure is measured beside its
+// yardstick in the same run, because the machines that run this are noisy.
+//
+// Usage: monitor_cost [start] [steady] [output]
+
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+
+#include "model/error.hpp"
+#include "os/clock.hpp"
+#include "os/files.hpp"
+#include "os/process.hpp"
+#include "os/process_table.hpp"
+
+namespace wattmark {
+namespace {
+
+using Words = std::vector<std::string>;
+
+Words under_wattmark(const Words& command, const Words& options = {}) {
+  Words words{WATTMARK_PROGRAM, "run"};
+  words.insert(words.end(), options.begin(), options.end());
+  words.emplace_back("--");
+  words.insert(words.end(), command.begin(), command.end());
+  return words;
+}
+
+int start(const Words& words, const std::string& gpus = "gpus=8", const Path& sysfs = "/sys") {
+  static const Descriptor nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
+  return spawn({.arguments = words,
+                .environment = {{"LD_LIBRARY_PATH", FAKES_FOLDER "/new"},
+                                {"FAKE_NVML", gpus},
+                                {"WATTMARK_SYSFS", sysfs}},
+                .output = nowhere.get(),
+                .errors = nowhere.get()})
+      .pid;
+}
+
+double seconds_for(const Words& words) {
+  const Seconds began = boot_time();
+  int status = -1;
+  waitpid(start(words), &status, 0);
+  if (status != 0) throw Error("{} failed", words[0]);
+  return (boot_time() - began).value;
+}
+
+double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values[values.size() / 2];
+}
+
+void report(const std::string& what, const std::string& figure, const std::string& verdict = "") {
+  std::puts(strf("{:<38}{:<44}{}", what, figure, verdict).c_str());
+}
+
+std::string against(const std::string& target, bool is_met) {
+  return strf("{}: {}", target, is_met ? "met" : "MISSED");
+}
+
+void measure_start() {
+  std::vector<double> ours;
+  std::vector<double> theirs;
+  for (int i = 0; i < 300; ++i) {
+    theirs.push_back(seconds_for({"/usr/bin/time", "true"}));
+    ours.push_back(seconds_for(under_wattmark({"true"})));
+  }
+  const double ratio = median(ours) / median(theirs);
+  report("Start and stop",
+         strf("{:.1f}x /usr/bin/time ({:.2f} ms, {:.2f} ms)", ratio, median(ours) * 1e3,
+              median(theirs) * 1e3),
+         against("5x", ratio <= 5));
+}
+
+struct Usage {
+  double cpu = 0;
+  double resident = 0;  ///< MiB, with shared pages counted in every process that has them.
+  double proportional = 0;
+};
+
+double number_after(const std::string& text, std::string_view label) {
+  return std::strtod(&text.at(text.find(label) + label.size()), nullptr);
+}
+
+/// Of a process and its descendants, but for the workload.
+Usage usage_of(int root) {
+  std::vector<int> pids = descendants_of(root);
+  pids.push_back(root);
+  Usage usage;
+  for (const int pid : pids) {
+    if (process_facts(pid).value().name == "sleep") continue;
+    const Path folder = strf("/proc/{}", pid);
+    for (const std::string& task : names_in(folder / "task")) {
+      usage.cpu +=
+          number_after(read_attribute(folder / "task" / task / "schedstat").value(), "") * 1e-9;
+    }
+    const std::string memory = read_attribute(folder / "smaps_rollup").value();
+    usage.resident += number_after(memory, "\nRss:") / 1024;
+    usage.proportional += number_after(memory, "\nPss:") / 1024;
+  }
+  return usage;
+}
+
+void measure_steady_state() {
+  constexpr Seconds kSettling{10.5};
+  constexpr Seconds kSpan{60};
+  const Path zone = "sys/class/powercap/intel-rapl:0";
+  std::filesystem::create_directories(zone);
+  replace_file(zone / "name", "package-0");
+  replace_file(zone / "energy_uj", "1");
+
+  // They start apart, so that none finds the processor warmed by another.
+  const auto staggered = [](int pid) {
+    sleep_for(Seconds(0.19));
+    return pid;
+  };
+  const Words job = under_wattmark({"sleep", "3600"});
+  const std::vector<int> pids{
+      staggered(start({BARE_LOOP})), staggered(start(job)), staggered(start(job, "gpus=8", "sys")),
+      staggered(start(job, "gpus=8 model=a100")), start(job, "gpus=8 counter=3")};
+  const auto all_usage = [&] {
+    std::vector<Usage> usages(pids.size());
+    std::transform(pids.begin(), pids.end(), usages.begin(), usage_of);
+    return usages;
+  };
+  sleep_for(kSettling);
+  const std::vector<Usage> before = all_usage();
+  sleep_for(kSpan);
+  const std::vector<Usage> after = all_usage();
+  for (const int pid : pids) {
+    kill(pid, SIGTERM);
+    waitpid(pid, nullptr, 0);
+  }
+
+  const auto rate = [&](size_t i) { return (after[i].cpu - before[i].cpu) / kSpan.value * 1e6; };
+  const auto cpu = [&](size_t i) {
+    return strf("{:.1f}x the bare loop ({:.0f}, {:.0f} us/s)", rate(i) / rate(0), rate(i), rate(0));
+  };
+  report("CPU at a 1 s interval", cpu(1), against("3x", rate(1) <= 3 * rate(0)));
+  report("  with RAPL too", cpu(2));
+  report("  on cards without GPM", cpu(3));
+  report("  on cards without an energy counter", cpu(4));
+  report("Memory of all processes",
+         strf("{:.1f} MiB resident, {:.1f} MiB proportional", after[1].resident,
+              after[1].proportional),
+         against("12 MiB", after[1].resident <= 12));
+  const double growth = (after[1].resident - before[1].resident) * 1024;
+  report("  growth in 60 s", strf("{:.0f} KiB", growth), against("none", growth <= 0));
+}
+
+void measure_output() {
+  constexpr double kMegabytes = 1024 * kMebibyte / 1e6;
+  const Words job{WORKLOAD, "output", "1024"};
+  std::vector<double> ours;
+  std::vector<double> scanning;
+  std::vector<double> theirs;
+  const auto rate_of = [&](const Words& words) {
+    const double seconds = seconds_for(words);
+    std::filesystem::remove_all("out");
+    return kMegabytes / seconds;
+  };
+  for (int i = 0; i < 5; ++i) {
+    theirs.push_back(rate_of({"sh", "-c", "\"$0\" output 1024 | tee out", WORKLOAD}));
+    ours.push_back(rate_of(under_wattmark(job, {"--out", "out"})));
+    scanning.push_back(
+        rate_of(under_wattmark(job, {"--out", "out", "--metric", "loss::lower:loss=([0-9.]+)"})));
+  }
+  const auto figure = [&](const std::vector<double>& rates) {
+    return strf("{:.0f} MB/s, {:.1f}x tee", median(rates), median(rates) / median(theirs));
+  };
+  report("Output passed through and saved", figure(ours), against("500 MB/s", median(ours) >= 500));
+  report("  with a --metric", figure(scanning));
+}
+
+}  // namespace
+}  // namespace wattmark
+
+int main(int argc, char** argv) try {
+  using namespace wattmark;
+  const Words asked(argv + 1, argv + argc);
+  const auto wants = [&](const char* part) {
+    return asked.empty() || std::count(asked.begin(), asked.end(), part) > 0;
+  };
+  std::string scratch = std::filesystem::temp_directory_path() / "wattmark-cost-XXXXXX";
+  if (mkdtemp(scratch.data()) == nullptr) return 1;
+  std::filesystem::current_path(scratch);
+  if (wants("start")) measure_start();
+  if (wants("steady")) measure_steady_state();
+  if (wants("output")) measure_output();
+  std::filesystem::remove_all(scratch);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "error: %s\n", error.what());
+  return 1;
+}

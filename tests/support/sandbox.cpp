@@ -1,0 +1,138 @@
+#include "support/sandbox.hpp"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "os/clock.hpp"
+#include "os/environment.hpp"
+#include "os/process.hpp"
+#include "os/process_table.hpp"
+
+namespace wattmark::test {
+
+Sandbox::Sandbox() {
+  std::string name = std::filesystem::temp_directory_path() / "wattmark-test-XXXXXX";
+  folder_ = mkdtemp(name.data());
+  std::filesystem::create_directories(folder_ / "sys");
+  adopt_orphans();
+  environment = {{"PATH", strf("{}:{}:{}", Path(program()).parent_path().string(), fakes_folder(),
+                               environment_variable("PATH").value_or("/usr/bin:/bin"))},
+                 {"HOME", folder_},
+                 {"TZ", "UTC"},
+                 {"WATTMARK_SYSFS", folder_ / "sys"},
+                 // On a machine that has GPUs, only the tests that ask for one see any.
+                 {"CUDA_VISIBLE_DEVICES", ""}};
+  for (const char* variable : {"ASAN_OPTIONS", "UBSAN_OPTIONS"}) {
+    if (const auto value = environment_variable(variable)) environment[variable] = *value;
+  }
+}
+
+Sandbox::~Sandbox() {
+  for (int round = 0; round < 100 && !descendants_of(getpid()).empty(); ++round) {
+    for (const int pid : descendants_of(getpid())) kill(pid, SIGKILL);
+    reap_within(-1, Seconds(0.05));
+  }
+  std::error_code ignored;
+  std::filesystem::remove_all(folder_, ignored);
+}
+
+int Sandbox::start(const std::string& script) {
+  const std::string capture = strf(".capture-{}", started_.size());
+  const Seconds now = boot_time();
+  const int pid = fork();
+  if (pid == 0) {
+    setsid();
+    for (int number = 1; number < NSIG; ++number) std::signal(number, SIG_DFL);
+    clearenv();
+    for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
+    if (chdir(folder_.c_str()) != 0) _exit(99);
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    dup2(open((capture + ".out").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0644), STDOUT_FILENO);
+    dup2(open((capture + ".err").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0644), STDERR_FILENO);
+    execlp("bash", "bash", "-c", script.c_str(), nullptr);
+    _exit(99);
+  }
+  started_[pid] = {capture, now};
+  return pid;
+}
+
+Finished Sandbox::wait_for(int pid) {
+  int status = 0;
+  waitpid(pid, &status, 0);
+  const auto& [capture, began] = started_.at(pid);
+  return {WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
+          read(capture + ".out"), read(capture + ".err"), (boot_time() - began).value};
+}
+
+Result Sandbox::run(const std::string& words) {
+  std::filesystem::remove_all(path("r"));
+  const Finished finished = sh("wattmark run --out r " + words);
+  Result result = show();
+  EXPECT_EQ(finished.status, result.number("/exit_code")) << finished.errors;
+  return result;
+}
+
+Result Sandbox::show(const std::string& words) {
+  const Finished shown = sh("wattmark show --json " + words);
+  EXPECT_EQ(shown.status, 0) << shown.errors;
+  return Result(shown.output);
+}
+
+void Sandbox::expect_refusal(const std::string& script, int status, const std::string& cause) {
+  SCOPED_TRACE(script);
+  const Finished finished = sh(script);
+  EXPECT_EQ(finished.status, status);
+  EXPECT_EQ(finished.output, "");
+  EXPECT_THAT(finished.errors, ::testing::StartsWith("error: "));
+  EXPECT_THAT(finished.errors, HasSubstr(cause));
+  EXPECT_EQ(std::count(finished.errors.begin(), finished.errors.end(), '\n'), 1) << finished.errors;
+}
+
+void Sandbox::use_gpus(const std::string& settings, const std::string& age) {
+  const Path folder = Path(fakes_folder()) / age;
+  ASSERT_TRUE(is_present(folder / "libnvidia-ml.so.1")) << "run scripts/test --all";
+  environment["LD_LIBRARY_PATH"] = folder;
+  environment["FAKE_NVML"] = settings;
+  environment.erase("CUDA_VISIBLE_DEVICES");
+}
+
+void Sandbox::write(const std::string& name, const std::string& content) const {
+  std::filesystem::create_directories(path(name).parent_path());
+  replace_file(path(name), content);
+}
+
+std::string Sandbox::read(const std::string& name) const {
+  return read_file(path(name), size_t{1} << 30);
+}
+
+void Sandbox::wait_until(const std::function<bool()>& condition) {
+  const Seconds deadline = boot_time() + Seconds(30);
+  while (!condition()) {
+    ASSERT_LT(boot_time().value, deadline.value) << "gave up waiting";
+    sleep_for(Seconds(0.02));
+  }
+}
+
+void Sandbox::wait_for_text(const std::string& name, const std::string& text) const {
+  SCOPED_TRACE(text);
+  wait_until([&] { return exists(name) && read(name).find(text) != std::string::npos; });
+}
+
+std::vector<std::string> Sandbox::living() {
+  std::vector<std::string> names;
+  for (const int pid : descendants_of(getpid())) {
+    if (const auto facts = process_facts(pid); facts && !facts->ended) names.push_back(facts->name);
+  }
+  return names;
+}
+
+Path shared_data() {
+  const Path folder = Path(source_folder()) / "../shared/data";
+  return is_folder(folder) ? folder : Path();
+}
+
+}  // namespace wattmark::test

@@ -1,0 +1,77 @@
+// A scratch folder in which a test runs the real program, shut off from this machine's settings and
+// sensors.
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/strf.hpp"
+#include "os/files.hpp"
+#include "os/process_table.hpp"
+#include "support/locations.hpp"
+#include "support/result.hpp"
+
+namespace wattmark::test {
+
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::Not;
+
+struct Finished {
+  int status = -1;  ///< As a shell reports it.
+  std::string output;
+  std::string errors;
+  double seconds = 0;
+};
+
+class Sandbox : public ::testing::Test {
+ protected:
+  Sandbox();
+  /// Kills whatever the test started.
+  ~Sandbox() override;
+
+  /// Starts a bash script in a session of its own, with wattmark and `workload` on PATH. With
+  /// `exec` in front, the command has the PID that is returned.
+  int start(const std::string& script);
+  Finished wait_for(int pid);
+  Finished sh(const std::string& script) { return wait_for(start(script)); }
+
+  /// `wattmark run` with these words into the folder "r", and then its JSON.
+  Result run(const std::string& words);
+  /// `wattmark show --json` with these words.
+  Result show(const std::string& words = "r");
+
+  /// Expects that status, no output, and one line of error that holds `cause`.
+  void expect_refusal(const std::string& script, int status, const std::string& cause);
+
+  /// Puts a stand-in NVML on the loader's path; see fakes/fake_machine.hpp.
+  void use_gpus(const std::string& settings, const std::string& age = "new");
+
+  Path path(const std::string& name) const { return folder_ / name; }
+  void write(const std::string& name, const std::string& content) const;
+  std::string read(const std::string& name) const;
+  bool exists(const std::string& name) const { return is_present(path(name)); }
+  /// Fails the test after 30 s.
+  static void wait_until(const std::function<bool()>& condition);
+  void wait_for_text(const std::string& name, const std::string& text) const;
+  /// The names of the living processes that this test has started.
+  static std::vector<std::string> living();
+
+  std::map<std::string, std::string> environment;
+
+ private:
+  Path folder_;
+  std::map<int, std::pair<std::string, Seconds>> started_;
+};
+
+/// Other people's recordings, which are not part of the project. Empty if they are not at hand.
+Path shared_data();
+
+}  // namespace wattmark::test

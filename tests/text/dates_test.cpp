@@ -1,0 +1,63 @@
+#include "text/dates.hpp"
+
+#include <gtest/gtest.h>
+
+#include "model/error.hpp"
+#include "text/lines.hpp"
+#include "text/time_zone.hpp"
+
+namespace wattmark {
+namespace {
+
+Seconds wall(const char* text) {
+  return parse_stamp(text).value().on_the_wall;
+}
+
+TEST(Dates, AreReadInTheUsualSpellings) {
+  for (const char* text :
+       {"2023/07/14 22:12:46.500", "2023-07-14T22:12:46.5", "14.07.2023 22:12:46,5",
+        "14/07/2023 22:12:46.500", "7/14/2023 10:12:46.5 PM", "14-Jul-23 22:12:46.5",
+        "July 14, 2023, 22:12:46.5"}) {
+    EXPECT_EQ(wall(text).value, 1689372766.5) << text;
+  }
+  EXPECT_EQ(parse_stamp("2023-07-14T22:12:46-05:30").value().offset, Seconds(-19800));
+  EXPECT_EQ(iso_8601(Seconds(1689372766.5)), "2023-07-14T22:12:46.500Z");
+}
+
+TEST(Dates, ThatCannotBeAreRefusedAndAmbiguousOnesMarked) {
+  for (const char* text : {"2023/02/29 10:00:00", "2023/07/14 24:00:00", "2023/07/14", "12:46.5",
+                           "2023/07/14 10:12:46 x"}) {
+    EXPECT_FALSE(parse_stamp(text)) << text;
+  }
+  EXPECT_TRUE(parse_stamp("03/04/2026 10:00:00").value().ambiguous);
+}
+
+TEST(TimeZones, FollowSummerTime) {
+  TimeZone london("Europe/London");
+  EXPECT_EQ(london.to_unix(wall("2026-07-01 13:00"), {}), wall("2026-07-01 12:00"));
+  EXPECT_EQ(london.to_unix(wall("2026-03-29 02:00"), {}), wall("2026-03-29 01:00"));
+  EXPECT_EQ(london.to_unix(wall("2026-10-25 01:30"), wall("2026-10-25 00:29")),
+            wall("2026-10-25 00:30"));
+  EXPECT_EQ(london.to_unix(wall("2026-10-25 01:00"), wall("2026-10-25 00:59")),
+            wall("2026-10-25 01:00"));
+  EXPECT_EQ(TimeZone("+02:00").to_unix(wall("2026-01-01 02:00"), {}), wall("2026-01-01 00:00"));
+  EXPECT_THROW(TimeZone("Europe/Atlantis"), Error);
+}
+
+TEST(Lines, ComeOutAlikeFromEveryEncoding) {
+  using namespace std::string_literals;
+  for (const std::string& bytes :
+       {"a\u00E9\r\n\U0001F600"s, "\uFEFFa\u00E9\r\U0001F600\n"s,
+        "\xFF\xFE\x61\0\xE9\0\r\0\n\0\x3D\xD8\0\xDE"s, "\0\x61\0\xE9\0\n\xD8\x3D\xDE\0"s}) {
+    EXPECT_EQ(decode_text(bytes), "a\u00E9\n\U0001F600\n");
+  }
+}
+
+TEST(Lines, AreWholeAcrossBlocksAndLimitedInLength) {
+  const std::string long_line(65535, 'x');
+  EXPECT_EQ(decode_text(long_line + "\r\ny"), long_line + "\ny\n");
+  EXPECT_THROW(decode_text(std::string(LineReader::kLongestLine + 1, 'x')), Error);
+}
+
+}  // namespace
+}  // namespace wattmark

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "model/event.hpp"
+#include "model/journal_sink.hpp"
 
 namespace wattmark {
 
@@ -122,8 +122,10 @@ struct Cadence {
 
   /// Whether readings that cover this much of a scope leave a part of it out.
   bool falls_short(const Scope& scope, Seconds covered) const {
-    const bool ragged = scope.is_unfinished() || !has_boundary_readings;
-    return scope.duration - covered > Seconds(0.02) + (ragged ? period * 1.5 : Seconds(0));
+    Seconds slack(0.02);
+    if (scope.is_unfinished() || !has_boundary_readings) slack += period * 1.5;
+    if (scope.is_unfinished()) slack += kLongestHeldBack;
+    return scope.duration - covered > slack;
   }
 };
 

@@ -62,8 +62,12 @@ MetricPattern parse_metric_pattern(std::string_view text) {
 }
 
 MetricScanner::MetricScanner(const std::vector<MetricPattern>& patterns) {
-  for (const MetricPattern& pattern : patterns)
-    searches_.push_back({pattern, compile(pattern.regex)});
+  for (const MetricPattern& pattern : patterns) {
+    const bool is_anchored_to_text =
+        contains(pattern.regex, "\\A") || contains(pattern.regex, "\\z");
+    searches_.push_back({pattern, compile(pattern.regex),
+                         is_anchored_to_text ? nullptr : compile("(?m)" + pattern.regex)});
+  }
 }
 
 MetricScanner::~MetricScanner() = default;
@@ -72,10 +76,18 @@ void MetricScanner::scan(size_t stream, std::string_view bytes) {
   if (searches_.empty()) return;
   std::string& unfinished = unfinished_.at(stream);
   // A progress bar ends each of its states with a carriage return.
-  const auto is_line_end = [](char c) { return c == '\n' || c == '\r'; };
+  const bool has_returns = contains(bytes, "\r");
+  const size_t first_end = bytes.find('\n');
+  const size_t last_end = bytes.rfind('\n');
+  if (!has_returns && first_end < last_end &&
+      !may_match(bytes.substr(first_end, last_end - first_end))) {
+    scan_line(unfinished.append(bytes, 0, first_end));
+    unfinished.clear();
+    bytes.remove_prefix(last_end + 1);
+  }
   while (true) {
-    const size_t length = std::find_if(bytes.begin(), bytes.end(), is_line_end) - bytes.begin();
-    if (length == bytes.size()) break;
+    const size_t length = has_returns ? bytes.find_first_of("\r\n") : bytes.find('\n');
+    if (length == std::string_view::npos) break;
     scan_line(unfinished.empty() ? bytes.substr(0, length) : unfinished.append(bytes, 0, length));
     unfinished.clear();
     bytes.remove_prefix(length + 1);
@@ -85,6 +97,16 @@ void MetricScanner::scan(size_t stream, std::string_view bytes) {
     scan_line(unfinished);
     unfinished.erase(0, unfinished.size() - kOverlap);
   }
+}
+
+// One search of a whole block is several times quicker than one of each line, and most hold
+// nothing.
+bool MetricScanner::may_match(std::string_view lines) const {
+  return contains(lines, "\x1b") ||
+         std::any_of(searches_.begin(), searches_.end(), [&](const Search& search) {
+           return !search.in_any_line ||
+                  RE2::PartialMatch({lines.data(), lines.size()}, *search.in_any_line);
+         });
 }
 
 void MetricScanner::scan_line(std::string_view line) {

@@ -34,9 +34,11 @@ class MetricScanner {
   struct Search {
     MetricPattern pattern;
     std::unique_ptr<re2::RE2> regex;
+    std::unique_ptr<re2::RE2> in_any_line;  ///< Null if it cannot be searched for that way.
     std::optional<std::string> match;
   };
 
+  bool may_match(std::string_view lines) const;
   void scan_line(std::string_view line);
 
   std::vector<Search> searches_;

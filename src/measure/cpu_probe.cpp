@@ -7,9 +7,6 @@
 namespace wattmark {
 namespace {
 
-/// How often /proc is read when something else gives the live figures.
-constexpr Seconds kRelaxed{10};
-
 std::optional<Seconds> cpu_time_of_tree(int root) {
   const std::optional<ProcessFacts> first = root > 0 ? process_facts(root) : std::nullopt;
   if (!first) return std::nullopt;
@@ -32,7 +29,10 @@ CpuProbe::CpuProbe(const ProbeContext& context, const SamplerState& state)
 }
 
 Seconds CpuProbe::period() const {
-  if (rapl_.found().zones.empty() && state_.gpus_are_sampled) return kRelaxed;
+  // Beside a GPU, the estimate from /proc is a small part of the total.
+  if (rapl_.found().zones.empty() && state_.gpus_are_sampled) {
+    return state_.is_followed ? Seconds(5) : kLongestCpuPeriod;
+  }
   return std::min(context_.plan.interval, kLongestCpuPeriod);
 }
 
@@ -46,7 +46,7 @@ void CpuProbe::record(Occasion occasion) {
   }
   Reading host(now, Reading::kHost);
   if (occasion != Occasion::tick || now >= proc_due_) {
-    proc_due_ = now + (zones > 0 ? kRelaxed : Seconds(0.9));
+    proc_due_ = now + (zones > 0 ? kLongestCpuPeriod : Seconds(0.9));
     host.set(Channel::host_busy, busy_time_in(read_attribute(proc_stat_, 256).value_or("")));
     if (occasion != Occasion::start && occasion != Occasion::end) {
       host.set(Channel::workload_cpu, cpu_time_of_tree(state_.workload_pid));

@@ -22,6 +22,7 @@ struct SamplerState {
   std::atomic<double> busy_since{-1};  ///< On the run's clock; negative while it sleeps.
   std::atomic<int> write_error{0};
   std::atomic<int> workload_pid{0};
+  std::atomic<bool> is_followed{false};  ///< By a live status, which wants each row at once.
   std::atomic<bool> gpus_are_sampled{false};
   std::array<std::atomic<double>, 32> signalled_at{};  ///< By signal, on the boot clock.
 };
@@ -61,6 +62,10 @@ class Probe {
   /// Work between readings.
   virtual Seconds next_poll() const { return kNever; }
   virtual void poll() {}
+
+  bool has_much_to_write() const {
+    return !events_.unwritten().empty() || samples_.pending_bytes() > 8192;
+  }
 
   /// Returns 0 or an errno.
   int flush() {

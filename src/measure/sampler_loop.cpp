@@ -1,10 +1,9 @@
 #include "measure/sampler_loop.hpp"
 
-#include <poll.h>
-
 #include "model/error.hpp"
 #include "os/log.hpp"
 #include "os/signals.hpp"
+#include "os/waiter.hpp"
 
 namespace wattmark {
 namespace {
@@ -22,19 +21,18 @@ class SamplerLoop {
 
   void run() {
     SignalQueue signals({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGTSTP});
-    std::array<pollfd, 2> watched{{{signals.descriptor(), POLLIN}, {socket_.get(), POLLIN}}};
+    Waiter waiter({signals.descriptor(), socket_.get()});
     while (true) {
       state_.busy_since.store(-1, std::memory_order_relaxed);
-      wait_for_any(watched.data(), watched.size(),
-                   std::min(due_, probe_.next_poll()) - clock_.now());
+      const bool is_called = waiter.wait(std::min(due_, probe_.next_poll()) - clock_.now());
       const Seconds now = clock_.now();
       state_.busy_since.store(now.value, std::memory_order_relaxed);
-      if (watched[0].revents != 0 || watched[1].revents != 0) {
+      if (is_called) {
         while (const std::optional<Signal> signal = signals.next()) {
           state_.signalled_at.at(signal->number) = boot_time().value;
         }
       }
-      if (watched[1].revents != 0 && !serve_requests()) return;
+      if (is_called && !serve_requests()) return;
       if (now >= due_) {
         record(Occasion::tick);
         due_ = next_on_grid(due_, probe_.period(), clock_.now());
@@ -66,6 +64,13 @@ class SamplerLoop {
   void record(Occasion occasion) {
     kLog(LogLevel::trace, "reading on occasion '{}'", static_cast<char>(occasion));
     probe_.record(occasion);
+    // A write is a third of a reading's cost here, and far more on a network file system.
+    const Seconds now = clock_.now();
+    const bool can_wait = occasion == Occasion::tick && now > Seconds(10) && !state_.is_followed &&
+                          now + probe_.period() - written_ < kLongestHeldBack &&
+                          !probe_.has_much_to_write();
+    if (can_wait) return;
+    written_ = now;
     if (const int failure = probe_.flush()) state_.write_error = failure;
   }
 
@@ -74,6 +79,7 @@ class SamplerLoop {
   SamplerState& state_;
   RunClock clock_;
   Seconds due_;
+  Seconds written_;
 };
 
 }  // namespace

@@ -17,6 +17,7 @@ class Samplers {
   /// trial only, if the plan names a GPU that is not there.
   void read_at_start();
   void workload_started(int pid) { cpu_.state().workload_pid = pid; }
+  void follow() { gpu_.state().is_followed = cpu_.state().is_followed = true; }
   void read_at_mark();
   void ask_at_end();
   void await_end();

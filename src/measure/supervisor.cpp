@@ -42,7 +42,9 @@ class Supervisor {
         streams_{open_stream(STDOUT_FILENO, context.folder.output()),
                  open_stream(STDERR_FILENO, context.folder.errors())},
         status_(shows_status ? std::make_unique<LiveStatus>(context.folder, header) : nullptr),
-        signals_(signals, samplers_, status_.get()) {}
+        signals_(signals, samplers_, status_.get()) {
+    if (status_) samplers_.follow();
+  }
 
   /// Throws if the first trial cannot begin.
   void run_trials(NewFolder& folder) {

@@ -5,6 +5,9 @@
 
 namespace wattmark {
 
+/// The longest that a sampler keeps a reading before writing it.
+inline constexpr Seconds kLongestHeldBack{4.5};
+
 /// Takes the facts of a run. Each kind comes in order of time, and an event comes before the
 /// readings that follow it in time.
 class JournalSink {

@@ -31,13 +31,25 @@ std::vector<int> listed_children(int pid) {
   return children;
 }
 
-std::map<int, std::vector<int>> children_of_everyone() {
+/// The children of every process that could be below `root`, from all of /proc.
+std::map<int, std::vector<int>> children_by_scan(int root) {
+  // What began before the root cannot be below it, and is not read a second time.
+  static std::map<int, double> start_ticks;
+  const double root_began = process_facts(root).value_or(ProcessFacts{}).start_ticks;
+  std::map<int, double> listed;
   std::map<int, std::vector<int>> children;
   for (const std::string& name : names_in("/proc")) {
     if (name[0] < '0' || name[0] > '9') continue;
     const int pid = std::stoi(name);
-    if (const auto facts = process_facts(pid)) children[facts->parent].push_back(pid);
+    const auto known = start_ticks.find(pid);
+    if (known != start_ticks.end() && known->second < root_began) {
+      listed.insert(start_ticks.extract(known));
+    } else if (const auto facts = process_facts(pid)) {
+      listed[pid] = facts->start_ticks;
+      children[facts->parent].push_back(pid);
+    }
   }
+  start_ticks = std::move(listed);
   return children;
 }
 
@@ -65,7 +77,7 @@ std::vector<int> descendants_of(int root, const std::vector<int>& except) {
   // Not every kernel is built with the lists of children, which spare us reading all of /proc.
   static const bool has_lists = is_present("/proc/thread-self/children");
   std::map<int, std::vector<int>> everyone;
-  if (!has_lists) everyone = children_of_everyone();
+  if (!has_lists) everyone = children_by_scan(root);
   std::vector<int> found{root};
   for (size_t next = 0; next < found.size(); ++next) {
     const int pid = found[next];

@@ -47,7 +47,8 @@ void LiveView::add_gpu_reading(const Reading& reading) {
 
 const LiveView::Recent* LiveView::if_fresh(int gpu, Seconds now) const {
   const auto found = recent_.find(gpu);
-  if (found == recent_.end() || evidence_.cadence.is_gap(now - found->second.latest.time))
+  if (found == recent_.end() ||
+      evidence_.cadence.is_gap(now - kLongestHeldBack - found->second.latest.time))
     return nullptr;
   return &found->second;
 }

@@ -10,16 +10,6 @@
 namespace wattmark {
 namespace {
 
-std::string figures(double value, int count = 3) {
-  const double size = std::abs(value);
-  if (size == 0) return "0";
-  if (size < 1e-4 || size >= 1e12) return strf("{:.{}g}", value, count);
-  // 99.96 rounds up into the next decade.
-  const double rounded_up = size * (1 + 0.5 * std::pow(10, -count));
-  return strf("{:.{}f}", value,
-              std::max(0, count - 1 - static_cast<int>(std::floor(std::log10(rounded_up)))));
-}
-
 std::string with_prefix(double value, std::string_view unit, int lowest, int highest) {
   constexpr std::array kPrefixes{"n", "u", "m", "", "k", "M", "G", "T", "P"};
   int step = 0;
@@ -44,6 +34,16 @@ std::string duration(double seconds) {
 }
 
 }  // namespace
+
+std::string figures(double value, int count) {
+  const double size = std::abs(value);
+  if (size == 0) return "0";
+  if (size < 1e-4 || size >= 1e12) return strf("{:.{}g}", value, count);
+  // 99.96 rounds up into the next decade.
+  const double rounded_up = size * (1 + 0.5 * std::pow(10, -count));
+  return strf("{:.{}f}", value,
+              std::max(0, count - 1 - static_cast<int>(std::floor(std::log10(rounded_up)))));
+}
 
 std::string quantity(double value, std::string_view unit) {
   const std::string_view base = unit.substr(0, unit.find('/'));

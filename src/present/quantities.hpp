@@ -10,6 +10,9 @@
 
 namespace wattmark {
 
+/// With that many significant figures, or more if its whole part has more.
+std::string figures(double value, int count = 3);
+
 /// Units that it does not know, such as a workload's own, are not scaled.
 std::string quantity(double value, std::string_view unit);
 

@@ -102,6 +102,14 @@ class Headlines {
   std::vector<std::array<std::string, 3>> rows_;
 };
 
+/// A maximum over all trials, where the metric's value is the mean of theirs.
+std::string highest(const Metric* metric) {
+  if (metric == nullptr || metric->values.empty()) return brief(metric);
+  Metric most = *metric;
+  most.value = *std::max_element(most.values.begin(), most.values.end());
+  return brief(&most);
+}
+
 std::string how_obtained(const Metric& metric) {
   return metric.source == Source::counter ? "by counter"
                                           : kSourceNames.at(static_cast<size_t>(metric.source));
@@ -159,7 +167,7 @@ std::string headlines(const Summary& run, const Style& style) {
                                                      : "one trial; --repeat gives an interval");
   add_footprint(run, lines);
   const Metric* memory = run.results["max_rss"];
-  lines.add("CPU time", "cpu_time", memory != nullptr ? "peak memory " + brief(memory) : "");
+  lines.add("CPU time", "cpu_time", memory != nullptr ? "peak memory " + highest(memory) : "");
   return lines.render();
 }
 
@@ -176,12 +184,12 @@ std::string gpu_footnotes(const Summary& run, const Style& style) {
     const Metric* rated = first.results[strf("gpu_peak_{}_rated", precision)];
     const Metric* observed = first.results[strf("gpu_peak_{}_observed", precision)];
     if (rated == nullptr || observed == nullptr) continue;
-    rates.push_back(strf("{} {} ({})", label, quantity(observed->value / 1e12, ""),
-                         quantity(rated->value / 1e12, "")));
+    rates.push_back(
+        strf("{} {} ({})", label, figures(observed->value / 1e12), figures(rated->value / 1e12)));
   }
   std::string text;
   if (!rates.empty()) {
-    text += indented(style, strf("Peak TFLOP/s of GPU {} at its observed (rated) clock: {}",
+    text += indented(style, strf("Peak TFLOP/s of GPU {}, at the observed (rated) clock: {}",
                                  first.facts.index, join(rates, ", ")));
   }
   const std::string* reason = find(run.results.absent, "gpu_tensor_activity_mean");
@@ -208,9 +216,9 @@ std::string gpu_table(const Summary& run, const Style& style) {
     const Metric* throttled = results["gpu_throttled_time"];
     table.add({std::to_string(gpu.facts.index), short_name(gpu.facts) + (gpu.lost ? " (lost)" : ""),
                brief(results["gpu_energy"]), brief(results["gpu_power_mean"]),
-               brief(results["gpu_utilization_mean"]), brief(results["gpu_memory_used_max"]),
-               brief(results["gpu_clock_mean"]), brief(results["gpu_temperature_max"]),
-               brief(results["gpu_hotspot_max"]),
+               brief(results["gpu_utilization_mean"]), highest(results["gpu_memory_used_max"]),
+               brief(results["gpu_clock_mean"]), highest(results["gpu_temperature_max"]),
+               highest(results["gpu_hotspot_max"]),
                throttled != nullptr && throttled->value > 0 ? brief(throttled) : "-",
                printable(join(gpu.cores_used, ", "))});
   }
@@ -242,18 +250,18 @@ std::string short_name(const GpuFacts& gpu) {
 }
 
 std::string summary_text(const Summary& run, const Style& style) {
-  std::string figures = headlines(run, style);
-  if (!run.gpus.empty()) figures += '\n' + gpu_table(run, style);
-  if (!run.phases.empty()) figures += '\n' + phase_table(run, style);
-  if (figures.find('*') != std::string::npos)
-    figures += indented(style, "* partial: part of the run or of the hardware is missing");
+  std::string body = headlines(run, style);
+  if (!run.gpus.empty()) body += '\n' + gpu_table(run, style);
+  if (!run.phases.empty()) body += '\n' + phase_table(run, style);
+  if (body.find('*') != std::string::npos)
+    body += indented(style, "* partial: part of the run or of the hardware is missing");
 
   std::string remarks;
   for (const Remark& warning : run.warnings)
     remarks += labelled(style, Tone::warning, "warning", warning.message);
   for (const Remark& note : run.notes)
     remarks += labelled(style, Tone::faint, "note", note.message);
-  return strf("{}{}{}{}", title(run, style), figures, remarks.empty() ? "" : "\n", remarks);
+  return strf("{}{}{}{}", title(run, style), body, remarks.empty() ? "" : "\n", remarks);
 }
 
 }  // namespace wattmark

@@ -1,9 +1,10 @@
 // What wattmark itself costs, with eight stand-in GPUs. Each figure is measured beside its
 // yardstick in the same run, because the machines that run this are noisy.
 //
-// Usage: monitor_cost [start] [steady] [output]
+// Usage: monitor_cost [start] [steady] [memory] [output]
 
 #include <fcntl.h>
+#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,8 +16,8 @@
 #include "model/error.hpp"
 #include "os/clock.hpp"
 #include "os/files.hpp"
-#include "os/process.hpp"
 #include "os/process_table.hpp"
+#include "os/terminal.hpp"
 
 namespace wattmark {
 namespace {
@@ -31,15 +32,31 @@ Words under_wattmark(const Words& command, const Words& options = {}) {
   return words;
 }
 
-int start(const Words& words, const std::string& gpus = "gpus=8", const Path& sysfs = "/sys") {
+/// posix_spawn, because the cost of a fork would be added to both sides and flatter the ratio.
+int start(Words words, const std::string& gpus = "gpus=8", const Path& sysfs = "/sys",
+          int output = -1) {
   static const Descriptor nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
-  return spawn({.arguments = words,
-                .environment = {{"LD_LIBRARY_PATH", FAKES_FOLDER "/new"},
-                                {"FAKE_NVML", gpus},
-                                {"WATTMARK_SYSFS", sysfs}},
-                .output = nowhere.get(),
-                .errors = nowhere.get()})
-      .pid;
+  setenv("FAKE_NVML", gpus.c_str(), 1);
+  setenv("WATTMARK_SYSFS", sysfs.c_str(), 1);
+  std::vector<char*> arguments(words.size() + 1);
+  std::transform(words.begin(), words.end(), arguments.begin(),
+                 [](std::string& word) { return word.data(); });
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+    posix_spawn_file_actions_adddup2(&actions, output >= 0 ? output : nowhere.get(), stream);
+  }
+  int pid = 0;
+  const int failure =
+      posix_spawnp(&pid, words[0].c_str(), &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (failure != 0) throw Error("cannot run {}", words[0]);
+  return pid;
+}
+
+void stop(int pid) {
+  kill(pid, SIGTERM);
+  waitpid(pid, nullptr, 0);
 }
 
 double seconds_for(const Words& words) {
@@ -132,10 +149,7 @@ void measure_steady_state() {
   const std::vector<Usage> before = all_usage();
   sleep_for(kSpan);
   const std::vector<Usage> after = all_usage();
-  for (const int pid : pids) {
-    kill(pid, SIGTERM);
-    waitpid(pid, nullptr, 0);
-  }
+  for (const int pid : pids) stop(pid);
 
   const auto rate = [&](size_t i) { return (after[i].cpu - before[i].cpu) / kSpan.value * 1e6; };
   const auto cpu = [&](size_t i) {
@@ -145,12 +159,33 @@ void measure_steady_state() {
   report("  with RAPL too", cpu(2));
   report("  on cards without GPM", cpu(3));
   report("  on cards without an energy counter", cpu(4));
-  report("Memory of all processes",
-         strf("{:.1f} MiB resident, {:.1f} MiB proportional", after[1].resident,
-              after[1].proportional),
-         against("12 MiB", after[1].resident <= 12));
-  const double growth = (after[1].resident - before[1].resident) * 1024;
-  report("  growth in 60 s", strf("{:.0f} KiB", growth), against("none", growth <= 0));
+}
+
+/// Each runs alone, so that it shares its pages with no other wattmark.
+void measure_memory() {
+  const Words job = under_wattmark({"sleep", "3600"}, {"--interval", "10ms"});
+  const int pid = start(job);
+  // By then every periodic task has run once, and brought its code into memory.
+  sleep_for(Seconds(32));
+  const Usage early = usage_of(pid);
+  sleep_for(Seconds(36));
+  const Usage late = usage_of(pid);
+  stop(pid);
+  const auto figure = [](const Usage& usage) {
+    return strf("{:.1f} MiB (resident sizes add to {:.1f})", usage.proportional, usage.resident);
+  };
+  report("Memory of all processes", figure(late), against("12 MiB", late.resident <= 12));
+  const double growth = (late.resident - early.resident) * 1024;
+  report("  growth over 3600 readings", strf("{:.0f} KiB", growth), against("none", growth <= 0));
+
+  const Ends terminal = make_pseudo_terminal(-1).value();
+  set_terminal_size(terminal.ours.get(), {24, 80});
+  setenv("TERM", "xterm", 1);
+  const int watched = start(job, "gpus=8", "/sys", terminal.theirs.get());
+  sleep_for(Seconds(2.5));
+  report("  with the live status", figure(usage_of(watched)));
+  start({"sh", "-c", "cat <&1 >/dev/null"}, "", "/sys", terminal.ours.get());
+  stop(watched);
 }
 
 void measure_output() {
@@ -189,8 +224,10 @@ int main(int argc, char** argv) try {
   std::string scratch = std::filesystem::temp_directory_path() / "wattmark-cost-XXXXXX";
   if (mkdtemp(scratch.data()) == nullptr) return 1;
   std::filesystem::current_path(scratch);
+  setenv("LD_LIBRARY_PATH", FAKES_FOLDER "/new", 1);
   if (wants("start")) measure_start();
   if (wants("steady")) measure_steady_state();
+  if (wants("memory")) measure_memory();
   if (wants("output")) measure_output();
   std::filesystem::remove_all(scratch);
   return 0;

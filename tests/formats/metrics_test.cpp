@@ -19,7 +19,10 @@ TEST(MetricScanner, TakesTheLastMatch) {
   EXPECT_EQ(scanned("rate: 1\rrate: 2\r\nrate: 4.5.").value, 4.5);
   EXPECT_EQ(scanned("rate: \033[1m12,345.5\033[0m\n").value, 12345.5);
   EXPECT_EQ(scanned("\xFF\xFE rate: 7\n").value, 7);
-  EXPECT_EQ(scanned("5\nx 6\n", "^([0-9]+)$").value, 5);
+  for (const char* regex : {"^([0-9]+)$", "\\A([0-9]+)\\z"}) {
+    EXPECT_EQ(scanned("a\n5\nx 6\n", regex).value, 5);
+    EXPECT_EQ(scanned("5\nb\nx 6\n", regex).value, 5);
+  }
   EXPECT_EQ(scanned(std::string(3 << 20, 'x') + " rate: 8\n").value, 8);
 }
 

@@ -5,7 +5,6 @@
 #include <time.h>
 #include <unistd.h>
 
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's names are reserved.
 int clock_gettime(clockid_t clock, struct timespec* now) {
   const int result = (int)syscall(SYS_clock_gettime, clock, now);
   const char* trigger = clock == CLOCK_REALTIME ? getenv("STEP_CLOCK_WHEN") : NULL;

@@ -116,7 +116,8 @@ std::optional<Figure> CpuMeter::energy(Zone::Kind kind, const Scope& scope) cons
     if (counter.zone.kind != kind || counter.is_twin()) continue;
     const Sums sums = counter.sums.over(scope);
     figure.value += sums.energy.value;
-    figure.partial = figure.partial || cadence_.falls_short(scope, sums.time);
+    figure.partial =
+        figure.partial || cadence_.falls_short(scope, sums.time) || sums.energy == Joules(0);
   }
   return figure.value > 0 ? std::optional(figure) : std::nullopt;
 }

@@ -50,20 +50,26 @@ void GpuEnergyMeter::add_power(const Reading& reading) {
   const Seconds step = reading.time - before->time;
   if (step <= Seconds(0) || cadence_.is_gap(step)) return;
 
+  const double share_read = std::clamp(
+      1 - reading.get<Seconds>(Channel::power_unread).value_or(Seconds(0)) / step, 0.0, 1.0);
   const std::optional<Watts> polled = reading.get<Watts>(Channel::power_mean);
   const auto power_at = [&](Seconds time) {
     return polled.value_or(before->value +
                            (*power - before->value) * ((time - before->time) / step));
   };
   timeline_->split(before->time, reading.time, [&](size_t cell, Seconds begin, Seconds end) {
-    const Amount amount{power_at((begin + end) / 2) * (end - begin), end - begin};
+    const Seconds time = (end - begin) * share_read;
+    const Amount amount{power_at((begin + end) / 2) * time, time};
     sums_[cell].integrated += amount;
     if (!counter_) return;
     auto& pending = integrated_since_counter_;
     if (pending.empty() || pending.back().first != cell) pending.emplace_back(cell, Amount{});
     pending.back().second += amount;
   });
-  if (polled || step <= kCounterStep * 1.5) {
+  // Readings that marks happen to put close together would be a biased sample of the counter.
+  const bool is_close = step <= kCounterStep * 1.5;
+  is_polling_ = polled || (is_close && (is_polling_ || cadence_.period <= kCounterStep * 1.5));
+  if (is_polling_ && share_read == 1) {
     fine_since_counter_ += {power_at(before->time + step / 2) * step, step};
   }
 }
@@ -93,8 +99,12 @@ void GpuEnergyMeter::add_counter(Seconds time, Joules value) {
   if (counter_ && counter_can_span(*counter_, {time, value})) {
     const Joules rise = value - counter_->value;
     const Seconds step = time - counter_->time;
+    // The rise goes after the last reading of the old value. Spreading it further back would
+    // favour short phases, which get a whole step whenever one falls inside them.
+    const Seconds from = counter_seen_ < time ? counter_seen_ : counter_->time;
     timeline_->split(counter_->time, time, [&](size_t cell, Seconds begin, Seconds end) {
-      sums_[cell].counted += {rise * ((end - begin) / step), end - begin};
+      const Seconds after = std::max(end - std::max(begin, from), Seconds(0));
+      sums_[cell].counted += {rise * (after / (time - from)), end - begin};
     });
     for (const auto& [cell, amount] : integrated_since_counter_) sums_[cell].overlap += amount;
     if (fine_since_counter_.time > step * 0.99) {
@@ -159,7 +169,10 @@ GpuEnergyMeter::Sums GpuEnergyMeter::corrected_sums(const Scope& scope) const {
 
 std::optional<Figure> GpuEnergyMeter::figure(const Scope& scope, Amount amount,
                                              Source source) const {
-  if (scope.duration < kShortestGpuMeasurement) return std::nullopt;
+  if (scope.mean_stretch() < kShortestGpuMeasurement) return std::nullopt;
+  // Each mark can move a step of the counter from one phase to the next.
+  if (!scope.is_whole_trial && scope.stretches > 1 && scope.mean_stretch() < kCounterStep * 20)
+    source = Source::estimated;
   if (amount.time < kShortestGpuMeasurement / 2) return std::nullopt;
   return Figure{amount.energy.value, source, cadence_.falls_short(scope, amount.time)};
 }

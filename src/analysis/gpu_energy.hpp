@@ -88,6 +88,7 @@ class GpuEnergyMeter {
   Troubles troubles_;
 
   // The two methods are compared only where power was polled rapidly.
+  bool is_polling_ = false;
   Amount fine_since_counter_;
   Comparison fine_;
   Seconds fine_time_;

@@ -167,7 +167,7 @@ class GpuMetrics {
 
   bool is_too_short() const {
     return std::all_of(scopes_.begin(), scopes_.end(), [](const Scope& scope) {
-      return !scope.is_counted || scope.duration < kShortestGpuMeasurement;
+      return !scope.is_counted || scope.mean_stretch() < kShortestGpuMeasurement;
     });
   }
 

@@ -106,9 +106,10 @@ class GpuRemarks {
       if (const Subjects gpus = where([&](auto& gpu) { return gpu.energy.troubles().*trouble; })) {
         warn(
             "energy_disagrees",
-            strf("The energy counter of {} {}, so integrated power stands in for it, which is less "
-                 "exact. If this recurs, update or reload the driver.",
-                 gpus.names(), what));
+            strf(
+                "The energy counter of {} {}, so any power readings stand in for it, which is less "
+                "exact. If this recurs, update or reload the driver.",
+                gpus.names(), what));
       }
     };
     on_trouble(&GpuEnergyMeter::Troubles::stood_still, "stood still");

@@ -71,11 +71,21 @@ struct SharedSensor {
 
 using Sensors = std::map<std::string, SharedSensor, std::less<>>;
 
+/// Runs with the same clock can overlap. Imported logs all keep UTC.
+std::string clock_of(const Summary& run) {
+  return run.origin ? "UTC" : run.host.boot_id;
+}
+
+std::string sensor_of(const Summary& run, const GpuFacts& gpu) {
+  if (!gpu.uuid.empty()) return gpu.uuid;
+  return strf("{}/{}", run.host.name.empty() ? run.path : run.host.name, gpu.index);
+}
+
 /// Each sensor that a run read, with the energy that the run claims from it.
 Named<double> claims_of(const Summary& run) {
   Named<double> claims;
   for (const GpuSummary& gpu : run.gpus) {
-    claims.emplace_back(gpu.facts.uuid, total_of(gpu.results, "gpu_energy"));
+    claims.emplace_back(sensor_of(run, gpu.facts), total_of(gpu.results, "gpu_energy"));
   }
   // An estimate is of the run's own processes, so estimates do add up.
   if (const Metric* cpu = run.results["cpu_energy"];
@@ -101,7 +111,7 @@ class Gatherer : public JournalSink {
   }
   void add_gpu_reading(const Reading& reading) override {
     for (const GpuSummary& gpu : run_.gpus) {
-      if (gpu.facts.index == reading.device) keep(gpu.facts.uuid, reading);
+      if (gpu.facts.index == reading.device) keep(sensor_of(run_, gpu.facts), reading);
     }
   }
   void add_cpu_reading(const Reading& reading) override {
@@ -132,7 +142,7 @@ std::map<std::string, double> real_shares(const std::vector<const Summary*>& gro
       ++sensors[name].readers;
       sensors[name].claimed += energy;
     }
-    for (const GpuSummary& gpu : run->gpus) sensors[gpu.facts.uuid].gpu = gpu.facts;
+    for (const GpuSummary& gpu : run->gpus) sensors[sensor_of(*run, gpu.facts)].gpu = gpu.facts;
   }
   for (const Summary* run : group) {
     const Named<double> claims = claims_of(*run);
@@ -156,14 +166,14 @@ std::vector<std::vector<const Summary*>> overlapping_groups(const std::vector<Su
   ordered.reserve(runs.size());
   for (const Summary& run : runs) ordered.push_back(&run);
   std::sort(ordered.begin(), ordered.end(), [](const Summary* a, const Summary* b) {
-    return std::tie(a->host.boot_id, a->boot_start.value) <
-           std::tie(b->host.boot_id, b->boot_start.value);
+    return std::pair(clock_of(*a), a->boot_start.value) <
+           std::pair(clock_of(*b), b->boot_start.value);
   });
   std::vector<std::vector<const Summary*>> groups;
   Seconds end;
   for (const Summary* run : ordered) {
-    if (groups.empty() || run->host.boot_id.empty() ||
-        run->host.boot_id != groups.back()[0]->host.boot_id || run->boot_start >= end) {
+    if (groups.empty() || clock_of(*run).empty() || clock_of(*run) != clock_of(*groups.back()[0]) ||
+        run->boot_start >= end) {
       groups.emplace_back();
       end = Seconds(0);
     }

@@ -39,7 +39,9 @@ void Timeline::open_segment(Seconds time, const std::string& phase) {
     trial.last_cell = durations_.size();
     trial.cells.emplace_back(phase, trial.last_cell);
     durations_.emplace_back();
+    stretches_.push_back(0);
   }
+  if (segments_.empty() || segments_.back().cell != trial.last_cell) ++stretches_[trial.last_cell];
   segments_.push_back({time, trial.end, trial.last_cell});
   reach(time);
 }
@@ -90,7 +92,8 @@ Named<std::vector<Scope>> Timeline::phase_scopes() const {
       phases[position->second].second.push_back({.trial = whole.trial,
                                                  .cells = {cell},
                                                  .duration = duration_of(cell),
-                                                 .is_counted = whole.is_counted});
+                                                 .is_counted = whole.is_counted,
+                                                 .stretches = stretches_[cell]});
     }
   }
   std::erase_if(phases, [](const auto& phase) {

@@ -34,6 +34,9 @@ struct Scope {
   bool is_whole_trial = false;
   bool is_counted = false;  ///< Towards the mean.
 
+  size_t stretches = 1;  ///< How many times the trial entered the phase.
+
+  Seconds mean_stretch() const { return duration / static_cast<double>(stretches); }
   bool is_unfinished() const { return !trial->ending; }
 };
 
@@ -87,6 +90,7 @@ class Timeline {
   std::vector<Trial> trials_;
   std::vector<Segment> segments_;
   std::vector<Seconds> durations_;  ///< By cell, of closed segments.
+  std::vector<size_t> stretches_;   ///< By cell.
   Seconds horizon_;
 };
 

@@ -41,15 +41,16 @@ int import_files(const Arguments& arguments) {
 }  // namespace
 
 Subcommand import_subcommand() {
-  return {.name = "import",
-          .purpose = "Store nvidia-smi logs as runs",
-          .example = "wattmark import gpu.csv --host node07 --timezone Europe/London",
-          .operands = Subcommand::Operands::at_least_one,
-          .operand_name = "FILE",
-          .operand_help = "From nvidia-smi --query-gpu=timestamp,... --format=csv",
-          .options = {option::kOut, option::kName, option::kHost, option::kColumns,
-                      option::kTimezone, option::kCarbon, option::kPue, option::kJson},
-          .run = import_files};
+  return {
+      .name = "import",
+      .purpose = "Store nvidia-smi logs as runs",
+      .example = "wattmark import gpu.csv --host node07 --timezone Europe/London",
+      .operands = Subcommand::Operands::at_least_one,
+      .operand_name = "FILE",
+      .operand_help = "From nvidia-smi --query-gpu=timestamp,... --format=csv",
+      .options = {option::kOut, option::kName, option::kHost, option::kColumns, option::kGpuCount,
+                  option::kTimezone, option::kCarbon, option::kPue, option::kJson},
+      .run = import_files};
 }
 
 }  // namespace wattmark

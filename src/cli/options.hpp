@@ -12,6 +12,7 @@ inline constexpr Option kPue{"pue", "1.0", "The data centre's power usage effect
 inline constexpr Option kJson{"json", "", "Print one JSON document"};
 inline constexpr Option kHost{"host", "NAME", "The machine that a file came from"};
 inline constexpr Option kColumns{"columns", "A,B,...", "The fields of a log that has no header"};
+inline constexpr Option kGpuCount{"gpu-count", "N", "The GPUs in a log that has no index column"};
 inline constexpr Option kTimezone{"timezone", "ZONE", "The zone of a file's times; default: local"};
 inline constexpr Option kLogLevel{"log-level", "LEVEL", "off, error, warn, info, debug or trace"};
 inline constexpr Option kQuiet{"quiet", "", "Print only results and errors"};

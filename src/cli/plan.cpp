@@ -12,12 +12,11 @@
 namespace wattmark {
 namespace {
 
-auto count_from(int least) {
-  return [least](const std::string& text) {
-    constexpr int kMost = 1000000;
+auto count_from(int least, int most = 1000000) {
+  return [least, most](const std::string& text) {
     const std::optional<int> count = parse_count(text);
-    if (!count || *count < least || *count > kMost) {
-      throw Error("'{}' is not a whole number from {} to {}", text, least, kMost);
+    if (!count || *count < least || *count > most) {
+      throw Error("'{}' is not a whole number from {} to {}", text, least, most);
     }
     return *count;
   };
@@ -106,6 +105,7 @@ ImportOptions import_options_from(const Settings& settings) {
                         .host = settings.text("host"),
                         .carbon = carbon_from(settings)};
   settings.get("timezone", [](const std::string& name) { return TimeZone(name); });
+  options.gpu_count = settings.get("gpu-count", count_from(1, 32)).value_or(0);
   options.timezone = settings.text("timezone");
   if (const std::string columns = settings.text("columns"); !columns.empty()) {
     for (const std::string_view column : split(columns, ',')) options.columns.emplace_back(column);

@@ -13,8 +13,8 @@ int show(const Arguments& arguments) {
     print_result(ForeignFile(path, import_options_from(settings)).summary(), arguments);
     return 0;
   }
-  for (const Option& only_for_files :
-       {option::kCarbon, option::kPue, option::kHost, option::kColumns, option::kTimezone}) {
+  for (const Option& only_for_files : {option::kCarbon, option::kPue, option::kHost,
+                                       option::kColumns, option::kGpuCount, option::kTimezone}) {
     if (arguments.has(only_for_files.name)) {
       throw Error("--{} is for other tools' files, and {} is a stored result", only_for_files.name,
                   path.string());
@@ -43,6 +43,7 @@ Subcommand show_subcommand() {
           .options = {option::kJson,
                       {"all", "", "Add every metric, why any is absent, and the machine"},
                       option::kColumns,
+                      option::kGpuCount,
                       option::kTimezone,
                       option::kHost,
                       option::kCarbon,

@@ -27,6 +27,16 @@ std::unique_ptr<RE2> compile(const std::string& regex) {
   return compiled;
 }
 
+/// The first `length` bytes, and the exponent after them that a group such as ([0-9.]+) leaves out.
+std::string_view with_exponent(std::string_view text, size_t length) {
+  const std::string_view rest = text.substr(length);
+  if (rest.size() < 3 || (rest[0] != 'e' && rest[0] != 'E') || (rest[1] != '-' && rest[1] != '+') ||
+      !is_digit(rest[2])) {
+    return text.substr(0, length);
+  }
+  return text.substr(0, text.find_first_not_of("0123456789", length + 2));
+}
+
 std::optional<double> number_in(std::string_view match) {
   // A group such as ([0-9.,]+) also takes the punctuation after a number.
   match = trim(match);
@@ -74,7 +84,12 @@ MetricScanner::~MetricScanner() = default;
 
 void MetricScanner::scan(size_t stream, std::string_view bytes) {
   if (searches_.empty()) return;
+  // A progress bar may never end its line, and must not then outrank what was printed after it.
+  scan_unfinished(1 - stream);
   std::string& unfinished = unfinished_.at(stream);
+  if (!has_grown_[stream] && (bytes.starts_with('\n') || bytes.starts_with('\r')))
+    unfinished.clear();
+  has_grown_[stream] = true;
   // A progress bar ends each of its states with a carriage return.
   const bool has_returns = contains(bytes, "\r");
   const size_t first_end = bytes.find('\n');
@@ -109,6 +124,10 @@ bool MetricScanner::may_match(std::string_view lines) const {
          });
 }
 
+void MetricScanner::scan_unfinished(size_t stream) {
+  if (std::exchange(has_grown_.at(stream), false)) scan_line(unfinished_[stream]);
+}
+
 void MetricScanner::scan_line(std::string_view line) {
   std::string plain;
   if (line.find('\x1b') != std::string_view::npos) line = plain = without_escapes(line);
@@ -118,14 +137,16 @@ void MetricScanner::scan_line(std::string_view line) {
     for (size_t from = 0;
          from < line.size() &&
          search.regex->Match(text, from, line.size(), RE2::UNANCHORED, groups.data(), 2);) {
-      if (!groups[1].empty()) search.match.emplace(groups[1].data(), groups[1].size());
+      if (!groups[1].empty())
+        search.match = with_exponent(line.substr(groups[1].data() - line.data()), groups[1].size());
       from = std::max<size_t>(from + 1, groups[0].data() + groups[0].size() - line.data());
     }
   }
 }
 
 std::vector<Reported> MetricScanner::finish() {
-  for (std::string& unfinished : unfinished_) scan_line(std::exchange(unfinished, {}));
+  for (size_t stream = 0; stream < unfinished_.size(); ++stream) scan_unfinished(stream);
+  unfinished_ = {};
   std::vector<Reported> results;
   for (Search& search : searches_) {
     Reported result{search.pattern.name, search.pattern.unit, search.pattern.better};

@@ -39,10 +39,12 @@ class MetricScanner {
   };
 
   bool may_match(std::string_view lines) const;
+  void scan_unfinished(size_t stream);
   void scan_line(std::string_view line);
 
   std::vector<Search> searches_;
   std::array<std::string, 2> unfinished_;
+  std::array<bool, 2> has_grown_{};  ///< Since it was last scanned.
 };
 
 }  // namespace wattmark

@@ -56,8 +56,12 @@ DateOrder find_date_order(SmiRows rows) {
 
 }  // namespace
 
-NvidiaSmiLog::NvidiaSmiLog(ByteSource source, std::vector<std::string> columns, TimeZone zone)
-    : source_(std::move(source)), columns_(std::move(columns)), zone_(std::move(zone)) {
+NvidiaSmiLog::NvidiaSmiLog(ByteSource source, std::vector<std::string> columns, TimeZone zone,
+                           size_t gpu_count)
+    : source_(std::move(source)),
+      columns_(std::move(columns)),
+      zone_(std::move(zone)),
+      polls_{gpu_count} {
   SmiRows first(source_, columns_, order_);
   if (!first.next()) {
     if (first.saw_header()) throw Error("the log has no whole row");
@@ -93,11 +97,19 @@ void NvidiaSmiLog::for_each_row(const std::function<void(const SmiRows&, Seconds
 void NvidiaSmiLog::note_gpu(const SmiRows& rows) {
   if (gpus_.size() == kMostGpus) throw Error("line {}: more than {} GPUs", rows.line(), kMostGpus);
   gpus_.push_back(facts_in(rows, static_cast<int>(gpus_.size())));
+  const auto has_its_index = [&](const GpuFacts& gpu) { return gpu.index == gpus_.back().index; };
+  if (std::count_if(gpus_.begin(), gpus_.end(), has_its_index) > 1) {
+    throw Error(
+        "line {}: a second card has the index {}. Give each machine's log as a file of its own",
+        rows.line(), gpus_.back().index);
+  }
   if (driver_.empty()) driver_ = rows.fact("driver_version");
 }
 
 void NvidiaSmiLog::survey() {
   std::vector<Seconds> times;
+  std::vector<double> names;
+  std::vector<double> watts;
   Seconds previous;
   size_t count = 0;
   size_t backward = 0;
@@ -106,12 +118,17 @@ void NvidiaSmiLog::survey() {
   for_each_row([&](const SmiRows& rows, Seconds time) {
     cut_rows_ = rows.skipped();
     if (time < Seconds(0)) return;
-    const std::string_view identity = rows.identity();
+    const std::string identity = rows.identity();
     const bool goes_back = ++count > 1 && time < previous - kJitter;
     if (goes_back) ++backward;
     previous = time;
     has_fractions = has_fractions || rows.stamp().has_fraction;
-    if (times.size() < kSampleRows) times.push_back(time);
+    if (times.size() < kSampleRows) {
+      times.push_back(time);
+      names.push_back(
+          static_cast<double>(std::hash<std::string_view>()(rows.fact("name")) % 1000003));
+      watts.push_back(rows.reading().get(Channel::power).value_or(0));
+    }
     if (identity.empty()) {
       // Until the size of a poll is known, any of the first rows may be a new card.
       if (identities_.empty() && count <= 32) note_gpu(rows);
@@ -124,13 +141,20 @@ void NvidiaSmiLog::survey() {
   });
   // A clock is set back now and then. More than that, and the rows have been sorted another way.
   needs_sorting_ = first_sightings_backward > 0 || (backward > 1 && backward * 50 > count);
-  if (!identities_.empty()) return;
+  if (!identities_.empty()) {
+    polls_ = {};
+    return;
+  }
   if (needs_sorting_) std::sort(times.begin(), times.end());
-  polls_ = find_polls(times);
-  if (polls_.gpus > 1 && (!has_fractions || needs_sorting_)) {
+  if (polls_.gpus == 0) {
+    polls_ = find_polls(times, names, watts);
+    is_count_inferred_ = true;
+    if (polls_.gpus == 1) suspected_gpus_ = suspected_gpus(times, watts);
+  }
+  if (polls_.gpus > 1 && ((!has_fractions && is_count_inferred_) || needs_sorting_)) {
     throw Error(
         "rows share a time stamp, and could be of one GPU or of several. Add index to "
-        "--query-gpu, or use the log as nvidia-smi wrote it");
+        "--query-gpu, or give --gpu-count");
   }
   gpus_.resize(polls_.gpus);
 }
@@ -152,9 +176,12 @@ size_t NvidiaSmiLog::for_each_in_file_order(const Take& take) const {
     Reading reading = rows.reading();
     reading.time = time;
     if (polls_.gpus > 1) {
-      if (!poll.empty() && std::abs((time - poll.back().time).value) > polls_.longest_step.value)
+      if (!poll.empty() && polls_.longest_step &&
+          std::abs((time - poll.back().time).value) > polls_.longest_step->value)
         finish_poll();
-      return poll.push_back(reading);
+      poll.push_back(reading);
+      if (!polls_.longest_step && poll.size() == polls_.gpus) finish_poll();
+      return;
     }
     const auto known = std::find(identities_.begin(), identities_.end(), rows.identity());
     reading.device = static_cast<int>(known - identities_.begin());
@@ -213,7 +240,7 @@ void NvidiaSmiLog::measure() {
 }
 
 void NvidiaSmiLog::describe(RunHeader& header) const {
-  header.unix_anchor = first_;
+  header.unix_anchor = header.boot_anchor = first_;
   header.plan.interval = period_;
   header.host.driver = driver_;
   header.origin->kind = "nvidia-smi";
@@ -232,7 +259,15 @@ void NvidiaSmiLog::replay(JournalSink& sink) const {
   std::sort(found.gpus.begin(), found.gpus.end(),
             [](auto& a, auto& b) { return a.index < b.index; });
   sink.add_event({Seconds(0), found});
-  if (polls_.gpus > 1) {
+  if (suspected_gpus_ > 1) {
+    remark("gpus_unclear",
+           strf("The log has no index column and is read as one GPU, but its power repeats every "
+                "{0} rows. "
+                "If it is of {0} GPUs, every figure is wrong: give --gpu-count {0}.",
+                suspected_gpus_),
+           false);
+  }
+  if (polls_.gpus > 1 && is_count_inferred_) {
     remark("gpus_inferred",
            strf("The log has no index column. Its rows come {0} at a time, so they "
                 "are read as {0} GPUs.",

@@ -19,7 +19,9 @@ namespace wattmark {
 class NvidiaSmiLog {
  public:
   /// Reads the whole log. Throws, naming the line where there is one, if it cannot be trusted.
-  NvidiaSmiLog(ByteSource source, std::vector<std::string> columns, TimeZone zone);
+  /// `gpu_count` is for a log that does not name its GPUs; 0 if it is not known.
+  NvidiaSmiLog(ByteSource source, std::vector<std::string> columns, TimeZone zone,
+               size_t gpu_count);
 
   /// Fills in what the log says of the run: its start, period, driver and time zone.
   void describe(RunHeader& header) const;
@@ -50,6 +52,8 @@ class NvidiaSmiLog {
   size_t cut_rows_ = 0;
   std::vector<std::string> identities_;
   Polls polls_;
+  bool is_count_inferred_ = false;
+  size_t suspected_gpus_ = 1;
   std::vector<GpuFacts> gpus_;
   std::string driver_;
   Seconds first_;

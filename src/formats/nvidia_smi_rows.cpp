@@ -82,9 +82,9 @@ void SmiRows::use_columns(std::vector<SmiColumn> columns) {
         "there is no timestamp column, so nothing says how long each row lasted. Log with "
         "--query-gpu=timestamp,index,power.draw");
   }
-  identity_column_.reset();
+  identity_columns_.clear();
   for (const std::string_view name : {"serial", "pci.bus_id", "uuid", "index"}) {
-    if (position_of(name) < columns_.size()) identity_column_ = position_of(name);
+    if (position_of(name) < columns_.size()) identity_columns_.push_back(position_of(name));
   }
 }
 
@@ -194,10 +194,13 @@ std::optional<double> SmiRows::number_in(size_t column) const {
   const Unit* unit = written_unit.empty() ? expected : unit_named(written_unit);
   const bool may_be_negative = heading.channel == Channel::thermal_margin;
   if (!number || expected == nullptr || unit == nullptr || unit->dimension != expected->dimension ||
-      (*number < 0 && !may_be_negative) || *number > 1e15) {
+      (*number < 0 && !may_be_negative) ||
+      *number > (heading.name.starts_with("utilization") ? 100 : 1e15)) {
     throw Error("line {}: '{}' is not a value of {}{}", line(), cell, heading.name,
                 has_header_ ? "" : ". Check the order of --columns");
   }
+  // No card draws this much. Drivers print such values, like 4294967.29 W, for a failed reading.
+  if (unit->dimension == 'p' && *number * unit->scale > 10000) return std::nullopt;
   return *number * unit->scale;
 }
 
@@ -224,9 +227,12 @@ Reading SmiRows::reading() const {
   return reading;
 }
 
-std::string_view SmiRows::identity() const {
-  return identity_column_ && !is_missing(cells_[*identity_column_]) ? cells_[*identity_column_]
-                                                                    : "";
+std::string SmiRows::identity() const {
+  std::string identity;
+  for (const size_t column : identity_columns_) {
+    if (!is_missing(cells_[column])) identity.append(cells_[column]).append(" ");
+  }
+  return identity;
 }
 
 std::string_view SmiRows::fact(std::string_view name) const {

@@ -44,7 +44,7 @@ class SmiRows {
   /// The row's values, with no time or device.
   Reading reading() const;
   /// What tells this row's GPU from the others, or nothing if no column does.
-  std::string_view identity() const;
+  std::string identity() const;
   /// The cell under a column of facts, or nothing if there is none or it is missing.
   std::string_view fact(std::string_view name) const;
   std::optional<double> fact_number(std::string_view name) const;
@@ -65,7 +65,7 @@ class SmiRows {
   std::optional<char> separator_;
   std::vector<SmiColumn> columns_;
   size_t stamp_column_ = 0;
-  std::optional<size_t> identity_column_;
+  std::vector<size_t> identity_columns_;
   std::string plain_line_;
   std::vector<std::string_view> cells_;
   std::string previous_last_cell_;

@@ -37,9 +37,35 @@ Bursts bursts_of(const std::vector<Seconds>& steps, Seconds longest) {
   return bursts;
 }
 
+double difference_at(const std::vector<double>& values, size_t lag) {
+  double sum = 0;
+  for (size_t i = lag; i < values.size(); ++i) sum += std::abs(values[i] - values[i - lag]);
+  return sum / static_cast<double>(values.size() - lag);
+}
+
+/// The shortest cycle in which the values are far more alike than neighbours are, or 1. Neighbours
+/// must differ by `least` somewhere in a cycle.
+size_t cycle_of(const std::vector<double>& values, double least, size_t fewest_cycles) {
+  for (size_t lag = 2; lag <= kMostGpus && lag * fewest_cycles <= values.size(); ++lag) {
+    if (difference_at(values, 1) * static_cast<double>(lag) > 2 * least &&
+        difference_at(values, lag) < difference_at(values, 1) / 4)
+      return lag;
+  }
+  return 1;
+}
+
+bool is_quick(const std::vector<Seconds>& times) {
+  return (times.back() - times.front()) / static_cast<double>(times.size()) < kLongestRow;
+}
+
 }  // namespace
 
-Polls find_polls(const std::vector<Seconds>& times) {
+size_t suspected_gpus(const std::vector<Seconds>& times, const std::vector<double>& watts) {
+  return is_quick(times) ? cycle_of(watts, 1, 5) : 1;
+}
+
+Polls find_polls(const std::vector<Seconds>& times, const std::vector<double>& names,
+                 const std::vector<double>& watts) {
   if (times.size() < 2) return {};
   std::vector<Seconds> steps;
   for (size_t i = 1; i < times.size(); ++i)
@@ -70,10 +96,18 @@ Polls find_polls(const std::vector<Seconds>& times) {
       bursts.rows_in_usual * 10 >= times.size() * 9) {
     return {bursts.usual_size, longest};
   }
+  // When the cards take up most of the period there is no long sleep, but there is still a rhythm.
+  std::vector<double> rhythm(steps.size());
+  std::transform(steps.begin(), steps.end(), rhythm.begin(),
+                 [](Seconds step) { return step.value; });
+  if (const size_t cycle = cycle_of(names, 0, 2); cycle > 1) return {cycle};
+  // One card's polls can have a rhythm too, but then each row is most like its neighbour.
+  const size_t cycle = is_quick(times) ? cycle_of(rhythm, kSameMoment.value, 10) : 1;
+  if (difference_at(watts, cycle) < difference_at(watts, 1)) return {cycle};
   if (sorted[sorted.size() / 4] <= kSameMoment) {
     throw Error(
         "several rows share each moment, but not always as many, and no column says which "
-        "GPU a row is from. Add index to --query-gpu");
+        "GPU a row is from. Add index to --query-gpu, or give --gpu-count");
   }
   return {};
 }

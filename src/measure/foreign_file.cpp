@@ -25,7 +25,8 @@ ForeignFile::ForeignFile(const Path& path, const ImportOptions& options)
   };
   try {
     if (length == 0) throw Error("the file is empty");
-    log_ = std::make_unique<NvidiaSmiLog>(source, options.columns, std::move(zone));
+    log_ =
+        std::make_unique<NvidiaSmiLog>(source, options.columns, std::move(zone), options.gpu_count);
   } catch (const Error& error) {
     throw Error("{}: {}", path.string(), error.what());
   }

@@ -15,6 +15,7 @@ struct ImportOptions {
   std::string name;  ///< Empty for the file's.
   std::string host;
   std::vector<std::string> columns;
+  size_t gpu_count = 0;
   std::string timezone;
   CarbonSource carbon;
 };

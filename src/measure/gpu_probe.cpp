@@ -152,9 +152,7 @@ void GpuProbe::read(Card& card, Occasion occasion, bool slow_too, bool checks_tr
   }
 
   const Seconds finished = context_.clock.now();
-  if (finished - began > kLongestRead && !std::exchange(has_reported_delay_, true)) {
-    events_.add({finished, sensor_hung("GPU")});
-  }
+  report_if_slow(began);
   if (finished - reading.time > kLongestRead) {
     reading = Reading(reading.time, index);
     reading.set(Channel::energy, energy);
@@ -171,6 +169,18 @@ void GpuProbe::read(Card& card, Occasion occasion, bool slow_too, bool checks_tr
     card.search.emplace(index, occasion == Occasion::start, reading.time, *energy,
                         Watts(reading[Channel::power]));
   }
+}
+
+void GpuProbe::report_if_slow(Seconds began) {
+  const Seconds now = context_.clock.now();
+  if (now - began > kLongestRead && !std::exchange(has_reported_delay_, true))
+    events_.add({now, sensor_hung("GPU")});
+}
+
+Seconds GpuProbe::period() const {
+  // However long the interval, a trial gets enough readings for its means to mean something.
+  return std::min(context_.plan.interval,
+                  std::max(Seconds(1), (context_.clock.now() - trial_began_) / 10));
 }
 
 bool GpuProbe::is_searching() const {
@@ -216,6 +226,7 @@ void GpuProbe::poll() {
     if (const std::optional<Watts> power = card.gpu->power())
       card.polling.add(context_.clock.now(), *power);
   }
+  report_if_slow(now);
 }
 
 }  // namespace wattmark

@@ -19,7 +19,7 @@ class GpuProbe : public Probe {
   explicit GpuProbe(const ProbeContext& context);
 
   bool has_devices() const override { return !cards_.empty(); }
-  Seconds period() const override { return context_.plan.interval; }
+  Seconds period() const override;
   void record(Occasion occasion) override;
   Seconds next_poll() const override;
   void poll() override;
@@ -36,6 +36,7 @@ class GpuProbe : public Probe {
   void choose(const std::optional<GpusFound>& earlier);
   void read(Card& card, Occasion occasion, bool slow_too, bool checks_traffic);
   void search_for_steps();
+  void report_if_slow(Seconds began);
   bool is_searching() const;
 
   const ProbeContext& context_;

@@ -7,13 +7,16 @@
 namespace wattmark {
 namespace {
 
+constexpr Seconds kLongestPause{1};
 constexpr Seconds kCheckLength{2.9};
 constexpr Seconds kBetweenChecks{120};
 
 }  // namespace
 
 void PowerPolling::add(Seconds time, Watts power) {
-  if (latest_) {
+  if (is_wanted() && time - latest_->time > kLongestPause) {
+    unread_ += time - latest_->time;
+  } else if (latest_) {
     const Joules energy = (latest_->power + power) / 2 * (time - latest_->time);
     energy_ += energy;
     integral_to_compare_ += energy;
@@ -26,8 +29,10 @@ void PowerPolling::add(Seconds time, Watts power) {
 void PowerPolling::complete(Reading& reading, const GpuFacts& gpu) {
   if (const std::optional<Watts> power = reading.power()) {
     add(reading.time, *power);
-    if (polls_ > 1 && reading.time > since_) {
-      reading.set(Channel::power_mean, energy_ / (reading.time - since_));
+    if (unread_ > Seconds(0)) reading.set(Channel::power_unread, unread_);
+    if (const Seconds polled = reading.time - since_ - unread_;
+        polls_ > 1 && polled > Seconds(1e-3)) {
+      reading.set(Channel::power_mean, energy_ / polled);
       reading.set(Channel::power_peak, peak_);
     }
   } else {
@@ -35,6 +40,7 @@ void PowerPolling::complete(Reading& reading, const GpuFacts& gpu) {
   }
   since_ = reading.time;
   energy_ = Joules(0);
+  unread_ = Seconds(0);
   peak_ = Watts(0);
   polls_ = 0;
   judge_counter(reading, gpu);

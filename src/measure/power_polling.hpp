@@ -36,6 +36,7 @@ class PowerPolling {
 
   std::optional<Sample> latest_;
   Seconds since_;
+  Seconds unread_;
   Joules energy_;
   Watts peak_;
   int polls_ = 0;

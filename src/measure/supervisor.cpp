@@ -102,6 +102,8 @@ class Supervisor {
         .environment = {{"WATTMARK_FILES", files.string()}, {kMarkAddress, marks_.address()}},
         .output = relay.workload_end(0),
         .errors = relay.workload_end(1)};
+    // Each trial reads a file on standard input from the same place.
+    if (number > 0 && input_position_ >= 0) lseek(STDIN_FILENO, input_position_, SEEK_SET);
     samplers_.read_at_start();
     folder.keep();
     signals_.take(nullptr, relay);
@@ -238,6 +240,7 @@ class Supervisor {
   std::array<OutputStream, 2> streams_;
   std::unique_ptr<LiveStatus> status_;
   SignalRelay signals_;
+  off_t input_position_ = lseek(STDIN_FILENO, 0, SEEK_CUR);
   Seconds kill_at_;
   RunEnded ending_{Status::ok, 0};
   std::string launch_failure_;

@@ -12,10 +12,11 @@ namespace wattmark {
 
 /// What a sensor can report. Each is a column of a sample file, in the unit that its name ends in.
 enum class Channel : uint8_t {
-  energy,      ///< The device's own counter, raw: it may wrap or restart.
-  power,       ///< At the moment of the reading.
-  power_mean,  ///< Of rapid polls since the device's previous reading.
-  power_peak,  ///< Of the same polls.
+  energy,        ///< The device's own counter, raw: it may wrap or restart.
+  power,         ///< At the moment of the reading.
+  power_mean,    ///< Of rapid polls since the device's previous reading.
+  power_peak,    ///< Of the same polls.
+  power_unread,  ///< The time since the previous reading in which those polls were stuck.
   utilization,
   memory_utilization,
   memory_used,
@@ -47,37 +48,14 @@ enum class Channel : uint8_t {
 };
 
 inline constexpr auto kChannelNames = std::to_array<std::string_view>({
-    "energy_j",
-    "power_w",
-    "power_mean_w",
-    "power_peak_w",
-    "utilization_pct",
-    "memory_utilization_pct",
-    "memory_used_b",
-    "clock_hz",
-    "memory_clock_hz",
-    "temperature_c",
-    "memory_temperature_c",
-    "hotspot_c",
-    "thermal_margin_c",
-    "clock_events",
-    "power_capped_s",
-    "heat_slowed_s",
-    "power_braked_s",
-    "tensor_activity_pct",
-    "fp16_activity_pct",
-    "fp32_activity_pct",
-    "fp64_activity_pct",
-    "pcie_sent_b_per_s",
-    "pcie_received_b_per_s",
-    "pcie_generation",
-    "pcie_width",
-    "power_limit_w",
-    "fan_pct",
-    "fan_rpm",
-    "ecc_corrected",
-    "ecc_uncorrected",
-    "host_busy_s",
+    "energy_j",          "power_w",           "power_mean_w",           "power_peak_w",
+    "power_unread_s",    "utilization_pct",   "memory_utilization_pct", "memory_used_b",
+    "clock_hz",          "memory_clock_hz",   "temperature_c",          "memory_temperature_c",
+    "hotspot_c",         "thermal_margin_c",  "clock_events",           "power_capped_s",
+    "heat_slowed_s",     "power_braked_s",    "tensor_activity_pct",    "fp16_activity_pct",
+    "fp32_activity_pct", "fp64_activity_pct", "pcie_sent_b_per_s",      "pcie_received_b_per_s",
+    "pcie_generation",   "pcie_width",        "power_limit_w",          "fan_pct",
+    "fan_rpm",           "ecc_corrected",     "ecc_uncorrected",        "host_busy_s",
     "workload_cpu_s",
 });
 inline constexpr size_t kChannelCount = kChannelNames.size();

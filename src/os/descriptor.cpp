@@ -47,10 +47,20 @@ bool send_message(const Descriptor& socket, std::string_view message) {
 }
 
 std::optional<std::string> receive_message(const Descriptor& socket) {
-  const ssize_t size = recv(socket.get(), nullptr, 0, MSG_DONTWAIT | MSG_PEEK | MSG_TRUNC);
+  const auto peek = [&] {
+    return recv(socket.get(), nullptr, 0, MSG_DONTWAIT | MSG_PEEK | MSG_TRUNC);
+  };
+  ssize_t size = peek();
+  // A peer that exits with our message unread gives this once, ahead of what it had sent.
+  if (size < 0 && errno == ECONNRESET) size = peek();
   if (size < 0 && (errno == EAGAIN || errno == EINTR)) return std::nullopt;
   std::string message(std::max<ssize_t>(size, 0), '\0');
-  if (recv(socket.get(), message.data(), message.size(), MSG_DONTWAIT) != size) message.clear();
+  const auto take = [&] {
+    return recv(socket.get(), message.data(), message.size(), MSG_DONTWAIT);
+  };
+  ssize_t taken = take();
+  if (taken < 0 && errno == ECONNRESET) taken = take();
+  if (taken != size) message.clear();
   return message;
 }
 

@@ -32,7 +32,7 @@ void set_title(const char* title) {
   // ps and pgrep show the memory that holds the arguments, which starts at the program's name.
   const size_t size = read_attribute("/proc/self/cmdline", 1 << 14).value_or("").size();
   std::memset(program_invocation_name, 0, size);
-  std::memcpy(program_invocation_name, title, std::min(size, std::strlen(title)));
+  std::string_view(title).copy(program_invocation_name, size);
 }
 
 void close_all_but(std::vector<int> keep) {

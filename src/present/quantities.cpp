@@ -57,9 +57,8 @@ std::string quantity(double value, std::string_view unit) {
   if (base == "Hz" || base == "FLOP" || base == "B" || base == "bit") {
     return with_prefix(value, printable(unit), 0, 5);
   }
-  const std::string number = value == std::trunc(value) && std::abs(value) < 1e12
-                                 ? strf("{:.0f}", value)
-                                 : figures(value, 4);
+  std::string number = value == std::trunc(value) && std::abs(value) < 1e12 ? strf("{:.0f}", value)
+                                                                            : figures(value, 4);
   if (unit.empty()) return number;
   return unit.starts_with("1/") ? number + printable(unit.substr(1))
                                 : number + ' ' + printable(unit);

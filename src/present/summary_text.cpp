@@ -83,8 +83,10 @@ class Headlines {
     const size_t indent = beside + 24 <= style_.width ? beside : 4;
     std::string text;
     for (const auto& [label, value, remark] : rows_) {
-      text += strf("  {}{:{}}{}", label, "", widths[0] - width_of(label),
-                   style_.paint(Tone::strong, value));
+      const bool fits = 2 + widths[0] + width_of(value) <= style_.width;
+      text +=
+          strf("  {}{}{}", label, fits ? std::string(widths[0] - width_of(label), ' ') : "\n    ",
+               style_.paint(Tone::strong, value));
       std::string lead =
           indent == beside ? std::string(widths[1] - width_of(value), ' ') : "\n    ";
       for (const std::string& line : wrapped(remark, style_.width - indent)) {

@@ -35,7 +35,12 @@ class NvidiaDriver : public GpuDriver {
       const Code code = api_.nvmlDeviceGetHandleByIndex_v2(index, &device);
       if (code == kSuccess) {
         gpus.push_back(std::make_unique<NvidiaGpu>(api_, device, static_cast<int>(index)));
-      } else if (code != kNoPermission) {
+      } else if (code == kNoPermission) {
+        news_.push_back(
+            {{},
+             Notice{"gpu_forbidden",
+                    "Some GPUs here may not be opened by this job, and are not measured.", true}});
+      } else {
         news_.push_back({{},
                          Notice{"gpu_lost", strf("GPU {} does not answer (NVML error {}), so it is "
                                                  "not measured. Check it with nvidia-smi.",

@@ -19,9 +19,8 @@ char* write_number(char* at, double value) {
   if (!(std::abs(value) < 9e18)) return at;
   if (value < 0) *at++ = '-';
   auto whole = static_cast<uint64_t>(std::abs(value));
-  auto millionths =
-      static_cast<uint32_t>((std::abs(value) - static_cast<double>(whole)) * 1e6 +
-                            0.5);  // NOLINT(bugprone-incorrect-roundings): never negative
+  const auto halves = static_cast<uint32_t>((std::abs(value) - static_cast<double>(whole)) * 2e6);
+  uint32_t millionths = (halves + 1) / 2;
   if (millionths >= 1000000) {
     ++whole;
     millionths = 0;

@@ -227,6 +227,25 @@ TEST(Phases, AddUpToTheRun) {
   }));
 }
 
+TEST(Phases, ThatAreBriefAndManyGetNoEnergyAndDoNotBiasTheOthers) {
+  // A steady 200 W, read at each mark from a counter that steps every 100 ms.
+  Journal journal;
+  journal.at(0, TrialStarted{});
+  std::vector<double> times;
+  for (int i = 0; i < 200; ++i) {
+    journal.at(times.emplace_back(i * 0.277), Marked{"brief"});
+    journal.at(times.emplace_back(i * 0.277 + 0.025), Marked{"long"});
+  }
+  journal.at(times.emplace_back(200 * 0.277), TrialEnded{});
+  for (const double time : times)
+    journal.gpu(time, {{Channel::power, 200}, {Channel::energy, 20 * std::floor(time * 10)}});
+  const Summary summary = journal.summary();
+  EXPECT_EQ(summary.phases[0].results["gpu_energy"], nullptr);
+  EXPECT_NEAR(summary.phases[1].results["gpu_power_mean"]->value, 200, 2);
+  EXPECT_EQ(summary.phases[1].results["gpu_energy"]->source, Source::estimated);
+  EXPECT_FALSE(journal.warns("energy_disagrees"));
+}
+
 TEST(Statistics, IntervalIsStudents) {
   // The mean is 5 and the deviation the root of 2.5; tables give t = 2.776445 for 4 degrees.
   const auto interval = confidence_interval(std::array{3.0, 4.0, 5.0, 6.0, 7.0}).value();

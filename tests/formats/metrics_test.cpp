@@ -26,6 +26,20 @@ TEST(MetricScanner, TakesTheLastMatch) {
   EXPECT_EQ(scanned(std::string(3 << 20, 'x') + " rate: 8\n").value, 8);
 }
 
+TEST(MetricScanner, KeepsAnExponentThatTheGroupLeavesOut) {
+  EXPECT_EQ(scanned("rate: 1.5e-05\n").value, 1.5e-05);
+}
+
+TEST(MetricScanner, DoesNotLetAnUnendedProgressBarOutrankALaterResult) {
+  for (const char* afterwards : {"", "\n"}) {
+    MetricScanner scanner({parse_metric_pattern("x::lower:x=(\\S+)")});
+    scanner.scan(1, "\rx=1");
+    scanner.scan(0, "x=2\n");
+    if (*afterwards != '\0') scanner.scan(1, afterwards);
+    EXPECT_EQ(scanner.finish()[0].value, 2);
+  }
+}
+
 TEST(MetricScanner, GivesAReasonRatherThanAGuess) {
   EXPECT_EQ(scanned("rate: 5\nrate: 1,234\n").reason,
             "its last match, '1,234', is not one plain number");

@@ -94,6 +94,49 @@ TEST_F(Smi, SeveralGpusAreToldApartWithOrWithoutAnIndex) {
   }
 }
 
+TEST_F(Smi, GpusWithNoPauseBetweenPollsAreFoundByTheirRhythmOrDoubted) {
+  const auto log_with = [](int milliseconds_per_row) {
+    std::string log = "timestamp, power.draw [W]\n";
+    for (int row = 0; row < 4 * 101; ++row) {
+      const int time = row / 4 * 100 + row % 4 * milliseconds_per_row;
+      log += strf("2026/04/21 19:00:{:02}.{:03}, {}.00\n", time / 1000, time % 1000,
+                  100 + 50 * (row % 4));
+    }
+    return log;
+  };
+  EXPECT_NEAR(shown(log_with(23)).value("gpu_energy"), 7000, 1e-6);
+  EXPECT_THAT(shown(log_with(25)).message("gpus_unclear"), HasSubstr("--gpu-count 4"));
+  EXPECT_NEAR(shown(log_with(25), "--gpu-count 4").value("gpu_energy"), 7000, 1e-6);
+}
+
+TEST_F(Smi, OneGpuPolledUnevenlyStaysOne) {
+  std::string log = "timestamp, power.draw [W]\n";
+  for (int row = 0; row <= 100; ++row)
+    log += strf("2026/04/21 19:00:00.{:03}, {}.00\n", row / 2 * 15 + row % 2 * 9, 100 + row / 10);
+  EXPECT_EQ(shown(log).size("/gpus"), 1U);
+}
+
+TEST_F(Smi, ImpossibleValuesAreNotBelieved) {
+  EXPECT_EQ(shown("timestamp, power.draw\n2026/04/21 19:00:00.0, 10\n2026/04/21 19:00:01.0, "
+                  "4294967.29\n2026/04/21 19:00:02.0, 10\n")
+                .value("energy"),
+            20);
+  expect_refused("2026/04/21 19:00:00.0, 50, 250\n", "'250' is not a value of utilization.gpu",
+                 "--columns timestamp,power.draw,utilization.gpu");
+  expect_refused(
+      "timestamp, index, uuid, power.draw\n2026/04/21 19:00:00.0, 0, GPU-a, 1\n2026/04/21 "
+      "19:00:00.0, 0, GPU-b, 1\n",
+      "a second card has the index 0");
+}
+
+TEST_F(Smi, TwoLogsOfOneCardAtOneTimeCountOnce) {
+  write("a.csv", kClean);
+  sh("wattmark import a.csv a.csv --host node7 --out same; wattmark import a.csv a.csv --out "
+     "unknown");
+  EXPECT_NEAR(show("same").value("energy"), 300.25, 1e-3);
+  EXPECT_NEAR(show("unknown").value("energy"), 600.5, 1e-3);
+}
+
 TEST_F(Smi, AGapIsJudgedByTheLogsOwnPeriod) {
   std::string log = "timestamp, power.draw [W]\n";
   for (const int minute : {0, 1, 2, 3}) log += strf("2026/04/21 19:{:02}:00.000, 10.00\n", minute);

@@ -103,6 +103,23 @@ TEST_F(NvmlFaults, AHangThatPassesLeavesAGap) {
   EXPECT_TRUE(result.is_partial("gpu_energy"));
 }
 
+TEST_F(NvmlFaults, AHangBetweenTwoReadingsIsNotFilledIn) {
+  use_gpus("counter=3 hang_at=0.5 hang_for=1.4");
+  const Result result = expect_unharmed(3);
+  EXPECT_NEAR(result.value("gpu_energy"), 160, 25);
+  EXPECT_TRUE(result.is_partial("gpu_energy"));
+  EXPECT_THAT(result.codes(), Contains("sensor_hung"));
+}
+
+TEST(Messages, OutliveASenderThatExitsWithOursUnread) {
+  Ends ends = make_message_pair();
+  send_message(ends.ours, "never read");
+  send_message(ends.theirs, "last words");
+  ends.theirs.close();
+  EXPECT_EQ(receive_message(ends.ours), "last words");
+  EXPECT_EQ(receive_message(ends.ours), "");
+}
+
 TEST_F(NvmlFaults, ADriverThatCrashesAtTheStartDoesNotStopTheJob) {
   use_gpus("start=crash");
   const Result result = expect_unharmed(0.3);

@@ -27,6 +27,11 @@ TEST_F(Job, GetsItsInputDescriptorsAndSignalDispositionsAsAlone) {
   EXPECT_EQ(show().text("/status"), "ok");
 }
 
+TEST_F(Job, EachTrialReadsTheWholeOfAFileOnItsInput) {
+  write("input", "a\nb\n");
+  EXPECT_EQ(sh("wattmark run --repeat 2 -- wc -l <input").output, "2\n2\n");
+}
+
 TEST_F(Job, OutputPassesThroughAndIsSavedWhole) {
   sh("head -c 5000000 /dev/urandom >noise");
   const Finished finished =

@@ -120,6 +120,13 @@ TEST_F(Nvml, ACounterThatDisagreesIsReportedWithAWarning) {
   EXPECT_THAT(result.codes(), ElementsAre("energy_disagrees"));
 }
 
+TEST_F(Nvml, ALongIntervalStillSeesTheLoad) {
+  use_gpus(strf("watts=60 busy=400 length=3 clock={}", path("clock").string()));
+  const Result result = run("--interval 1m -- sh -c 'sleep 0.5; workload load clock 3; sleep 0.7'");
+  EXPECT_EQ(result.value("gpu_power_max"), 400);
+  EXPECT_NEAR(result.value("gpu_active_time"), 3, 1);
+}
+
 TEST_F(Nvml, TwentyMillisecondsAreTooShortToMeasure) {
   use_gpus("");
   const Result result = run("-- sleep 0.02");

@@ -13,7 +13,7 @@ needs_build=(g++:c++ cmake:cmake ninja-build:ninja pkg-config:pkg-config ccache:
 # shellcheck disable=SC2034
 needs_test=('libgtest-dev:<gtest/gtest.h>' 'libgmock-dev:<gmock/gmock.h>'
   'librapidcheck-dev:<rapidcheck.h>' sysbench:sysbench tmux:tmux time:/usr/bin/time
-  tzdata:/usr/share/zoneinfo/Europe/London mount:mount)
+  tzdata:/usr/share/zoneinfo/Europe/London mount:mount fio:fio iperf3:iperf3)
 
 fail() {
   echo "error: $*" >&2

@@ -12,10 +12,12 @@ endfunction()
 
 set(fakes "${CMAKE_CURRENT_BINARY_DIR}/fakes")
 add_executable(workload fakes/workload.cpp)
+add_executable(tiny_model fakes/tiny_model.cpp)
 add_library(stepped_clock MODULE fakes/stepped_clock.c)
-set_target_properties(workload stepped_clock PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${fakes}"
-                      LIBRARY_OUTPUT_DIRECTORY "${fakes}")
+set_target_properties(workload tiny_model stepped_clock PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY "${fakes}" LIBRARY_OUTPUT_DIRECTORY "${fakes}")
 wattmark_stand_in(workload)
+wattmark_stand_in(tiny_model)
 wattmark_stand_in(stepped_clock)
 
 add_library(test_paths INTERFACE)
@@ -42,7 +44,7 @@ target_link_libraries(test_support PUBLIC wattmark_cli GTest::gmock GTest::gtest
 function(wattmark_tests target)
   add_executable(${target} ${ARGN})
   target_link_libraries(${target} PRIVATE test_support)
-  add_dependencies(${target} wattmark workload stepped_clock)
+  add_dependencies(${target} wattmark workload tiny_model stepped_clock)
   set(common DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 180
       ENVIRONMENT RC_PARAMS=seed=20261225)
   gtest_discover_tests(${target} TEST_FILTER "-Root*:Nvml*:Slow*" ${common})
@@ -80,6 +82,6 @@ target_include_directories(bare_loop SYSTEM PRIVATE "${WATTMARK_NVML_INCLUDE}")
 target_link_libraries(bare_loop PRIVATE nvml_new)
 
 add_executable(monitor_cost benchmarks/monitor_cost.cpp)
-target_link_libraries(monitor_cost PRIVATE wattmark_os test_paths)
+target_link_libraries(monitor_cost PRIVATE wattmark_os wattmark_analysis test_paths)
 target_compile_definitions(monitor_cost PRIVATE BARE_LOOP="$<TARGET_FILE:bare_loop>")
 add_dependencies(monitor_cost wattmark workload bare_loop)

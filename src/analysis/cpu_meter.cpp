@@ -51,6 +51,11 @@ void CpuMeter::set_zones(const std::vector<Zone>& zones) {
 void CpuMeter::add(const Reading& reading) {
   if (reading.device == Reading::kHost) {
     add_times(reading);
+    if (!reading.has(Channel::temperature)) return;
+    timeline_->split(std::exchange(temperature_read_, reading.time), reading.time,
+                     [&](size_t cell, Seconds, Seconds) {
+                       temperature_[cell] += {reading[Channel::temperature]};
+                     });
   } else if (static_cast<size_t>(reading.device) < counters_.size() && reading.energy()) {
     add_energy(counters_[reading.device], {reading.time, Joules(reading[Channel::energy])});
   }
@@ -120,6 +125,11 @@ std::optional<Figure> CpuMeter::energy(Zone::Kind kind, const Scope& scope) cons
         figure.partial || cadence_.falls_short(scope, sums.time) || sums.energy == Joules(0);
   }
   return figure.value > 0 ? std::optional(figure) : std::nullopt;
+}
+
+std::optional<Figure> CpuMeter::highest_temperature(const Scope& scope) const {
+  const std::optional<double> highest = temperature_.over(scope).value;
+  return highest ? std::optional(Figure{*highest}) : std::nullopt;
 }
 
 bool CpuMeter::has_gap(const Scope& scope) const {

@@ -37,7 +37,13 @@ class CpuMeter {
   /// CPU time of every process on the machine.
   Seconds host_time(const Scope& scope) const { return host_.over(scope); }
 
+  std::optional<Figure> highest_temperature(const Scope& scope) const;
+
  private:
+  struct Highest {
+    std::optional<double> value;
+    void operator+=(const Highest& other) { value = std::max(value, other.value); }
+  };
   struct Sums {
     Joules energy;
     Seconds time;
@@ -62,6 +68,8 @@ class CpuMeter {
   const Timeline* timeline_;
   Cadence cadence_;
   std::vector<Counter> counters_;
+  Cells<Highest> temperature_;
+  Seconds temperature_read_;
   Cells<Seconds> host_;
   Cells<Seconds> workload_;
   std::optional<Reading> latest_host_;

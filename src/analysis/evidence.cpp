@@ -36,8 +36,17 @@ GpuEvidence* Evidence::gpu(int index) {
   return nullptr;
 }
 
+void Evidence::add(Seconds, const Described& latest) {
+  // A trial that failed says less about the tool than one before it that did not.
+  if (!described || latest.parameters.size() >= described->parameters.size()) described = latest;
+}
+
 void Evidence::add(Seconds, const Notice& notice) {
-  const auto same = [&](const Notice& other) { return other.message == notice.message; };
+  // Each trial of a benchmark may give the same warning, with figures of its own.
+  const auto same = [&](const Notice& other) {
+    return other.message == notice.message ||
+           (other.code == notice.code && described && timeline.trials().size() > 1);
+  };
   if (std::none_of(notices.begin(), notices.end(), same)) notices.push_back(notice);
 }
 

@@ -45,6 +45,7 @@ class Evidence : public JournalSink {
   std::vector<GpuEvidence> gpus;
   std::optional<GpusFound> gpus_found;
   std::optional<ZonesFound> zones_found;
+  std::optional<Described> described;
   std::optional<RunEnded> ending;
   std::vector<Notice> notices;
 
@@ -58,6 +59,7 @@ class Evidence : public JournalSink {
   void add(Seconds time, const Marked& marked) { timeline.mark(time, marked.name); }
   void add(Seconds, const Reported& reported) { timeline.report(reported); }
   void add(Seconds, const RunEnded& ended) { ending = ended; }
+  void add(Seconds, const Described& latest);
   void add(Seconds, const Notice& notice);
   void add(Seconds, const GpusFound& found);
   void add(Seconds, const ZonesFound& found);

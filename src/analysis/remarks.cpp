@@ -11,7 +11,7 @@ namespace {
 
 void on_trials(const Evidence& evidence, Summary& summary) {
   const TrialCounts& trials = summary.trials;
-  if (trials.failed > 0 && trials.planned > 1) {
+  if (trials.failed > 0 && trials.planned > 1 && summary.benchmark.empty()) {
     summary.warnings.push_back(
         {"trials_failed", strf("{} of {} crashed. {} Their output is in stderr.log.", trials.failed,
                                counted(trials.started, "trial"),
@@ -29,8 +29,11 @@ void on_trials(const Evidence& evidence, Summary& summary) {
 void on_noise(Summary& summary) {
   std::vector<std::string> noisy;
   for (const auto& [name, metric] : summary.results.metrics) {
-    const bool matters = name == "wall_time" || name == "energy" ||
-                         (metric.source == Source::reported && metric.better != Better::neither);
+    const bool matters =
+        !summary.headline.empty()
+            ? std::count(summary.headline.begin(), summary.headline.end(), name) > 0
+            : name == "wall_time" || name == "energy" ||
+                  (metric.source == Source::reported && metric.better != Better::neither);
     if (!matters || metric.source == Source::estimated || metric.values.size() < 2) continue;
     const double spread = standard_deviation(metric.values) / std::abs(metric.value);
     if (spread > 0.05 && std::isfinite(spread))
@@ -100,13 +103,29 @@ void on_cpu(const Evidence& evidence, const std::vector<Scope>& trials, Summary&
   }
 }
 
+void on_gpu_use(const Evidence& evidence, Summary& summary) {
+  const Metric* active = summary.results["gpu_active_time"];
+  if (!evidence.described || !evidence.described->claims_gpu ||
+      (active != nullptr && active->value > 0))
+    return;
+  summary.warnings.push_back(
+      {"gpu_unused",
+       "The tool names a GPU back end, but no measured GPU was seen at work, so this may "
+       "be the CPU's speed. Check the driver and the visible GPUs."});
+}
+
 }  // namespace
 
-void add_remarks(const Evidence& evidence, const std::vector<Scope>& trials, Summary& summary) {
-  on_trials(evidence, summary);
+void add_recorded_remarks(const Evidence& evidence, Summary& summary) {
   for (const Notice& notice : evidence.notices) {
     (notice.is_note ? summary.notes : summary.warnings).push_back({notice.code, notice.message});
   }
+}
+
+void add_remarks(const Evidence& evidence, const std::vector<Scope>& trials, Summary& summary) {
+  on_trials(evidence, summary);
+  add_recorded_remarks(evidence, summary);
+  on_gpu_use(evidence, summary);
   add_gpu_remarks(evidence, trials, summary);
   on_cpu(evidence, trials, summary);
   on_reported(evidence, summary);

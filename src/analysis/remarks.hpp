@@ -11,7 +11,10 @@ namespace wattmark {
 /// Fills the warnings and notes of a summary whose figures are complete.
 void add_remarks(const Evidence& evidence, const std::vector<Scope>& trials, Summary& summary);
 
-/// The part of that which is about GPUs.
+/// The part of that which the journal has in words.
+void add_recorded_remarks(const Evidence& evidence, Summary& summary);
+
+/// The part that is about GPUs.
 void add_gpu_remarks(const Evidence& evidence, const std::vector<Scope>& trials, Summary& summary);
 
 }  // namespace wattmark

@@ -73,7 +73,7 @@ using Sensors = std::map<std::string, SharedSensor, std::less<>>;
 
 /// Runs with the same clock can overlap. Imported logs all keep UTC.
 std::string clock_of(const Summary& run) {
-  return run.origin ? "UTC" : run.host.boot_id;
+  return run.origin && run.origin->has_samples ? "UTC" : run.host.boot_id;
 }
 
 std::string sensor_of(const Summary& run, const GpuFacts& gpu) {

@@ -2,9 +2,11 @@
 
 #include <set>
 
+#include "analysis/benchmark_metrics.hpp"
 #include "analysis/footprint.hpp"
 #include "analysis/gpu_metrics.hpp"
 #include "analysis/remarks.hpp"
+#include "analysis/statistics.hpp"
 #include "analysis/xid.hpp"
 
 namespace wattmark {
@@ -33,6 +35,11 @@ void record_usage(const Evidence& evidence, const std::vector<Scope>& trials, Re
   };
   record(results, {"max_rss", "B", Better::lower}, trials, series_over(trials, peak_memory),
          why_no_usage(evidence));
+  record(results, {"cpu_temperature_max", "C", Better::lower}, trials,
+         series_over(trials,
+                     [&](const Scope& scope) { return evidence.cpu.highest_temperature(scope); }),
+         evidence.header.origin ? why_no_usage(evidence)
+                                : "this machine shows no coretemp or k10temp sensor");
   if (evidence.ending && evidence.ending->monitor_cpu_time) {
     const double time = evidence.ending->monitor_cpu_time->value;
     results.metrics.emplace_back(
@@ -63,14 +70,43 @@ void record_reported(const std::vector<Scope>& trials, Results& results) {
   }
 }
 
+/// Another tool's report is all that there is. Its repetitions serve as the trials.
+void record_report(const std::vector<Scope>& trials, Results& results) {
+  record_reported(trials, results);
+  for (auto& [name, metric] : results.metrics) {
+    if (name == "energy" || name == "gpu_energy" || name == "carbon") metric.total = metric.value;
+    for (const Reported& reported : trials[0].trial->reported) {
+      if (reported.name != name || reported.samples.size() < 2) continue;
+      metric.values = reported.samples;
+      metric.interval = confidence_interval(metric.values);
+    }
+  }
+  for (const char* name : {"wall_time", "energy", "carbon"}) {
+    if (results[name] == nullptr && find(results.absent, name) == nullptr)
+      results.absent.emplace_back(name, "the imported file does not say");
+  }
+}
+
+void describe_benchmark(const Evidence& evidence, Summary& summary) {
+  summary.benchmark = evidence.header.plan.benchmark;
+  summary.parameters = evidence.header.plan.parameters;
+  if (!evidence.described) return;
+  summary.tool = evidence.described->tool;
+  summary.headline = evidence.described->headline;
+  for (const auto& [name, value] : evidence.described->parameters)
+    assign(summary.parameters, name, value);
+}
+
 TrialCounts count_trials(const Plan& plan, const std::vector<Scope>& trials) {
   TrialCounts counts{.planned = plan.repeat};
   for (const Scope& scope : trials) {
     const Trial& trial = *scope.trial;
+    if (trial.was_abandoned()) continue;
     ++(trial.warmup ? counts.warmup : counts.started);
     if (scope.is_counted) ++counts.counted;
     if (!trial.warmup && trial.ending && trial.ending->status == Status::failed) ++counts.failed;
   }
+  if (plan.may_stop_early) counts.planned = counts.started;
   return counts;
 }
 
@@ -129,9 +165,23 @@ Summary summarise(const Evidence& evidence, bool is_alive) {
   if (evidence.gpus_found) summary.host.driver = evidence.gpus_found->driver;
   for (const GpuEvidence& gpu : evidence.gpus) summary.gpus.push_back(describe(gpu));
 
+  describe_benchmark(evidence, summary);
+  if (header.origin && !header.origin->has_samples) {
+    record_report(trials, summary.results);
+    add_recorded_remarks(evidence, summary);
+    return summary;
+  }
+
   record_times(evidence, trials, summary.results);
   record_usage(evidence, trials, summary.results);
-  record_reported(trials, summary.results);
+  // A benchmark that went wrong once has no speed, whatever its other trials gave.
+  const bool is_void = !summary.benchmark.empty() &&
+                       (summary.status == Status::failed || summary.status == Status::timeout);
+  if (!is_void) record_reported(trials, summary.results);
+  for (const std::string& name : is_void ? summary.headline : std::vector<std::string>()) {
+    if (summary.results[name] == nullptr)
+      summary.results.absent.emplace_back(name, "the benchmark failed");
+  }
   record_footprint(evidence, trials, header.plan.work, summary.results);
   record_gpu_metrics(evidence, trials, summary.results, &summary.gpus);
   for (GpuSummary& gpu : summary.gpus) gpu.cores_used = cores_used(gpu.results);
@@ -146,6 +196,7 @@ Summary summarise(const Evidence& evidence, bool is_alive) {
       return find(summary.results.absent, absent.first) != nullptr;
     });
   }
+  add_benchmark_metrics(header.plan, summary);
   add_remarks(evidence, trials, summary);
   return summary;
 }

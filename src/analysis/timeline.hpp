@@ -23,6 +23,7 @@ struct Trial {
   Named<size_t> cells;  ///< By phase. The time before the first mark has an empty name.
   size_t last_cell = 0;
 
+  bool was_abandoned() const { return ending && ending->status == Status::skipped; }
   bool succeeded() const { return ending && ending->status == Status::ok; }
 };
 

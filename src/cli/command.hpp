@@ -28,7 +28,7 @@ struct Arguments {
 };
 
 struct Subcommand {
-  enum class Operands { one, at_most_one, at_least_one, command };
+  enum class Operands { one, at_most_one, at_least_one, any, command };
 
   std::string_view name;
   std::string_view purpose;
@@ -43,6 +43,7 @@ struct Subcommand {
 };
 
 Subcommand run_subcommand();
+Subcommand bench_subcommand();
 Subcommand mark_subcommand();
 Subcommand show_subcommand();
 Subcommand list_subcommand();

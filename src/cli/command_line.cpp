@@ -61,7 +61,8 @@ std::vector<std::string> take_operands(const Subcommand& subcommand,
 void check_operands(const Subcommand& subcommand, const std::vector<std::string>& operands) {
   const bool takes_one =
       subcommand.operands == Operands::one || subcommand.operands == Operands::at_most_one;
-  if (operands.empty() && subcommand.operands != Operands::at_most_one) {
+  if (operands.empty() && subcommand.operands != Operands::at_most_one &&
+      subcommand.operands != Operands::any) {
     throw Error("{} needs a {}, as in: {}", subcommand.name, subcommand.operand_name,
                 subcommand.example);
   }
@@ -76,6 +77,7 @@ std::string help_for(const Subcommand& subcommand, CLI::App& app) {
   const std::string name(subcommand.operand_name);
   const std::string usage = subcommand.operands == Operands::command       ? "-- COMMAND [ARG...]"
                             : subcommand.operands == Operands::at_most_one ? '[' + name + ']'
+                            : subcommand.operands == Operands::any         ? '[' + name + "...]"
                             : subcommand.operands == Operands::one         ? name
                                                                            : name + "...";
   const CLI::Formatter& formatter = dynamic_cast<CLI::Formatter&>(*app.get_formatter());

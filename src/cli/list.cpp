@@ -12,7 +12,7 @@ int list(const Arguments& arguments) {
   if (!arguments.operands.empty() && !is_folder(folder))
     throw Error("{} is not a folder", folder.string());
   const SetSummary set = load_set(folder);
-  print_result(set, arguments);
+  print_result(set, arguments, true);
   if (set.runs.empty() && !settings.is_quiet() && !arguments.has("json")) {
     say_note(
         strf("there are no runs in {}. Make one with wattmark run -- COMMAND", folder.string()));

@@ -10,8 +10,9 @@ int main(int argc, char** argv) {
   int failure_status = 2;
   try {
     const std::vector<std::string> words(argv + 1, argv + argc);
-    const std::vector<Subcommand> all{run_subcommand(),  mark_subcommand(),  show_subcommand(),
-                                      list_subcommand(), watch_subcommand(), import_subcommand()};
+    const std::vector<Subcommand> all{run_subcommand(),   bench_subcommand(), mark_subcommand(),
+                                      show_subcommand(),  list_subcommand(),  watch_subcommand(),
+                                      import_subcommand()};
     const Subcommand* subcommand = find_subcommand(all, words);
     if (subcommand == nullptr) {
       print(answer_without_subcommand(all, words));

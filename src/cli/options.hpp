@@ -7,6 +7,11 @@ namespace wattmark::option {
 
 inline constexpr Option kOut{"out", "DIR", "This exact folder, which must be new or empty"};
 inline constexpr Option kName{"name", "TEXT", "What to call the run"};
+inline constexpr Option kWarmup{"warmup", "N", "Trials to run first and not count"};
+inline constexpr Option kTimeout{"timeout", "T", "End the run if a trial lasts longer, such as 2h"};
+inline constexpr Option kGpus{"gpus", "LIST",
+                              "all, none, indices or UUIDs; default: the visible ones"};
+inline constexpr Option kInterval{"interval", "1s", "Time between recorded readings"};
 inline constexpr Option kCarbon{"carbon", "SOURCE", "fixed:GRAMS_PER_KWH or country:CODE"};
 inline constexpr Option kPue{"pue", "1.0", "The data centre's power usage effectiveness"};
 inline constexpr Option kJson{"json", "", "Print one JSON document"};

@@ -23,8 +23,13 @@ void print_result(const Summary& run, const Arguments& arguments) {
   print(summary_text(run, style) + (arguments.has("all") ? details_text(run, style) : ""));
 }
 
-void print_result(const SetSummary& set, const Arguments& arguments) {
-  print(arguments.has("json") ? to_json(set) : set_text(set, Style::of(STDOUT_FILENO)));
+void print_result(const SetSummary& set, const Arguments& arguments, bool as_list) {
+  if (arguments.has("json")) return print(to_json(set));
+  const bool has_results =
+      !as_list && std::all_of(set.runs.begin(), set.runs.end(), [](const Summary& run) {
+        return run.tool || !run.benchmark.empty();
+      });
+  print((has_results ? bench_text : set_text)(set, Style::of(STDOUT_FILENO)));
 }
 
 void say(std::string_view text) {

@@ -13,7 +13,8 @@ void print(std::string_view text);
 
 /// As JSON if the arguments ask for it.
 void print_result(const Summary& run, const Arguments& arguments);
-void print_result(const SetSummary& set, const Arguments& arguments);
+/// A set of benchmarks is a table of their results, unless `as_list` asks for one of paths.
+void print_result(const SetSummary& set, const Arguments& arguments, bool as_list = false);
 
 void say(std::string_view text);
 void say_error(std::string_view message);

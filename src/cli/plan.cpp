@@ -7,6 +7,7 @@
 #include "grid/carbon_source.hpp"
 #include "sensors/gpu_selection.hpp"
 #include "text/numbers.hpp"
+#include "text/time_zone.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
@@ -117,12 +118,13 @@ Destination destination_from(const Settings& settings) {
   return {settings.text("out"), settings.results()};
 }
 
+Path existing_folder(const std::string& path) {
+  if (!is_folder(path)) throw Error("{} is not a folder", path);
+  return path;
+}
+
 Path sysfs_from(const Settings& settings) {
-  const auto folder = [](const std::string& path) {
-    if (!is_folder(path)) throw Error("{} is not a folder", path);
-    return Path(path);
-  };
-  return settings.get("sysfs", folder).value_or("/sys");
+  return settings.get("sysfs", existing_folder).value_or("/sys");
 }
 
 }  // namespace wattmark

@@ -13,6 +13,9 @@ ImportOptions import_options_from(const Settings& settings);
 
 Destination destination_from(const Settings& settings);
 
+/// Throws if it is not one.
+Path existing_folder(const std::string& path);
+
 /// Where sysfs is mounted.
 Path sysfs_from(const Settings& settings);
 

@@ -7,6 +7,7 @@
 #include "formats/yaml_mapping.hpp"
 #include "os/environment.hpp"
 #include "os/log.hpp"
+#include "text/numbers.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
@@ -16,19 +17,12 @@ constexpr Log kLog("cli");
 
 constexpr auto kKeys = std::to_array<std::string_view>(
     {"results", "sysfs", "name", "interval", "repeat", "warmup", "timeout", "metric", "work",
-     "gpus", "carbon", "pue", "timezone", "log-level", "quiet"});
+     "gpus", "carbon", "pue", "timezone", "benchmarks", "log-level", "quiet"});
 
 std::string variable_for(std::string_view key) {
   std::string name = "WATTMARK_";
   for (const char c : key) name += c == '-' ? '_' : static_cast<char>(c - 'a' + 'A');
   return name;
-}
-
-bool parse_switch(const std::string& text) {
-  const std::string word = lower_case(trim(text));
-  if (word == "true" || word == "yes" || word == "on" || word == "1") return true;
-  if (word == "false" || word == "no" || word == "off" || word == "0") return false;
-  throw Error("'{}' should be true or false", text);
 }
 
 LogLevel parse_log_level(const std::string& text) {

@@ -10,7 +10,11 @@ int show(const Arguments& arguments) {
   const Settings settings(arguments);
   const Path path = arguments.operands[0];
   if (!is_folder(path)) {
-    print_result(ForeignFile(path, import_options_from(settings)).summary(), arguments);
+    std::vector<Summary> runs;
+    for (const ForeignRun& run : read_foreign_file(path, import_options_from(settings)))
+      runs.push_back(run.summary());
+    runs.size() == 1 ? print_result(runs[0], arguments)
+                     : print_result(gather(std::move(runs)), arguments);
     return 0;
   }
   for (const Option& only_for_files : {option::kCarbon, option::kPue, option::kHost,
@@ -36,7 +40,7 @@ int show(const Arguments& arguments) {
 
 Subcommand show_subcommand() {
   return {.name = "show",
-          .purpose = "Summarise a run, a folder of runs, or an nvidia-smi log",
+          .purpose = "Summarise a run, a folder of runs, or a file that import reads",
           .example = "wattmark show wattmark-results/20261225-091758-train --json",
           .operand_name = "PATH",
           .operand_help = "It is only read",

@@ -27,23 +27,6 @@ std::unique_ptr<RE2> compile(const std::string& regex) {
   return compiled;
 }
 
-/// The first `length` bytes, and the exponent after them that a group such as ([0-9.]+) leaves out.
-std::string_view with_exponent(std::string_view text, size_t length) {
-  const std::string_view rest = text.substr(length);
-  if (rest.size() < 3 || (rest[0] != 'e' && rest[0] != 'E') || (rest[1] != '-' && rest[1] != '+') ||
-      !is_digit(rest[2])) {
-    return text.substr(0, length);
-  }
-  return text.substr(0, text.find_first_not_of("0123456789", length + 2));
-}
-
-std::optional<double> number_in(std::string_view match) {
-  // A group such as ([0-9.,]+) also takes the punctuation after a number.
-  match = trim(match);
-  if (match.ends_with('.') || match.ends_with(',')) match.remove_suffix(1);
-  return parse_written_number(match, DecimalMark::unknown);
-}
-
 }  // namespace
 
 MetricPattern parse_metric_pattern(std::string_view text) {
@@ -151,7 +134,7 @@ std::vector<Reported> MetricScanner::finish() {
   for (Search& search : searches_) {
     Reported result{search.pattern.name, search.pattern.unit, search.pattern.better};
     const std::optional<std::string> match = std::exchange(search.match, std::nullopt);
-    if (match) result.value = number_in(*match);
+    if (match) result.value = parse_matched_number(*match);
     if (!match) {
       result.reason = "its pattern matched no line of the output";
     } else if (!result.value) {

@@ -65,7 +65,9 @@ NvidiaSmiLog::NvidiaSmiLog(ByteSource source, std::vector<std::string> columns, 
   SmiRows first(source_, columns_, order_);
   if (!first.next()) {
     if (first.saw_header()) throw Error("the log has no whole row");
-    throw Error("this is not a log of `nvidia-smi --query-gpu=timestamp,... --format=csv`");
+    throw Error(
+        "this is not a log of nvidia-smi --query-gpu, nor any output that wattmark import --help "
+        "lists");
   }
   if (!first.stamp().has_seconds) {
     throw Error(

@@ -25,7 +25,7 @@ class Flattener {
       if (depth > kDeepest || count_ > kMostValues) {
         throw Error("{}:{}: too deeply nested, or too many values", file_, entry.line);
       }
-      if (value.IsMap()) {
+      if (value.IsMap() && value.size() > 0) {
         add_mapping(value, entry.key + '.', depth + 1);
         continue;
       }
@@ -34,7 +34,10 @@ class Flattener {
         entry.values = {value.Scalar()};
       } else if (value.IsSequence()) {
         entry.kind = YamlEntry::Kind::list;
-        for (const auto& item : value) entry.values.push_back(item.Scalar());
+        for (const auto& item : value) {
+          entry.values.push_back(item.Scalar());
+          entry.has_nested_items = entry.has_nested_items || !item.IsScalar();
+        }
       }
       entries.push_back(std::move(entry));
     }

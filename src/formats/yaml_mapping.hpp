@@ -12,6 +12,7 @@ struct YamlEntry {
   std::string key;  ///< Nested keys are joined with '.'.
   size_t line = 0;
   Kind kind = Kind::empty;
+  bool has_nested_items = false;    ///< A list holds a mapping or a list.
   std::vector<std::string> values;  ///< One for a scalar; a list's scalars for a list.
 };
 

@@ -3,6 +3,7 @@
 #include "analysis/cpu_meter.hpp"
 #include "os/process_table.hpp"
 #include "sensors/host.hpp"
+#include "text/numbers.hpp"
 
 namespace wattmark {
 namespace {
@@ -24,6 +25,7 @@ CpuProbe::CpuProbe(const ProbeContext& context, const SamplerState& state)
       context_(context),
       state_(state),
       rapl_(context.sysfs),
+      thermometers_(cpu_temperature_files(context.sysfs)),
       proc_stat_(open_to_read("/proc/stat")) {
   events_.add({context.clock.now(), rapl_.found()});
 }
@@ -51,6 +53,12 @@ void CpuProbe::record(Occasion occasion) {
     if (occasion != Occasion::start && occasion != Occasion::end) {
       host.set(Channel::workload_cpu, cpu_time_of_tree(state_.workload_pid));
     }
+  }
+  for (const Path& file : thermometers_) {
+    const std::optional<double> value = parse_number(read_attribute(file, 64).value_or(""));
+    if (value)
+      host.set(Channel::temperature,
+               std::max(host.get(Channel::temperature), std::optional(*value / 1000)));
   }
   if (zones == 0 || !host.empty()) samples_.add(host);
 }

@@ -18,6 +18,7 @@ class CpuProbe : public Probe {
   const ProbeContext& context_;
   const SamplerState& state_;
   Rapl rapl_;
+  std::vector<Path> thermometers_;
   Descriptor proc_stat_;
   Seconds proc_due_;
 };

@@ -2,20 +2,80 @@
 
 #include <unistd.h>
 
+#include <memory>
+
 #include "analysis/summarise.hpp"
+#include "formats/nvidia_smi.hpp"
+#include "formats/tool_output.hpp"
 #include "measure/results.hpp"
 #include "model/error.hpp"
 #include "store/journal_writer.hpp"
 
 namespace wattmark {
+namespace {
 
-ForeignFile::ForeignFile(const Path& path, const ImportOptions& options)
-    : header_{.version = std::string(program_version()),
-              .plan = {.name = options.name.empty() ? path.stem().string() : options.name,
-                       .carbon = options.carbon},
-              .host = {.name = options.host},
-              .origin = Origin{.file = path.filename().string()}} {
-  TimeZone zone(options.timezone);
+constexpr size_t kLargestToolOutput = size_t{64} << 20;
+
+std::string start_of(const ByteSource& source, size_t size) {
+  std::string bytes(size, '\0');
+  size_t filled = 0;
+  while (const size_t count = filled < size ? source(&bytes[filled], size - filled, filled) : 0)
+    filled += count;
+  bytes.resize(filled);
+  return bytes;
+}
+
+ForeignRun run_from(const ToolResult& result, RunHeader header, bool keeps_name) {
+  if (!keeps_name) header.plan.name = result.name;
+  header.plan.benchmark = result.benchmark;
+  header.plan.carbon = {};
+  header.host.cpu_model = result.host.cpu_model;
+  if (header.host.name.empty()) header.host.name = result.host.name;
+  header.unix_anchor = result.unix_start.value_or(Seconds(0));
+  header.origin->kind = result.described.tool.name;
+  header.origin->has_samples = false;
+  return {std::move(header), [result](JournalSink& sink) {
+            const Status status = result.failure.empty() ? Status::ok : Status::failed;
+            const auto add = [&](const auto& what) { sink.add_event({Seconds(0), what}); };
+            add(GpusFound{result.gpus});
+            add(TrialStarted{});
+            add(TrialEnded{status});
+            add(result.described);
+            for (const Reported& metric : result.metrics) add(metric);
+            if (status == Status::failed) add(benchmark_failed(result.failure));
+            for (const Notice& notice : result.notices) add(notice);
+            add(RunEnded{status});
+          }};
+}
+
+std::vector<ForeignRun> read_runs(const ByteSource& source, size_t length, RunHeader header,
+                                  const ImportOptions& options) {
+  if (length == 0) throw Error("the file is empty");
+  std::vector<ForeignRun> runs;
+  const auto read_as_report = [&](size_t size) {
+    if (!is_tool_output(plain_text(start_of(source, std::min(size, length))))) return false;
+    if (length > kLargestToolOutput) throw Error("a tool's output may be 64 MiB at most");
+    for (const ToolResult& result : read_tool_output(plain_text(start_of(source, length)))) {
+      runs.push_back(run_from(result, header, !options.name.empty()));
+    }
+    return true;
+  };
+  // A log of samples can be far larger than any report, and is never held in memory.
+  if (read_as_report(size_t{256} << 10)) return runs;
+  try {
+    const auto log = std::make_shared<NvidiaSmiLog>(source, options.columns,
+                                                    TimeZone(options.timezone), options.gpu_count);
+    log->describe(header);
+    runs.push_back({header, [log](JournalSink& sink) { log->replay(sink); }});
+  } catch (const Error&) {
+    if (!read_as_report(kLargestToolOutput)) throw;
+  }
+  return runs;
+}
+
+}  // namespace
+
+std::vector<ForeignRun> read_foreign_file(const Path& path, const ImportOptions& options) {
   const auto file = std::make_shared<Descriptor>(open_seekable(path));
   // A log that is still being written must look the same each time it is read.
   const size_t length = std::max<off_t>(lseek(file->get(), 0, SEEK_END), 0);
@@ -24,27 +84,30 @@ ForeignFile::ForeignFile(const Path& path, const ImportOptions& options)
                            : 0;
   };
   try {
-    if (length == 0) throw Error("the file is empty");
-    log_ =
-        std::make_unique<NvidiaSmiLog>(source, options.columns, std::move(zone), options.gpu_count);
+    return read_runs(source, length,
+                     {.version = std::string(program_version()),
+                      .plan = {.name = options.name.empty() ? path.stem().string() : options.name,
+                               .carbon = options.carbon},
+                      .host = {.name = options.host},
+                      .origin = Origin{.file = path.filename().string()}},
+                     options);
   } catch (const Error& error) {
     throw Error("{}: {}", path.string(), error.what());
   }
-  log_->describe(header_);
 }
 
-Summary ForeignFile::summary() const {
-  Evidence evidence(header_);
-  log_->replay(evidence);
+Summary ForeignRun::summary() const {
+  Evidence evidence(header);
+  replay(evidence);
   return summarise(evidence, false);
 }
 
-Summary ForeignFile::store_in(NewFolder& folder) const {
-  const RunFolder run = folder.start_run(header_);
+Summary ForeignRun::store_in(NewFolder& folder) const {
+  const RunFolder run = folder.start_run(header);
   JournalWriter writer(run);
-  log_->replay(writer);
+  replay(writer);
   writer.finish();
-  return conclude_run(run, header_);
+  return conclude_run(run, header);
 }
 
 }  // namespace wattmark

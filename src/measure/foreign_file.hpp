@@ -1,18 +1,18 @@
-// Another tool's output, as a run.
+// Another tool's output, as runs.
 #pragma once
 
-#include <memory>
+#include <functional>
 #include <string>
 #include <vector>
 
-#include "formats/nvidia_smi.hpp"
+#include "model/journal_sink.hpp"
 #include "model/summary.hpp"
 #include "store/run_folder.hpp"
 
 namespace wattmark {
 
 struct ImportOptions {
-  std::string name;  ///< Empty for the file's.
+  std::string name;  ///< Empty for the file's, or the job's own.
   std::string host;
   std::vector<std::string> columns;
   size_t gpu_count = 0;
@@ -20,21 +20,16 @@ struct ImportOptions {
   CarbonSource carbon;
 };
 
-class ForeignFile {
- public:
-  /// Reads all of it, and throws, naming the file, if it cannot be trusted.
-  ForeignFile(const Path& path, const ImportOptions& options);
-
-  const std::string& name() const { return header_.plan.name; }
+struct ForeignRun {
+  RunHeader header;
+  std::function<void(JournalSink&)> replay;
 
   /// Writes nothing.
   Summary summary() const;
-
   Summary store_in(NewFolder& folder) const;
-
- private:
-  RunHeader header_;
-  std::unique_ptr<NvidiaSmiLog> log_;
 };
+
+/// One run or more. Reads all of the file, and throws, naming it, if it cannot be trusted.
+std::vector<ForeignRun> read_foreign_file(const Path& path, const ImportOptions& options);
 
 }  // namespace wattmark

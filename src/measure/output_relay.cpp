@@ -20,16 +20,16 @@ constexpr size_t kMostLeftOver = size_t{1} << 20;
 
 }  // namespace
 
-OutputRelay::OutputRelay(std::array<OutputStream, 2>& streams, MetricScanner& scanner,
+OutputRelay::OutputRelay(std::array<OutputStream, 2>& streams, Observer observer,
                          LiveStatus* status)
     : streams_(streams),
-      scanner_(scanner),
+      observer_(std::move(observer)),
       status_(status),
       control_(make_message_pair()),
       buffer_(new char[kBlock]) {
   for (size_t i = 0; i < streams_.size(); ++i) {
     const int destination = streams_[i].destination;
-    if (!was_inherited(destination)) continue;
+    if (destination >= 0 && !was_inherited(destination)) continue;
     std::optional<Ends> terminal;
     if (is_terminal(destination)) terminal = make_pseudo_terminal(destination);
     is_open_[i] = true;
@@ -79,7 +79,7 @@ void OutputRelay::give_up() {
 void OutputRelay::finish() {
   thread_.join();
   for (size_t i = 0; i < ends_.size(); ++i) {
-    if (!is_open_[i] || streams_[i].destination_error != 0) continue;
+    if (!is_open_[i] || streams_[i].destination < 0 || streams_[i].destination_error != 0) continue;
     const Descriptor nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
     const Descriptor destination(fcntl(streams_[i].destination, F_DUPFD_CLOEXEC, 3));
     spawn({.arguments = {"cat"},
@@ -126,7 +126,8 @@ size_t OutputRelay::move_some(size_t stream) {
   }
   const std::string_view bytes(buffer_.get(), count);
   if (out.log_error == 0) out.log_error = write_all(out.log.get(), bytes);
-  scanner_.scan(stream, bytes);
+  observer_(stream, bytes);
+  if (out.destination < 0) return bytes.size();
   if (out.destination_error == 0 && gives_up_) out.destination_error = EINTR;
   if (out.destination_error == 0) {
     out.destination_error = shares_status_[stream]

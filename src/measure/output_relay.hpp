@@ -7,9 +7,9 @@
 
 #include <array>
 #include <atomic>
+#include <memory>
 #include <thread>
 
-#include "formats/metric_scanner.hpp"
 #include "measure/live_status.hpp"
 #include "os/descriptor.hpp"
 
@@ -17,7 +17,7 @@ namespace wattmark {
 
 /// What lasts from trial to trial for one of the two streams.
 struct OutputStream {
-  int destination = -1;
+  int destination = -1;  ///< -1 if the output is only saved.
   Descriptor log;
   int log_error = 0;          ///< The log is not written again after this.
   int destination_error = 0;  ///< Nor is the destination.
@@ -25,8 +25,10 @@ struct OutputStream {
 
 class OutputRelay {
  public:
+  using Observer = std::function<void(size_t stream, std::string_view bytes)>;
+
   /// `status` may be null. Nothing given here may be touched until `finish` returns.
-  OutputRelay(std::array<OutputStream, 2>& streams, MetricScanner& scanner, LiveStatus* status);
+  OutputRelay(std::array<OutputStream, 2>& streams, Observer observer, LiveStatus* status);
   OutputRelay(const OutputRelay&) = delete;
   OutputRelay& operator=(const OutputRelay&) = delete;
   ~OutputRelay();
@@ -57,7 +59,7 @@ class OutputRelay {
   size_t move_some(size_t stream);
 
   std::array<OutputStream, 2>& streams_;
-  MetricScanner& scanner_;
+  Observer observer_;
   LiveStatus* status_;
   std::array<Ends, 2> ends_;
   std::array<bool, 2> is_open_{};

@@ -23,6 +23,7 @@ struct SamplerState {
   std::atomic<int> write_error{0};
   std::atomic<int> workload_pid{0};
   std::atomic<bool> is_followed{false};  ///< By a live status, which wants each row at once.
+  std::atomic<bool> spares_disk{false};  ///< For a disk benchmark.
   std::atomic<bool> gpus_are_sampled{false};
   std::array<std::atomic<double>, 32> signalled_at{};  ///< By signal, on the boot clock.
 };

@@ -69,7 +69,10 @@ class SamplerLoop {
     const bool can_wait = occasion == Occasion::tick && now > Seconds(10) && !state_.is_followed &&
                           now + probe_.period() - written_ < kLongestHeldBack &&
                           !probe_.has_much_to_write();
-    if (can_wait) return;
+    // Any longer, and a reader on another machine would take the run for dead.
+    const bool must_wait =
+        occasion == Occasion::tick && state_.spares_disk && now - written_ < Seconds(85);
+    if (can_wait || must_wait) return;
     written_ = now;
     if (const int failure = probe_.flush()) state_.write_error = failure;
   }

@@ -18,6 +18,7 @@ class Samplers {
   void read_at_start();
   void workload_started(int pid) { cpu_.state().workload_pid = pid; }
   void follow() { gpu_.state().is_followed = cpu_.state().is_followed = true; }
+  void spare_disk() { gpu_.state().spares_disk = cpu_.state().spares_disk = true; }
   void read_at_mark();
   void ask_at_end();
   void await_end();

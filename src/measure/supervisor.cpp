@@ -6,7 +6,7 @@
 
 #include <cerrno>
 
-#include "formats/metrics_yml.hpp"
+#include "formats/metric_scanner.hpp"
 #include "launch/workload.hpp"
 #include "measure/liveness.hpp"
 #include "measure/output_relay.hpp"
@@ -14,11 +14,13 @@
 #include "measure/run_record.hpp"
 #include "measure/samplers.hpp"
 #include "measure/signal_relay.hpp"
+#include "measure/trial_files.hpp"
 #include "model/error.hpp"
 #include "os/log.hpp"
 #include "os/mailbox.hpp"
 #include "os/signals.hpp"
 #include "sensors/host.hpp"
+#include "text/numbers.hpp"
 
 namespace wattmark {
 namespace {
@@ -33,23 +35,26 @@ constexpr int kTimedOut = 124;
 class Supervisor {
  public:
   Supervisor(const ProbeContext& context, const RunHeader& header, SignalQueue& signals,
-             bool shows_status)
+             const Surroundings& surroundings)
       : context_(context),
         clock_(context.clock),
+        hooks_(surroundings.hooks),
         record_(context.folder, clock_),
         samplers_(context, [this](const Notice& notice) { record_.report(notice); }),
         scanner_(context.plan.metrics),
-        streams_{open_stream(STDOUT_FILENO, context.folder.output()),
-                 open_stream(STDERR_FILENO, context.folder.errors())},
-        status_(shows_status ? std::make_unique<LiveStatus>(context.folder, header) : nullptr),
+        streams_{open_stream(hooks_ != nullptr ? -1 : STDOUT_FILENO, context.folder.output()),
+                 open_stream(hooks_ != nullptr ? -1 : STDERR_FILENO, context.folder.errors())},
+        status_(surroundings.shows_status ? std::make_unique<LiveStatus>(context.folder, header)
+                                          : nullptr),
         signals_(signals, samplers_, status_.get()) {
     if (status_) samplers_.follow();
+    if (surroundings.spares_disk) samplers_.spare_disk();
   }
 
   /// Throws if the first trial cannot begin.
   void run_trials(NewFolder& folder) {
     const Plan& plan = context_.plan;
-    for (int number = 0; number < plan.warmup + plan.repeat; ++number) {
+    for (int number = 0; hooks_ != nullptr || number < plan.warmup + plan.repeat; ++number) {
       try {
         if (!run_trial(number, folder)) break;
       } catch (const std::exception& error) {
@@ -69,6 +74,7 @@ class Supervisor {
     kLog(LogLevel::info, "the run ended with exit code {}", ending_.exit_code.value_or(0));
     record_.add({clock_.now(), ending_});
     measured.exit_code = ending_.exit_code.value_or(0);
+    measured.interruption = signals_.interruption();
     measured.launch_failure = launch_failure_;
     unwritten_events = record_.unwritten();
   }
@@ -80,30 +86,24 @@ class Supervisor {
     return {destination, std::move(file)};
   }
 
-  /// With several trials each has a folder of its own, so that none overwrites another's files.
-  Path make_files_folder(int number) const {
-    const Plan& plan = context_.plan;
-    Path files = std::filesystem::absolute(context_.folder.files());
-    if (plan.warmup + plan.repeat > 1) {
-      files /= number < plan.warmup ? strf("warmup-{}", number + 1)
-                                    : strf("trial-{}", number - plan.warmup + 1);
-    }
-    std::error_code ignored;
-    std::filesystem::create_directories(files, ignored);
-    return files;
-  }
-
   /// Returns whether another may follow.
   bool run_trial(int number, NewFolder& folder) {
-    const Path files = make_files_folder(number);
-    OutputRelay relay(streams_, scanner_, status_.get());
-    const Command command{
+    const Path files = make_files_folder(context_.folder, context_.plan, number);
+    const auto observe = [this](size_t stream, std::string_view bytes) {
+      hooks_ != nullptr ? hooks_->observe(stream, bytes) : scanner_.scan(stream, bytes);
+    };
+    OutputRelay relay(streams_, observe, status_.get());
+    const Descriptor no_input(hooks_ != nullptr ? open("/dev/null", O_RDONLY | O_CLOEXEC) : -1);
+    Command command{
         .arguments = context_.plan.command,
         .environment = {{"WATTMARK_FILES", files.string()}, {kMarkAddress, marks_.address()}},
+        .input = no_input.get(),
         .output = relay.workload_end(0),
         .errors = relay.workload_end(1)};
+    if (hooks_ != nullptr) hooks_->before_trial(files, command);
     // Each trial reads a file on standard input from the same place.
     if (number > 0 && input_position_ >= 0) lseek(STDIN_FILENO, input_position_, SEEK_SET);
+    record_.reserve_space();
     samplers_.read_at_start();
     folder.keep();
     signals_.take(nullptr, relay);
@@ -116,7 +116,6 @@ class Supervisor {
     Workload workload(command);
     samplers_.workload_started(workload.pid());
     relay.start();
-    record_.reserve_space();
 
     const bool timed_out = wait_for(workload, relay, began);
     const Seconds ended = clock_.now();
@@ -127,19 +126,32 @@ class Supervisor {
     if (timed_out)
       trial = {Status::timeout, kTimedOut, trial.signal, trial.cpu_time, trial.max_rss};
     if (signals_.interruption() && !timed_out) trial.status = Status::interrupted;
-    record_.add({ended, trial});
+    if (hooks_ == nullptr) record_.add({ended, trial});
     kLog(LogLevel::info, "trial {} ended with exit code {}", number + 1,
          trial.exit_code.value_or(0));
     if (timed_out) kill_what_is_left();
     samplers_.await_end();
     finish_output(relay, timed_out);
+    bool wants_another = trial.status <= Status::failed && workload.failure().empty();
+    if (hooks_ != nullptr) {
+      take_marks(ended);
+      const Judgement judgement = hooks_->after_trial(
+          {trial, ended - began, number < context_.plan.warmup, files,
+           new_output(context_.folder.output(), output_taken_[0]),
+           new_output(context_.folder.errors(), output_taken_[1]) + workload.failure()});
+      trial.status = judgement.status;
+      record_.add({ended, trial});
+      for (const auto& fact : judgement.facts) record_.add({ended, fact});
+      wants_another = judgement.wants_another;
+    }
     record_figures(files, ended);
+    if (trial.status == Status::skipped) return wants_another;
 
     // The run takes after its first failure, unless something then cuts it short.
     if (ending_.status == Status::ok || trial.status > Status::failed)
       ending_ = {trial.status, trial.exit_code};
     launch_failure_ = workload.failure();
-    return trial.status <= Status::failed && launch_failure_.empty();
+    return wants_another;
   }
 
   /// Returns whether the time ran out.
@@ -181,10 +193,12 @@ class Supervisor {
     return pids;
   }
 
-  void take_marks() {
+  void take_marks(Seconds latest = Probe::kNever) {
     bool any = false;
     while (std::optional<std::string> name = marks_.next()) {
-      record_.add({clock_.now(), Marked{std::move(*name)}});
+      const size_t end = std::min(name->find('\0'), name->size());
+      const Seconds ago(parse_number(name->substr(std::min(end + 1, name->size()))).value_or(0));
+      record_.add({std::min(clock_.now(), latest) - ago, Marked{name->substr(0, end)}});
       any = true;
     }
     if (any) samplers_.read_at_mark();
@@ -217,22 +231,12 @@ class Supervisor {
 
   void record_figures(const Path& files, Seconds time) {
     for (const Reported& found : scanner_.finish()) record_.add({time, found});
-    for (const char* name : {"metrics.yml", "metrics.yaml"}) {
-      if (!is_present(files / name)) continue;
-      try {
-        for (const Reported& found : read_metrics_yml(read_file(files / name, size_t{1} << 20)))
-          record_.add({time, found});
-      } catch (const Error& error) {
-        record_.report({"metrics_unreadable",
-                        strf("The workload's metrics are missing: {}. The file is kept in files/.",
-                             error.what())});
-      }
-      return;
-    }
+    for (const auto& fact : facts_in(files)) record_.add({time, fact});
   }
 
   const ProbeContext& context_;
   RunClock clock_;
+  TrialHooks* hooks_;
   RunRecord record_;
   Samplers samplers_;
   MetricScanner scanner_;
@@ -241,12 +245,17 @@ class Supervisor {
   std::unique_ptr<LiveStatus> status_;
   SignalRelay signals_;
   off_t input_position_ = lseek(STDIN_FILENO, 0, SEEK_CUR);
+  std::array<size_t, 2> output_taken_{};
   Seconds kill_at_;
   RunEnded ending_{Status::ok, 0};
   std::string launch_failure_;
 };
 
 }  // namespace
+
+std::string mark_message(const std::string& name, Seconds ago) {
+  return name + '\0' + strf("{}", ago.value);
+}
 
 Measured measure(const Plan& plan, const Surroundings& surroundings) {
   SignalQueue signals(
@@ -264,7 +273,7 @@ Measured measure(const Plan& plan, const Surroundings& surroundings) {
   Measured measured;
   std::string unwritten_events;
   {
-    Supervisor supervisor(context, header, signals, surroundings.shows_status);
+    Supervisor supervisor(context, header, signals, surroundings);
     supervisor.run_trials(folder);
     supervisor.finish(measured, unwritten_events);
   }

@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "measure/trial_hooks.hpp"
 #include "model/summary.hpp"
 #include "store/run_folder.hpp"
 
@@ -12,16 +13,22 @@ namespace wattmark {
 /// The variable that tells `wattmark mark` where to send its mark.
 inline constexpr const char* kMarkAddress = "WATTMARK_MARKS";
 
+/// The message for a phase that began some time ago. For one that begins now, its name will do.
+std::string mark_message(const std::string& name, Seconds ago);
+
 struct Surroundings {
   Destination destination;
   Path sysfs;
   bool shows_status = false;
+  TrialHooks* hooks = nullptr;
+  bool spares_disk = false;  ///< Readings are kept in memory during a trial.
 };
 
 struct Measured {
   Summary summary;
   int exit_code = 0;
-  std::string launch_failure;  ///< Why the command could not be started.
+  std::optional<int> interruption;  ///< The signal that ended the run.
+  std::string launch_failure;       ///< Why the command could not be started.
 };
 
 /// Throws only before the first trial, and then leaves nothing behind.

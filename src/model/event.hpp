@@ -40,6 +40,20 @@ struct Reported {
   Better better = Better::neither;
   std::optional<double> value;
   std::string reason;
+  std::vector<double> samples;  ///< The repetitions behind the value, where the tool lists them.
+};
+
+struct Tool {
+  std::string name;
+  std::string version;
+};
+
+/// What a tool's output says that it really did.
+struct Described {
+  Tool tool;
+  Named<std::string> parameters;
+  std::vector<std::string> headline;  ///< The metrics that it is judged by.
+  bool claims_gpu = false;
 };
 
 struct RunEnded {
@@ -54,6 +68,10 @@ struct Notice {
   std::string message;
   bool is_note = false;
 };
+
+inline Notice benchmark_failed(const std::string& why) {
+  return {"benchmark_failed", "No result: " + why};
+}
 
 struct GpusFound {
   std::vector<GpuFacts> gpus;
@@ -105,7 +123,7 @@ struct CounterStepped {
 struct Event {
   Seconds time;
   std::variant<TrialStarted, TrialEnded, Marked, Reported, RunEnded, Notice, GpusFound, ZonesFound,
-               Unavailable, XidSeen, GpuLost, StrangerSeen, CounterStepped>
+               Unavailable, XidSeen, GpuLost, StrangerSeen, CounterStepped, Described>
       what;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <string>
@@ -39,6 +40,18 @@ const T* find(const Named<T>& entries, std::string_view name) {
     if (entry.first == name) return &entry.second;
   }
   return nullptr;
+}
+
+/// Replaces the entry of that name, or adds one.
+template <class T>
+void assign(Named<T>& entries, const std::string& name, T value) {
+  const auto same = std::find_if(entries.begin(), entries.end(),
+                                 [&](const auto& entry) { return entry.first == name; });
+  if (same == entries.end()) {
+    entries.emplace_back(name, std::move(value));
+  } else {
+    same->second = std::move(value);
+  }
 }
 
 /// Every metric is in one of the two lists: with its value, or with the reason why it has none.

@@ -40,6 +40,15 @@ struct CarbonSource {
   bool is_default = false;  ///< The user named no source.
 };
 
+/// A rate set beside the power that it took.
+struct Efficiency {
+  std::string name;
+  std::string unit;
+  std::string rate;          ///< The name of a metric.
+  std::string phase;         ///< Empty for the whole trial.
+  bool is_per_watt = false;  ///< The rate over the power. If not, the power over the rate.
+};
+
 struct Plan {
   std::string name;
   std::vector<std::string> command;
@@ -51,13 +60,20 @@ struct Plan {
   std::optional<Work> work;
   std::string gpus;  ///< As `--gpus` takes it; empty for those that the workload can see.
   CarbonSource carbon;
+
+  std::string benchmark;  ///< Empty for a plain command, which has none of what follows.
+  Named<std::string> parameters;
+  std::vector<Efficiency> efficiencies;
+  Named<double> resting_power;  ///< Watts, by UUID.
+  bool may_stop_early = false;  ///< `repeat` is then only the most.
 };
 
 /// Where an imported run came from.
 struct Origin {
   std::string file;
   std::string kind;
-  std::string timezone;  ///< The zone that its time stamps were taken to be in.
+  std::string timezone;     ///< The zone that its time stamps were taken to be in.
+  bool has_samples = true;  ///< If not, it has only the figures that it reports.
 };
 
 /// Tells a reader whether the run's wattmark is still alive. A PID alone may have been reused.

@@ -54,6 +54,10 @@ struct Summary {
   Seconds boot_start;
   Seconds elapsed;  ///< From the anchor to the last thing recorded.
   std::optional<Origin> origin;
+  std::string benchmark;
+  std::optional<Tool> tool;
+  Named<std::string> parameters;
+  std::vector<std::string> headline;
   Host host;
   TrialCounts trials;
   std::optional<Work> work;

@@ -82,7 +82,8 @@ Spawned spawn(const Command& command) {
     if (command.ends_with_us) prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (const auto& [name, value] : command.environment) setenv(name.c_str(), value.c_str(), 1);
     restore_original_signals();
-    execvp(arguments[0], arguments.data());
+    if (command.folder.empty() || chdir(command.folder.c_str()) == 0)
+      execvp(arguments[0], arguments.data());
     const int failure = errno;
     write_all(report.theirs.get(), {reinterpret_cast<const char*>(&failure), sizeof failure});
     _exit(127);

@@ -7,16 +7,18 @@
 #include <utility>
 #include <vector>
 
+#include "model/metric.hpp"
 #include "model/units.hpp"
 
 namespace wattmark {
 
 struct Command {
   std::vector<std::string> arguments;
-  std::vector<std::pair<std::string, std::string>> environment;  ///< Added to ours.
-  int input = -1;                                                ///< -1 leaves ours in place.
+  Named<std::string> environment;  ///< Added to ours.
+  int input = -1;                  ///< -1 leaves ours in place.
   int output = -1;
   int errors = -1;
+  std::string folder;  ///< To run in; empty for ours.
   bool ends_with_us = false;
 };
 

@@ -23,14 +23,16 @@ sigset_t set_of(std::initializer_list<int> numbers) {
 }  // namespace
 
 SignalQueue::SignalQueue(std::initializer_list<int> numbers) {
-  const sigset_t set = set_of(numbers);
-  queue_ = Descriptor(signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK));
+  own_ = set_of(numbers);
+  queue_ = Descriptor(signalfd(-1, &own_, SFD_CLOEXEC | SFD_NONBLOCK));
   if (!queue_) throw Error("cannot watch for signals: {}", describe_errno(errno));
-  pthread_sigmask(SIG_BLOCK, &set, &before_);
+  pthread_sigmask(SIG_BLOCK, &own_, &before_);
 }
 
 SignalQueue::~SignalQueue() {
-  while (next()) {
+  // Those that were blocked already belong to an outer queue.
+  for (int number = 1; number < SIGRTMIN; ++number) {
+    if (sigismember(&own_, number) == 1 && sigismember(&before_, number) == 0) discard(number);
   }
   pthread_sigmask(SIG_SETMASK, &before_, nullptr);
 }

@@ -28,6 +28,7 @@ class SignalQueue {
   int descriptor() const { return queue_.get(); }
 
  private:
+  sigset_t own_{};
   sigset_t before_{};
   Descriptor queue_;
 };

@@ -59,6 +59,7 @@ std::string host_text(const Summary& run, const Style& style) {
   const Host& host = run.host;
   Facts facts;
   facts.add("Command", join(run.command, " "));
+  for (const auto& [name, value] : run.parameters) facts.add("  " + printable(name), value);
   facts.add("Started", local_date(run.unix_start));
   facts.add("Host", host.name);
   facts.add("CPU", host.cpu_model);

@@ -51,6 +51,7 @@ std::string quantity(double value, std::string_view unit) {
   if (unit == "%") return strf("{:.{}f}%", value, value > 0 && value < 9.95 ? 1 : 0);
   if (unit == "C") return strf("{:.0f} C", value);
   if (unit == "B") return binary(value, unit);
+  if (unit == "1/min") return strf("{:.0f}/min", value);
   if (base == "s") return with_prefix(value, printable(unit), -3, 0);
   if (base == "g" || base == "Wh") return with_prefix(value, printable(unit), -2, 1);
   if (base == "J" || base == "W") return with_prefix(value, printable(unit), -2, 3);

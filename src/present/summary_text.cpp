@@ -13,7 +13,7 @@ namespace {
 using Kind = Table::Kind;
 
 constexpr size_t kMostPhases = 8;
-constexpr size_t kMostReported = 8;
+constexpr size_t kMostReported = 12;
 
 std::string outcome(const Summary& run) {
   const int code = run.exit_code.value_or(0);
@@ -36,7 +36,11 @@ std::string title(const Summary& run, const Style& style) {
   }
   if (trials.warmup > 0) facts.push_back(counted(trials.warmup, "warm-up"));
   if (!run.host.name.empty()) facts.push_back("on " + printable(run.host.name));
-  if (run.origin) facts.push_back(strf("read from {}'s output", printable(run.origin->kind)));
+  if (run.tool)
+    facts.push_back(printable(strf("by {}{}{}", run.tool->name,
+                                   run.tool->version.empty() ? "" : " ", run.tool->version)));
+  if (run.origin && !run.tool)
+    facts.push_back(strf("read from {}'s output", printable(run.origin->kind)));
   if (run.origin && !run.origin->timezone.empty())
     facts.push_back("times taken as " + printable(run.origin->timezone));
 
@@ -136,15 +140,17 @@ void add_footprint(const Summary& run, Headlines& lines) {
     lines.add("  CPU", "cpu_energy", strf("{}: {}", how_obtained(*cpu), cpu->covers));
   } else {
     lines.add("Energy", "energy",
-              strf("{}, {}: {}{}", watt_hours, how_obtained(*energy), energy->covers,
-                   in_all(run, *energy)));
+              strf("{}, {}{}{}{}", watt_hours, how_obtained(*energy),
+                   energy->covers.empty() ? "" : ": ", energy->covers, in_all(run, *energy)));
   }
   lines.add("Platform", "platform_energy", "RAPL's psys, which is not in the sum");
   const CarbonSource& grid = run.carbon;
   lines.add("Carbon", "carbon",
-            strf("at {:.3g} g/kWh{}{}{}", grid.intensity.value,
-                 grid.is_average ? strf(" ({}, yearly average)", grid.place) : "",
-                 grid.pue != 1 ? strf(" and PUE {}", grid.pue) : "", in_all(run, *carbon)));
+            grid.source.empty()
+                ? ""
+                : strf("at {} g/kWh{}{}{}", figures(grid.intensity.value),
+                       grid.is_average ? strf(" ({}, yearly average)", grid.place) : "",
+                       grid.pue != 1 ? strf(" and PUE {}", grid.pue) : "", in_all(run, *carbon)));
   if (run.work) {
     lines.add("Per " + run.work->unit, "time_per_unit",
               strf("{}, {}", brief(run.results["energy_per_unit"]),
@@ -156,7 +162,9 @@ std::string headlines(const Summary& run, const Style& style) {
   Headlines lines(run, style);
   size_t reported = 0;
   for (const auto& [name, metric] : run.results.metrics) {
-    if (metric.source != Source::reported || ++reported > kMostReported) continue;
+    if (is_built_in_metric(name) ||
+        (++reported > kMostReported && metric.source == Source::reported))
+      continue;
     lines.add(name, name,
               metric.better == Better::neither  ? ""
               : metric.better == Better::higher ? "higher is better"

@@ -5,6 +5,10 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
+#include <set>
+
 #include "model/strf.hpp"
 #include "os/environment.hpp"
 #include "os/process_table.hpp"
@@ -14,8 +18,8 @@
 namespace wattmark {
 namespace {
 
-std::string cpuinfo_value(std::string_view cpuinfo, std::string_view key) {
-  for (const std::string_view line : split(cpuinfo, '\n')) {
+std::string value_in(std::string_view table, std::string_view key) {
+  for (const std::string_view line : split(table, '\n')) {
     const size_t colon = line.find(':');
     if (colon != std::string_view::npos && trim(line.substr(0, colon)) == key) {
       return std::string(trim(line.substr(colon + 1)));
@@ -25,19 +29,47 @@ std::string cpuinfo_value(std::string_view cpuinfo, std::string_view key) {
 }
 
 std::string cpu_model(std::string_view cpuinfo) {
-  std::string model = cpuinfo_value(cpuinfo, "model name");
-  if (model.empty()) model = cpuinfo_value(cpuinfo, "cpu");
+  std::string model = value_in(cpuinfo, "model name");
+  if (model.empty()) model = value_in(cpuinfo, "cpu");
   // Arm kernels give numbers only.
-  const std::string part = cpuinfo_value(cpuinfo, "CPU part");
+  const std::string part = value_in(cpuinfo, "CPU part");
   if (model.empty() && !part.empty()) {
-    model = strf("Arm implementer {} part {}", cpuinfo_value(cpuinfo, "CPU implementer"), part);
+    model = strf("Arm implementer {} part {}", value_in(cpuinfo, "CPU implementer"), part);
   }
   return model;
 }
 
+std::vector<int> usable_cpu_numbers() {
+  std::array<cpu_set_t, 8> usable{};
+  if (sched_getaffinity(0, sizeof usable, usable.data()) != 0) return {0};
+  std::vector<int> numbers;
+  for (size_t cpu = 0; cpu < sizeof usable * 8; ++cpu) {
+    if (CPU_ISSET_S(cpu, sizeof usable, usable.data())) numbers.push_back(static_cast<int>(cpu));
+  }
+  return numbers;
+}
+
+/// The least of a file's numbers in our control group and those above it.
+std::optional<double> tightest_limit(const Path& root, std::string_view controller,
+                                     const char* file) {
+  const std::string groups = read_attribute("/proc/self/cgroup").value_or("");
+  std::optional<double> least;
+  for (const std::string_view line : split(groups, '\n')) {
+    const std::vector<std::string_view> parts = split(line, ':');
+    if (parts.size() != 3 || parts[1] != controller) continue;
+    for (Path group = parts[2];; group = group.parent_path()) {
+      const auto limit =
+          parse_number(read_attribute(root / group.relative_path() / file).value_or(""));
+      if (limit) least = std::min(least.value_or(*limit), *limit);
+      if (!group.has_relative_path()) break;
+    }
+  }
+  return least;
+}
+
 std::string virtualization(const Path& sysfs, std::string_view cpuinfo) {
   std::vector<std::string> layers;
-  const std::string flags = cpuinfo_value(cpuinfo, "flags");
+  const std::string flags = value_in(cpuinfo, "flags");
   const std::string maker = read_attribute(sysfs / "class/dmi/id/sys_vendor").value_or("");
   const std::string product = read_attribute(sysfs / "class/dmi/id/product_name").value_or("");
   if (contains(flags, " hypervisor") || maker == "QEMU" || contains(product, "Virtual")) {
@@ -65,9 +97,7 @@ Host describe_host(const Path& sysfs) {
   const std::string cpuinfo = read_attribute("/proc/cpuinfo", 3072).value_or("");
   host.cpu_model = cpu_model(cpuinfo);
   host.cpu_count = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
-  if (cpu_set_t usable; sched_getaffinity(0, sizeof usable, &usable) == 0) {
-    host.usable_cpu_count = CPU_COUNT(&usable);
-  }
+  host.usable_cpu_count = usable_cpus();
   if (struct sysinfo system{}; sysinfo(&system) == 0) {
     host.memory = Bytes(static_cast<double>(system.totalram) * system.mem_unit);
   }
@@ -89,6 +119,42 @@ std::optional<Seconds> busy_time_in(std::string_view proc_stat) {
   // User, nice, system, interrupt and soft interrupt. Guests are already in the first two.
   for (const size_t column : {1, 2, 3, 6, 7}) ticks += parse_number(words[column]).value_or(0);
   return from_clock_ticks(ticks);
+}
+
+int usable_cpus() {
+  return static_cast<int>(usable_cpu_numbers().size());
+}
+
+int usable_cores() {
+  std::set<std::string> cores;
+  for (const int cpu : usable_cpu_numbers()) {
+    cores.insert(
+        read_attribute(strf("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", cpu))
+            .value_or(std::to_string(cpu)));
+  }
+  return static_cast<int>(cores.size());
+}
+
+Bytes available_memory(const Path& sysfs) {
+  const std::string free = value_in(read_attribute("/proc/meminfo").value_or(""), "MemAvailable");
+  double bytes = parse_number(split_unit(free).number).value_or(0) * 1024;
+  for (const auto& limit :
+       {tightest_limit(sysfs / "fs/cgroup", "", "memory.max"),
+        tightest_limit(sysfs / "fs/cgroup/memory", "memory", "memory.limit_in_bytes")}) {
+    bytes = std::min(bytes, limit.value_or(bytes));
+  }
+  return Bytes(bytes);
+}
+
+std::vector<Path> cpu_temperature_files(const Path& sysfs) {
+  std::vector<Path> files;
+  for (const std::string& entry : names_in(sysfs / "class/hwmon")) {
+    const Path monitor = sysfs / "class/hwmon" / entry;
+    const std::string driver = read_attribute(monitor / "name").value_or("");
+    // The first sensor of each is the whole package's.
+    if (driver == "coretemp" || driver == "k10temp") files.push_back(monitor / "temp1_input");
+  }
+  return files;
 }
 
 }  // namespace wattmark

@@ -16,4 +16,14 @@ std::string boot_id();
 /// The CPU time that all processes have used since boot, from the text of /proc/stat.
 std::optional<Seconds> busy_time_in(std::string_view proc_stat);
 
+/// Those that this process may run on, and the physical cores that they make up.
+int usable_cpus();
+int usable_cores();
+
+/// Free memory, within any limit that a batch system or a container has set. 0 if unknown.
+Bytes available_memory(const Path& sysfs);
+
+/// One for each CPU package, in thousandths of a degree.
+std::vector<Path> cpu_temperature_files(const Path& sysfs);
+
 }  // namespace wattmark

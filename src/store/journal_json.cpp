@@ -12,6 +12,14 @@ void fields(auto& io, MetricPattern& x) {
   io("regex", x.regex);
 }
 
+void fields(auto& io, Efficiency& x) {
+  io("name", x.name);
+  io("unit", x.unit);
+  io("rate", x.rate);
+  io("phase", x.phase, kSparse);
+  io("is_per_watt", x.is_per_watt);
+}
+
 void fields(auto& io, Plan& x) {
   io("name", x.name);
   io("command", x.command);
@@ -23,6 +31,11 @@ void fields(auto& io, Plan& x) {
   io("work", x.work);
   io("gpus", x.gpus, kSparse);
   io("carbon_source", x.carbon);
+  io("benchmark", x.benchmark, kSparse);
+  io("parameters", x.parameters, kSparse);
+  io("efficiencies", x.efficiencies, kSparse);
+  io("resting_power", x.resting_power, kSparse);
+  io("may_stop_early", x.may_stop_early, kSparse);
 }
 
 void fields(auto& io, Owner& x) {
@@ -70,6 +83,14 @@ void fields(auto& io, Reported& x) {
   io("better", x.better);
   io("value", x.value);
   io("reason", x.reason, kSparse);
+  io("samples", x.samples, kSparse);
+}
+
+void fields(auto& io, Described& x) {
+  io("tool", x.tool);
+  io("parameters", x.parameters);
+  io("headline", x.headline);
+  io("claims_gpu", x.claims_gpu, kSparse);
 }
 
 void fields(auto& io, RunEnded& x) {
@@ -131,7 +152,7 @@ using Kinds = decltype(Event::what);
 /// In the order of the variant.
 constexpr auto kEventNames = std::to_array<std::string_view>(
     {"trial_started", "trial_ended", "marked", "reported", "run_ended", "notice", "gpus_found",
-     "zones_found", "unavailable", "xid", "gpu_lost", "stranger", "counter_stepped"});
+     "zones_found", "unavailable", "xid", "gpu_lost", "stranger", "counter_stepped", "described"});
 static_assert(kEventNames.size() == std::variant_size_v<Kinds>);
 
 template <size_t kIndex = 0>

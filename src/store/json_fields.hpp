@@ -98,6 +98,12 @@ void fields(auto& io, Origin& x) {
   io("file", x.file);
   io("kind", x.kind);
   io("timezone", x.timezone, kSparse);
+  io("has_samples", x.has_samples);
+}
+
+void fields(auto& io, Tool& x) {
+  io("name", x.name);
+  io("version", x.version, kSparse);
 }
 
 void fields(auto& io, StrangerSeen& x) {

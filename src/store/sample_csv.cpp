@@ -46,7 +46,8 @@ SampleColumns SampleColumns::for_gpus() {
 
 SampleColumns SampleColumns::for_cpus() {
   SampleColumns columns;
-  columns.channels_ = {Channel::energy, Channel::host_busy, Channel::workload_cpu};
+  columns.channels_ = {Channel::energy, Channel::host_busy, Channel::workload_cpu,
+                       Channel::temperature};
   return columns;
 }
 

@@ -70,6 +70,10 @@ void fields(auto& io, Summary& x) {
   io("boot_start", x.boot_start);
   io("elapsed", x.elapsed);
   io("origin", x.origin);
+  io("benchmark", x.benchmark, kSparse);
+  io("tool", x.tool);
+  io("parameters", x.parameters, kSparse);
+  io("headline", x.headline, kSparse);
   io("host", x.host);
   io("trials", x.trials);
   io("work", x.work);

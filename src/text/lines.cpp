@@ -27,7 +27,8 @@ ByteSource bytes_of(std::string_view text) {
   };
 }
 
-LineReader::LineReader(ByteSource source) : source_(std::move(source)) {
+LineReader::LineReader(ByteSource source, size_t longest_line)
+    : source_(std::move(source)), longest_line_(longest_line) {
   std::array<char, 4> storage{};
   const std::string_view start(storage.data(), source_(storage.data(), storage.size(), 0));
   // Without a mark, UTF-16 shows in the NULs between ASCII letters.
@@ -51,7 +52,8 @@ std::optional<std::string_view> LineReader::next() {
                                   [](char c) { return c == '\n' || c == '\r'; });
     length = end - begin;
     ended_ = end != text_.end();
-    if (length > kLongestLine) throw Error("line {} is longer than 1 MiB", number_);
+    if (length > longest_line_)
+      throw Error("line {} is longer than {} KiB", number_, longest_line_ / 1024);
     if (ended_ || !refill()) break;
   }
   std::string_view line = std::string_view(text_).substr(position_, length);
@@ -96,8 +98,8 @@ void LineReader::append_utf16(std::string_view bytes) {
   }
 }
 
-std::string decode_text(std::string_view bytes) {
-  LineReader lines(bytes_of(bytes));
+std::string decode_text(std::string_view bytes, size_t longest_line) {
+  LineReader lines(bytes_of(bytes), longest_line);
   std::string text;
   while (const auto line = lines.next()) text.append(*line).append("\n");
   return text;

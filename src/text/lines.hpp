@@ -19,9 +19,9 @@ class LineReader {
  public:
   static constexpr size_t kLongestLine = size_t{1} << 20;
 
-  explicit LineReader(ByteSource source);
+  explicit LineReader(ByteSource source, size_t longest_line = kLongestLine);
 
-  /// Valid until the next call. Throws on a line longer than kLongestLine.
+  /// Valid until the next call. Throws on a line that is too long.
   std::optional<std::string_view> next();
 
   /// Of the line last returned, from 1.
@@ -36,6 +36,7 @@ class LineReader {
   void append_utf16(std::string_view bytes);
 
   ByteSource source_;
+  size_t longest_line_;
   Encoding encoding_ = Encoding::utf8;
   size_t offset_ = 0;
   std::string text_;
@@ -47,6 +48,6 @@ class LineReader {
 };
 
 /// A whole small file as UTF-8 with LF line ends.
-std::string decode_text(std::string_view bytes);
+std::string decode_text(std::string_view bytes, size_t longest_line = LineReader::kLongestLine);
 
 }  // namespace wattmark

@@ -127,4 +127,41 @@ Seconds parse_duration(std::string_view text) {
   return Seconds(*seconds);
 }
 
+bool parse_switch(std::string_view text) {
+  const std::string word = lower_case(trim(text));
+  if (word == "true" || word == "yes" || word == "on" || word == "1") return true;
+  if (word == "false" || word == "no" || word == "off" || word == "0") return false;
+  throw Error("'{}' should be true or false", text);
+}
+
+std::string_view with_exponent(std::string_view text, size_t length) {
+  const std::string_view rest = text.substr(length);
+  if (rest.size() < 3 || (rest[0] != 'e' && rest[0] != 'E') || (rest[1] != '-' && rest[1] != '+') ||
+      !is_digit(rest[2])) {
+    return text.substr(0, length);
+  }
+  return text.substr(0, text.find_first_not_of("0123456789", length + 2));
+}
+
+std::optional<double> parse_matched_number(std::string_view match) {
+  // A group such as ([0-9.,]+) also takes the punctuation after a number.
+  match = trim(match);
+  if (match.ends_with('.') || match.ends_with(',')) match.remove_suffix(1);
+  return parse_written_number(match, DecimalMark::unknown);
+}
+
+std::optional<double> parse_size(std::string_view text) {
+  const auto [digits, unit] = split_unit(trim(text));
+  const std::optional<double> number = parse_number(digits);
+  const std::string prefix = lower_case(unit);
+  double scale = 1;
+  for (const std::string letter : {"", "k", "m", "g", "t"}) {
+    if (number && *number * scale < 1e18 &&
+        (prefix == letter || prefix == letter + "b" || prefix == letter + "ib"))
+      return *number * scale;
+    scale *= 1024;
+  }
+  return std::nullopt;
+}
+
 }  // namespace wattmark

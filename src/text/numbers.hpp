@@ -30,4 +30,16 @@ NumberAndUnit split_unit(std::string_view text);
 /// `0.5`, `100ms`, `30 s`, `2h`, `1h30m`. Throws, saying what is accepted.
 Seconds parse_duration(std::string_view text);
 
+/// Bytes, from `4096`, `4k` or `1GiB`. As in fio, each prefix is 1024 times the last.
+std::optional<double> parse_size(std::string_view text);
+
+/// true, yes, on or 1, and their opposites. Throws on anything else.
+bool parse_switch(std::string_view text);
+
+/// The first `length` bytes, and the exponent after them that a group such as ([0-9.]+) leaves out.
+std::string_view with_exponent(std::string_view text, size_t length);
+
+/// The number that a user's pattern has matched in some output.
+std::optional<double> parse_matched_number(std::string_view match);
+
 }  // namespace wattmark

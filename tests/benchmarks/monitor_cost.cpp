@@ -1,7 +1,7 @@
 // What wattmark itself costs, with eight stand-in GPUs. Each figure is measured beside its
 // yardstick in the same run, because the machines that run this are noisy.
 //
-// Usage: monitor_cost [start] [steady] [memory] [output]
+// Usage: monitor_cost [start] [steady] [memory] [output] [sysbench]
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -9,10 +9,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
+#include "analysis/statistics.hpp"
 #include "model/error.hpp"
 #include "os/clock.hpp"
 #include "os/files.hpp"
@@ -188,6 +190,32 @@ void measure_memory() {
   stop(watched);
 }
 
+/// Pairs of trials, in alternating order, so that a drift in the machine's speed favours neither.
+void measure_disturbance() {
+  const Words alone{"sysbench",
+                    "cpu",
+                    "--cpu-max-prime=20000",
+                    strf("--threads={}", sysconf(_SC_NPROCESSORS_ONLN)),
+                    "--time=2",
+                    "run"};
+  const auto score = [](const Words& words) {
+    const Descriptor log(open("sysbench.log", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+    waitpid(start(words, "gpus=8", "/sys", log.get()), nullptr, 0);
+    return number_after(read_file("sysbench.log", 1 << 16), "events per second:");
+  };
+  std::vector<double> changes;
+  for (int pair = 0; pair < 20; ++pair) {
+    std::array<double, 2> scores{};
+    for (const int side : {pair % 2, 1 - pair % 2})
+      scores.at(side) = score(side == 0 ? alone : under_wattmark(alone));
+    changes.push_back(100 * (scores[1] / scores[0] - 1));
+  }
+  const auto [low, high] = confidence_interval(changes).value();
+  report("sysbench's score under wattmark",
+         strf("{:+.2f}% (95%: {:+.2f} to {:+.2f})", mean(changes), low, high),
+         against("1% or noise", std::abs(mean(changes)) <= 1 || (low <= 0 && high >= 0)));
+}
+
 void measure_output() {
   constexpr double kMegabytes = 1024 * kMebibyte / 1e6;
   const Words job{WORKLOAD, "output", "1024"};
@@ -228,6 +256,7 @@ int main(int argc, char** argv) try {
   if (wants("start")) measure_start();
   if (wants("steady")) measure_steady_state();
   if (wants("memory")) measure_memory();
+  if (wants("sysbench")) measure_disturbance();
   if (wants("output")) measure_output();
   std::filesystem::remove_all(scratch);
   return 0;

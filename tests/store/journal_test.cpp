@@ -75,6 +75,18 @@ TEST_F(Store, ANewerFormatAndABrokenHeaderAreRefusedByName) {
                  "r/run.json: it is damaged or cut short");
 }
 
+// The folder is never to be rewritten. Its GPU was the stand-in, at a steady 100 W.
+TEST_F(Store, ARunOfFormatOneOpensWhole) {
+  const Result result = show(strf("'{}/tests/store/format-1'", source_folder()));
+  EXPECT_EQ(result.text("/status"), "ok");
+  EXPECT_EQ(result.size("/metrics/wall_time/values"), 2U);
+  EXPECT_NEAR(result.value("gpu_energy"), 100 * result.value("wall_time"), 1);
+  EXPECT_EQ(result.value("rate"), 5);
+  EXPECT_EQ(result.text("/phases/0/name"), "work");
+  EXPECT_EQ(result.number("/carbon_source/intensity"), 120);
+  EXPECT_THAT(result.codes(), IsEmpty());
+}
+
 TEST_F(Store, ASummarySurvivesItsJson) {
   const std::string json = to_json(load_run(write_run()));
   EXPECT_EQ(to_json(summary_from_json(json)), json);

@@ -1,0 +1,21 @@
+name: disk-random
+purpose: Small random reads and writes
+standard: true
+duration: 2 min
+install: sudo apt-get install fio
+step: scratch-file
+parameters:
+  directory: {type: folder, default: ., help: A folder on the disk to test}
+  pattern: {type: choice, choices: [randrw, randread, randwrite], default: randrw}
+  block_size: {type: size, default: 4k}
+  engine: {type: choice, choices: [libaio, io_uring, posixaio, psync], default: libaio}
+  depth: {type: integer, default: 64, help: Requests in flight}
+  size: {type: size, default: 1G, quick: 64M, help: Of the scratch file}
+  time: {type: duration, default: 60s, quick: 1s, help: Length of a trial}
+  direct: {type: boolean, default: true, help: Bypass the page cache}
+command: [fio, --name=disk-random, --filename=scratch, '--rw={pattern}', '--bs={block_size}',
+          '--ioengine={engine}', '--iodepth={depth}', '--size={size}', '--runtime={time}',
+          --time_based, --end_fsync=1, '--direct={direct}', --output-format=json]
+reader: fio
+trials: {least: 2, budget: 130s}
+timeout: 2m

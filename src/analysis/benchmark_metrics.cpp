@@ -1,0 +1,73 @@
+#include "analysis/benchmark_metrics.hpp"
+
+#include "analysis/statistics.hpp"
+
+namespace wattmark {
+namespace {
+
+/// Five of the ticks that CPU time is counted in.
+constexpr double kShortestPhase = 0.05;
+
+void add_efficiency(const Efficiency& rule, Summary& summary) {
+  const Results* scope = rule.phase.empty() ? &summary.results : nullptr;
+  for (const PhaseSummary& phase : summary.phases) {
+    if (phase.name == rule.phase) scope = &phase.results;
+  }
+  const auto give_up = [&](const char* reason) {
+    summary.results.absent.emplace_back(rule.name, reason);
+  };
+  const Metric* rate = summary.results[rule.rate];
+  if (rate == nullptr || summary.trials.counted == 0)
+    return give_up("there is no rate to go with the power");
+  if (scope == nullptr) return give_up("the output did not show when its phase was");
+  const Metric* energy = (*scope)["energy"];
+  const Metric* time = (*scope)["wall_time"];
+  if (energy == nullptr || time == nullptr || energy->partial ||
+      energy->values.size() != rate->values.size() || time->values.size() != rate->values.size()) {
+    return give_up("the energy of its phase is incomplete, or too short to measure");
+  }
+  Metric metric{.unit = rule.unit,
+                .better = rule.is_per_watt ? Better::higher : Better::lower,
+                .source = energy->source,
+                .covers = energy->covers};
+  for (size_t i = 0; i < rate->values.size(); ++i) {
+    if (time->values[i] < kShortestPhase || energy->values[i] <= 0 || rate->values[i] <= 0) {
+      return give_up("its phase is too short to measure");
+    }
+    const double per_watt = rate->values[i] / (energy->values[i] / time->values[i]);
+    metric.values.push_back(rule.is_per_watt ? per_watt : 1 / per_watt);
+  }
+  metric.value = mean(metric.values);
+  metric.interval = confidence_interval(metric.values);
+  summary.results.metrics.emplace_back(rule.name, std::move(metric));
+}
+
+void add_resting_power(const Plan& plan, Summary& summary) {
+  constexpr const char* kName = "gpu_resting_power";
+  constexpr const char* kBusy = "the card was in use, or gave no reading, before the suite began";
+  Metric all{.unit = "W", .better = Better::lower};
+  for (GpuSummary& gpu : summary.gpus) {
+    if (const double* watts = find(plan.resting_power, gpu.facts.uuid)) {
+      gpu.results.metrics.emplace_back(
+          kName, Metric{.value = *watts, .unit = "W", .better = Better::lower});
+      all.value += *watts;
+    } else {
+      gpu.results.absent.emplace_back(kName, kBusy);
+      all.partial = true;
+    }
+  }
+  if (all.value > 0) {
+    summary.results.metrics.emplace_back(kName, all);
+  } else if (all.partial) {
+    summary.results.absent.emplace_back(kName, kBusy);
+  }
+}
+
+}  // namespace
+
+void add_benchmark_metrics(const Plan& plan, Summary& summary) {
+  for (const Efficiency& rule : plan.efficiencies) add_efficiency(rule, summary);
+  if (!plan.benchmark.empty()) add_resting_power(plan, summary);
+}
+
+}  // namespace wattmark

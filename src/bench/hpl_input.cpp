@@ -1,0 +1,140 @@
+// Sizes HPL from the machine, writes its input file, and starts it under MPI.
+
+#include <unistd.h>
+
+#include <cmath>
+
+#include "bench/step.hpp"
+#include "model/strf.hpp"
+#include "os/environment.hpp"
+#include "sensors/host.hpp"
+
+namespace wattmark {
+namespace {
+
+class HplInputStep : public Step {
+ public:
+  std::vector<std::string> parameters() const override {
+    return {"ranks", "n", "memory_share", "block_size"};
+  }
+
+  bool can_use(const std::string& tool, const Machine& machine) const override {
+    return tool != "hpl.sh" || machine.nvidia_gpus() > 0;
+  }
+
+  std::string plan(const std::string& tool, const Machine& machine, Values& values) override {
+    tool_ = tool;
+    const bool on_gpus = tool == "hpl.sh";
+    const auto given = [&](const char* name, int otherwise) {
+      return values.number(name) > 0 ? static_cast<int>(values.number(name)) : otherwise;
+    };
+    ranks_ = given("ranks", on_gpus ? machine.nvidia_gpus() : usable_cores());
+    block_ = given("block_size", on_gpus ? 1024 : 192);
+    // HPL is quickest on a grid that is nearly square, and no taller than it is wide.
+    for (int rows = 1; rows * rows <= ranks_; ++rows) {
+      if (ranks_ % rows == 0) rows_ = rows;
+    }
+    Bytes memory = on_gpus ? machine.gpus[0].memory.value_or(Bytes(0)) * ranks_
+                           : available_memory(machine.sysfs);
+    const double share = values.number("memory_share");
+    if (share <= 0 || share > 1) return "memory_share must be over 0 and at most 1";
+    order_ = given(
+        "n", static_cast<int>(std::sqrt(memory.value * share / sizeof(double))) / block_ * block_);
+    values.set("ranks", std::to_string(ranks_));
+    values.set("block_size", std::to_string(block_));
+    values.set("n", std::to_string(order_));
+    values.set("program", tool);
+    if (order_ == 0) return "the free memory is unknown or too small. Give --set n=ORDER";
+    if (uses_mpirun() && !is_installed("mpirun"))
+      return "mpirun is not installed: sudo apt-get install openmpi-bin";
+    return "";
+  }
+
+  void adjust(Command& command) const override {
+    if (tool_ == "hpl.sh") command.arguments.insert(command.arguments.end(), {"--dat", "HPL.dat"});
+    if (tool_ != "hpl.sh") command.environment.emplace_back("OMP_NUM_THREADS", "1");
+    if (!uses_mpirun()) return;
+    command.arguments.insert(command.arguments.begin(), {"mpirun", "-np", std::to_string(ranks_)});
+    // As variables, which other MPIs ignore, rather than as options, which they refuse.
+    command.environment.emplace_back("OMPI_MCA_rmaps_base_oversubscribe", "1");
+    command.environment.emplace_back("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe");
+    if (tool_ == "hpl.sh")
+      command.environment.emplace_back("OMPI_MCA_hwloc_base_binding_policy", "none");
+    if (geteuid() != 0) return;
+    command.environment.emplace_back("OMPI_ALLOW_RUN_AS_ROOT", "1");
+    command.environment.emplace_back("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1");
+  }
+
+  std::string remark() const override {
+    return strf("beside an input file with N={} NB={} P={} Q={}", order_, block_, rows_,
+                ranks_ / rows_);
+  }
+
+  void before_trial(const Path& files, Command& command) override {
+    command.folder = files;
+    replace_file(files / (tool_ == "hpcc" ? "hpccinf.txt" : "HPL.dat"), input());
+    // hpcc prints only to this file, and the solve's energy needs its lines as they come.
+    if (tool_ == "hpcc") std::filesystem::create_symlink("/dev/stdout", files / "hpccoutf.txt");
+  }
+
+  void after_trial(const Path& files, ToolResult&) override {
+    unlink((files / "hpccoutf.txt").c_str());
+  }
+
+ private:
+  bool uses_mpirun() const { return ranks_ > 1 || tool_ == "hpl.sh"; }
+
+  /// HPL reads the first word of each line, in this order.
+  std::string input() const {
+    const std::vector<std::pair<int, const char*>> lines{{6, "output to standard output"},
+                                                         {1, "problems"},
+                                                         {order_, "N"},
+                                                         {1, "block sizes"},
+                                                         {block_, "NB"},
+                                                         {0, "ranks by row"},
+                                                         {1, "grids"},
+                                                         {rows_, "P"},
+                                                         {ranks_ / rows_, "Q"},
+                                                         {16, "largest residual that passes"},
+                                                         {1, "panel factorisations"},
+                                                         {2, "right-looking"},
+                                                         {1, "recursion limits"},
+                                                         {4, "NBMIN"},
+                                                         {1, "recursion splits"},
+                                                         {2, "NDIV"},
+                                                         {1, "recursive factorisations"},
+                                                         {1, "Crout"},
+                                                         {1, "broadcasts"},
+                                                         {1, "modified ring"},
+                                                         {1, "look-ahead depths"},
+                                                         {1, "DEPTH"},
+                                                         {2, "mixed swapping"},
+                                                         {64, "swapping threshold"},
+                                                         {0, "L1 transposed"},
+                                                         {0, "U transposed"},
+                                                         {1, "equilibration"},
+                                                         {8, "alignment"},
+                                                         {0, "the rest is for hpcc"},
+                                                         {0, "further PTRANS sizes"},
+                                                         {0, "their N"},
+                                                         {0, "further PTRANS blocks"},
+                                                         {0, "their NB"}};
+    std::string text = "HPL input\nwritten by wattmark\nHPL.out\n";
+    for (const auto& [value, meaning] : lines) text += strf("{:<12} {}\n", value, meaning);
+    return text;
+  }
+
+  std::string tool_;
+  int ranks_ = 1;
+  int rows_ = 1;
+  int block_ = 1;
+  int order_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Step> make_hpl_input_step() {
+  return std::make_unique<HplInputStep>();
+}
+
+}  // namespace wattmark

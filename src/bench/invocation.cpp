@@ -1,0 +1,146 @@
+#include "bench/invocation.hpp"
+
+#include <unistd.h>
+
+#include <csignal>
+
+#include "formats/pattern.hpp"
+#include "model/error.hpp"
+#include "os/environment.hpp"
+#include "text/words.hpp"
+
+namespace wattmark {
+namespace {
+
+using Words = std::vector<std::string>;
+
+Named<std::string> parse_settings(const Words& settings, const std::vector<Manifest>& manifests) {
+  Words known;
+  for (const Manifest& manifest : manifests) {
+    for (const Parameter& parameter : manifest.parameters) {
+      known.insert(known.end(), {parameter.name, manifest.name + '.' + parameter.name});
+    }
+  }
+  Named<std::string> given;
+  for (const std::string& setting : settings) {
+    const size_t equals = setting.find('=');
+    if (equals == std::string::npos)
+      throw Error("--set: '{}' is not of the form KEY=VALUE", setting);
+    std::string key = setting.substr(0, equals);
+    std::replace(key.begin() + static_cast<std::ptrdiff_t>(key.find('.') + 1), key.end(), '-', '_');
+    if (std::count(known.begin(), known.end(), key) == 0) {
+      const std::string hint = suggestion(key, known);
+      throw Error("--set: unknown parameter '{}'.{}", key,
+                  hint.empty() ? " See wattmark bench --list" : hint);
+    }
+    assign(given, key, setting.substr(equals + 1));
+  }
+  return given;
+}
+
+void settle_values(const Named<std::string>& given, bool is_quick, Invocation& made) {
+  for (const Parameter& parameter : made.manifest.parameters) {
+    const std::string* set = find(given, made.manifest.name + '.' + parameter.name);
+    if (set == nullptr) set = find(given, parameter.name);
+    const std::optional<std::string> text = set != nullptr                ? *set
+                                            : is_quick && parameter.quick ? parameter.quick
+                                                                          : parameter.usual;
+    try {
+      if (text) made.values.set(parameter.name, parameter.checked(*text));
+    } catch (const Error& error) {
+      if (set != nullptr) throw Error("--set {}: {}", parameter.name, error.what());
+      made.obstacle = strf("{}: {}", parameter.name, error.what());
+    }
+    if (text) continue;
+    made.lacks_input = true;
+    made.obstacle = strf("it needs --set {}={}", parameter.name,
+                         parameter.type == "host"   ? "HOST"
+                         : parameter.type == "file" ? "FILE"
+                                                    : "VALUE");
+  }
+}
+
+Words fill_all(Words words, const Invocation& made) {
+  Named<std::string> values = made.values.all;
+  for (auto& [name, value] : values) {
+    const Parameter* parameter = made.manifest.parameter(name);
+    if (parameter != nullptr && parameter->type == "boolean") value = value == "true" ? '1' : '0';
+  }
+  values.insert(values.end(),
+                {{"tool", made.tool.name}, {"folder", made.manifest.folder.string()}});
+  for (std::string& word : words) word = filled(word, values);
+  return words;
+}
+
+std::string ask_version(Words words) {
+  Ends pipe = make_pipe();
+  const Spawned child = spawn(
+      {.arguments = std::move(words), .output = pipe.theirs.get(), .errors = pipe.theirs.get()});
+  if (child.failure != 0) return "";
+  pipe.theirs.close();
+  if (!reap_within(child.pid, Seconds(5))) {
+    kill(child.pid, SIGKILL);
+    reap_within(child.pid, Seconds(1));
+  }
+  std::string text(4096, '\0');
+  text.resize(wait_until_readable(pipe.ours.get(), Seconds(0))
+                  ? std::max<ssize_t>(read(pipe.ours.get(), text.data(), text.size()), 0)
+                  : 0);
+  return find_in(text, R"((\d+\.\d[\w.+-]*))").text();
+}
+
+void settle_command(const Machine& machine, Invocation& made) {
+  const Manifest& manifest = made.manifest;
+  const Words tools = fill_all(manifest.tools, made);
+  const auto found = std::find_if(tools.begin(), tools.end(), [&](const std::string& tool) {
+    return (contains(tool, "/") ? is_present(tool) : is_installed(tool)) &&
+           made.step->can_use(tool, machine);
+  });
+  made.tool.name = found != tools.end() ? *found : tools.back();
+  if (made.obstacle.empty()) made.obstacle = made.step->plan(made.tool.name, machine, made.values);
+  if (found == tools.end() && !made.lacks_input) {
+    made.obstacle = strf("{} is not installed{}{}", made.tool.name,
+                         manifest.install.empty() ? "" : ": ", manifest.install);
+  }
+  if (found != tools.end() && !manifest.version_command.empty())
+    made.tool.version = ask_version(fill_all(manifest.version_command, made));
+  const bool is_old =
+      !manifest.old_version.empty() && find_in(made.tool.version, manifest.old_version);
+  made.command.arguments = fill_all(is_old ? manifest.old_command : manifest.command, made);
+  made.step->adjust(made.command);
+  for (Efficiency& efficiency : made.manifest.efficiencies)
+    efficiency.rate = filled(efficiency.rate, made.values.all);
+}
+
+}  // namespace
+
+std::vector<Invocation> settle(std::vector<Manifest> manifests, const Words& settings,
+                               bool is_quick, const Machine& machine) {
+  const Named<std::string> given = parse_settings(settings, manifests);
+  std::vector<Invocation> all;
+  for (Manifest& manifest : manifests) {
+    Invocation& made = all.emplace_back(Invocation{.manifest = std::move(manifest)});
+    made.step = make_step(made.manifest.step);
+    settle_values(given, is_quick, made);
+    settle_command(machine, made);
+    if (is_quick)
+      made.manifest.trials = {.most = std::min(made.manifest.trials.most, 3),
+                              .budget = Seconds(4.5)};
+  }
+  return all;
+}
+
+std::string command_line(const Command& command) {
+  const auto quoted = [](const std::string& word) {
+    if (find_in(word, R"(\A[\w@%+=:,./-]+\z)")) return word;
+    std::string text = "'";
+    for (const char c : word) text += c == '\'' ? std::string("'\\''") : std::string(1, c);
+    return text + '\'';
+  };
+  Words words;
+  for (const auto& [name, value] : command.environment) words.push_back(name + '=' + quoted(value));
+  for (const std::string& argument : command.arguments) words.push_back(quoted(argument));
+  return join(words, " ");
+}
+
+}  // namespace wattmark

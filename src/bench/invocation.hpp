@@ -1,0 +1,32 @@
+// A manifest, settled for this machine and this user's parameters.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "bench/manifest.hpp"
+#include "bench/step.hpp"
+
+namespace wattmark {
+
+struct Invocation {
+  Manifest manifest;
+  std::unique_ptr<Step> step;
+  Values values;
+  Tool tool;
+  Command command;
+  std::string obstacle;  ///< Why it cannot run here, with the remedy.
+  bool lacks_input = false;
+};
+
+/// Each setting is KEY=VALUE, for every benchmark that has KEY, or NAME.KEY=VALUE, for one.
+/// Throws on a key that none of them has, and on a bad value.
+std::vector<Invocation> settle(std::vector<Manifest> manifests,
+                               const std::vector<std::string>& settings, bool is_quick,
+                               const Machine& machine);
+
+/// As a shell would need it, for people to read and paste. Nothing runs it that way.
+std::string command_line(const Command& command);
+
+}  // namespace wattmark

@@ -1,0 +1,80 @@
+#include "bench/parameter.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/error.hpp"
+#include "os/files.hpp"
+#include "sensors/host.hpp"
+#include "text/numbers.hpp"
+#include "text/words.hpp"
+
+namespace wattmark {
+namespace {
+
+std::string whole_number(const std::string& text, int least) {
+  if (text == "cpus") return std::to_string(usable_cpus());
+  if (text == "cores") return std::to_string(usable_cores());
+  const std::optional<int> number = parse_count(text);
+  if (!number || *number < least)
+    throw Error("'{}' is not a whole number of {} or more", text, least);
+  return std::to_string(*number);
+}
+
+std::string existing_path(const std::string& text, std::filesystem::file_type wanted) {
+  using Type = std::filesystem::file_type;
+  std::error_code failure;
+  const Path path = std::filesystem::canonical(text, failure);
+  if (failure) throw Error("cannot find '{}': {}", text, failure.message());
+  const Type type = std::filesystem::status(path, failure).type();
+  if (type == Type::block || type == Type::character) {
+    throw Error(
+        "{} is a device, and wattmark never opens one. Give a folder where its file system is "
+        "mounted",
+        text);
+  }
+  if (type != wanted)
+    throw Error("{} is not a {}", text, wanted == Type::directory ? "folder" : "file");
+  return (wanted == Type::directory ? path : std::filesystem::absolute(text)).string();
+}
+
+}  // namespace
+
+const std::vector<std::string>& Parameter::types() {
+  static const std::vector<std::string> names{"integer",  "count",   "number", "size",
+                                              "duration", "boolean", "choice", "text",
+                                              "host",     "file",    "folder"};
+  return names;
+}
+
+std::string Parameter::checked(const std::string& text) const {
+  if (type == "integer" || type == "count") return whole_number(text, type == "count" ? 0 : 1);
+  if (type == "file") return existing_path(text, std::filesystem::file_type::regular);
+  if (type == "folder") return existing_path(text, std::filesystem::file_type::directory);
+  if (type == "boolean") return parse_switch(text) ? "true" : "false";
+  if (type == "number" && !parse_number(text)) throw Error("'{}' is not a number", text);
+  if (type == "size") {
+    const std::optional<double> bytes = parse_size(text);
+    if (!(bytes >= 1.0)) throw Error("'{}' is not a size such as 4k, 16M or 1G", text);
+    return strf("{:.0f}", *bytes);
+  }
+  if (type == "duration") {
+    const double seconds = parse_duration(text).value;
+    if (seconds < 1 || seconds != std::floor(seconds))
+      throw Error("'{}' is not a whole number of seconds", text);
+    return strf("{:.0f}", seconds);
+  }
+  if (type == "choice" && std::count(choices.begin(), choices.end(), text) == 0) {
+    throw Error("'{}' is not one of {}", text, join(choices, ", "));
+  }
+  const auto fits_a_host = [](char c) {
+    return is_letter(c) || is_digit(c) || contains(".-_:%", {&c, 1});
+  };
+  if (type == "host" &&
+      (text.empty() || text[0] == '-' || !std::all_of(text.begin(), text.end(), fits_a_host))) {
+    throw Error("'{}' is not a host name or an address", text);
+  }
+  return text;
+}
+
+}  // namespace wattmark

@@ -1,0 +1,48 @@
+#include "bench/step.hpp"
+
+#include "model/strf.hpp"
+#include "text/numbers.hpp"
+
+namespace wattmark {
+namespace {
+
+class NvidiaGpusStep : public Step {
+ public:
+  std::vector<std::string> parameters() const override { return {"gpu_count"}; }
+
+  std::string plan(const std::string&, const Machine& machine, Values& values) override {
+    const int visible = machine.nvidia_gpus();
+    if (values.number("gpu_count") == 0) values.set("gpu_count", std::to_string(visible));
+    // With one, nothing crosses a bus and the tool prints 0.
+    const double needed = std::max(values.number("gpu_count"), 2.0);
+    if (needed <= visible && values.number("gpu_count") > 1) return "";
+    return strf("it needs {} NVIDIA GPUs and has {}", needed,
+                std::min<double>(visible, values.number("gpu_count")));
+  }
+};
+
+}  // namespace
+
+double Values::number(std::string_view name) const {
+  return parse_number((*this)[name]).value_or(0);
+}
+
+void Values::set(const std::string& name, std::string value) {
+  assign(all, name, std::move(value));
+}
+
+const std::vector<std::string>& step_names() {
+  static const std::vector<std::string> names{"scratch-file", "hpl-input", "link-speed",
+                                              "nvidia-gpus"};
+  return names;
+}
+
+std::unique_ptr<Step> make_step(const std::string& name) {
+  if (name == "scratch-file") return make_scratch_file_step();
+  if (name == "hpl-input") return make_hpl_input_step();
+  if (name == "link-speed") return make_link_speed_step();
+  if (name == "nvidia-gpus") return std::make_unique<NvidiaGpusStep>();
+  return std::make_unique<Step>();
+}
+
+}  // namespace wattmark

@@ -1,0 +1,69 @@
+// What a manifest cannot say: a small piece of C++ that it names.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "formats/tool_output.hpp"
+#include "os/files.hpp"
+#include "os/process.hpp"
+
+namespace wattmark {
+
+/// This machine, as a suite finds it.
+struct Machine {
+  Path sysfs;
+  std::vector<GpuFacts> gpus;
+  Named<double> resting_power;      ///< Watts, by UUID.
+  std::optional<int> interruption;  ///< The signal that cut the survey short.
+
+  int nvidia_gpus() const {
+    return static_cast<int>(std::count_if(
+        gpus.begin(), gpus.end(), [](const GpuFacts& gpu) { return gpu.vendor == "NVIDIA"; }));
+  }
+};
+
+/// A benchmark's parameters, each in its stored spelling.
+struct Values {
+  Named<std::string> all;
+
+  /// Requires that there is one of that name.
+  const std::string& operator[](std::string_view name) const { return *find(all, name); }
+  double number(std::string_view name) const;
+  void set(const std::string& name, std::string value);
+};
+
+class Step {
+ public:
+  virtual ~Step() = default;
+
+  /// Those that its manifest must have.
+  virtual std::vector<std::string> parameters() const { return {}; }
+  virtual bool can_use(const std::string& /*tool*/, const Machine&) const { return true; }
+
+  /// Settles parameters, and changes nothing outside. Returns why it cannot run here, if so.
+  virtual std::string plan(const std::string& /*tool*/, const Machine&, Values&) { return ""; }
+  virtual void adjust(Command&) const {}
+  /// For `--dry-run`: what happens besides the command.
+  virtual std::string remark() const { return ""; }
+  /// Whether the journal should leave the disk alone during a trial.
+  virtual bool needs_quiet_disk() const { return false; }
+
+  /// Before the measurement. Throws if it cannot be done. The destructor undoes it.
+  virtual void set_up(const std::function<bool()>& /*is_interrupted*/) {}
+  virtual void before_trial(const Path& /*files*/, Command&) {}
+  virtual void after_trial(const Path& /*files*/, ToolResult&) {}
+};
+
+const std::vector<std::string>& step_names();
+/// An empty name gives a step that does nothing.
+std::unique_ptr<Step> make_step(const std::string& name);
+
+std::unique_ptr<Step> make_scratch_file_step();
+std::unique_ptr<Step> make_hpl_input_step();
+std::unique_ptr<Step> make_link_speed_step();
+
+}  // namespace wattmark

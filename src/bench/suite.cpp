@@ -1,0 +1,166 @@
+#include "bench/suite.hpp"
+
+#include <cerrno>
+
+#include "measure/results.hpp"
+#include "model/error.hpp"
+#include "os/clock.hpp"
+#include "os/signals.hpp"
+#include "sensors/host.hpp"
+#include "store/journal_writer.hpp"
+
+namespace wattmark {
+namespace {
+
+constexpr Seconds kRest{2};
+
+Plan plan_for(const Invocation& invocation, const Machine& machine, const SuiteOptions& options) {
+  const Manifest& manifest = invocation.manifest;
+  Plan plan = options.plan;
+  plan.name = plan.benchmark = manifest.name;
+  plan.command = invocation.command.arguments;
+  plan.parameters = invocation.values.all;
+  plan.efficiencies = manifest.efficiencies;
+  plan.resting_power = machine.resting_power;
+  plan.repeat = options.repeat.value_or(manifest.trials.most);
+  plan.may_stop_early = !options.repeat;
+  // Buffered I/O is another benchmark, so that nothing pairs it with direct I/O by name.
+  const std::string* direct = find(plan.parameters, "direct");
+  if (invocation.step->needs_quiet_disk() && direct != nullptr && *direct == "false")
+    plan.name = plan.benchmark += "-buffered";
+  Seconds limit = manifest.timeout;
+  for (const auto& [name, value] : plan.parameters) {
+    const Parameter* parameter = manifest.parameter(name);
+    if (parameter != nullptr && parameter->type == "duration")
+      limit += Seconds(invocation.values.number(name));
+  }
+  if (!plan.timeout) plan.timeout = limit;
+  return plan;
+}
+
+Summary record_without_running(const Plan& plan, const Surroundings& surroundings, Status status,
+                               const Notice& why) {
+  const RunHeader header{.version = std::string(program_version()),
+                         .plan = plan,
+                         .host = describe_host(surroundings.sysfs),
+                         .unix_anchor = unix_time(),
+                         .boot_anchor = boot_time()};
+  NewFolder folder(surroundings.destination, plan.name);
+  const RunFolder run = folder.start_run(header);
+  JournalWriter writer(run);
+  writer.add_event({Seconds(0), why});
+  writer.add_event({Seconds(0), RunEnded{status}});
+  writer.finish();
+  folder.keep();
+  return conclude_run(run, header);
+}
+
+class Suite {
+ public:
+  Suite(Machine machine, const SuiteOptions& options)
+      : machine_(std::move(machine)), options_(options) {}
+
+  bool is_interrupted() {
+    while (const std::optional<Signal> signal = signals_.next()) {
+      if (!is_ignored(signal->number)) interruption = signal->number;
+    }
+    return interruption.has_value();
+  }
+
+  void rest() {
+    if (machine_.gpus.empty()) return;
+    options_.progress("Taking the GPUs' resting power");
+    const Machine rested = survey_machine(options_.plan, machine_.sysfs, kRest);
+    machine_.resting_power = rested.resting_power;
+    interruption = rested.interruption;
+  }
+
+  /// Taking the invocation by value ends its step, and so removes what that made, on every way out.
+  std::optional<Summary> run(Invocation invocation, const Path& set) {
+    if (!options_.plan.gpus.empty()) show_only_measured_gpus(invocation.command);
+    const Plan plan = plan_for(invocation, machine_, options_);
+    Surroundings surroundings = options_.surroundings;
+    surroundings.destination = {.exact = set / plan.name};
+    if (!invocation.obstacle.empty()) {
+      return record_without_running(plan, surroundings, Status::skipped,
+                                    {"skipped", strf("Skipped, because {}", invocation.obstacle)});
+    }
+    try {
+      invocation.step->set_up([this] { return is_interrupted(); });
+      if (is_interrupted()) return std::nullopt;
+      BenchmarkTrials trials(invocation, options_.repeat, options_.progress);
+      surroundings.hooks = &trials;
+      surroundings.spares_disk = invocation.step->needs_quiet_disk();
+      surroundings.shows_status = surroundings.shows_status && !surroundings.spares_disk;
+      Measured measured = measure(plan, surroundings);
+      interruption = measured.interruption;
+      return std::move(measured.summary);
+    } catch (const Error& error) {
+      return record_without_running(plan, surroundings, Status::failed,
+                                    benchmark_failed(error.what()));
+    }
+  }
+
+  std::optional<int> interruption;
+
+ private:
+  void show_only_measured_gpus(Command& command) const {
+    std::vector<std::string> uuids;
+    for (const GpuFacts& gpu : machine_.gpus) {
+      if (gpu.vendor == "NVIDIA") uuids.push_back(gpu.uuid);
+    }
+    if (!uuids.empty() || machine_.gpus.empty())
+      command.environment.emplace_back("CUDA_VISIBLE_DEVICES", join(uuids, ","));
+  }
+
+  /// Held between runs too, so that a signal never ends wattmark while a scratch file exists.
+  SignalQueue signals_{SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+  Machine machine_;
+  const SuiteOptions& options_;
+};
+
+}  // namespace
+
+Machine survey_machine(Plan plan, const Path& sysfs, std::optional<Seconds> rest) {
+  std::string scratch = std::filesystem::temp_directory_path() / "wattmark-XXXXXX";
+  if (mkdtemp(scratch.data()) == nullptr)
+    throw Error("cannot make {}: {}", scratch, describe_errno(errno));
+  const auto remove = [](const std::string* folder) {
+    std::error_code ignored;
+    std::filesystem::remove_all(*folder, ignored);
+  };
+  const std::unique_ptr<const std::string, decltype(remove)> cleaner(&scratch, remove);
+  plan = {.command = {"sleep", strf("{}", rest.value_or(Seconds(0)).value)},
+          .interval = Seconds(0.25),
+          .gpus = plan.gpus};
+  const Measured measured = measure(plan, {.destination = {.exact = scratch}, .sysfs = sysfs});
+  Machine machine{.sysfs = sysfs, .interruption = measured.interruption};
+  for (const GpuSummary& gpu : measured.summary.gpus) {
+    machine.gpus.push_back(gpu.facts);
+    const Metric* power = gpu.results["gpu_power_mean"];
+    const Metric* use = gpu.results["gpu_utilization_mean"];
+    // A desktop keeps its card a few percent busy.
+    if (power != nullptr && (use == nullptr || use->value < 5))
+      machine.resting_power.emplace_back(gpu.facts.uuid, power->value);
+  }
+  return machine;
+}
+
+SuiteResult run_suite(std::vector<Invocation> invocations, Machine machine,
+                      const SuiteOptions& options) {
+  Suite suite(std::move(machine), options);
+  NewFolder folder(options.surroundings.destination, options.plan.name);
+  suite.rest();
+  std::vector<Summary> runs;
+  for (size_t i = 0; i < invocations.size() && !suite.is_interrupted(); ++i) {
+    const Invocation& next = invocations[i];
+    options.progress(strf("[{}/{}] {}{}", i + 1, invocations.size(), next.manifest.name,
+                          next.obstacle.empty() ? "" : ": skipped"));
+    if (std::optional<Summary> run = suite.run(std::move(invocations[i]), folder.path()))
+      runs.push_back(std::move(*run));
+    if (!runs.empty()) folder.keep();
+  }
+  return {gather(std::move(runs)), folder.path(), suite.interruption};
+}
+
+}  // namespace wattmark

@@ -1,0 +1,34 @@
+// Runs benchmarks one after another, into one set.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "bench/trials.hpp"
+#include "measure/supervisor.hpp"
+
+namespace wattmark {
+
+/// Finds the GPUs through a sampler, as a run would, so a hung driver cannot hang the suite. With
+/// a time to `rest`, it also takes each one's resting power. Throws if the plan names a missing
+/// GPU.
+Machine survey_machine(Plan plan, const Path& sysfs, std::optional<Seconds> rest);
+
+struct SuiteOptions {
+  Plan plan;  ///< Its interval, warm-up, time-out, GPUs and carbon serve for every benchmark.
+  std::optional<int> repeat;
+  Surroundings surroundings;
+  Progress progress;
+};
+
+struct SuiteResult {
+  SetSummary set;
+  Path folder;
+  std::optional<int> interruption;
+};
+
+/// A benchmark that fails or cannot run is recorded so, and the others go on.
+SuiteResult run_suite(std::vector<Invocation> invocations, Machine machine,
+                      const SuiteOptions& options);
+
+}  // namespace wattmark

@@ -1,0 +1,194 @@
+#include "bench/trials.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "analysis/statistics.hpp"
+#include "measure/supervisor.hpp"
+#include "model/error.hpp"
+#include "os/clock.hpp"
+#include "os/mailbox.hpp"
+#include "present/quantities.hpp"
+#include "text/numbers.hpp"
+#include "text/words.hpp"
+
+namespace wattmark {
+namespace {
+
+constexpr int kMostRetries = 5;
+
+std::string last_words(std::string_view text) {
+  text = trim(text);
+  return std::string(text.substr(text.rfind('\n') + 1, 200));
+}
+
+}  // namespace
+
+bool are_enough(const TrialRule& rule, const std::map<std::string, std::vector<double>>& headlines,
+                const std::vector<double>& seconds) {
+  const auto count = static_cast<int>(seconds.size());
+  if (count >= rule.most || mean(seconds) * (count + 1) > rule.budget.value) return true;
+  return count >= rule.least &&
+         std::all_of(headlines.begin(), headlines.end(), [&](const auto& headline) {
+           const auto interval = confidence_interval(headline.second);
+           return rule.least == 1 ||
+                  (interval && ((*interval)[1] - (*interval)[0]) / 2 <=
+                                   rule.precision * std::abs(mean(headline.second)));
+         });
+}
+
+Reported take_metric(const MetricRule& rule, std::string_view output) {
+  Reported metric{rule.pattern.name, rule.pattern.unit, rule.pattern.better};
+  std::vector<Match> matches = Pattern(rule.pattern.regex).all(output);
+  if (matches.size() > 1 && rule.take == "last") matches = {matches.back()};
+  if (matches.size() > 1 && rule.take == "first") matches = {matches.front()};
+  std::vector<double> values;
+  for (const Match& match : matches) {
+    const std::string_view group = match.groups[1];
+    const auto value = group.empty()
+                           ? std::nullopt
+                           : parse_matched_number(with_exponent(
+                                 output.substr(group.data() - output.data()), group.size()));
+    if (!value) {
+      metric.reason = strf("the match '{}' is not one plain number", group.substr(0, 40));
+      return metric;
+    }
+    values.push_back(*value * rule.scale);
+  }
+  std::sort(values.begin(), values.end());
+  if (values.empty()) {
+    metric.reason = "its pattern matched nothing in the output";
+  } else if (rule.take.starts_with('p')) {
+    // By nearest rank, so that a percentile is a value that was seen.
+    const double rank = std::ceil(parse_number(rule.take.substr(1)).value_or(50) *
+                                      static_cast<double>(values.size()) / 100 -
+                                  1e-9);
+    metric.value = values[static_cast<size_t>(std::max(rank, 1.0)) - 1];
+  } else {
+    metric.value = rule.take == "min"   ? values.front()
+                   : rule.take == "max" ? values.back()
+                   : rule.take == "sum" ? std::accumulate(values.begin(), values.end(), 0.0)
+                                        : mean(values);
+  }
+  return metric;
+}
+
+BenchmarkTrials::BenchmarkTrials(Invocation& invocation, std::optional<int> fixed_count,
+                                 Progress progress)
+    : invocation_(invocation),
+      manifest_(invocation.manifest),
+      fixed_count_(fixed_count),
+      progress_(std::move(progress)) {
+  for (const PhaseRule& rule : manifest_.phases) phase_patterns_.emplace_back(rule.regex);
+}
+
+void BenchmarkTrials::before_trial(const Path& files, Command& command) {
+  mark_address_ = *find(command.environment, kMarkAddress);
+  unfinished_ = {};
+  const auto& wanted = invocation_.command.environment;
+  command.environment.insert(command.environment.end(), wanted.begin(), wanted.end());
+  invocation_.step->before_trial(files, command);
+}
+
+void BenchmarkTrials::observe(size_t stream, std::string_view bytes) {
+  if (phase_patterns_.empty()) return;
+  std::string& text = unfinished_.at(stream).append(bytes);
+  const size_t whole = text.size() > (size_t{1} << 20) ? text.size() : text.rfind('\n') + 1;
+  for (const std::string_view line : split(std::string_view(text).substr(0, whole), '\n'))
+    mark_phases(line);
+  text.erase(0, whole);
+}
+
+void BenchmarkTrials::mark_phases(std::string_view line) const {
+  for (size_t i = 0; !line.empty() && i < phase_patterns_.size(); ++i) {
+    const Match match = phase_patterns_[i].first(line);
+    if (!match) continue;
+    const PhaseRule& rule = manifest_.phases[i];
+    post(mark_address_,
+         mark_message(rule.name, Seconds(rule.is_end ? match.number().value_or(0) : 0)));
+    if (rule.is_end) post(mark_address_, "other");
+  }
+}
+
+ToolResult BenchmarkTrials::read(const FinishedTrial& trial) const {
+  ToolResult result;
+  std::string unreadable;
+  // Standard output comes last, so that it has the last match.
+  const std::string errors = plain_text(trial.errors);
+  const std::string text = errors + plain_text(trial.output);
+  try {
+    ToolResults results =
+        manifest_.reader.empty() ? ToolResults(1) : read_tool_output(text, manifest_.reader);
+    result = results.back();
+    if (results.size() > 1 && result.failure.empty())
+      unreadable = strf("{} gave {} results for one trial", invocation_.tool.name, results.size());
+  } catch (const Error& error) {
+    unreadable = strf("the output {}", error.what());
+  }
+  Described& described = result.described;
+  if (described.tool.name.empty())
+    described.tool.name = Path(invocation_.tool.name).filename().string();
+  if (described.tool.version.empty()) described.tool.version = invocation_.tool.version;
+  if (!manifest_.headline.empty()) described.headline = manifest_.headline;
+  if (described.headline.empty())
+    described.headline = {manifest_.metrics.empty() ? "wall_time"
+                                                    : manifest_.metrics[0].pattern.name};
+  for (const MetricRule& rule : manifest_.metrics) {
+    const Reported& metric = result.metrics.emplace_back(take_metric(rule, text));
+    if (!metric.value &&
+        std::count(described.headline.begin(), described.headline.end(), metric.name) > 0) {
+      unreadable = strf("there is no value for {}: {}", metric.name, metric.reason);
+    }
+  }
+  if (trial.ending.status == Status::timeout) {
+    result.failure = "it did not finish in time. If it is only slow, raise --timeout";
+  } else if (result.failure.empty() && trial.ending.status == Status::failed) {
+    const std::string said = last_words(errors.empty() ? text : errors);
+    result.failure = strf("{} exited with {}{}{}", described.tool.name,
+                          trial.ending.exit_code.value_or(0), said.empty() ? "" : ": ", said);
+  } else if (result.failure.empty()) {
+    result.failure = unreadable;
+  }
+  return result;
+}
+
+void BenchmarkTrials::count(const ToolResult& result, Seconds duration) {
+  seconds_.push_back(duration.value);
+  std::vector<std::string> figures;
+  for (const std::string& name : result.described.headline) {
+    Reported shown{"wall_time", "s", Better::lower, duration.value};
+    for (const Reported& metric : result.metrics) {
+      if (metric.name == name && metric.value) shown = metric;
+    }
+    headlines_[name].push_back(shown.value.value_or(0));
+    figures.push_back(shown.name + ' ' + quantity(shown.value.value_or(0), shown.unit));
+  }
+  progress_(strf("  trial {}: {}", seconds_.size(), join(figures, ", ")));
+}
+
+Judgement BenchmarkTrials::after_trial(const FinishedTrial& trial) {
+  ToolResult result = read(trial);
+  invocation_.step->after_trial(trial.files, result);
+  if (trial.ending.status == Status::interrupted) return {.status = Status::interrupted};
+  if (result.failure.empty()) {
+    retries_ = 0;
+    Judgement judgement{.status = Status::ok, .facts = {result.described}};
+    judgement.facts.insert(judgement.facts.end(), result.metrics.begin(), result.metrics.end());
+    judgement.facts.insert(judgement.facts.end(), result.notices.begin(), result.notices.end());
+    if (!trial.is_warmup) count(result, trial.duration);
+    judgement.wants_another =
+        trial.is_warmup || (fixed_count_ ? static_cast<int>(seconds_.size()) < *fixed_count_
+                                         : !are_enough(manifest_.trials, headlines_, seconds_));
+    return judgement;
+  }
+  if (!manifest_.retry_when.empty() && find_in(result.failure, manifest_.retry_when) &&
+      retries_ < kMostRetries) {
+    progress_(strf("  {}; trying again", result.failure));
+    sleep_for(Seconds(0.25 * (1 << retries_++)));
+    return {.status = Status::skipped, .wants_another = true};
+  }
+  return {.status = trial.ending.status == Status::timeout ? Status::timeout : Status::failed,
+          .facts = {result.described, benchmark_failed(result.failure)}};
+}
+
+}  // namespace wattmark

@@ -1,0 +1,50 @@
+// Reads each trial of a benchmark, and decides whether another is needed.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <map>
+
+#include "bench/invocation.hpp"
+#include "formats/pattern.hpp"
+#include "measure/trial_hooks.hpp"
+
+namespace wattmark {
+
+/// Takes a line that tells how a suite is getting on.
+using Progress = std::function<void(const std::string&)>;
+
+/// Whether trials that gave these values of each headline metric, in these times, are enough.
+bool are_enough(const TrialRule& rule, const std::map<std::string, std::vector<double>>& headlines,
+                const std::vector<double>& seconds);
+
+/// What a manifest's own patterns find in one trial's output.
+Reported take_metric(const MetricRule& rule, std::string_view output);
+
+class BenchmarkTrials : public TrialHooks {
+ public:
+  /// With `fixed_count`, exactly that many are run.
+  BenchmarkTrials(Invocation& invocation, std::optional<int> fixed_count, Progress progress);
+
+  void before_trial(const Path& files, Command& command) override;
+  void observe(size_t stream, std::string_view bytes) override;
+  Judgement after_trial(const FinishedTrial& trial) override;
+
+ private:
+  ToolResult read(const FinishedTrial& trial) const;
+  void mark_phases(std::string_view line) const;
+  void count(const ToolResult& result, Seconds duration);
+
+  Invocation& invocation_;
+  const Manifest& manifest_;
+  std::optional<int> fixed_count_;
+  Progress progress_;
+  std::vector<Pattern> phase_patterns_;
+  std::string mark_address_;
+  std::array<std::string, 2> unfinished_;
+  std::map<std::string, std::vector<double>> headlines_;
+  std::vector<double> seconds_;
+  int retries_ = 0;
+};
+
+}  // namespace wattmark

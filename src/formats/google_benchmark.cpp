@@ -1,0 +1,78 @@
+#include <map>
+#include <numeric>
+
+#include "formats/record.hpp"
+#include "formats/tool_output.hpp"
+#include "model/error.hpp"
+#include "text/dates.hpp"
+
+namespace wattmark {
+namespace {
+
+double seconds_in(const std::string& unit) {
+  if (unit == "ns" || unit.empty()) return 1e-9;
+  if (unit == "us") return 1e-6;
+  if (unit == "ms") return 1e-3;
+  if (unit == "s") return 1;
+  throw Error("unknown time_unit '{}'", unit);
+}
+
+/// `rows` are the repetitions of one benchmark, or only their mean.
+ToolResult read_one(const std::string& name, const std::vector<const Record*>& rows,
+                    const Record& context) {
+  ToolResult result{.name = name, .host = {.name = context["host_name"].text}};
+  result.described.tool.version = context["library_version"].text;
+  result.described.headline = {"time_per_iteration"};
+  if (const auto stamp = parse_stamp(context["date"].text); stamp && stamp->offset)
+    result.unix_start = stamp->on_the_wall - *stamp->offset;
+  const auto add = [&](const char* key, const char* metric, const std::string& unit) {
+    std::vector<double> values;
+    for (const Record* row : rows) {
+      const double scale = unit == "s" ? seconds_in((*row)["time_unit"].text) : 1;
+      if (const auto value = (*row)[key].number()) values.push_back(*value * scale);
+    }
+    if (values.empty()) return;
+    const double mean =
+        std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+    result.metrics.push_back(
+        {metric, unit, unit == "s" ? Better::lower : Better::higher, mean, "", values});
+  };
+  add("real_time", "time_per_iteration", "s");
+  add("cpu_time", "cpu_time_per_iteration", "s");
+  add("bytes_per_second", "bandwidth", "B/s");
+  add("items_per_second", "items_per_second", "1/s");
+  for (const Record* row : rows) {
+    if ((*row)["error_occurred"].text == "true")
+      result.failure = "the benchmark failed: " + (*row)["error_message"].text;
+    if ((*row)["skipped"].text == "true")
+      result.failure = "the benchmark was skipped: " + (*row)["skip_message"].text;
+  }
+  return result;
+}
+
+ToolResults read(std::string_view text) {
+  ToolResults results;
+  for (const Record& file : json_objects_in(text, "\"benchmarks\"")) {
+    std::vector<std::string> names;
+    std::map<std::string, std::vector<const Record*>> rows;
+    for (const Record& row : file["benchmarks"].children) {
+      const std::string& name = row[row["run_name"] ? "run_name" : "name"].text;
+      const bool is_aggregate = row["run_type"].text == "aggregate";
+      if (is_aggregate && (row["aggregate_name"].text != "mean" || rows.contains(name))) continue;
+      if (!rows.contains(name)) names.push_back(name);
+      rows[name].push_back(&row);
+    }
+    for (const std::string& name : names)
+      results.push_back(read_one(name, rows[name], file["context"]));
+  }
+  return results;
+}
+
+}  // namespace
+
+ToolReader google_benchmark_reader() {
+  return {"Google Benchmark", R"re("mhz_per_cpu"|"benchmarks"\s*:\s*\[\s*\{[^{}]*"real_time")re",
+          read};
+}
+
+}  // namespace wattmark

@@ -1,0 +1,81 @@
+// HPL from netlib, hpcc, Intel and NVIDIA, Intel's LINPACK, and HPL-MxP. A rate counts only with a
+// residual check that passed.
+
+#include "formats/pattern.hpp"
+#include "formats/tool_output.hpp"
+#include "model/error.hpp"
+
+namespace wattmark {
+namespace {
+
+const char* const kResidual = R"(^\s*\|\|Ax-b\|\|.*=\s*(\S+?)\s*\.{3,}\s*(PASSED|FAILED))";
+const char* const kFailed = "HPL's answer failed its residual check";
+
+void judge(std::string_view text, ToolResult& result) {
+  const std::vector<Match> checks = Pattern(kResidual).all(text);
+  if (checks.empty())
+    throw Error("a rate has no residual check after it: it is cut short, or the check was off");
+  for (const Match& check : checks) {
+    if (check.text(2) == "FAILED") result.failure = strf("{} ({})", kFailed, check.text());
+  }
+  result.add("residual", "", Better::neither, checks[0].number());
+}
+
+void set_shape(const Match& match, ToolResult& result) {
+  size_t group = 0;
+  for (const char* name : {"n", "block_size", "p", "q"}) result.set(name, match.text(++group));
+}
+
+ToolResults read(std::string_view text) {
+  ToolResults results;
+  const Pattern row(
+      R"(^\s*(?:HPL_AI\s+)?W[RC]\d\w*\s+(\d+)\s+(\d+)\s+(\d+)\s+(\d+)\s+([\d.]+)\s+([\d.eE+-]+))");
+  for (const std::string_view section : row.sections(text)) {
+    const Match match = row.first(section);
+    ToolResult& result = results.emplace_back(
+        ToolResult{.benchmark = find_in(match.groups[0], "HPL_AI") ? "hpl-mxp" : "hpl"});
+    set_shape(match, result);
+    result.add_headline("flops", "FLOP/s", Better::higher, match.number(6), 1e9);
+    result.add("solve_time", "s", Better::lower, match.number(5));
+    judge(section, result);
+  }
+  const bool is_mixed = results.empty() && find_in(text, "HPL[- ]MxP");
+  for (const std::string_view section :
+       is_mixed ? Pattern(kResidual).sections(text) : std::vector<std::string_view>()) {
+    ToolResult& result = results.emplace_back(ToolResult{.benchmark = "hpl-mxp"});
+    set_shape(find_in(section, R"(\bN = (\d+), NB = (\d+), NPROW = (\d+), NPCOL = (\d+))"), result);
+    result.add_headline("flops", "FLOP/s", Better::higher,
+                        find_in(section, R"(^\s*GFLOPS = ([\d.eE+-]+),)").number(), 1e9);
+    judge(section, result);
+  }
+  for (const Match& match :
+       Pattern(R"(^(\d+)\s+\d+\s+\d+\s+([\d.]+)\s+([\d.]+)\s+\S+\s+(\S+)\s+(pass|FAIL))")
+           .all(text)) {
+    ToolResult& result = results.emplace_back(
+        ToolResult{.benchmark = "hpl", .failure = match.text(5) == "pass" ? "" : kFailed});
+    result.set("n", match.text());
+    result.add_headline("flops", "FLOP/s", Better::higher, match.number(3), 1e9);
+    result.add("solve_time", "s", Better::lower, match.number(2));
+    result.add("residual", "", Better::neither, match.number(4));
+  }
+  if (const Match error = find_in(text, R"(HPL ERROR.*\n(?:>>> (.*) <<<)?)");
+      error && results.empty()) {
+    results.push_back(
+        {.benchmark = "hpl", .failure = "HPL stopped with an error. " + error.text()});
+  }
+  Match tool = find_in(text, R"(^(HPL(?:-MxP)?-NVIDIA) (\S+))");
+  if (!tool) tool = find_in(text, R"(^(HPL)inpack (\d\S*))");
+  for (ToolResult& result : results) result.described.tool = {tool.text(), tool.text(2)};
+  return results;
+}
+
+}  // namespace
+
+ToolReader hpl_reader() {
+  return {
+      "HPL",
+      R"(^\s*T/V\s+N\s+NB|^HPLinpack \d|HPL[- ]MxP[- ](NVIDIA|Result)|^Size\s+LDA\s+Align|^HPL ERROR)",
+      read};
+}
+
+}  // namespace wattmark

@@ -1,0 +1,59 @@
+// The metrics.yml that iris-gpubench leaves.
+
+#include "formats/pattern.hpp"
+#include "formats/record.hpp"
+#include "formats/tool_output.hpp"
+#include "formats/yaml_mapping.hpp"
+#include "model/error.hpp"
+#include "text/numbers.hpp"
+
+namespace wattmark {
+namespace {
+
+ToolResults read(std::string_view text) {
+  // The file is flat, so anything else is a prompt or a note that was saved with it.
+  std::string mapping;
+  for (const Match& line : Pattern(R"(^[a-z_]+:(?: .*)?$)").all(text))
+    mapping += line.text(0) + '\n';
+  Record file;
+  for (const YamlEntry& entry : read_yaml_mapping(mapping, "metrics.yml")) {
+    if (file[entry.key]) throw Error("{} is given twice", entry.key);
+    if (entry.values.size() == 1) file.children.push_back({entry.key, entry.values[0]});
+  }
+  if (!file["total_energy"].number()) throw Error("it has no total_energy, and may be cut short");
+  const auto either = [&](std::string_view name, std::string_view old) -> const Record& {
+    return file[file[name] ? name : old];
+  };
+  ToolResult result{.name = either("benchmark", "image_name").text};
+  if (result.name.empty()) result.name = "iris-gpubench";
+  result.add_headline("score", "s", Better::lower, either("score", "time").number());
+  result.add_headline("wall_time", "s", Better::lower, file["elapsed_time"].number());
+  result.add_headline("gpu_energy", "J", Better::lower, file["total_energy"].number(),
+                      kKilowattHour.value);
+  result.add("energy", "J", Better::lower, file["total_energy"].number(), kKilowattHour.value);
+  result.add("carbon", "g", Better::lower, file["total_carbon"].number());
+  result.add("carbon_intensity", "g/kWh", Better::neither, file["av_carbon_forecast"].number());
+  // Its averages are per GPU and leave out idle samples, so they do not get the names of ours.
+  result.add("active_power_mean", "W", Better::neither, file["av_power"].number());
+  result.add("active_utilization_mean", "%", Better::neither, file["av_util"].number());
+  result.add("active_temperature_mean", "C", Better::neither, file["av_temp"].number());
+  result.add("active_memory_mean", "B", Better::neither, file["av_mem"].number(), kMebibyte);
+  result.add("active_clock_mean", "Hz", Better::neither, file["av_clk_speed"].number(), 1e6);
+  const int count = std::min(parse_count(file["device_count"].text).value_or(1), 64);
+  for (int i = 0; i < count && file["name"]; ++i)
+    result.gpus.push_back({.index = i, .name = file["name"].text, .vendor = "NVIDIA"});
+  result.notices.push_back(
+      {"sampled_energy",
+       "iris-gpubench sampled power every few seconds and left out the CPU, so "
+       "its energy can be well under what wattmark measures.",
+       true});
+  return {result};
+}
+
+}  // namespace
+
+ToolReader iris_gpubench_reader() {
+  return {"iris-gpubench", R"(^(total_energy|av_carbon_forecast|av_util):\s)", read};
+}
+
+}  // namespace wattmark

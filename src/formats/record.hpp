@@ -1,0 +1,27 @@
+// Data of no fixed shape, from JSON or from a table's row. Asking for what is not there is safe.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wattmark {
+
+struct Record {
+  std::string key;
+  std::string text;  ///< A scalar as it would be written; empty for anything else.
+  std::vector<Record> children;
+  bool exists = true;
+
+  explicit operator bool() const { return exists; }
+  const Record& operator[](std::string_view name) const;
+  std::optional<double> number() const;
+  std::vector<double> numbers() const;
+};
+
+/// Every JSON object in a text, and every object of a list of them, that holds `signature`. Log
+/// lines may lie around and among them. Throws if one is cut short or damaged.
+std::vector<Record> json_objects_in(std::string_view text, std::string_view signature);
+
+}  // namespace wattmark

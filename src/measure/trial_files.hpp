@@ -1,0 +1,22 @@
+// What a trial leaves in the run's folder.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/event.hpp"
+#include "store/run_folder.hpp"
+
+namespace wattmark {
+
+/// The folder for WATTMARK_FILES. With several trials each has its own, so that none overwrites
+/// another's files. `number` counts from 0, warm-up included.
+Path make_files_folder(const RunFolder& run, const Plan& plan, int number);
+
+/// The figures of the folder's metrics.yml, or a warning if that is broken.
+std::vector<decltype(Event::what)> facts_in(const Path& files);
+
+/// What a log has gained since `taken` bytes, or the end of that if it is huge. Moves `taken` on.
+std::string new_output(const Path& log, size_t& taken);
+
+}  // namespace wattmark

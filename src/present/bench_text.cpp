@@ -1,0 +1,86 @@
+#include "model/strf.hpp"
+#include "present/quantities.hpp"
+#include "present/summary_text.hpp"
+#include "present/table.hpp"
+
+namespace wattmark {
+namespace {
+
+std::string mean_power(const Results& results) {
+  const Metric* energy = results["energy"];
+  const Metric* time = results["wall_time"];
+  if (energy == nullptr || time == nullptr || time->value <= 0) return "-";
+  return quantity(energy->value / time->value, "W") + (energy->partial ? "*" : "");
+}
+
+std::vector<std::string> shown_metrics(const Summary& run) {
+  std::vector<std::string> names = run.headline;
+  for (const auto& [name, metric] : run.results.metrics) {
+    if (name == "link_share" || name.ends_with("_per_watt") || name.ends_with("_per_token"))
+      names.push_back(name);
+  }
+  std::erase_if(names, [&](const std::string& name) { return run.results[name] == nullptr; });
+  return names;
+}
+
+std::string remarks_text(const SetSummary& set, const Style& style) {
+  std::string text;
+  std::vector<std::string> notes;
+  for (const Summary& run : set.runs) {
+    for (const Remark& warning : run.warnings)
+      text += labelled(style, Tone::warning, "warning", strf("{}: {}", run.name, warning.message));
+    for (const Remark& note : run.notes) {
+      // The table has no carbon, and most notes are true of the whole machine.
+      const bool is_new = std::count(notes.begin(), notes.end(), note.message) == 0;
+      if (is_new && note.code != "carbon_world_average") notes.push_back(note.message);
+    }
+  }
+  for (const Remark& warning : set.warnings)
+    text += labelled(style, Tone::warning, "warning", warning.message);
+  for (const std::string& note : notes) text += labelled(style, Tone::faint, "note", note);
+  return text;
+}
+
+}  // namespace
+
+std::string bench_text(const SetSummary& set, const Style& style) {
+  using Kind = Table::Kind;
+  Table table({{"Benchmark", Kind::text},
+               {"Metric", Kind::text, 8},
+               {"Result", Kind::whole_text},
+               {"Trials", Kind::number, 1},
+               {"Energy", Kind::number, 5},
+               {"Power", Kind::number, 4},
+               {"GPU temp", Kind::number, 3},
+               {"CPU temp", Kind::number, 2}});
+  bool has_energy = false;
+  for (const Summary& run : set.runs) {
+    const std::vector<std::string> names = shown_metrics(run);
+    const Results& results = run.results;
+    if (run.status != Status::ok || names.empty()) {
+      table.add({printable(run.name), "", kStatusNames.at(static_cast<size_t>(run.status)), "", "",
+                 "", "", ""});
+      continue;
+    }
+    const Metric* energy = results["energy"];
+    const std::string about =
+        energy != nullptr && energy->source == Source::estimated && run.gpus.empty() ? "~" : "";
+    has_energy = has_energy || energy != nullptr;
+    table.add({printable(run.name), printable(names[0]), with_interval(*results[names[0]], style),
+               std::to_string(results[names[0]]->values.size()), about + brief(energy),
+               about + mean_power(results), brief(results["gpu_temperature_max"]),
+               brief(results["cpu_temperature_max"])});
+    for (size_t i = 1; i < names.size(); ++i)
+      table.add(
+          {"", printable(names[i]), with_interval(*results[names[i]], style), "", "", "", "", ""});
+  }
+  std::string text = table.render(style);
+  if (has_energy)
+    text +=
+        '\n' +
+        labelled(style, Tone::faint, "note",
+                 "Intervals are 95%. Energy is for one trial, over all measured GPUs and CPUs.");
+  return text + remarks_text(set, style);
+}
+
+}  // namespace wattmark

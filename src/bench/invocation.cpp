@@ -48,7 +48,8 @@ void settle_values(const Named<std::string>& given, bool is_quick, Invocation& m
     try {
       if (text) made.values.set(parameter.name, parameter.checked(*text));
     } catch (const Error& error) {
-      if (set != nullptr) throw Error("--set {}: {}", parameter.name, error.what());
+      if (set != nullptr)
+        throw Error("--set {}.{}: {}", made.manifest.name, parameter.name, error.what());
       made.obstacle = strf("{}: {}", parameter.name, error.what());
     }
     if (text) continue;

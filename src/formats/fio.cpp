@@ -1,7 +1,7 @@
-// fio's JSON, terse and normal output. The last two are first put into the shape of the JSON.
-
 #include <cmath>
+#include <system_error>
 
+#include "formats/fio_text.hpp"
 #include "formats/pattern.hpp"
 #include "formats/record.hpp"
 #include "formats/tool_output.hpp"
@@ -11,11 +11,6 @@
 
 namespace wattmark {
 namespace {
-
-Record scalar(std::string key, std::optional<double> value) {
-  return {
-      .key = std::move(key), .text = value ? strf("{}", *value) : "", .exists = value.has_value()};
-}
 
 /// In bytes, so that 4k, 4096 and 4096B compare as equal.
 std::string size_text(const std::string& text) {
@@ -100,6 +95,12 @@ ToolResult read_job(const Record& job, const Record& file) {
           "be compared with direct I/O. Use direct=1.");
     }
   }
+  if (find(result.described.parameters, "direct") == nullptr) {
+    result.notices.push_back({"direct_unknown",
+                              "This output does not say whether the I/O was direct. If it was not, "
+                              "the page cache was measured.",
+                              true});
+  }
   for (const char* side : {"read", "write", "trim", "mixed"}) add_direction(job[side], result);
   for (const Reported& metric : result.metrics) {
     if (metric.name.ends_with(is_random ? "_iops" : "_bandwidth"))
@@ -110,110 +111,42 @@ ToolResult read_job(const Record& job, const Record& file) {
               result);
   if (result.metrics.empty()) result.failure = "fio did no I/O";
   if (job["error"].number().value_or(0) != 0)
-    result.failure = strf("fio stopped with error {}", job["error"].text);
+    result.failure =
+        strf("fio stopped with error {} ({})", job["error"].text,
+             std::generic_category().message(parse_count(job["error"].text).value_or(0)));
   return result;
 }
 
-/// 85.1k operations, or 19.2MiB. Before version 3, fio wrote KB for 1024 bytes.
-std::optional<double> scaled_by_prefix(const Match& match, size_t group, bool is_binary) {
-  const std::string prefix = lower_case(match.text(group + 1));
-  const double power =
-      prefix.empty() ? 0 : 1 + static_cast<double>(std::string_view("kmgt").find(prefix[0]));
-  if (!match.number(group)) return std::nullopt;
-  return *match.number(group) * std::pow(is_binary || prefix.ends_with('i') ? 1024 : 1000, power);
+/// In milliseconds.
+double longest_runtime(const Record& job) {
+  return std::max(job["read"]["runtime"].number(), job["write"]["runtime"].number()).value_or(0);
 }
 
-Record direction_from_text(std::string_view text) {
-  const std::string_view line = text.substr(0, text.find('\n', 1));
-  const Match bandwidth = find_in(line, R"((?i)\b(BW)=\s*([\d.]+)\s*([kmgt]i?)?B/s)");
-  Record side{.key = find_in(line, R"((\w+))").text()};
-  side.children.push_back(
-      scalar("iops", scaled_by_prefix(find_in(line, R"((?i)IOPS=\s*([\d.]+)([km])?)"), 1, false)));
-  side.children.push_back(
-      scalar("bw_bytes", scaled_by_prefix(bandwidth, 2, bandwidth.text() == "bw")));
-  side.children.push_back(scalar("bw", side["bw_bytes"].number()));
-  const Match table = find_in(text, R"(\bc?lat percentiles \((\w)sec\):\s*\n((?:\s*\|.*\n)+))");
-  const double nanoseconds = table.text() == "n" ? 1 : table.text() == "u" ? 1e3 : 1e6;
-  Record percentiles{.key = "percentile"};
-  const std::string cells = table.text(2);
-  for (const Match& cell : Pattern(R"(([\d.]+)th=\[\s*(\d+)\])").all(cells)) {
-    percentiles.children.push_back(scalar(cell.text(), cell.number(2).value_or(0) * nanoseconds));
-  }
-  side.children.push_back({.key = "clat_ns", .children = {percentiles}});
-  return side;
-}
-
-Record job_from_text(std::string_view section, std::string_view before) {
-  const Match head = find_in(section, R"(^\s*(.+?): \(groupid=(\d+), jobs=(\d+)\): err=\s*(\d+))");
-  const Match depths = find_in(section, R"(IO depths\s*:(.*>=64=[\d.]+%))");
-  if (!depths) throw Error("job {} is cut short", head.text());
-  Record job{
-      .children = {{"jobname", head.text()}, {"groupid", head.text(2)}, {"error", head.text(4)}}};
-  Record options{.key = "job options"};
-  for (
-      const Match& line :
-      Pattern(
-          R"(^\s*(.+?): \(g=(\d+)\): rw=(\w+), bs=(?:\(R\) )?([^-,]+)-([^,/]+).*ioengine=(\S+), iodepth=(\d+))")
-          .all(before)) {
-    if (line.text() != head.text() || line.text(2) != head.text(2)) continue;
-    options.children = {{"rw", line.text(3)},
-                        {"bs", line.text(4) == line.text(5) ? line.text(4) : ""},
-                        {"ioengine", line.text(6)},
-                        {"iodepth", line.text(7)},
-                        {"numjobs", head.text(3)}};
-  }
-  job.children.push_back(options);
-  for (const std::string_view side :
-       Pattern(R"(^\s*(?:read|write|trim|mixed)\s*: (?:IOPS|io)=)").sections(section)) {
-    job.children.push_back(direction_from_text(side));
-  }
-  Record levels{.key = "iodepth_level"};
-  for (const Match& level : Pattern(R"(((?:>=)?\d+)=([\d.]+)%)").all(depths.groups[1]))
-    levels.children.push_back({level.text(), level.text(2)});
-  job.children.push_back(levels);
-  return job;
-}
-
-Record file_from_text(std::string_view text) {
-  Record jobs{.key = "jobs"};
-  for (const std::string_view section :
-       Pattern(R"(^.+: \(groupid=\d+, jobs=\d+\): err=)").sections(text)) {
-    jobs.children.push_back(job_from_text(section, text.substr(0, section.data() - text.data())));
-  }
-  for (const Match& line : Pattern(R"(^([345]);(fio-[^;]+);.*)").all(text)) {
-    const std::vector<std::string_view> cells = split(line.groups[0], ';');
-    if (cells.size() < 120) throw Error("a terse line is cut short");
-    Record& job = jobs.children.emplace_back(
-        Record{.children = {{"jobname", std::string(cells[2])}, {"error", std::string(cells[4])}}});
-    for (const auto& [name, at] : {std::pair("read", 5), {"write", line.text() == "5" ? 52 : 46}}) {
-      Record percentiles{.key = "percentile"};
-      for (int i = at + 12; i < at + 32; ++i) {
-        const Match cell = find_in(cells[i], "(.*)%=(.*)");
-        percentiles.children.push_back({cell.text(), cell.text(2)});
-      }
-      job.children.push_back({name,
-                              "",
-                              {{"bw", std::string(cells[at + 1])},
-                               {"iops", std::string(cells[at + 2])},
-                               {"clat", "", {percentiles}}}});
-    }
-  }
-  return {.children = {{"fio version", find_in(text, R"(^(?:[345];)?fio[- ](\d[^;\s]*))").text()},
-                       jobs}};
+/// --status-interval prints the running totals again and again, and only the last is a result.
+bool is_continued_by(const Record& report, const Record& next) {
+  if (report["jobs"].children.empty() || next["jobs"].children.empty()) return false;
+  const Record& job = report["jobs"].children[0];
+  const Record& later = next["jobs"].children[0];
+  if (job["pid"]) return !job["pid"].text.empty() && job["pid"].text == later["pid"].text;
+  // A job that had run for longer than the time between two reports was running at the first.
+  const double between =
+      next["timestamp_ms"].number().value_or(0) - report["timestamp_ms"].number().value_or(0);
+  return job["jobname"].text == later["jobname"].text && between > 0 &&
+         longest_runtime(later) > between;
 }
 
 ToolResults read(std::string_view text) {
   std::vector<Record> files;
   if (contains(text, "\"fio version\"")) files = json_objects_in(text, "\"fio version\"");
-  if (files.empty()) files.push_back(file_from_text(text));
+  if (files.empty()) files = fio_reports_in(text);
   ToolResults results;
   for (const Record& file : files) {
+    if (&file != &files.back() && is_continued_by(file, (&file)[1])) continue;
     const std::vector<Record>& jobs = file[file["jobs"] ? "jobs" : "client_stats"].children;
     for (const Record& job : jobs) {
       ToolResult& result = results.emplace_back(read_job(job, file));
       const auto clones = std::count_if(jobs.begin(), jobs.end(), [&](const Record& other) {
-        return other["jobname"].text == result.name && other["groupid"] &&
-               other["groupid"].text == job["groupid"].text;
+        return other["groupid"] && other["groupid"].text == job["groupid"].text;
       });
       if (clones < 2) continue;
       result.warn(

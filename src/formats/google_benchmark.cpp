@@ -1,6 +1,7 @@
 #include <map>
 #include <numeric>
 
+#include "formats/pattern.hpp"
 #include "formats/record.hpp"
 #include "formats/tool_output.hpp"
 #include "model/error.hpp"
@@ -56,9 +57,13 @@ ToolResults read(std::string_view text) {
     std::vector<std::string> names;
     std::map<std::string, std::vector<const Record*>> rows;
     for (const Record& row : file["benchmarks"].children) {
-      const std::string& name = row[row["run_name"] ? "run_name" : "name"].text;
-      const bool is_aggregate = row["run_type"].text == "aggregate";
-      if (is_aggregate && (row["aggregate_name"].text != "mean" || rows.contains(name))) continue;
+      // Old versions mark an aggregate only by the end of its name.
+      const Match old = row["run_name"]
+                            ? Match()
+                            : find_in(row["name"].text, "(.*)_(mean|median|stddev|cv|BigO|RMS)$");
+      const std::string name = old ? old.text() : row[row["run_name"] ? "run_name" : "name"].text;
+      const std::string aggregate = old ? old.text(2) : row["aggregate_name"].text;
+      if (!aggregate.empty() && (aggregate != "mean" || rows.contains(name))) continue;
       if (!rows.contains(name)) names.push_back(name);
       rows[name].push_back(&row);
     }

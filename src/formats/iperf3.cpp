@@ -38,15 +38,22 @@ ToolResult read_json(const Record& test) {
 
   const auto rate = [&](std::string_view sum) { return end[sum]["bits_per_second"].number(); };
   const std::optional<double> lost = end["sum"]["lost_percent"].number();
-  std::optional<double> received = rate("sum_received");
   // A server that sent does not learn what arrived, and writes 0.
-  if (received == 0.0 && start["accepted_connection"]) received = rate("sum_sent");
+  const auto is_blind = [&](const std::string& way) {
+    return start["accepted_connection"] && rate("sum_received" + way) == 0.0;
+  };
+  const auto arrived = [&](const std::string& way) {
+    return rate((is_blind(way) ? "sum_sent" : "sum_received") + way);
+  };
+  std::optional<double> received = arrived("");
   if (!received && rate("sum")) received = *rate("sum") * (1 - lost.value_or(0) / 100);
   result.add_headline("bitrate", "bit/s", Better::higher, received);
-  result.add("bitrate_reverse", "bit/s", Better::higher, rate("sum_received_bidir_reverse"));
+  result.add("bitrate_reverse", "bit/s", Better::higher, arrived("_bidir_reverse"));
   result.add("retransmits", "", Better::lower, end["sum_sent"]["retransmits"].number());
-  result.add("packet_loss", "%", Better::lower, lost);
-  result.add("jitter", "s", Better::lower, end["sum"]["jitter_ms"].number(), 1e-3);
+  if (!is_blind("")) {
+    result.add("packet_loss", "%", Better::lower, lost);
+    result.add("jitter", "s", Better::lower, end["sum"]["jitter_ms"].number(), 1e-3);
+  }
   if (result.failure.empty() && received == 0.0) result.failure = "nothing was received";
   if (result.failure.empty())
     check_cpu(end["cpu_utilization_percent"],
@@ -59,16 +66,16 @@ ToolResult read_text(std::string_view text) {
                     .failure = find_in(text, R"(iperf3: ((?:error|interrupt) - .*))").text()};
   result.set("server", find_in(text, R"(Connecting to host (\S+),)").text());
   if (!result.failure.empty()) return result;
-  const size_t streams = Pattern(R"(^\s*\[\s*\d+\]\s+local )").all(text).size();
-  const bool is_both_ways = contains(text, "[TX-C]");
+  const size_t streams = Pattern(R"(\[\s*\d+\]\s+local )").all(text).size();
+  const bool is_both_ways = contains(text, "[TX-C]") || contains(text, "[RX-S]");
   result.set("protocol", contains(text, "Datagrams") ? "UDP" : "TCP");
   if (streams > 0) result.set("streams", std::to_string(is_both_ways ? streams / 2 : streams));
   result.set("reverse", contains(text, "Reverse mode") ? "true" : "false");
 
   const auto rows = [&](const std::string& id, const std::string& ending) {
     return Pattern(
-               R"(^\s*\[\s*)" + id +
-               R"(\](?:\[TX-C\])?\s+[\d.,]+-\s*[\d.,]+\s+sec\s+\S+ \w+\s+([\d.,]+) ([KMGT]?)(bits|Bytes)/sec\s+)" +
+               R"(\[\s*)" + id +
+               R"(\](?:\[TX-C\]|\[RX-S\])?\s+[\d.,]+-\s*[\d.,]+\s+sec\s+\S+ \w+\s+([\d.,]+) ([KMGT]?)(bits|Bytes)/sec\s+)" +
                ending)
         .all(text);
   };
@@ -78,6 +85,7 @@ ToolResult read_text(std::string_view text) {
   // Before 3.2, a UDP test ends with one row, for what was sent.
   const bool is_as_sent = totals.empty() && find_in(text, R"(Sent \d+ datagrams)");
   if (is_as_sent) totals = rows(id, R"(.*\(([\d.,e-]+)%\)[ \t]*$)");
+  if (totals.empty() && contains(text, "Accepted connection")) totals = rows(id, "().*sender");
   if (totals.size() != 1) throw Error("it is cut short, before the receiver's total");
   const Match& total = totals[0];
   const double power = total.text(2).empty()
@@ -110,7 +118,12 @@ ToolResults read(std::string_view text) {
   std::vector<std::string_view> tests =
       Pattern("Connecting to host |Accepted connection from ").sections(text);
   if (tests.empty()) tests = {text};
-  for (const std::string_view test : tests) results.push_back(read_text(test));
+  for (const std::string_view test : tests) {
+    // --get-server-output repeats the test as the server saw it.
+    const bool is_repeat =
+        !results.empty() && test.starts_with("Accepted") && contains(text, "Server output:");
+    if (!is_repeat) results.push_back(read_text(test));
+  }
   return results;
 }
 

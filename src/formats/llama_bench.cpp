@@ -124,6 +124,8 @@ ToolResult describe(const Record& row, const std::string& build) {
 }
 
 ToolResults read(std::string_view text) {
+  if (contains(text, "INSERT INTO"))
+    throw Error("its SQL form is not read. Use -o json, csv or md");
   std::vector<Record> rows = find_in(text, R"re("(?:avg_ts|build_commit)"\s*:)re")
                                  ? json_objects_in(text, "\"avg_ts\"")
                                  : csv_rows(text);

@@ -36,8 +36,10 @@ std::optional<size_t> extent_of(std::string_view text) {
 std::string repaired(std::string_view json) {
   static const Pattern is_json(R"(^(["{}\],]|\[\s*($|[{"])|-?[0-9.eE+-]+,?$))");
   static const Pattern not_a_number(R"([:,\[]\s*(-?(?:nan|inf|NaN|Infinity))\b)");
+  static const Pattern bracket_then_log(R"(^([\]\[}][\]\[},]*)[A-Za-z~.])");
   std::string kept;
   for (std::string_view line : split(json, '\n')) {
+    if (const Match glued = bracket_then_log.first(line)) line = glued.groups[1];
     if (!is_json.first(line)) continue;
     while (const Match match = not_a_number.first(line)) {
       const size_t at = match.groups[1].data() - line.data();

@@ -42,6 +42,8 @@ ToolResults read(std::string_view text) {
   for (const std::string_view run : runs) {
     if (Pattern("total number of events:").all(run).size() > 1)
       throw Error("two runs have lost the lines between them");
+    // `prepare` and `cleanup` print the banner too.
+    if (runs.size() > 1 && !find_in(run, "Running the test|CPU speed|FATAL")) continue;
     results.push_back(read_one(run));
   }
   return results;

@@ -136,7 +136,45 @@ TEST(NcclTests, TakesTheLargestSizeOutOfPlaceAndNotTheAverage) {
   EXPECT_THROW(one(table), Error);
 }
 
+TEST(NcclTests, ReadsLabelledLinesAndPrefersFloat) {
+  const ToolResult result =
+      one("0: # Rank 0\n0: # Rank 1\n0: # size count type redop time algbw busbw error\n0: 8 8 "
+          "int8 sum 1 9 9 0\n"
+          "0: 16 16 int8 sum 1 3 3 0\nNCCL INFO done  16 4 float sum 1 14 7 0\n0: # Avg bus "
+          "bandwidth : 1\n");
+  EXPECT_EQ(figure(result, "bus_bandwidth"), 7e9);
+  EXPECT_EQ(result.benchmark, "nccl-other") << "all-reduce on two ranks has equal bandwidths";
+}
+
+TEST(Fio, AReportIsWholeOnlyWithAllItsJobsAndSupersedesItsSnapshots) {
+  const auto job = [](int iops) {
+    return strf(
+        "j: (groupid=0, jobs=1): err= 0: pid=7\n  read: IOPS={}, BW=8Mibit/s\n  IO depths : "
+        "1=100.0%, >=64=0.0%\n",
+        iops);
+  };
+  EXPECT_THROW(one("Starting 2 processes\n" + job(5)), Error);
+  EXPECT_TRUE(warns(read_tool_output(job(5) + job(6)).at(1), "part_of_group"));
+  const ToolResult last = one(job(5) + "Run status group 0\n" + job(6) + "Run status group 0\n");
+  EXPECT_EQ(figure(last, "read_iops"), 6);
+  EXPECT_EQ(figure(last, "read_bandwidth"), 0x1p20);
+}
+
+TEST(Iperf3, LabelledLinesAndTheServersCopyMakeOneTest) {
+  const std::string row = "n1:  [  5] 0.00-1.00 sec 1 GBytes 9.5 Gbits/sec  receiver\n";
+  EXPECT_EQ(figure(one("n1:  Connecting to host a, port 1\n" + row +
+                       "Server output:\nAccepted connection from b\n" + row),
+                   "bitrate"),
+            9.5e9);
+}
+
 TEST(OtherForms, GiveTheirFigures) {
+  EXPECT_EQ(
+      figure(
+          one(R"({"context": {"mhz_per_cpu": 1}, "benchmarks": [{"name": "a", "real_time": 2e9}, {"name": "a_stddev", "real_time": 1}]})"),
+          "time_per_iteration"),
+      2);
+  EXPECT_EQ(figure(one("[\n{\n\"n_gen\": 8,\n\"avg_ts\": 3\n}llama-bench: done\n]\n"), "tg8"), 3);
   EXPECT_EQ(figure(one("Size LDA Align. Time(s) GFlops Residual Residual(norm) Check\n1000 1000 4 "
                        "0.010 66.5 1.0e-12 3.5e-02 pass\n"),
                    "flops"),

@@ -93,9 +93,10 @@ TEST_F(Terminal, TheSummaryFitsANarrowOneAndHonoursNoColor) {
   open(40);
   write("job", "wattmark run --out r --repeat 2 --work 5:image -- true");
   type("sh job");
-  wait_to_see("Saved in r");
+  wait_to_see("Saved in r\n$");
   EXPECT_EQ(tmux("capture-pane -p -S - | grep -c ."), tmux("capture-pane -p -J -S - | grep -c ."))
-      << "a line wrapped";
+      << "a line wrapped in\n"
+      << screen();
   EXPECT_THAT(tmux("capture-pane -p -e -S -"), HasSubstr("\033[32mok"));
   type("clear; NO_COLOR=1 wattmark show r; echo sh''own");
   wait_to_see("shown");

@@ -136,9 +136,13 @@ std::optional<Joules> GpuEnergyMeter::between_steps(const Trial& trial) const {
   const CounterStepped* last = nearest(end_steps_, trial.end);
   if (first == nullptr || last == nullptr) return std::nullopt;
   // Each end is reckoned from the step on its outer side, where the card's power is steady.
+  // Where the two methods disagree, the power is put on the counter's scale.
+  const std::optional<Comparison> unlike = troubles().disagreement;
+  const double scale =
+      unlike && unlike->integral > Joules(0) ? unlike->counter / unlike->integral : 1;
   const Seconds step_before = first->stepped_at - first->period;
-  const Joules at_begin = first->before + first->outside * (trial.begin - step_before);
-  const Joules at_end = last->after - last->outside * (last->stepped_at - trial.end);
+  const Joules at_begin = first->before + first->outside * scale * (trial.begin - step_before);
+  const Joules at_end = last->after - last->outside * scale * (last->stepped_at - trial.end);
   if (at_end <= at_begin) return std::nullopt;
   return at_end - at_begin;
 }

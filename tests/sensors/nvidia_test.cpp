@@ -22,7 +22,8 @@ class Nvml : public Sandbox {
     return std::abs(result.value("gpu_energy") / truth - 1);
   }
 
-  static void expect_steady(const Result& result, double watts, double tolerance = 0.01) {
+  /// These runs last about a second, in which a sampler that is 60 ms late is 3% out.
+  static void expect_steady(const Result& result, double watts, double tolerance = 0.03) {
     const double truth = watts * result.value("wall_time");
     EXPECT_NEAR(result.value("gpu_energy"), truth, truth * tolerance);
     EXPECT_FALSE(result.is_partial("gpu_energy"));

@@ -9,11 +9,14 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/wattmark-build
 needs_build=(g++:c++ cmake:cmake ninja-build:ninja pkg-config:pkg-config ccache:ccache
   'libcli11-dev:<CLI/CLI.hpp>' 'nlohmann-json3-dev:<nlohmann/json.hpp>'
   'libyaml-cpp-dev:<yaml-cpp/yaml.h>' 'libfmt-dev:<fmt/core.h>' 'libspdlog-dev:<spdlog/spdlog.h>'
-  'libre2-dev:<re2/re2.h>' 'libboost-dev:<boost/math/distributions/students_t.hpp>')
+  'libre2-dev:<re2/re2.h>' 'libboost-dev:<boost/math/distributions/students_t.hpp>'
+  'libcurl4-openssl-dev:<curl/curl.h>')
 # shellcheck disable=SC2034
 needs_test=('libgtest-dev:<gtest/gtest.h>' 'libgmock-dev:<gmock/gmock.h>'
   'librapidcheck-dev:<rapidcheck.h>' sysbench:sysbench tmux:tmux time:/usr/bin/time
-  tzdata:/usr/share/zoneinfo/Europe/London mount:mount fio:fio iperf3:iperf3)
+  tzdata:/usr/share/zoneinfo/Europe/London mount:mount fio:fio iperf3:iperf3
+  'libcpp-httplib-dev:<httplib.h>' 'libssl-dev:<openssl/ssl.h>' 'zlib1g-dev:<zlib.h>'
+  'libbrotli-dev:<brotli/decode.h>' openssl:openssl strace:strace faketime:faketime)
 
 fail() {
   echo "error: $*" >&2

@@ -18,13 +18,14 @@ wattmark_folder(formats USES model text PRIVATE wattmark_re2 wattmark_yaml
                 nlohmann_json::nlohmann_json)
 wattmark_folder(sensors USES model os text)
 wattmark_folder(store USES model os text PRIVATE nlohmann_json::nlohmann_json)
-wattmark_folder(grid USES model text)
+wattmark_folder(grid USES model os text formats)
 wattmark_folder(launch USES model os)
 wattmark_folder(present USES model os analysis)
 wattmark_folder(measure USES analysis formats sensors store grid launch present)
 wattmark_folder(bench USES measure)
 wattmark_folder(cli USES bench PRIVATE CLI11::CLI11)
 
+target_include_directories(wattmark_os SYSTEM PRIVATE "${CURL_INCLUDE}")
 target_include_directories(wattmark_analysis SYSTEM PRIVATE "${BOOST_MATH_INCLUDE}")
 set_source_files_properties(model/run.cpp PROPERTIES
                             COMPILE_DEFINITIONS WATTMARK_VERSION="${PROJECT_VERSION}")

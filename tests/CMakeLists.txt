@@ -20,6 +20,14 @@ wattmark_stand_in(workload)
 wattmark_stand_in(tiny_model)
 wattmark_stand_in(stepped_clock)
 
+pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
+find_package(OpenSSL REQUIRED)
+add_executable(grid_service fakes/grid_service.cpp)
+set_target_properties(grid_service PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${fakes}")
+wattmark_stand_in(grid_service)
+target_compile_options(grid_service PRIVATE -O0)
+target_link_libraries(grid_service PRIVATE PkgConfig::HTTPLIB OpenSSL::SSL Threads::Threads)
+
 add_library(test_paths INTERFACE)
 target_compile_definitions(test_paths INTERFACE
   WATTMARK_PROGRAM="${PROJECT_BINARY_DIR}/bin/wattmark" FAKES_FOLDER="${fakes}"
@@ -44,7 +52,7 @@ target_link_libraries(test_support PUBLIC wattmark_cli GTest::gmock GTest::gtest
 function(wattmark_tests target)
   add_executable(${target} ${ARGN})
   target_link_libraries(${target} PRIVATE test_support)
-  add_dependencies(${target} wattmark workload tiny_model stepped_clock)
+  add_dependencies(${target} wattmark workload tiny_model stepped_clock grid_service)
   set(common DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 180
       ENVIRONMENT RC_PARAMS=seed=20261225)
   gtest_discover_tests(${target} TEST_FILTER "-Root*:Nvml*:Slow*" ${common})

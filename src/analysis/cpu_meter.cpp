@@ -28,8 +28,8 @@ CpuMeter::Sums& CpuMeter::Sums::operator+=(const Sums& other) {
   return *this;
 }
 
-CpuMeter::CpuMeter(const Timeline& timeline, Cadence cadence)
-    : timeline_(&timeline), cadence_(cadence) {
+CpuMeter::CpuMeter(const Timeline& timeline, Cadence cadence, const Bins* bins)
+    : timeline_(&timeline), bins_(bins), cadence_(cadence) {
   cadence_.period = std::min(cadence_.period, kLongestCpuPeriod);
 }
 
@@ -86,14 +86,19 @@ void CpuMeter::add_energy(Counter& counter, CounterReading reading) {
       energy_between({changed, before->value}, reading, counter.zone.range);
   if (!rise) return;
   timeline_->split(before->time, reading.time, [&](size_t cell, Seconds begin, Seconds end) {
-    counter.sums[cell] += {*rise * ((end - begin) / step), end - begin};
+    const Joules part = *rise * ((end - begin) / step);
+    counter.sums[cell] += {part, end - begin};
+    if (bins_ != nullptr) counter.profile.add(*bins_, cell, begin, end, part.value);
   });
 }
 
 void CpuMeter::add_times(const Reading& reading) {
   const auto spread = [&](Cells<Seconds>& cells, Seconds since, Seconds amount) {
     timeline_->split(since, reading.time, [&](size_t cell, Seconds begin, Seconds end) {
-      cells[cell] += amount * ((end - begin) / (reading.time - since));
+      const Seconds part = amount * ((end - begin) / (reading.time - since));
+      cells[cell] += part;
+      if (&cells == &workload_ && bins_ != nullptr)
+        workload_profile_.add(*bins_, cell, begin, end, part.value);
     });
   };
   if (reading.has(Channel::host_busy)) {
@@ -125,6 +130,29 @@ std::optional<Figure> CpuMeter::energy(Zone::Kind kind, const Scope& scope) cons
         figure.partial || cadence_.falls_short(scope, sums.time) || sums.energy == Joules(0);
   }
   return figure.value > 0 ? std::optional(figure) : std::nullopt;
+}
+
+Binned CpuMeter::binned_energy(const Scope& scope) const {
+  Binned amounts;
+  for (const Counter& counter : counters_) {
+    if (counter.zone.kind != Zone::Kind::platform && !counter.is_twin())
+      counter.profile.add_to(amounts, scope);
+  }
+  return amounts;
+}
+
+Binned CpuMeter::binned_workload_time(const Scope& scope) const {
+  Binned amounts;
+  workload_profile_.add_to(amounts, scope);
+  // What the readings missed was used after the last of them.
+  const std::optional<Figure> whole = workload_time(scope);
+  if (whole && bins_ != nullptr && scope.trial->ending && !amounts.empty()) {
+    const double unread = std::max(whole->value - sum_of(amounts), 0.0);
+    amounts[scope.is_whole_trial
+                ? bins_->around(bins_->anchor() + scope.trial->end - Seconds(1e-3)).begin.value
+                : amounts.rbegin()->first] += unread;
+  }
+  return amounts;
 }
 
 std::optional<Figure> CpuMeter::highest_temperature(const Scope& scope) const {

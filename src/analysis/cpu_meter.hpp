@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "analysis/profile.hpp"
 #include "analysis/series.hpp"
 #include "model/reading.hpp"
 
@@ -24,7 +25,7 @@ inline constexpr Seconds kLongestCpuPeriod{30};
 
 class CpuMeter {
  public:
-  CpuMeter(const Timeline& timeline, Cadence cadence);
+  CpuMeter(const Timeline& timeline, Cadence cadence, const Bins* bins = nullptr);
 
   void set_zones(const std::vector<Zone>& zones);
   void add(const Reading& reading);
@@ -36,6 +37,10 @@ class CpuMeter {
   std::optional<Figure> workload_time(const Scope& scope) const;
   /// CPU time of every process on the machine.
   Seconds host_time(const Scope& scope) const { return host_.over(scope); }
+
+  /// When the packages' and DRAM's energy, and the workload's CPU time, were used.
+  Binned binned_energy(const Scope& scope) const;
+  Binned binned_workload_time(const Scope& scope) const;
 
   std::optional<Figure> highest_temperature(const Scope& scope) const;
 
@@ -54,6 +59,7 @@ class CpuMeter {
     std::optional<CounterReading> latest;
     Seconds changed;  ///< When it took its latest value.
     Cells<Sums> sums;
+    Profile profile;
     std::optional<size_t> sibling;  ///< The first die of the same package.
     int like_sibling = 0;
     int unlike_sibling = 0;
@@ -66,12 +72,14 @@ class CpuMeter {
   void add_times(const Reading& reading);
 
   const Timeline* timeline_;
+  const Bins* bins_;
   Cadence cadence_;
   std::vector<Counter> counters_;
   Cells<Highest> temperature_;
   Seconds temperature_read_;
   Cells<Seconds> host_;
   Cells<Seconds> workload_;
+  Profile workload_profile_;
   std::optional<Reading> latest_host_;
   Seconds workload_read_;
   Seconds workload_time_;

@@ -7,7 +7,8 @@ namespace wattmark {
 Evidence::Evidence(RunHeader run_header)
     : header(std::move(run_header)),
       cadence{header.plan.interval, !header.origin},
-      cpu(timeline, cadence),
+      ledger(header),
+      cpu(timeline, cadence, &ledger.bins),
       states(timeline, cadence) {}
 
 void Evidence::add_event(const Event& event) {
@@ -43,9 +44,13 @@ void Evidence::add(Seconds, const Described& latest) {
 
 void Evidence::add(Seconds, const Notice& notice) {
   // Each trial of a benchmark may give the same warning, with figures of its own.
+  const auto words_of = [&](std::string message) {
+    if (described && timeline.trials().size() > 1)
+      std::erase_if(message, [](char c) { return (c >= '0' && c <= '9') || c == '.'; });
+    return message;
+  };
   const auto same = [&](const Notice& other) {
-    return other.message == notice.message ||
-           (other.code == notice.code && described && timeline.trials().size() > 1);
+    return words_of(other.message) == words_of(notice.message);
   };
   if (std::none_of(notices.begin(), notices.end(), same)) notices.push_back(notice);
 }
@@ -55,7 +60,8 @@ void Evidence::add(Seconds, const GpusFound& found) {
   gpus_found = found;
   gpus.reserve(found.gpus.size());
   for (const GpuFacts& facts : found.gpus) {
-    gpus.push_back({facts, GpuEnergyMeter(timeline, cadence, facts), GpuGauges(timeline, cadence)});
+    gpus.push_back({facts, GpuEnergyMeter(timeline, cadence, facts, &ledger.bins),
+                    GpuGauges(timeline, cadence)});
   }
 }
 

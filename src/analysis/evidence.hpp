@@ -8,6 +8,7 @@
 #include "analysis/gpu_energy.hpp"
 #include "analysis/gpu_gauges.hpp"
 #include "analysis/gpu_states.hpp"
+#include "analysis/ledger.hpp"
 #include "model/journal_sink.hpp"
 #include "model/summary.hpp"
 
@@ -26,7 +27,7 @@ struct GpuEvidence {
 class Evidence : public JournalSink {
  public:
   explicit Evidence(RunHeader run_header);
-  // The meters point at the timeline.
+  // The meters point at the timeline and the bins.
   Evidence(const Evidence&) = delete;
   Evidence& operator=(const Evidence&) = delete;
 
@@ -40,6 +41,7 @@ class Evidence : public JournalSink {
   RunHeader header;
   Cadence cadence;
   Timeline timeline;
+  Ledger ledger;
   CpuMeter cpu;
   GpuStates states;
   std::vector<GpuEvidence> gpus;
@@ -59,6 +61,8 @@ class Evidence : public JournalSink {
   void add(Seconds time, const Marked& marked) { timeline.mark(time, marked.name); }
   void add(Seconds, const Reported& reported) { timeline.report(reported); }
   void add(Seconds, const RunEnded& ended) { ending = ended; }
+  void add(Seconds, const GridRead& read) { ledger.add(read); }
+  void add(Seconds, const CarbonFilled& filled) { ledger.add(filled); }
   void add(Seconds, const Described& latest);
   void add(Seconds, const Notice& notice);
   void add(Seconds, const GpusFound& found);

@@ -61,38 +61,65 @@ CpuEnergy record_cpu_energy(const Evidence& evidence, const std::vector<Scope>& 
   return cpu;
 }
 
-void record_per_unit(const std::vector<Scope>& scopes, const Work& work, const Series& energy,
-                     const Series& carbon, Results& results) {
-  const auto add = [&](std::string_view name, std::string_view unit, Series series) {
-    // A trial that did not succeed did an unknown share of the work.
-    bool any_succeeded = false;
-    for (size_t i = 0; i < scopes.size(); ++i) {
-      if (!scopes[i].trial->succeeded()) series[i].reset();
-      any_succeeded = any_succeeded || (scopes[i].trial->succeeded() && scopes[i].is_counted);
-    }
-    record(results, {name, strf("{}/{}", unit, work.unit), Better::lower}, scopes,
-           scaled(std::move(series), 1 / work.amount),
-           any_succeeded ? "there is no energy figure" : "no trial finished its work");
-  };
-  add("time_per_unit", "s", series_over(scopes, [](const Scope& scope) {
-        return std::optional(Figure{scope.duration.value});
-      }));
-  add("energy_per_unit", "J", energy);
-  add("carbon_per_unit", "g", carbon);
+/// Adds a sensor's energy in the proportions of `shape`, or evenly if that says nothing, so that
+/// the bins always add up to the figure that is reported.
+void distribute(const std::optional<Figure>& energy, const Binned& shape, Usage& usage) {
+  if (!energy) return;
+  const Binned& weights = sum_of(shape) > 0 ? shape : usage.time;
+  const double whole = sum_of(weights);
+  for (const auto& [begin, weight] : weights) {
+    usage.energy[begin] += energy->value * (weight / whole);
+    usage.time.try_emplace(begin);
+  }
 }
 
 }  // namespace
 
-void record_footprint(const Evidence& evidence, const std::vector<Scope>& scopes,
-                      const std::optional<Work>& work, Results& results) {
+Usage& Usage::operator+=(const Usage& other) {
+  for (const auto& [begin, seconds] : other.time) time[begin] += seconds;
+  for (const auto& [begin, joules] : other.energy) energy[begin] += joules;
+  return *this;
+}
+
+Usage Footprint::over_all_scopes() const {
+  Usage all;
+  for (const Usage& each : usage) all += each;
+  return all;
+}
+
+Profile time_profile(const Evidence& evidence) {
+  Profile time;
+  if (!evidence.ledger.bins.are_used()) return time;
+  evidence.timeline.split(Seconds(0), evidence.timeline.horizon(),
+                          [&](size_t cell, Seconds begin, Seconds end) {
+                            time.add(evidence.ledger.bins, cell, begin, end, (end - begin).value);
+                          });
+  return time;
+}
+
+Footprint record_energy(const Evidence& evidence, const Profile& time,
+                        const std::vector<Scope>& scopes, Results& results) {
   const CpuEnergy cpu = record_cpu_energy(evidence, scopes, results);
 
-  // Whichever sensor is inside another is left out of the sum.
+  Footprint footprint{.usage = std::vector<Usage>(scopes.size())};
+  for (size_t i = 0; i < scopes.size(); ++i) {
+    Usage& usage = footprint.usage[i];
+    time.add_to(usage.time, scopes[i]);
+    for (const auto& [begin, seconds] : usage.time) usage.energy[begin] = 0;
+  }
   std::vector<Series> parts;
+  const auto add = [&](Series series, auto shape_of) {
+    for (size_t i = 0; i < scopes.size() && evidence.ledger.bins.are_used(); ++i)
+      distribute(series[i], shape_of(scopes[i]), footprint.usage[i]);
+    parts.push_back(std::move(series));
+  };
+
+  // Whichever sensor is inside another is left out of the sum.
   size_t gpus = 0;
   for (const GpuEvidence& gpu : evidence.gpus) {
     if (gpu.facts.power_scope == PowerScope::apu && cpu.is_measured) continue;
-    parts.push_back(series_over(scopes, [&](const Scope& s) { return gpu.energy.energy(s); }));
+    add(series_over(scopes, [&](const Scope& s) { return gpu.energy.energy(s); }),
+        [&](const Scope& s) { return gpu.energy.binned(s); });
     if (any_in(parts.back())) ++gpus;
   }
   std::vector<std::string> covered;
@@ -101,20 +128,16 @@ void record_footprint(const Evidence& evidence, const std::vector<Scope>& scopes
   if (cpu.covers.empty() || any_gpu_covers(evidence, PowerScope::module)) {
     covered.emplace_back("the CPU that shares the GPU's sensor");
   } else if (!evidence.header.origin) {
-    parts.push_back(cpu.series);
+    add(cpu.series, [&](const Scope& s) {
+      return cpu.is_measured ? evidence.cpu.binned_energy(s) : evidence.cpu.binned_workload_time(s);
+    });
     if (any_in(cpu.series)) covered.push_back(cpu.covers);
   }
-  const Series energy = combine(parts, Across::sum, scopes.size());
-  const std::string covers = join(covered, " + ");
-  record(results, {"energy", "J", Better::lower, true}, scopes, energy,
-         "no sensor gave an energy figure", covers);
-
-  const CarbonSource& grid = evidence.header.plan.carbon;
-  const Series carbon = scaled(energy, (Joules(grid.pue) * grid.intensity).value,
-                               grid.is_average ? Source::estimated : Source::measured);
-  record(results, {"carbon", "g", Better::lower, true}, scopes, carbon, "there is no energy figure",
-         covers);
-  if (work) record_per_unit(scopes, *work, energy, carbon, results);
+  footprint.energy = combine(parts, Across::sum, scopes.size());
+  footprint.covers = join(covered, " + ");
+  record(results, {"energy", "J", Better::lower, true}, scopes, footprint.energy,
+         "no sensor gave an energy figure", footprint.covers);
+  return footprint;
 }
 
 }  // namespace wattmark

@@ -1,4 +1,4 @@
-// The energy of the whole machine's sensors together, and the carbon that follows from it.
+// The energy of the whole machine's sensors together.
 #pragma once
 
 #include <vector>
@@ -10,8 +10,27 @@ namespace wattmark {
 /// Cloud Carbon Footprint's average for one fully busy virtual CPU. Good to a small factor.
 inline constexpr Watts kBusyCpu{3.5};
 
-/// Adds CPU energy, total energy and carbon, and those per unit of work if `work` is given.
-void record_footprint(const Evidence& evidence, const std::vector<Scope>& scopes,
-                      const std::optional<Work>& work, Results& results);
+/// A scope's seconds and joules in each bin. Both have the same bins.
+struct Usage {
+  Binned time;
+  Binned energy;
+
+  Usage& operator+=(const Usage& other);
+};
+
+struct Footprint {
+  Series energy;
+  std::string covers;
+  std::vector<Usage> usage;  ///< By scope. Each is empty if the run has no bins.
+
+  Usage over_all_scopes() const;
+};
+
+/// The seconds of each cell in each bin.
+Profile time_profile(const Evidence& evidence);
+
+/// Adds CPU energy and total energy.
+Footprint record_energy(const Evidence& evidence, const Profile& time,
+                        const std::vector<Scope>& scopes, Results& results);
 
 }  // namespace wattmark

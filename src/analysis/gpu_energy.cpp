@@ -61,6 +61,11 @@ void GpuEnergyMeter::add_power(const Reading& reading) {
     const Seconds time = (end - begin) * share_read;
     const Amount amount{power_at((begin + end) / 2) * time, time};
     sums_[cell].integrated += amount;
+    if (bins_ != nullptr) {
+      (counter_ ? profile_since_counter_ : profile_)
+          .add(*bins_, cell, begin, end, amount.energy.value,
+               (power_at(end) - power_at(begin)).value * share_read);
+    }
     if (!counter_) return;
     auto& pending = integrated_since_counter_;
     if (pending.empty() || pending.back().first != cell) pending.emplace_back(cell, Amount{});
@@ -104,8 +109,11 @@ void GpuEnergyMeter::add_counter(Seconds time, Joules value) {
     const Seconds from = counter_seen_ < time ? counter_seen_ : counter_->time;
     timeline_->split(counter_->time, time, [&](size_t cell, Seconds begin, Seconds end) {
       const Seconds after = std::max(end - std::max(begin, from), Seconds(0));
-      sums_[cell].counted += {rise * (after / (time - from)), end - begin};
+      const Joules part = rise * (after / (time - from));
+      sums_[cell].counted += {part, end - begin};
+      if (bins_ != nullptr) profile_.add(*bins_, cell, end - after, end, part.value);
     });
+    profile_since_counter_.clear();
     for (const auto& [cell, amount] : integrated_since_counter_) sums_[cell].overlap += amount;
     if (fine_since_counter_.time > step * 0.99) {
       fine_.counter += rise;
@@ -116,6 +124,7 @@ void GpuEnergyMeter::add_counter(Seconds time, Joules value) {
   counter_ = {time, value};
   counter_seen_ = time;
   integrated_since_counter_.clear();
+  profile_.take(profile_since_counter_);
   fine_since_counter_ = {};
 }
 
@@ -203,6 +212,13 @@ std::optional<Figure> GpuEnergyMeter::mean_power(const Scope& scope) const {
   const Sums sums = corrected_sums(scope);
   if (result) result->value /= (sums.counted.time + sums.integrated.time - sums.overlap.time).value;
   return result;
+}
+
+Binned GpuEnergyMeter::binned(const Scope& scope) const {
+  Binned amounts;
+  profile_.add_to(amounts, scope);
+  profile_since_counter_.add_to(amounts, scope);
+  return amounts;
 }
 
 GpuEnergyMeter::Troubles GpuEnergyMeter::troubles() const {

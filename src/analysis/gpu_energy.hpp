@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "analysis/profile.hpp"
 #include "analysis/series.hpp"
 #include "model/reading.hpp"
 
@@ -34,8 +35,9 @@ class GpuEnergyMeter {
     std::optional<Comparison> disagreement;  ///< Beyond what sampling can explain.
   };
 
-  GpuEnergyMeter(const Timeline& timeline, Cadence cadence, GpuFacts gpu)
-      : timeline_(&timeline), cadence_(cadence), gpu_(std::move(gpu)) {}
+  GpuEnergyMeter(const Timeline& timeline, Cadence cadence, GpuFacts gpu,
+                 const Bins* bins = nullptr)
+      : timeline_(&timeline), bins_(bins), cadence_(cadence), gpu_(std::move(gpu)) {}
 
   void add(const Reading& reading);
   void add(Seconds time, const CounterStepped& step);
@@ -47,6 +49,9 @@ class GpuEnergyMeter {
   std::optional<Figure> by_integration(const Scope& scope) const;
   /// Over the time for which there is energy, so that a gap does not lower it.
   std::optional<Figure> mean_power(const Scope& scope) const;
+
+  /// When the energy was used. Its sum lacks the corrections at a trial's two ends.
+  Binned binned(const Scope& scope) const;
 
   Troubles troubles() const;
 
@@ -76,6 +81,7 @@ class GpuEnergyMeter {
   std::optional<Figure> figure(const Scope& scope, Amount amount, Source source) const;
 
   const Timeline* timeline_;
+  const Bins* bins_;
   Cadence cadence_;
   GpuFacts gpu_;
   Cells<Sums> sums_;
@@ -83,6 +89,8 @@ class GpuEnergyMeter {
   std::optional<At<Joules>> counter_;  ///< The first reading of its present value.
   Seconds counter_seen_;               ///< The last reading of that value.
   std::vector<std::pair<size_t, Amount>> integrated_since_counter_;
+  Profile profile_;
+  Profile profile_since_counter_;  ///< Integrated, until the counter says better.
   std::vector<At<CounterStepped>> start_steps_;
   std::vector<At<CounterStepped>> end_steps_;
   Troubles troubles_;

@@ -130,11 +130,6 @@ void add_remarks(const Evidence& evidence, const std::vector<Scope>& trials, Sum
   on_cpu(evidence, trials, summary);
   on_reported(evidence, summary);
   on_noise(summary);
-  if (summary.carbon.is_default && summary.results["carbon"] != nullptr) {
-    summary.notes.push_back({"carbon_world_average",
-                             "Carbon uses the world average, and a grid can be ten times cleaner. "
-                             "Name yours with --carbon country:CODE or fixed:GRAMS_PER_KWH."});
-  }
 }
 
 }  // namespace wattmark

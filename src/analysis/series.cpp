@@ -49,6 +49,7 @@ Series per_second(Series series, const std::vector<Scope>& scopes) {
 
 void record(Results& results, const MetricKind& kind, const std::vector<Scope>& scopes,
             const Series& series, std::string_view reason, std::string_view covers) {
+  if (results[kind.name] != nullptr || find(results.absent, kind.name) != nullptr) return;
   Metric metric{.unit = std::string(kind.unit), .better = kind.better};
   double total = 0;
   for (size_t i = 0; i < scopes.size(); ++i) {

@@ -45,7 +45,8 @@ struct MetricKind {
   bool has_total = false;
 };
 
-/// Adds the metric to `results`, or if no counted scope has a figure, the reason.
+/// Adds the metric to `results`, or if no counted scope has a figure, the reason. A name that
+/// is there already stays as it is.
 void record(Results& results, const MetricKind& kind, const std::vector<Scope>& scopes,
             const Series& series, std::string_view reason, std::string_view covers = {});
 

@@ -1,6 +1,7 @@
 #include "analysis/set_totals.hpp"
 
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "analysis/cpu_meter.hpp"
@@ -185,13 +186,14 @@ std::vector<std::vector<const Summary*>> overlapping_groups(const std::vector<Su
 
 class Total {
  public:
-  Total(std::string_view name, std::string_view unit) : name_(name), unit_(unit) {}
+  explicit Total(std::string_view name) : name_(name) {}
 
   /// Adds a run's total of this metric, less `excess`.
   void add(const Summary& run, double excess) {
     const Metric* metric = run.results[name_];
     if (metric == nullptr) return;
     ++runs_;
+    sum_.unit = metric->unit;
     sum_.value += std::max(metric->total.value_or(0) - excess, 0.0);
     sum_.source = std::max(sum_.source, metric->source);
     sum_.partial = sum_.partial || metric->partial;
@@ -202,7 +204,6 @@ class Total {
       results.absent.emplace_back(name_, "no run has it");
       return;
     }
-    sum_.unit = unit_;
     sum_.total = sum_.value;
     sum_.partial = sum_.partial || runs_ < expected_runs;
     sum_.covers = strf("{}, each sensor counted once", counted(runs_, "run"));
@@ -211,7 +212,6 @@ class Total {
 
  private:
   std::string_view name_;
-  std::string_view unit_;
   size_t runs_ = 0;
   Metric sum_{.better = Better::lower};
 };
@@ -219,15 +219,21 @@ class Total {
 }  // namespace
 
 SetSummary summarise_set(std::vector<Summary> runs, const Replay& replay) {
-  Total energy("energy", "J");
-  Total gpu_energy("gpu_energy", "J");
-  Total cpu_energy("cpu_energy", "J");
-  Total carbon("carbon", "g");
+  Total energy("energy");
+  Total gpu_energy("gpu_energy");
+  Total cpu_energy("cpu_energy");
+  Total carbon("carbon");
+  Total embodied("embodied_carbon");
+  Total cost("energy_cost");
+  bool any_overlap = false;
+  std::set<std::string> currencies;
+  std::set<Emissions> bases;
   size_t started = 0;
   size_t with_gpus = 0;
   for (const std::vector<const Summary*>& group : overlapping_groups(runs)) {
     std::map<std::string, double> shares;
     if (group.size() > 1) shares = real_shares(group, replay);
+    any_overlap = any_overlap || group.size() > 1;
     for (const Summary* run : group) {
       double gpu_excess = 0;
       double cpu_excess = 0;
@@ -242,6 +248,12 @@ SetSummary summarise_set(std::vector<Summary> runs, const Replay& replay) {
       cpu_energy.add(*run, cpu_excess);
       energy.add(*run, total_of(run->results, "energy") * excess_share);
       carbon.add(*run, total_of(run->results, "carbon") * excess_share);
+      embodied.add(*run, 0);
+      if (const std::optional<Price>& price = run->costing.price) {
+        cost.add(*run, total_of(run->results, "energy_cost") * excess_share);
+        currencies.insert(price->currency);
+      }
+      if (run->results["carbon"] != nullptr) bases.insert(run->carbon.emissions);
       if (run->status != Status::skipped) ++started;
       if (!run->gpus.empty()) ++with_gpus;
     }
@@ -251,6 +263,18 @@ SetSummary summarise_set(std::vector<Summary> runs, const Replay& replay) {
   gpu_energy.record(set.totals, with_gpus);
   cpu_energy.record(set.totals, started);
   carbon.record(set.totals, started);
+  if (any_overlap) {
+    set.totals.absent.emplace_back("embodied_carbon", "runs overlap, and may share hardware");
+  } else {
+    embodied.record(set.totals, started);
+  }
+  if (currencies.size() == 1) cost.record(set.totals, started);
+  if (currencies.size() > 1) set.totals.absent.emplace_back("energy_cost", "the currencies differ");
+  if (bases.contains(Emissions::generation) && bases.contains(Emissions::lifecycle)) {
+    set.warnings.push_back({"carbon_bases_differ",
+                            "The total adds life-cycle carbon to figures for generation only. Put "
+                            "the runs on one source with wattmark carbon fill --carbon SOURCE."});
+  }
   return set;
 }
 

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "analysis/benchmark_metrics.hpp"
-#include "analysis/footprint.hpp"
+#include "analysis/carbon.hpp"
 #include "analysis/gpu_metrics.hpp"
 #include "analysis/remarks.hpp"
 #include "analysis/statistics.hpp"
@@ -157,7 +157,7 @@ Summary summarise(const Evidence& evidence, bool is_alive) {
                   .host = header.host,
                   .trials = count_trials(header.plan, trials),
                   .work = header.plan.work,
-                  .carbon = header.plan.carbon};
+                  .carbon = evidence.ledger.current().source};
   if (evidence.ending) {
     summary.status = evidence.ending->status;
     summary.exit_code = evidence.ending->exit_code;
@@ -169,6 +169,7 @@ Summary summarise(const Evidence& evidence, bool is_alive) {
   if (header.origin && !header.origin->has_samples) {
     record_report(trials, summary.results);
     add_recorded_remarks(evidence, summary);
+    charge_report(evidence, trials, summary);
     return summary;
   }
 
@@ -182,14 +183,17 @@ Summary summarise(const Evidence& evidence, bool is_alive) {
     if (summary.results[name] == nullptr)
       summary.results.absent.emplace_back(name, "the benchmark failed");
   }
-  record_footprint(evidence, trials, header.plan.work, summary.results);
+  const Profile time = time_profile(evidence);
+  const Footprint footprint = record_energy(evidence, time, trials, summary.results);
+  record_carbon(evidence, trials, footprint, header.plan.work, summary.results);
   record_gpu_metrics(evidence, trials, summary.results, &summary.gpus);
   for (GpuSummary& gpu : summary.gpus) gpu.cores_used = cores_used(gpu.results);
 
   for (const auto& [name, scopes] : evidence.timeline.phase_scopes()) {
     Results& results = summary.phases.emplace_back(PhaseSummary{name}).results;
     record_times(evidence, scopes, results);
-    record_footprint(evidence, scopes, std::nullopt, results);
+    record_carbon(evidence, scopes, record_energy(evidence, time, scopes, results), std::nullopt,
+                  results);
     record_gpu_metrics(evidence, scopes, results, nullptr);
     // The run has given these reasons once already.
     std::erase_if(results.absent, [&](const auto& absent) {
@@ -198,6 +202,7 @@ Summary summarise(const Evidence& evidence, bool is_alive) {
   }
   add_benchmark_metrics(header.plan, summary);
   add_remarks(evidence, trials, summary);
+  describe_carbon(evidence, footprint, summary);
   return summary;
 }
 

@@ -92,7 +92,9 @@ class Suite {
       surroundings.hooks = &trials;
       surroundings.spares_disk = invocation.step->needs_quiet_disk();
       surroundings.shows_status = surroundings.shows_status && !surroundings.spares_disk;
+      if (grid_was_late_) surroundings.grid_patience = Seconds(0);
       Measured measured = measure(plan, surroundings);
+      grid_was_late_ = grid_was_late_ || measured.grid_was_late;
       interruption = measured.interruption;
       return std::move(measured.summary);
     } catch (const Error& error) {
@@ -117,6 +119,7 @@ class Suite {
   SignalQueue signals_{SIGINT, SIGTERM, SIGHUP, SIGQUIT};
   Machine machine_;
   const SuiteOptions& options_;
+  bool grid_was_late_ = false;  ///< A suite waits in vain for the carbon service only once.
 };
 
 }  // namespace

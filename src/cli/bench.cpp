@@ -2,11 +2,11 @@
 
 #include "bench/catalogue.hpp"
 #include "bench/suite.hpp"
+#include "cli/carbon_settings.hpp"
 #include "cli/catalogue_text.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
-#include "measure/live_status.hpp"
 #include "present/style.hpp"
 
 namespace wattmark {
@@ -32,8 +32,7 @@ int run_all(const Settings& settings, const Arguments& arguments, Plan plan,
       settings.text("repeat").empty() ? std::nullopt : std::optional(plan.repeat);
   const SuiteOptions options{.plan = std::move(plan),
                              .repeat = repeat,
-                             .surroundings = {destination_from(settings), machine.sysfs,
-                                              !is_quiet && can_show_status(STDERR_FILENO)},
+                             .surroundings = surroundings_from(settings),
                              .progress = [is_quiet](const std::string& line) {
                                if (!is_quiet) say(printable(line) + '\n');
                              }};
@@ -80,29 +79,27 @@ int bench(const Arguments& arguments) {
 }  // namespace
 
 Subcommand bench_subcommand() {
-  return {
-      .name = "bench",
-      .purpose = "Benchmark this machine",
-      .example = "wattmark bench --quick --set server=node08",
-      .operands = Subcommand::Operands::any,
-      .operand_name = "NAME",
-      .operand_help = "A benchmark, a manifest or a folder; default: the standard suite",
-      .options = {{"quick", "", "A few seconds for each"},
-                  {"list", "", "Describe them, and say whether each can run here"},
-                  {"dry-run", "", "Print the commands and run nothing"},
-                  {"set", "KEY=VALUE", "Change a parameter; NAME.KEY for one benchmark only", true},
-                  {"benchmarks", "DIR", "A further folder of manifests"},
-                  option::kOut,
-                  option::kName,
-                  {"repeat", "N", "Exactly so many trials; default: until they agree"},
-                  option::kWarmup,
-                  option::kTimeout,
-                  option::kGpus,
-                  option::kInterval,
-                  option::kCarbon,
-                  option::kPue,
-                  option::kJson},
-      .run = bench};
+  return {.name = "bench",
+          .purpose = "Benchmark this machine",
+          .example = "wattmark bench --quick --set server=node08",
+          .operands = Subcommand::Operands::any,
+          .operand_name = "NAME",
+          .operand_help = "A benchmark, a manifest or a folder; default: the standard suite",
+          .options = with_carbon_options(
+              {{"quick", "", "A few seconds for each"},
+               {"list", "", "Describe them, and say whether each can run here"},
+               {"dry-run", "", "Print the commands and run nothing"},
+               {"set", "KEY=VALUE", "Change a parameter; NAME.KEY for one benchmark only", true},
+               {"benchmarks", "DIR", "A further folder of manifests"},
+               option::kOut,
+               option::kName,
+               {"repeat", "N", "Exactly so many trials; default: until they agree"},
+               option::kWarmup,
+               option::kTimeout,
+               option::kGpus,
+               option::kInterval,
+               option::kJson}),
+          .run = bench};
 }
 
 }  // namespace wattmark

@@ -8,6 +8,13 @@
 
 namespace wattmark {
 
+namespace exit_status {
+inline constexpr int kCheckFailed = 1;
+inline constexpr int kBadInput = 2;
+inline constexpr int kInconclusive = 3;
+inline constexpr int kNotComparable = 4;
+}  // namespace exit_status
+
 struct Option {
   std::string_view name;         ///< Without the dashes.
   std::string_view placeholder;  ///< Empty for a flag.
@@ -30,7 +37,7 @@ struct Arguments {
 struct Subcommand {
   enum class Operands { one, at_most_one, at_least_one, any, command };
 
-  std::string_view name;
+  std::string_view name;  ///< One word, or a group's and its own.
   std::string_view purpose;
   std::string_view example;
   Operands operands = Operands::one;
@@ -39,7 +46,7 @@ struct Subcommand {
   std::vector<Option> options;
   /// Returns the exit status.
   int (*run)(const Arguments&) = nullptr;
-  int failure_status = 2;
+  int failure_status = exit_status::kBadInput;
 };
 
 Subcommand run_subcommand();
@@ -49,5 +56,8 @@ Subcommand show_subcommand();
 Subcommand list_subcommand();
 Subcommand watch_subcommand();
 Subcommand import_subcommand();
+Subcommand carbon_regions_subcommand();
+Subcommand carbon_fill_subcommand();
+Subcommand carbon_plan_subcommand();
 
 }  // namespace wattmark

@@ -22,6 +22,11 @@ size_t name_position(const std::vector<std::string>& words) {
   return at;
 }
 
+std::vector<Subcommand> group_named(std::vector<Subcommand> all, const std::string& name) {
+  std::erase_if(all, [&](const Subcommand& each) { return !each.name.starts_with(name + ' '); });
+  return all;
+}
+
 /// Takes the operands out of `words`, so that the parser never sees or alters a workload's
 /// arguments.
 std::vector<std::string> take_operands(const Subcommand& subcommand,
@@ -73,7 +78,7 @@ void check_operands(const Subcommand& subcommand, const std::vector<std::string>
 }
 
 std::string help_for(const Subcommand& subcommand, CLI::App& app) {
-  app.get_formatter()->column_width(24);
+  app.get_formatter()->column_width(26);
   const std::string name(subcommand.operand_name);
   const std::string usage = subcommand.operands == Operands::command       ? "-- COMMAND [ARG...]"
                             : subcommand.operands == Operands::at_most_one ? '[' + name + ']'
@@ -81,12 +86,25 @@ std::string help_for(const Subcommand& subcommand, CLI::App& app) {
                             : subcommand.operands == Operands::one         ? name
                                                                            : name + "...";
   const CLI::Formatter& formatter = dynamic_cast<CLI::Formatter&>(*app.get_formatter());
-  return strf("{}\n\nUsage: wattmark {} [OPTIONS] {}\n\n  {:<22}{}\n{}\nExample:\n  {}\n",
+  return strf("{}\n\nUsage: wattmark {} [OPTIONS] {}\n\n  {:<24}{}\n{}\nExample:\n  {}\n",
               subcommand.purpose, subcommand.name, usage, name, subcommand.operand_help,
               formatter.make_groups(&app, CLI::AppFormatMode::Normal), subcommand.example);
 }
 
 }  // namespace
+
+std::vector<std::string> with_name_joined(const std::vector<Subcommand>& all,
+                                          std::vector<std::string> words) {
+  const size_t at = name_position(words);
+  if (at >= words.size() || group_named(all, words[at]).empty()) return words;
+  for (size_t next = at + 1; next < words.size(); ++next) {
+    if (words[next].starts_with('-') || words[next - 1] == "--log-level") continue;
+    words[at] += ' ' + words[next];
+    words.erase(words.begin() + static_cast<std::ptrdiff_t>(next));
+    break;
+  }
+  return words;
+}
 
 const Subcommand* find_subcommand(const std::vector<Subcommand>& all,
                                   const std::vector<std::string>& words) {
@@ -103,13 +121,18 @@ std::string answer_without_subcommand(const std::vector<Subcommand>& all,
   if (at >= words.size())
     throw Error("no command was given. Try wattmark run -- COMMAND, or wattmark --help");
   if (words[at] == "--version") return strf("wattmark {}\n", program_version());
+  const std::vector<Subcommand> group = group_named(all, words[at]);
+  const std::vector<Subcommand>& listed = group.empty() ? all : group;
   std::vector<std::string> names;
   std::string lines;
-  for (const Subcommand& subcommand : all) {
+  for (const Subcommand& subcommand : listed) {
     names.emplace_back(subcommand.name);
-    lines += strf("  {:<9}{}\n", subcommand.name, subcommand.purpose);
+    lines += strf("  {:<17}{}\n", subcommand.name, subcommand.purpose);
   }
-  if (words[at] != "--help" && words[at] != "-h" && words[at] != "help") {
+  const std::string& last = group.empty() ? words[at] : words.back();
+  if (last != "--help" && last != "-h" && last != "help") {
+    if (!group.empty()) throw Error("{} needs a second word: {}", words[at], join(names, ", "));
+    for (const Subcommand& each : all) names.emplace_back(each.name.substr(0, each.name.find(' ')));
     const std::string hint = suggestion(words[at], names);
     throw Error("unknown command '{}'.{}", words[at], hint.empty() ? " See wattmark --help" : hint);
   }
@@ -117,7 +140,7 @@ std::string answer_without_subcommand(const std::vector<Subcommand>& all,
       "Measures the time, energy and carbon of a job, and says how far to trust them.\n\n"
       "Usage: wattmark COMMAND [OPTIONS]\n\nCommands:\n{}\n"
       "Each command takes --help. wattmark --version gives the version.\n\nExample:\n  {}\n",
-      lines, all[0].example);
+      lines, listed[0].example);
 }
 
 Parsed parse_arguments(const Subcommand& subcommand, std::vector<std::string> words) {

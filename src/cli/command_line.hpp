@@ -8,6 +8,10 @@
 
 namespace wattmark {
 
+/// Makes the two words of a name such as "carbon plan" one.
+std::vector<std::string> with_name_joined(const std::vector<Subcommand>& all,
+                                          std::vector<std::string> words);
+
 /// The subcommand that the words name, or null if they name none.
 const Subcommand* find_subcommand(const std::vector<Subcommand>& all,
                                   const std::vector<std::string>& words);

@@ -1,5 +1,6 @@
 #include <list>
 
+#include "cli/carbon_settings.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
@@ -43,19 +44,18 @@ int import_files(const Arguments& arguments) {
 }  // namespace
 
 Subcommand import_subcommand() {
-  return {
-      .name = "import",
-      .purpose = "Store other tools' saved output as runs",
-      .example = "wattmark import gpu.csv --host node07 --timezone Europe/London",
-      .operands = Subcommand::Operands::at_least_one,
-      .operand_name = "FILE",
-      .operand_help =
-          "From nvidia-smi --query-gpu, sysbench, fio, iperf3,\n"
-          "                        llama-bench, HPL, nccl-tests, hyperfine,\n"
-          "                        Google Benchmark or iris-gpubench",
-      .options = {option::kOut, option::kName, option::kHost, option::kColumns, option::kGpuCount,
-                  option::kTimezone, option::kCarbon, option::kPue, option::kJson},
-      .run = import_files};
+  return {.name = "import",
+          .purpose = "Store other tools' saved output as runs",
+          .example = "wattmark import gpu.csv --host node07 --timezone Europe/London",
+          .operands = Subcommand::Operands::at_least_one,
+          .operand_name = "FILE",
+          .operand_help =
+              "From nvidia-smi --query-gpu, sysbench, fio, iperf3,\n"
+              "                          llama-bench, HPL, nccl-tests, hyperfine,\n"
+              "                          Google Benchmark or iris-gpubench",
+          .options = with_carbon_options({option::kOut, option::kName, option::kHost,
+                                          option::kColumns, option::kGpuCount, option::kJson}),
+          .run = import_files};
 }
 
 }  // namespace wattmark

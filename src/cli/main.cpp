@@ -7,12 +7,15 @@ int main(int argc, char** argv) {
   using namespace wattmark;
   reserve_standard_descriptors();
   take_over_signals();
-  int failure_status = 2;
+  int failure_status = exit_status::kBadInput;
   try {
-    const std::vector<std::string> words(argv + 1, argv + argc);
-    const std::vector<Subcommand> all{run_subcommand(),   bench_subcommand(), mark_subcommand(),
-                                      show_subcommand(),  list_subcommand(),  watch_subcommand(),
-                                      import_subcommand()};
+    const std::vector<std::string> given(argv + 1, argv + argc);
+    const std::vector<Subcommand> all{run_subcommand(),         bench_subcommand(),
+                                      mark_subcommand(),        show_subcommand(),
+                                      list_subcommand(),        watch_subcommand(),
+                                      import_subcommand(),      carbon_regions_subcommand(),
+                                      carbon_fill_subcommand(), carbon_plan_subcommand()};
+    const std::vector<std::string> words = with_name_joined(all, given);
     const Subcommand* subcommand = find_subcommand(all, words);
     if (subcommand == nullptr) {
       print(answer_without_subcommand(all, words));

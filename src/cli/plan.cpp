@@ -1,13 +1,15 @@
 #include "cli/plan.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <set>
 
+#include "cli/carbon_settings.hpp"
 #include "formats/metric_scanner.hpp"
-#include "grid/carbon_source.hpp"
+#include "measure/live_status.hpp"
 #include "sensors/gpu_selection.hpp"
 #include "text/numbers.hpp"
-#include "text/time_zone.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
@@ -50,22 +52,6 @@ std::string parse_gpus(const std::string& text) {
   return request;
 }
 
-double parse_pue(const std::string& text) {
-  const std::optional<double> pue = parse_number(text);
-  if (!pue || *pue < 1 || *pue > 10) {
-    throw Error("'{}' is not a PUE, which is a building's energy over its computers': from 1 to 10",
-                text);
-  }
-  return *pue;
-}
-
-CarbonSource carbon_from(const Settings& settings) {
-  std::optional<CarbonSource> source = settings.get("carbon", resolve_carbon_source);
-  if (!source) source = resolve_carbon_source("");
-  source->pue = settings.get("pue", parse_pue).value_or(1);
-  return *source;
-}
-
 /// The script's name if an interpreter runs one, since every other job would be called "python".
 std::string name_for(const std::vector<std::string>& command) {
   std::string program = Path(command[0]).filename().string();
@@ -98,14 +84,21 @@ Plan plan_from(const Settings& settings, std::vector<std::string> command) {
           .metrics = settings.all("metric", parse_metric),
           .work = settings.get("work", parse_work),
           .gpus = settings.get("gpus", parse_gpus).value_or(""),
-          .carbon = carbon_from(settings)};
+          .carbon = carbon_sources_from(settings).back(),
+          .costing = costing_from(settings)};
 }
 
-ImportOptions import_options_from(const Settings& settings) {
+ImportOptions import_options_from(const Settings& settings, bool with_carbon) {
   ImportOptions options{.name = settings.text("name"),
                         .host = settings.text("host"),
-                        .carbon = carbon_from(settings)};
-  settings.get("timezone", [](const std::string& name) { return TimeZone(name); });
+                        .costing = costing_from(settings)};
+  if (with_carbon) {
+    GridAccess access = grid_access_from(settings);
+    access.timeout = kGridPatience;
+    options.grids = std::make_shared<Grids>(access);
+    options.carbon = carbon_sources_from(settings).back();
+    options.replaces_carbon = settings.is_option("carbon");
+  }
   options.gpu_count = settings.get("gpu-count", count_from(1, 32)).value_or(0);
   options.timezone = settings.text("timezone");
   if (const std::string columns = settings.text("columns"); !columns.empty()) {
@@ -116,6 +109,13 @@ ImportOptions import_options_from(const Settings& settings) {
 
 Destination destination_from(const Settings& settings) {
   return {settings.text("out"), settings.results()};
+}
+
+Surroundings surroundings_from(const Settings& settings) {
+  return {.destination = destination_from(settings),
+          .sysfs = sysfs_from(settings),
+          .shows_status = !settings.is_quiet() && can_show_status(STDERR_FILENO),
+          .grid = grid_access_from(settings)};
 }
 
 Path existing_folder(const std::string& path) {

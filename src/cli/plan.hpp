@@ -3,13 +3,16 @@
 
 #include "cli/settings.hpp"
 #include "measure/foreign_file.hpp"
+#include "measure/supervisor.hpp"
 #include "model/run.hpp"
 
 namespace wattmark {
 
 Plan plan_from(const Settings& settings, std::vector<std::string> command);
 
-ImportOptions import_options_from(const Settings& settings);
+ImportOptions import_options_from(const Settings& settings, bool with_carbon = true);
+
+Surroundings surroundings_from(const Settings& settings);
 
 Destination destination_from(const Settings& settings);
 

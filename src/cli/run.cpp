@@ -1,9 +1,9 @@
 #include <unistd.h>
 
+#include "cli/carbon_settings.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
-#include "measure/live_status.hpp"
 #include "measure/supervisor.hpp"
 #include "present/summary_text.hpp"
 
@@ -13,10 +13,7 @@ namespace {
 int run(const Arguments& arguments) {
   const Settings settings(arguments);
   const Plan plan = plan_from(settings, arguments.operands);
-  const Measured measured =
-      measure(plan, {.destination = destination_from(settings),
-                     .sysfs = sysfs_from(settings),
-                     .shows_status = !settings.is_quiet() && can_show_status(STDERR_FILENO)});
+  const Measured measured = measure(plan, surroundings_from(settings));
   if (!measured.launch_failure.empty()) {
     say_error(measured.launch_failure);
   } else if (!settings.is_quiet()) {
@@ -35,17 +32,16 @@ Subcommand run_subcommand() {
           .operands = Subcommand::Operands::command,
           .operand_name = "COMMAND",
           .operand_help = "Runs as it would alone; wattmark exits as it did",
-          .options = {option::kOut,
-                      option::kName,
-                      {"repeat", "N", "Trials to count; default 1"},
-                      option::kWarmup,
-                      option::kTimeout,
-                      {"metric", "SPEC", "NAME:UNIT:higher|lower:REGEX, found in the output", true},
-                      {"work", "N:UNIT", "Work done by one trial, such as 50000:image"},
-                      option::kGpus,
-                      option::kInterval,
-                      option::kCarbon,
-                      option::kPue},
+          .options = with_carbon_options(
+              {option::kOut,
+               option::kName,
+               {"repeat", "N", "Trials to count; default 1"},
+               option::kWarmup,
+               option::kTimeout,
+               {"metric", "SPEC", "NAME:UNIT:higher|lower:REGEX, found in the output", true},
+               {"work", "N:UNIT", "Work done by one trial, such as 50000:image"},
+               option::kGpus,
+               option::kInterval}),
           .run = run,
           .failure_status = 125};
 }

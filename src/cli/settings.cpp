@@ -15,9 +15,30 @@ namespace {
 
 constexpr Log kLog("cli");
 
-constexpr auto kKeys = std::to_array<std::string_view>(
-    {"results", "sysfs", "name", "interval", "repeat", "warmup", "timeout", "metric", "work",
-     "gpus", "carbon", "pue", "timezone", "benchmarks", "log-level", "quiet"});
+constexpr auto kKeys = std::to_array<std::string_view>({"results",
+                                                        "sysfs",
+                                                        "name",
+                                                        "interval",
+                                                        "repeat",
+                                                        "warmup",
+                                                        "timeout",
+                                                        "metric",
+                                                        "work",
+                                                        "gpus",
+                                                        "carbon",
+                                                        "pue",
+                                                        "timezone",
+                                                        "benchmarks",
+                                                        "log-level",
+                                                        "quiet",
+                                                        "price",
+                                                        "embodied-gpu",
+                                                        "embodied-host",
+                                                        "lifetime",
+                                                        "share",
+                                                        "gb-carbon-url",
+                                                        "electricitymaps-url",
+                                                        "electricitymaps-token"});
 
 std::string variable_for(std::string_view key) {
   std::string name = "WATTMARK_";
@@ -38,12 +59,8 @@ LogLevel parse_log_level(const std::string& text) {
 
 std::vector<Path> Settings::standard_files() {
   std::vector<Path> files{"/etc/wattmark/config.yaml"};
-  const std::string config = environment_variable("XDG_CONFIG_HOME").value_or("");
-  const std::string home = environment_variable("HOME").value_or("");
-  if (!config.empty() || !home.empty()) {
-    files.push_back((config.empty() ? Path(home) / ".config" : Path(config)) /
-                    "wattmark/config.yaml");
-  }
+  if (const std::optional<std::string> config = user_folder("XDG_CONFIG_HOME", ".config"))
+    files.push_back(Path(*config) / "wattmark/config.yaml");
   files.emplace_back("wattmark.yaml");
   return files;
 }
@@ -54,7 +71,8 @@ Settings::Settings(const Arguments& arguments, const std::vector<Path>& files) {
   }
   for (const std::string_view key : kKeys) {
     const std::string variable = variable_for(key);
-    const std::string value = environment_variable(variable.c_str()).value_or("");
+    const auto look_up = key.ends_with("-token") ? take_secret_variable : environment_variable;
+    const std::string value = look_up(variable.c_str()).value_or("");
     if (!value.empty()) values_[std::string(key)] = {{value}, variable};
   }
   for (const auto& [key, texts] : arguments.options) values_[key] = {texts, "--" + key};
@@ -91,6 +109,19 @@ void Settings::read(const Path& file) {
     // A key with no value undoes what a more general file set.
     values_[key] = {std::move(entry.values), strf("{}: {}", place, key)};
   }
+}
+
+Settings Settings::only_options(const std::vector<std::string>& also) const {
+  Settings given = *this;
+  std::erase_if(given.values_, [&](const auto& entry) {
+    return !is_option(entry.first) && std::count(also.begin(), also.end(), entry.first) == 0;
+  });
+  return given;
+}
+
+bool Settings::is_option(std::string_view key) const {
+  const auto found = values_.find(key);
+  return found != values_.end() && found->second.origin == strf("--{}", key);
 }
 
 std::string Settings::text(std::string_view key, std::string_view otherwise) const {

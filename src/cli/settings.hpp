@@ -41,6 +41,10 @@ class Settings {
     return parsed.empty() ? std::nullopt : std::optional(std::as_const(parsed).back());
   }
 
+  /// Without what files and variables set, but for the keys in `also`.
+  Settings only_options(const std::vector<std::string>& also) const;
+  bool is_option(std::string_view key) const;
+
   std::string text(std::string_view key, std::string_view otherwise = "") const;
   bool is_quiet() const { return is_quiet_; }
   Path results() const { return text("results", "wattmark-results"); }

@@ -1,3 +1,4 @@
+#include "cli/carbon_settings.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
@@ -17,11 +18,13 @@ int show(const Arguments& arguments) {
                      : print_result(gather(std::move(runs)), arguments);
     return 0;
   }
-  for (const Option& only_for_files : {option::kCarbon, option::kPue, option::kHost,
-                                       option::kColumns, option::kGpuCount, option::kTimezone}) {
+  for (const Option& only_for_files :
+       with_carbon_options({option::kHost, option::kColumns, option::kGpuCount})) {
     if (arguments.has(only_for_files.name)) {
-      throw Error("--{} is for other tools' files, and {} is a stored result", only_for_files.name,
-                  path.string());
+      throw Error(
+          "--{} is for other tools' files, and {} is a stored result, whose carbon wattmark carbon "
+          "fill changes",
+          only_for_files.name, path.string());
     }
   }
   if (is_run(path)) {
@@ -44,14 +47,12 @@ Subcommand show_subcommand() {
           .example = "wattmark show wattmark-results/20261225-091758-train --json",
           .operand_name = "PATH",
           .operand_help = "It is only read",
-          .options = {option::kJson,
-                      {"all", "", "Add every metric, why any is absent, and the machine"},
-                      option::kColumns,
-                      option::kGpuCount,
-                      option::kTimezone,
-                      option::kHost,
-                      option::kCarbon,
-                      option::kPue},
+          .options = with_carbon_options(
+              {option::kJson,
+               {"all", "", "Add every metric, why any is absent, and the machine"},
+               option::kColumns,
+               option::kGpuCount,
+               option::kHost}),
           .run = show};
 }
 

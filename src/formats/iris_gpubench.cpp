@@ -5,6 +5,7 @@
 #include "formats/tool_output.hpp"
 #include "formats/yaml_mapping.hpp"
 #include "model/error.hpp"
+#include "text/dates.hpp"
 #include "text/numbers.hpp"
 
 namespace wattmark {
@@ -26,6 +27,8 @@ ToolResults read(std::string_view text) {
   };
   ToolResult result{.name = either("benchmark", "image_name").text};
   if (result.name.empty()) result.name = "iris-gpubench";
+  if (const std::optional<Stamp> start = parse_stamp(file["start_datetime"].text))
+    result.local_start = start->on_the_wall;
   result.add_headline("score", "s", Better::lower, either("score", "time").number());
   result.add_headline("wall_time", "s", Better::lower, file["elapsed_time"].number());
   result.add_headline("gpu_energy", "J", Better::lower, file["total_energy"].number(),

@@ -84,6 +84,14 @@ std::vector<double> Record::numbers() const {
   return found;
 }
 
+Record read_json(std::string_view text) {
+  // Finding its end also limits its depth.
+  const auto value = nlohmann::ordered_json::parse(
+      text.substr(0, extent_of(text).value_or(text.size())), nullptr, false);
+  if (value.is_discarded()) throw Error("it is not JSON, or is cut short");
+  return record_of(value);
+}
+
 std::vector<Record> json_objects_in(std::string_view text, std::string_view signature) {
   static const Pattern start(R"(^[ \t]*((?:\[\s*)?\{\s*(?:"|\z)))");
   std::vector<Record> objects;

@@ -20,6 +20,9 @@ struct Record {
   std::vector<double> numbers() const;
 };
 
+/// A text that is one JSON document. Throws if it is not.
+Record read_json(std::string_view text);
+
 /// Every JSON object in a text, and every object of a list of them, that holds `signature`. Log
 /// lines may lie around and among them. Throws if one is cut short or damaged.
 std::vector<Record> json_objects_in(std::string_view text, std::string_view signature);

@@ -21,6 +21,7 @@ struct ToolResult {
   Host host;
   std::vector<GpuFacts> gpus;
   std::optional<Seconds> unix_start;
+  std::optional<Seconds> local_start;  ///< On the wall, in a zone that the output does not name.
 
   /// These pass over what the output lacks.
   void add(std::string metric, std::string unit, Better better, std::optional<double> value,

@@ -7,6 +7,7 @@
 #include "analysis/summarise.hpp"
 #include "formats/nvidia_smi.hpp"
 #include "formats/tool_output.hpp"
+#include "measure/carbon_fill.hpp"
 #include "measure/results.hpp"
 #include "model/error.hpp"
 #include "store/journal_writer.hpp"
@@ -25,13 +26,25 @@ std::string start_of(const ByteSource& source, size_t size) {
   return bytes;
 }
 
-ForeignRun run_from(const ToolResult& result, RunHeader header, bool keeps_name) {
-  if (!keeps_name) header.plan.name = result.name;
+ForeignRun run_from(const ToolResult& result, RunHeader header, const ImportOptions& options) {
+  if (options.name.empty()) header.plan.name = result.name;
   header.plan.benchmark = result.benchmark;
-  header.plan.carbon = {};
+  const auto reports = [&](std::string_view name) {
+    return std::any_of(result.metrics.begin(), result.metrics.end(),
+                       [&](const Reported& metric) { return metric.name == name; });
+  };
+  if (!reports("energy") || options.carbon.is_default ||
+      (reports("carbon") && !options.replaces_carbon)) {
+    header.plan.carbon = {.intensity = GramsPerKwh(0)};
+  }
   header.host.cpu_model = result.host.cpu_model;
   if (header.host.name.empty()) header.host.name = result.host.name;
   header.unix_anchor = result.unix_start.value_or(Seconds(0));
+  if (result.local_start) {
+    TimeZone zone(options.timezone);
+    header.unix_anchor = zone.to_unix(*result.local_start, std::nullopt);
+    header.origin->timezone = zone.name();
+  }
   header.origin->kind = result.described.tool.name;
   header.origin->has_samples = false;
   return {std::move(header), [result](JournalSink& sink) {
@@ -56,7 +69,7 @@ std::vector<ForeignRun> read_runs(const ByteSource& source, size_t length, RunHe
     if (!is_tool_output(plain_text(start_of(source, std::min(size, length))))) return false;
     if (length > kLargestToolOutput) throw Error("a tool's output may be 64 MiB at most");
     for (const ToolResult& result : read_tool_output(plain_text(start_of(source, length)))) {
-      runs.push_back(run_from(result, header, !options.name.empty()));
+      runs.push_back(run_from(result, header, options));
     }
     return true;
   };
@@ -73,6 +86,16 @@ std::vector<ForeignRun> read_runs(const ByteSource& source, size_t length, RunHe
   return runs;
 }
 
+void add_slots(ForeignRun& run, Grids& grids) {
+  const std::optional<Period> period = period_to_charge(run.summary());
+  GridRead read = period ? grids.read(run.header.plan.carbon, *period)
+                         : GridRead{.failure = "the file does not say when it ran"};
+  run.replay = [read = std::move(read), rest = std::move(run.replay)](JournalSink& sink) {
+    sink.add_event({Seconds(0), read});
+    rest(sink);
+  };
+}
+
 }  // namespace
 
 std::vector<ForeignRun> read_foreign_file(const Path& path, const ImportOptions& options) {
@@ -84,13 +107,19 @@ std::vector<ForeignRun> read_foreign_file(const Path& path, const ImportOptions&
                            : 0;
   };
   try {
-    return read_runs(source, length,
-                     {.version = std::string(program_version()),
-                      .plan = {.name = options.name.empty() ? path.stem().string() : options.name,
-                               .carbon = options.carbon},
-                      .host = {.name = options.host},
-                      .origin = Origin{.file = path.filename().string()}},
-                     options);
+    std::vector<ForeignRun> runs =
+        read_runs(source, length,
+                  {.version = std::string(program_version()),
+                   .plan = {.name = options.name.empty() ? path.stem().string() : options.name,
+                            .carbon = options.carbon,
+                            .costing = options.costing},
+                   .host = {.name = options.host},
+                   .origin = Origin{.file = path.filename().string()}},
+                  options);
+    for (ForeignRun& run : runs) {
+      if (run.header.plan.carbon.varies) add_slots(run, *options.grids);
+    }
+    return runs;
   } catch (const Error& error) {
     throw Error("{}: {}", path.string(), error.what());
   }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "grid/grid.hpp"
 #include "model/journal_sink.hpp"
 #include "model/summary.hpp"
 #include "store/run_folder.hpp"
@@ -18,6 +19,9 @@ struct ImportOptions {
   size_t gpu_count = 0;
   std::string timezone;
   CarbonSource carbon;
+  bool replaces_carbon = false;  ///< Even where a file has a figure of its own.
+  Costing costing;
+  std::shared_ptr<Grids> grids;  ///< Needed if the source varies.
 };
 
 struct ForeignRun {

@@ -17,7 +17,8 @@ std::optional<Summary> stored_summary(const RunFolder& run) {
   std::error_code failure;
   const auto stored = std::filesystem::last_write_time(run.summary(), failure);
   if (failure) return std::nullopt;
-  for (const Path& file : {run.header(), run.events(), run.gpu_samples(), run.cpu_samples()}) {
+  for (const Path& file : {run.header(), run.events(), run.gpu_samples(), run.cpu_samples(),
+                           run.grid_files().back()}) {
     if (std::filesystem::last_write_time(file, failure) > stored) return std::nullopt;
   }
   try {
@@ -96,7 +97,7 @@ SetSummary load_set(const Path& folder) {
   SetSummary set = gather(std::move(runs));
   for (auto& [name, total] : set.totals.metrics)
     total.partial = total.partial || !unreadable.empty();
-  set.warnings = std::move(unreadable);
+  set.warnings.insert(set.warnings.begin(), unreadable.begin(), unreadable.end());
   return set;
 }
 

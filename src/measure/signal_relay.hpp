@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "launch/workload.hpp"
+#include "measure/grid_follower.hpp"
 #include "measure/output_relay.hpp"
 #include "measure/samplers.hpp"
 #include "os/signals.hpp"
@@ -15,9 +16,9 @@ namespace wattmark {
 
 class SignalRelay {
  public:
-  /// `status` may be null.
-  SignalRelay(SignalQueue& queue, Samplers& samplers, LiveStatus* status)
-      : queue_(queue), samplers_(samplers), status_(status) {}
+  /// `status` and `grid` may be null.
+  SignalRelay(SignalQueue& queue, Samplers& samplers, LiveStatus* status, GridFollower* grid)
+      : queue_(queue), samplers_(samplers), status_(status), grid_(grid) {}
 
   int descriptor() const { return queue_.descriptor(); }
 
@@ -36,6 +37,7 @@ class SignalRelay {
   SignalQueue& queue_;
   Samplers& samplers_;
   LiveStatus* status_;
+  GridFollower* grid_;
   std::optional<int> interruption_;
 };
 

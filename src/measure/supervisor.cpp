@@ -46,7 +46,11 @@ class Supervisor {
                  open_stream(hooks_ != nullptr ? -1 : STDERR_FILENO, context.folder.errors())},
         status_(surroundings.shows_status ? std::make_unique<LiveStatus>(context.folder, header)
                                           : nullptr),
-        signals_(signals, samplers_, status_.get()) {
+        grid_(context.plan.carbon.varies
+                  ? std::make_unique<GridFollower>(context.folder, header, surroundings.grid)
+                  : nullptr),
+        grid_patience_(surroundings.grid_patience),
+        signals_(signals, samplers_, status_.get(), grid_.get()) {
     if (status_) samplers_.follow();
     if (surroundings.spares_disk) samplers_.spare_disk();
   }
@@ -68,11 +72,15 @@ class Supervisor {
   }
 
   void finish(Measured& measured, std::string& unwritten_events) {
+    if (grid_) grid_->ask_to_finish();
     Seconds cost = samplers_.stop() + (status_ ? status_->stop() : Seconds(0));
+    const Seconds ended = clock_.now();
+    if (grid_) cost += grid_->stop(grid_patience_);
+    measured.grid_was_late = grid_ && grid_->was_cut_off();
     record_.report_write_error(samplers_.write_error());
     ending_.monitor_cpu_time = cost + own_cpu_time();
     kLog(LogLevel::info, "the run ended with exit code {}", ending_.exit_code.value_or(0));
-    record_.add({clock_.now(), ending_});
+    record_.add({ended, ending_});
     measured.exit_code = ending_.exit_code.value_or(0);
     measured.interruption = signals_.interruption();
     measured.launch_failure = launch_failure_;
@@ -190,6 +198,7 @@ class Supervisor {
   std::vector<int> helper_pids() const {
     std::vector<int> pids = samplers_.pids();
     if (status_) pids.push_back(status_->pid());
+    if (grid_) pids.push_back(grid_->pid());
     return pids;
   }
 
@@ -243,6 +252,8 @@ class Supervisor {
   Mailbox marks_;
   std::array<OutputStream, 2> streams_;
   std::unique_ptr<LiveStatus> status_;
+  std::unique_ptr<GridFollower> grid_;
+  Seconds grid_patience_;
   SignalRelay signals_;
   off_t input_position_ = lseek(STDIN_FILENO, 0, SEEK_CUR);
   std::array<size_t, 2> output_taken_{};

@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "measure/grid_follower.hpp"
 #include "measure/trial_hooks.hpp"
 #include "model/summary.hpp"
 #include "store/run_folder.hpp"
@@ -22,6 +23,8 @@ struct Surroundings {
   bool shows_status = false;
   TrialHooks* hooks = nullptr;
   bool spares_disk = false;  ///< Readings are kept in memory during a trial.
+  GridAccess grid;
+  Seconds grid_patience = kGridPatience;
 };
 
 struct Measured {
@@ -29,6 +32,7 @@ struct Measured {
   int exit_code = 0;
   std::optional<int> interruption;  ///< The signal that ended the run.
   std::string launch_failure;       ///< Why the command could not be started.
+  bool grid_was_late = false;
 };
 
 /// Throws only before the first trial, and then leaves nothing behind.

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "model/carbon.hpp"
 #include "model/hardware.hpp"
 #include "model/metric.hpp"
 #include "model/units.hpp"
@@ -120,10 +121,26 @@ struct CounterStepped {
   Watts outside;   ///< The card's power on the side of the boundary that is outside the trial.
 };
 
+/// One attempt to learn the grid's intensity.
+struct GridRead {
+  std::vector<Slot> slots;
+  std::string failure;  ///< Why some of what was asked for is missing.
+  std::vector<std::string> notes;
+};
+
+/// From here on the run is charged anew.
+struct CarbonFilled {
+  Seconds at;  ///< Since 1970.
+  CarbonSource source;
+  Costing costing;
+  bool keeps_slots = false;
+};
+
 struct Event {
   Seconds time;
   std::variant<TrialStarted, TrialEnded, Marked, Reported, RunEnded, Notice, GpusFound, ZonesFound,
-               Unavailable, XidSeen, GpuLost, StrangerSeen, CounterStepped, Described>
+               Unavailable, XidSeen, GpuLost, StrangerSeen, CounterStepped, Described, GridRead,
+               CarbonFilled>
       what;
 };
 

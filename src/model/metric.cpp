@@ -12,4 +12,10 @@ bool is_built_in_metric(std::string_view name) {
   return name.starts_with("gpu_") || std::find(kNames.begin(), kNames.end(), name) != kNames.end();
 }
 
+bool is_workloads_metric(std::string_view name, const Metric& metric) {
+  const bool may_be_ours = name == "carbon_intensity" || name == "energy_cost" || name == "sci";
+  return may_be_ours ? metric.source == Source::reported && !metric.total
+                     : !is_built_in_metric(name);
+}
+
 }  // namespace wattmark

@@ -65,4 +65,8 @@ struct Results {
 /// True for the names of wattmark's own metrics, which a workload's metrics may not take.
 bool is_built_in_metric(std::string_view name);
 
+/// True for a figure of the workload's or the benchmark's. It may have the name of one of the few
+/// metrics of ours that are not reserved, and then takes its place.
+bool is_workloads_metric(std::string_view name, const Metric& metric);
+
 }  // namespace wattmark

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/carbon.hpp"
 #include "model/hardware.hpp"
 #include "model/metric.hpp"
 #include "model/units.hpp"
@@ -30,16 +31,6 @@ struct Work {
   std::string unit;
 };
 
-struct CarbonSource {
-  std::string source;  ///< As `--carbon` takes it.
-  std::string place;   ///< For people.
-  std::string basis;
-  GramsPerKwh intensity;
-  double pue = 1;
-  bool is_average = false;  ///< A yearly figure stands in for the hour's.
-  bool is_default = false;  ///< The user named no source.
-};
-
 /// A rate set beside the power that it took.
 struct Efficiency {
   std::string name;
@@ -60,6 +51,7 @@ struct Plan {
   std::optional<Work> work;
   std::string gpus;  ///< As `--gpus` takes it; empty for those that the workload can see.
   CarbonSource carbon;
+  Costing costing;
 
   std::string benchmark;  ///< Empty for a plain command, which has none of what follows.
   Named<std::string> parameters;

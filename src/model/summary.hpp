@@ -34,6 +34,22 @@ struct PhaseSummary {
   Results results;
 };
 
+/// The part of a run that fell in one slot, or in a stretch for which there is none.
+struct ChargedSlot {
+  Period period;
+  Joules energy;
+  std::optional<Slot> figure;
+  std::optional<Grams> carbon;
+};
+
+/// What the run's total was until a `carbon fill`.
+struct EarlierCarbon {
+  CarbonSource source;
+  Seconds replaced_at;
+  std::optional<Grams> carbon;
+  bool partial = false;
+};
+
 struct TrialCounts {
   int planned = 0;  ///< Warm-up trials are in none of these but `warmup`.
   int started = 0;
@@ -62,12 +78,20 @@ struct Summary {
   TrialCounts trials;
   std::optional<Work> work;
   CarbonSource carbon;
+  Costing costing;
+  std::vector<ChargedSlot> carbon_slots;
+  std::vector<EarlierCarbon> earlier_carbon;
   Results results;
   std::vector<GpuSummary> gpus;
   std::vector<PhaseSummary> phases;
   std::vector<Remark> warnings;
   std::vector<Remark> notes;
 };
+
+inline bool lacks_slots(const Summary& run) {
+  return std::any_of(run.carbon_slots.begin(), run.carbon_slots.end(),
+                     [](const ChargedSlot& row) { return !row.figure; });
+}
 
 struct SetSummary {
   std::vector<Summary> runs;

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <cstring>
 
 namespace wattmark {
 
@@ -10,6 +11,23 @@ std::optional<std::string> environment_variable(const char* name) {
   const char* value = std::getenv(name);
   if (value == nullptr) return std::nullopt;
   return value;
+}
+
+std::optional<std::string> take_secret_variable(const char* name) {
+  char* const value = std::getenv(name);
+  if (value == nullptr) return std::nullopt;
+  std::string secret = value;
+  std::memset(value, 0, secret.size());
+  unsetenv(name);
+  return secret;
+}
+
+std::optional<std::string> user_folder(const char* variable, const char* under_home) {
+  if (std::string folder = environment_variable(variable).value_or(""); !folder.empty())
+    return folder;
+  const std::string home = environment_variable("HOME").value_or("");
+  if (home.empty()) return std::nullopt;
+  return home + '/' + under_home;
 }
 
 bool is_installed(const std::string& program) {

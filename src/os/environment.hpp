@@ -8,6 +8,12 @@ namespace wattmark {
 /// Nothing if the variable is unset, which differs from its being empty.
 std::optional<std::string> environment_variable(const char* name);
 
+/// Reads a variable and wipes it, so that neither a child nor `ps e` sees it.
+std::optional<std::string> take_secret_variable(const char* name);
+
+/// The folder that an XDG variable names, or else that one under the home folder.
+std::optional<std::string> user_folder(const char* variable, const char* under_home);
+
 /// Whether PATH holds an executable of that name.
 bool is_installed(const std::string& program);
 

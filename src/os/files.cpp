@@ -11,6 +11,7 @@
 #include <memory>
 
 #include "model/error.hpp"
+#include "os/clock.hpp"
 
 namespace wattmark {
 namespace {
@@ -25,6 +26,30 @@ struct stat status_of(const Descriptor& file, const Path& path) {
   if (S_ISDIR(status.st_mode)) fail_to_read(path, EISDIR);
   return status;
 }
+
+[[noreturn]] void fail_to_write(const Path& path, int number) {
+  throw Error("cannot write {}: {}", path.string(), describe_errno(number));
+}
+
+/// A file's content, written beside it under a name that no other machine's process takes.
+struct Draft {
+  Draft(const Path& path, std::string_view content)
+      : name(strf("{}.{}-{:.0f}.tmp", path.string(), getpid(), boot_time().value * 1e6)) {
+    const int file = open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (file < 0) fail_to_write(path, errno);
+    int failure = write_all(file, content);
+    // NFS reports a full disk only when the file is closed.
+    if (close(file) != 0 && failure == 0) failure = errno;
+    if (failure == 0) return;
+    unlink(name.c_str());
+    fail_to_write(path, failure);
+  }
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() { unlink(name.c_str()); }
+
+  std::string name;
+};
 
 }  // namespace
 
@@ -89,16 +114,17 @@ std::optional<std::string> read_attribute(const Descriptor& file, size_t limit) 
 }
 
 void replace_file(const Path& path, std::string_view content) {
-  const std::string draft = strf("{}.{}.tmp", path.string(), getpid());
-  const int file = open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-  int failure = file < 0 ? errno : write_all(file, content);
-  // NFS reports a full disk only when the file is closed.
-  if (file >= 0 && close(file) != 0 && failure == 0) failure = errno;
-  if (failure == 0 && rename(draft.c_str(), path.c_str()) != 0) failure = errno;
-  if (failure != 0) {
-    unlink(draft.c_str());
-    throw Error("cannot write {}: {}", path.string(), describe_errno(failure));
-  }
+  const Draft draft(path, content);
+  if (rename(draft.name.c_str(), path.c_str()) != 0) fail_to_write(path, errno);
+}
+
+bool create_file(const Path& path, std::string_view content) {
+  const Draft draft(path, content);
+  if (link(draft.name.c_str(), path.c_str()) == 0) return true;
+  // Some file systems have no links.
+  if (errno == EEXIST || is_present(path)) return false;
+  if (rename(draft.name.c_str(), path.c_str()) != 0) fail_to_write(path, errno);
+  return true;
 }
 
 std::vector<std::string> names_in(const Path& folder) {

@@ -33,6 +33,9 @@ std::optional<std::string> read_attribute(const Descriptor& file, size_t limit =
 /// Readers see the old content or the new, never a part.
 void replace_file(const Path& path, std::string_view content);
 
+/// The same for a new file. False if there is one already.
+bool create_file(const Path& path, std::string_view content);
+
 /// Sorted. Empty if the folder cannot be read.
 std::vector<std::string> names_in(const Path& folder);
 

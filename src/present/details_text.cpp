@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "model/strf.hpp"
+#include "present/carbon_text.hpp"
 #include "present/quantities.hpp"
 #include "present/summary_text.hpp"
 #include "present/table.hpp"
@@ -99,6 +100,7 @@ std::string details_text(const Summary& run, const Style& style) {
     text += heading(style, strf("GPU {} {}", gpu.facts.index, gpu.facts.name));
     text += gpu_text(gpu.facts, style) + '\n' + results_text(gpu.results, style);
   }
+  if (!run.carbon_slots.empty()) text += heading(style, "Slots") + slots_text(run, style);
   for (const PhaseSummary& phase : run.phases) {
     text += heading(style, "Phase " + phase.name) + results_text(phase.results, style);
   }

@@ -71,14 +71,19 @@ std::string LiveView::headline(const Summary& run, Seconds now, const Style& sty
   const Metric* energy = run.results["energy"];
   const Metric* carbon = run.results["carbon"];
   if (power) parts.push_back("GPU " + quantity(power->value, "W"));
-  if (energy != nullptr && carbon != nullptr) {
+  if (energy != nullptr) {
     const char* about = energy->source == Source::estimated && !power ? "~" : "";
     const double joules = energy->total.value_or(0);
     if (run.gpus.empty() && run.elapsed > Seconds(0.5)) {
       parts.push_back(strf("mean {}{}", about, quantity(joules / run.elapsed.value, "W")));
     }
     parts.push_back(about + quantity(joules, "J"));
-    parts.push_back(strf("{}{} CO2", about, quantity(carbon->total.value_or(0), "g")));
+    parts.push_back(carbon == nullptr
+                        ? "CO2 unknown"
+                        : strf("{}{}{} CO2", about, quantity(carbon->total.value_or(0), "g"),
+                               lacks_slots(run) ? "*" : ""));
+    const Slot* slot = evidence_.ledger.current().slots.at(run.unix_start + now);
+    if (slot != nullptr) parts.push_back(quantity(slot->intensity.value, "g/kWh"));
   }
   if (!phase_.empty()) parts.push_back(printable(phase_));
   const std::string name = shortened(printable(run.name), style.width / 5);

@@ -52,6 +52,7 @@ std::string quantity(double value, std::string_view unit) {
   if (unit == "C") return strf("{:.0f} C", value);
   if (unit == "B") return binary(value, unit);
   if (unit == "1/min") return strf("{:.0f}/min", value);
+  if (unit == "g/kWh") return figures(value) + " g/kWh";
   if (base == "s") return with_prefix(value, printable(unit), -3, 0);
   if (base == "g" || base == "Wh") return with_prefix(value, printable(unit), -2, 1);
   if (base == "J" || base == "W") return with_prefix(value, printable(unit), -2, 3);
@@ -88,13 +89,12 @@ std::string stopwatch(Seconds time) {
   return strf("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
-std::string local_date(Seconds unix_time) {
+std::string local_date(Seconds unix_time, const char* pattern) {
   if (!(unix_time.value > 0 && unix_time.value < 1e11)) return "-";
   const auto whole = static_cast<time_t>(unix_time.value);
   tm parts{};
-  std::array<char, 32> text{};
-  return {text.data(),
-          strftime(text.data(), text.size(), "%Y-%m-%d %H:%M", localtime_r(&whole, &parts))};
+  std::array<char, 64> text{};
+  return {text.data(), strftime(text.data(), text.size(), pattern, localtime_r(&whole, &parts))};
 }
 
 }  // namespace wattmark

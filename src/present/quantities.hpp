@@ -26,6 +26,6 @@ std::string with_interval(const Metric& metric, const Style& style);
 std::string stopwatch(Seconds time);
 
 /// In this machine's time zone: 2026-12-25 09:17.
-std::string local_date(Seconds unix_time);
+std::string local_date(Seconds unix_time, const char* pattern = "%Y-%m-%d %H:%M");
 
 }  // namespace wattmark

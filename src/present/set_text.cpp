@@ -32,8 +32,13 @@ std::string set_text(const SetSummary& set, const Style& style) {
   std::string text = table.render(style);
   if (const Metric* energy = set.totals["energy"]; energy != nullptr && set.runs.size() > 1) {
     text += '\n' + labelled(style, Tone::strong, "Total",
-                            strf("{} ({}) and {} of carbon, over {}", brief(energy),
-                                 quantity(energy->value / 3600, "Wh"), brief(set.totals["carbon"]),
+                            strf("{} ({}) and {} of carbon{}, over {}", brief(energy),
+                                 quantity(energy->value / 3600, "Wh"),
+                                 set.totals["carbon"] != nullptr ? brief(set.totals["carbon"])
+                                                                 : "an unknown amount",
+                                 set.totals["energy_cost"] != nullptr
+                                     ? ", costing " + brief(set.totals["energy_cost"])
+                                     : "",
                                  energy->covers));
   }
   for (const Remark& warning : set.warnings)

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "model/strf.hpp"
+#include "present/carbon_text.hpp"
 #include "present/quantities.hpp"
 #include "present/table.hpp"
 
@@ -71,9 +72,11 @@ class Headlines {
   }
 
   void add_absent(std::string_view label, std::string_view name) {
-    if (const std::string* reason = find(run_.results.absent, name)) {
-      rows_.push_back({std::string(label), "-", printable(*reason)});
-    }
+    if (const std::string* reason = find(run_.results.absent, name)) add_text(label, "-", *reason);
+  }
+
+  void add_text(std::string_view label, const std::string& value, const std::string& remark) {
+    rows_.push_back({std::string(label), value, printable(remark)});
   }
 
   std::string render() const {
@@ -126,12 +129,52 @@ std::string in_all(const Summary& run, const Metric& metric) {
   return strf("; {} in all", quantity(*metric.total, metric.unit));
 }
 
+void add_carbon(const Summary& run, Headlines& lines) {
+  const CarbonSource& grid = run.carbon;
+  const auto ours = [&](const char* name) {
+    const Metric* metric = run.results[name];
+    return metric != nullptr && !is_workloads_metric(name, *metric) ? metric : nullptr;
+  };
+  if (const Metric* carbon = run.results["carbon"]) {
+    lines.add("Carbon", "carbon",
+              grid.source.empty() || !grid.intensity
+                  ? ""
+                  : strf("at {}{}{}{}{}", grid.varies ? "a mean of " : "",
+                         quantity(grid.intensity->value, "g/kWh"),
+                         grid.is_average || grid.varies ? strf(" ({})", source_in_words(grid)) : "",
+                         grid.pue != 1 ? strf(" and PUE {}", grid.pue) : "", in_all(run, *carbon)));
+  } else if (grid.varies) {
+    lines.add_text("Carbon", "-", strf("not known yet ({})", grid.place));
+  }
+  for (const EarlierCarbon& earlier : run.earlier_carbon) {
+    if (!earlier.carbon) continue;
+    lines.add_text(
+        "  earlier", quantity(earlier.carbon->value, "g") + (earlier.partial ? "*" : ""),
+        strf("in all, by {}{}", source_in_words(earlier.source),
+             earlier.source.pue != grid.pue ? strf(" and PUE {}", earlier.source.pue) : ""));
+  }
+  if (const Metric* embodied = run.results["embodied_carbon"]) {
+    lines.add("Embodied", "embodied_carbon",
+              strf("not in Carbon: {}{}", embodied->covers, in_all(run, *embodied)));
+  } else if (run.costing.embodied_gpu || run.costing.lifetime || run.costing.share) {
+    lines.add_absent("Embodied", "embodied_carbon");
+  }
+  if (const Metric* cost = ours("energy_cost"))
+    lines.add("Cost", "energy_cost", cost->covers + in_all(run, *cost));
+  if (run.work) {
+    const Metric* sci = ours("sci");
+    lines.add("Per " + run.work->unit, "time_per_unit",
+              strf("{}, {}{}", brief(run.results["energy_per_unit"]),
+                   brief(run.results["carbon_per_unit"]),
+                   sci != nullptr ? strf("; {} with embodied carbon", brief(sci)) : ""));
+  }
+}
+
 void add_footprint(const Summary& run, Headlines& lines) {
   const Metric* energy = run.results["energy"];
-  const Metric* carbon = run.results["carbon"];
   const Metric* gpus = run.results["gpu_energy"];
   const Metric* cpu = run.results["cpu_energy"];
-  if (energy == nullptr || carbon == nullptr) return lines.add_absent("Energy", "energy");
+  if (energy == nullptr) return lines.add_absent("Energy", "energy");
   const std::string watt_hours = quantity(energy->value / 3600, "Wh");
   if (gpus != nullptr && cpu != nullptr) {
     lines.add("Energy", "energy", watt_hours + in_all(run, *energy));
@@ -144,25 +187,14 @@ void add_footprint(const Summary& run, Headlines& lines) {
                    energy->covers.empty() ? "" : ": ", energy->covers, in_all(run, *energy)));
   }
   lines.add("Platform", "platform_energy", "RAPL's psys, which is not in the sum");
-  const CarbonSource& grid = run.carbon;
-  lines.add("Carbon", "carbon",
-            grid.source.empty()
-                ? ""
-                : strf("at {} g/kWh{}{}{}", figures(grid.intensity.value),
-                       grid.is_average ? strf(" ({}, yearly average)", grid.place) : "",
-                       grid.pue != 1 ? strf(" and PUE {}", grid.pue) : "", in_all(run, *carbon)));
-  if (run.work) {
-    lines.add("Per " + run.work->unit, "time_per_unit",
-              strf("{}, {}", brief(run.results["energy_per_unit"]),
-                   brief(run.results["carbon_per_unit"])));
-  }
+  add_carbon(run, lines);
 }
 
 std::string headlines(const Summary& run, const Style& style) {
   Headlines lines(run, style);
   size_t reported = 0;
   for (const auto& [name, metric] : run.results.metrics) {
-    if (is_built_in_metric(name) ||
+    if (!is_workloads_metric(name, metric) ||
         (++reported > kMostReported && metric.source == Source::reported))
       continue;
     lines.add(name, name,

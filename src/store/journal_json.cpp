@@ -31,6 +31,7 @@ void fields(auto& io, Plan& x) {
   io("work", x.work);
   io("gpus", x.gpus, kSparse);
   io("carbon_source", x.carbon);
+  io("costing", x.costing);
   io("benchmark", x.benchmark, kSparse);
   io("parameters", x.parameters, kSparse);
   io("efficiencies", x.efficiencies, kSparse);
@@ -143,6 +144,19 @@ void fields(auto& io, CounterStepped& x) {
   io("outside", x.outside);
 }
 
+void fields(auto& io, GridRead& x) {
+  io("slots", x.slots);
+  io("failure", x.failure, kSparse);
+  io("notes", x.notes, kSparse);
+}
+
+void fields(auto& io, CarbonFilled& x) {
+  io("unix_time", x.at);
+  io("carbon_source", x.source);
+  io("costing", x.costing);
+  io("keeps_slots", x.keeps_slots, kSparse);
+}
+
 }  // namespace json
 
 namespace {
@@ -152,7 +166,8 @@ using Kinds = decltype(Event::what);
 /// In the order of the variant.
 constexpr auto kEventNames = std::to_array<std::string_view>(
     {"trial_started", "trial_ended", "marked", "reported", "run_ended", "notice", "gpus_found",
-     "zones_found", "unavailable", "xid", "gpu_lost", "stranger", "counter_stepped", "described"});
+     "zones_found", "unavailable", "xid", "gpu_lost", "stranger", "counter_stepped", "described",
+     "grid_read", "carbon_filled"});
 static_assert(kEventNames.size() == std::variant_size_v<Kinds>);
 
 template <size_t kIndex = 0>
@@ -200,6 +215,20 @@ std::string to_json(const Event& event) {
   std::visit([&](auto what) { json::fields(out, what); }, event.what);
   writer.close('}');
   return writer.finish();
+}
+
+std::string to_json_lines(const GridRead& read) {
+  constexpr size_t kSlotsPerLine = 500;
+  std::string lines;
+  size_t next = 0;
+  do {
+    GridRead part{.failure = read.failure, .notes = read.notes};
+    while (next < read.slots.size() && part.slots.size() < kSlotsPerLine)
+      part.slots.push_back(read.slots[next++]);
+    // At time zero, so that a late answer does not lengthen the run.
+    lines += to_json(Event{Seconds(0), std::move(part)});
+  } while (next < read.slots.size());
+  return lines;
 }
 
 std::optional<Event> event_from_json(std::string_view line) {

@@ -67,9 +67,17 @@ bool JournalReader::Tail::read(const std::function<bool(std::string_view)>& take
 }
 
 JournalReader::JournalReader(const RunFolder& run)
-    : events_{Tail(run.events()), Tail(run.gpu_events()), Tail(run.cpu_events())},
-      gpus_{Tail(run.gpu_samples())},
-      cpus_{Tail(run.cpu_samples())} {}
+    : gpus_{Tail(run.gpu_samples())}, cpus_{Tail(run.cpu_samples())} {
+  for (const Path& file : {run.events(), run.gpu_events(), run.cpu_events()})
+    events_.emplace_back(file);
+  for (const Path& file : run.grid_files()) events_.emplace_back(file);
+}
+
+void JournalReader::read_grid(const RunFolder& run, JournalSink& sink) {
+  Tail tail(run.grid());
+  tail.note_size();
+  tail.read([&](std::string_view line) { return take_event(line, sink); });
+}
 
 void JournalReader::read_new(JournalSink& sink, std::string_view unwritten_events) {
   // In this order, no reading arrives before the events that it follows.

@@ -18,6 +18,9 @@ class JournalReader {
  public:
   explicit JournalReader(const RunFolder& run);
 
+  /// Only what is known of the grid.
+  static void read_grid(const RunFolder& run, JournalSink& sink);
+
   /// Sends the sink whatever has been added since the last call. `unwritten_events` are lines that
   /// belong at the end of events.jsonl and could not be written there.
   void read_new(JournalSink& sink, std::string_view unwritten_events = {});
@@ -50,7 +53,7 @@ class JournalReader {
   static void read_samples(Samples& samples, JournalSink& sink,
                            void (JournalSink::*add)(const Reading&));
 
-  std::array<Tail, 3> events_;
+  std::vector<Tail> events_;
   Samples gpus_;
   Samples cpus_;
 };

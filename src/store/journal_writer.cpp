@@ -48,10 +48,16 @@ int SampleWriter::flush() {
 }
 
 JournalWriter::JournalWriter(const RunFolder& run)
-    : folder_(run.path),
+    : run_(run),
       events_(run.events()),
       gpus_(run.gpu_samples(), SampleColumns::for_gpus()),
       cpus_(run.cpu_samples(), SampleColumns::for_cpus()) {}
+
+void JournalWriter::add_event(const Event& event) {
+  const auto* read = std::get_if<GridRead>(&event.what);
+  if (read == nullptr) return events_.add(event);
+  check(AppendFile(run_.grid()).append(to_json_lines(*read)));
+}
 
 void JournalWriter::add(SampleWriter& writer, const Reading& reading) {
   writer.add(reading);
@@ -66,7 +72,13 @@ void JournalWriter::finish() {
 
 void JournalWriter::check(int failure) const {
   if (failure != 0)
-    throw Error("cannot write in {}: {}", folder_.string(), describe_errno(failure));
+    throw Error("cannot write in {}: {}", run_.path.string(), describe_errno(failure));
+}
+
+void store_fill(const RunFolder& run, const CarbonFilled& filled, const GridRead& read) {
+  const std::string lines = to_json(Event{Seconds(0), filled}) + to_json_lines(read);
+  size_t number = run.grid_files().size();
+  while (!create_file(run.fill(number), lines)) ++number;
 }
 
 }  // namespace wattmark

@@ -48,7 +48,7 @@ class JournalWriter : public JournalSink {
  public:
   explicit JournalWriter(const RunFolder& run);
 
-  void add_event(const Event& event) override { events_.add(event); }
+  void add_event(const Event& event) override;
   void add_gpu_reading(const Reading& reading) override { add(gpus_, reading); }
   void add_cpu_reading(const Reading& reading) override { add(cpus_, reading); }
   void finish();
@@ -57,10 +57,13 @@ class JournalWriter : public JournalSink {
   void add(SampleWriter& writer, const Reading& reading);
   void check(int failure) const;
 
-  Path folder_;
+  RunFolder run_;
   EventWriter events_;
   SampleWriter gpus_;
   SampleWriter cpus_;
 };
+
+/// Adds a file of its own to the run, whole or not at all. Throws if it cannot.
+void store_fill(const RunFolder& run, const CarbonFilled& filled, const GridRead& read);
 
 }  // namespace wattmark

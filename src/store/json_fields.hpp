@@ -30,6 +30,12 @@ inline constexpr auto spellings(Status) {
 inline constexpr auto spellings(PowerScope) {
   return std::array{"gpu", "module", "apu"};
 }
+inline constexpr auto spellings(Emissions) {
+  return std::array{"unstated", "generation", "lifecycle"};
+}
+inline constexpr auto spellings(SlotKind) {
+  return kSlotKindNames;
+}
 inline constexpr auto spellings(Zone::Kind) {
   return std::array{"package", "dram", "platform"};
 }
@@ -92,6 +98,40 @@ void fields(auto& io, CarbonSource& x) {
   io("pue", x.pue);
   io("is_average", x.is_average);
   io("is_default", x.is_default);
+  io("varies", x.varies, kSparse);
+  io("emissions", x.emissions);
+  io("timezone", x.timezone, kSparse);
+}
+
+void fields(auto& io, Price& x) {
+  io("per_kwh", x.per_kwh);
+  io("currency", x.currency, kSparse);
+}
+
+void fields(auto& io, Costing& x) {
+  io("price", x.price);
+  io("embodied_gpu", x.embodied_gpu);
+  io("embodied_host", x.embodied_host);
+  io("lifetime", x.lifetime);
+  io("share", x.share);
+}
+
+void fields(auto& io, Period& x) {
+  io("unix_begin", x.begin);
+  io("unix_end", x.end);
+}
+
+void fields(auto& io, Slot& x) {
+  fields(io, x.period);
+  io("intensity", x.intensity);
+  io("kind", x.kind);
+  io("emissions", x.emissions);
+  io("doubt", x.doubt, kSparse);
+}
+
+void fields(auto& io, Remark& x) {
+  io("code", x.code);
+  io("message", x.message);
 }
 
 void fields(auto& io, Origin& x) {
@@ -183,6 +223,8 @@ class Out {
 class In {
  public:
   explicit In(const Document& object) : object_(object) {}
+
+  bool has(const char* key) const { return object_.contains(key); }
 
   template <class T>
   void operator()(const char* key, T& value, bool /*sparse*/ = false) const {

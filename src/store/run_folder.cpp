@@ -43,6 +43,12 @@ void search(const Path& folder, std::set<std::pair<dev_t, ino_t>>& seen,
 
 }  // namespace
 
+std::vector<Path> RunFolder::grid_files() const {
+  std::vector<Path> files{grid()};
+  while (is_present(fill(files.size()))) files.push_back(fill(files.size()));
+  return files;
+}
+
 NewFolder::NewFolder(const Destination& destination, std::string_view name)
     : path_(destination.exact) {
   if (path_.empty()) {

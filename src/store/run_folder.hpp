@@ -20,6 +20,13 @@ struct RunFolder {
   Path gpu_samples() const { return path / "samples.csv"; }
   Path cpu_events() const { return path / "cpu-events.jsonl"; }
   Path cpu_samples() const { return path / "cpu-samples.csv"; }
+  Path grid() const { return path / "grid.jsonl"; }
+  /// What each `carbon fill` added, from 1.
+  Path fill(size_t number) const {
+    return path / ("grid-fill-" + std::to_string(number) + ".jsonl");
+  }
+  /// The grid file, and then the fills that there are.
+  std::vector<Path> grid_files() const;
   Path output() const { return path / "stdout.log"; }
   Path errors() const { return path / "stderr.log"; }
   Path log() const { return path / "wattmark.log"; }

@@ -23,11 +23,6 @@ void fields(auto& io, Results& x) {
   io("absent", x.absent);
 }
 
-void fields(auto& io, Remark& x) {
-  io("code", x.code);
-  io("message", x.message);
-}
-
 void fields(auto& io, Fault& x) {
   io("xid", x.xid);
   io("time", x.time);
@@ -46,6 +41,26 @@ void fields(auto& io, GpuSummary& x) {
 void fields(auto& io, PhaseSummary& x) {
   io("name", x.name);
   fields(io, x.results);
+}
+
+void fields(auto& io, ChargedSlot& x) {
+  std::string from = iso_8601_seconds(x.period.begin);
+  io("from", from);
+  // A row is flat, so that a list of them reads as a table.
+  if constexpr (std::is_same_v<decltype(io), In&>) {
+    if (io.has("intensity")) x.figure.emplace();
+  }
+  if (x.figure) fields(io, *x.figure);
+  if (!x.figure || x.figure->period != x.period) fields(io, x.period);
+  io("energy", x.energy);
+  io("carbon", x.carbon);
+}
+
+void fields(auto& io, EarlierCarbon& x) {
+  fields(io, x.source);
+  io("carbon", x.carbon);
+  io("partial", x.partial, kSparse);
+  io("unix_replaced", x.replaced_at);
 }
 
 void fields(auto& io, TrialCounts& x) {
@@ -78,9 +93,12 @@ void fields(auto& io, Summary& x) {
   io("trials", x.trials);
   io("work", x.work);
   io("carbon_source", x.carbon);
+  io("costing", x.costing);
   fields(io, x.results);
   io("gpus", x.gpus);
   io("phases", x.phases);
+  io("carbon_slots", x.carbon_slots, kSparse);
+  io("earlier_carbon", x.earlier_carbon, kSparse);
   io("warnings", x.warnings);
   io("notes", x.notes);
 }

@@ -7,6 +7,7 @@
 #include <ctime>
 
 #include "model/strf.hpp"
+#include "model/utc.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
@@ -55,6 +56,17 @@ int month_named(std::string_view word) {
   return 0;
 }
 
+void skip_weekday(Cursor& text) {
+  Cursor ahead = text;
+  const std::string word = ahead.word();
+  for (const std::string_view day :
+       {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}) {
+    if (word.size() < 3 || !day.starts_with(word)) continue;
+    ahead.skip(",. ");
+    text = ahead;
+  }
+}
+
 bool read_date(Cursor& text, DateOrder order, Stamp& stamp) {
   std::array<Number, 3> parts;
   std::optional<size_t> named;
@@ -63,6 +75,9 @@ bool read_date(Cursor& text, DateOrder order, Stamp& stamp) {
     dotted = dotted || text.rest.starts_with('.');
     if (i > 0) text.skip("/-., ");
     parts[i] = text.number(4);
+    for (const std::string_view ordinal : {"st", "nd", "rd", "th"}) {
+      if (parts[i].digits > 0 && text.rest.starts_with(ordinal)) text.rest.remove_prefix(2);
+    }
     if (parts[i].digits > 0) continue;
     parts[i].value = month_named(text.word());
     if (parts[i].value == 0 || named || i == 2) return false;
@@ -137,6 +152,7 @@ bool read_offset(Cursor& text, Stamp& stamp) {
 
 std::optional<Stamp> parse_stamp(std::string_view text, DateOrder order) {
   Cursor cursor{trim(text)};
+  skip_weekday(cursor);
   Stamp stamp;
   if (read_date(cursor, order, stamp) && read_time(cursor, stamp) && read_offset(cursor, stamp)) {
     return stamp;
@@ -151,6 +167,10 @@ std::string iso_8601(Seconds unix_time) {
   gmtime_r(&whole, &parts);
   return strf("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", parts.tm_year + 1900, parts.tm_mon + 1,
               parts.tm_mday, parts.tm_hour, parts.tm_min, parts.tm_sec, milliseconds % 1000);
+}
+
+std::string iso_8601_seconds(Seconds unix_time) {
+  return in_utc(unix_time, "%Y-%m-%dT%H:%M:%SZ");
 }
 
 }  // namespace wattmark

@@ -28,4 +28,7 @@ std::optional<Stamp> parse_stamp(std::string_view text, DateOrder order = DateOr
 /// 2026-03-29T00:59:58.250Z
 std::string iso_8601(Seconds unix_time);
 
+/// 2026-03-29T00:59:58Z
+std::string iso_8601_seconds(Seconds unix_time);
+
 }  // namespace wattmark

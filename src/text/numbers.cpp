@@ -49,7 +49,9 @@ std::optional<double> seconds_in(std::string_view unit) {
                                                     {"s sec secs second seconds", 1},
                                                     {"m min mins minute minutes", 60},
                                                     {"h hr hrs hour hours", 3600},
-                                                    {"d day days", 86400}});
+                                                    {"d day days", 86400},
+                                                    {"w week weeks", 604800},
+                                                    {"y yr year years", 31536000}});
   for (const Spellings& known : kUnits) {
     for (const std::string_view word : words_of(known.words)) {
       if (word == unit) return known.seconds;
@@ -116,6 +118,16 @@ std::optional<double> parse_written_number(std::string_view text, DecimalMark ma
 NumberAndUnit split_unit(std::string_view text) {
   const size_t end = text.find_last_of("0123456789") + 1;
   return {trim(text.substr(0, end)), trim(text.substr(end))};
+}
+
+std::optional<double> parse_scaled(
+    std::string_view text, std::initializer_list<std::pair<std::string_view, double>> units) {
+  const auto [digits, unit] = split_unit(text);
+  const std::optional<double> number = parse_written_number(digits, DecimalMark::unknown);
+  for (const auto& [name, scale] : units) {
+    if (number && *number >= 0 && lower_case(unit) == name) return *number * scale;
+  }
+  return std::nullopt;
 }
 
 Seconds parse_duration(std::string_view text) {

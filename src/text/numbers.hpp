@@ -1,7 +1,9 @@
 #pragma once
 
+#include <initializer_list>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "model/units.hpp"
 
@@ -26,6 +28,10 @@ struct NumberAndUnit {
   std::string_view unit;
 };
 NumberAndUnit split_unit(std::string_view text);
+
+/// A number that is not negative, times the scale of its unit. Units are given in lower case.
+std::optional<double> parse_scaled(
+    std::string_view text, std::initializer_list<std::pair<std::string_view, double>> units);
 
 /// `0.5`, `100ms`, `30 s`, `2h`, `1h30m`. Throws, saying what is accepted.
 Seconds parse_duration(std::string_view text);

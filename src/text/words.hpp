@@ -18,6 +18,7 @@ std::string_view trim(std::string_view text);
 
 /// ASCII letters only.
 std::string lower_case(std::string_view text);
+std::string upper_case(std::string_view text);
 
 /// Trimmed pieces, empty ones included.
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -60,6 +60,19 @@ class Journal {
 
 constexpr Joules kUsualRange{262143.328850};
 
+TEST(Notices, OneThatEachTrialRepeatsIsGivenOnceAndAnotherOfItsCodeIsKept) {
+  Journal journal;
+  journal.at(0, Described{});
+  for (const char* message : {"depth 3.5 of 32", "depth 11 of 32", "the engine is slow"}) {
+    journal.trial(0, 0);
+    journal.at(0, Notice{"tool_warning", message});
+  }
+  const std::vector<Remark> warnings = journal.summary().warnings;
+  EXPECT_EQ(std::count_if(warnings.begin(), warnings.end(),
+                          [](const Remark& each) { return each.code == "tool_warning"; }),
+            2);
+}
+
 TEST(RaplCounter, WrapsAtItsRange) {
   const auto energy =
       energy_between({Seconds(0), Joules(262100)}, {Seconds(1), Joules(56.671150)}, kUsualRange);

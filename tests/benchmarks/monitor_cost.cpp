@@ -1,9 +1,10 @@
 // What wattmark itself costs, with eight stand-in GPUs. Each figure is measured beside its
 // yardstick in the same run, because the machines that run this are noisy.
 //
-// Usage: monitor_cost [start] [steady] [memory] [output] [sysbench]
+// Usage: monitor_cost [start] [steady] [memory] [output] [sysbench] [carbon]
 
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -94,6 +95,35 @@ void measure_start() {
          strf("{:.1f}x /usr/bin/time ({:.2f} ms, {:.2f} ms)", ratio, median(ours) * 1e3,
               median(theirs) * 1e3),
          against("5x", ratio <= 5));
+}
+
+/// The service is a socket that takes connections and never answers.
+void measure_hung_service() {
+  const Descriptor service(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  auto* const general = reinterpret_cast<sockaddr*>(&address);
+  socklen_t size = sizeof address;
+  if (bind(service.get(), general, size) != 0 || listen(service.get(), 64) != 0 ||
+      getsockname(service.get(), general, &size) != 0) {
+    throw Error("cannot listen on loopback");
+  }
+  setenv("WATTMARK_GB_CARBON_URL", strf("http://127.0.0.1:{}", ntohs(address.sin_port)).c_str(), 1);
+  setenv("XDG_CACHE_HOME", "cache", 1);
+  std::array<std::vector<double>, 2> starts;
+  std::array<std::vector<double>, 2> ends;
+  for (size_t i = 0; i < 14; ++i) {
+    const double began = unix_time().value;
+    seconds_for(under_wattmark({"sh", "-c", "date +%s.%N > now"},
+                               {"--carbon", i % 2 == 0 ? "fixed:1" : "gb:London"}));
+    const double ran = std::stod(read_file("now", 100));
+    starts.at(i % 2).push_back(ran - began);
+    ends.at(i % 2).push_back(unix_time().value - ran);
+  }
+  const double delay = median(ends[1]) - median(ends[0]);
+  report(
+      "A hung carbon service",
+      strf("start {:+.1f} ms, end {:+.2f} s", (median(starts[1]) - median(starts[0])) * 1e3, delay),
+      against("2 s", delay <= 2));
 }
 
 struct Usage {
@@ -254,6 +284,7 @@ int main(int argc, char** argv) try {
   std::filesystem::current_path(scratch);
   setenv("LD_LIBRARY_PATH", FAKES_FOLDER "/new", 1);
   if (wants("start")) measure_start();
+  if (wants("carbon")) measure_hung_service();
   if (wants("steady")) measure_steady_state();
   if (wants("memory")) measure_memory();
   if (wants("sysbench")) measure_disturbance();

@@ -24,6 +24,9 @@ Sandbox::Sandbox() {
                  {"HOME", folder_},
                  {"TZ", "UTC"},
                  {"WATTMARK_SYSFS", folder_ / "sys"},
+                 // Nothing listens there, so no test can reach a real service by mistake.
+                 {"WATTMARK_GB_CARBON_URL", "http://127.0.0.1:1"},
+                 {"WATTMARK_ELECTRICITYMAPS_URL", "http://127.0.0.1:1"},
                  // On a machine that has GPUs, only the tests that ask for one see any.
                  {"CUDA_VISIBLE_DEVICES", ""}};
   for (const char* variable : {"ASAN_OPTIONS", "UBSAN_OPTIONS"}) {

@@ -1,0 +1,77 @@
+#include "measure/carbon_fill.hpp"
+
+#include "cli/carbon_settings.hpp"
+#include "cli/options.hpp"
+#include "cli/output.hpp"
+#include "measure/results.hpp"
+
+namespace wattmark {
+namespace {
+
+FillRequest request_from(const Settings& settings, const Arguments& arguments) {
+  // This machine's files and variables describe this machine, and the run may be another's.
+  const Settings given = settings.only_options({"timezone"});
+  FillRequest request{
+      .pue = pue_from(given), .costing = costing_from(given), .access = grid_access_from(settings)};
+  request.access.insists = true;
+  const CarbonSource source = carbon_sources_from(settings).back();
+  (arguments.has("carbon") ? request.source : request.source_if_none) = source;
+  return request;
+}
+
+int fill(const Arguments& arguments) {
+  const Settings settings(arguments);
+  const Path path = arguments.operands[0];
+  const std::vector<RunFolder> folders = find_runs(path);
+  if (folders.empty()) {
+    throw Error("{} is not a run and holds no runs{}", path.string(),
+                is_present(path) && !is_folder(path) ? ". Use import --carbon for a file" : "");
+  }
+  CarbonFiller filler(request_from(settings, arguments));
+  std::vector<Summary> runs;
+  std::vector<Remark> problems;
+  size_t changed = 0;
+  int status = 0;
+  for (const RunFolder& folder : folders) {
+    try {
+      Filled filled = filler.fill(folder);
+      if (filled.outcome == Filled::Outcome::changed) ++changed;
+      if (!filled.reason.empty()) {
+        const bool is_refused = filled.outcome == Filled::Outcome::refused;
+        problems.push_back(
+            {"carbon_incomplete",
+             strf("{} is {}: {}.", folder.path.string(),
+                  is_refused ? "left as it was" : "still incomplete", filled.reason)});
+        if (status == 0) status = exit_status::kInconclusive;
+      }
+      runs.push_back(std::move(filled.summary));
+    } catch (const Error& error) {
+      if (is_run(path)) throw;
+      problems.push_back({"run_unreadable",
+                          strf("{} is left as it was: {}.", folder.path.string(), error.what())});
+      status = exit_status::kBadInput;
+    }
+  }
+  is_run(path) ? print_result(runs[0], arguments) : print_result(load_set(path), arguments, true);
+  constexpr size_t kMostListed = 5;
+  for (size_t i = 0; i < std::min(problems.size(), kMostListed); ++i)
+    say_error(problems[i].message);
+  if (problems.size() > kMostListed) say_error(strf("and {} more", problems.size() - kMostListed));
+  if (!settings.is_quiet())
+    say(strf("Changed {} of {}\n", changed, counted(folders.size(), "run")));
+  return status;
+}
+
+}  // namespace
+
+Subcommand carbon_fill_subcommand() {
+  return {.name = "carbon fill",
+          .purpose = "Complete the carbon of stored runs, or charge them anew",
+          .example = "wattmark carbon fill wattmark-results --carbon gb:London",
+          .operand_name = "PATH",
+          .operand_help = "A run or a set. Earlier figures are kept",
+          .options = with_carbon_options({option::kJson}),
+          .run = fill};
+}
+
+}  // namespace wattmark

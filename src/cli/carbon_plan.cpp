@@ -1,0 +1,133 @@
+#include <unistd.h>
+
+#include <cmath>
+
+#include "analysis/schedule.hpp"
+#include "cli/carbon_settings.hpp"
+#include "cli/options.hpp"
+#include "cli/output.hpp"
+#include "cli/plan.hpp"
+#include "measure/past_jobs.hpp"
+#include "model/utc.hpp"
+#include "os/clock.hpp"
+#include "present/carbon_text.hpp"
+#include "present/quantities.hpp"
+#include "store/carbon_json.hpp"
+#include "text/dates.hpp"
+#include "text/numbers.hpp"
+#include "text/time_zone.hpp"
+
+namespace wattmark {
+namespace {
+
+Watts parse_power(const std::string& text) {
+  const std::optional<double> watts =
+      text.ends_with("mW") ? std::nullopt
+                           : parse_scaled(text, {{"", 1}, {"w", 1}, {"kw", 1e3}, {"mw", 1e6}});
+  if (!watts || *watts <= 0 || *watts > 1e10)
+    throw Error("'{}' is not a power, such as 350W or 1.2kW", text);
+  return Watts(*watts);
+}
+
+auto duration_up_to(int days) {
+  return [days](const std::string& text) {
+    const Seconds duration = parse_duration(text);
+    if (duration > kDay * days) throw Error("'{}' is too long. The most is {}d", text, days);
+    return duration;
+  };
+}
+
+Period window_from(const Settings& settings) {
+  const auto parse_start = [&](const std::string& text) {
+    std::optional<Stamp> stamp = parse_stamp(text);
+    if (!stamp) stamp = parse_stamp(text + " 00:00");
+    if (!stamp || stamp->ambiguous)
+      throw Error("'{}' is not a time such as 2026-03-01T14:30 or 2026-03-01T14:30Z", text);
+    return stamp->offset ? stamp->on_the_wall - *stamp->offset
+                         : TimeZone(settings.text("timezone")).to_unix(stamp->on_the_wall, {});
+  };
+  const Seconds from =
+      round_down(settings.get("from", parse_start).value_or(unix_time()), Seconds(1));
+  const Seconds within = settings.get("within", duration_up_to(31)).value_or(kDay);
+  return {from, from + round_down(within, Seconds(1))};
+}
+
+std::vector<PastJob> jobs_from(const Settings& settings, const Arguments& arguments) {
+  const std::optional<Watts> power = settings.get("power", parse_power);
+  const std::optional<Seconds> duration = settings.get("duration", duration_up_to(366));
+  if (arguments.operands.empty() ? !power || !duration : power || duration)
+    throw Error("carbon plan takes earlier runs, or else both --power and --duration");
+  if (power && duration) {
+    if (*duration <= Seconds(0)) throw Error("--duration must be more than nothing");
+    return {{{quantity(power->value, "W"), {{}, {*duration, *power * *duration}}}}};
+  }
+  std::vector<PastJob> jobs;
+  for (const std::string& path : arguments.operands) {
+    for (PastJob& job : past_jobs_in(path, import_options_from(settings, false)))
+      jobs.push_back(std::move(job));
+  }
+  return jobs;
+}
+
+/// Slurm reads a time in the zone of the machine that submits.
+std::string sbatch_begin(Seconds start) {
+  const Seconds now = unix_time();
+  if (start <= now && start > now - Seconds(60)) return "now";
+  std::string local = local_date(start, "%Y-%m-%dT%H:%M:%S");
+  const auto reads_the_same = [&](Seconds shift) {
+    return local_date(start + shift, "%Y-%m-%dT%H:%M:%S") == local;
+  };
+  if (start > now && (reads_the_same(kHour) || reads_the_same(kHour * -1)))
+    return strf("now+{:.0f}", std::ceil((start - now).value));
+  return local;
+}
+
+int plan(const Arguments& arguments) {
+  const Settings settings(arguments);
+  const std::vector<CarbonSource> named = carbon_sources_from(settings);
+  const Period window = window_from(settings);
+  GridAccess access = grid_access_from(settings);
+  access.insists = true;
+  Grids grids(access);
+  std::vector<Schedule> schedules;
+  for (const PastJob& past : jobs_from(settings, arguments)) {
+    const bool keeps_source = past.source && !past.source->is_default && !arguments.has("carbon");
+    for (CarbonSource source : keeps_source ? std::vector{*past.source} : named) {
+      if (past.source) source.pue = past.source->pue;
+      if (arguments.has("pue")) source.pue = named[0].pue;
+      const Period needed{window.begin, window.end + past.job.profile.back().time};
+      Schedule& plan = schedules.emplace_back(schedule(
+          past.job, source, source.varies ? grids.read(source, needed) : GridRead{}, window));
+      if (plan.best) plan.sbatch_begin = sbatch_begin(plan.best->time);
+      plan.warnings.insert(plan.warnings.end(), past.warnings.begin(), past.warnings.end());
+    }
+  }
+  const Ranking ranking = rank(std::move(schedules));
+  print(arguments.has("json") ? to_json(ranking) : ranking_text(ranking, Style::of(STDOUT_FILENO)));
+  return ranking.schedules[0].best ? 0 : exit_status::kInconclusive;
+}
+
+}  // namespace
+
+Subcommand carbon_plan_subcommand() {
+  return {
+      .name = "carbon plan",
+      .purpose = "Find when a job would emit least",
+      .example = "wattmark carbon plan --power 1kW --duration 2h --carbon gb:London",
+      .operands = Subcommand::Operands::any,
+      .operand_name = "PATH",
+      .operand_help = "Earlier runs, or nvidia-smi logs, whose power the job will follow",
+      .options = {{"power", "1kW", "A steady power, in place of a run"},
+                  {"duration", "2h", "For how long"},
+                  {"within", "24h", "The latest start, counted from the earliest"},
+                  {"from", "TIME", "The earliest start; default: now"},
+                  {"carbon", "SOURCE", "Default: the run's own. Repeat it to rank places", true},
+                  option::kPue,
+                  option::kTimezone,
+                  option::kColumns,
+                  option::kGpuCount,
+                  option::kJson},
+      .run = plan};
+}
+
+}  // namespace wattmark

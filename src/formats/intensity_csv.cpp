@@ -1,0 +1,299 @@
+#include "formats/intensity_csv.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "formats/intensity_layout.hpp"
+#include "formats/pattern.hpp"
+#include "model/error.hpp"
+#include "model/utc.hpp"
+#include "text/csv.hpp"
+#include "text/lines.hpp"
+#include "text/numbers.hpp"
+#include "text/time_zone.hpp"
+#include "text/words.hpp"
+
+namespace wattmark {
+namespace {
+
+struct Row {
+  size_t line = 0;
+  std::string begin_text;
+  std::string end_text;
+  std::string value_text;  ///< Empty if the row has no figure.
+  IntensityLayout::Figure figure;
+  Period period;
+  std::optional<GramsPerKwh> intensity;
+};
+
+bool is_no_value(std::string_view cell) {
+  static const Pattern nothing(R"((?i)^(|-+|–|—|\?|#?n/?a|nan|null|none|missing)\z)");
+  return static_cast<bool>(nothing.first(cell));
+}
+
+bool has_digits(std::string_view text) {
+  return std::any_of(text.begin(), text.end(), is_digit);
+}
+
+class Reader {
+ public:
+  Reader(const std::string& file, const std::string& zone) : file_(file), zone_(zone) {}
+
+  void take_rows(std::string_view bytes, const std::string& column) {
+    LineReader lines(bytes_of(bytes));
+    std::vector<std::string> above;
+    std::vector<std::pair<size_t, std::string>> held;
+    RowCells cells;
+    while (const std::optional<std::string_view> line = lines.next()) {
+      if (line->find_first_not_of(" \t,;|\"") == std::string_view::npos) continue;
+      if (!layout_) separator_ = guess_separator(*line);
+      split_cells(*line, separator_, cells);
+      const bool is_comment = line->starts_with('#');
+      if (!layout_ && (is_comment || !parse_slot_time(cells[0], DateOrder::unknown)) &&
+          (is_comment || !is_intensity_row(cells))) {
+        above.emplace_back(*line);
+        held.clear();
+        continue;
+      }
+      if (is_comment) continue;
+      // Rows with no figure wait for the first that shows which column has them.
+      held.emplace_back(lines.number(), *line);
+      if (!layout_ && is_intensity_row(cells)) settle_layout(above, cells, column, held[0].first);
+      if (!layout_) continue;
+      for (const auto& [number, text] : std::exchange(held, {})) {
+        split_cells(text, separator_, cells);
+        take_row(*layout_, cells, number);
+      }
+    }
+    if (rows_.empty()) {
+      throw Error("{} has no row with a time and an intensity, such as 2026-03-01 14:30,182",
+                  file_);
+    }
+  }
+
+  void read_values() {
+    const DecimalMark mark = decimal_mark();
+    for (Row& row : rows_) {
+      if (row.value_text.empty()) continue;
+      const std::optional<double> value = parse_written_number(digits_of(row), mark);
+      if (!value) refuse(row, strf("'{}' is not a number that reads one way", row.value_text));
+      row.intensity =
+          GramsPerKwh(*value * intensity_scale(row.value_text).value_or(row.figure.scale));
+      if (*value < 0 || *row.intensity > kHighestIntensity) {
+        refuse(row, strf("'{}' is not an intensity from 0 to {} g/kWh", row.value_text,
+                         kHighestIntensity.value));
+      }
+    }
+  }
+
+  void read_times() {
+    const DateOrder order = date_order();
+    const auto wall_time = [&](const Row& row) {
+      return stamp_of(row, row.begin_text, order).on_the_wall;
+    };
+    if (wall_time(rows_.front()) > wall_time(rows_.back()))
+      std::reverse(rows_.begin(), rows_.end());
+    std::set<double> seen;
+    for (Row& row : rows_) {
+      // Of two rows for the hour that comes twice, the second is for its second coming.
+      const Stamp begin = stamp_of(row, row.begin_text, order);
+      const bool is_repeat = !seen.insert(begin.on_the_wall.value).second;
+      row.period.begin = to_unix(begin, is_repeat);
+      if (row.end_text.empty()) continue;
+      const Stamp end = stamp_of(row, row.end_text, order);
+      row.period.end = to_unix(end, to_unix(end, false) <= row.period.begin);
+      // 14:29 or 14:29:59 is a slot's last moment.
+      const Seconds short_by =
+          round_down(row.period.end, Seconds(300)) + Seconds(300) - row.period.end;
+      if (row.period.length() > Seconds(200) &&
+          (short_by == Seconds(60) || short_by <= Seconds(1)) &&
+          round_down(row.period.begin, Seconds(300)) == row.period.begin) {
+        row.period.end += short_by;
+      }
+      if (row.period.end <= row.period.begin) refuse(row, "it ends before it begins");
+    }
+    std::stable_sort(rows_.begin(), rows_.end(),
+                     [](const Row& a, const Row& b) { return a.period.begin < b.period.begin; });
+    drop_repeats();
+    give_ends();
+  }
+
+  IntensityTable table() const {
+    IntensityTable table{.assumed_zone = assumes_zone_ ? zone_.name() : ""};
+    const Row* before = nullptr;
+    for (const Row& row : rows_) {
+      if (before != nullptr && before->period.end > row.period.begin)
+        refuse(row, strf("its time overlaps that of line {}", before->line));
+      if (before != nullptr && before->period.end < row.period.begin) {
+        table.gaps.push_back({{before->period.end, row.period.begin},
+                              strf("{}:{}: there is a gap from {} until this line, after line {}",
+                                   file_, row.line, in_utc(before->period.end), before->line)});
+      }
+      if (row.intensity) {
+        table.slots.push_back({row.period, *row.intensity, row.figure.kind, row.figure.emissions});
+      } else {
+        table.gaps.push_back(
+            {row.period,
+             strf("{}:{}: there is a gap, as this line has no intensity", file_, row.line)});
+      }
+      before = &row;
+    }
+    if (table.slots.empty()) throw Error("{} has no intensities in that column", file_);
+    return table;
+  }
+
+ private:
+  [[noreturn]] void refuse(const Row& row, const std::string& why) const {
+    throw Error("{}:{}: {}", file_, row.line, why);
+  }
+
+  void settle_layout(const std::vector<std::string>& above, const RowCells& first,
+                     const std::string& column, size_t line) {
+    const auto filled = [](const RowCells& cells) {
+      return std::count_if(cells.begin(), cells.end(), [](auto cell) { return !cell.empty(); });
+    };
+    RowCells headings;
+    if (!above.empty()) split_cells(above.back(), separator_, headings);
+    if (filled(headings) < 2) headings.clear();
+    try {
+      layout_ = find_layout(headings, first, column);
+      width_ = headings.size();
+    } catch (const Error& error) {
+      refuse({.line = line}, error.what());
+    }
+    // A damaged first row is no heading, and must not vanish as one.
+    if (layout_->begin.column < headings.size() && !headings[layout_->begin.column].empty() &&
+        is_digit(headings[layout_->begin.column][0])) {
+      refuse({.line = line - 1}, strf("'{}' is not a time and an intensity", above.back()));
+    }
+  }
+
+  void take_row(const IntensityLayout& layout, const RowCells& cells, size_t line) {
+    Row row{line, layout.begin.text_in(cells), layout.end ? layout.end->text_in(cells) : ""};
+    for (const IntensityLayout::Figure& figure : layout.figures) {
+      if (!row.value_text.empty() || figure.column >= cells.size()) break;
+      if (!is_no_value(cells[figure.column])) row.value_text = cells[figure.column];
+      row.figure = figure;
+    }
+    // A repeated heading, a total or a note.
+    const bool is_words =
+        row.begin_text.empty()
+            ? row.value_text.empty()
+            : !is_digit(row.begin_text[0]) && !parse_slot_time(row.begin_text, DateOrder::unknown);
+    if (is_words && (!has_digits(row.begin_text) || !is_a_figure(row))) return;
+    if (separator_ == ',' && width_ > 0 && cells.size() > width_ && parse_count(cells[width_])) {
+      refuse(row,
+             "it has more cells than the heading. Put a number with a decimal comma in quotes");
+    }
+    rows_.push_back(std::move(row));
+  }
+
+  static std::string_view digits_of(const Row& row) {
+    const std::string_view text = row.value_text;
+    if (!intensity_scale_may_follow(text)) return text;
+    return trim(text.substr(0, std::find_if(text.begin(), text.end(), is_letter) - text.begin()));
+  }
+  static bool intensity_scale_may_follow(std::string_view text) {
+    return !text.empty() && is_letter(text.back()) && intensity_scale(text);
+  }
+  static bool is_a_figure(const Row& row) {
+    return parse_written_number(digits_of(row), DecimalMark::point).has_value();
+  }
+
+  /// By the first figure that reads only one way, or else by the separator.
+  DecimalMark decimal_mark() const {
+    bool has_commas = false;
+    for (const Row& row : rows_) {
+      const std::string_view text = digits_of(row);
+      const size_t last = text.find_last_of(".,");
+      if (last == std::string_view::npos) continue;
+      has_commas = has_commas || text[last] == ',';
+      if (parse_written_number(text, DecimalMark::point) ==
+          parse_written_number(text, DecimalMark::comma))
+        return text[last] == ',' ? DecimalMark::comma : DecimalMark::point;
+    }
+    return separator_ == ';' && has_commas ? DecimalMark::comma : DecimalMark::unknown;
+  }
+
+  Stamp stamp_of(const Row& row, const std::string& text, DateOrder order) const {
+    const std::optional<Stamp> stamp = parse_slot_time(text, order);
+    if (!stamp) refuse(row, strf("'{}' is not a time like the others, or 2026-03-01 14:30", text));
+    return *stamp;
+  }
+
+  DateOrder date_order() const {
+    const Row* unclear = nullptr;
+    for (const Row& row : rows_) {
+      for (const std::string& text : {row.begin_text, row.end_text}) {
+        const std::optional<Stamp> stamp = parse_slot_time(text, DateOrder::unknown);
+        if (stamp && stamp->implies != DateOrder::unknown) return stamp->implies;
+        if (stamp && stamp->ambiguous && unclear == nullptr) unclear = &row;
+      }
+    }
+    if (unclear == nullptr) return DateOrder::unknown;
+    refuse(*unclear, strf("'{}' is ambiguous, as either the day or the month could be first. Write "
+                          "dates like 2026-03-01",
+                          trim(unclear->begin_text + ' ' + unclear->end_text)));
+  }
+
+  Seconds to_unix(const Stamp& stamp, bool is_second_coming) {
+    if (stamp.offset || (layout_ && layout_->is_utc))
+      return stamp.on_the_wall - stamp.offset.value_or(Seconds(0));
+    assumes_zone_ = true;
+    return zone_.to_unix(stamp.on_the_wall,
+                         is_second_coming ? std::optional(stamp.on_the_wall + kDay) : std::nullopt);
+  }
+
+  void drop_repeats() {
+    const auto is_repeat = [&](const Row& first, const Row& second) {
+      if (first.period.begin != second.period.begin) return false;
+      if (first.intensity == second.intensity) return true;
+      refuse(second, strf("line {} has another intensity for {}. If the times are not in {}, give "
+                          "--timezone",
+                          first.line, in_utc(first.period.begin), zone_.name()));
+    };
+    rows_.erase(std::unique(rows_.begin(), rows_.end(), is_repeat), rows_.end());
+  }
+
+  /// A row with no end lasts until the next, unless that is well past the usual step.
+  void give_ends() {
+    std::map<double, int> steps;
+    for (size_t i = 1; i < rows_.size(); ++i)
+      ++steps[(rows_[i].period.begin - rows_[i - 1].period.begin).value];
+    const auto usual =
+        std::max_element(steps.begin(), steps.end(),
+                         [](const auto& a, const auto& b) { return a.second < b.second; });
+    for (size_t i = 0; i < rows_.size(); ++i) {
+      Period& period = rows_[i].period;
+      if (!rows_[i].end_text.empty()) continue;
+      if (steps.empty())
+        refuse(rows_[i], "one row does not say how long it lasts. Add a column 'to'");
+      const Seconds step(usual->first);
+      const bool runs_on =
+          i + 1 < rows_.size() && rows_[i + 1].period.begin - period.begin < step * 1.25;
+      period.end = runs_on ? rows_[i + 1].period.begin : period.begin + step;
+    }
+  }
+
+  const std::string& file_;
+  TimeZone zone_;
+  bool assumes_zone_ = false;
+  char separator_ = ',';
+  size_t width_ = 0;
+  std::optional<IntensityLayout> layout_;
+  std::vector<Row> rows_;
+};
+
+}  // namespace
+
+IntensityTable read_intensity_csv(std::string_view bytes, const std::string& file,
+                                  const std::string& column, const std::string& zone) {
+  Reader reader(file, zone);
+  reader.take_rows(bytes, column);
+  reader.read_values();
+  reader.read_times();
+  return reader.table();
+}
+
+}  // namespace wattmark

@@ -1,0 +1,185 @@
+#include "formats/intensity_layout.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "formats/pattern.hpp"
+#include "model/error.hpp"
+#include "model/utc.hpp"
+#include "text/numbers.hpp"
+#include "text/words.hpp"
+
+namespace wattmark {
+namespace {
+
+bool says(std::string_view heading, const char* words) {
+  return static_cast<bool>(Pattern(strf("(?i){}", words)).first(heading));
+}
+
+bool is_clock(std::string_view cell) {
+  return !cell.empty() && parse_stamp(strf("2000-01-01 {}", cell));
+}
+
+bool is_date_alone(std::string_view cell) {
+  return parse_stamp(strf("{} 00:00", cell)).has_value();
+}
+
+bool is_figure(std::string_view cell) {
+  const auto [number, unit] = split_unit(cell);
+  return parse_written_number(number, DecimalMark::point) || intensity_scale(cell);
+}
+
+std::optional<Stamp> from_number(double number) {
+  constexpr double kSpreadsheetDaysTo1970 = 25569;
+  if (number > 1e12 && number < 1e13) number /= 1000;
+  if (number > 1e9 && number < 1e10) return Stamp{Seconds(number), Seconds(0)};
+  if (number < 36526 || number > 73050) return std::nullopt;
+  return Stamp{Seconds(std::round((number - kSpreadsheetDaysTo1970) * 1440) * 60)};
+}
+
+std::vector<IntensityLayout::Figure> figures_in(const RowCells& headings,
+                                                const std::vector<size_t>& columns) {
+  std::vector<IntensityLayout::Figure> figures;
+  for (const size_t column : columns) {
+    const std::string_view heading = column < headings.size() ? headings[column] : "";
+    figures.push_back({column, intensity_scale(heading).value_or(1),
+                       says(heading, "actual")     ? SlotKind::actual
+                       : says(heading, "forecast") ? SlotKind::forecast
+                                                   : SlotKind::given,
+                       says(heading, R"(life.?cycle|\blca\b)") ? Emissions::lifecycle
+                       : says(heading, R"(\bdirect\b)")        ? Emissions::generation
+                                                               : Emissions::unstated});
+  }
+  std::stable_sort(figures.begin(), figures.end(),
+                   [](const auto& a, const auto& b) { return a.kind > b.kind; });
+  return figures;
+}
+
+template <class Test>
+std::vector<size_t> those_that(std::vector<size_t> columns, Test test) {
+  std::erase_if(columns, [&](size_t column) { return !test(column); });
+  return columns;
+}
+
+std::vector<size_t> choose_columns(const RowCells& headings, const RowCells& row,
+                                   const std::vector<size_t>& others, const std::string& wanted) {
+  const auto heading = [&](size_t i) { return i < headings.size() ? headings[i] : ""; };
+  const auto listed = [&](const std::vector<size_t>& columns) {
+    std::vector<std::string> names;
+    names.reserve(columns.size());
+    for (const size_t i : columns)
+      names.push_back(heading(i).empty() ? std::to_string(i + 1) : strf("'{}'", heading(i)));
+    return join(names, ", ");
+  };
+  std::vector<size_t> chosen;
+  if (!wanted.empty()) {
+    chosen = those_that(others, [&](size_t i) {
+      return lower_case(heading(i)) == lower_case(wanted) || std::to_string(i + 1) == wanted;
+    });
+    if (chosen.empty()) {
+      chosen = those_that(
+          others, [&](size_t i) { return contains(lower_case(heading(i)), lower_case(wanted)); });
+    }
+    if (chosen.size() == 1) return chosen;
+    throw Error("'{}' does not pick one of the columns {}", wanted, listed(others));
+  }
+  const auto may_be_figure = [&](size_t i) {
+    return i >= row.size() || row[i].size() < 5 || is_figure(row[i]);
+  };
+  chosen = those_that(others, [&](size_t i) {
+    return says(heading(i), "intensi|co2|co₂|/ ?[km]wh|actual|forecast") &&
+           !says(heading(i), "index|percent|%|price|cost|eur|gbp|usd|[$£€]") && may_be_figure(i);
+  });
+  const std::vector<IntensityLayout::Figure> figures = figures_in(headings, chosen);
+  if (figures.size() == 2 && figures[0].kind == SlotKind::actual &&
+      figures[1].kind == SlotKind::forecast) {
+    return chosen;
+  }
+  if (chosen.empty())
+    chosen = those_that(others, [&](size_t i) { return i < row.size() && is_figure(row[i]); });
+  if (chosen.empty() && others.size() == 1) chosen = others;
+  if (chosen.empty()) throw Error("no column holds intensities");
+  if (chosen.size() == 1) return chosen;
+  throw Error("the intensity could be in any of the columns {}. Name one, as in file:PATH#COLUMN",
+              listed(chosen));
+}
+
+}  // namespace
+
+std::optional<Stamp> parse_slot_time(std::string_view text, DateOrder order) {
+  if (std::optional<Stamp> stamp = parse_stamp(text, order)) return stamp;
+  if (std::optional<Stamp> stamp = parse_stamp(strf("{} 00:00", trim(text)), order)) return stamp;
+  // A day's last slot may end at 24:00.
+  static const Pattern midnight(R"(^(.*[ T])24(:00(?:[^0-9].*)?)\z)");
+  if (const Match match = midnight.first(text)) {
+    std::optional<Stamp> stamp = parse_stamp(match.text(1) + "00" + match.text(2), order);
+    if (stamp) stamp->on_the_wall += kDay;
+    return stamp;
+  }
+  const std::optional<double> number = parse_written_number(text, DecimalMark::point);
+  return number ? from_number(*number) : std::nullopt;
+}
+
+std::optional<double> intensity_scale(std::string_view text) {
+  static const Pattern unit(
+      R"((?i)(?:^|[^a-z])(kg|g|t|tonnes?|lbs?)[ _]?(?:co[2₂][ _-]?(?:eq?)?)?[ _.]?(?:/|per|_)[ _]?(k|m)wh)");
+  const Match match = unit.first(text);
+  if (!match) return std::nullopt;
+  const std::string mass = lower_case(match.text(1));
+  const double grams = mass == "g" ? 1 : mass == "kg" ? 1e3 : mass[0] == 't' ? 1e6 : 453.59237;
+  return lower_case(match.text(2)) == "k" ? grams : grams / 1e3;
+}
+
+std::string IntensityLayout::Time::text_in(const RowCells& row) const {
+  std::string text(column < row.size() ? row[column] : "");
+  if (clock && *clock < row.size() && !text.empty()) text.append(" ").append(row[*clock]);
+  return text;
+}
+
+bool is_intensity_row(const RowCells& row) {
+  const auto is_time = [](std::string_view cell) {
+    return parse_slot_time(cell, DateOrder::unknown).has_value();
+  };
+  const auto is_value = [&](std::string_view cell) { return !is_time(cell) && is_figure(cell); };
+  return std::any_of(row.begin(), row.end(), is_time) &&
+         std::any_of(row.begin(), row.end(), is_value);
+}
+
+IntensityLayout find_layout(const RowCells& headings, const RowCells& first_row,
+                            const std::string& wanted) {
+  const auto heading = [&](size_t i) { return i < headings.size() ? headings[i] : ""; };
+  std::vector<IntensityLayout::Time> times;
+  std::vector<size_t> others;
+  for (size_t i = 0; i < std::max(first_row.size(), headings.size()); ++i) {
+    const std::string_view cell = i < first_row.size() ? first_row[i] : "";
+    // A large number beside a date is a load in megawatts, unless its heading says otherwise.
+    const bool is_time = parse_slot_time(cell, DateOrder::unknown) &&
+                         (times.empty() || !is_figure(cell) || headings.empty() ||
+                          says(heading(i), "^(to|end|until)"));
+    if (!is_time) {
+      if (!cell.empty() || !heading(i).empty()) others.push_back(i);
+    } else if (is_date_alone(cell) && i + 1 < first_row.size() && is_clock(first_row[i + 1])) {
+      times.push_back({i, i + 1});
+      ++i;
+    } else {
+      times.push_back({i});
+    }
+  }
+  const auto is_end = [&](const IntensityLayout::Time& time) {
+    return says(heading(time.column), R"((^|[ _(])(to|end|until|bis|ende|fin)($|[ _)])|^end)");
+  };
+  const auto begin = std::find_if_not(times.begin(), times.end(), is_end);
+  if (begin == times.end()) throw Error("it has a column of end times, and none of start times");
+  IntensityLayout layout{.begin = *begin};
+  if (const auto end = std::find_if(times.begin(), times.end(), is_end); end != times.end()) {
+    layout.end = *end;
+  } else if (headings.empty() && times.size() == 2) {
+    layout.end = times[1];
+  }
+  for (const size_t column : {begin->column, begin->clock.value_or(begin->column)})
+    layout.is_utc = layout.is_utc || says(heading(column), "(^|[^a-z])(utc|gmt)($|[^a-z+-])");
+  layout.figures = figures_in(headings, choose_columns(headings, first_row, others, wanted));
+  return layout;
+}
+
+}  // namespace wattmark

@@ -1,0 +1,49 @@
+// Which columns of an intensity table hold what.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/carbon.hpp"
+#include "text/dates.hpp"
+
+namespace wattmark {
+
+using RowCells = std::vector<std::string_view>;
+
+/// A date with or without a time, seconds or milliseconds since 1970, or a spreadsheet's day count.
+std::optional<Stamp> parse_slot_time(std::string_view text, DateOrder order);
+
+/// What turns a figure in the unit that the text names into g/kWh. Nothing if it names none.
+std::optional<double> intensity_scale(std::string_view text);
+
+struct IntensityLayout {
+  struct Time {
+    size_t column = 0;
+    std::optional<size_t> clock;  ///< The time of day, if it has a column of its own.
+
+    std::string text_in(const RowCells& row) const;
+  };
+  struct Figure {
+    size_t column = 0;
+    double scale = 1;
+    SlotKind kind = SlotKind::given;
+    Emissions emissions = Emissions::unstated;
+  };
+
+  Time begin;
+  std::optional<Time> end;
+  std::vector<Figure> figures;  ///< The first that a row fills is used.
+  bool is_utc = false;
+};
+
+/// Whether a row has a time and something else.
+bool is_intensity_row(const RowCells& row);
+
+/// `headings` may be empty. Throws if it is unclear which column is meant.
+IntensityLayout find_layout(const RowCells& headings, const RowCells& first_row,
+                            const std::string& wanted);
+
+}  // namespace wattmark

@@ -1,0 +1,49 @@
+// Records the grid's intensity while a run goes on.
+//
+// It is a process of its own and the only writer of the run's grid file, so a service or a name
+// server that hangs holds nothing else up.
+#pragma once
+
+#include "grid/grid.hpp"
+#include "model/run.hpp"
+#include "os/process.hpp"
+#include "store/run_folder.hpp"
+
+namespace wattmark {
+
+/// The longest that the end of a run waits for a service. With the rest of the ending it is under
+/// 2 s.
+inline constexpr Seconds kGridPatience{1.5};
+
+/// When to ask again: just after each half hour, before the known slots run out, and sooner after
+/// failures, backing off.
+Seconds next_refresh(Seconds now, Seconds known_until, int failures,
+                     std::optional<Seconds> retry_after);
+
+class GridFollower {
+ public:
+  GridFollower(const RunFolder& folder, const RunHeader& header, const GridAccess& access);
+  GridFollower(const GridFollower&) = delete;
+  GridFollower& operator=(const GridFollower&) = delete;
+  ~GridFollower() { stop(Seconds(0)); }
+
+  int pid() const { return pid_; }
+  bool collect(const Exit& exit);
+
+  /// Asks for whatever the run still lacks, if it lacks anything.
+  void ask_to_finish();
+  /// Waits until `patience` has passed since that. Returns the follower's CPU time.
+  Seconds stop(Seconds patience);
+  bool was_cut_off() const { return was_cut_off_; }
+
+ private:
+  const RunFolder& folder_;
+  const RunHeader& header_;
+  Descriptor socket_;
+  int pid_ = -1;
+  std::optional<Seconds> asked_;
+  bool was_cut_off_ = false;
+  Seconds cpu_time_;
+};
+
+}  // namespace wattmark

@@ -1,0 +1,108 @@
+// What turns energy into carbon and money.
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/units.hpp"
+
+namespace wattmark {
+
+/// Which emissions a figure counts. Figures of different kinds do not compare.
+enum class Emissions { unstated, generation, lifecycle };
+
+inline constexpr std::array kEmissionsInWords{"", "generation only", "life cycle"};
+
+/// Firmest last.
+enum class SlotKind { forecast, estimate, given, actual };
+
+inline constexpr std::array kSlotKindNames{"forecast", "estimate", "given", "actual"};
+
+struct CarbonSource {
+  std::string source;  ///< As `--carbon` takes it.
+  std::string place;   ///< For people.
+  std::string basis;
+  /// Of a source that varies: nothing in a plan, and the energy-weighted mean in a summary.
+  std::optional<GramsPerKwh> intensity;
+  double pue = 1;
+  bool is_average = false;  ///< A yearly figure stands in for the hour's.
+  bool is_default = false;  ///< The user named no source.
+  bool varies = false;      ///< Its figures come slot by slot.
+  Emissions emissions = Emissions::unstated;
+  std::string timezone;  ///< The zone that a file's times were taken to be in.
+};
+
+struct Price {
+  double per_kwh = 0;
+  std::string currency;
+
+  bool operator==(const Price&) const = default;
+};
+
+/// The user's assumptions about the hardware and the bill.
+struct Costing {
+  std::optional<Price> price;
+  std::optional<Grams> embodied_gpu;  ///< Of each measured GPU.
+  std::optional<Grams> embodied_host;
+  std::optional<Seconds> lifetime;
+  std::optional<double> share;
+
+  bool operator==(const Costing&) const = default;
+};
+
+/// Times since 1970.
+struct Period {
+  Seconds begin;
+  Seconds end;
+
+  bool operator==(const Period&) const = default;
+  Seconds length() const { return end - begin; }
+  bool overlaps(const Period& other) const { return begin < other.end && other.begin < end; }
+};
+
+/// The GB grid's slot, and the longest that a run goes without asking for a new figure.
+inline constexpr Seconds kHalfHour{1800};
+
+/// The dirtiest power stations emit about 1,300 g/kWh.
+inline constexpr GramsPerKwh kHighestIntensity{5000};
+
+/// A stretch of time in which the intensity is constant.
+struct Slot {
+  Period period;
+  GramsPerKwh intensity;
+  SlotKind kind = SlotKind::given;
+  Emissions emissions = Emissions::unstated;
+  std::string doubt;  ///< Why the figure may be wrong.
+
+  bool operator==(const Slot&) const = default;
+};
+
+/// Slots that do not overlap.
+class SlotTable {
+ public:
+  /// Takes the place of what it overlaps, unless that is the same slot with a firmer figure.
+  /// Returns whether anything changed.
+  bool add(const Slot& slot);
+
+  const Slot* at(Seconds time) const;
+  /// Those that overlap the period, whole and in order.
+  std::vector<Slot> within(Period period) const;
+  /// The parts of the period that no slot covers.
+  std::vector<Period> gaps(Period period) const;
+
+ private:
+  std::map<double, Slot>::const_iterator first_ending_after(Seconds time) const;
+
+  std::map<double, Slot> by_end_;
+};
+
+/// Such as "generation only; forecast and actual".
+std::string basis_of(const std::vector<Slot>& slots);
+
+/// What all of the slots count, if they agree.
+Emissions emissions_of(const std::vector<Slot>& slots);
+
+}  // namespace wattmark

@@ -1,0 +1,119 @@
+#include "os/http.hpp"
+
+#include <curl/curl.h>
+
+#include <array>
+#include <memory>
+
+#include "model/run.hpp"
+#include "model/strf.hpp"
+#include "os/environment.hpp"
+#include "os/library.hpp"
+
+namespace wattmark {
+namespace {
+
+struct Curl {
+  Curl() {
+    Library library("libcurl.so.4");
+    if (!library) library = Library("libcurl-gnutls.so.4");
+    library.resolve("curl_easy_init", init);
+    library.resolve("curl_easy_setopt", set);
+    library.resolve("curl_easy_perform", perform);
+    library.resolve("curl_easy_getinfo", get);
+    library.resolve("curl_easy_cleanup", clean_up);
+    library.resolve("curl_easy_strerror", describe);
+    library.resolve("curl_slist_append", append);
+    library.resolve("curl_slist_free_all", free_list);
+  }
+
+  CURL* (*init)() = nullptr;
+  CURLcode (*set)(CURL*, CURLoption, ...) = nullptr;
+  CURLcode (*perform)(CURL*) = nullptr;
+  CURLcode (*get)(CURL*, CURLINFO, ...) = nullptr;
+  void (*clean_up)(CURL*) = nullptr;
+  const char* (*describe)(CURLcode) = nullptr;
+  curl_slist* (*append)(curl_slist*, const char*) = nullptr;
+  void (*free_list)(curl_slist*) = nullptr;
+};
+
+struct Receiver {
+  std::string* body;
+  size_t limit;
+
+  static size_t take(char* bytes, size_t /*one*/, size_t count, void* self) {
+    const auto& [body, limit] = *static_cast<Receiver*>(self);
+    if (body->size() + count > limit) return 0;
+    body->append(bytes, count);
+    return count;
+  }
+};
+
+/// libcurl's longer messages are not used, since they can hold a proxy's password.
+std::string explain(const Curl& curl, CURLcode code, const HttpRequest& request) {
+  switch (code) {
+    case CURLE_OPERATION_TIMEDOUT: return strf("no answer within {:g} s", request.timeout.value);
+    case CURLE_WRITE_ERROR: return strf("its reply is over {} MiB", request.largest_reply >> 20);
+    case CURLE_COULDNT_RESOLVE_HOST: return "its name was not found; is this machine offline?";
+    case CURLE_PEER_FAILED_VERIFICATION:
+      return "its certificate is not trusted; SSL_CERT_FILE can name your site's authority";
+    default: return curl.describe(code);
+  }
+}
+
+}  // namespace
+
+HttpReply http_get(const HttpRequest& request) {
+  static const Curl curl;
+  const std::unique_ptr<CURL, void (*)(CURL*)> session(curl.init != nullptr ? curl.init() : nullptr,
+                                                       curl.clean_up);
+  if (!session) return {.failure = "libcurl is not installed"};
+  curl_slist* list = nullptr;
+  for (const std::string& header : request.headers) list = curl.append(list, header.c_str());
+  const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(list, curl.free_list);
+
+  HttpReply reply;
+  Receiver receiver{&reply.body, request.largest_reply};
+  const auto set = [&](CURLoption option, auto value) { curl.set(session.get(), option, value); };
+  set(CURLOPT_URL, request.url.c_str());
+  set(CURLOPT_HTTPHEADER, list);
+  set(CURLOPT_USERAGENT, strf("wattmark/{}", program_version()).c_str());
+  set(CURLOPT_ACCEPT_ENCODING, "");
+  set(CURLOPT_NOSIGNAL, 1L);
+  set(CURLOPT_TIMEOUT_MS, std::max(1L, static_cast<long>(request.timeout.value * 1000)));
+#if LIBCURL_VERSION_NUM >= 0x075700
+  // Without this, a time-out still waits for a name server that does not answer.
+  set(CURLOPT_QUICK_EXIT, 1L);
+#endif
+  set(CURLOPT_WRITEFUNCTION, &Receiver::take);
+  set(CURLOPT_WRITEDATA, &receiver);
+  // The curl program reads these, and the library does not.
+  for (const char* variable : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
+    const std::string file = environment_variable(variable).value_or("");
+    if (!file.empty()) set(CURLOPT_CAINFO, file.c_str());
+  }
+
+  const CURLcode code = curl.perform(session.get());
+  if (code != CURLE_OK) return {.failure = explain(curl, code, request)};
+  long status = 0;
+  curl.get(session.get(), CURLINFO_RESPONSE_CODE, &status);
+  reply.status = static_cast<int>(status);
+  curl_off_t wait = 0;
+  if (curl.get(session.get(), CURLINFO_RETRY_AFTER, &wait) == CURLE_OK && wait > 0)
+    reply.retry_after = Seconds(static_cast<double>(wait));
+  return reply;
+}
+
+bool keeps_secrets(const std::string& url) {
+  if (url.starts_with("https://")) return true;
+  for (const std::string_view host : {"http://127.0.0.1", "http://localhost", "http://[::1]"}) {
+    if (!url.starts_with(host)) continue;
+    const size_t end = url.find_first_not_of(":0123456789", host.size());
+    const bool has_port_only = end == host.size() || url[host.size()] == ':';
+    return url.size() == host.size() ||
+           (has_port_only && (end == std::string::npos || url[end] == '/'));
+  }
+  return false;
+}
+
+}  // namespace wattmark

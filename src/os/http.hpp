@@ -1,0 +1,33 @@
+// HTTP through the system's libcurl, which knows the site's proxies and certificates. It is loaded
+// on first use, because linking it would cost every start 7 ms and 7 MiB.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/units.hpp"
+
+namespace wattmark {
+
+struct HttpRequest {
+  std::string url;
+  std::vector<std::string> headers;
+  Seconds timeout;
+  size_t largest_reply = 0;  ///< In bytes, once unpacked.
+};
+
+struct HttpReply {
+  int status = 0;  ///< 0 if there is no whole answer.
+  std::string body;
+  std::optional<Seconds> retry_after;
+  std::string failure;  ///< Why there is no answer.
+};
+
+/// Checks certificates. Follows no redirection, which could carry a header to another host.
+HttpReply http_get(const HttpRequest& request);
+
+/// Whether what is sent there is encrypted, or never leaves this machine.
+bool keeps_secrets(const std::string& url);
+
+}  // namespace wattmark

@@ -1,0 +1,52 @@
+#include "store/carbon_json.hpp"
+
+#include "store/json_fields.hpp"
+#include "text/dates.hpp"
+
+namespace wattmark {
+namespace json {
+
+void fields(Out& io, Start& x) {
+  io("start", iso_8601_seconds(x.time));
+  io("carbon", x.carbon);
+}
+
+void fields(Out& io, Schedule& x) {
+  io("name", x.job);
+  io("now", x.now);
+  io("best", x.best);
+  io("saving", x.saving());
+  io("sbatch_begin", x.sbatch_begin, kSparse);
+  io("duration", x.whole.time);
+  io("energy", x.whole.energy);
+  io("carbon_source", x.source);
+  io("warnings", x.warnings);
+  io("notes", x.notes);
+}
+
+}  // namespace json
+
+std::string to_json(const std::vector<CarbonSource>& regions) {
+  JsonWriter writer(2);
+  json::Out out(writer);
+  writer.open('{');
+  out("format", kFormat);
+  out("regions", regions);
+  writer.close('}');
+  return writer.finish();
+}
+
+std::string to_json(const Ranking& ranking) {
+  Schedule winner = ranking.schedules.at(0);
+  winner.warnings.insert(winner.warnings.end(), ranking.warnings.begin(), ranking.warnings.end());
+  JsonWriter writer(3);
+  json::Out out(writer);
+  writer.open('{');
+  out("format", kFormat);
+  json::fields(out, winner);
+  out("ranking", ranking.schedules);
+  writer.close('}');
+  return writer.finish();
+}
+
+}  // namespace wattmark

@@ -14,6 +14,7 @@ option(WATTMARK_WERROR "Treat compiler warnings as errors" OFF)
 option(WATTMARK_STATIC "Link the C++ libraries statically where their archives exist" ON)
 set(WATTMARK_SANITIZERS "" CACHE STRING "Sanitizers, for example address,undefined")
 set(WATTMARK_NVML_INCLUDE "" CACHE PATH "Folder holding nvml.h, for the stand-in driver's tests")
+set(WATTMARK_UPLOT "" CACHE PATH "An unpacked npm package of uPlot, for builds with no network")
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)

@@ -1,10 +1,11 @@
-# Third-party libraries, all from the system's packages.
+# Third-party libraries, from the system's packages and npm.
 
 include(CheckCXXSourceCompiles)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
+find_path(RAPIDJSON_INCLUDE rapidjson/document.h REQUIRED)
 find_package(fmt 8 REQUIRED)
 find_package(spdlog REQUIRED)
 find_path(BOOST_MATH_INCLUDE boost/math/distributions/students_t.hpp REQUIRED)
@@ -51,3 +52,25 @@ add_library(wattmark_spdlog INTERFACE)
 get_target_property(spdlog_headers spdlog::spdlog INTERFACE_INCLUDE_DIRECTORIES)
 target_include_directories(wattmark_spdlog SYSTEM INTERFACE ${spdlog_headers})
 target_compile_definitions(wattmark_spdlog INTERFACE SPDLOG_FMT_EXTERNAL)
+
+# uPlot draws the report's timelines. package.json names the same version, for its types.
+if(NOT WATTMARK_UPLOT)
+  set(uplot_version 1.6.32)
+  set(uplot_folder "${PROJECT_BINARY_DIR}/uplot-${uplot_version}")
+  set(WATTMARK_UPLOT "${uplot_folder}/package")
+  if(NOT EXISTS "${WATTMARK_UPLOT}/LICENSE")
+    file(MAKE_DIRECTORY "${uplot_folder}")
+    execute_process(COMMAND npm pack --silent --prefer-offline uplot@${uplot_version}
+                    WORKING_DIRECTORY "${uplot_folder}" OUTPUT_QUIET RESULT_VARIABLE failure)
+    if(failure)
+      message(FATAL_ERROR "npm could not fetch uplot@${uplot_version}. Unpack that package "
+                          "somewhere, and name its folder with -DWATTMARK_UPLOT=")
+    endif()
+    file(SHA256 "${uplot_folder}/uplot-${uplot_version}.tgz" digest)
+    if(NOT digest STREQUAL "4b8a8191e425658e3ea8c8c1314b0fc679c861ee3a1af2b20c7b16ba50b5133d")
+      message(FATAL_ERROR "The package uplot@${uplot_version} is not the one that was pinned")
+    endif()
+    file(ARCHIVE_EXTRACT INPUT "${uplot_folder}/uplot-${uplot_version}.tgz"
+         DESTINATION "${uplot_folder}")
+  endif()
+endif()

@@ -10,13 +10,14 @@ needs_build=(g++:c++ cmake:cmake ninja-build:ninja pkg-config:pkg-config ccache:
   'libcli11-dev:<CLI/CLI.hpp>' 'nlohmann-json3-dev:<nlohmann/json.hpp>'
   'libyaml-cpp-dev:<yaml-cpp/yaml.h>' 'libfmt-dev:<fmt/core.h>' 'libspdlog-dev:<spdlog/spdlog.h>'
   'libre2-dev:<re2/re2.h>' 'libboost-dev:<boost/math/distributions/students_t.hpp>'
-  'libcurl4-openssl-dev:<curl/curl.h>')
+  'libcurl4-openssl-dev:<curl/curl.h>' 'rapidjson-dev:<rapidjson/document.h>' npm:npm)
 # shellcheck disable=SC2034
 needs_test=('libgtest-dev:<gtest/gtest.h>' 'libgmock-dev:<gmock/gmock.h>'
   'librapidcheck-dev:<rapidcheck.h>' sysbench:sysbench tmux:tmux time:/usr/bin/time
   tzdata:/usr/share/zoneinfo/Europe/London mount:mount fio:fio iperf3:iperf3
   'libcpp-httplib-dev:<httplib.h>' 'libssl-dev:<openssl/ssl.h>' 'zlib1g-dev:<zlib.h>'
-  'libbrotli-dev:<brotli/decode.h>' openssl:openssl strace:strace faketime:faketime)
+  'libbrotli-dev:<brotli/decode.h>' openssl:openssl strace:strace faketime:faketime
+  gnuplot-nox:gnuplot libxml2-utils:xmllint cmark-gfm:cmark-gfm)
 
 fail() {
   echo "error: $*" >&2
@@ -72,6 +73,14 @@ nvml_include() {
   local prefix
   prefix=$(from_conda_forge cuda-nvml-dev=13.2.51) || exit
   dirname "$(find "$prefix/targets" -name nvml.h -print -quit)"
+}
+
+# The linters for JavaScript, and the browser's driver.
+node_modules() {
+  require npm:npm
+  cmp -s package-lock.json node_modules/.installed && return
+  npm ci --silent --ignore-scripts || fail 'npm could not install what package.json lists'
+  cp package-lock.json node_modules/.installed
 }
 
 # configure PRESET [CMAKE OPTION...]

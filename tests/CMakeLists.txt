@@ -48,16 +48,17 @@ target_compile_options(test_support PUBLIC -O0)
 target_link_libraries(test_support PUBLIC wattmark_cli GTest::gmock GTest::gtest_main
                       "${RAPIDCHECK_LIBRARY}" PRIVATE nlohmann_json::nlohmann_json)
 
-# A suite whose name starts with Root or Nvml needs `scripts/test --all`, and Slow needs --slow.
+# A suite whose name starts with Root, Nvml or Browser needs `scripts/test --all`, and Slow
+# needs --slow.
 function(wattmark_tests target)
   add_executable(${target} ${ARGN})
   target_link_libraries(${target} PRIVATE test_support)
   add_dependencies(${target} wattmark workload tiny_model stepped_clock grid_service)
   set(common DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 180
       ENVIRONMENT RC_PARAMS=seed=20261225)
-  gtest_discover_tests(${target} TEST_FILTER "-Root*:Nvml*:Slow*" ${common})
-  gtest_discover_tests(${target} TEST_FILTER "Root*:Nvml*" ${common} LABELS all)
-  gtest_discover_tests(${target} TEST_FILTER "Slow*" ${common} LABELS slow)
+  gtest_discover_tests(${target} TEST_FILTER "-Root*:Nvml*:Browser*:Slow*" ${common})
+  gtest_discover_tests(${target} TEST_FILTER "Root*:Nvml*:Browser*" ${common} LABELS all)
+  gtest_discover_tests(${target} TEST_FILTER "Slow*" ${common} LABELS slow RUN_SERIAL TRUE)
 endfunction()
 
 file(GLOB tests CONFIGURE_DEPENDS */*_test.cpp)
@@ -93,3 +94,7 @@ add_executable(monitor_cost benchmarks/monitor_cost.cpp)
 target_link_libraries(monitor_cost PRIVATE wattmark_os wattmark_analysis test_paths)
 target_compile_definitions(monitor_cost PRIVATE BARE_LOOP="$<TARGET_FILE:bare_loop>")
 add_dependencies(monitor_cost wattmark workload bare_loop)
+
+add_executable(many_runs benchmarks/many_runs.cpp)
+target_link_libraries(many_runs PRIVATE wattmark_store test_paths)
+add_dependencies(many_runs wattmark nvml_new)

@@ -118,6 +118,7 @@ void CpuMeter::add_times(const Reading& reading) {
   const Seconds so_far = std::max(workload_time_, Seconds(reading[Channel::workload_cpu]));
   spread(workload_, std::exchange(workload_read_, reading.time), so_far - workload_time_);
   workload_time_ = so_far;
+  last_read_by_trial_[trial->begin.value] = reading.time;
 }
 
 std::optional<Figure> CpuMeter::energy(Zone::Kind kind, const Scope& scope) const {
@@ -144,14 +145,15 @@ Binned CpuMeter::binned_energy(const Scope& scope) const {
 Binned CpuMeter::binned_workload_time(const Scope& scope) const {
   Binned amounts;
   workload_profile_.add_to(amounts, scope);
-  // What the readings missed was used after the last of them.
+  const Trial& trial = *scope.trial;
   const std::optional<Figure> whole = workload_time(scope);
-  if (whole && bins_ != nullptr && scope.trial->ending && !amounts.empty()) {
-    const double unread = std::max(whole->value - sum_of(amounts), 0.0);
-    amounts[scope.is_whole_trial
-                ? bins_->around(bins_->anchor() + scope.trial->end - Seconds(1e-3)).begin.value
-                : amounts.rbegin()->first] += unread;
-  }
+  if (!whole || bins_ == nullptr || !trial.ending) return amounts;
+  // What the readings missed was used after the last of them.
+  const auto read = last_read_by_trial_.find(trial.begin.value);
+  Profile rest;
+  rest.add(*bins_, trial.last_cell, read != last_read_by_trial_.end() ? read->second : trial.begin,
+           trial.end, std::max(whole->value - sum_of(amounts), 0.0));
+  rest.add_to(amounts, scope);
   return amounts;
 }
 

@@ -81,6 +81,7 @@ class CpuMeter {
   Cells<Seconds> workload_;
   Profile workload_profile_;
   std::optional<Reading> latest_host_;
+  std::map<double, Seconds> last_read_by_trial_;
   Seconds workload_read_;
   Seconds workload_time_;
 };

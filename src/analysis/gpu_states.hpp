@@ -23,12 +23,15 @@ class GpuStates {
   std::optional<Seconds> time_in(GpuState state, size_t gpu, const Scope& scope) const;
   std::optional<Seconds> time_any_in(GpuState state, const Scope& scope) const;
 
- private:
   struct Span {
     Seconds begin;
     Seconds end;
     Seconds length() const { return end - begin; }
   };
+  /// The part of the time between two readings in which the card was in that state.
+  static std::optional<Span> span_of(GpuState state, const Reading& before, const Reading& after);
+
+ private:
   struct Sums {
     Seconds in_state;
     Seconds observed;
@@ -39,7 +42,6 @@ class GpuStates {
     std::array<Cells<Sums>, kGpuStateCount> sums;
   };
 
-  static std::optional<Span> span_of(GpuState state, const Reading& before, const Reading& after);
   void add_to_union(size_t state, Span span);
 
   const Timeline* timeline_;

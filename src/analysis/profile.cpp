@@ -6,6 +6,10 @@
 
 namespace wattmark {
 
+void Bins::use_about(Seconds period) {
+  period_ = Seconds(std::exp2(std::ceil(std::log2(std::max(period.value, 0.01)))));
+}
+
 Period Bins::around(Seconds unix_time) const {
   const Seconds begin = round_down(unix_time, period_);
   Period bin{begin, begin + period_};

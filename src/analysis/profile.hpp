@@ -18,6 +18,8 @@ class Bins {
 
   /// Until this is called there are no bins, and profiles cost nothing.
   void use_period(Seconds period) { period_ = period; }
+  /// The next power of two, which divides the clock exactly.
+  void use_about(Seconds period);
   void add_edge(Seconds unix_time) { edges_.insert(unix_time.value); }
 
   bool are_used() const { return period_ > Seconds(0); }

@@ -74,6 +74,8 @@ using Sensors = std::map<std::string, SharedSensor, std::less<>>;
 
 /// Runs with the same clock can overlap. Imported logs all keep UTC.
 std::string clock_of(const Summary& run) {
+  // With no folder, there are no readings to merge.
+  if (run.path.empty()) return "";
   return run.origin && run.origin->has_samples ? "UTC" : run.host.boot_id;
 }
 

@@ -61,9 +61,7 @@ class Suite {
       : machine_(std::move(machine)), options_(options) {}
 
   bool is_interrupted() {
-    while (const std::optional<Signal> signal = signals_.next()) {
-      if (!is_ignored(signal->number)) interruption = signal->number;
-    }
+    if (!interruption) interruption = signals_.next_heeded();
     return interruption.has_value();
   }
 

@@ -63,7 +63,7 @@ std::vector<PastJob> jobs_from(const Settings& settings, const Arguments& argume
   }
   std::vector<PastJob> jobs;
   for (const std::string& path : arguments.operands) {
-    for (PastJob& job : past_jobs_in(path, import_options_from(settings, false)))
+    for (PastJob& job : past_jobs_in(path, sources_from(settings, false)))
       jobs.push_back(std::move(job));
   }
   return jobs;

@@ -2,7 +2,7 @@
 
 #include "model/strf.hpp"
 #include "present/table.hpp"
-#include "store/json_writer.hpp"
+#include "text/json_writer.hpp"
 
 namespace wattmark {
 

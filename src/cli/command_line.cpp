@@ -80,7 +80,9 @@ void check_operands(const Subcommand& subcommand, const std::vector<std::string>
 std::string help_for(const Subcommand& subcommand, CLI::App& app) {
   app.get_formatter()->column_width(26);
   const std::string name(subcommand.operand_name);
-  const std::string usage = subcommand.operands == Operands::command       ? "-- COMMAND [ARG...]"
+  const bool is_spelt_out = name.empty() || contains(name, " ");
+  const std::string usage = is_spelt_out                                   ? name
+                            : subcommand.operands == Operands::command     ? "-- COMMAND [ARG...]"
                             : subcommand.operands == Operands::at_most_one ? '[' + name + ']'
                             : subcommand.operands == Operands::any         ? '[' + name + "...]"
                             : subcommand.operands == Operands::one         ? name

@@ -10,11 +10,13 @@ int main(int argc, char** argv) {
   int failure_status = exit_status::kBadInput;
   try {
     const std::vector<std::string> given(argv + 1, argv + argc);
-    const std::vector<Subcommand> all{run_subcommand(),         bench_subcommand(),
-                                      mark_subcommand(),        show_subcommand(),
-                                      list_subcommand(),        watch_subcommand(),
-                                      import_subcommand(),      carbon_regions_subcommand(),
-                                      carbon_fill_subcommand(), carbon_plan_subcommand()};
+    std::vector<Subcommand> all{
+        run_subcommand(),        bench_subcommand(),          mark_subcommand(),
+        show_subcommand(),       list_subcommand(),           watch_subcommand(),
+        import_subcommand(),     compare_subcommand(),        gate_subcommand(),
+        report_subcommand(),     carbon_regions_subcommand(), carbon_fill_subcommand(),
+        carbon_plan_subcommand()};
+    for (Subcommand& each : baseline_subcommands()) all.push_back(std::move(each));
     const std::vector<std::string> words = with_name_joined(all, given);
     const Subcommand* subcommand = find_subcommand(all, words);
     if (subcommand == nullptr) {

@@ -20,6 +20,9 @@ inline constexpr Option kHost{"host", "NAME", "The machine that a file came from
 inline constexpr Option kColumns{"columns", "A,B,...", "The fields of a log that has no header"};
 inline constexpr Option kGpuCount{"gpu-count", "N", "The GPUs in a log that has no index column"};
 inline constexpr Option kTimezone{"timezone", "ZONE", "The zone of a file's times; default: local"};
+inline constexpr Option kMetric{"metric", "SPEC",
+                                "NAME:UNIT:higher|lower:REGEX, found in the output", true};
+inline constexpr Option kBaselines{"baselines", "FILE", "Default: wattmark-baselines.json"};
 inline constexpr Option kLogLevel{"log-level", "LEVEL", "off, error, warn, info, debug or trace"};
 inline constexpr Option kQuiet{"quiet", "", "Print only results and errors"};
 

@@ -1,5 +1,6 @@
 #include "cli/output.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -25,11 +26,25 @@ void print_result(const Summary& run, const Arguments& arguments) {
 
 void print_result(const SetSummary& set, const Arguments& arguments, bool as_list) {
   if (arguments.has("json")) return print(to_json(set));
-  const bool has_results =
-      !as_list && std::all_of(set.runs.begin(), set.runs.end(), [](const Summary& run) {
-        return run.tool || !run.benchmark.empty();
-      });
-  print((has_results ? bench_text : set_text)(set, Style::of(STDOUT_FILENO)));
+  print((!as_list && are_benchmarks(set) ? bench_text : set_text)(set, Style::of(STDOUT_FILENO)));
+}
+
+void check_output(const Path& file) {
+  if (is_folder(file)) throw Error("cannot write {}: it is a folder", file.string());
+  if (file.has_parent_path() && !is_folder(file.parent_path()))
+    throw Error("cannot write {}: there is no folder {}", file.string(),
+                file.parent_path().string());
+}
+
+void write_output(const Path& file, std::string_view content) {
+  check_output(file);
+  std::error_code ignored;
+  const std::filesystem::file_status status = std::filesystem::symlink_status(file, ignored);
+  if (!exists(status) || is_regular_file(status)) return replace_file(file, content);
+  if (file == "/dev/stdout") return print(content);
+  const Descriptor stream(open(file.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  const int failure = stream ? write_all(stream.get(), content) : errno;
+  if (failure != 0) throw Error("cannot write {}: {}", file.string(), describe_errno(failure));
 }
 
 void say(std::string_view text) {

@@ -5,6 +5,7 @@
 
 #include "cli/command.hpp"
 #include "model/summary.hpp"
+#include "os/files.hpp"
 
 namespace wattmark {
 
@@ -15,6 +16,11 @@ void print(std::string_view text);
 void print_result(const Summary& run, const Arguments& arguments);
 /// A set of benchmarks is a table of their results, unless `as_list` asks for one of paths.
 void print_result(const SetSummary& set, const Arguments& arguments, bool as_list = false);
+
+/// Throws if a file of that name plainly could not be written, before any long work is done for it.
+void check_output(const Path& file);
+/// Replaces a file whole. A device, a pipe or a link, such as /dev/stdout, is written through.
+void write_output(const Path& file, std::string_view content);
 
 void say(std::string_view text);
 void say_error(std::string_view message);

@@ -9,21 +9,12 @@
 #include "formats/metric_scanner.hpp"
 #include "measure/live_status.hpp"
 #include "sensors/gpu_selection.hpp"
+#include "store/baselines.hpp"
 #include "text/numbers.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
 namespace {
-
-auto count_from(int least, int most = 1000000) {
-  return [least, most](const std::string& text) {
-    const std::optional<int> count = parse_count(text);
-    if (!count || *count < least || *count > most) {
-      throw Error("'{}' is not a whole number from {} to {}", text, least, most);
-    }
-    return *count;
-  };
-}
 
 auto duration_from(int least_milliseconds) {
   return [least_milliseconds](const std::string& text) {
@@ -65,6 +56,16 @@ std::string name_for(const std::vector<std::string>& command) {
 }
 
 }  // namespace
+
+std::function<int(const std::string&)> count_from(int least, int most) {
+  return [least, most](const std::string& text) {
+    const std::optional<int> count = parse_count(text);
+    if (!count || *count < least || *count > most) {
+      throw Error("'{}' is not a whole number from {} to {}", text, least, most);
+    }
+    return *count;
+  };
+}
 
 Plan plan_from(const Settings& settings, std::vector<std::string> command) {
   std::set<std::string> names;
@@ -109,6 +110,15 @@ ImportOptions import_options_from(const Settings& settings, bool with_carbon) {
 
 Destination destination_from(const Settings& settings) {
   return {settings.text("out"), settings.results()};
+}
+
+Path baselines_from(const Settings& settings) {
+  const std::string named = settings.text("baselines");
+  return named.empty() ? find_baselines_file() : Path(named);
+}
+
+Sources sources_from(const Settings& settings, bool with_carbon) {
+  return {import_options_from(settings, with_carbon), baselines_from(settings)};
 }
 
 Surroundings surroundings_from(const Settings& settings) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/settings.hpp"
-#include "measure/foreign_file.hpp"
+#include "measure/sides.hpp"
 #include "measure/supervisor.hpp"
 #include "model/run.hpp"
 
@@ -11,6 +11,13 @@ namespace wattmark {
 Plan plan_from(const Settings& settings, std::vector<std::string> command);
 
 ImportOptions import_options_from(const Settings& settings, bool with_carbon = true);
+
+Sources sources_from(const Settings& settings, bool with_carbon = true);
+
+Path baselines_from(const Settings& settings);
+
+/// A parser of whole numbers in that range.
+std::function<int(const std::string&)> count_from(int least, int most = 1000000);
 
 Surroundings surroundings_from(const Settings& settings);
 

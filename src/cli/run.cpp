@@ -38,7 +38,7 @@ Subcommand run_subcommand() {
                {"repeat", "N", "Trials to count; default 1"},
                option::kWarmup,
                option::kTimeout,
-               {"metric", "SPEC", "NAME:UNIT:higher|lower:REGEX, found in the output", true},
+               option::kMetric,
                {"work", "N:UNIT", "Work done by one trial, such as 50000:image"},
                option::kGpus,
                option::kInterval}),

@@ -1,31 +1,25 @@
 #include "measure/past_jobs.hpp"
 
-#include <cmath>
-
 #include "analysis/schedule.hpp"
-#include "measure/results.hpp"
 #include "model/error.hpp"
-#include "store/journal_reader.hpp"
 
 namespace wattmark {
 namespace {
 
 constexpr double kFinestSteps = 4000;
 
-std::optional<PastJob> job_from(const Summary& summary, const ForeignRun& run) {
+std::optional<PastJob> job_from(const Summary& summary, const std::optional<ForeignRun>& run) {
   const Metric* energy = summary.results["energy"];
   const Metric* time = summary.results["wall_time"];
   if (energy == nullptr || time == nullptr || time->value <= 0) return std::nullopt;
   PastJob past{{summary.name}};
-  if (run.header.origin && !run.header.origin->has_samples) {
+  if (!run) {
     past.job.profile = {{}, {Seconds(time->value), Joules(energy->value)}};
     return past;
   }
-  Evidence evidence(run.header);
-  // A power of two divides the clock exactly.
-  evidence.ledger.bins.use_period(Seconds(
-      std::exp2(std::ceil(std::log2(std::max(summary.elapsed.value / kFinestSteps, 0.1))))));
-  run.replay(evidence);
+  Evidence evidence(run->header);
+  evidence.ledger.bins.use_about(summary.elapsed / kFinestSteps);
+  run->replay(evidence);
   past.job.profile = profile_of(evidence);
   if (past.job.profile.empty()) return std::nullopt;
   if (energy->partial || summary.status != Status::ok) {
@@ -39,23 +33,20 @@ std::optional<PastJob> job_from(const Summary& summary, const ForeignRun& run) {
 
 }  // namespace
 
-std::vector<PastJob> past_jobs_in(const Path& path, const ImportOptions& options) {
+std::vector<PastJob> past_jobs_in(const std::string& path, const Sources& sources) {
+  const LoadedSide loaded = load_side(path, sources);
   std::vector<PastJob> jobs;
-  if (!is_folder(path)) {
-    for (const ForeignRun& run : read_foreign_file(path, options)) {
-      if (std::optional<PastJob> past = job_from(run.summary(), run)) jobs.push_back(*past);
-    }
-  }
-  for (const RunFolder& folder : find_runs(path)) {
-    const Summary summary = load_run(folder);
-    const auto replay = [&](JournalSink& sink) { JournalReader(folder).read_new(sink); };
-    std::optional<PastJob> past = job_from(summary, {read_header(folder), replay});
+  for (size_t i = 0; i < loaded.side.runs.size(); ++i) {
+    const Summary& run = loaded.side.runs[i];
+    const bool has_samples = !loaded.journals.empty() && (!run.origin || run.origin->has_samples);
+    std::optional<PastJob> past =
+        job_from(run, has_samples ? std::optional(loaded.journals[i]()) : std::nullopt);
     if (!past) continue;
-    if (!summary.carbon.source.empty()) past->source = summary.carbon;
+    if (!run.carbon.source.empty()) past->source = run.carbon;
     if (past->source && past->source->varies) past->source->intensity.reset();
     jobs.push_back(std::move(*past));
   }
-  if (jobs.empty()) throw Error("{} holds no run with an energy and a time", path.string());
+  if (jobs.empty()) throw Error("{} holds no run with an energy and a time", path);
   return jobs;
 }
 

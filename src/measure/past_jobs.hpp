@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "measure/foreign_file.hpp"
+#include "measure/sides.hpp"
 #include "model/schedule.hpp"
 
 namespace wattmark {
@@ -14,7 +14,7 @@ struct PastJob {
   std::vector<Remark> warnings;
 };
 
-/// From a run, a set or a foreign file. Throws if it has no run with an energy.
-std::vector<PastJob> past_jobs_in(const Path& path, const ImportOptions& options);
+/// One with no samples is taken as steady. Throws if it has no run with an energy.
+std::vector<PastJob> past_jobs_in(const std::string& path, const Sources& sources);
 
 }  // namespace wattmark

@@ -73,17 +73,20 @@ Summary load_run(const RunFolder& run) {
   return summary;
 }
 
-SetSummary gather(std::vector<Summary> runs) {
-  return summarise_set(std::move(runs), [](const Summary& summary, JournalSink& sink) {
+SetSummary gather(std::vector<Summary> runs, const std::vector<Remark>& unreadable) {
+  SetSummary set = summarise_set(std::move(runs), [](const Summary& summary, JournalSink& sink) {
     const RunFolder run{summary.path};
     JournalReader(run).read_new(sink);
     return read_header(run).plan.interval;
   });
+  for (auto& [name, total] : set.totals.metrics)
+    total.partial = total.partial || !unreadable.empty();
+  set.warnings.insert(set.warnings.begin(), unreadable.begin(), unreadable.end());
+  return set;
 }
 
-SetSummary load_set(const Path& folder) {
+std::vector<Summary> load_runs(const Path& folder, std::vector<Remark>& unreadable) {
   std::vector<Summary> runs;
-  std::vector<Remark> unreadable;
   for (const RunFolder& run : find_runs(folder)) {
     try {
       std::optional<Summary> stored = stored_summary(run);
@@ -94,11 +97,13 @@ SetSummary load_set(const Path& folder) {
   }
   std::stable_sort(runs.begin(), runs.end(),
                    [](const Summary& a, const Summary& b) { return a.unix_start < b.unix_start; });
-  SetSummary set = gather(std::move(runs));
-  for (auto& [name, total] : set.totals.metrics)
-    total.partial = total.partial || !unreadable.empty();
-  set.warnings.insert(set.warnings.begin(), unreadable.begin(), unreadable.end());
-  return set;
+  return runs;
+}
+
+SetSummary load_set(const Path& folder) {
+  std::vector<Remark> unreadable;
+  std::vector<Summary> runs = load_runs(folder, unreadable);
+  return gather(std::move(runs), unreadable);
 }
 
 }  // namespace wattmark

@@ -18,9 +18,12 @@ Summary load_run(const RunFolder& run);
 
 /// Every run under a folder, oldest first. Stored summaries are used where they are current, and a
 /// run that cannot be read becomes a warning.
+std::vector<Summary> load_runs(const Path& folder, std::vector<Remark>& unreadable);
+
+/// The same, with totals.
 SetSummary load_set(const Path& folder);
 
 /// The totals of runs that are already loaded.
-SetSummary gather(std::vector<Summary> runs);
+SetSummary gather(std::vector<Summary> runs, const std::vector<Remark>& unreadable = {});
 
 }  // namespace wattmark

@@ -39,11 +39,12 @@ class Supervisor {
       : context_(context),
         clock_(context.clock),
         hooks_(surroundings.hooks),
+        is_silent_(surroundings.is_silent || hooks_ != nullptr),
         record_(context.folder, clock_),
         samplers_(context, [this](const Notice& notice) { record_.report(notice); }),
         scanner_(context.plan.metrics),
-        streams_{open_stream(hooks_ != nullptr ? -1 : STDOUT_FILENO, context.folder.output()),
-                 open_stream(hooks_ != nullptr ? -1 : STDERR_FILENO, context.folder.errors())},
+        streams_{open_stream(is_silent_ ? -1 : STDOUT_FILENO, context.folder.output()),
+                 open_stream(is_silent_ ? -1 : STDERR_FILENO, context.folder.errors())},
         status_(surroundings.shows_status ? std::make_unique<LiveStatus>(context.folder, header)
                                           : nullptr),
         grid_(context.plan.carbon.varies
@@ -101,7 +102,7 @@ class Supervisor {
       hooks_ != nullptr ? hooks_->observe(stream, bytes) : scanner_.scan(stream, bytes);
     };
     OutputRelay relay(streams_, observe, status_.get());
-    const Descriptor no_input(hooks_ != nullptr ? open("/dev/null", O_RDONLY | O_CLOEXEC) : -1);
+    const Descriptor no_input(is_silent_ ? open("/dev/null", O_RDONLY | O_CLOEXEC) : -1);
     Command command{
         .arguments = context_.plan.command,
         .environment = {{"WATTMARK_FILES", files.string()}, {kMarkAddress, marks_.address()}},
@@ -246,6 +247,7 @@ class Supervisor {
   const ProbeContext& context_;
   RunClock clock_;
   TrialHooks* hooks_;
+  bool is_silent_;
   RunRecord record_;
   Samplers samplers_;
   MetricScanner scanner_;

@@ -23,6 +23,7 @@ struct Surroundings {
   bool shows_status = false;
   TrialHooks* hooks = nullptr;
   bool spares_disk = false;  ///< Readings are kept in memory during a trial.
+  bool is_silent = false;    ///< The command gets no input, and its output is only saved.
   GridAccess grid;
   Seconds grid_patience = kGridPatience;
 };

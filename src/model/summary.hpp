@@ -99,4 +99,10 @@ struct SetSummary {
   std::vector<Remark> warnings;
 };
 
+/// A named result, kept to compare later ones with.
+struct Baseline {
+  bool is_set = false;
+  std::vector<Summary> runs;
+};
+
 }  // namespace wattmark

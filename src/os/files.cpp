@@ -99,6 +99,14 @@ std::string read_file(const Path& path, size_t limit) {
   return content;
 }
 
+std::string read_end(const Path& path, size_t size) {
+  const Descriptor file = open_to_read(path);
+  const size_t length = file ? std::max<off_t>(lseek(file.get(), 0, SEEK_END), 0) : 0;
+  std::string end(std::min(size, length), '\0');
+  if (!end.empty()) end.resize(read_at(file, path, end.data(), end.size(), length - end.size()));
+  return end;
+}
+
 std::optional<std::string> read_attribute(const Path& path, size_t limit) {
   return read_attribute(open_to_read(path), limit);
 }

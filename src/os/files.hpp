@@ -24,6 +24,9 @@ Descriptor open_seekable(const Path& path);
 /// A whole regular file. Throws if it cannot be read or is longer than `limit`.
 std::string read_file(const Path& path, size_t limit);
 
+/// At most the last `size` bytes. Empty if there is no such file.
+std::string read_end(const Path& path, size_t size);
+
 /// The start of a file in /proc or /sys, without trailing white space and NULs.
 std::optional<std::string> read_attribute(const Path& path, size_t limit = 4096);
 

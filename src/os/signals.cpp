@@ -44,6 +44,14 @@ std::optional<Signal> SignalQueue::next() {
   return Signal{number, received.ssi_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT)};
 }
 
+std::optional<int> SignalQueue::next_heeded() {
+  std::optional<int> heeded;
+  while (const std::optional<Signal> signal = next()) {
+    if (!is_ignored(signal->number)) heeded = signal->number;
+  }
+  return heeded;
+}
+
 void SignalQueue::discard(int number) {
   const sigset_t set = set_of({number});
   const timespec no_wait{};

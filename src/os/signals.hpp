@@ -23,6 +23,8 @@ class SignalQueue {
 
   /// Never blocks.
   std::optional<Signal> next();
+  /// Takes all that wait, and gives the last that our parent did not ask to have ignored.
+  std::optional<int> next_heeded();
   /// Drops a repeat of this signal that is waiting.
   void discard(int number);
   int descriptor() const { return queue_.get(); }

@@ -43,7 +43,12 @@ std::string remarks_text(const SetSummary& set, const Style& style) {
 
 }  // namespace
 
-std::string bench_text(const SetSummary& set, const Style& style) {
+bool are_benchmarks(const SetSummary& set) {
+  return std::all_of(set.runs.begin(), set.runs.end(),
+                     [](const Summary& run) { return run.tool || !run.benchmark.empty(); });
+}
+
+Table bench_table(const SetSummary& set, const Style& style) {
   using Kind = Table::Kind;
   Table table({{"Benchmark", Kind::text},
                {"Metric", Kind::text, 8},
@@ -53,7 +58,6 @@ std::string bench_text(const SetSummary& set, const Style& style) {
                {"Power", Kind::number, 4},
                {"GPU temp", Kind::number, 3},
                {"CPU temp", Kind::number, 2}});
-  bool has_energy = false;
   for (const Summary& run : set.runs) {
     const std::vector<std::string> names = shown_metrics(run);
     const Results& results = run.results;
@@ -65,7 +69,6 @@ std::string bench_text(const SetSummary& set, const Style& style) {
     const Metric* energy = results["energy"];
     const std::string about =
         energy != nullptr && energy->source == Source::estimated && run.gpus.empty() ? "~" : "";
-    has_energy = has_energy || energy != nullptr;
     table.add({printable(run.name), printable(names[0]), with_interval(*results[names[0]], style),
                std::to_string(results[names[0]]->values.size()), about + brief(energy),
                about + mean_power(results), brief(results["gpu_temperature_max"]),
@@ -74,8 +77,15 @@ std::string bench_text(const SetSummary& set, const Style& style) {
       table.add(
           {"", printable(names[i]), with_interval(*results[names[i]], style), "", "", "", "", ""});
   }
-  std::string text = table.render(style);
-  if (has_energy)
+  return table;
+}
+
+std::string bench_text(const SetSummary& set, const Style& style) {
+  std::string text = bench_table(set, style).render(style);
+  const auto has_energy = [](const Summary& run) {
+    return run.status == Status::ok && run.results["energy"] != nullptr;
+  };
+  if (std::any_of(set.runs.begin(), set.runs.end(), has_energy))
     text +=
         '\n' +
         labelled(style, Tone::faint, "note",

@@ -55,7 +55,7 @@ std::string quantity(double value, std::string_view unit) {
   if (unit == "g/kWh") return figures(value) + " g/kWh";
   if (base == "s") return with_prefix(value, printable(unit), -3, 0);
   if (base == "g" || base == "Wh") return with_prefix(value, printable(unit), -2, 1);
-  if (base == "J" || base == "W") return with_prefix(value, printable(unit), -2, 3);
+  if (base == "J" || base == "W") return with_prefix(value, printable(unit), -3, 3);
   if (base == "Hz" || base == "FLOP" || base == "B" || base == "bit") {
     return with_prefix(value, printable(unit), 0, 5);
   }

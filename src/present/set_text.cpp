@@ -7,7 +7,7 @@
 
 namespace wattmark {
 
-std::string set_text(const SetSummary& set, const Style& style) {
+Table set_table(const SetSummary& set, bool with_paths) {
   using Kind = Table::Kind;
   const bool has_one_host = std::all_of(set.runs.begin(), set.runs.end(), [&](const Summary& run) {
     return run.host.name == set.runs[0].host.name;
@@ -23,24 +23,30 @@ std::string set_text(const SetSummary& set, const Style& style) {
                {"Carbon", Kind::number, 5},
                {"Warnings", Kind::number, 3}});
   for (const Summary& run : set.runs) {
-    table.add({printable(run.path), shortened(printable(run.name), 40),
+    table.add({with_paths ? printable(run.path) : "", shortened(printable(run.name), 40),
                has_one_host ? "" : printable(run.host.name), local_date(run.unix_start),
                kStatusNames.at(static_cast<size_t>(run.status)), brief(run.results["wall_time"]),
                brief(run.results["energy"]), brief(run.results["carbon"]),
                run.warnings.empty() ? "" : std::to_string(run.warnings.size())});
   }
-  std::string text = table.render(style);
-  if (const Metric* energy = set.totals["energy"]; energy != nullptr && set.runs.size() > 1) {
-    text += '\n' + labelled(style, Tone::strong, "Total",
-                            strf("{} ({}) and {} of carbon{}, over {}", brief(energy),
-                                 quantity(energy->value / 3600, "Wh"),
-                                 set.totals["carbon"] != nullptr ? brief(set.totals["carbon"])
-                                                                 : "an unknown amount",
-                                 set.totals["energy_cost"] != nullptr
-                                     ? ", costing " + brief(set.totals["energy_cost"])
-                                     : "",
-                                 energy->covers));
-  }
+  return table;
+}
+
+std::string total_in_words(const SetSummary& set) {
+  const Metric* energy = set.totals["energy"];
+  const Metric* carbon = set.totals["carbon"];
+  const Metric* cost = set.totals["energy_cost"];
+  if (energy == nullptr || set.runs.size() < 2) return "";
+  return strf("{} ({}) and {} of carbon{}, over {}", brief(energy),
+              quantity(energy->value / 3600, "Wh"),
+              carbon != nullptr ? brief(carbon) : "an unknown amount",
+              cost != nullptr ? ", costing " + brief(cost) : "", energy->covers);
+}
+
+std::string set_text(const SetSummary& set, const Style& style) {
+  std::string text = set_table(set, true).render(style);
+  if (const std::string total = total_in_words(set); !total.empty())
+    text += '\n' + labelled(style, Tone::strong, "Total", total);
   for (const Remark& warning : set.warnings)
     text += labelled(style, Tone::warning, "warning", warning.message);
   return text;

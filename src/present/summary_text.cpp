@@ -16,40 +16,13 @@ using Kind = Table::Kind;
 constexpr size_t kMostPhases = 8;
 constexpr size_t kMostReported = 12;
 
-std::string outcome(const Summary& run) {
-  const int code = run.exit_code.value_or(0);
-  if (run.status == Status::timeout) return "timed out";
-  if (run.status != Status::failed || !run.exit_code)
-    return kStatusNames.at(static_cast<size_t>(run.status));
-  if (code > 128 && code < 160)
-    return strf("failed with exit code {} ({})", code, strsignal(code - 128));
-  return strf("failed with exit code {}", code);
-}
-
 std::string title(const Summary& run, const Style& style) {
-  std::vector<std::string> facts;
-  const TrialCounts& trials = run.trials;
-  if (trials.planned > 1) {
-    facts.push_back(trials.started == trials.planned
-                        ? counted(trials.planned, "trial")
-                        : strf("{} of {} trials", trials.started, trials.planned));
-    facts.push_back(trials.failed == 0 ? "none crashed" : strf("{} crashed", trials.failed));
-  }
-  if (trials.warmup > 0) facts.push_back(counted(trials.warmup, "warm-up"));
-  if (!run.host.name.empty()) facts.push_back("on " + printable(run.host.name));
-  if (run.tool)
-    facts.push_back(printable(strf("by {}{}{}", run.tool->name,
-                                   run.tool->version.empty() ? "" : " ", run.tool->version)));
-  if (run.origin && !run.tool)
-    facts.push_back(strf("read from {}'s output", printable(run.origin->kind)));
-  if (run.origin && !run.origin->timezone.empty())
-    facts.push_back("times taken as " + printable(run.origin->timezone));
-
+  const std::vector<std::string> facts = circumstances_of(run);
   const Tone tone = run.status == Status::ok        ? Tone::good
                     : run.status == Status::running ? Tone::plain
                                                     : Tone::bad;
   const std::string name = shortened(printable(run.name), style.width / 2);
-  const std::string status = outcome(run);
+  const std::string status = outcome_of(run);
   const std::string rest = join(facts, ", ");
   const size_t used = width_of(name) + 2 + status.size();
   std::string text =
@@ -77,6 +50,12 @@ class Headlines {
 
   void add_text(std::string_view label, const std::string& value, const std::string& remark) {
     rows_.push_back({std::string(label), value, printable(remark)});
+  }
+
+  Table table() const {
+    Table table({{"", Kind::text}, {""}, {"", Kind::text}});
+    for (const auto& row : rows_) table.add({row.begin(), row.end()});
+    return table;
   }
 
   std::string render() const {
@@ -190,7 +169,7 @@ void add_footprint(const Summary& run, Headlines& lines) {
   add_carbon(run, lines);
 }
 
-std::string headlines(const Summary& run, const Style& style) {
+Headlines headlines(const Summary& run, const Style& style) {
   Headlines lines(run, style);
   size_t reported = 0;
   for (const auto& [name, metric] : run.results.metrics) {
@@ -210,7 +189,7 @@ std::string headlines(const Summary& run, const Style& style) {
   add_footprint(run, lines);
   const Metric* memory = run.results["max_rss"];
   lines.add("CPU time", "cpu_time", memory != nullptr ? "peak memory " + highest(memory) : "");
-  return lines.render();
+  return lines;
 }
 
 std::string indented(const Style& style, const std::string& text) {
@@ -241,7 +220,44 @@ std::string gpu_footnotes(const Summary& run, const Style& style) {
   return text;
 }
 
-std::string gpu_table(const Summary& run, const Style& style) {
+}  // namespace
+
+std::string outcome_of(const Summary& run) {
+  const int code = run.exit_code.value_or(0);
+  if (run.status == Status::timeout) return "timed out";
+  if (run.status != Status::failed || !run.exit_code)
+    return kStatusNames.at(static_cast<size_t>(run.status));
+  if (code > 128 && code < 160)
+    return strf("failed with exit code {} ({})", code, strsignal(code - 128));
+  return strf("failed with exit code {}", code);
+}
+
+std::vector<std::string> circumstances_of(const Summary& run) {
+  std::vector<std::string> facts;
+  const TrialCounts& trials = run.trials;
+  if (trials.planned > 1) {
+    facts.push_back(trials.started == trials.planned
+                        ? counted(trials.planned, "trial")
+                        : strf("{} of {} trials", trials.started, trials.planned));
+    facts.push_back(trials.failed == 0 ? "none crashed" : strf("{} crashed", trials.failed));
+  }
+  if (trials.warmup > 0) facts.push_back(counted(trials.warmup, "warm-up"));
+  if (!run.host.name.empty()) facts.push_back("on " + printable(run.host.name));
+  if (run.tool)
+    facts.push_back(printable(strf("by {}{}{}", run.tool->name,
+                                   run.tool->version.empty() ? "" : " ", run.tool->version)));
+  if (run.origin && !run.tool)
+    facts.push_back(strf("read from {}'s output", printable(run.origin->kind)));
+  if (run.origin && !run.origin->timezone.empty())
+    facts.push_back("times taken as " + printable(run.origin->timezone));
+  return facts;
+}
+
+Table headline_table(const Summary& run, const Style& style) {
+  return headlines(run, style).table();
+}
+
+Table gpu_table(const Summary& run) {
   Table table({{"GPU"},
                {"Name", Kind::text, 3},
                {"Energy"},
@@ -264,37 +280,37 @@ std::string gpu_table(const Summary& run, const Style& style) {
                throttled != nullptr && throttled->value > 0 ? brief(throttled) : "-",
                printable(join(gpu.cores_used, ", "))});
   }
-  return table.render(style) + gpu_footnotes(run, style);
+  return table;
 }
 
-std::string phase_table(const Summary& run, const Style& style) {
+Table phase_table(const Summary& run, size_t most) {
   Table table({{"Phase", Kind::text},
                {"Time"},
                {"Energy", Kind::number, 8},
                {"Carbon", Kind::number, 3},
                {"GPU power", Kind::number, 2},
                {"GPU use", Kind::number, 1}});
-  for (size_t i = 0; i < std::min(run.phases.size(), kMostPhases); ++i) {
+  for (size_t i = 0; i < std::min(run.phases.size(), most); ++i) {
     const Results& results = run.phases[i].results;
     table.add({shortened(printable(run.phases[i].name), 40), brief(results["wall_time"]),
                brief(results["energy"]), brief(results["carbon"]), brief(results["gpu_power_mean"]),
                brief(results["gpu_utilization_mean"])});
   }
-  if (run.phases.size() <= kMostPhases) return table.render(style);
-  return table.render(style) + indented(style, strf("and {} more, which show --all lists",
-                                                    run.phases.size() - kMostPhases));
+  return table;
 }
-
-}  // namespace
 
 std::string short_name(const GpuFacts& gpu) {
   return printable(gpu.name.starts_with("NVIDIA ") ? gpu.name.substr(7) : gpu.name);
 }
 
 std::string summary_text(const Summary& run, const Style& style) {
-  std::string body = headlines(run, style);
-  if (!run.gpus.empty()) body += '\n' + gpu_table(run, style);
-  if (!run.phases.empty()) body += '\n' + phase_table(run, style);
+  std::string body = headlines(run, style).render();
+  if (!run.gpus.empty()) body += '\n' + gpu_table(run).render(style) + gpu_footnotes(run, style);
+  if (!run.phases.empty()) body += '\n' + phase_table(run, kMostPhases).render(style);
+  if (run.phases.size() > kMostPhases) {
+    body += indented(style,
+                     strf("and {} more, which show --all lists", run.phases.size() - kMostPhases));
+  }
   if (body.find('*') != std::string::npos)
     body += indented(style, "* partial: part of the run or of the hardware is missing");
 

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "model/summary.hpp"
-#include "present/style.hpp"
+#include "present/table.hpp"
 
 namespace wattmark {
 
@@ -18,6 +18,24 @@ std::string set_text(const SetSummary& set, const Style& style);
 
 /// The key figures of each benchmark, and its warnings.
 std::string bench_text(const SetSummary& set, const Style& style);
+
+// The parts of those, for reports.
+
+std::string outcome_of(const Summary& run);
+/// Such as "3 trials" and "on node07".
+std::vector<std::string> circumstances_of(const Summary& run);
+Table headline_table(const Summary& run, const Style& style);
+Table gpu_table(const Summary& run);
+Table phase_table(const Summary& run, size_t most);
+Table metrics_table(const Results& results, const Style& style);
+Table host_facts(const Summary& run);
+/// A column for each kind of card.
+Table gpu_facts(const std::vector<GpuSummary>& gpus);
+Table set_table(const SetSummary& set, bool with_paths);
+Table bench_table(const SetSummary& set, const Style& style);
+bool are_benchmarks(const SetSummary& set);
+/// Empty if there is no total.
+std::string total_in_words(const SetSummary& set);
 
 /// Without the maker's name, which takes room and tells nothing.
 std::string short_name(const GpuFacts& gpu);

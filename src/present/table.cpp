@@ -15,7 +15,7 @@ std::vector<size_t> Table::fit(size_t room) const {
   for (size_t i = 0; i < widths.size(); ++i) {
     for (const std::vector<std::string>& row : rows_) {
       if (row[i].empty() || row[i] == "-") continue;
-      widths[i] = std::max({widths[i], width_of(row[i]), columns_[i].heading.size()});
+      widths[i] = std::max({widths[i], width_of(row[i]), width_of(columns_[i].heading)});
     }
   }
   while (true) {
@@ -41,6 +41,21 @@ std::vector<size_t> Table::fit(size_t room) const {
     }
     return widths;
   }
+}
+
+Table Table::without_empty_columns() const {
+  const std::vector<size_t> widths = fit(SIZE_MAX);
+  const auto filled = [&](auto cells) {
+    size_t i = 0;
+    decltype(cells) kept;
+    for (auto& cell : cells) {
+      if (widths[i++] > 0) kept.push_back(std::move(cell));
+    }
+    return kept;
+  };
+  Table table(filled(columns_));
+  for (const std::vector<std::string>& row : rows_) table.add(filled(row));
+  return table;
 }
 
 std::string Table::render(const Style& style) const {

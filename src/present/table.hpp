@@ -23,6 +23,10 @@ class Table {
   /// Cells must be printable. "-" and "" count as nothing.
   void add(std::vector<std::string> cells) { rows_.push_back(std::move(cells)); }
 
+  const std::vector<Column>& columns() const { return columns_; }
+  const std::vector<std::vector<std::string>>& rows() const { return rows_; }
+  Table without_empty_columns() const;
+
   std::string render(const Style& style) const;
 
  private:

@@ -190,18 +190,10 @@ std::string to_json(const RunHeader& header) {
 
 RunHeader header_from_json(std::string_view text) {
   RunHeader header;
-  try {
-    const json::Document document = json::parse(text);
-    json::In::read(document.at("format"), header.format);
-    if (header.format > kFormat) {
-      throw Error("it is in format {}, and this wattmark reads up to {}. Use a newer wattmark",
-                  header.format, kFormat);
-    }
-    if (!document.contains("plan")) throw Error("it does not describe a run");
-    json::In::read(document, header);
-  } catch (const json::Document::exception&) {
-    throw Error("it is damaged or cut short");
-  }
+  const json::Document document(text);
+  document.check_format();
+  if (!json::In(document.root()).has("plan")) throw Error("it does not describe a run");
+  json::In::read(document.root(), header);
   if (header.plan.interval <= Seconds(0)) throw Error("its interval is not positive");
   return header;
 }
@@ -232,15 +224,12 @@ std::string to_json_lines(const GridRead& read) {
 }
 
 std::optional<Event> event_from_json(std::string_view line) {
-  try {
-    const json::Document document = json::parse(line);
-    std::optional<Kinds> what = kind_named(document.at("event").get_ref<const std::string&>());
-    if (!what) return std::nullopt;
-    std::visit([&](auto& blank) { json::In::read(document, blank); }, *what);
-    return Event{Seconds(document.at("time").get<double>()), std::move(*what)};
-  } catch (const json::Document::exception&) {
-    throw Error("it is not an event");
-  }
+  const json::Document document(line);
+  const json::Value& root = document.root();
+  std::optional<Kinds> what = kind_named(json::text_of(json::member(root, "event")));
+  if (!what) return std::nullopt;
+  std::visit([&](auto& blank) { json::In::read(root, blank); }, *what);
+  return Event{Seconds(json::number_of(json::member(root, "time"))), std::move(*what)};
 }
 
 }  // namespace wattmark

@@ -7,16 +7,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <type_traits>
 
 #include "model/error.hpp"
 #include "model/summary.hpp"
-#include "store/json_writer.hpp"
+#include "store/json_document.hpp"
+#include "text/json_writer.hpp"
 
 namespace wattmark::json {
-
-using Document = nlohmann::ordered_json;
 
 inline constexpr auto spellings(Better) {
   return std::array{"lower", "higher", "neither"};
@@ -222,59 +220,57 @@ class Out {
 
 class In {
  public:
-  explicit In(const Document& object) : object_(object) {}
+  explicit In(const Value& object) : object_(object) {}
 
-  bool has(const char* key) const { return object_.contains(key); }
+  bool has(const char* key) const { return find_member(object_, key) != nullptr; }
 
   template <class T>
   void operator()(const char* key, T& value, bool /*sparse*/ = false) const {
-    const auto found = object_.find(key);
-    if (found != object_.end() && !found->is_null()) read(*found, value);
+    if (const Value* found = find_member(object_, key)) read(*found, value);
   }
 
   /// Throws if the document is of another shape.
   template <class T>
-  static void read(const Document& from, T& value) {
-    if constexpr (std::is_same_v<T, int>) {
-      const double number = from.get<double>();
-      if (std::abs(number) > 2e9) throw Error("{} is out of range", number);
-      value = static_cast<int>(number);
-    } else if constexpr (std::is_same_v<T, std::string> || std::is_arithmetic_v<T>) {
-      from.get_to(value);
+  static void read(const Value& from, T& value) {
+    if constexpr (std::is_same_v<T, bool>) {
+      expect(from.IsBool());
+      value = from.GetBool();
+    } else if constexpr (std::is_arithmetic_v<T>) {
+      const double number = number_of(from);
+      if (std::is_same_v<T, int> && std::abs(number) > 2e9)
+        throw Error("{} is out of range", number);
+      value = static_cast<T>(number);
+    } else if constexpr (std::is_same_v<T, std::string>) {
+      value = text_of(from);
     } else if constexpr (std::is_enum_v<T>) {
       const auto names = spellings(value);
-      const auto& word = from.get_ref<const std::string&>();
-      const auto found = std::find(names.begin(), names.end(), word);
-      if (found == names.end()) throw Error("unknown word '{}'", word);
+      const auto found = std::find(names.begin(), names.end(), text_of(from));
+      if (found == names.end()) throw Error("unknown word '{}'", text_of(from));
       value = static_cast<T>(found - names.begin());
     } else if constexpr (kIsQuantity<T>) {
-      from.get_to(value.value);
+      value.value = number_of(from);
     } else if constexpr (kIsOptional<T>) {
       read(from, value.emplace(typename T::value_type{}));
     } else if constexpr (kIsNamed<T>) {
-      for (const auto& [name, entry] : from.get_ref<const Document::object_t&>()) {
-        read(entry, value.emplace_back(name, typename T::value_type::second_type{}).second);
+      expect(from.IsObject());
+      value.reserve(from.MemberCount());
+      for (const auto& entry : from.GetObject()) {
+        read(entry.value,
+             value.emplace_back(text_of(entry.name), typename T::value_type::second_type{}).second);
       }
     } else if constexpr (List<T>) {
-      if constexpr (requires { value.resize(0); }) value.resize(from.size());
-      for (size_t i = 0; i < value.size(); ++i) read(from.at(i), value[i]);
+      expect(from.IsArray());
+      if constexpr (requires { value.resize(0); }) value.resize(from.Size());
+      expect(from.Size() == value.size());
+      for (unsigned i = 0; i < from.Size(); ++i) read(from[i], value[i]);
     } else {
-      if (!from.is_object()) throw Error("an object was expected");
       In in(from);
       fields(in, value);
     }
   }
 
  private:
-  const Document& object_;
+  const Value& object_;
 };
-
-/// Throws on what is not JSON, and on nesting deep enough to endanger the stack.
-inline Document parse(std::string_view text) {
-  return Document::parse(text, [](int depth, Document::parse_event_t, Document&) {
-    if (depth > 32) throw Error("it is nested too deeply");
-    return true;
-  });
-}
 
 }  // namespace wattmark::json

@@ -111,6 +111,11 @@ void fields(auto& io, SetSummary& x) {
   io("runs", x.runs);
 }
 
+void fields(auto& io, Baseline& x) {
+  io("is_set", x.is_set);
+  io("runs", x.runs);
+}
+
 }  // namespace json
 
 std::string to_json(const Summary& summary) {
@@ -127,13 +132,28 @@ std::string to_json(const SetSummary& set) {
 
 Summary summary_from_json(std::string_view text) {
   Summary summary;
-  try {
-    json::In::read(json::parse(text), summary);
-  } catch (const json::Document::exception&) {
-    throw Error("it is damaged or cut short");
-  }
-  if (summary.format > kFormat) throw Error("it is in the newer format {}", summary.format);
+  const json::Document document(text);
+  document.check_format();
+  json::In::read(document.root(), summary);
   return summary;
+}
+
+std::string to_json(const Named<Baseline>& baselines) {
+  JsonWriter writer(6);
+  json::Out out(writer);
+  writer.open('{');
+  out("format", kFormat);
+  out("baselines", baselines);
+  writer.close('}');
+  return writer.finish();
+}
+
+Named<Baseline> baselines_from_json(std::string_view text) {
+  Named<Baseline> baselines;
+  const json::Document document(text);
+  document.check_format();
+  json::In::read(json::member(document.root(), "baselines"), baselines);
+  return baselines;
 }
 
 }  // namespace wattmark

@@ -14,4 +14,7 @@ std::string to_json(const SetSummary& set);
 /// Throws if it is damaged or of a newer format.
 Summary summary_from_json(std::string_view text);
 
+std::string to_json(const Named<Baseline>& baselines);
+Named<Baseline> baselines_from_json(std::string_view text);
+
 }  // namespace wattmark

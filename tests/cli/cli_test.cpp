@@ -128,8 +128,10 @@ TEST_F(Cli, EveryLogLineHasALevelAndATag) {
 }
 
 TEST_F(Cli, EveryHelpHasAnExampleAndTouchesNothing) {
-  for (const char* command : {"", "run", "bench", "mark", "show", "list", "watch", "import",
-                              "carbon", "carbon regions", "carbon fill", "carbon plan"}) {
+  for (const char* command :
+       {"", "run", "bench", "mark", "show", "list", "watch", "import", "carbon", "carbon regions",
+        "carbon fill", "carbon plan", "compare", "gate", "report", "baseline", "baseline save",
+        "baseline list", "baseline remove"}) {
     const Finished help = sh(strf("wattmark {} --help", command));
     EXPECT_EQ(help.status, 0);
     EXPECT_THAT(help.output, HasSubstr(strf("Example:\n  wattmark {}", command)));

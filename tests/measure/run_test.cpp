@@ -128,7 +128,9 @@ TEST_F(Job, MarksSplitItIntoPhases) {
   for (int i = 0; i < 3; ++i)
     seconds += result.number(strf("/phases/{}/metrics/wall_time/value", i));
   EXPECT_NEAR(seconds, result.value("wall_time"), 1e-5);
-  EXPECT_NEAR(result.number("/phases/1/metrics/cpu_time/value"), 0.42, 0.1);
+  // The rest of the CPU time is the two marks', and a half of each is inside the phase.
+  EXPECT_NEAR(result.number("/phases/1/metrics/cpu_time/value"),
+              (0.4 + result.value("cpu_time")) / 2, 0.1);
   EXPECT_EQ(sh("wattmark mark outside").status, 0);
 }
 

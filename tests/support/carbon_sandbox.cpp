@@ -47,12 +47,6 @@ void CarbonSandbox::write_fast_grid() {
   write("grid.csv", grid);
 }
 
-Result CarbonSandbox::json(const std::string& script, int status) {
-  const Finished finished = sh(script + " --json");
-  EXPECT_EQ(finished.status, status) << script << '\n' << finished.errors;
-  return Result(finished.output);
-}
-
 double unix_time_of(const std::string& stamp) {
   return parse_stamp(stamp).value().on_the_wall.value;
 }

@@ -18,9 +18,6 @@ class CarbonSandbox : public Sandbox {
   /// Writes "grid.csv", with slots of a second from now on that are by turns 100 and 300 g/kWh.
   void write_fast_grid();
 
-  /// The JSON that a script prints, which must end with that status.
-  Result json(const std::string& script, int status = 0);
-
   std::string address;
 };
 

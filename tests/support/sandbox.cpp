@@ -85,6 +85,12 @@ Result Sandbox::show(const std::string& words) {
   return Result(shown.output);
 }
 
+Result Sandbox::json(const std::string& script, int status) {
+  const Finished finished = sh(script + " --json");
+  EXPECT_EQ(finished.status, status) << script << '\n' << finished.errors;
+  return Result(finished.output);
+}
+
 void Sandbox::expect_refusal(const std::string& script, int status, const std::string& cause) {
   SCOPED_TRACE(script);
   const Finished finished = sh(script);

@@ -48,6 +48,9 @@ class Sandbox : public ::testing::Test {
   /// `wattmark show --json` with these words.
   Result show(const std::string& words = "r");
 
+  /// The JSON that a script prints given --json, which must end with that status.
+  Result json(const std::string& script, int status = 0);
+
   /// Expects that status, no output, and one line of error that holds `cause`.
   void expect_refusal(const std::string& script, int status, const std::string& cause);
 

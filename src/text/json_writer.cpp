@@ -1,4 +1,4 @@
-#include "store/json_writer.hpp"
+#include "text/json_writer.hpp"
 
 #include <array>
 #include <charconv>

@@ -1,4 +1,4 @@
-// Writes JSON straight into a string. Building nlohmann's tree first would cost a short run a
+// Writes JSON straight into a string. Building a library's tree first would cost a short run a
 // fifth of wattmark's whole start-up time.
 #pragma once
 

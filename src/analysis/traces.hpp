@@ -1,0 +1,94 @@
+// A run's readings, thinned for drawing in memory that does not grow with its length.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "analysis/evidence.hpp"
+
+namespace wattmark {
+
+struct Point {
+  double x = 0;
+  std::optional<double> y;  ///< Nothing breaks the line.
+};
+
+/// Keeps the lowest and the highest point of each bucket of time, so no peak is lost.
+class Trace {
+ public:
+  explicit Trace(Seconds bucket) : bucket_(bucket) {}
+
+  void add(Seconds time, double value, bool follows_gap = false);
+  bool empty() const { return buckets_.empty(); }
+  std::vector<Point> points() const;
+
+ private:
+  struct Bucket {
+    double index = 0;
+    Point least;
+    Point most;
+    bool follows_gap = false;
+  };
+
+  Seconds bucket_;
+  std::vector<Bucket> buckets_;
+};
+
+struct Stretch {
+  Seconds begin;
+  Seconds end;
+};
+
+/// Joins stretches that are closer than a bucket.
+class Stretches {
+ public:
+  explicit Stretches(Seconds bucket) : bucket_(bucket) {}
+
+  void add(Seconds begin, Seconds end);
+  std::vector<Stretch> all() const;
+
+ private:
+  Seconds bucket_;
+  std::map<double, Stretch> by_bucket_;
+};
+
+class Traces : public JournalSink {
+ public:
+  /// `length` is the run's. Each trace has at most two points in each of `buckets`.
+  Traces(RunHeader header, Seconds length, size_t buckets);
+
+  void add_event(const Event& event) override;
+  void add_gpu_reading(const Reading& reading) override;
+  void add_cpu_reading(const Reading& reading) override;
+
+ private:
+  Seconds bucket_;
+
+ public:
+  Evidence evidence;
+  /// By GPU and channel.
+  std::map<std::pair<int, Channel>, Trace> gpus;
+  /// Watts, by RAPL zone.
+  std::map<int, Trace> zones;
+  Trace cpu_temperature{bucket_};
+  Trace job_cpus{bucket_};
+  Trace host_cpus{bucket_};
+  Stretches slowed{bucket_};  ///< By heat, the brake or the hardware.
+  Stretches capped{bucket_};
+  Stretches gaps{bucket_};
+  std::vector<std::pair<Seconds, std::string>> marks;
+
+ private:
+  void add_throttling(const Reading& before, const Reading& reading);
+  void add_host(const Reading& reading);
+  void add_zone(const Reading& reading);
+
+  std::map<int, Reading> latest_gpu_;
+  std::map<int, Reading> latest_zone_;
+  std::optional<Reading> latest_busy_;
+  Seconds job_read_;
+  double job_time_ = 0;
+};
+
+}  // namespace wattmark

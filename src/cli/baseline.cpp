@@ -1,0 +1,135 @@
+#include <unistd.h>
+
+#include "cli/options.hpp"
+#include "cli/output.hpp"
+#include "cli/plan.hpp"
+#include "decide/matching.hpp"
+#include "present/quantities.hpp"
+#include "present/table.hpp"
+#include "store/baselines.hpp"
+#include "store/summary_json.hpp"
+#include "text/words.hpp"
+
+namespace wattmark {
+namespace {
+
+std::string name_from(std::string name) {
+  if (name.starts_with('@')) name.erase(0, 1);
+  if (trim(name).empty() || trim(name) != name || printable(name) != name || name.size() > 100)
+    throw Error("'{}' is not a name for a baseline. Use up to 100 printable characters", name);
+  return name;
+}
+
+std::string baselines_text(const Named<Baseline>& all) {
+  using Kind = Table::Kind;
+  Table table({{"Baseline", Kind::whole_text},
+               {"Of", Kind::text, 5},
+               {"Trials", Kind::number, 4},
+               {"Host", Kind::text, 3},
+               {"Measured", Kind::whole_text, 2}});
+  for (const auto& [name, baseline] : all) {
+    if (baseline.runs.empty()) continue;
+    const Summary& first = baseline.runs[0];
+    const std::vector<Side> sides{{name, baseline.runs}};
+    std::vector<std::string> names;
+    size_t fewest = SIZE_MAX;
+    for (const Pairing& pairing : pair_up(sides)) {
+      names.push_back(pairing.name);
+      const std::optional<Metric> metric = pooled(pairing.groups[0], pairing.headline()[0]);
+      fewest = std::min(fewest, metric ? metric->values.size() : 0);
+    }
+    table.add({printable('@' + name), shortened(printable(join(names, ", ")), 60),
+               names.empty() ? "-" : std::to_string(fewest), printable(first.host.name),
+               local_date(first.unix_start)});
+  }
+  return table.render(Style::of(STDOUT_FILENO));
+}
+
+int save(const Arguments& arguments) {
+  const Settings settings(arguments);
+  if (arguments.operands.size() != 2)
+    throw Error(
+        "baseline save takes a NAME and a PATH, as in: wattmark baseline save main results/");
+  const std::string name = name_from(arguments.operands[0]);
+  const Sources sources = sources_from(settings);
+  const Side side = load_side(arguments.operands[1], sources).side;
+  Baseline baseline{side.is_set};
+  for (const Summary& run : side.runs) {
+    if (run.status == Status::ok) baseline.runs.push_back(for_baseline(run));
+    if (run.status == Status::ok || run.status == Status::skipped) continue;
+    throw Error("{} has the status '{}', and nothing could pass against it. Save runs that are ok",
+                run.path.empty() ? run.name : run.path,
+                kStatusNames.at(static_cast<size_t>(run.status)));
+  }
+  for (const Remark& warning : side.warnings) {
+    if (warning.code == "run_unreadable") throw Error("{}", warning.message);
+  }
+  if (baseline.runs.empty()) throw Error("every run in {} was skipped", side.label);
+  bool was_there = false;
+  change_baselines(sources.baselines, [&](Named<Baseline>& all) {
+    was_there = find(all, name) != nullptr;
+    assign(all, name, baseline);
+  });
+  const Named<Baseline> saved{{name, baseline}};
+  print(arguments.has("json") ? to_json(saved) : baselines_text(saved));
+  if (!settings.is_quiet())
+    say(strf("{} in {}\n", was_there ? "Replaced" : "Saved",
+             printable(sources.baselines.string())));
+  return 0;
+}
+
+int list(const Arguments& arguments) {
+  const Settings settings(arguments);
+  if (!arguments.operands.empty())
+    throw Error("baseline list takes no '{}'", arguments.operands[0]);
+  const Path file = baselines_from(settings);
+  const Named<Baseline> all = read_baselines(file);
+  print(arguments.has("json") ? to_json(all) : baselines_text(all));
+  if (all.empty() && !settings.is_quiet() && !arguments.has("json"))
+    say_note(strf("there are none in {}. Make one with wattmark baseline save NAME PATH",
+                  file.string()));
+  return 0;
+}
+
+int remove(const Arguments& arguments) {
+  const Settings settings(arguments);
+  const std::string name = name_from(arguments.operands[0]);
+  const Path file = baselines_from(settings);
+  Named<Baseline> removed;
+  change_baselines(file, [&](Named<Baseline>& all) {
+    removed.emplace_back(name, baseline_named(all, name, file));
+    std::erase_if(all, [&](const auto& entry) { return entry.first == name; });
+  });
+  if (arguments.has("json")) print(to_json(removed));
+  if (!settings.is_quiet()) say(printable(strf("Removed @{} from {}", name, file.string())) + '\n');
+  return 0;
+}
+
+}  // namespace
+
+std::vector<Subcommand> baseline_subcommands() {
+  const std::vector<Option> options{option::kBaselines, option::kJson};
+  return {{.name = "baseline save",
+           .purpose = "Keep a result under a name, to use as @NAME",
+           .example = "wattmark baseline save main wattmark-results/20261225-091758-bench",
+           .operands = Subcommand::Operands::at_least_one,
+           .operand_name = "NAME PATH",
+           .operand_help = "One of that name is replaced",
+           .options = options,
+           .run = save},
+          {.name = "baseline list",
+           .purpose = "List the baselines",
+           .example = "wattmark baseline list",
+           .operands = Subcommand::Operands::any,
+           .options = options,
+           .run = list},
+          {.name = "baseline remove",
+           .purpose = "Forget a baseline",
+           .example = "wattmark baseline remove main",
+           .operand_name = "NAME",
+           .operand_help = "Its runs' own folders are not touched",
+           .options = options,
+           .run = remove}};
+}
+
+}  // namespace wattmark

@@ -1,0 +1,123 @@
+#include "cli/compare.hpp"
+#include "cli/options.hpp"
+#include "cli/output.hpp"
+#include "cli/plan.hpp"
+#include "decide/compare.hpp"
+#include "measure/results.hpp"
+#include "os/environment.hpp"
+#include "os/filter.hpp"
+#include "report/charts.hpp"
+#include "report/pages.hpp"
+#include "text/json_writer.hpp"
+#include "text/words.hpp"
+
+namespace wattmark {
+namespace {
+
+using Renderer = std::string (*)(const Document&);
+
+std::string to_png(const Document& page) {
+  // -d keeps the user's own start-up file from changing the picture.
+  return filter_through({"gnuplot", "-d"}, to_gnuplot(page), Seconds(120));
+}
+
+Renderer renderer_for(const Path& file) {
+  const std::string ending = lower_case(file.extension().string());
+  if (ending == ".html" || ending == ".htm") return to_html;
+  if (ending == ".md") return to_markdown;
+  if (ending == ".png") return to_png;
+  throw Error("{} should end in .html, .md or .png", file.string());
+}
+
+std::string last_output(const Summary& run) {
+  constexpr size_t kMostLines = 20;
+  std::vector<std::string> kept;
+  if (run.path.empty()) return "";
+  for (const Path& log : {RunFolder{run.path}.output(), RunFolder{run.path}.errors()}) {
+    const std::string text = without_escapes(read_end(log, 4096));
+    const std::vector<std::string_view> lines = split(trim(text), '\n');
+    for (size_t i = lines.size() - std::min(lines.size(), kMostLines);
+         i < lines.size() && !text.empty(); ++i)
+      kept.push_back(printable(lines[i]));
+  }
+  return join(kept, "\n");
+}
+
+Document page_for(const std::vector<LoadedSide>& loaded, const Arguments& arguments, bool draws,
+                  int& status) {
+  const auto timelines = [&](size_t side, size_t index,
+                             size_t buckets) -> std::optional<Timelines> {
+    if (!draws || loaded[side].journals.empty()) return std::nullopt;
+    const Summary& run = loaded[side].side.runs[index];
+    const ForeignRun journal = loaded[side].journals[index]();
+    Traces traces(journal.header, run.elapsed, buckets);
+    journal.replay(traces);
+    return timelines_of(run, traces);
+  };
+  const Details details{timelines, last_output};
+  const Basis basis = basis_from(arguments);
+  if (loaded.size() > 1) {
+    const std::vector<Side> sides = without_journals(loaded);
+    const Comparison comparison = compare(sides, basis, arguments.has("strict"));
+    if (!comparison.refusal.empty()) {
+      say_error(comparison.refusal);
+      status = exit_status::kNotComparable;
+    }
+    return page_of_comparison(sides, comparison, details);
+  }
+  if (basis != Basis::reference)
+    throw Error("--{} is for comparing two PATHs or more",
+                kBasisNames.at(static_cast<size_t>(basis)));
+  const Side& side = loaded[0].side;
+  return side.is_set ? page_of_set(side.label, gather(side.runs, side.warnings), details)
+                     : page_of_run(side.runs[0], details);
+}
+
+int report(const Arguments& arguments) {
+  const Settings settings(arguments);
+  std::vector<std::pair<Path, Renderer>> outputs = settings.all(
+      "output", [](const std::string& file) { return std::pair(Path(file), renderer_for(file)); });
+  if (outputs.empty()) throw Error("report needs --output FILE, ending in .html, .md or .png");
+  int status = 0;
+  const auto is_png = [](const auto& output) { return output.second == to_png; };
+  if (!is_installed("gnuplot") && std::erase_if(outputs, is_png) > 0) {
+    say_error("a PNG needs gnuplot, which is not installed (on Debian: gnuplot-nox)");
+    status = exit_status::kBadInput;
+  }
+  const bool draws = std::any_of(outputs.begin(), outputs.end(),
+                                 [](const auto& output) { return output.second != to_markdown; });
+  const Document page =
+      page_for(load_sides(arguments.operands, sources_from(settings)), arguments, draws, status);
+  JsonWriter json(2);
+  json.open('{');
+  json.key("files");
+  json.open('[');
+  for (const auto& [file, render] : outputs) {
+    write_output(file, render(page));
+    json.text(file.string());
+    if (!settings.is_quiet()) say_saved(file.string());
+  }
+  json.close(']');
+  json.close('}');
+  if (arguments.has("json")) print(json.finish());
+  return status;
+}
+
+}  // namespace
+
+Subcommand report_subcommand() {
+  return {.name = "report",
+          .purpose = "Write a page or a picture of a run, a set or a comparison",
+          .example = "wattmark report a100 h100 --output report.html",
+          .operands = Subcommand::Operands::at_least_one,
+          .operand_name = "PATH",
+          .operand_help = "As for compare. Two or more are compared",
+          .options = with_basis_options(
+              {{"output", "FILE", "Ending in .html, .md or .png; may be repeated", true},
+               option::kJson,
+               option::kCarbon,
+               option::kPue}),
+          .run = report};
+}
+
+}  // namespace wattmark

@@ -1,0 +1,146 @@
+#include "decide/normalise.hpp"
+
+#include "analysis/peak_rates.hpp"
+#include "analysis/statistics.hpp"
+#include "decide/matching.hpp"
+#include "model/strf.hpp"
+#include "text/words.hpp"
+
+namespace wattmark {
+namespace {
+
+Metric constant(double value) {
+  return {.value = value, .values = {value}};
+}
+
+/// Trial by trial if both have the same trials, and otherwise by the mean.
+std::optional<Metric> combined(std::optional<Metric> metric, const std::optional<Metric>& by,
+                               bool multiplies) {
+  if (!metric || !by) return std::nullopt;
+  for (size_t i = 0; i < metric->values.size(); ++i) {
+    const double factor = by->values.size() == metric->values.size() ? by->values[i] : by->value;
+    if (!(factor > 0)) return std::nullopt;
+    metric->values[i] *= multiplies ? factor : 1 / factor;
+  }
+  metric->value = mean(metric->values);
+  metric->partial = metric->partial || by->partial;
+  return metric;
+}
+
+std::optional<Metric> mean_power(const Summary& run) {
+  return combined(trials_of(run, "energy"), trials_of(run, "wall_time"), false);
+}
+
+/// By the metric's name, the benchmark, or the cores that were seen at work.
+std::string precision_of(const Summary& run, std::string_view name) {
+  const std::string* parameter = find(run.parameters, "precision");
+  std::string hint = lower_case(strf("{} {}", name, parameter != nullptr ? *parameter : ""));
+  if (run.benchmark == "hpl") hint += " fp64";
+  if (run.benchmark == "llm") hint += " tensor";
+  if (!run.gpus.empty() && !run.gpus[0].cores_used.empty())
+    hint += ' ' + lower_case(run.gpus[0].cores_used[0]);
+  std::string precision = "fp32";
+  size_t first = std::string::npos;
+  for (const auto& [word, meant] : {std::pair("fp64", "fp64"),
+                                    {"fp32", "fp32"},
+                                    {"fp16", "tensor"},
+                                    {"bf16", "tensor"},
+                                    {"tensor", "tensor"}}) {
+    if (hint.find(word) >= first) continue;
+    first = hint.find(word);
+    precision = meant;
+  }
+  return precision;
+}
+
+std::optional<double> peak_of(const Summary& run, std::string_view precision) {
+  double peak = 0;
+  for (const GpuSummary& gpu : run.gpus) {
+    for (const PeakRate& rate : peak_rates(gpu.facts)) {
+      if (rate.precision != precision) continue;
+      if (!rate.operations_per_cycle || !rate.rated_clock) return std::nullopt;
+      peak += *rate.operations_per_cycle * rate.rated_clock->value;
+    }
+  }
+  return peak > 0 ? std::optional(peak) : std::nullopt;
+}
+
+std::optional<double> flops_in(std::string_view unit) {
+  const std::string lowered = lower_case(unit);
+  double scale = 1;
+  for (const std::string prefix : {"", "k", "m", "g", "t", "p"}) {
+    if (lowered == prefix + "flop/s" || lowered == prefix + "flops") return scale;
+    scale *= 1000;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool is_cost(std::string_view name, const Metric& metric) {
+  return (metric.total || name == "gpu_power_mean") && !name.starts_with("gpu_ecc");
+}
+
+bool is_changed_by(Basis basis, std::string_view name, const Metric& metric, bool is_speed) {
+  const bool costs = is_cost(name, metric);
+  switch (basis) {
+    case Basis::reference: return false;
+    case Basis::gpu: return is_speed || costs;
+    case Basis::unit: return name == "wall_time" || name == "cpu_time" || (costs && metric.total);
+    default: return is_speed && !costs;
+  }
+}
+
+std::optional<Metric> normalised(const Summary& run, std::string_view name, Basis basis) {
+  std::optional<Metric> metric = trials_of(run, name);
+  if (!metric) return std::nullopt;
+  const bool multiplies = metric->better == Better::lower && !is_cost(name, *metric);
+  const auto by = [&](const std::optional<Metric>& amount, std::string_view unit) {
+    metric->unit = strf("{} {} {}", metric->unit, multiplies ? "x" : "per", unit);
+    if (metric->unit == "s x W") metric->unit = "J";
+    return combined(metric, amount, multiplies);
+  };
+  if (basis == Basis::watt) return by(mean_power(run), "W");
+  if (basis == Basis::joule) return by(trials_of(run, "energy"), "J");
+  if (basis == Basis::gpu) return by(constant(static_cast<double>(run.gpus.size())), "GPU");
+  if (basis == Basis::unit) {
+    if (!run.work) return std::nullopt;
+    metric->unit += '/' + run.work->unit;
+    return combined(metric, constant(run.work->amount), false);
+  }
+  const std::string precision = precision_of(run, name);
+  const std::optional<double> peak = peak_of(run, precision);
+  if (!peak) return std::nullopt;
+  const std::optional<double> scale = flops_in(metric->unit);
+  if (!scale) return by(constant(*peak / 1e12), strf("peak {} TFLOP/s", precision));
+  metric->unit = strf("% of {} peak", precision);
+  return combined(metric, constant(*peak / *scale / 100), false);
+}
+
+std::string_view needs_of(Basis basis) {
+  switch (basis) {
+    case Basis::gpu: return "a GPU";
+    case Basis::unit: return "a run made with --work";
+    case Basis::peak: return "a GPU whose peak is known";
+    default: return "an energy figure";
+  }
+}
+
+bool is_fixed_work(const Summary& run, std::string_view headline) {
+  const Metric* speed = run.results[headline];
+  return speed == nullptr || speed->better != Better::higher || !speed->unit.ends_with("/s") ||
+         run.origin.has_value();
+}
+
+std::optional<Metric> energy_for_same_work(const Summary& run, std::string_view headline) {
+  if (is_fixed_work(run, headline)) return trials_of(run, "energy");
+  const std::optional<Metric> rate = trials_of(run, headline);
+  std::optional<Metric> energy = combined(mean_power(run), rate, false);
+  if (energy && rate) {
+    const std::string& unit = rate->unit;
+    energy->unit = unit == "1/s" ? "J" : "J/" + unit.substr(0, unit.size() - 2);
+  }
+  return energy;
+}
+
+}  // namespace wattmark

@@ -1,0 +1,30 @@
+// A ratio as people say it.
+#pragma once
+
+#include <string>
+
+#include "model/comparison.hpp"
+
+namespace wattmark {
+
+enum class Aspect {
+  time,    ///< Less is faster.
+  rate,    ///< More is faster.
+  amount,  ///< Less or more.
+  level,   ///< Lower or higher.
+};
+
+Aspect aspect_of(std::string_view name, const Metric& metric);
+
+/// "1.8x faster", "35% less".
+std::string change_in_words(double ratio, Aspect aspect);
+
+bool is_clear(const std::optional<Interval>& interval);
+
+/// Also "no clear difference", and a word of caution if there is no interval.
+std::string finding_in_words(const Standing& standing, Aspect aspect);
+
+/// "1.8x faster on 35% less energy". `energy` may have no ratio.
+std::string verdict_in_words(const Standing& speed, Aspect aspect, const Standing& energy);
+
+}  // namespace wattmark

@@ -1,0 +1,119 @@
+// Results set beside each other, and what follows from that.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/summary.hpp"
+
+namespace wattmark {
+
+/// What one path holds: a run, a set, a baseline or another tool's file.
+struct Side {
+  std::string label;
+  std::vector<Summary> runs;
+  std::vector<Remark> warnings;
+  bool is_set = false;
+};
+
+using Interval = std::array<double, 2>;
+
+/// Something other than the result that is not the same on all sides.
+struct Difference {
+  enum class Kind { gpu, host, parameter, software, method };
+
+  std::string name;
+  Kind kind = Kind::software;
+  std::vector<std::string> values;      ///< By side; empty where it is not known.
+  std::vector<std::string> benchmarks;  ///< Those that it is true of.
+};
+
+/// One side's figure, and its ratio to the first side's.
+struct Standing {
+  std::optional<double> value;
+  std::vector<double> values;
+  bool partial = false;
+  std::optional<double> ratio;
+  std::optional<Interval> interval;
+  std::string words;
+};
+
+struct ComparedMetric {
+  std::string unit;
+  Better better = Better::neither;
+  std::vector<Standing> sides;
+  bool is_key = false;  ///< Shown without --all.
+};
+
+struct Crashes {
+  int crashed = 0;
+  int trials = 0;
+  std::optional<double> p_value;  ///< Fisher's, against the first side.
+  std::string words;
+};
+
+struct ComparedBenchmark {
+  std::string name;
+  std::vector<std::string> headline;
+  std::vector<std::string> words;  ///< By side; empty for the first.
+  Named<ComparedMetric> metrics;
+  std::vector<Crashes> crashes;
+};
+
+enum class Basis { reference, watt, joule, gpu, unit, peak };
+
+inline constexpr std::array kBasisNames{"reference", "per-watt", "per-joule",
+                                        "per-gpu",   "per-unit", "of-peak"};
+
+struct Comparison {
+  std::vector<std::string> labels;
+  Basis basis = Basis::reference;
+  std::vector<ComparedBenchmark> benchmarks;
+  std::vector<std::string> scored;  ///< The benchmarks behind the score.
+  std::vector<Standing> score;      ///< By side, if any is a set. Higher is better.
+  std::vector<Difference> differences;
+  std::vector<Remark> warnings;
+  std::vector<Remark> notes;
+  std::string refusal;  ///< Why there are no results.
+};
+
+/// Worst last.
+enum class Verdict { pass, inconclusive, incomparable, regression };
+
+inline constexpr std::array kVerdictNames{"pass", "inconclusive", "incomparable", "regression"};
+
+/// One metric of one benchmark, at the gate.
+struct Check {
+  std::string benchmark;
+  std::string metric;
+  std::string unit;
+  Better better = Better::lower;
+  Verdict verdict = Verdict::incomparable;
+  std::string reason;
+  std::optional<double> base;
+  std::optional<double> value;
+  std::array<int, 2> trials{};
+  std::optional<double> ratio;
+  std::optional<Interval> interval;
+  std::optional<int> trials_needed;  ///< On each side, in all.
+};
+
+struct GateResult {
+  Verdict verdict = Verdict::incomparable;
+  std::string reason;
+  std::vector<std::string> labels;
+  double threshold = 0;
+  double confidence = 0;  ///< Of each interval, once corrected.
+  std::optional<int> trials_needed;
+  Named<Check> checks;  ///< By the metric's name, or BENCHMARK/METRIC where that is not enough.
+  std::vector<Difference> differences;
+  std::vector<Remark> warnings;
+  std::vector<Remark> notes;
+  std::string order;  ///< Of interleaved trials: 'b' and 'n'.
+  std::optional<int> seed;
+  std::string path;  ///< Where they are stored.
+};
+
+}  // namespace wattmark

@@ -1,0 +1,205 @@
+#include "report/charts.hpp"
+
+#include <cmath>
+
+#include "analysis/footprint.hpp"
+#include "model/strf.hpp"
+
+namespace wattmark {
+namespace {
+
+constexpr size_t kMostFaults = 100;
+constexpr size_t kMostTrialsDrawn = 500;
+constexpr size_t kMostSeries = 16;
+
+struct Scale {
+  const char* unit;
+  double size;
+};
+
+Scale time_scale(double seconds) {
+  return seconds > 3 * 3600 ? Scale{"h", 3600} : seconds > 600 ? Scale{"min", 60} : Scale{"s", 1};
+}
+
+Scale energy_scale(double joules) {
+  return joules > 3.6e6 ? Scale{"kWh", 3.6e6} : joules > 3e3 ? Scale{"kJ", 1e3} : Scale{"J", 1};
+}
+
+std::vector<Point> scaled(std::vector<Point> points, double x_size, double y_size) {
+  for (Point& point : points) {
+    point.x /= x_size;
+    if (point.y) *point.y /= y_size;
+  }
+  return points;
+}
+
+class Builder {
+ public:
+  Builder(const Summary& run, const Traces& traces)
+      : run_(run), traces_(traces), time_(time_scale(run.elapsed.value)) {
+    result = {run.name, time_.unit, std::max(run.elapsed.value, 1e-3) / time_.size};
+  }
+
+  void add_gpu_panels() {
+    const auto add = [&](const char* title, Scale scale, Channel channel, const char* limit,
+                         auto fact) {
+      Panel panel{title, scale.unit};
+      for (size_t i = 0; i < run_.gpus.size(); ++i) {
+        const GpuFacts& gpu = run_.gpus[i].facts;
+        const auto trace = traces_.gpus.find({gpu.index, channel});
+        if (trace != traces_.gpus.end())
+          add_line(panel, strf("GPU {}", gpu.index), i, trace->second, scale.size);
+        if (const auto value = fact(gpu); value && !panel.lines.empty())
+          assign(panel.limits, strf("{} {:.4g}", limit, value->value / scale.size),
+                 value->value / scale.size);
+      }
+      add_cpu_lines(channel, panel);
+      if (!panel.lines.empty()) result.panels.push_back(std::move(panel));
+    };
+    const auto of = [](auto field) { return [field](const GpuFacts& gpu) { return gpu.*field; }; };
+    add("Power", {"W", 1}, Channel::power, "limit", of(&GpuFacts::power_limit));
+    add("GPU utilisation", {"%", 1}, Channel::utilization, "",
+        [](const GpuFacts&) { return std::optional<Watts>(); });
+    add("Temperature", {"°C", 1}, Channel::temperature, "slowdown",
+        of(&GpuFacts::slowdown_temperature));
+    add("GPU memory", {"GiB", kMebibyte * 1024}, Channel::memory_used, "total",
+        of(&GpuFacts::memory));
+    add("GPU clock", {"MHz", 1e6}, Channel::clock, "top", of(&GpuFacts::max_clock));
+    add_intensity();
+    add("GPU memory clock", {"MHz", 1e6}, Channel::memory_clock, "top",
+        of(&GpuFacts::max_memory_clock));
+  }
+
+  void add_cpu_use() {
+    Panel panel{"CPU use", "CPUs"};
+    add_line(panel, "job", 0, traces_.job_cpus);
+    add_line(panel, "machine", 1, traces_.host_cpus);
+    if (run_.host.cpu_count)
+      panel.limits.emplace_back(strf("all {}", *run_.host.cpu_count), *run_.host.cpu_count);
+    if (!panel.lines.empty()) result.panels.push_back(std::move(panel));
+  }
+
+  void add_energy() {
+    const Evidence& evidence = traces_.evidence;
+    const std::vector<Scope> trials = evidence.timeline.trial_scopes();
+    Results results;
+    const Binned bins =
+        record_energy(evidence, time_profile(evidence), trials, results).over_all_scopes().energy;
+    const Metric* energy = results["energy"];
+    if (energy == nullptr || bins.empty()) return;
+    const Scale scale = energy_scale(sum_of(bins));
+    Trace so_far(run_.elapsed / 400);
+    so_far.add(trials[0].trial->begin, 0);
+    double joules = 0;
+    for (const auto& [begin, amount] : bins) {
+      const Seconds end = evidence.ledger.bins.around(Seconds(begin)).end - run_.unix_start;
+      so_far.add(std::min({end, trials.back().trial->end, run_.elapsed}), joules += amount);
+    }
+    Panel panel{energy->source == Source::estimated ? "Energy so far, estimated" : "Energy so far",
+                scale.unit};
+    add_line(panel, "total", 0, so_far, scale.size);
+    result.panels.push_back(std::move(panel));
+  }
+
+  void add_events() {
+    using Kind = Timelines::Band::Kind;
+    for (const auto& [kind, stretches] : {std::pair(Kind::capped, &traces_.capped),
+                                          {Kind::slowed, &traces_.slowed},
+                                          {Kind::gap, &traces_.gaps}}) {
+      for (const Stretch& each : stretches->all())
+        result.bands.push_back(
+            {kind, {each.begin.value / time_.size, each.end.value / time_.size}});
+    }
+    for (const auto& [time, label] : traces_.marks)
+      result.marks.push_back({time.value / time_.size, label});
+    for (const GpuEvidence& gpu : traces_.evidence.gpus) {
+      const auto add = [&](Seconds time, const std::string& what) {
+        result.marks.push_back(
+            {time.value / time_.size, strf("GPU {} {}", gpu.facts.index, what), true});
+      };
+      for (size_t i = 0; i < std::min(gpu.faults.size(), kMostFaults); ++i)
+        add(gpu.faults[i].time, strf("Xid {}", gpu.faults[i].xid));
+      if (gpu.lost_at) add(*gpu.lost_at, "lost");
+    }
+    std::stable_sort(result.marks.begin(), result.marks.end(),
+                     [](const auto& a, const auto& b) { return a.x < b.x; });
+  }
+
+  Timelines result;
+
+ private:
+  void add_line(Panel& panel, std::string label, size_t colour, const Trace& trace,
+                double size = 1) const {
+    if (!trace.empty())
+      panel.lines.push_back({std::move(label), colour, scaled(trace.points(), time_.size, size)});
+  }
+
+  void add_cpu_lines(Channel channel, Panel& panel) const {
+    size_t colour = run_.gpus.size();
+    if (channel == Channel::temperature) add_line(panel, "CPU", colour, traces_.cpu_temperature);
+    if (channel != Channel::power || !traces_.evidence.zones_found) return;
+    for (const auto& [zone, trace] : traces_.zones)
+      add_line(panel, traces_.evidence.zones_found->zones.at(zone).name, colour++, trace);
+  }
+
+  void add_intensity() {
+    Trace trace(run_.elapsed / 2000);
+    bool follows_gap = false;
+    for (const ChargedSlot& row : run_.carbon_slots) {
+      if (row.figure) {
+        const Seconds begin = std::max(row.period.begin - run_.unix_start, Seconds(0));
+        const Seconds end = std::min(row.period.end - run_.unix_start, run_.elapsed);
+        trace.add(begin, row.figure->intensity.value, follows_gap);
+        trace.add(end - (end - begin) / 100, row.figure->intensity.value);
+      }
+      follows_gap = !row.figure;
+    }
+    Panel panel{.title = "Grid intensity", .unit = "g/kWh", .is_stepped = true};
+    add_line(panel, run_.carbon.place, 2, trace);
+    if (!panel.lines.empty()) result.panels.push_back(std::move(panel));
+  }
+
+  const Summary& run_;
+  const Traces& traces_;
+  Scale time_;
+};
+
+}  // namespace
+
+Timelines timelines_of(const Summary& run, const Traces& traces) {
+  Builder builder(run, traces);
+  builder.add_gpu_panels();
+  builder.add_cpu_use();
+  builder.add_energy();
+  builder.add_events();
+  return std::move(builder.result);
+}
+
+std::optional<Scatter> energy_against_time(const Named<Group>& groups) {
+  std::vector<Line> lines;
+  Interval most{};
+  size_t count = 0;
+  for (size_t i = 0; i < std::min(groups.size(), kMostSeries); ++i) {
+    Line line{groups[i].first, i};
+    for (const Summary* run : groups[i].second) {
+      const std::optional<Metric> time = trials_of(*run, "wall_time");
+      const std::optional<Metric> energy = trials_of(*run, "energy");
+      if (!has_sound_trials(*run) || !time || !energy ||
+          time->values.size() != energy->values.size())
+        continue;
+      for (size_t k = 0; k < time->values.size() && line.points.size() < kMostTrialsDrawn; ++k) {
+        line.points.push_back({time->values[k], energy->values[k]});
+        most = {std::max(most[0], time->values[k]), std::max(most[1], energy->values[k])};
+      }
+    }
+    count += line.points.size();
+    if (!line.points.empty()) lines.push_back(std::move(line));
+  }
+  if (count < 2) return std::nullopt;
+  const Scale across = time_scale(most[0]);
+  const Scale up = energy_scale(most[1]);
+  for (Line& line : lines) line.points = scaled(std::move(line.points), across.size, up.size);
+  return Scatter{{"Energy against time", up.unit, std::move(lines)}, across.unit};
+}
+
+}  // namespace wattmark

@@ -1,0 +1,17 @@
+// From results to what is drawn.
+#pragma once
+
+#include <vector>
+
+#include "decide/matching.hpp"
+#include "report/document.hpp"
+
+namespace wattmark {
+
+/// It has no panels if the run has no readings.
+Timelines timelines_of(const Summary& run, const Traces& traces);
+
+/// A point for each trial. Nothing if there are not two.
+std::optional<Scatter> energy_against_time(const Named<Group>& groups);
+
+}  // namespace wattmark

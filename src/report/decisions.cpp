@@ -1,0 +1,195 @@
+#include "report/decisions.hpp"
+
+#include "model/strf.hpp"
+#include "present/quantities.hpp"
+
+namespace wattmark {
+namespace {
+
+using Kind = Table::Kind;
+
+constexpr size_t kMostVerdicts = 12;
+constexpr size_t kMostBars = 60;
+
+std::string interval_text(const std::optional<Interval>& interval, int least = 3) {
+  if (!interval) return "";
+  const int digits = (*interval)[1] / (*interval)[0] < 1.02 ? 4 : least;
+  return strf("{} to {}", figures((*interval)[0], digits), figures((*interval)[1], digits));
+}
+
+std::string value_text(std::optional<double> value, const std::string& unit, bool partial = false) {
+  if (!value) return "-";
+  // A prefix on the first of two units would misread.
+  const bool is_compound = unit.find(' ') != std::string::npos;
+  return (is_compound
+              ? figures(*value) + (unit[0] == '%' ? "" : " ") + shortened(printable(unit), 32)
+              : quantity(*value, unit)) +
+         (partial ? "*" : "");
+}
+
+void add_differences(const std::vector<Difference>& differences,
+                     const std::vector<std::string>& labels, size_t benchmarks,
+                     Document& document) {
+  if (differences.empty()) return;
+  std::vector<Table::Column> columns{{"", Kind::whole_text}};
+  for (const std::string& label : labels) columns.push_back({printable(label), Kind::text});
+  columns.push_back({"In", Kind::text, 1});
+  Table table(columns);
+  for (const Difference& difference : differences) {
+    std::vector<std::string> row{shortened(printable(difference.name), 30)};
+    for (const std::string& value : difference.values)
+      row.push_back(value.empty() ? "-" : printable(value));
+    row.push_back(difference.benchmarks.size() >= benchmarks
+                      ? ""
+                      : shortened(printable(join(difference.benchmarks, ", ")), 60));
+    table.add(std::move(row));
+  }
+  document.add(Heading{"What else differed"});
+  document.add(table);
+}
+
+Table table_of(const Comparison& comparison, const ComparedBenchmark& benchmark, bool shows_all) {
+  const std::vector<std::string>& labels = comparison.labels;
+  const auto label = [&](size_t side) { return shortened(printable(labels[side]), 24); };
+  const bool is_pair = labels.size() == 2;
+  Table table({{"Metric", Kind::text},
+               {"Side", Kind::text},
+               {label(0), Kind::number, 5},
+               {is_pair ? label(1) : "Value", Kind::number, 6},
+               {"Ratio", Kind::number, 7},
+               {"95% interval", Kind::number, 4},
+               {"", Kind::whole_text, 8}});
+  const auto add = [&](const std::string& name, size_t side, const std::string& base,
+                       std::vector<std::string> rest) {
+    rest.insert(rest.begin(), {side == 1 ? printable(name) : "", is_pair ? "" : label(side),
+                               side == 1 ? base : ""});
+    table.add(std::move(rest));
+  };
+  for (const auto& [name, metric] : benchmark.metrics) {
+    const auto shown = [&unit = metric.unit](const Standing& each) {
+      return value_text(each.value, unit, each.partial);
+    };
+    for (size_t side = 1; side < labels.size() && (metric.is_key || shows_all); ++side) {
+      const Standing& own = metric.sides[side];
+      add(name, side, shown(metric.sides[0]),
+          {shown(own), own.ratio ? figures(*own.ratio) : "", interval_text(own.interval),
+           printable(own.words)});
+    }
+  }
+  const std::vector<Crashes>& crashes = benchmark.crashes;
+  const auto count = [](const Crashes& each) {
+    return strf("{} of {}", each.crashed, each.trials);
+  };
+  const bool any = std::any_of(crashes.begin(), crashes.end(),
+                               [](const Crashes& each) { return each.crashed > 0; });
+  for (size_t side = 1; side < labels.size() && (any || shows_all); ++side)
+    add("crashes", side, count(crashes[0]), {count(crashes[side]), "", "", crashes[side].words});
+  return table;
+}
+
+void add_verdicts(const Comparison& comparison, Document& document) {
+  const std::vector<std::string>& labels = comparison.labels;
+  const std::vector<ComparedBenchmark>& benchmarks = comparison.benchmarks;
+  const std::string basis =
+      comparison.basis == Basis::reference
+          ? ""
+          : strf(", {}", kBasisNames.at(static_cast<size_t>(comparison.basis)));
+  for (size_t side = 1; side < labels.size(); ++side) {
+    const std::string label = strf("{} against {}{}", labels[side], labels[0], basis);
+    if (benchmarks.size() == 1) {
+      document.add(Paragraph{Tone::strong, label, benchmarks[0].words[side], true});
+    } else if (!comparison.score.empty()) {
+      const Standing& score = comparison.score[side];
+      document.add(Paragraph{
+          Tone::strong, label,
+          strf("{}. The geometric mean of {} is {}{}", score.words,
+               counted(comparison.scored.size(), "benchmark"), figures(score.ratio.value_or(0)),
+               score.interval ? strf(" ({})", interval_text(score.interval)) : ""),
+          true});
+    }
+    if (benchmarks.size() == 1 || benchmarks.size() > kMostVerdicts) continue;
+    Table table({{"", Kind::text}, {"", Kind::whole_text}});
+    for (const ComparedBenchmark& each : benchmarks)
+      table.add({printable(each.name), printable(each.words[side])});
+    document.add(table);
+  }
+}
+
+Bars bars_of(const Comparison& comparison) {
+  Bars chart{comparison.labels[0]};
+  const auto add = [&](const std::string& name, Better better, const std::vector<Standing>& sides) {
+    for (size_t side = 1; side < sides.size() && chart.bars.size() < kMostBars; ++side) {
+      const std::optional<double> ratio = sides[side].ratio;
+      if (!ratio) continue;
+      chart.bars.push_back(
+          {strf("{}{} ({} is better)", name, sides.size() > 2 ? ", " + comparison.labels[side] : "",
+                better == Better::higher ? "higher" : "lower"),
+           side, *ratio, sides[side].interval});
+    }
+  };
+  const bool are_several = comparison.benchmarks.size() > 1;
+  if (are_several) add("score", Better::higher, comparison.score);
+  for (const ComparedBenchmark& benchmark : comparison.benchmarks) {
+    for (const auto& [name, metric] : benchmark.metrics) {
+      const bool is_headline =
+          std::count(benchmark.headline.begin(), benchmark.headline.end(), name) > 0;
+      if (are_several ? is_headline : metric.is_key)
+        add(are_several ? strf("{} {}", benchmark.name, name) : name, metric.better, metric.sides);
+    }
+  }
+  return chart;
+}
+
+}  // namespace
+
+Document document_of(const Comparison& comparison, bool shows_all, bool is_page) {
+  Document document{"Comparison of " + join(comparison.labels, ", ")};
+  if (!comparison.refusal.empty())
+    document.add(Paragraph{Tone::bad, "not comparable", comparison.refusal, true});
+  add_verdicts(comparison, document);
+  if (is_page) document.add_warnings(comparison.warnings);
+  if (is_page) document.add_notes(comparison.notes);
+  if (Bars bars = bars_of(comparison); !bars.bars.empty()) document.add(std::move(bars));
+  for (const ComparedBenchmark& benchmark : comparison.benchmarks) {
+    if (is_page || comparison.benchmarks.size() > 1) document.add(Heading{benchmark.name});
+    document.add(table_of(comparison, benchmark, shows_all));
+  }
+  add_differences(comparison.differences, comparison.labels, comparison.benchmarks.size(),
+                  document);
+  if (!is_page && comparison.refusal.empty()) document.add_warnings(comparison.warnings);
+  if (!is_page) document.add_notes(comparison.notes);
+  return document;
+}
+
+Document document_of(const GateResult& result) {
+  constexpr std::array kTones{Tone::good, Tone::warning, Tone::warning, Tone::bad};
+  const auto verdict = static_cast<size_t>(result.verdict);
+  Document document{strf("wattmark gate: {} against {}", result.labels[1], result.labels[0])};
+  document.add(Paragraph{kTones.at(verdict), kVerdictNames.at(verdict), result.reason, true});
+  Table table({{"Metric", Kind::whole_text},
+               {"Base", Kind::number, 4},
+               {"New", Kind::number, 4},
+               {"Trials", Kind::number, 2},
+               {"Ratio", Kind::number, 7},
+               {strf("{:.4g}% interval", result.confidence * 100), Kind::number, 6},
+               {"Verdict", Kind::whole_text},
+               {"", Kind::whole_text, 1}});
+  std::vector<std::string> benchmarks;
+  for (const auto& [name, check] : result.checks) {
+    table.add({shortened(printable(name), 40), value_text(check.base, check.unit),
+               value_text(check.value, check.unit),
+               check.ratio ? strf("{}, {}", check.trials[0], check.trials[1]) : "",
+               check.ratio ? figures(*check.ratio, 4) : "", interval_text(check.interval, 4),
+               kVerdictNames.at(static_cast<size_t>(check.verdict)),
+               result.checks.size() > 1 ? printable(check.reason) : ""});
+    if (benchmarks.empty() || benchmarks.back() != check.benchmark)
+      benchmarks.push_back(check.benchmark);
+  }
+  document.add(table);
+  add_differences(result.differences, result.labels, benchmarks.size(), document);
+  document.add_warnings(result.warnings);
+  document.add_notes(result.notes);
+  return document;
+}
+
+}  // namespace wattmark

@@ -1,0 +1,48 @@
+#include "report/document.hpp"
+
+#include "model/strf.hpp"
+
+namespace wattmark {
+
+double Bars::top() const {
+  double longest = 1;
+  double widest = 1;
+  for (const Bar& bar : bars) {
+    longest = std::max(longest, bar.ratio);
+    if (bar.interval) widest = std::max(widest, (*bar.interval)[1]);
+  }
+  return std::clamp(widest, longest, longest * 1.5) * 1.05;
+}
+
+void Document::add_warnings(const std::vector<Remark>& warnings) {
+  for (const Remark& warning : warnings) add(Paragraph{Tone::warning, "warning", warning.message});
+}
+
+void Document::add_notes(const std::vector<Remark>& notes) {
+  for (const Remark& note : notes) add(Paragraph{Tone::faint, "note", note.message});
+}
+
+std::string to_text(const Document& document, const Style& style) {
+  std::string text;
+  bool follows_table = false;
+  for (const Block& block : document.blocks) {
+    if (const auto* heading = std::get_if<Heading>(&block)) {
+      text += strf("\n{}\n",
+                   style.paint(Tone::strong, shortened(printable(heading->text), style.width)));
+      follows_table = false;
+    } else if (const auto* paragraph = std::get_if<Paragraph>(&block)) {
+      if (std::exchange(follows_table, false)) text += '\n';
+      text +=
+          paragraph->label.empty()
+              ? join(wrapped(printable(paragraph->text), style.width), "\n") + '\n'
+              : labelled(style, paragraph->tone,
+                         shortened(printable(paragraph->label), style.width / 2), paragraph->text);
+    } else if (const auto* table = std::get_if<Table>(&block)) {
+      text += table->render(style);
+      follows_table = true;
+    }
+  }
+  return text;
+}
+
+}  // namespace wattmark

@@ -1,0 +1,107 @@
+// What a report says, apart from how it is drawn. Each renderer escapes every text for its own
+// language, so no other code needs to.
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "analysis/traces.hpp"
+#include "model/comparison.hpp"
+#include "present/table.hpp"
+
+namespace wattmark {
+
+struct Heading {
+  std::string text;
+  bool is_folded = false;  ///< What follows, up to the next heading, is shown on request.
+};
+
+struct Paragraph {
+  Tone tone = Tone::plain;
+  std::string label;
+  std::string text;
+  bool is_verdict = false;
+};
+
+struct Listing {
+  std::string text;
+};
+
+/// Ratios to a reference, which is 1.
+struct Bars {
+  struct Bar {
+    std::string label;
+    size_t side = 0;
+    double ratio = 1;
+    std::optional<Interval> interval;
+  };
+
+  std::string reference;
+  std::vector<Bar> bars;
+
+  /// Where the axis ends. A far wider interval runs off it.
+  double top() const;
+};
+
+struct Line {
+  std::string label;
+  size_t colour = 0;
+  std::vector<Point> points;
+};
+
+struct Panel {
+  std::string title;
+  std::string unit;
+  std::vector<Line> lines;
+  Named<double> limits;
+  bool is_stepped = false;
+};
+
+struct Scatter {
+  Panel panel;
+  std::string x_unit;
+};
+
+struct Timelines {
+  struct Band {
+    enum class Kind { slowed, capped, gap };
+    Kind kind;
+    Interval extent;
+  };
+  struct Mark {
+    double x = 0;
+    std::string label;
+    bool is_fault = false;
+  };
+
+  std::string name;
+  std::string x_unit;
+  double length = 0;
+  std::vector<Panel> panels;
+  std::vector<Band> bands;
+  std::vector<Mark> marks;
+};
+
+using Block = std::variant<Heading, Paragraph, Table, Listing, Bars, Scatter, Timelines>;
+
+struct Document {
+  std::string title;
+  std::vector<Block> blocks;
+
+  void add(Block block) { blocks.push_back(std::move(block)); }
+  void add_warnings(const std::vector<Remark>& warnings);
+  void add_notes(const std::vector<Remark>& notes);
+};
+
+/// These two leave the charts out.
+std::string to_text(const Document& document, const Style& style);
+std::string to_markdown(const Document& document);
+
+/// One file, which loads nothing else.
+std::string to_html(const Document& document);
+
+/// A script that makes gnuplot write six panels to its standard output, as PNG.
+std::string to_gnuplot(const Document& document);
+
+}  // namespace wattmark

@@ -1,0 +1,182 @@
+#include "report/pages.hpp"
+
+#include <set>
+
+#include "model/strf.hpp"
+#include "present/summary_text.hpp"
+#include "report/charts.hpp"
+#include "report/decisions.hpp"
+
+namespace wattmark {
+namespace {
+
+const Style kPage{.unicode = true};
+constexpr size_t kMostTimelines = 12;
+constexpr size_t kMostMachines = 8;
+/// Each costs about 16 bytes, which keeps a page near 3 MB at the most.
+constexpr size_t kMostPoints = 180000;
+
+struct Place {
+  size_t side;
+  size_t run;
+  const Summary* summary;
+  std::string label;
+};
+
+/// Those with warnings come first if there are too many to draw.
+void add_timelines(std::vector<Place> places, const Details& details, Document& page) {
+  std::erase_if(places, [](const Place& place) {
+    return place.summary->elapsed <= Seconds(0) || place.summary->status == Status::skipped;
+  });
+  const size_t all = places.size();
+  if (all > kMostTimelines) {
+    const auto rank = [](const Place& place) {
+      return std::pair(place.summary->warnings.empty(), place.run);
+    };
+    std::stable_sort(places.begin(), places.end(),
+                     [&](const Place& a, const Place& b) { return rank(a) < rank(b); });
+    places.resize(kMostTimelines);
+  }
+  size_t lines = 1;
+  for (const Place& place : places) lines += place.summary->gpus.size() * 6 + 6;
+  const size_t buckets = std::clamp<size_t>(kMostPoints / 2 / lines, 50, 2000);
+  for (const Place& place : places) {
+    std::optional<Timelines> timelines = details.timelines(place.side, place.run, buckets);
+    if (!timelines || timelines->panels.empty()) continue;
+    if (!place.label.empty()) timelines->name = place.label;
+    page.add(Heading{place.label.empty() ? "Timelines" : "Timelines of " + place.label,
+                     places.size() > 2});
+    page.add(std::move(*timelines));
+  }
+  if (all > places.size()) {
+    page.add(Heading{"Other runs"});
+    page.add(Paragraph{Tone::faint, "note",
+                       strf("{} of {} runs have their timelines here. Report any other by itself.",
+                            places.size(), all)});
+  }
+}
+
+void add_scatter(const Named<Group>& groups, Document& page) {
+  std::optional<Scatter> scatter = energy_against_time(groups);
+  if (!scatter) return;
+  page.add(Heading{scatter->panel.title});
+  page.add(std::move(*scatter));
+}
+
+void add_machine(const Summary& run, const std::string& title, bool is_folded, Document& page) {
+  page.add(Heading{title, is_folded});
+  page.add(host_facts(run));
+  if (!run.gpus.empty()) page.add(gpu_facts(run.gpus));
+}
+
+void add_machines(const std::vector<Summary>& runs, const std::string& of, Document& page) {
+  std::set<std::string> hosts;
+  for (const Summary& run : runs) {
+    if (hosts.size() == kMostMachines || !hosts.insert(run.host.name).second) continue;
+    Summary machine = run;
+    if (runs.size() > 1) machine.command = {}, machine.parameters = {};
+    add_machine(machine, strf("Machine{}{}{}", run.host.name.empty() ? "" : " ", run.host.name, of),
+                hosts.size() > 1, page);
+  }
+}
+
+void add_table(const char* title, const Table& table, Document& page) {
+  if (table.rows().empty()) return;
+  page.add(Heading{title});
+  page.add(table);
+}
+
+}  // namespace
+
+Document page_of_run(const Summary& run, const Details& details) {
+  Document page{run.name};
+  const bool is_ok = run.status == Status::ok;
+  std::vector<std::string> facts = circumstances_of(run);
+  facts.insert(facts.begin(),
+               run.warnings.empty() ? "no warnings" : counted(run.warnings.size(), "warning"));
+  page.add(Paragraph{!is_ok                 ? Tone::bad
+                     : run.warnings.empty() ? Tone::good
+                                            : Tone::warning,
+                     outcome_of(run), join(facts, ", "), true});
+  page.add_warnings(run.warnings);
+  const Table figures = headline_table(run, kPage);
+  page.add(figures);
+  const auto is_partial = [](const std::vector<std::string>& row) {
+    return row[1].find('*') != std::string::npos;
+  };
+  if (std::any_of(figures.rows().begin(), figures.rows().end(), is_partial))
+    page.add(Paragraph{Tone::faint, "note",
+                       "A figure with * misses part of the run or of the hardware."});
+  page.add_notes(run.notes);
+  add_timelines({{0, 0, &run}}, details, page);
+  add_scatter({{"trials", {&run}}}, page);
+  add_table("GPUs", gpu_table(run), page);
+  add_table("Phases", phase_table(run, 500), page);
+  if (const std::string output = is_ok ? "" : details.last_output(run); !output.empty()) {
+    page.add(Heading{"Its last output"});
+    page.add(Listing{output});
+  }
+  add_machine(run, "Machine", false, page);
+  page.add(Heading{"Every metric", true});
+  page.add(metrics_table(run.results, kPage));
+  return page;
+}
+
+Document page_of_set(const std::string& title, const SetSummary& set, const Details& details) {
+  Document page{title};
+  const auto unwell = std::count_if(set.runs.begin(), set.runs.end(), [](const Summary& run) {
+    return run.status != Status::ok && run.status != Status::skipped;
+  });
+  const std::vector<Side> sides{{title, set.runs, set.warnings, true}};
+  std::vector<Remark> warnings = warnings_of(sides, true);
+  page.add(Paragraph{
+      unwell > 0         ? Tone::bad
+      : warnings.empty() ? Tone::good
+                         : Tone::warning,
+      unwell > 0 ? strf("{} of {} not ok", unwell, set.runs.size()) : "ok",
+      strf("{}, {}", counted(set.runs.size(), "run"),
+           warnings.empty() ? "no warnings" : counted(warnings.size(), "kind") + " of warning"),
+      true});
+  page.add_warnings(warnings);
+  if (const std::string total = total_in_words(set); !total.empty())
+    page.add(Paragraph{Tone::plain, "Total", total});
+  page.add(are_benchmarks(set) ? bench_table(set, kPage) : set_table(set, false));
+  page.add_notes(notes_on_energy(sides));
+  Named<Group> groups;
+  for (const Pairing& pairing : pair_up(sides))
+    groups.emplace_back(pairing.name, pairing.groups[0]);
+  add_scatter(groups, page);
+  std::vector<Place> places;
+  for (size_t i = 0; i < set.runs.size(); ++i) {
+    const Summary& run = set.runs[i];
+    places.push_back(
+        {0, i, &run,
+         groups.size() == set.runs.size() ? run.name : strf("{} ({})", run.name, i + 1)});
+  }
+  add_timelines(std::move(places), details, page);
+  add_machines(set.runs, "", page);
+  return page;
+}
+
+Document page_of_comparison(const std::vector<Side>& sides, const Comparison& comparison,
+                            const Details& details) {
+  Document page = document_of(comparison, false, true);
+  Named<Group> groups;
+  std::vector<Place> places;
+  for (size_t side = 0; side < sides.size(); ++side) {
+    const std::vector<Summary>& runs = sides[side].runs;
+    Group& group = groups.emplace_back(sides[side].label, Group()).second;
+    for (size_t i = 0; i < runs.size(); ++i) {
+      group.push_back(&runs[i]);
+      places.push_back(
+          {side, i, &runs[i],
+           runs.size() == 1 ? sides[side].label : strf("{}, {}", sides[side].label, runs[i].name)});
+    }
+  }
+  add_scatter(groups, page);
+  add_timelines(std::move(places), details, page);
+  for (const Side& side : sides) add_machines(side.runs, ", of " + side.label, page);
+  return page;
+}
+
+}  // namespace wattmark

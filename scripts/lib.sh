@@ -10,14 +10,15 @@ needs_build=(g++:c++ cmake:cmake ninja-build:ninja pkg-config:pkg-config ccache:
   'libcli11-dev:<CLI/CLI.hpp>' 'nlohmann-json3-dev:<nlohmann/json.hpp>'
   'libyaml-cpp-dev:<yaml-cpp/yaml.h>' 'libfmt-dev:<fmt/core.h>' 'libspdlog-dev:<spdlog/spdlog.h>'
   'libre2-dev:<re2/re2.h>' 'libboost-dev:<boost/math/distributions/students_t.hpp>'
-  'libcurl4-openssl-dev:<curl/curl.h>' 'rapidjson-dev:<rapidjson/document.h>' npm:npm)
+  'libcurl4-openssl-dev:<curl/curl.h>' 'rapidjson-dev:<rapidjson/document.h>' 'opencl-c-headers:<CL/cl.h>' npm:npm)
 # shellcheck disable=SC2034
 needs_test=('libgtest-dev:<gtest/gtest.h>' 'libgmock-dev:<gmock/gmock.h>'
   'librapidcheck-dev:<rapidcheck.h>' sysbench:sysbench tmux:tmux time:/usr/bin/time
   tzdata:/usr/share/zoneinfo/Europe/London mount:mount fio:fio iperf3:iperf3
   'libcpp-httplib-dev:<httplib.h>' 'libssl-dev:<openssl/ssl.h>' 'zlib1g-dev:<zlib.h>'
   'libbrotli-dev:<brotli/decode.h>' openssl:openssl strace:strace faketime:faketime
-  gnuplot-nox:gnuplot libxml2-utils:xmllint cmark-gfm:cmark-gfm)
+  gnuplot-nox:gnuplot libxml2-utils:xmllint cmark-gfm:cmark-gfm
+  pocl-opencl-icd:/etc/OpenCL/vendors/pocl.icd ocl-icd-opencl-dev:/usr/share/doc/ocl-icd-opencl-dev)
 
 fail() {
   echo "error: $*" >&2
@@ -55,7 +56,8 @@ require() {
     apt-get install -y -qq --no-install-recommends "${packages[@]}" >/dev/null
 }
 
-# Prints the folder of a cached environment that holds one conda-forge package.
+# Prints the folder of a cached environment that holds a conda-forge package. Further words are more
+# packages, or options.
 from_conda_forge() {
   local prefix=$cache/conda/${1//[^a-zA-Z0-9.-]/_} client
   if [[ ! -e $prefix/.complete ]]; then
@@ -63,7 +65,7 @@ from_conda_forge() {
       fail "$1 comes from conda-forge, which needs micromamba, mamba or conda on PATH"
     rm -rf "$prefix"
     "$client" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-      "$1" >&2 || fail "could not install $1 from conda-forge"
+      "$@" >&2 || fail "could not install $1 from conda-forge"
     touch "$prefix/.complete"
   fi
   echo "$prefix"
@@ -73,6 +75,26 @@ nvml_include() {
   local prefix
   prefix=$(from_conda_forge cuda-nvml-dev=13.2.51) || exit
   dirname "$(find "$prefix/targets" -name nvml.h -print -quit)"
+}
+
+# NVRTC 12, which still knows the V100, and the headers and the driver's stub. cuBLASLt itself is
+# half a gigabyte, and of no use without a GPU.
+cuda_toolkit() {
+  local prefix
+  prefix=$(from_conda_forge cuda-nvrtc=12.9.86 --no-deps cuda-nvrtc-dev=12.9.86 libcublas-dev=12.9 \
+    cuda-{cudart-dev,crt-dev,driver-dev,cccl}_linux-64=12.9) || exit
+  echo "$prefix/targets/x86_64-linux"
+}
+
+# Sets `for_all` to the CMake options of a build that has every test.
+prepare_all_tests() {
+  local nvml cuda
+  require "${needs_build[@]}" "${needs_test[@]}" oclgrind:oclgrind python3:python3 \
+    'aoflagger-dev:<aoflagger.h>' 'libclblast-dev:<clblast_c.h>'
+  nvml=$(nvml_include)
+  cuda=$(cuda_toolkit)
+  # shellcheck disable=SC2034
+  for_all=(-DWATTMARK_TESTS=ON "-DWATTMARK_NVML_INCLUDE=$nvml" "-DWATTMARK_CUDA=$cuda")
 }
 
 # The linters for JavaScript, and the browser's driver.

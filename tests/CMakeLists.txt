@@ -31,7 +31,7 @@ target_link_libraries(grid_service PRIVATE PkgConfig::HTTPLIB OpenSSL::SSL Threa
 add_library(test_paths INTERFACE)
 target_compile_definitions(test_paths INTERFACE
   WATTMARK_PROGRAM="${PROJECT_BINARY_DIR}/bin/wattmark" FAKES_FOLDER="${fakes}"
-  WORKLOAD="${fakes}/workload" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+  WORKLOAD="${fakes}/workload" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" CUDA_FOLDER="${WATTMARK_CUDA}")
 
 # Only this file knows where the checkout is, so the compiler's cache serves the rest anywhere.
 add_library(test_locations OBJECT support/locations.cpp)
@@ -45,26 +45,29 @@ target_include_directories(test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_include_directories(test_support SYSTEM PUBLIC "${RAPIDCHECK_INCLUDE}")
 # Optimising the tests themselves would double the build's time and speed up nothing that matters.
 target_compile_options(test_support PUBLIC -O0)
-target_link_libraries(test_support PUBLIC wattmark_cli GTest::gmock GTest::gtest_main
+target_link_libraries(test_support PUBLIC wattmark_cli wattmark_gpu GTest::gmock GTest::gtest_main
                       "${RAPIDCHECK_LIBRARY}" PRIVATE nlohmann_json::nlohmann_json)
 
-# A suite whose name starts with Root, Nvml or Browser needs `scripts/test --all`, and Slow
-# needs --slow.
+# Suites whose names start with these need `scripts/test --all`, and Slow needs --slow.
+set(all "Root*:Nvml*:Browser*:Cuda*:Oclgrind*:Aoflagger*")
 function(wattmark_tests target)
   add_executable(${target} ${ARGN})
   target_link_libraries(${target} PRIVATE test_support)
-  add_dependencies(${target} wattmark workload tiny_model stepped_clock grid_service)
-  set(common DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 180
+  add_dependencies(${target} wattmark wattmark-gpu workload tiny_model stepped_clock grid_service)
+  set(common DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300
       ENVIRONMENT RC_PARAMS=seed=20261225)
-  gtest_discover_tests(${target} TEST_FILTER "-Root*:Nvml*:Browser*:Slow*" ${common})
-  gtest_discover_tests(${target} TEST_FILTER "Root*:Nvml*:Browser*" ${common} LABELS all)
+  gtest_discover_tests(${target} TEST_FILTER "-${all}:Slow*" ${common})
+  gtest_discover_tests(${target} TEST_FILTER "${all}" ${common} LABELS all)
   gtest_discover_tests(${target} TEST_FILTER "Slow*" ${common} LABELS slow RUN_SERIAL TRUE)
 endfunction()
 
 file(GLOB tests CONFIGURE_DEPENDS */*_test.cpp)
-list(FILTER tests EXCLUDE REGEX "/nvml_api_test\\.cpp$")
+list(FILTER tests EXCLUDE REGEX "/(nvml|cuda)_api_test\\.cpp$")
 wattmark_tests(wattmark_tests ${tests})
 
+if(WATTMARK_CUDA)
+  add_subdirectory(gpu)
+endif()
 if(NOT WATTMARK_NVML_INCLUDE)
   return()
 endif()

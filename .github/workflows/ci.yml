@@ -24,7 +24,7 @@ jobs:
       matrix:
         include:
           - name: lint
-            command: scripts/lint workflows javascript format tidy
+            command: scripts/lint workflows javascript python format tidy
           - name: test
             command: scripts/test --all
           - name: sanitize

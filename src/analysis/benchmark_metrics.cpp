@@ -8,17 +8,11 @@ namespace {
 /// Five of the ticks that CPU time is counted in.
 constexpr double kShortestPhase = 0.05;
 
-void add_efficiency(const Efficiency& rule, Summary& summary) {
-  const Results* scope = rule.phase.empty() ? &summary.results : nullptr;
-  for (const PhaseSummary& phase : summary.phases) {
-    if (phase.name == rule.phase) scope = &phase.results;
-  }
-  const auto give_up = [&](const char* reason) {
-    summary.results.absent.emplace_back(rule.name, reason);
-  };
-  const Metric* rate = summary.results[rule.rate];
-  if (rate == nullptr || summary.trials.counted == 0)
-    return give_up("there is no rate to go with the power");
+/// `scope` has the energy and the time of the rule's phase.
+void add_efficiency(const Efficiency& rule, const Results* scope, Results& results) {
+  const auto give_up = [&](const char* reason) { results.absent.emplace_back(rule.name, reason); };
+  const Metric* rate = results[rule.rate];
+  if (rate == nullptr) return give_up("there is no rate to go with the power");
   if (scope == nullptr) return give_up("the output did not show when its phase was");
   const Metric* energy = (*scope)["energy"];
   const Metric* time = (*scope)["wall_time"];
@@ -39,7 +33,32 @@ void add_efficiency(const Efficiency& rule, Summary& summary) {
   }
   metric.value = mean(metric.values);
   metric.interval = confidence_interval(metric.values);
-  summary.results.metrics.emplace_back(rule.name, std::move(metric));
+  results.metrics.emplace_back(rule.name, std::move(metric));
+}
+
+void add_efficiencies(const Evidence& evidence, Summary& summary) {
+  const Named<std::vector<Scope>> phases = evidence.timeline.phase_scopes();
+  for (const Efficiency& rule : evidence.header.plan.efficiencies) {
+    const Results* whole = rule.phase.empty() ? &summary.results : nullptr;
+    for (const PhaseSummary& phase : summary.phases) {
+      if (phase.name == rule.phase) whole = &phase.results;
+    }
+    add_efficiency(rule, whole, summary.results);
+    const std::vector<Scope>* scopes = find(phases, rule.phase);
+    for (size_t i = 0; i < summary.gpus.size() && scopes != nullptr; ++i) {
+      if (summary.gpus[i].results[rule.rate] == nullptr) continue;
+      Results own;
+      record(own, {"wall_time"}, *scopes,
+             series_over(*scopes,
+                         [](const Scope& s) { return std::optional(Figure{s.duration.value}); }),
+             "");
+      record(
+          own, {"energy"}, *scopes,
+          series_over(*scopes, [&](const Scope& s) { return evidence.gpus[i].energy.energy(s); }),
+          "", "this GPU");
+      add_efficiency(rule, &own, summary.gpus[i].results);
+    }
+  }
 }
 
 void add_resting_power(const Plan& plan, Summary& summary) {
@@ -65,8 +84,9 @@ void add_resting_power(const Plan& plan, Summary& summary) {
 
 }  // namespace
 
-void add_benchmark_metrics(const Plan& plan, Summary& summary) {
-  for (const Efficiency& rule : plan.efficiencies) add_efficiency(rule, summary);
+void add_benchmark_metrics(const Evidence& evidence, Summary& summary) {
+  const Plan& plan = evidence.header.plan;
+  if (!plan.efficiencies.empty()) add_efficiencies(evidence, summary);
   if (!plan.benchmark.empty()) add_resting_power(plan, summary);
 }
 

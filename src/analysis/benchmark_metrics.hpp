@@ -1,11 +1,11 @@
 // The figures that only a benchmark's run has.
 #pragma once
 
-#include "model/summary.hpp"
+#include "analysis/evidence.hpp"
 
 namespace wattmark {
 
 /// Sets each rate beside the mean power of its phase, trial by trial, and adds resting power.
-void add_benchmark_metrics(const Plan& plan, Summary& summary);
+void add_benchmark_metrics(const Evidence& evidence, Summary& summary);
 
 }  // namespace wattmark

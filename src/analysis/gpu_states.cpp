@@ -46,6 +46,8 @@ std::optional<Seconds> counted_time(GpuState state, const Reading& before, const
 GpuStates::Sums& GpuStates::Sums::operator+=(const Sums& other) {
   in_state += other.in_state;
   observed += other.observed;
+  first_read = std::min(first_read, other.first_read);
+  first_in_state = std::min(first_in_state, other.first_in_state);
   return *this;
 }
 
@@ -79,7 +81,9 @@ void GpuStates::add(size_t gpu, const Reading& reading) {
       for (size_t state = 0; state < kGpuStateCount; ++state) {
         if (!spans[state]) continue;
         const Span shared{std::max(begin, spans[state]->begin), std::min(end, spans[state]->end)};
-        card.sums[state][cell] += {std::max(shared.length(), Seconds(0)), end - begin};
+        Sums more{std::max(shared.length(), Seconds(0)), end - begin, begin};
+        more.first_in_state = more.in_state > Seconds(0) ? shared.begin : Sums().first_in_state;
+        card.sums[state][cell] += more;
       }
     });
     for (size_t state = 0; state < kGpuStateCount; ++state) {
@@ -116,6 +120,12 @@ std::optional<Seconds> GpuStates::time_in(GpuState state, size_t gpu, const Scop
   const Sums sums = cards_[gpu].sums[static_cast<size_t>(state)].over(scope);
   if (sums.observed <= Seconds(0)) return std::nullopt;
   return sums.in_state;
+}
+
+std::optional<Seconds> GpuStates::time_until(GpuState state, size_t gpu, const Scope& scope) const {
+  if (!(time_in(state, gpu, scope) > Seconds(0))) return std::nullopt;
+  const Sums sums = cards_[gpu].sums[static_cast<size_t>(state)].over(scope);
+  return sums.first_in_state - sums.first_read;
 }
 
 std::optional<Seconds> GpuStates::time_any_in(GpuState state, const Scope& scope) const {

@@ -21,6 +21,8 @@ class GpuStates {
 
   /// Nothing if the card does not report that state.
   std::optional<Seconds> time_in(GpuState state, size_t gpu, const Scope& scope) const;
+  /// From the start of a phase. Nothing if it never was.
+  std::optional<Seconds> time_until(GpuState state, size_t gpu, const Scope& scope) const;
   std::optional<Seconds> time_any_in(GpuState state, const Scope& scope) const;
 
   struct Span {
@@ -35,6 +37,8 @@ class GpuStates {
   struct Sums {
     Seconds in_state;
     Seconds observed;
+    Seconds first_read{std::numeric_limits<double>::infinity()};
+    Seconds first_in_state = first_read;
     Sums& operator+=(const Sums& other);
   };
   struct Card {

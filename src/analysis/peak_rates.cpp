@@ -91,4 +91,23 @@ std::vector<PeakRate> peak_rates(const GpuFacts& gpu) {
   return rates;
 }
 
+std::optional<PeakRate> peak_rate(const GpuFacts& gpu, std::string_view precision,
+                                  bool on_tensor_cores) {
+  const bool is_fp64 = precision == "fp64";
+  if (on_tensor_cores && precision == "fp32") return std::nullopt;
+  for (PeakRate rate : peak_rates(gpu)) {
+    if (rate.precision != (on_tensor_cores && !is_fp64 ? "tensor" : precision)) continue;
+    if (!on_tensor_cores || !rate.operations_per_cycle) return rate;
+    // Only the A100 and the H100 double FP64, and a GeForce card does not halve its integer rate.
+    if (is_fp64 && gpu.compute_capability != "8.0" && gpu.compute_capability != "9.0") return rate;
+    const bool is_geforce = gpu.name.find("GeForce") != std::string::npos;
+    *rate.operations_per_cycle *= precision == "tf32"             ? 0.5
+                                  : precision == "int8"           ? (is_geforce ? 4 : 2)
+                                  : precision == "fp8" || is_fp64 ? 2
+                                                                  : 1;
+    return rate;
+  }
+  return std::nullopt;
+}
+
 }  // namespace wattmark

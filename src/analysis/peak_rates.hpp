@@ -20,4 +20,8 @@ struct PeakRate {
 /// One entry per precision.
 std::vector<PeakRate> peak_rates(const GpuFacts& gpu);
 
+/// For one of kPrecisionNames, on the tensor cores or the ordinary ones.
+std::optional<PeakRate> peak_rate(const GpuFacts& gpu, std::string_view precision,
+                                  bool on_tensor_cores);
+
 }  // namespace wattmark

@@ -4,6 +4,7 @@
 
 #include "analysis/benchmark_metrics.hpp"
 #include "analysis/carbon.hpp"
+#include "analysis/device_metrics.hpp"
 #include "analysis/gpu_metrics.hpp"
 #include "analysis/remarks.hpp"
 #include "analysis/statistics.hpp"
@@ -50,29 +51,42 @@ void record_usage(const Evidence& evidence, const std::vector<Scope>& trials, Re
   }
 }
 
-void record_reported(const std::vector<Scope>& trials, Results& results) {
-  std::set<std::string_view> done;
+/// A card's figure goes to that card, or if it was not measured to the run, under the card's name.
+void record_reported(const std::vector<Scope>& all, bool only_diagnostics, Summary& summary) {
+  // What went wrong is told by the trial that failed.
+  std::vector<Scope> trials = all;
+  for (Scope& scope : trials)
+    scope.is_counted = only_diagnostics ? &scope == &trials.back() : scope.is_counted;
+  std::set<std::pair<std::string_view, std::string_view>> done;
   for (const Scope& first : trials) {
     for (const Reported& named : first.trial->reported) {
-      if (!done.insert(named.name).second) continue;
+      if ((only_diagnostics && !named.is_diagnostic) || !done.emplace(named.gpu, named.name).second)
+        continue;
       const auto figure_of = [&](const Scope& scope) -> std::optional<Figure> {
         for (const Reported& reported : scope.trial->reported) {
-          if (reported.name == named.name && reported.value) {
+          if (reported.name == named.name && reported.gpu == named.gpu && reported.value) {
             return Figure{*reported.value, Source::reported};
           }
         }
         return std::nullopt;
       };
-      record(results, {named.name, named.unit, named.better}, trials,
-             series_over(trials, figure_of),
+      const auto card =
+          std::find_if(summary.gpus.begin(), summary.gpus.end(),
+                       [&](const GpuSummary& gpu) { return is_gpu(gpu.facts, named.gpu); });
+      const bool has_card = card != summary.gpus.end();
+      record(has_card ? card->results : summary.results,
+             {has_card || named.gpu.empty() ? named.name : named.gpu + '.' + named.name, named.unit,
+              named.better},
+             trials, series_over(trials, figure_of),
              named.reason.empty() ? "no counted trial reported it" : named.reason);
     }
   }
 }
 
 /// Another tool's report is all that there is. Its repetitions serve as the trials.
-void record_report(const std::vector<Scope>& trials, Results& results) {
-  record_reported(trials, results);
+void record_report(const std::vector<Scope>& trials, Summary& summary) {
+  record_reported(trials, false, summary);
+  Results& results = summary.results;
   for (auto& [name, metric] : results.metrics) {
     if (name == "energy" || name == "gpu_energy" || name == "carbon") metric.total = metric.value;
     for (const Reported& reported : trials[0].trial->reported) {
@@ -167,7 +181,7 @@ Summary summarise(const Evidence& evidence, bool is_alive) {
 
   describe_benchmark(evidence, summary);
   if (header.origin && !header.origin->has_samples) {
-    record_report(trials, summary.results);
+    record_report(trials, summary);
     add_recorded_remarks(evidence, summary);
     charge_report(evidence, trials, summary);
     return summary;
@@ -178,7 +192,7 @@ Summary summarise(const Evidence& evidence, bool is_alive) {
   // A benchmark that went wrong once has no speed, whatever its other trials gave.
   const bool is_void = !summary.benchmark.empty() &&
                        (summary.status == Status::failed || summary.status == Status::timeout);
-  if (!is_void) record_reported(trials, summary.results);
+  record_reported(trials, is_void, summary);
   for (const std::string& name : is_void ? summary.headline : std::vector<std::string>()) {
     if (summary.results[name] == nullptr)
       summary.results.absent.emplace_back(name, "the benchmark failed");
@@ -200,7 +214,8 @@ Summary summarise(const Evidence& evidence, bool is_alive) {
       return find(summary.results.absent, absent.first) != nullptr;
     });
   }
-  add_benchmark_metrics(header.plan, summary);
+  add_benchmark_metrics(evidence, summary);
+  add_device_metrics(evidence, summary);
   add_remarks(evidence, trials, summary);
   describe_carbon(evidence, footprint, summary);
   return summary;

@@ -67,8 +67,9 @@ Words fill_all(Words words, const Invocation& made) {
     const Parameter* parameter = made.manifest.parameter(name);
     if (parameter != nullptr && parameter->type == "boolean") value = value == "true" ? '1' : '0';
   }
-  values.insert(values.end(),
-                {{"tool", made.tool.name}, {"folder", made.manifest.folder.string()}});
+  values.insert(
+      values.end(),
+      {{"tool", made.tool.name}, {"folder", made.manifest.folder.string()}, {"bin", own_folder()}});
   for (std::string& word : words) word = filled(word, values);
   return words;
 }

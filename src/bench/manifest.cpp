@@ -243,7 +243,7 @@ class Parser {
   }
 
   void check_placeholders(const Words& words) const {
-    Words known{"tool", "folder"};
+    Words known{"tool", "folder", "bin"};
     for (const Parameter& parameter : made_.parameters) known.push_back(parameter.name);
     bool follows_shell = false;
     bool is_script = false;

@@ -33,7 +33,7 @@ void Values::set(const std::string& name, std::string value) {
 
 const std::vector<std::string>& step_names() {
   static const std::vector<std::string> names{"scratch-file", "hpl-input", "link-speed",
-                                              "nvidia-gpus"};
+                                              "nvidia-gpus", "gpu-devices"};
   return names;
 }
 
@@ -41,6 +41,7 @@ std::unique_ptr<Step> make_step(const std::string& name) {
   if (name == "scratch-file") return make_scratch_file_step();
   if (name == "hpl-input") return make_hpl_input_step();
   if (name == "link-speed") return make_link_speed_step();
+  if (name == "gpu-devices") return make_gpu_devices_step();
   if (name == "nvidia-gpus") return std::make_unique<NvidiaGpusStep>();
   return std::make_unique<Step>();
 }

@@ -64,6 +64,7 @@ std::unique_ptr<Step> make_step(const std::string& name);
 
 std::unique_ptr<Step> make_scratch_file_step();
 std::unique_ptr<Step> make_hpl_input_step();
+std::unique_ptr<Step> make_gpu_devices_step();
 std::unique_ptr<Step> make_link_speed_step();
 
 }  // namespace wattmark

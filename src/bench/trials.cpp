@@ -187,8 +187,13 @@ Judgement BenchmarkTrials::after_trial(const FinishedTrial& trial) {
     sleep_for(Seconds(0.25 * (1 << retries_++)));
     return {.status = Status::skipped, .wants_another = true};
   }
-  return {.status = trial.ending.status == Status::timeout ? Status::timeout : Status::failed,
-          .facts = {result.described, benchmark_failed(result.failure)}};
+  Judgement judgement{
+      .status = trial.ending.status == Status::timeout ? Status::timeout : Status::failed,
+      .facts = {result.described, benchmark_failed(result.failure)}};
+  for (const Reported& metric : result.metrics) {
+    if (metric.is_diagnostic) judgement.facts.emplace_back(metric);
+  }
+  return judgement;
 }
 
 }  // namespace wattmark

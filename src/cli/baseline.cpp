@@ -65,6 +65,12 @@ int save(const Arguments& arguments) {
     if (warning.code == "run_unreadable") throw Error("{}", warning.message);
   }
   if (baseline.runs.empty()) throw Error("every run in {} was skipped", side.label);
+  const std::vector<Side> sides{side};
+  for (const Pairing& pairing : pair_up(sides)) {
+    if (mixes_commands(pairing.groups[0]))
+      say_note(
+          strf("different commands are called {}, so their trials will be pooled", pairing.name));
+  }
   bool was_there = false;
   change_baselines(sources.baselines, [&](Named<Baseline>& all) {
     was_there = find(all, name) != nullptr;
@@ -115,7 +121,8 @@ std::vector<Subcommand> baseline_subcommands() {
            .operands = Subcommand::Operands::at_least_one,
            .operand_name = "NAME PATH",
            .operand_help = "One of that name is replaced",
-           .options = options,
+           .options = {option::kBaselines, option::kJson, option::kColumns, option::kGpuCount,
+                       option::kTimezone, option::kCarbon, option::kPue},
            .run = save},
           {.name = "baseline list",
            .purpose = "List the baselines",

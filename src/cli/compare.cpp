@@ -39,7 +39,9 @@ std::vector<Option> with_basis_options(std::vector<Option> options) {
                   option::kBaselines,
                   option::kColumns,
                   option::kGpuCount,
-                  option::kTimezone});
+                  option::kTimezone,
+                  option::kCarbon,
+                  option::kPue});
   return options;
 }
 

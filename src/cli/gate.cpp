@@ -114,6 +114,8 @@ Subcommand gate_subcommand() {
       option::kJson,
       option::kBaselines,
       option::kTimezone,
+      option::kColumns,
+      option::kGpuCount,
       {"base-command", "'A'", "Run this here, through sh, in place of BASE"},
       {"new-command", "'B'", "And this in place of NEW, by turns in random order"}};
   options.insert(options.end(), kOnlyForCommands.begin(), kOnlyForCommands.end());

@@ -114,9 +114,7 @@ Subcommand report_subcommand() {
           .operand_help = "As for compare. Two or more are compared",
           .options = with_basis_options(
               {{"output", "FILE", "Ending in .html, .md or .png; may be repeated", true},
-               option::kJson,
-               option::kCarbon,
-               option::kPue}),
+               option::kJson}),
           .run = report};
 }
 

@@ -1,5 +1,6 @@
 #include "decide/compare.hpp"
 
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -22,6 +23,7 @@ struct Compared {
   ComparedMetric metric;
   Ratios ratios;
   Aspect aspect = Aspect::level;
+  std::string name;
 };
 
 Standing standing_of(const Ratio& ratio, Aspect aspect, Standing standing = {}) {
@@ -40,7 +42,7 @@ std::string without_ratio(const Metric& base, const Metric& other) {
 }
 
 Compared compare_metric(const Pairing& pairing, std::string_view name, const MetricOf& metric_of) {
-  Compared compared{.ratios = Ratios(pairing.groups.size())};
+  Compared compared{.ratios = Ratios(pairing.groups.size()), .name = std::string(name)};
   std::optional<Metric> base;
   for (size_t side = 0; side < pairing.groups.size(); ++side) {
     const std::optional<Metric> metric = pooled(pairing.groups[side], metric_of);
@@ -206,6 +208,19 @@ class Comparer {
                   ? verdict_in_words(first, headline[0].aspect, energy.metric.sides[side])
                   : first.words;
       if (headline.size() > 1 || result.basis != Basis::reference) words += strf(" ({})", lead);
+      // A gain in the first must not hide a loss in another.
+      const auto gain = [side](const Compared& each) {
+        const Standing& own = each.metric.sides[side];
+        if (!own.ratio || (own.interval && !is_clear(own.interval))) return 1.0;
+        return each.metric.better == Better::lower ? 1 / *own.ratio : *own.ratio;
+      };
+      const auto [worst, best] = std::minmax_element(
+          headline.begin(), headline.end(),
+          [&](const Compared& a, const Compared& b) { return gain(a) < gain(b); });
+      for (const auto other : {worst, best}) {
+        if (std::abs(std::log(gain(*other) / gain(headline[0]))) > 0.05)
+          words += strf("; {} ({})", other->metric.sides[side].words, other->name);
+      }
     }
     if (speeds.size() + 1 < speeds_.size()) return;
     result.scored.push_back(pairing.name);
@@ -265,6 +280,7 @@ Comparison compare(const std::vector<Side>& sides, Basis basis, bool is_strict) 
   std::vector<std::string> unmatched;
   std::vector<std::string> pooled_names;
   std::vector<std::string> unsound;
+  std::vector<std::string> mixed;
   for (const Pairing& pairing : pair_up(sides)) {
     const std::vector<Group>& groups = pairing.groups;
     if (!pairing.is_on_all_sides()) unmatched.push_back(pairing.name);
@@ -274,6 +290,7 @@ Comparison compare(const std::vector<Side>& sides, Basis basis, bool is_strict) 
     for (size_t side = 0; side < groups.size(); ++side) {
       const std::string place = strf("{} in {}", pairing.name, sides[side].label);
       if (groups[side].size() > 1) pooled_names.push_back(place);
+      if (mixes_commands(groups[side])) mixed.push_back(place);
       const auto is_sound = [](const Summary* run) { return has_sound_trials(*run); };
       if (!std::all_of(groups[side].begin(), groups[side].end(), is_sound))
         unsound.push_back(place);
@@ -287,6 +304,12 @@ Comparison compare(const std::vector<Side>& sides, Basis basis, bool is_strict) 
     result.warnings.push_back({"runs_failed", strf("Runs that failed or did not finish give no "
                                                    "figures: {}.",
                                                    listed(unsound))});
+  }
+  if (!mixed.empty()) {
+    result.warnings.push_back(
+        {"commands_pooled", strf("Different commands share one name, so their trials are pooled: "
+                                 "{}. Give each its --name.",
+                                 listed(mixed))});
   }
   if (!unmatched.empty())
     result.notes.push_back({"unmatched", strf("Not on every side: {}.", listed(unmatched))});

@@ -124,7 +124,10 @@ class Facts {
     const CarbonSource& grid = run.carbon;
     if (run.results["carbon"] == nullptr || grid.source.empty()) return;
     add(kCarbonBasis, Kind::method,
-        strf("{}{}{}", grid.source, grid.varies ? strf(" ({})", grid.basis) : "",
+        strf("{}{}{}", grid.source,
+             grid.varies ? strf(" ({}; {:.0f} g/kWh)", grid.basis,
+                                grid.intensity.value_or(GramsPerKwh(0)).value)
+                         : "",
              grid.pue != 1 ? strf(", PUE {}", grid.pue) : ""));
   }
 

@@ -138,6 +138,24 @@ void decide(const Ratio& ratio, const std::array<Metric, 2>& sides, const GateRu
   }
 }
 
+/// Where a side is all zeros, any loss is over the threshold, and only noise is in question.
+std::pair<Verdict, std::string> without_ratio(const Metric& base, const Metric& other,
+                                              Better better, double confidence) {
+  if (base.value < 0 || other.value < 0)
+    return {Verdict::incomparable, "a ratio needs figures that are not negative"};
+  const Metric& larger = base.value > other.value ? base : other;
+  std::string words = larger.value == 0 ? "none on either side"
+                      : base.value > 0  ? "none, against some"
+                                        : "some, against none";
+  if (std::min(base.values.size(), other.values.size()) < 2) return {Verdict::inconclusive, words};
+  if (larger.value == 0 || (&larger == &base) == (better == Better::lower))
+    return {Verdict::pass, words};
+  const auto count = static_cast<double>(larger.values.size());
+  const double margin = t_quantile((1 + confidence) / 2, count - 1) *
+                        standard_deviation(larger.values) / std::sqrt(count);
+  return {larger.value > margin ? Verdict::regression : Verdict::inconclusive, words};
+}
+
 std::string why_missing(const Group& group, const std::string& metric, const char* side) {
   const std::string* reason = find(group[0]->results.absent, metric);
   return strf("the {} side has no {}{}", side, metric, reason != nullptr ? ": " + *reason : "");
@@ -184,20 +202,26 @@ Check check_one(const Candidate& candidate, const GateRules& rules, double confi
     return settle(Verdict::incomparable,
                   strf("the sides differ in {}; --allow overlooks that", names_of(obstacles)));
   }
+  const auto allows = [&](const char* what) {
+    return std::count(rules.allowed.begin(), rules.allowed.end(), what) > 0;
+  };
+  if (std::any_of(groups.begin(), groups.end(), mixes_commands) && !allows("all") &&
+      !allows("commands")) {
+    return settle(Verdict::incomparable,
+                  "different commands share one name; give each its --name, or pool them with "
+                  "--allow commands");
+  }
   if (base->partial || other->partial)
     return settle(Verdict::incomparable, "a figure is partial, as it misses some of its run");
   std::optional<Ratio> ratio;
   if (!rules.order.empty()) ratio = ratio_under_drift(base->values, other->values, rules.order);
   if (!ratio) ratio = ratio_of_means(base->values, other->values);
-  const auto is_nothing = [](const Metric& metric) {
-    return std::all_of(metric.values.begin(), metric.values.end(), [](double x) { return x == 0; });
-  };
-  if (!ratio && is_nothing(*other) && check.better == Better::lower && base->value >= 0) {
-    return settle(
-        std::min(check.trials[0], check.trials[1]) > 1 ? Verdict::pass : Verdict::inconclusive,
-        "none on the new side");
+  if (!ratio) {
+    const auto [verdict, reason] = without_ratio(*base, *other, check.better, confidence);
+    if (verdict == Verdict::inconclusive)
+      check.trials_needed = 2 * std::max({check.trials[0], check.trials[1], kUsualTrials / 2});
+    return settle(verdict, reason);
   }
-  if (!ratio) return settle(Verdict::incomparable, "a ratio needs figures above zero");
   decide(*ratio, {*base, *other}, rules, confidence, check);
   return check;
 }
@@ -218,8 +242,9 @@ void conclude(std::vector<Check> checks, GateResult& result) {
                                  : strf("a loss of {:g}% is ruled out", result.threshold * 100);
   bool is_out_of_reach = false;
   for (Check& check : checks) {
-    std::string name =
-        uses[check.metric] == 1 ? check.metric : check.benchmark + '/' + check.metric;
+    std::string name = uses[check.metric] == 1 && (check.metric != "status")
+                           ? check.metric
+                           : check.benchmark + '/' + check.metric;
     if (check.verdict > result.verdict) {
       result.verdict = check.verdict;
       result.reason = strf("{}: {}", name, check.reason);
@@ -299,6 +324,14 @@ GateResult gate(const std::vector<Side>& sides, const GateRules& rules) {
         checks.push_back(
             {side.label, "runs", "", Better::lower, Verdict::incomparable, "a run cannot be read"});
     }
+  }
+  for (const std::string& allowed : rules.allowed) {
+    std::vector<std::string> known{"all", "hardware", "parameters", "commands"};
+    for (const Difference& difference : result.differences)
+      known.push_back(lower_case(difference.name));
+    if (std::count(known.begin(), known.end(), lower_case(allowed)) > 0) continue;
+    result.notes.push_back({"nothing_allowed", strf("--allow {} matches no difference.{}", allowed,
+                                                    suggestion(allowed, known))});
   }
   conclude(std::move(checks), result);
   return result;

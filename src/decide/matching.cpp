@@ -81,6 +81,12 @@ bool has_sound_trials(const Summary& run) {
                                       run.trials.failed < run.trials.started && !run.origin);
 }
 
+bool mixes_commands(const Group& group) {
+  return std::any_of(group.begin(), group.end(), [&](const Summary* run) {
+    return run->benchmark.empty() && run->command != group[0]->command;
+  });
+}
+
 std::optional<Metric> trials_of(const Summary& run, std::string_view name) {
   const Metric* found = run.results[name];
   if (found == nullptr) return std::nullopt;
@@ -124,8 +130,9 @@ std::vector<Remark> warnings_of(const std::vector<Side>& sides, bool with_noise)
     std::map<std::string, size_t> counts;
     for (const Summary& run : side.runs) {
       for (const Remark& warning : run.warnings) {
-        // A comparison's intervals say how noisy the trials were.
-        if ((warning.code == "noisy" && !with_noise) || counts[warning.code]++ > 0) continue;
+        // A comparison has its intervals, and its count of crashes.
+        const bool is_said_otherwise = warning.code == "noisy" || warning.code == "trials_failed";
+        if ((is_said_otherwise && !with_noise) || counts[warning.code]++ > 0) continue;
         first.emplace_back(warning.code, strf("{}{}: {}", side.label,
                                               side.is_set ? ", " + run.name : "", warning.message));
       }

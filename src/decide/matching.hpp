@@ -29,6 +29,9 @@ std::vector<Pairing> pair_up(const std::vector<Side>& sides);
 /// Whether the run's figures are those of trials that finished their work.
 bool has_sound_trials(const Summary& run);
 
+/// Whether plain commands that differ share the group, which only their names tie together.
+bool mixes_commands(const Group& group);
+
 using MetricOf = std::function<std::optional<Metric>(const Summary&)>;
 
 /// The trials of all the group's sound runs. It is partial if one of those lacks the metric.

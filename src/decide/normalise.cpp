@@ -31,14 +31,12 @@ std::optional<Metric> mean_power(const Summary& run) {
   return combined(trials_of(run, "energy"), trials_of(run, "wall_time"), false);
 }
 
-/// By the metric's name, the benchmark, or the cores that were seen at work.
+/// By the metric's name or the benchmark, which are the same on every side.
 std::string precision_of(const Summary& run, std::string_view name) {
   const std::string* parameter = find(run.parameters, "precision");
   std::string hint = lower_case(strf("{} {}", name, parameter != nullptr ? *parameter : ""));
   if (run.benchmark == "hpl") hint += " fp64";
   if (run.benchmark == "llm") hint += " tensor";
-  if (!run.gpus.empty() && !run.gpus[0].cores_used.empty())
-    hint += ' ' + lower_case(run.gpus[0].cores_used[0]);
   std::string precision = "fp32";
   size_t first = std::string::npos;
   for (const auto& [word, meant] : {std::pair("fp64", "fp64"),
@@ -108,6 +106,11 @@ std::optional<Metric> normalised(const Summary& run, std::string_view name, Basi
     metric->unit += '/' + run.work->unit;
     return combined(metric, constant(run.work->amount), false);
   }
+  // The GPU benchmarks know which cores did the work.
+  if (const std::string own = strf("{}_share_of_peak", name.substr(0, name.rfind('_')));
+      run.results[own] != nullptr && own != name)
+    return trials_of(run, own);
+  if (metric->unit == "%") return metric;
   const std::string precision = precision_of(run, name);
   const std::optional<double> peak = peak_of(run, precision);
   if (!peak) return std::nullopt;

@@ -1,6 +1,7 @@
 #include "formats/intensity_csv.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -66,28 +67,36 @@ class Reader {
         take_row(*layout_, cells, number);
       }
     }
-    if (rows_.empty()) {
-      throw Error("{} has no row with a time and an intensity, such as 2026-03-01 14:30,182",
-                  file_);
-    }
+    if (!rows_.empty()) return;
+    throw Error("{} has no row with a time and an intensity, such as 2026-03-01 14:30,182{}", file_,
+                above.size() < 2 ? "" : strf(". It ends with '{}'", above.back().substr(0, 60)));
   }
 
   void read_values() {
     const DecimalMark mark = decimal_mark();
+    bool may_be_kilograms = true;
+    bool has_fractions = false;
     for (Row& row : rows_) {
       if (row.value_text.empty()) continue;
       const std::optional<double> value = parse_written_number(digits_of(row), mark);
       if (!value) refuse(row, strf("'{}' is not a number that reads one way", row.value_text));
-      row.intensity =
-          GramsPerKwh(*value * intensity_scale(row.value_text).value_or(row.figure.scale));
+      std::optional<double> scale = intensity_scale(row.value_text);
+      if (!scale) scale = row.figure.scale ? row.figure.scale : titles_scale_;
+      row.intensity = GramsPerKwh(*value * scale.value_or(1));
+      may_be_kilograms = may_be_kilograms && !scale && *value < 1.5;
+      has_fractions = has_fractions || *value != std::floor(*value);
       if (*value < 0 || *row.intensity > kHighestIntensity) {
         refuse(row, strf("'{}' is not an intensity from 0 to {} g/kWh", row.value_text,
                          kHighestIntensity.value));
       }
     }
+    if (may_be_kilograms && has_fractions)
+      refuse(rows_[0],
+             "every figure is under 1.5, as if in kilograms. Put kg/kWh or g/kWh in the heading");
   }
 
   void read_times() {
+    split_ranges();
     const DateOrder order = date_order();
     const auto wall_time = [&](const Row& row) {
       return stamp_of(row, row.begin_text, order).on_the_wall;
@@ -101,7 +110,7 @@ class Reader {
       const bool is_repeat = !seen.insert(begin.on_the_wall.value).second;
       row.period.begin = to_unix(begin, is_repeat);
       if (row.end_text.empty()) continue;
-      const Stamp end = stamp_of(row, row.end_text, order);
+      const Stamp end = end_of(row, begin, order);
       row.period.end = to_unix(end, to_unix(end, false) <= row.period.begin);
       // 14:29 or 14:29:59 is a slot's last moment.
       const Seconds short_by =
@@ -159,6 +168,9 @@ class Reader {
     try {
       layout_ = find_layout(headings, first, column);
       width_ = headings.size();
+      titles_scale_ = above.size() > 1
+                          ? intensity_scale(join({above.begin(), above.end() - 1}, "\n"))
+                          : std::nullopt;
     } catch (const Error& error) {
       refuse({.line = line}, error.what());
     }
@@ -222,6 +234,31 @@ class Reader {
     return *stamp;
   }
 
+  Stamp end_of(const Row& row, const Stamp& begin, DateOrder order) const {
+    if (!is_clock(row.end_text)) return stamp_of(row, row.end_text, order);
+    Stamp end = stamp_of(row, "1970-01-01 " + row.end_text, order);
+    end.on_the_wall += round_down(begin.on_the_wall, kDay);
+    // The clock may also have gone back at the end of summer time.
+    if (end.on_the_wall < begin.on_the_wall - kHour) end.on_the_wall += kDay;
+    if (!end.offset) end.offset = begin.offset;
+    return end;
+  }
+
+  /// 14:30-15:00 could also be a time and its offset, but offsets do not change from row to row.
+  void split_ranges() {
+    static const Pattern spaced(R"(^(.*:\d\d) - (.+)\z)");
+    static const Pattern tight(R"(^(.* \d?\d:\d\d)-(\d?\d:\d\d)\z)");
+    std::set<std::string> tails;
+    for (const Row& row : rows_) tails.insert(tight.first(row.begin_text).text(2));
+    const bool are_ranges = tails.size() > 2 || (tails.size() == 2 && rows_.size() == 2);
+    for (Row& row : rows_) {
+      const std::string text = row.begin_text;
+      Match range = spaced.first(text);
+      if (!range && are_ranges) range = tight.first(text);
+      if (range) row.begin_text = range.text(1), row.end_text = range.text(2);
+    }
+  }
+
   DateOrder date_order() const {
     const Row* unclear = nullptr;
     for (const Row& row : rows_) {
@@ -238,8 +275,8 @@ class Reader {
   }
 
   Seconds to_unix(const Stamp& stamp, bool is_second_coming) {
-    if (stamp.offset || (layout_ && layout_->is_utc))
-      return stamp.on_the_wall - stamp.offset.value_or(Seconds(0));
+    if (const auto offset = stamp.offset || !layout_ ? stamp.offset : layout_->offset)
+      return stamp.on_the_wall - *offset;
     assumes_zone_ = true;
     return zone_.to_unix(stamp.on_the_wall,
                          is_second_coming ? std::optional(stamp.on_the_wall + kDay) : std::nullopt);
@@ -281,6 +318,7 @@ class Reader {
   bool assumes_zone_ = false;
   char separator_ = ',';
   size_t width_ = 0;
+  std::optional<double> titles_scale_;
   std::optional<IntensityLayout> layout_;
   std::vector<Row> rows_;
 };

@@ -16,10 +16,6 @@ bool says(std::string_view heading, const char* words) {
   return static_cast<bool>(Pattern(strf("(?i){}", words)).first(heading));
 }
 
-bool is_clock(std::string_view cell) {
-  return !cell.empty() && parse_stamp(strf("2000-01-01 {}", cell));
-}
-
 bool is_date_alone(std::string_view cell) {
   return parse_stamp(strf("{} 00:00", cell)).has_value();
 }
@@ -42,7 +38,7 @@ std::vector<IntensityLayout::Figure> figures_in(const RowCells& headings,
   std::vector<IntensityLayout::Figure> figures;
   for (const size_t column : columns) {
     const std::string_view heading = column < headings.size() ? headings[column] : "";
-    figures.push_back({column, intensity_scale(heading).value_or(1),
+    figures.push_back({column, intensity_scale(heading),
                        says(heading, "actual")     ? SlotKind::actual
                        : says(heading, "forecast") ? SlotKind::forecast
                                                    : SlotKind::given,
@@ -86,19 +82,25 @@ std::vector<size_t> choose_columns(const RowCells& headings, const RowCells& row
   const auto may_be_figure = [&](size_t i) {
     return i >= row.size() || row[i].size() < 5 || is_figure(row[i]);
   };
-  chosen = those_that(others, [&](size_t i) {
-    return says(heading(i), "intensi|co2|co₂|/ ?[km]wh|actual|forecast") &&
-           !says(heading(i), "index|percent|%|price|cost|eur|gbp|usd|[$£€]") && may_be_figure(i);
+  const std::vector<size_t> possible = those_that(others, [&](size_t i) {
+    return (may_be_figure(i) || others.size() == 1) &&
+           !says(
+               heading(i),
+               R"(index|percent|%|price|preis|prix|tarif|cost|eur|gbp|usd|[$£€]|\b(p|ct?)/|demand|\bload|\b[mg]w\b)");
   });
+  // From the surest sign to the faintest.
+  for (const char* sign : {"intensi|co2|co₂", "carbon|emissi|g ?/ ?kwh", "actual|forecast"}) {
+    if (chosen.empty())
+      chosen = those_that(possible, [&](size_t i) { return says(heading(i), sign); });
+  }
   const std::vector<IntensityLayout::Figure> figures = figures_in(headings, chosen);
   if (figures.size() == 2 && figures[0].kind == SlotKind::actual &&
       figures[1].kind == SlotKind::forecast) {
     return chosen;
   }
   if (chosen.empty())
-    chosen = those_that(others, [&](size_t i) { return i < row.size() && is_figure(row[i]); });
-  if (chosen.empty() && others.size() == 1) chosen = others;
-  if (chosen.empty()) throw Error("no column holds intensities");
+    chosen = those_that(possible, [&](size_t i) { return i < row.size() && is_figure(row[i]); });
+  if (chosen.empty()) throw Error("no column holds intensities. Name one, as in file:PATH#COLUMN");
   if (chosen.size() == 1) return chosen;
   throw Error("the intensity could be in any of the columns {}. Name one, as in file:PATH#COLUMN",
               listed(chosen));
@@ -106,9 +108,23 @@ std::vector<size_t> choose_columns(const RowCells& headings, const RowCells& row
 
 }  // namespace
 
+bool is_clock(std::string_view cell) {
+  return !cell.empty() && parse_slot_time(strf("2000-01-01 {}", cell), DateOrder::unknown);
+}
+
 std::optional<Stamp> parse_slot_time(std::string_view text, DateOrder order) {
   if (std::optional<Stamp> stamp = parse_stamp(text, order)) return stamp;
   if (std::optional<Stamp> stamp = parse_stamp(strf("{} 00:00", trim(text)), order)) return stamp;
+  for (const auto& [name, offset] : {std::pair(" BST", "+01"), {" CET", "+01"}, {" CEST", "+02"}}) {
+    if (text.ends_with(name))
+      return parse_stamp(strf("{}{}", text.substr(0, text.rfind(' ')), offset), order);
+  }
+  static const Pattern compact(R"(^(20\d\d)(\d\d)(\d\d)T?(\d\d)(\d\d)(?:00)?(Z?)\z)");
+  if (const Match m = compact.first(text))
+    return parse_stamp(
+        strf("{}-{}-{} {}:{}{}", m.text(1), m.text(2), m.text(3), m.text(4), m.text(5), m.text(6)));
+  if (const size_t dash = text.find(" - "); dash != std::string_view::npos)
+    return parse_stamp(text.substr(0, dash), order);
   // A day's last slot may end at 24:00.
   static const Pattern midnight(R"(^(.*[ T])24(:00(?:[^0-9].*)?)\z)");
   if (const Match match = midnight.first(text)) {
@@ -122,7 +138,7 @@ std::optional<Stamp> parse_slot_time(std::string_view text, DateOrder order) {
 
 std::optional<double> intensity_scale(std::string_view text) {
   static const Pattern unit(
-      R"((?i)(?:^|[^a-z])(kg|g|t|tonnes?|lbs?)[ _]?(?:co[2₂][ _-]?(?:eq?)?)?[ _.]?(?:/|per|_)[ _]?(k|m)wh)");
+      R"((?i)(?:^|[^a-z])(kg|g|t|tonnes?|lbs?)(?:co[2₂]|[^a-z])(?:.{0,16}?[^a-z]|(?:eq?)?[^a-z]?)??(k|m)wh)");
   const Match match = unit.first(text);
   if (!match) return std::nullopt;
   const std::string mass = lower_case(match.text(1));
@@ -156,7 +172,12 @@ IntensityLayout find_layout(const RowCells& headings, const RowCells& first_row,
     const bool is_time = parse_slot_time(cell, DateOrder::unknown) &&
                          (times.empty() || !is_figure(cell) || headings.empty() ||
                           says(heading(i), "^(to|end|until)"));
-    if (!is_time) {
+    const bool date_follows = i + 1 < first_row.size() && is_date_alone(first_row[i + 1]);
+    if (is_clock(cell) && (date_follows || !times.empty())) {
+      // Before its date, or else an end, on its start's date.
+      times.push_back(date_follows ? IntensityLayout::Time{i + 1, i} : IntensityLayout::Time{i});
+      i += date_follows ? 1 : 0;
+    } else if (!is_time) {
       if (!cell.empty() || !heading(i).empty()) others.push_back(i);
     } else if (is_date_alone(cell) && i + 1 < first_row.size() && is_clock(first_row[i + 1])) {
       times.push_back({i, i + 1});
@@ -166,7 +187,8 @@ IntensityLayout find_layout(const RowCells& headings, const RowCells& first_row,
     }
   }
   const auto is_end = [&](const IntensityLayout::Time& time) {
-    return says(heading(time.column), R"((^|[ _(])(to|end|until|bis|ende|fin)($|[ _)])|^end)");
+    return says(heading(time.column),
+                R"((^|[ _(])(to|end|ending|until|bis|ende|fin)($|[ _)])|^end)");
   };
   const auto begin = std::find_if_not(times.begin(), times.end(), is_end);
   if (begin == times.end()) throw Error("it has a column of end times, and none of start times");
@@ -176,8 +198,12 @@ IntensityLayout find_layout(const RowCells& headings, const RowCells& first_row,
   } else if (headings.empty() && times.size() == 2) {
     layout.end = times[1];
   }
-  for (const size_t column : {begin->column, begin->clock.value_or(begin->column)})
-    layout.is_utc = layout.is_utc || says(heading(column), "(^|[^a-z])(utc|gmt)($|[^a-z+-])");
+  for (const size_t column : {begin->column, begin->clock.value_or(begin->column)}) {
+    const Match zone =
+        find_in(heading(column), R"((?i)(?:^|[^a-z])((?:utc|gmt)(?:[+-]\d[\d:]*)?)(?:$|[^a-z]))");
+    if (const auto stamp = parse_stamp("2000-01-01 00:00 " + zone.text()))
+      layout.offset = std::max(layout.offset, stamp->offset);
+  }
   layout.figures = figures_in(headings, choose_columns(headings, first_row, others, wanted));
   return layout;
 }

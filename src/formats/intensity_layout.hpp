@@ -16,6 +16,9 @@ using RowCells = std::vector<std::string_view>;
 /// A date with or without a time, seconds or milliseconds since 1970, or a spreadsheet's day count.
 std::optional<Stamp> parse_slot_time(std::string_view text, DateOrder order);
 
+/// A time of day with no date.
+bool is_clock(std::string_view cell);
+
 /// What turns a figure in the unit that the text names into g/kWh. Nothing if it names none.
 std::optional<double> intensity_scale(std::string_view text);
 
@@ -28,15 +31,15 @@ struct IntensityLayout {
   };
   struct Figure {
     size_t column = 0;
-    double scale = 1;
+    std::optional<double> scale;
     SlotKind kind = SlotKind::given;
     Emissions emissions = Emissions::unstated;
   };
 
   Time begin;
   std::optional<Time> end;
-  std::vector<Figure> figures;  ///< The first that a row fills is used.
-  bool is_utc = false;
+  std::vector<Figure> figures;    ///< The first that a row fills is used.
+  std::optional<Seconds> offset;  ///< From UTC, if a heading gives it.
 };
 
 /// Whether a row has a time and something else.

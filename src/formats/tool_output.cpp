@@ -31,9 +31,9 @@ void ToolResult::warn(std::string code, std::string message) {
 
 const std::vector<ToolReader>& tool_readers() {
   static const std::vector<ToolReader> readers{
-      sysbench_reader(),     fio_reader(),        iperf3_reader(),    llama_bench_reader(),
-      hpl_reader(),          nccl_tests_reader(), hyperfine_reader(), google_benchmark_reader(),
-      iris_gpubench_reader()};
+      sysbench_reader(),      fio_reader(),         iperf3_reader(),    llama_bench_reader(),
+      hpl_reader(),           nccl_tests_reader(),  hyperfine_reader(), google_benchmark_reader(),
+      iris_gpubench_reader(), wattmark_gpu_reader()};
   return readers;
 }
 
@@ -68,7 +68,7 @@ ToolResults read_tool_output(std::string_view text, std::string_view only) {
         if (result.described.tool.name.empty()) result.described.tool.name = reader.name;
         if (result.name.empty()) result.name = result.benchmark;
         for (Reported& metric : result.metrics) {
-          if (!result.failure.empty())
+          if (!result.failure.empty() && !metric.is_diagnostic)
             metric = {metric.name, metric.unit, metric.better, std::nullopt, result.failure};
         }
         all.push_back(std::move(result));

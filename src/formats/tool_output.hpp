@@ -60,5 +60,6 @@ ToolReader nccl_tests_reader();
 ToolReader hyperfine_reader();
 ToolReader google_benchmark_reader();
 ToolReader iris_gpubench_reader();
+ToolReader wattmark_gpu_reader();
 
 }  // namespace wattmark

@@ -11,9 +11,6 @@
 
 namespace wattmark {
 
-/// The variable that tells `wattmark mark` where to send its mark.
-inline constexpr const char* kMarkAddress = "WATTMARK_MARKS";
-
 /// The message for a phase that began some time ago. For one that begins now, its name will do.
 std::string mark_message(const std::string& name, Seconds ago);
 

@@ -25,12 +25,16 @@ TrialPairs::TrialPairs(Plan plan, std::array<std::string, 2> commands, Surroundi
 
 void TrialPairs::warm_up(int trials) {
   for (int number = 1; number <= trials; ++number) {
-    for (size_t side = 0; side < kSides.size(); ++side)
-      run(side, "warm-up", Path("warmup") / strf("{}-{}", kSides.at(side), number));
+    for (size_t side = 0; side < kSides.size(); ++side) {
+      std::optional<Summary> trial =
+          run(side, "warm-up", Path("warmup") / strf("{}-{}", kSides.at(side), number));
+      if (trial && trial->status != Status::ok) failed_warmups_.at(side) = std::move(trial);
+    }
   }
 }
 
 std::optional<Summary> TrialPairs::run(size_t side) {
+  if (failed_warmups_.at(side) && !interruption_) return failed_warmups_.at(side);
   const int number = ++counts_.at(side);
   return run(side, strf("trial {}", number), Path(kSides.at(side)) / strf("{:03}", number));
 }

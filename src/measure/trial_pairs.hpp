@@ -15,7 +15,8 @@ class TrialPairs {
              std::function<void(const std::string&)> progress);
 
   void warm_up(int trials);
-  /// Nothing once a signal has asked for the end.
+  /// A warm-up that failed stands for its side's trial. Nothing once a signal has asked for the
+  /// end.
   std::optional<Summary> run(size_t side);
 
   const Path& folder() const { return folder_.path(); }
@@ -31,6 +32,7 @@ class TrialPairs {
   std::function<void(const std::string&)> progress_;
   NewFolder folder_;
   std::array<int, 2> counts_{};
+  std::array<std::optional<Summary>, 2> failed_warmups_;
   std::optional<int> interruption_;
 };
 

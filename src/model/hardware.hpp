@@ -1,6 +1,7 @@
 // Facts about a machine that do not change during a run.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -58,6 +59,8 @@ struct GpuFacts {
   std::vector<std::string> slices;  ///< UUIDs of its MIG instances.
   bool shared = false;              ///< The workload has a part of this card only.
 };
+
+inline constexpr std::array kPrecisionNames{"fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "int8"};
 
 /// One RAPL counter.
 struct Zone {

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 
 namespace wattmark {
 
@@ -28,6 +29,11 @@ std::optional<std::string> user_folder(const char* variable, const char* under_h
   const std::string home = environment_variable("HOME").value_or("");
   if (home.empty()) return std::nullopt;
   return home + '/' + under_home;
+}
+
+std::string own_folder() {
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path().string();
 }
 
 bool is_installed(const std::string& program) {

@@ -14,6 +14,9 @@ std::optional<std::string> take_secret_variable(const char* name);
 /// The folder that an XDG variable names, or else that one under the home folder.
 std::optional<std::string> user_folder(const char* variable, const char* under_home);
 
+/// The folder that holds this program.
+std::string own_folder();
+
 /// Whether PATH holds an executable of that name.
 bool is_installed(const std::string& program);
 

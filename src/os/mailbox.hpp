@@ -13,6 +13,9 @@
 
 namespace wattmark {
 
+/// The variable that tells `wattmark mark` where to send its mark.
+inline constexpr const char* kMarkAddress = "WATTMARK_MARKS";
+
 class Mailbox {
  public:
   Mailbox();

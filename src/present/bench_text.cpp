@@ -16,25 +16,37 @@ std::string mean_power(const Results& results) {
 std::vector<std::string> shown_metrics(const Summary& run) {
   std::vector<std::string> names = run.headline;
   for (const auto& [name, metric] : run.results.metrics) {
-    if (name == "link_share" || name.ends_with("_per_watt") || name.ends_with("_per_token"))
+    constexpr auto kShown = std::to_array<std::string_view>(
+        {"link_share", "link_bandwidth", "theoretical_bandwidth", "energy_per_sample",
+         "interference_found", "clean_flagged", "wrong_values", "crashes_per_hour",
+         "time_until_throttled", "speed_fall"});
+    if (std::count(kShown.begin(), kShown.end(), name) > 0 || name.ends_with("_per_watt") ||
+        name.ends_with("_per_token"))
       names.push_back(name);
   }
-  std::erase_if(names, [&](const std::string& name) { return run.results[name] == nullptr; });
+  std::erase_if(names, [&](const std::string& name) {
+    return run.results[name] == nullptr || is_by_precision(run, name);
+  });
   return names;
 }
 
 std::string remarks_text(const SetSummary& set, const Style& style) {
   std::string text;
   std::vector<std::string> notes;
+  Named<std::string> warned;
   for (const Summary& run : set.runs) {
-    for (const Remark& warning : run.warnings)
-      text += labelled(style, Tone::warning, "warning", strf("{}: {}", run.name, warning.message));
+    for (const Remark& warning : run.warnings) {
+      const std::string* names = find(warned, warning.message);
+      assign(warned, warning.message, names != nullptr ? *names + ", " + run.name : run.name);
+    }
     for (const Remark& note : run.notes) {
       // The table has no carbon, and most notes are true of the whole machine.
       const bool is_new = std::count(notes.begin(), notes.end(), note.message) == 0;
       if (is_new && note.code != "carbon_world_average") notes.push_back(note.message);
     }
   }
+  for (const auto& [message, names] : warned)
+    text += labelled(style, Tone::warning, "warning", strf("{}: {}", names, message));
   for (const Remark& warning : set.warnings)
     text += labelled(style, Tone::warning, "warning", warning.message);
   for (const std::string& note : notes) text += labelled(style, Tone::faint, "note", note);
@@ -82,6 +94,7 @@ Table bench_table(const SetSummary& set, const Style& style) {
 
 std::string bench_text(const SetSummary& set, const Style& style) {
   std::string text = bench_table(set, style).render(style);
+  for (const Summary& run : set.runs) text += device_text(run, style);
   const auto has_energy = [](const Summary& run) {
     return run.status == Status::ok && run.results["energy"] != nullptr;
   };

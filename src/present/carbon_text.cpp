@@ -1,6 +1,7 @@
 #include "present/carbon_text.hpp"
 
 #include <cmath>
+#include <set>
 
 #include "model/strf.hpp"
 #include "present/quantities.hpp"
@@ -141,6 +142,7 @@ std::string ranking_text(const Ranking& ranking, const Style& style) {
   Table table({{"#"},
                {"Job", Kind::text, 5},
                {"Source", Kind::text, 6},
+               {"PUE", Kind::number, 2},
                {"Now", Kind::number, 3},
                {"Best"},
                {"Start", Kind::whole_text, 4},
@@ -152,10 +154,13 @@ std::string ranking_text(const Ranking& ranking, const Style& style) {
   };
   for (const Remark& warning : ranking.warnings) add(Tone::warning, "warning", warning.message);
   size_t place = 0;
+  std::set<double> pues;
+  for (const Schedule& plan : ranking.schedules) pues.insert(plan.source.pue);
   for (const Schedule& plan : ranking.schedules) {
     const std::string source = plan.source.varies ? plan.source.place : plan.source.source;
     table.add({plan.best ? std::to_string(++place) : "-", printable(plan.job), printable(source),
-               grams(plan.now.carbon), plan.best ? grams(plan.best->carbon) : "-",
+               pues.size() > 1 ? strf("{}", plan.source.pue) : "", grams(plan.now.carbon),
+               plan.best ? grams(plan.best->carbon) : "-",
                plan.best ? local_date(plan.best->time) : "-", saving_in_words(plan)});
     for (const Remark& warning : plan.warnings)
       add(Tone::warning, "warning", (is_ranked ? source + ": " : "") + warning.message);

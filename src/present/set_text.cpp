@@ -6,6 +6,14 @@
 #include "present/table.hpp"
 
 namespace wattmark {
+namespace {
+
+std::string last_two_parts(const std::string& path) {
+  const size_t last = path.rfind('/');
+  return last == std::string::npos || last == 0 ? path : path.substr(path.rfind('/', last - 1) + 1);
+}
+
+}  // namespace
 
 Table set_table(const SetSummary& set, bool with_paths) {
   using Kind = Table::Kind;
@@ -23,10 +31,11 @@ Table set_table(const SetSummary& set, bool with_paths) {
                {"Carbon", Kind::number, 5},
                {"Warnings", Kind::number, 3}});
   for (const Summary& run : set.runs) {
-    table.add({with_paths ? printable(run.path) : "", shortened(printable(run.name), 40),
-               has_one_host ? "" : printable(run.host.name), local_date(run.unix_start),
-               kStatusNames.at(static_cast<size_t>(run.status)), brief(run.results["wall_time"]),
-               brief(run.results["energy"]), brief(run.results["carbon"]),
+    table.add({printable(with_paths ? run.path : last_two_parts(run.path)),
+               shortened(printable(run.name), 40), has_one_host ? "" : printable(run.host.name),
+               local_date(run.unix_start), kStatusNames.at(static_cast<size_t>(run.status)),
+               brief(run.results["wall_time"]), brief(run.results["energy"]),
+               brief(run.results["carbon"]),
                run.warnings.empty() ? "" : std::to_string(run.warnings.size())});
   }
   return table;

@@ -173,7 +173,7 @@ Headlines headlines(const Summary& run, const Style& style) {
   Headlines lines(run, style);
   size_t reported = 0;
   for (const auto& [name, metric] : run.results.metrics) {
-    if (!is_workloads_metric(name, metric) ||
+    if (!is_workloads_metric(name, metric) || is_by_precision(run, name) ||
         (++reported > kMostReported && metric.source == Source::reported))
       continue;
     lines.add(name, name,
@@ -239,7 +239,9 @@ std::vector<std::string> circumstances_of(const Summary& run) {
     facts.push_back(trials.started == trials.planned
                         ? counted(trials.planned, "trial")
                         : strf("{} of {} trials", trials.started, trials.planned));
-    facts.push_back(trials.failed == 0 ? "none crashed" : strf("{} crashed", trials.failed));
+    const bool is_warmups_fault = run.status == Status::failed && trials.warmup > 0;
+    facts.push_back(trials.failed == 0 ? (is_warmups_fault ? "a warm-up crashed" : "none crashed")
+                                       : strf("{} crashed", trials.failed));
   }
   if (trials.warmup > 0) facts.push_back(counted(trials.warmup, "warm-up"));
   if (!run.host.name.empty()) facts.push_back("on " + printable(run.host.name));
@@ -305,6 +307,7 @@ std::string short_name(const GpuFacts& gpu) {
 
 std::string summary_text(const Summary& run, const Style& style) {
   std::string body = headlines(run, style).render();
+  body += device_text(run, style);
   if (!run.gpus.empty()) body += '\n' + gpu_table(run).render(style) + gpu_footnotes(run, style);
   if (!run.phases.empty()) body += '\n' + phase_table(run, kMostPhases).render(style);
   if (run.phases.size() > kMostPhases) {

@@ -33,6 +33,11 @@ Table host_facts(const Summary& run);
 Table gpu_facts(const std::vector<GpuSummary>& gpus);
 Table set_table(const SetSummary& set, bool with_paths);
 Table bench_table(const SetSummary& set, const Style& style);
+/// A GPU benchmark's figures by precision and by card, each under its title.
+Named<Table> device_tables(const Summary& run);
+std::string device_text(const Summary& run, const Style& style);
+/// Whether the table of precisions shows that metric.
+bool is_by_precision(const Summary& run, std::string_view name);
 bool are_benchmarks(const SetSummary& set);
 /// Empty if there is no total.
 std::string total_in_words(const SetSummary& set);

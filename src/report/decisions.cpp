@@ -102,7 +102,8 @@ void add_verdicts(const Comparison& comparison, Document& document) {
       const Standing& score = comparison.score[side];
       document.add(Paragraph{
           Tone::strong, label,
-          strf("{}. The geometric mean of {} is {}{}", score.words,
+          strf("{}{}. The geometric mean of {} is {}{}", score.words,
+               comparison.scored.size() < benchmarks.size() ? " in those that have figures" : "",
                counted(comparison.scored.size(), "benchmark"), figures(score.ratio.value_or(0)),
                score.interval ? strf(" ({})", interval_text(score.interval)) : ""),
           true});

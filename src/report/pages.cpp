@@ -80,7 +80,7 @@ void add_machines(const std::vector<Summary>& runs, const std::string& of, Docum
   }
 }
 
-void add_table(const char* title, const Table& table, Document& page) {
+void add_table(const std::string& title, const Table& table, Document& page) {
   if (table.rows().empty()) return;
   page.add(Heading{title});
   page.add(table);
@@ -108,6 +108,7 @@ Document page_of_run(const Summary& run, const Details& details) {
     page.add(Paragraph{Tone::faint, "note",
                        "A figure with * misses part of the run or of the hardware."});
   page.add_notes(run.notes);
+  for (const auto& [title, table] : device_tables(run)) add_table(title, table, page);
   add_timelines({{0, 0, &run}}, details, page);
   add_scatter({{"trials", {&run}}}, page);
   add_table("GPUs", gpu_table(run), page);
@@ -142,6 +143,9 @@ Document page_of_set(const std::string& title, const SetSummary& set, const Deta
     page.add(Paragraph{Tone::plain, "Total", total});
   page.add(are_benchmarks(set) ? bench_table(set, kPage) : set_table(set, false));
   page.add_notes(notes_on_energy(sides));
+  for (size_t i = 0; i < std::min(set.runs.size(), kMostTimelines); ++i) {
+    for (const auto& [name, table] : device_tables(set.runs[i])) add_table(name, table, page);
+  }
   Named<Group> groups;
   for (const Pairing& pairing : pair_up(sides))
     groups.emplace_back(pairing.name, pairing.groups[0]);

@@ -85,6 +85,8 @@ void fields(auto& io, Reported& x) {
   io("value", x.value);
   io("reason", x.reason, kSparse);
   io("samples", x.samples, kSparse);
+  io("gpu", x.gpu, kSparse);
+  io("is_diagnostic", x.is_diagnostic, kSparse);
 }
 
 void fields(auto& io, Described& x) {

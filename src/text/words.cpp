@@ -119,7 +119,10 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& kn
   const std::string* best = nullptr;
   size_t fewest = word.size() <= 4 ? 2 : 3;
   for (const std::string& candidate : known) {
-    const size_t edits = edit_distance(lowered, lower_case(candidate));
+    // The first words of a long name are nearer to it than a slip is to another.
+    const bool begins_it =
+        lower_case(candidate).starts_with(lowered + ' ') && contains(lowered, " ");
+    const size_t edits = begins_it ? 0 : edit_distance(lowered, lower_case(candidate));
     if (edits < fewest) {
       fewest = edits;
       best = &candidate;

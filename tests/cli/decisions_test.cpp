@@ -142,6 +142,8 @@ TEST_F(Decisions, ACommandThatFailsOrIsInterruptedEndsTheGate) {
   const Result result = json("wattmark gate --base-command true --new-command 'exit 9'", 1);
   EXPECT_THAT(result.text("/reason"), HasSubstr("exit code 9"));
   EXPECT_EQ(result.text("/order").size(), 2);
+  json("wattmark gate --base-command true --new-command 'test -e warm || { touch warm; exit 1; }'",
+       1);
   json("wattmark gate --base-command no-such-program --new-command true", 4);
   const int gate = start(
       "exec wattmark gate --out g --base-command 'echo begun > seen; exec sleep 100' --new-command "

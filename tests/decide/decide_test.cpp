@@ -270,6 +270,41 @@ TEST(Gate, WhatIsMissingFailedOrPartialNeverPasses) {
   EXPECT_THROW(verdict(neutral, neutral, {.on = {"loss"}}), Error);
 }
 
+TEST(Gate, AFigureThatLeavesOrReachesZeroIsJudged) {
+  const auto errors = [](double count) { return made_up({{"errors", around(count)}}, "b"); };
+  EXPECT_EQ(verdict(errors(0), errors(500)), Verdict::regression);
+  EXPECT_EQ(verdict(errors(500), errors(0)), Verdict::pass);
+  EXPECT_EQ(verdict(errors(0), errors(0)), Verdict::pass);
+  EXPECT_EQ(verdict(bench("b", 100), bench("b", 0)), Verdict::regression);
+}
+
+TEST(Gate, DifferentCommandsOfOneNameAreNotPooledUnasked) {
+  Summary slow = job(40);
+  slow.command = {"train", "--large"};
+  EXPECT_EQ(gate(sides({job(5), slow}, {job(8)}), {}).verdict, Verdict::incomparable);
+  EXPECT_NE(gate(sides({job(5), slow}, {job(8)}), {.allowed = {"commands"}}).verdict,
+            Verdict::incomparable);
+}
+
+TEST(Gate, CarbonAtAnotherHourIsIncomparable) {
+  const auto at = [](double intensity) {
+    Summary run = made_up({{"carbon", around(intensity), "g"}});
+    run.carbon = {.source = "gb:London", .intensity = GramsPerKwh(intensity), .varies = true};
+    return run;
+  };
+  EXPECT_EQ(verdict(at(100), at(200), {.on = {"carbon"}}), Verdict::incomparable);
+}
+
+TEST(Compare, AGainInOneHeadlineMetricHidesNoLossInAnother) {
+  const auto llm = [](double prompt, double generation) {
+    return made_up({{"pp", around(prompt), "token/s", Better::higher},
+                    {"tg", around(generation), "token/s", Better::higher}},
+                   "llm");
+  };
+  EXPECT_EQ(compared(llm(100, 30), llm(110, 10)).benchmarks.at(0).words.at(1),
+            "10% faster (pp); 3.0x slower (tg)");
+}
+
 TEST(Gate, SeveralMetricsShareTheRiskAndAreNamedByTheirBenchmarks) {
   const GateResult result =
       gate(sides({bench("a", 9), bench("b", 9)}, {bench("a", 9), bench("b", 5)}), {});

@@ -26,6 +26,16 @@ TEST(IntensityCsv, ReadsTheSameHoweverItWasSaved) {
        {"time,intensity\n2024-03-13T00:00Z,120.5\n2024-03-13T00:30Z,80\n",
         "2024-03-13 00:00,120.5\n2024-03-13 00:30,80",
         "2024-03-12 24:00,120.5\n2024-03-13 00:30,80",
+        "time,tariff (p/kWh),demand forecast "
+        "(MW),emissions\n202403130000,9,31,120.5\n202403130030,9,31,80\n",
+        "Grid in kg CO2e/kWh\ntime,intensity\n2024-03-13 00:00-00:30,0.1205\n2024-03-13 "
+        "00:30-01:00,0.08\n",
+        "time (UTC+1),intensity (kg of CO2 per kWh)\n2024-03-13 01:00,0.1205\n2024-03-13 "
+        "01:30,0.08\n",
+        "time,date,kgCO2e kWh-1\n00:00,2024-03-13,0.1205\n00:30,2024-03-13,0.08\n",
+        "Datum;von;bis;Preis "
+        "(ct/kWh);Faktor\n13.03.2024;00:00;00:30;7;120,5\n13.03.2024;00:30;01:00;7;80\n",
+        "MTU,g\n13.03.2024 00:00 - 13.03.2024 00:30,120.5\n2024-03-13 01:30 CET,80\n",
         "\xEF\xBB\xBFGrid, March 2024\r\n\r\nZeit;g/kWh\r\n13.03.2024 00:30;80\r\n;\r\n13.03.2024 "
         "00:00;120,5\r\n",
         "When\tCO2\n3/13/2024 12:00 AM\t120.5\n3/13/2024 12:30 AM\t80\nMean\t100.25\n",
@@ -75,6 +85,7 @@ TEST(IntensityCsv, WhatIsUnclearOrWrongNamesItsLine) {
            {"2024-13-45 00:00,1\n2024-03-13 00:00,2",
             "grid.csv:3: '2024-13-45 00:00,1' is not a time"},
            {"2024-03-13 00:00,#REF!\n2024-03-13 00:30,2", "grid.csv:3: '#REF!' is not a number"},
+           {"2024-03-13 00:00,0.2\n2024-03-13 00:30,0.3", "grid.csv:3: every figure is under 1.5"},
            {"2024-03-13 00:00,1", "grid.csv:3: one row does not say how long"},
            {"", "has no row with a time and an intensity"}}) {
     EXPECT_THAT(error_of("time,intensity\n\n" + rows), HasSubstr(message));
@@ -88,6 +99,14 @@ TEST(IntensityCsv, AGapOrAnEmptyCellIsLeftOpenAndNamesItsLine) {
   ASSERT_EQ(table.gaps.size(), 2);
   EXPECT_THAT(table.gaps[0].message, HasSubstr("grid.csv:3: there is a gap"));
   EXPECT_THAT(table.gaps[1].message, HasSubstr("grid.csv:5: there is a gap from 2024-03-13 01:30"));
+}
+
+TEST(IntensityCsv, EndsAreNeverTakenForStartsOrPassedOver) {
+  EXPECT_THAT(error_of("Period ending,g\n2024-03-13 00:30,5\n2024-03-13 01:00,5\n"),
+              HasSubstr("end times"));
+  EXPECT_EQ(
+      table_of("day,from,to,g\n2024-03-13,22:30,23:00,5\n2024-03-13,23:30,00:00,5\n").gaps.size(),
+      1);
 }
 
 TEST(IntensityCsv, SeveralCandidateColumnsMustBeChosenBetween) {

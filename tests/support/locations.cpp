@@ -15,4 +15,8 @@ std::string source_folder() {
   return SOURCE_FOLDER;
 }
 
+std::string cuda_folder() {
+  return CUDA_FOLDER;
+}
+
 }  // namespace wattmark::test

@@ -9,5 +9,6 @@ std::string workload();
 /// Where the stand-ins are built.
 std::string fakes_folder();
 std::string source_folder();
+std::string cuda_folder();
 
 }  // namespace wattmark::test

@@ -1,0 +1,150 @@
+// wattmark-gpu: prints one benchmark's result as JSON. Exits 0, 1 if it failed, 2 on bad usage, or
+// 3 if there is no device to run on.
+
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+
+#include "benchmarks/benchmarks.hpp"
+#include "benchmarks/number_formats.hpp"
+#include "model/run.hpp"
+#include "os/descriptor.hpp"
+#include "text/numbers.hpp"
+#include "text/words.hpp"
+
+namespace wattmark::gpu {
+namespace {
+
+struct Request {
+  std::string benchmark;
+  std::string device = "gpu";
+  std::string backend = "auto";
+  std::vector<std::string> only;
+  std::string precisions = "auto";
+  std::string buffer = "0";
+  std::string kernel = "auto";
+  int worker = -1;
+  Options options;
+};
+
+void declare(CLI::App& app, Request& request) {
+  Options& options = request.options;
+  app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  app.set_version_flag("--version", strf("wattmark-gpu {}", program_version()));
+  app.footer(
+      "Sizes of 0 suit the device. wattmark bench adds the energy.\n\nExample:\n  wattmark-gpu "
+      "gemm --precisions fp32,bf16");
+  app.add_option("benchmark", request.benchmark)
+      ->required()
+      ->check(CLI::IsMember({"gemm", "peak", "memory", "transfer", "burn", "rfi", "devices"}));
+  app.add_option("--device", request.device)->check(CLI::IsMember({"gpu", "cpu"}));
+  app.add_option("--backend", request.backend)->check(CLI::IsMember({"auto", "cuda", "opencl"}));
+  app.add_option("--time", options.time.value, "Seconds, of each timed phase")
+      ->check(CLI::Range(0.0, 1e7));
+  app.add_option("--precisions", request.precisions, "Of fp64,fp32,tf32,fp16,bf16,fp8,int8");
+  app.add_option("--kernel", request.kernel, "For matrix products")
+      ->check(CLI::IsMember({"auto", "portable"}));
+  app.add_option("--order", options.order, "Of the matrices")->check(CLI::Range(0, 32768));
+  app.add_option("--buffer", request.buffer,
+                 "The bytes of a buffer, or of all that burn fills, such as 1G");
+  app.add_option("--memory-share", options.memory_share, "What burn fills of the free memory")
+      ->check(CLI::Range(0.0, 0.98));
+  app.add_option("--items", options.items, "Of peak's kernel")->check(CLI::Range(0, 1 << 24));
+  app.add_option("--rounds", options.rounds, "Of peak's loop")->check(CLI::Range(0, 1 << 16));
+  app.add_option("--width", options.width, "Of the kernels' vectors")
+      ->check(CLI::IsMember({0, 1, 2, 4, 8, 16}));
+  app.add_flag("--gpu-shape", options.has_gpu_shape, "A GPU's tiles and widths, even on a CPU");
+  app.add_option("--worker", request.worker)->group("");
+  app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::Throw)->delimiter(',');
+  app.add_option("--only", request.only, "PCI addresses");
+  app.add_option("--images", options.images, "CHANNELS,TIMES,COUNT for rfi")
+      ->expected(3)
+      ->check(CLI::Range(0, 1 << 15));
+  app.add_option("--tile", options.tile, "ACROSS,DOWN,ROWS,VECTORS,DEPTH")
+      ->expected(5)
+      ->check(CLI::Range(1, 1024));
+}
+
+void settle(Request& request) {
+  Options& options = request.options;
+  options.is_portable = request.kernel == "portable";
+  const std::optional<double> bytes = parse_size(request.buffer);
+  // Kernels count a buffer's words in 32 bits.
+  if (!bytes || *bytes < 0 || (*bytes > 0x1p33 && request.benchmark != "burn"))
+    throw Error("--buffer: '{}' is not a size of up to 8G", request.buffer);
+  if (!options.images.empty() && options.images[0] * options.images[1] == 0)
+    throw Error("--images: an image needs a channel and a time");
+  options.buffer = static_cast<size_t>(*bytes);
+  if (request.precisions == "auto") return;
+  for (const std::string_view name : split(request.precisions, ',')) {
+    const auto* found = std::find(kPrecisionNames.begin(), kPrecisionNames.end(), lower_case(name));
+    const std::vector<std::string> known(kPrecisionNames.begin(), kPrecisionNames.end());
+    if (found == kPrecisionNames.end())
+      throw Error("'{}' is not one of the precisions {}", name, join(known, ", "));
+    options.precisions.push_back(static_cast<Precision>(found - kPrecisionNames.begin()));
+  }
+}
+
+int work(const Request& request) {
+  try {
+    const Devices devices = find_devices(request.device == "cpu", request.backend, request.only);
+    if (static_cast<size_t>(request.worker) >= devices.size()) throw Error("the device has gone");
+    work_at_burn(request.options, *devices[request.worker]);
+    return 0;
+  } catch (const std::exception& error) {
+    write_all(STDOUT_FILENO, strf("error {}\n", error.what()));
+    return 1;
+  }
+}
+
+int run(const Request& request, const std::vector<std::string>& command) {
+  Outcome outcome{"gpu-" + request.benchmark};
+  std::set<std::string> backends;
+  for (auto& device : find_devices(request.device == "cpu", request.backend, request.only)) {
+    backends.insert(device->facts.backend);
+    outcome.members.push_back({std::move(device)});
+  }
+  outcome.parameters = {{"device", request.device},
+                        {"backend", join({backends.begin(), backends.end()}, "+")}};
+  if (request.device == "cpu") {
+    outcome.notices.push_back(
+        {"cpu_device", strf("This ran on the CPU, through OpenCL ({}). It says nothing of any GPU.",
+                            outcome.members[0].device->facts.name)});
+  }
+  const std::map<std::string, void (*)(const Options&, Outcome&)> simple{{"gemm", run_gemm},
+                                                                         {"peak", run_peak},
+                                                                         {"memory", run_memory},
+                                                                         {"transfer", run_transfer},
+                                                                         {"rfi", run_rfi}};
+  if (simple.contains(request.benchmark)) simple.at(request.benchmark)(request.options, outcome);
+  if (request.benchmark == "burn") run_burn(request.options, command, outcome);
+  if (write_all(STDOUT_FILENO, to_json(outcome)) != 0) throw Error("cannot write the result");
+  if (!outcome.failure().empty()) throw Error("{}", outcome.failure());
+  return 0;
+}
+
+}  // namespace
+}  // namespace wattmark::gpu
+
+int main(int argc, char** argv) {
+  using namespace wattmark;
+  int status = 2;
+  try {
+    gpu::Request request;
+    CLI::App app("GPU benchmarks that check their own answers", "wattmark-gpu");
+    gpu::declare(app, request);
+    try {
+      app.parse(argc, argv);
+    } catch (const CLI::Success& asked) {
+      return app.exit(asked);
+    }
+    gpu::settle(request);
+    status = 1;
+    std::vector<std::string> command(argv, argv + argc);
+    command[0] = "/proc/self/exe";
+    return request.worker >= 0 ? gpu::work(request) : gpu::run(request, command);
+  } catch (const std::exception& error) {
+    write_all(STDERR_FILENO, strf("error: {}\n", error.what()));
+    return dynamic_cast<const gpu::Unsupported*>(&error) != nullptr ? 3 : status;
+  }
+}

@@ -1,0 +1,61 @@
+// Points wattmark-gpu at the measured GPUs, and skips it where it would find none to use.
+
+#include <map>
+
+#include "bench/step.hpp"
+#include "model/error.hpp"
+#include "os/filter.hpp"
+
+namespace wattmark {
+namespace {
+
+/// Asked once for a whole suite, since starting a driver takes seconds.
+std::string obstacle_to(const std::vector<std::string>& command) {
+  static std::map<std::vector<std::string>, std::string> known;
+  const auto [entry, is_new] = known.try_emplace(command);
+  try {
+    if (is_new) filter_through(command, "", Seconds(60));
+  } catch (const Error& error) {
+    // Any other failure is the benchmark's to report.
+    const std::string_view words = error.what();
+    for (const char* start : {"no GPU can be used", "OpenCL has no CPU"}) {
+      if (const size_t at = words.find(start); at != std::string_view::npos)
+        entry->second = words.substr(at);
+    }
+  }
+  return entry->second;
+}
+
+class GpuDevicesStep : public Step {
+ public:
+  std::vector<std::string> parameters() const override { return {"device", "backend"}; }
+
+  std::string plan(const std::string& tool, const Machine& machine, Values& values) override {
+    std::vector<std::string> addresses;
+    for (const GpuFacts& gpu : machine.gpus) {
+      if (!gpu.pci_address.empty()) addresses.push_back(gpu.pci_address);
+    }
+    if (values["device"] == "gpu" && machine.gpus.empty())
+      return "no GPU is visible. --set device=cpu runs the same kernels on the CPU";
+    if (values["device"] == "gpu" && !addresses.empty()) only_ = {"--only=" + join(addresses, ",")};
+    Command probe{.arguments = {tool, "devices", "--device", values["device"], "--backend",
+                                values["backend"]}};
+    adjust(probe);
+    return obstacle_to(probe.arguments);
+  }
+
+  void adjust(Command& command) const override {
+    command.arguments.insert(command.arguments.end(), only_.begin(), only_.end());
+  }
+
+ private:
+  std::vector<std::string> only_;
+};
+
+}  // namespace
+
+std::unique_ptr<Step> make_gpu_devices_step() {
+  return std::make_unique<GpuDevicesStep>();
+}
+
+}  // namespace wattmark

@@ -1,0 +1,58 @@
+// The JSON of wattmark-gpu, which gpu/benchmarks/outcome.cpp writes.
+
+#include "formats/record.hpp"
+#include "formats/tool_output.hpp"
+
+namespace wattmark {
+namespace {
+
+void add_metrics(const Record& list, const std::string& gpu, ToolResult& result) {
+  for (const Record& metric : list.children) {
+    const std::string& better = metric["better"].text;
+    result.metrics.push_back({.name = metric["name"].text,
+                              .unit = metric["unit"].text,
+                              .better = better == "higher"  ? Better::higher
+                                        : better == "lower" ? Better::lower
+                                                            : Better::neither,
+                              .value = metric["value"].number(),
+                              .reason = metric["reason"].text,
+                              .gpu = gpu,
+                              .is_diagnostic = metric["diagnostic"].text == "true"});
+  }
+}
+
+ToolResults read(std::string_view text) {
+  ToolResults results;
+  for (const Record& file : json_objects_in(text, "\"wattmark_gpu\"")) {
+    ToolResult& result = results.emplace_back(
+        ToolResult{.benchmark = file["benchmark"].text, .failure = file["failure"].text});
+    result.described.tool.version = file["wattmark_gpu"].text;
+    for (const Record& parameter : file["parameters"].children)
+      result.set(parameter.key, parameter.text);
+    for (const Record& name : file["headline"].children)
+      result.described.headline.push_back(name.text);
+    for (const Record& note : file["notes"].children)
+      result.notices.push_back({note.key, note.text, note.key != "cache_measured"});
+    add_metrics(file["metrics"], "", result);
+    for (const Record& device : file["devices"].children) {
+      if (device["kind"].text != "gpu") continue;
+      const GpuFacts& gpu =
+          result.gpus.emplace_back(GpuFacts{.index = static_cast<int>(result.gpus.size()),
+                                            .uuid = device["uuid"].text,
+                                            .name = device["name"].text,
+                                            .pci_address = device["pci_address"].text});
+      const std::string& id = gpu.uuid.empty() ? gpu.pci_address : gpu.uuid;
+      add_metrics(device["metrics"], id.empty() ? "device" + std::to_string(gpu.index) : id,
+                  result);
+    }
+  }
+  return results;
+}
+
+}  // namespace
+
+ToolReader wattmark_gpu_reader() {
+  return {"wattmark-gpu", R"("wattmark_gpu"\s*:)", read};
+}
+
+}  // namespace wattmark

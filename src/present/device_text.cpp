@@ -1,0 +1,80 @@
+// The tables of the GPU benchmarks.
+
+#include "model/strf.hpp"
+#include "present/quantities.hpp"
+#include "present/summary_text.hpp"
+
+namespace wattmark {
+namespace {
+
+using Kind = Table::Kind;
+
+Table precision_table(const Summary& run) {
+  Table table({{"Precision", Kind::whole_text},
+               {"Speed"},
+               {"Per watt", Kind::number, 6},
+               {"Of peak", Kind::number, 5},
+               {"Peak at its clock", Kind::number, 2},
+               {"Tensor cores", Kind::whole_text, 4},
+               {"Error", Kind::number, 7},
+               {"", Kind::text, 1}});
+  for (const std::string precision : kPrecisionNames) {
+    const auto of = [&](const char* what) { return run.results[strf("{}_{}", precision, what)]; };
+    const std::string* reason = find(run.results.absent, precision + "_flops");
+    if (of("flops") == nullptr && reason == nullptr) continue;
+    const Metric* tensor = of("tensor_cores");
+    const Metric* error = of("error");
+    const Metric* per_watt = of("flops_per_watt");
+    const bool is_rough =
+        per_watt != nullptr && per_watt->source == Source::estimated && run.gpus.empty();
+    table.add({precision, brief(of("flops")), (is_rough ? "~" : "") + brief(per_watt),
+               brief(of("share_of_peak")), brief(of("peak")),
+               tensor == nullptr   ? ""
+               : tensor->value > 0 ? "yes"
+                                   : "no",
+               error != nullptr ? strf("{:.1e}", error->value) : "",
+               reason != nullptr ? printable(*reason) : ""});
+  }
+  return table;
+}
+
+Table card_table(const Summary& run) {
+  std::vector<Table::Column> columns{{"GPU"}, {"UUID", Kind::text, 1}};
+  for (const std::string& name : run.headline)
+    columns.push_back({printable(name), Kind::number, columns.size() == 2 ? 8 : 4});
+  Table table(columns);
+  for (const GpuSummary& gpu : run.gpus) {
+    std::vector<std::string> row{std::to_string(gpu.facts.index), printable(gpu.facts.uuid)};
+    for (const std::string& name : run.headline) row.push_back(brief(gpu.results[name]));
+    if (row.size() > 2 && row[2] != "-") table.add(std::move(row));
+  }
+  return table;
+}
+
+}  // namespace
+
+Named<Table> device_tables(const Summary& run) {
+  Named<Table> tables;
+  if (!run.tool || run.tool->name != "wattmark-gpu" || run.status != Status::ok) return tables;
+  if (Table table = precision_table(run); !table.rows().empty())
+    tables.emplace_back(run.name + ", by precision", table);
+  if (Table table = card_table(run); table.rows().size() > 1)
+    tables.emplace_back(run.name + ", by GPU", table);
+  return tables;
+}
+
+bool is_by_precision(const Summary& run, std::string_view name) {
+  const std::string_view prefix = name.substr(0, name.find('_'));
+  return run.tool && run.tool->name == "wattmark-gpu" &&
+         std::count(kPrecisionNames.begin(), kPrecisionNames.end(), prefix) > 0;
+}
+
+std::string device_text(const Summary& run, const Style& style) {
+  std::string text;
+  for (const auto& [title, table] : device_tables(run))
+    text += strf("\n{}\n{}", style.paint(Tone::strong, shortened(printable(title), style.width)),
+                 table.render(style));
+  return text;
+}
+
+}  // namespace wattmark

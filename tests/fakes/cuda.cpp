@@ -1,0 +1,367 @@
+// Stands in for CUDA's driver and NVRTC, built against their real headers. "Compiling" passes the
+// source on, and PoCL runs it, so the kernels really compute. A device's address is the host's.
+//
+// FAKE_CUDA has words of the form key=value: gpus, capability, driver, memory (MiB), and
+//   fault   flip, nan or skip (of the matrix product); idle (every launch does nothing); launch;
+//           lost; crash; oom
+//   after   how many products, or for oom allocations, go well first
+//   on      the GPU that has the fault
+//   keep    a folder for the sources that were compiled
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <cuda.h>
+#include <nvrtc.h>
+
+#include <array>
+#include <bit>
+#include <chrono>
+#include <cmath>
+#include <csignal>
+#include <cstring>
+#include <fstream>
+#include <map>
+#include <mutex>
+#include <sstream>
+#include <vector>
+
+#include "fakes/cuda_faults.hpp"
+
+struct CUctx_st {
+  int device = 0;
+  int products = 0;
+  int allocations = 0;
+  size_t used = 0;
+  bool is_lost = false;
+};
+struct CUstream_st {
+  CUcontext context;
+};
+struct CUevent_st {
+  std::chrono::steady_clock::time_point time;
+};
+struct _nvrtcProgram {
+  std::string source;
+};
+
+namespace {
+
+struct Block {
+  cl_mem memory;
+  size_t size;
+  CUcontext owner;
+};
+
+struct State {
+  State() {
+    cl_platform_id platform = nullptr;
+    clGetPlatformIDs(1, &platform, nullptr);
+    clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, nullptr);
+    context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
+    queue = clCreateCommandQueue(context, device, 0, nullptr);
+  }
+  cl_device_id device = nullptr;
+  cl_context context;
+  cl_command_queue queue;
+  std::map<CUdeviceptr, Block> blocks;
+  std::array<CUctx_st, 8> contexts;
+  std::recursive_mutex mutex;
+};
+
+State& state() {
+  static State all;
+  return all;
+}
+
+thread_local CUcontext current = nullptr;
+
+size_t memory_size() {
+  return static_cast<size_t>(fake::number("memory", 16)) << 20;
+}
+
+void* on_host(CUdeviceptr address) {
+  return std::bit_cast<void*>(address);
+}
+
+bool has_fault(const char* kind, int count) {
+  return fake::setting("fault") == kind && current->device == fake::number("on", 0) &&
+         count >= fake::number("after", 0);
+}
+
+/// The real driver fails a call whose stream belongs to another context, too.
+CUresult status_of(CUstream stream) {
+  if (current == nullptr || stream == nullptr || stream->context != current)
+    return CUDA_ERROR_INVALID_CONTEXT;
+  return current->is_lost ? CUDA_ERROR_LAUNCH_FAILED : CUDA_SUCCESS;
+}
+
+bool is_allocated(CUdeviceptr address, size_t size, CUcontext owner) {
+  const std::lock_guard lock(state().mutex);
+  auto block = state().blocks.upper_bound(address);
+  return block != state().blocks.begin() && (--block)->second.owner == owner &&
+         address + size <= block->first + block->second.size;
+}
+
+CUresult copy(void* to, const void* from, size_t size, CUdeviceptr address, CUstream stream) {
+  if (!is_allocated(address, size, current)) return CUDA_ERROR_INVALID_VALUE;
+  if (!has_fault("idle", current->products)) std::memcpy(to, from, size);
+  return status_of(stream);
+}
+
+}  // namespace
+
+namespace fake {
+
+std::string setting(const std::string& key) {
+  const char* all = std::getenv("FAKE_CUDA");
+  std::istringstream words(all != nullptr ? all : "");
+  std::string value;
+  for (std::string word; words >> word;) {
+    if (word.starts_with(key + '=')) value = word.substr(key.size() + 1);
+  }
+  return value;
+}
+
+int number(const std::string& key, int otherwise) {
+  return setting(key).empty() ? otherwise : std::stoi(setting(key));
+}
+
+bool make_product(CUstream stream, void* result, const std::function<void()>& multiply) {
+  if (status_of(stream) != CUDA_SUCCESS) return false;
+  const int before = current->products++;
+  if (has_fault("crash", before)) raise(SIGKILL);
+  if (has_fault("lost", before)) current->is_lost = true;
+  if (!has_fault("skip", before) && !has_fault("idle", before)) multiply();
+  auto* words = static_cast<uint32_t*>(result);
+  if (has_fault("flip", before) && before == number("after", 0)) words[37] ^= 1;
+  if (has_fault("nan", before) && (before == number("after", 0) || setting("after").empty()))
+    words[37] = 0x7FC07FC0;
+  return true;
+}
+
+}  // namespace fake
+
+extern "C" {
+
+CUresult cuInit(unsigned) {
+  return CUDA_SUCCESS;
+}
+CUresult cuDriverGetVersion(int* version) {
+  return *version = fake::number("driver", 13000), CUDA_SUCCESS;
+}
+CUresult cuGetErrorString(CUresult code, const char** words) {
+  *words = code == CUDA_ERROR_OUT_OF_MEMORY   ? "out of memory"
+           : code == CUDA_ERROR_LAUNCH_FAILED ? "unspecified launch failure"
+                                              : "refused";
+  return CUDA_SUCCESS;
+}
+CUresult cuDeviceGetCount(int* count) {
+  return *count = fake::number("gpus", 1), CUDA_SUCCESS;
+}
+// CUDA's order is not NVML's.
+CUresult cuDeviceGet(CUdevice* device, int ordinal) {
+  return *device = fake::number("gpus", 1) - 1 - ordinal, CUDA_SUCCESS;
+}
+CUresult cuDeviceGetName(char* name, int size, CUdevice) {
+  return std::snprintf(name, size, "Stand-in GPU"), CUDA_SUCCESS;
+}
+CUresult cuDeviceGetPCIBusId(char* id, int size, CUdevice device) {
+  return std::snprintf(id, size, "0000:%02X:00.0", device + 1), CUDA_SUCCESS;
+}
+CUresult cuDeviceTotalMem_v2(size_t* bytes, CUdevice) {
+  return *bytes = memory_size(), CUDA_SUCCESS;
+}
+CUresult cuDeviceCanAccessPeer(int* can, CUdevice, CUdevice) {
+  return *can = 1, CUDA_SUCCESS;
+}
+CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned) {
+  return peer != current ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+CUresult cuCtxSetCurrent(CUcontext context) {
+  return current = context, CUDA_SUCCESS;
+}
+CUresult cuMemAllocHost_v2(void** memory, size_t size) {
+  return *memory = std::malloc(size), CUDA_SUCCESS;
+}
+CUresult cuMemFreeHost(void* memory) {
+  return std::free(memory), CUDA_SUCCESS;
+}
+CUresult cuStreamCreate(CUstream* stream, unsigned) {
+  return *stream = new CUstream_st{current}, CUDA_SUCCESS;
+}
+CUresult cuStreamSynchronize(CUstream stream) {
+  return status_of(stream);
+}
+CUresult cuStreamWaitEvent(CUstream stream, CUevent, unsigned) {
+  return status_of(stream);
+}
+CUresult cuEventCreate(CUevent* event, unsigned) {
+  return *event = new CUevent_st, CUDA_SUCCESS;
+}
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+  return event->time = std::chrono::steady_clock::now(), status_of(stream);
+}
+CUresult cuEventElapsedTime(float* time, CUevent begin, CUevent end) {
+  return *time = std::chrono::duration<float, std::milli>(end->time - begin->time).count(),
+         CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
+  const auto own = static_cast<unsigned char>(device);
+  const std::array<unsigned char, 16> bytes{
+      0x89, 0x32, 0xf9, static_cast<unsigned char>(0x30 + own), 0, 0, 0x40, 0, 0x80, 0, 0, 0, 0,
+      0,    0,    own};
+  std::memcpy(uuid->bytes, bytes.data(), bytes.size());
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice) {
+  const std::map<CUdevice_attribute, int> all{
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, fake::number("capability", 90) / 10},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, fake::number("capability", 90) % 10},
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 1},
+      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 48 << 10},
+      {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 64 << 10},
+      {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 2619000},
+      {CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 5120}};
+  return all.contains(attribute) ? (*value = all.at(attribute), CUDA_SUCCESS)
+                                 : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
+  *context = &state().contexts.at(device);
+  (*context)->device = device;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemGetInfo_v2(size_t* free, size_t* total) {
+  *total = memory_size();
+  *free = *total - std::min(*total, current->used);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemAlloc_v2(CUdeviceptr* address, size_t size) {
+  const std::lock_guard lock(state().mutex);
+  // cuBLASLt's workspace is not counted, so that the card can be small.
+  const size_t counted = size == size_t{32} << 20 ? 0 : size;
+  if (has_fault("oom", current->allocations++) || current->used + counted > memory_size())
+    return CUDA_ERROR_OUT_OF_MEMORY;
+  current->used += counted;
+  void* memory = std::aligned_alloc(256, (size + 255) / 256 * 256);
+  *address = std::bit_cast<CUdeviceptr>(memory);
+  state().blocks[*address] = {
+      clCreateBuffer(state().context, CL_MEM_USE_HOST_PTR, size, memory, nullptr), counted,
+      current};
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemFree_v2(CUdeviceptr address) {
+  const std::lock_guard lock(state().mutex);
+  const Block block = state().blocks.extract(address).mapped();
+  block.owner->used -= block.size;
+  clReleaseMemObject(block.memory);
+  std::free(on_host(address));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void* from, size_t size, CUstream stream) {
+  return copy(on_host(to), from, size, to, stream);
+}
+CUresult cuMemcpyDtoHAsync_v2(void* to, CUdeviceptr from, size_t size, CUstream stream) {
+  return copy(to, on_host(from), size, from, stream);
+}
+CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext theirs, CUdeviceptr from, CUcontext ours,
+                           size_t size, CUstream stream) {
+  if (!is_allocated(to, size, theirs) || ours != current) return CUDA_ERROR_INVALID_VALUE;
+  return copy(on_host(to), on_host(from), size, from, stream);
+}
+
+CUresult cuModuleLoadData(CUmodule* module, const void* image) {
+  const std::lock_guard lock(state().mutex);
+  const char* source = static_cast<const char*>(image);
+  cl_program program = clCreateProgramWithSource(state().context, 1, &source, nullptr, nullptr);
+  *module = reinterpret_cast<CUmodule>(program);
+  return clBuildProgram(program, 0, nullptr, "-w -cl-kernel-arg-info", nullptr, nullptr) ==
+                 CL_SUCCESS
+             ? CUDA_SUCCESS
+             : CUDA_ERROR_INVALID_IMAGE;
+}
+
+CUresult cuModuleUnload(CUmodule module) {
+  return clReleaseProgram(reinterpret_cast<cl_program>(module)), CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
+  const std::lock_guard lock(state().mutex);
+  *function = reinterpret_cast<CUfunction>(
+      clCreateKernel(reinterpret_cast<cl_program>(module), name, nullptr));
+  return *function != nullptr ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned groups_x, unsigned groups_y, unsigned,
+                        unsigned items_x, unsigned items_y, unsigned, unsigned, CUstream stream,
+                        void** arguments, void**) {
+  const std::lock_guard lock(state().mutex);
+  if (status_of(stream) != CUDA_SUCCESS) return status_of(stream);
+  if (has_fault("launch", current->products) || items_x * items_y > 1024 || groups_y > 65535)
+    return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
+  auto* kernel = reinterpret_cast<cl_kernel>(function);
+  cl_uint count = 0;
+  clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, nullptr);
+  for (cl_uint i = 0; i < count; ++i) {
+    cl_kernel_arg_address_qualifier space = 0;
+    clGetKernelArgInfo(kernel, i, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, nullptr);
+    if (space == CL_KERNEL_ARG_ADDRESS_GLOBAL) {
+      clSetKernelArg(kernel, i, sizeof(cl_mem),
+                     &state().blocks.at(*static_cast<CUdeviceptr*>(arguments[i])).memory);
+    } else {
+      clSetKernelArg(kernel, i, 4, arguments[i]);
+    }
+  }
+  const auto run = [&] {
+    const std::array<size_t, 2> local{items_x, items_y};
+    const std::array<size_t, 2> global{local[0] * groups_x, local[1] * groups_y};
+    clEnqueueNDRangeKernel(state().queue, kernel, 2, nullptr, global.data(), local.data(), 0,
+                           nullptr, nullptr);
+    clFinish(state().queue);
+  };
+  std::array<char, 64> name{};
+  clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, name.size(), name.data(), nullptr);
+  if (name.data() == std::string_view("gemm")) {
+    fake::make_product(stream, on_host(*static_cast<CUdeviceptr*>(arguments[0])), run);
+  } else if (!has_fault("idle", current->products)) {
+    run();
+  }
+  return CUDA_SUCCESS;
+}
+
+nvrtcResult nvrtcCreateProgram(nvrtcProgram* program, const char* source, const char*, int,
+                               const char* const*, const char* const*) {
+  *program = new _nvrtcProgram{source};
+  if (const std::string folder = fake::setting("keep"); !folder.empty() && *source != '\0')
+    std::ofstream(folder + '/' + std::to_string(std::hash<std::string>()(source))) << source;
+  return NVRTC_SUCCESS;
+}
+nvrtcResult nvrtcCompileProgram(nvrtcProgram, int count, const char* const* options) {
+  const bool suits = count == 1 && options[0] == "--gpu-architecture=sm_" +
+                                                     std::to_string(fake::number("capability", 90));
+  return suits ? NVRTC_SUCCESS : NVRTC_ERROR_INVALID_OPTION;
+}
+nvrtcResult nvrtcGetProgramLogSize(nvrtcProgram, size_t* size) {
+  return *size = 1, NVRTC_SUCCESS;
+}
+nvrtcResult nvrtcGetProgramLog(nvrtcProgram, char* log) {
+  return *log = '\0', NVRTC_SUCCESS;
+}
+nvrtcResult nvrtcGetCUBINSize(nvrtcProgram program, size_t* size) {
+  return *size = program->source.size(), NVRTC_SUCCESS;
+}
+nvrtcResult nvrtcGetCUBIN(nvrtcProgram program, char* code) {
+  return program->source.copy(code, std::string::npos), NVRTC_SUCCESS;
+}
+nvrtcResult nvrtcDestroyProgram(nvrtcProgram* program) {
+  delete *program;
+  return NVRTC_SUCCESS;
+}
+
+}  // extern "C"

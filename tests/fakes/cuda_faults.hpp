@@ -1,0 +1,18 @@
+// What the stand-ins for CUDA's driver and for cuBLASLt share.
+#pragma once
+
+#include <cuda.h>
+
+#include <functional>
+#include <string>
+
+namespace fake {
+
+std::string setting(const std::string& key);
+int number(const std::string& key, int otherwise);
+
+/// Calls `multiply`, or not, and spoils its result as FAKE_CUDA asks. False if the stream is not
+/// usable.
+bool make_product(CUstream stream, void* result, const std::function<void()>& multiply);
+
+}  // namespace fake

@@ -1,0 +1,48 @@
+#include "support/gpu_sandbox.hpp"
+
+#include "os/environment.hpp"
+
+namespace wattmark::test {
+
+GpuSandbox::GpuSandbox() {
+  environment["POCL_CACHE_DIR"] =
+      environment_variable("POCL_CACHE_DIR").value_or(fakes_folder() + "/pocl");
+  environment["OCL_ICD_VENDORS"] = "/etc/OpenCL/vendors/pocl.icd";
+  // A toolkit that this machine happens to have is not found.
+  environment["CUDA_HOME"] = path("none");
+  // PoCL's compiler leaks.
+  environment["ASAN_OPTIONS"] += ":detect_leaks=0";
+}
+
+void GpuSandbox::use_cuda(const std::string& settings, const std::vector<std::string>& libraries) {
+  std::filesystem::remove_all(path("lib"));
+  std::filesystem::create_directory(path("lib"));
+  const Path stand_in = Path(fakes_folder()) / "libfake_cuda.so";
+  std::filesystem::create_symlink(stand_in, path("lib/libcuda.so.1"));
+  for (const std::string& name : libraries)
+    std::filesystem::create_symlink(stand_in, path("lib") / name);
+  // An empty file ends the loader's search, which would otherwise go on to this machine's own.
+  for (const char* name :
+       {"libnvrtc.so.12", "libnvrtc.so.13", "libcublasLt.so.12", "libcublasLt.so.13"}) {
+    if (!exists(strf("lib/{}", name))) write(strf("lib/{}", name), "");
+  }
+  environment["LD_LIBRARY_PATH"] = strf("{}:{}/new", path("lib").string(), fakes_folder());
+  environment["FAKE_CUDA"] = settings;
+}
+
+Result GpuSandbox::gpu(const std::string& words, int status) {
+  const Finished finished = sh(strf("wattmark-gpu {} > gpu.json", words));
+  EXPECT_EQ(finished.status, status) << words << '\n' << finished.errors;
+  return show("gpu.json");
+}
+
+std::vector<std::string> GpuSandbox::small_benchmarks() {
+  return {"gemm --order 19 --kernel portable",
+          "peak --items 11 --rounds 2",
+          "memory --buffer 4444",
+          "transfer --buffer 1004",
+          "rfi --images 9,21,3",
+          "burn --order 19 --buffer 4k --kernel portable"};
+}
+
+}  // namespace wattmark::test

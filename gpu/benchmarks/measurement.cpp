@@ -79,7 +79,8 @@ void measure(std::span<Member> members, const std::string& phase, const Kind& ra
     do {
       progress.time += time_batch(*member.device, progress);
       progress.runs += progress.batch;
-    } while (boot_time() < end);
+      // Very little work may fall between two ticks of the timer.
+    } while (boot_time() < end || (progress.time <= Seconds(0) && progress.runs < kLargestBatch));
   });
   mark("other");
   together(true, [&](Member& member, Progress& progress) {

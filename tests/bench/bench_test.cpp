@@ -252,11 +252,12 @@ TEST_F(Bench, OneBadTrialLeavesItWithNoFigure) {
 
 TEST_F(Bench, ListsAndPlansWithoutLeavingAnything) {
   const Result listed(sh("wattmark bench --list --json").output);
-  EXPECT_EQ(listed.size("/benchmarks"), 7U);
+  EXPECT_EQ(listed.size("/benchmarks"), 13U);
   EXPECT_THAT(sh("wattmark bench --list").output,
               HasSubstr("not ready: it needs --set server=HOST"));
   EXPECT_EQ(sh("wattmark bench --dry-run | grep -o '^# [a-z-]*'").output,
-            "# cpu\n# disk-random\n# disk-sequential\n");
+            "# cpu\n# disk-random\n# disk-sequential\n# gpu-gemm\n# gpu-memory\n# gpu-peak\n"
+            "# gpu-transfer\n");
   EXPECT_THAT(sh("wattmark bench --dry-run --set disk-random.depth=8").output,
               ::testing::ContainsRegex("--rw=randrw --bs=4096 --ioengine=libaio --iodepth=8 "
                                        "--size=1073741824 --runtime=60 .*--iodepth=64"));

@@ -61,6 +61,18 @@ void CpuMeter::add(const Reading& reading) {
   }
 }
 
+std::optional<Watts> ZonePowers::add(const Reading& reading, const Zone& zone,
+                                     const Cadence& cadence) {
+  const CounterReading now{reading.time, Joules(reading[Channel::energy])};
+  CounterReading& before = latest_.try_emplace(reading.device, now).first->second;
+  const Seconds step = now.time - before.time;
+  stretch.reset();
+  if (step < Seconds(0.02)) return std::nullopt;
+  stretch = Period{before.time, now.time};
+  const std::optional<Joules> rise = energy_between(std::exchange(before, now), now, zone.range);
+  return rise && !cadence.is_gap(step) ? std::optional(*rise / step) : std::nullopt;
+}
+
 void CpuMeter::add_energy(Counter& counter, CounterReading reading) {
   const std::optional<CounterReading> before = std::exchange(counter.latest, reading);
   const bool moved = !before || before->value != reading.value;

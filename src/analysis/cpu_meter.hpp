@@ -23,6 +23,19 @@ std::optional<Joules> energy_between(CounterReading before, CounterReading after
 /// Counters wrap within minutes, so they are read this often whatever the recording interval.
 inline constexpr Seconds kLongestCpuPeriod{30};
 
+/// Each zone's mean power from one of its readings to the next.
+class ZonePowers {
+ public:
+  /// Nothing after a gap or a reset, or too soon after the last. Requires an energy.
+  std::optional<Watts> add(const Reading& reading, const Zone& zone, const Cadence& cadence);
+
+  /// The time that the latest answer was for, if it was not too soon.
+  std::optional<Period> stretch;
+
+ private:
+  std::map<int, CounterReading> latest_;
+};
+
 class CpuMeter {
  public:
   CpuMeter(const Timeline& timeline, Cadence cadence, const Bins* bins = nullptr);

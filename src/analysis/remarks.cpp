@@ -103,6 +103,20 @@ void on_cpu(const Evidence& evidence, const std::vector<Scope>& trials, Summary&
   }
 }
 
+void on_passed_gpus(Summary& summary) {
+  std::vector<std::string> idle;
+  for (const GpuSummary& gpu : summary.gpus) {
+    const Metric* active = gpu.results["gpu_active_time"];
+    if (active != nullptr && active->value == 0) idle.push_back(std::to_string(gpu.facts.index));
+  }
+  if (!summary.container || idle.empty() || summary.status != Status::ok) return;
+  summary.warnings.push_back(
+      {"gpu_unused", strf("The container was given GPU {} and left {} idle, so it may have used "
+                          "the CPU. Check that "
+                          "nvidia-smi works in the image, or measure fewer with --gpus.",
+                          join(idle, ", "), idle.size() == 1 ? "it" : "them")});
+}
+
 void on_gpu_use(const Evidence& evidence, Summary& summary) {
   const Metric* active = summary.results["gpu_active_time"];
   if (!evidence.described || !evidence.described->claims_gpu ||
@@ -126,6 +140,7 @@ void add_remarks(const Evidence& evidence, const std::vector<Scope>& trials, Sum
   on_trials(evidence, summary);
   add_recorded_remarks(evidence, summary);
   on_gpu_use(evidence, summary);
+  on_passed_gpus(summary);
   add_gpu_remarks(evidence, trials, summary);
   on_cpu(evidence, trials, summary);
   on_reported(evidence, summary);

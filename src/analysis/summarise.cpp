@@ -168,6 +168,7 @@ Summary summarise(const Evidence& evidence, bool is_alive) {
                   .boot_start = header.boot_anchor,
                   .elapsed = evidence.timeline.horizon(),
                   .origin = header.origin,
+                  .container = header.plan.container,
                   .host = header.host,
                   .trials = count_trials(header.plan, trials),
                   .work = header.plan.work,

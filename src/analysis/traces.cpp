@@ -105,19 +105,12 @@ void Traces::add_zone(const Reading& reading) {
   const auto& found = evidence.zones_found;
   if (!found || static_cast<size_t>(reading.device) >= found->zones.size() || !reading.energy())
     return;
-  Reading& before = latest_zone_.try_emplace(reading.device, reading).first->second;
-  const Seconds step = reading.time - before.time;
-  if (step < Seconds(0.02)) return;
-  const std::optional<Joules> rise = energy_between(
-      {before.time, Joules(before[Channel::energy])},
-      {reading.time, Joules(reading[Channel::energy])}, found->zones[reading.device].range);
-  if (rise && !evidence.cadence.is_gap(step)) {
-    zones.try_emplace(reading.device, bucket_)
-        .first->second.add(reading.time, (*rise / step).value);
-  } else {
-    gaps.add(before.time, reading.time);
+  if (const auto power =
+          zone_powers_.add(reading, found->zones[reading.device], evidence.cadence)) {
+    zones.try_emplace(reading.device, bucket_).first->second.add(reading.time, power->value);
+  } else if (const std::optional<Period>& missed = zone_powers_.stretch) {
+    gaps.add(missed->begin, missed->end);
   }
-  before = reading;
 }
 
 void Traces::add_host(const Reading& reading) {

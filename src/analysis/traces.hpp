@@ -85,7 +85,7 @@ class Traces : public JournalSink {
   void add_zone(const Reading& reading);
 
   std::map<int, Reading> latest_gpu_;
-  std::map<int, Reading> latest_zone_;
+  ZonePowers zone_powers_;
   std::optional<Reading> latest_busy_;
   Seconds job_read_;
   double job_time_ = 0;

@@ -38,6 +38,7 @@ class GpuDevicesStep : public Step {
     if (values["device"] == "gpu" && machine.gpus.empty())
       return "no GPU is visible. --set device=cpu runs the same kernels on the CPU";
     if (values["device"] == "gpu" && !addresses.empty()) only_ = {"--only=" + join(addresses, ",")};
+    if (is_in_image) return "";
     Command probe{.arguments = {tool, "devices", "--device", values["device"], "--backend",
                                 values["backend"]}};
     adjust(probe);

@@ -8,6 +8,7 @@
 #include "model/strf.hpp"
 #include "os/environment.hpp"
 #include "sensors/host.hpp"
+#include "text/numbers.hpp"
 
 namespace wattmark {
 namespace {
@@ -19,7 +20,15 @@ class HplInputStep : public Step {
   }
 
   bool can_use(const std::string& tool, const Machine& machine) const override {
-    return tool != "hpl.sh" || machine.nvidia_gpus() > 0;
+    // An image cannot be searched. Without GPUs it is taken to have Debian's hpcc.
+    return tool == "hpl.sh" ? machine.nvidia_gpus() > 0 : !is_in_image || tool == "hpcc";
+  }
+
+  std::vector<std::string> engine_arguments(const Engine& engine) const override {
+    if (tool_ != "hpl.sh" || engine.kind == Engine::Kind::apptainer) return {};
+    // Under podman the container inherits our own limits, and could not raise them.
+    if (engine.kind == Engine::Kind::podman) return {"--ipc=host"};
+    return {"--ipc=host", "--ulimit=memlock=-1", "--ulimit=stack=67108864"};
   }
 
   std::string plan(const std::string& tool, const Machine& machine, Values& values) override {
@@ -45,12 +54,16 @@ class HplInputStep : public Step {
     values.set("n", std::to_string(order_));
     values.set("program", tool);
     if (order_ == 0) return "the free memory is unknown or too small. Give --set n=ORDER";
-    if (uses_mpirun() && !is_installed("mpirun"))
+    if (is_in_image && on_gpus && parse_number(machine.gpus[0].compute_capability).value_or(8) < 8)
+      return strf("NVIDIA's HPL needs an A100 or later, and this is a {}", machine.gpus[0].name);
+    if (uses_mpirun() && !is_in_image && !is_installed("mpirun"))
       return "mpirun is not installed: sudo apt-get install openmpi-bin";
     return "";
   }
 
   void adjust(Command& command) const override {
+    // The same path serves x86-64 and Grace Hopper.
+    if (tool_ == "hpl.sh" && is_in_image) command.arguments[0] = "/workspace/hpl.sh";
     if (tool_ == "hpl.sh") command.arguments.insert(command.arguments.end(), {"--dat", "HPL.dat"});
     if (tool_ != "hpl.sh") command.environment.emplace_back("OMP_NUM_THREADS", "1");
     if (!uses_mpirun()) return;
@@ -60,7 +73,7 @@ class HplInputStep : public Step {
     command.environment.emplace_back("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe");
     if (tool_ == "hpl.sh")
       command.environment.emplace_back("OMPI_MCA_hwloc_base_binding_policy", "none");
-    if (geteuid() != 0) return;
+    if (geteuid() != 0 && !is_in_image) return;
     command.environment.emplace_back("OMPI_ALLOW_RUN_AS_ROOT", "1");
     command.environment.emplace_back("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1");
   }
@@ -78,7 +91,7 @@ class HplInputStep : public Step {
   }
 
   void after_trial(const Path& files, ToolResult&) override {
-    unlink((files / "hpccoutf.txt").c_str());
+    for (const char* name : {"hpccoutf.txt", "hpccoutf.txt.link"}) unlink((files / name).c_str());
   }
 
  private:

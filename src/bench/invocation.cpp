@@ -1,12 +1,11 @@
 #include "bench/invocation.hpp"
 
-#include <unistd.h>
-
-#include <csignal>
+#include <set>
 
 #include "formats/pattern.hpp"
 #include "model/error.hpp"
 #include "os/environment.hpp"
+#include "os/filter.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
@@ -75,28 +74,21 @@ Words fill_all(Words words, const Invocation& made) {
 }
 
 std::string ask_version(Words words) {
-  Ends pipe = make_pipe();
-  const Spawned child = spawn(
-      {.arguments = std::move(words), .output = pipe.theirs.get(), .errors = pipe.theirs.get()});
-  if (child.failure != 0) return "";
-  pipe.theirs.close();
-  if (!reap_within(child.pid, Seconds(5))) {
-    kill(child.pid, SIGKILL);
-    reap_within(child.pid, Seconds(1));
-  }
-  std::string text(4096, '\0');
-  text.resize(wait_until_readable(pipe.ours.get(), Seconds(0))
-                  ? std::max<ssize_t>(read(pipe.ours.get(), text.data(), text.size()), 0)
-                  : 0);
+  const Answer answer = ask_program({.arguments = std::move(words)}, Seconds(5));
+  const std::string text = answer.output + answer.errors;
   return find_in(text, R"((\d+\.\d[\w.+-]*))").text();
 }
 
 void settle_command(const Machine& machine, Invocation& made) {
   const Manifest& manifest = made.manifest;
+  made.image = machine.containers.image.empty() ? manifest.image : machine.containers.image;
+  const bool is_in_image = made.step->is_in_image = !made.image.empty();
   const Words tools = fill_all(manifest.tools, made);
   const auto found = std::find_if(tools.begin(), tools.end(), [&](const std::string& tool) {
-    return (contains(tool, "/") ? is_present(tool) : is_installed(tool)) &&
-           made.step->can_use(tool, machine);
+    const bool is_there = is_in_image           ? !tool.starts_with(own_folder() + '/')
+                          : contains(tool, "/") ? is_present(tool)
+                                                : is_installed(tool);
+    return is_there && made.step->can_use(tool, machine);
   });
   made.tool.name = found != tools.end() ? *found : tools.back();
   if (made.obstacle.empty()) made.obstacle = made.step->plan(made.tool.name, machine, made.values);
@@ -104,7 +96,7 @@ void settle_command(const Machine& machine, Invocation& made) {
     made.obstacle = strf("{} is not installed{}{}", made.tool.name,
                          manifest.install.empty() ? "" : ": ", manifest.install);
   }
-  if (found != tools.end() && !manifest.version_command.empty())
+  if (found != tools.end() && !is_in_image && !manifest.version_command.empty())
     made.tool.version = ask_version(fill_all(manifest.version_command, made));
   const bool is_old =
       !manifest.old_version.empty() && find_in(made.tool.version, manifest.old_version);
@@ -112,6 +104,34 @@ void settle_command(const Machine& machine, Invocation& made) {
   made.step->adjust(made.command);
   for (Efficiency& efficiency : made.manifest.efficiencies)
     efficiency.rate = filled(efficiency.rate, made.values.all);
+}
+
+void settle_container(const Machine& machine, Invocation& made) {
+  ContainerRequest request = machine.containers;
+  request.image = made.image;
+  request.may_pull = request.may_pull && !made.image.starts_with("localhost/");
+  try {
+    made.container = find_container(request);
+  } catch (const Error& error) {
+    if (!machine.containers.image.empty()) throw;
+    made.obstacle =
+        strf("{}{}{}", error.what(),
+             made.manifest.install.empty() ? "" : ". To make it: ", made.manifest.install);
+    return;
+  }
+  Container& container = *made.container;
+  container.gpus = machine.gpus;
+  Words& words = container.request.engine_arguments;
+  const Words wanted = made.step->engine_arguments(container.engine);
+  words.insert(words.begin(), wanted.begin(), wanted.end());
+  std::set<Path> mounts;
+  for (const Parameter& parameter : made.manifest.parameters) {
+    if (parameter.type == "file" || parameter.type == "folder")
+      mounts.insert(made.values[parameter.name]);
+  }
+  if (contains(join(made.manifest.command, " "), "{folder}")) mounts.insert(made.manifest.folder);
+  container.mounts = {mounts.begin(), mounts.end()};
+  made.command.arguments = container.command_for(made.command.arguments);
 }
 
 }  // namespace
@@ -125,6 +145,7 @@ std::vector<Invocation> settle(std::vector<Manifest> manifests, const Words& set
     made.step = make_step(made.manifest.step);
     settle_values(given, is_quick, made);
     settle_command(machine, made);
+    if (!made.image.empty() && made.obstacle.empty()) settle_container(machine, made);
     if (is_quick)
       made.manifest.trials = {.most = std::min(made.manifest.trials.most, 3),
                               .budget = Seconds(4.5)};

@@ -16,7 +16,9 @@ struct Invocation {
   Values values;
   Tool tool;
   Command command;
-  std::string obstacle;  ///< Why it cannot run here, with the remedy.
+  std::string image;
+  std::optional<Container> container;  ///< If the image is at hand.
+  std::string obstacle;                ///< Why it cannot run here, with the remedy.
   bool lacks_input = false;
 };
 

@@ -77,10 +77,12 @@ class Parser {
       });
     }
     for (const char* key : {"name", "command"}) {
-      if (!seen.contains(key)) throw Error("{}:1: {}: it is missing", made_.file, key);
+      const bool is_images = key == std::string_view("command") && seen.contains("image");
+      if (!seen.contains(key) && !is_images)
+        throw Error("{}:1: {}: it is missing", made_.file, key);
     }
     for (const YamlEntry& entry : entries_) blame(entry, [&] { cross_check(entry); });
-    if (made_.tools.empty()) made_.tools = {made_.command[0]};
+    if (made_.tools.empty()) made_.tools = {made_.command.empty() ? made_.name : made_.command[0]};
     return std::move(made_);
   }
 
@@ -98,9 +100,9 @@ class Parser {
     const std::vector<std::string_view> parts = split(entry.key, '.');
     const std::string key(parts[0]);
     one_of("key", key,
-           {"name", "purpose", "duration", "install", "standard", "tools", "step", "parameters",
-            "command", "version", "reader", "metrics", "headline", "phases", "efficiency",
-            "retry_when", "trials", "timeout"});
+           {"name", "purpose", "duration", "install", "standard", "tools", "image", "step",
+            "parameters", "command", "version", "reader", "metrics", "headline", "phases",
+            "efficiency", "retry_when", "trials", "timeout"});
     const bool is_table =
         key == "parameters" || key == "metrics" || key == "phases" || key == "efficiency";
     const size_t depth = is_table ? 3 : key == "version" || key == "trials" ? 2 : 1;
@@ -145,6 +147,7 @@ class Parser {
     if (key == "install") made_.install = scalar(entry);
     if (key == "standard") made_.is_standard = parse_switch(scalar(entry));
     if (key == "tools") made_.tools = list(entry);
+    if (key == "image") made_.image = scalar(entry);
     if (key == "step") made_.step = one_of("step", scalar(entry), step_names());
     if (key == "command") made_.command = list(entry);
     if (key == "reader") made_.reader = one_of("reader", scalar(entry), readers);

@@ -39,6 +39,7 @@ struct Manifest {
   std::string install;
   bool is_standard = false;
   std::vector<std::string> tools;
+  std::string image;
   std::string step;
   std::vector<Parameter> parameters;
   std::vector<std::string> command;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "formats/tool_output.hpp"
+#include "launch/container.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
 
@@ -19,6 +20,7 @@ struct Machine {
   std::vector<GpuFacts> gpus;
   Named<double> resting_power;      ///< Watts, by UUID.
   std::optional<int> interruption;  ///< The signal that cut the survey short.
+  ContainerRequest containers;      ///< Its image, if it has one, is for every benchmark.
 
   int nvidia_gpus() const {
     return static_cast<int>(std::count_if(
@@ -56,6 +58,10 @@ class Step {
   virtual void set_up(const std::function<bool()>& /*is_interrupted*/) {}
   virtual void before_trial(const Path& /*files*/, Command&) {}
   virtual void after_trial(const Path& /*files*/, ToolResult&) {}
+
+  virtual std::vector<std::string> engine_arguments(const Engine&) const { return {}; }
+  /// If so, what this machine has installed does not matter.
+  bool is_in_image = false;
 };
 
 const std::vector<std::string>& step_names();

@@ -1,7 +1,5 @@
 #include "bench/suite.hpp"
 
-#include <cerrno>
-
 #include "measure/results.hpp"
 #include "model/error.hpp"
 #include "os/clock.hpp"
@@ -19,6 +17,7 @@ Plan plan_for(const Invocation& invocation, const Machine& machine, const SuiteO
   Plan plan = options.plan;
   plan.name = plan.benchmark = manifest.name;
   plan.command = invocation.command.arguments;
+  if (invocation.container) plan.container = invocation.container->facts;
   plan.parameters = invocation.values.all;
   plan.efficiencies = manifest.efficiencies;
   plan.resting_power = machine.resting_power;
@@ -88,6 +87,7 @@ class Suite {
       if (is_interrupted()) return std::nullopt;
       BenchmarkTrials trials(invocation, options_.repeat, options_.progress);
       surroundings.hooks = &trials;
+      surroundings.container = invocation.container;
       surroundings.spares_disk = invocation.step->needs_quiet_disk();
       surroundings.shows_status = surroundings.shows_status && !surroundings.spares_disk;
       if (grid_was_late_) surroundings.grid_patience = Seconds(0);
@@ -123,18 +123,12 @@ class Suite {
 }  // namespace
 
 Machine survey_machine(Plan plan, const Path& sysfs, std::optional<Seconds> rest) {
-  std::string scratch = std::filesystem::temp_directory_path() / "wattmark-XXXXXX";
-  if (mkdtemp(scratch.data()) == nullptr)
-    throw Error("cannot make {}: {}", scratch, describe_errno(errno));
-  const auto remove = [](const std::string* folder) {
-    std::error_code ignored;
-    std::filesystem::remove_all(*folder, ignored);
-  };
-  const std::unique_ptr<const std::string, decltype(remove)> cleaner(&scratch, remove);
+  const ScratchFolder scratch("wattmark");
   plan = {.command = {"sleep", strf("{}", rest.value_or(Seconds(0)).value)},
           .interval = Seconds(0.25),
           .gpus = plan.gpus};
-  const Measured measured = measure(plan, {.destination = {.exact = scratch}, .sysfs = sysfs});
+  const Measured measured =
+      measure(plan, {.destination = {.exact = scratch.path()}, .sysfs = sysfs});
   Machine machine{.sysfs = sysfs, .interruption = measured.interruption};
   for (const GpuSummary& gpu : measured.summary.gpus) {
     machine.gpus.push_back(gpu.facts);

@@ -5,6 +5,7 @@
 
 #include "analysis/statistics.hpp"
 #include "measure/supervisor.hpp"
+#include "measure/trial_files.hpp"
 #include "model/error.hpp"
 #include "os/clock.hpp"
 #include "os/mailbox.hpp"
@@ -110,6 +111,17 @@ void BenchmarkTrials::mark_phases(std::string_view line) const {
   }
 }
 
+std::optional<Reported> BenchmarkTrials::score_of(const ToolResult& result,
+                                                  const FinishedTrial& trial) const {
+  auto facts = facts_in(trial.files, invocation_.container.has_value());
+  facts.insert(facts.begin(), result.metrics.begin(), result.metrics.end());
+  for (const auto& fact : facts) {
+    const auto* metric = std::get_if<Reported>(&fact);
+    if (metric != nullptr && metric->name == "score" && metric->value) return *metric;
+  }
+  return std::nullopt;
+}
+
 ToolResult BenchmarkTrials::read(const FinishedTrial& trial) const {
   ToolResult result;
   std::string unreadable;
@@ -140,6 +152,9 @@ ToolResult BenchmarkTrials::read(const FinishedTrial& trial) const {
       unreadable = strf("there is no value for {}: {}", metric.name, metric.reason);
     }
   }
+  if (std::count(described.headline.begin(), described.headline.end(), "score") > 0 &&
+      !score_of(result, trial))
+    unreadable = "there is no score, which is the key 'time' in its metrics.yml";
   if (trial.ending.status == Status::timeout) {
     result.failure = "it did not finish in time. If it is only slow, raise --timeout";
   } else if (result.failure.empty() && trial.ending.status == Status::failed) {
@@ -152,11 +167,12 @@ ToolResult BenchmarkTrials::read(const FinishedTrial& trial) const {
   return result;
 }
 
-void BenchmarkTrials::count(const ToolResult& result, Seconds duration) {
-  seconds_.push_back(duration.value);
+void BenchmarkTrials::count(const ToolResult& result, const FinishedTrial& trial) {
+  seconds_.push_back(trial.duration.value);
   std::vector<std::string> figures;
   for (const std::string& name : result.described.headline) {
-    Reported shown{"wall_time", "s", Better::lower, duration.value};
+    Reported shown{"wall_time", "s", Better::lower, trial.duration.value};
+    if (name == "score") shown = score_of(result, trial).value_or(shown);
     for (const Reported& metric : result.metrics) {
       if (metric.name == name && metric.value) shown = metric;
     }
@@ -175,7 +191,7 @@ Judgement BenchmarkTrials::after_trial(const FinishedTrial& trial) {
     Judgement judgement{.status = Status::ok, .facts = {result.described}};
     judgement.facts.insert(judgement.facts.end(), result.metrics.begin(), result.metrics.end());
     judgement.facts.insert(judgement.facts.end(), result.notices.begin(), result.notices.end());
-    if (!trial.is_warmup) count(result, trial.duration);
+    if (!trial.is_warmup) count(result, trial);
     judgement.wants_another =
         trial.is_warmup || (fixed_count_ ? static_cast<int>(seconds_.size()) < *fixed_count_
                                          : !are_enough(manifest_.trials, headlines_, seconds_));

@@ -33,7 +33,8 @@ class BenchmarkTrials : public TrialHooks {
  private:
   ToolResult read(const FinishedTrial& trial) const;
   void mark_phases(std::string_view line) const;
-  void count(const ToolResult& result, Seconds duration);
+  std::optional<Reported> score_of(const ToolResult& result, const FinishedTrial& trial) const;
+  void count(const ToolResult& result, const FinishedTrial& trial);
 
   Invocation& invocation_;
   const Manifest& manifest_;

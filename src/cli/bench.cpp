@@ -7,6 +7,7 @@
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
+#include "cli/tmux.hpp"
 #include "present/style.hpp"
 
 namespace wattmark {
@@ -53,8 +54,14 @@ int bench(const Arguments& arguments) {
   Plan plan = plan_from(settings, {"bench"});
   plan.metrics.clear();
   plan.work.reset();
+  const bool only_looks = arguments.has("list") || arguments.has("dry-run");
+  ContainerRequest request = container_request_from(settings);
+  request.may_pull = !only_looks && !arguments.operands.empty();
+  if (wants_tmux(arguments) && !only_looks)
+    return run_in_tmux(arguments, plan.name, settings.is_quiet());
   Machine machine = survey_machine(plan, sysfs_from(settings), std::nullopt);
   if (machine.interruption) return 128 + *machine.interruption;
+  machine.containers = request;
   const auto as_is = [](const std::string& text) { return text; };
   std::vector<Invocation> invocations =
       settle(std::move(manifests), settings.all("set", as_is), arguments.has("quick"), machine);
@@ -98,6 +105,12 @@ Subcommand bench_subcommand() {
                option::kTimeout,
                option::kGpus,
                option::kInterval,
+               option::kImage,
+               option::kEngine,
+               option::kEngineArg,
+               option::kImageResults,
+               option::kTmux,
+               option::kDetach,
                option::kJson}),
           .run = bench};
 }

@@ -52,12 +52,14 @@ double parse_share(const std::string& text) {
   return *share;
 }
 
-// These two never repeat their text, which may hold a secret.
+// This never repeats its text, which may hold a secret.
 std::string parse_url(const std::string& text) {
   if (!text.starts_with("https://") && !text.starts_with("http://"))
     throw Error("it must start with https:// or http://");
   return std::string(trim(text));
 }
+
+}  // namespace
 
 std::string parse_token(const std::string& text) {
   const std::string_view token = trim(text);
@@ -65,8 +67,6 @@ std::string parse_token(const std::string& text) {
     throw Error("a token has only printable ASCII characters, and no spaces");
   return std::string(token);
 }
-
-}  // namespace
 
 std::optional<double> pue_from(const Settings& settings) {
   return settings.get("pue", parse_pue);

@@ -20,4 +20,7 @@ GridAccess grid_access_from(const Settings& settings);
 /// `options`, and then those that these functions read.
 std::vector<Option> with_carbon_options(std::vector<Option> options);
 
+/// Its error does not repeat the text.
+std::string parse_token(const std::string& text);
+
 }  // namespace wattmark

@@ -15,8 +15,10 @@ std::string catalogue_text(const std::vector<Invocation>& all, const Style& styl
     std::erase(facts, "");
     if (!text.empty()) text += '\n';
     text += labelled(style, Tone::strong, manifest.name, join(facts, "; "));
-    text += each.obstacle.empty() ? labelled(style, Tone::good, "  ready", "runs " + each.tool.name)
-                                  : labelled(style, Tone::warning, "  not ready", each.obstacle);
+    text += each.obstacle.empty()
+                ? labelled(style, Tone::good, "  ready",
+                           "runs " + (each.image.empty() ? each.tool.name : each.image))
+                : labelled(style, Tone::warning, "  not ready", each.obstacle);
     Table table({{"", Table::Kind::text}, {"", Table::Kind::text, 1}});
     for (const Parameter& parameter : manifest.parameters) {
       const std::string choices =
@@ -33,8 +35,9 @@ std::string catalogue_text(const std::vector<Invocation>& all, const Style& styl
 std::string commands_text(const std::vector<Invocation>& all) {
   std::string text;
   for (const Invocation& each : all) {
-    const std::string remark =
+    std::string remark =
         each.obstacle.empty() ? each.step->remark() : "would be skipped, because " + each.obstacle;
+    if (each.container) remark.insert(0, strf("in {}{}", each.image, remark.empty() ? "" : ", "));
     text += strf("# {}{}{}\n{}\n", each.manifest.name, remark.empty() ? "" : ", ",
                  printable(remark), printable(command_line(each.command)));
   }
@@ -62,6 +65,7 @@ std::string catalogue_json(const std::vector<Invocation>& all) {
     json.key("ready");
     json.truth(each.obstacle.empty());
     if (!each.obstacle.empty()) put("reason", each.obstacle);
+    if (!each.image.empty()) put("image", each.image);
     json.key("parameters");
     json.open('{');
     for (const auto& [name, value] : each.values.all) put(name, value);

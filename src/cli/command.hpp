@@ -25,6 +25,7 @@ struct Option {
 struct Arguments {
   std::map<std::string, std::vector<std::string>, std::less<>> options;
   std::vector<std::string> operands;
+  std::vector<std::string> words;  ///< The whole command line.
 
   bool has(std::string_view option) const { return options.contains(option); }
   /// Empty if it was not given.
@@ -59,9 +60,12 @@ Subcommand import_subcommand();
 Subcommand compare_subcommand();
 Subcommand gate_subcommand();
 Subcommand report_subcommand();
+Subcommand export_subcommand();
 std::vector<Subcommand> baseline_subcommands();
 Subcommand carbon_regions_subcommand();
 Subcommand carbon_fill_subcommand();
 Subcommand carbon_plan_subcommand();
+/// What the program does when it is called by that name.
+Subcommand iris_command();
 
 }  // namespace wattmark

@@ -63,10 +63,12 @@ std::vector<std::string> take_operands(const Subcommand& subcommand,
   return operands;
 }
 
-void check_operands(const Subcommand& subcommand, const std::vector<std::string>& operands) {
+void check_operands(const Subcommand& subcommand, const Arguments& arguments) {
+  const std::vector<std::string>& operands = arguments.operands;
   const bool takes_one =
       subcommand.operands == Operands::one || subcommand.operands == Operands::at_most_one;
-  if (operands.empty() && subcommand.operands != Operands::at_most_one &&
+  const bool image_will_do = subcommand.operands == Operands::command && arguments.has("image");
+  if (operands.empty() && !image_will_do && subcommand.operands != Operands::at_most_one &&
       subcommand.operands != Operands::any) {
     throw Error("{} needs a {}, as in: {}", subcommand.name, subcommand.operand_name,
                 subcommand.example);
@@ -179,7 +181,39 @@ Parsed parse_arguments(const Subcommand& subcommand, std::vector<std::string> wo
     parsed.arguments.options[std::string(options[i].name)] =
         options[i].repeats ? values : std::vector{values.back()};
   }
-  check_operands(subcommand, parsed.arguments.operands);
+  check_operands(subcommand, parsed.arguments);
+  return parsed;
+}
+
+Parsed parse_like_argparse(const Subcommand& program, const std::vector<std::string>& words) {
+  std::vector<Option> options = program.options;
+  options.push_back({"help", "", "Print this help"});
+  Parsed parsed;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    const std::string name = *word == "-h" ? "--help" : word->substr(0, word->find('='));
+    std::vector<Option> found = options;
+    std::erase_if(found, [&](const Option& each) {
+      return name.size() < 3 || !strf("--{}", each.name).starts_with(name);
+    });
+    if (found.size() != 1)
+      throw Error("{} option '{}'. See {} --help", found.empty() ? "unknown" : "ambiguous", name,
+                  program.name);
+    const bool is_joined = contains(*word, "=");
+    if (found[0].placeholder.empty()
+            ? is_joined
+            : !is_joined && (word + 1 == words.end() || word[1].starts_with("--")))
+      throw Error("--{} takes {} value", found[0].name, is_joined ? "no" : "a");
+    parsed.arguments.options[std::string(found[0].name)] = {found[0].placeholder.empty() ? "true"
+                                                            : is_joined
+                                                                ? word->substr(name.size() + 1)
+                                                                : *++word};
+  }
+  if (!parsed.arguments.has("help")) return parsed;
+  std::string lines;
+  for (const Option& option : options)
+    lines += strf("  {:<26}{}\n", strf("--{} {}", option.name, option.placeholder), option.help);
+  parsed.help = strf("{}\n\nUsage: {} [OPTIONS]\n\nOptions:\n{}\nExample:\n  {}\n", program.purpose,
+                     program.name, lines, program.example);
   return parsed;
 }
 

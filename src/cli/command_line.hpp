@@ -29,4 +29,8 @@ struct Parsed {
 /// Throws one line that names the fault.
 Parsed parse_arguments(const Subcommand& subcommand, std::vector<std::string> words);
 
+/// For a program with no operands that replaces one in Python: an option may be shortened to any
+/// start that no other has, and its value may be empty.
+Parsed parse_like_argparse(const Subcommand& program, const std::vector<std::string>& words);
+
 }  // namespace wattmark

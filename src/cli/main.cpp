@@ -1,35 +1,61 @@
 #include "cli/command_line.hpp"
+#include "cli/export.hpp"
 #include "cli/output.hpp"
+#include "launch/tmux.hpp"
 #include "os/descriptor.hpp"
 #include "os/signals.hpp"
+
+namespace wattmark {
+namespace {
+
+std::vector<Subcommand> all_subcommands() {
+  std::vector<Subcommand> all{
+      run_subcommand(),         bench_subcommand(),      mark_subcommand(),
+      show_subcommand(),        list_subcommand(),       watch_subcommand(),
+      import_subcommand(),      compare_subcommand(),    gate_subcommand(),
+      report_subcommand(),      export_subcommand(),     carbon_regions_subcommand(),
+      carbon_fill_subcommand(), carbon_plan_subcommand()};
+  for (Subcommand& each : baseline_subcommands()) all.push_back(std::move(each));
+  return all;
+}
+
+/// `failure_status` follows the command, once that is known.
+int dispatch(const std::vector<std::string>& whole, int& failure_status) {
+  const std::vector<std::string> given(whole.begin() + 1, whole.end());
+  Subcommand chosen = iris_command();
+  Parsed parsed;
+  if (Path(whole[0]).filename() == chosen.name) {
+    parsed = parse_like_argparse(chosen, given);
+  } else {
+    const std::vector<Subcommand> all = all_subcommands();
+    const std::vector<std::string> words = with_name_joined(all, given);
+    const Subcommand* subcommand = find_subcommand(all, words);
+    if (subcommand == nullptr) return print(answer_without_subcommand(all, words)), 0;
+    chosen = *subcommand;
+    failure_status = chosen.failure_status;
+    parsed = parse_arguments(chosen, words);
+  }
+  if (parsed.help) return print(*parsed.help), 0;
+  failure_status = chosen.failure_status;
+  parsed.arguments.words = whole;
+  return chosen.run(parsed.arguments);
+}
+
+}  // namespace
+}  // namespace wattmark
 
 int main(int argc, char** argv) {
   using namespace wattmark;
   reserve_standard_descriptors();
   take_over_signals();
-  int failure_status = exit_status::kBadInput;
+  int status = exit_status::kBadInput;
   try {
-    const std::vector<std::string> given(argv + 1, argv + argc);
-    std::vector<Subcommand> all{
-        run_subcommand(),        bench_subcommand(),          mark_subcommand(),
-        show_subcommand(),       list_subcommand(),           watch_subcommand(),
-        import_subcommand(),     compare_subcommand(),        gate_subcommand(),
-        report_subcommand(),     carbon_regions_subcommand(), carbon_fill_subcommand(),
-        carbon_plan_subcommand()};
-    for (Subcommand& each : baseline_subcommands()) all.push_back(std::move(each));
-    const std::vector<std::string> words = with_name_joined(all, given);
-    const Subcommand* subcommand = find_subcommand(all, words);
-    if (subcommand == nullptr) {
-      print(answer_without_subcommand(all, words));
-      return 0;
-    }
-    failure_status = subcommand->failure_status;
-    const Parsed parsed = parse_arguments(*subcommand, words);
-    if (!parsed.help) return subcommand->run(parsed.arguments);
-    print(*parsed.help);
-    return 0;
+    std::vector<std::string> words(argv, argv + argc);
+    hide_secrets_in_arguments(argc, argv);
+    status = dispatch(enter_pane(std::move(words)), status);
   } catch (const std::exception& error) {
     say_error(error.what());
-    return failure_status;
   }
+  leave_pane(status);
+  return status;
 }

@@ -23,6 +23,15 @@ inline constexpr Option kTimezone{"timezone", "ZONE", "The zone of a file's time
 inline constexpr Option kMetric{"metric", "SPEC",
                                 "NAME:UNIT:higher|lower:REGEX, found in the output", true};
 inline constexpr Option kBaselines{"baselines", "FILE", "Default: wattmark-baselines.json"};
+inline constexpr Option kImage{"image", "IMAGE", "Run inside this container image"};
+inline constexpr Option kEngine{"engine", "NAME",
+                                "docker, podman or apptainer; default: one that works"};
+inline constexpr Option kEngineArg{"engine-arg", "ARG",
+                                   "One more word for the engine, such as --ipc=host", true};
+inline constexpr Option kImageResults{"image-results", "DIR",
+                                      "The container's folder to keep; default /root/results"};
+inline constexpr Option kTmux{"tmux", "", "Go on in tmux if this terminal is lost"};
+inline constexpr Option kDetach{"detach", "", "With --tmux: return at once"};
 inline constexpr Option kLogLevel{"log-level", "LEVEL", "off, error, warn, info, debug or trace"};
 inline constexpr Option kQuiet{"quiet", "", "Print only results and errors"};
 

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 
+#include "launch/tmux.hpp"
 #include "model/error.hpp"
 #include "os/descriptor.hpp"
 #include "present/summary_text.hpp"
@@ -13,6 +14,7 @@
 namespace wattmark {
 
 void print(std::string_view text) {
+  tell_caller(PaneNews::output, text);
   const int failure = write_all(STDOUT_FILENO, text);
   if (failure != 0 && failure != EPIPE)
     throw Error("cannot write the output: {}", describe_errno(failure));
@@ -48,6 +50,7 @@ void write_output(const Path& file, std::string_view content) {
 }
 
 void say(std::string_view text) {
+  tell_caller(PaneNews::errors, text);
   write_all(STDERR_FILENO, text);
 }
 

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <set>
 
+#include "bench/suite.hpp"
 #include "cli/carbon_settings.hpp"
 #include "formats/metric_scanner.hpp"
+#include "launch/tmux.hpp"
 #include "measure/live_status.hpp"
 #include "sensors/gpu_selection.hpp"
 #include "store/baselines.hpp"
@@ -43,7 +45,22 @@ std::string parse_gpus(const std::string& text) {
   return request;
 }
 
-/// The script's name if an interpreter runs one, since every other job would be called "python".
+std::string parse_engine(const std::string& text) {
+  std::string name = lower_case(trim(text));
+  if (name != "docker" && name != "podman" && name != "apptainer")
+    throw Error("'{}' is not docker, podman or apptainer", text);
+  return name;
+}
+
+std::string parse_inside_folder(const std::string& text) {
+  const Path path = Path(text).lexically_normal();
+  if (path.is_relative() || path == "/")
+    throw Error("'{}' is not the whole path of a folder, such as /root/results", text);
+  return text;
+}
+
+}  // namespace
+
 std::string name_for(const std::vector<std::string>& command) {
   std::string program = Path(command[0]).filename().string();
   const bool is_interpreter = program.starts_with("python") || program == "bash" ||
@@ -54,8 +71,6 @@ std::string name_for(const std::vector<std::string>& command) {
   }
   return program.empty() ? "run" : program;
 }
-
-}  // namespace
 
 std::function<int(const std::string&)> count_from(int least, int most) {
   return [least, most](const std::string& text) {
@@ -75,7 +90,9 @@ Plan plan_from(const Settings& settings, std::vector<std::string> command) {
       throw Error("two metrics are called '{}'", pattern.name);
     return pattern;
   };
-  std::string name = settings.text("name", name_for(command));
+  const std::string image = settings.text("image");
+  std::string name =
+      settings.text("name", image.empty() ? name_for(command) : base_name_of_image(image));
   return {.name = std::move(name),
           .command = std::move(command),
           .interval = settings.get("interval", duration_from(10)).value_or(Seconds(1)),
@@ -125,7 +142,36 @@ Surroundings surroundings_from(const Settings& settings) {
   return {.destination = destination_from(settings),
           .sysfs = sysfs_from(settings),
           .shows_status = !settings.is_quiet() && can_show_status(STDERR_FILENO),
-          .grid = grid_access_from(settings)};
+          .grid = grid_access_from(settings),
+          .on_start = [](const Path& run, bool is_shown) {
+            tell_caller(PaneNews::run, is_shown ? run.string() : "");
+          }};
+}
+
+ContainerRequest container_request_from(const Settings& settings) {
+  ContainerRequest request{
+      settings.text("image"), settings.get("engine", parse_engine).value_or(""),
+      settings.all("engine-arg", [](const std::string& word) { return word; })};
+  request.results = settings.get("image-results", parse_inside_folder).value_or(request.results);
+  return request;
+}
+
+void put_in_container(const Settings& settings, bool may_pull, Plan& plan,
+                      Surroundings& surroundings) {
+  ContainerRequest request = container_request_from(settings);
+  request.may_pull = may_pull;
+  if (request.image.empty()) {
+    for (const char* key : {"engine", "engine-arg", "image-results"}) {
+      if (settings.is_option(key)) throw Error("--{} goes with --image", key);
+    }
+    return;
+  }
+  Container& container = surroundings.container.emplace(find_container(request));
+  plan.command = container.command_for(plan.command);
+  plan.container = container.facts;
+  const Machine machine = survey_machine(plan, surroundings.sysfs, std::nullopt);
+  if (machine.interruption) throw Error("interrupted before the container was made");
+  container.gpus = machine.gpus;
 }
 
 Path existing_folder(const std::string& path) {

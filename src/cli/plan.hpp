@@ -8,6 +8,9 @@
 
 namespace wattmark {
 
+/// The script's name if an interpreter runs one, since every other job would be called "python".
+std::string name_for(const std::vector<std::string>& command);
+
 Plan plan_from(const Settings& settings, std::vector<std::string> command);
 
 ImportOptions import_options_from(const Settings& settings, bool with_carbon = true);
@@ -20,6 +23,12 @@ Path baselines_from(const Settings& settings);
 std::function<int(const std::string&)> count_from(int least, int most = 1000000);
 
 Surroundings surroundings_from(const Settings& settings);
+
+ContainerRequest container_request_from(const Settings& settings);
+
+/// If the settings name an image, finds it and the GPUs that it is to be given.
+void put_in_container(const Settings& settings, bool may_pull, Plan& plan,
+                      Surroundings& surroundings);
 
 Destination destination_from(const Settings& settings);
 

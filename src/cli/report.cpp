@@ -1,3 +1,5 @@
+#include "cli/report.hpp"
+
 #include "cli/compare.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
@@ -104,6 +106,11 @@ int report(const Arguments& arguments) {
 }
 
 }  // namespace
+
+std::string png_of_run(const Path& run) {
+  int status = 0;
+  return to_png(page_for(load_sides({std::filesystem::absolute(run)}, {}), {}, true, status));
+}
 
 Subcommand report_subcommand() {
   return {.name = "report",

@@ -1,9 +1,11 @@
 #include <unistd.h>
 
 #include "cli/carbon_settings.hpp"
+#include "cli/export.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
+#include "cli/tmux.hpp"
 #include "measure/supervisor.hpp"
 #include "present/summary_text.hpp"
 
@@ -12,8 +14,12 @@ namespace {
 
 int run(const Arguments& arguments) {
   const Settings settings(arguments);
-  const Plan plan = plan_from(settings, arguments.operands);
-  const Measured measured = measure(plan, surroundings_from(settings));
+  Plan plan = plan_from(settings, arguments.operands);
+  Surroundings surroundings = surroundings_from(settings);
+  surroundings.followers = export_followers(settings);
+  if (wants_tmux(arguments)) return run_in_tmux(arguments, plan.name, settings.is_quiet());
+  put_in_container(settings, true, plan, surroundings);
+  const Measured measured = measure(plan, surroundings);
   if (!measured.launch_failure.empty()) {
     say_error(measured.launch_failure);
   } else if (!settings.is_quiet()) {
@@ -32,7 +38,7 @@ Subcommand run_subcommand() {
           .operands = Subcommand::Operands::command,
           .operand_name = "COMMAND",
           .operand_help = "Runs as it would alone; wattmark exits as it did",
-          .options = with_carbon_options(
+          .options = with_export_options(with_carbon_options(
               {option::kOut,
                option::kName,
                {"repeat", "N", "Trials to count; default 1"},
@@ -41,7 +47,13 @@ Subcommand run_subcommand() {
                option::kMetric,
                {"work", "N:UNIT", "Work done by one trial, such as 50000:image"},
                option::kGpus,
-               option::kInterval}),
+               option::kInterval,
+               option::kImage,
+               option::kEngine,
+               option::kEngineArg,
+               option::kImageResults,
+               option::kTmux,
+               option::kDetach})),
           .run = run,
           .failure_status = 125};
 }

@@ -41,7 +41,15 @@ constexpr auto kKeys = std::to_array<std::string_view>({"results",
                                                         "share",
                                                         "gb-carbon-url",
                                                         "electricitymaps-url",
-                                                        "electricitymaps-token"});
+                                                        "electricitymaps-token",
+                                                        "engine",
+                                                        "engine-arg",
+                                                        "image-results",
+                                                        "influx",
+                                                        "influx-user",
+                                                        "influx-password",
+                                                        "influx-token",
+                                                        "influx-insecure"});
 
 std::string variable_for(std::string_view key) {
   std::string name = "WATTMARK_";
@@ -74,7 +82,8 @@ Settings::Settings(const Arguments& arguments, const std::vector<Path>& files) {
   }
   for (const std::string_view key : kKeys) {
     const std::string variable = variable_for(key);
-    const auto look_up = key.ends_with("-token") ? take_secret_variable : environment_variable;
+    const bool is_secret = key.ends_with("-token") || key.ends_with("-password") || key == "influx";
+    const auto look_up = is_secret ? take_secret_variable : environment_variable;
     const std::string value = look_up(variable.c_str()).value_or("");
     if (!value.empty()) values_[std::string(key)] = {{value}, variable};
   }
@@ -106,7 +115,7 @@ void Settings::read(const Path& file) {
     if (!seen.insert(key).second) throw Error("{}: {} is set twice", place, key);
     if (entry.kind == YamlEntry::Kind::list && key == "gpus") {
       entry.values = {join(entry.values, ",")};
-    } else if (entry.kind == YamlEntry::Kind::list && key != "metric") {
+    } else if (entry.kind == YamlEntry::Kind::list && key != "metric" && key != "engine-arg") {
       throw Error("{}: {} takes one value, not a list", place, key);
     }
     // A key with no value undoes what a more general file set.

@@ -40,6 +40,11 @@ class Facts {
     add("CPU governor", Kind::software, run.host.governor);
     add("virtualisation", Kind::software, run.host.virtualization);
     add("benchmark", Kind::parameter, run.benchmark);
+    if (run.container) {
+      add("image", Kind::software, run.container->image);
+      add("image digest", Kind::software, run.container->digest.substr(0, 19));
+      add("engine", Kind::software, run.container->engine);
+    }
     if (run.tool) {
       add("tool", Kind::software, run.tool->name);
       add("tool version", Kind::software, run.tool->version);

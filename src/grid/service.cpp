@@ -121,11 +121,11 @@ HttpReply Service::request(const std::string& path, Seconds timeout) {
   // A Content-Type header makes the GB service answer 400.
   HttpRequest request{base_url_ + path, {"Accept: application/json"}, timeout, kLargestReply};
   if (!token_.empty()) request.headers.push_back("auth-token: " + token_);
-  HttpReply reply = http_get(request);
+  HttpReply reply = http_send(request);
   const Seconds pause = reply.retry_after.value_or(Seconds(1));
   if (access_.insists && is_busy(reply) && pause <= kLongestPause) {
     sleep_for(pause);
-    reply = http_get(request);
+    reply = http_send(request);
   }
   kLog(LogLevel::info, "asked {} for {}: {}", name_, path,
        reply.status != 0 ? std::to_string(reply.status) : reply.failure);

@@ -25,47 +25,57 @@ std::string explain(const std::string& program, int failure) {
   return "command not found. Give each argument as a word of its own, or use sh -c '...'";
 }
 
+class HostWorkload : public Workload {
+ public:
+  explicit HostWorkload(Command command) : command_(std::move(command)) {}
+
+  void start() override {
+    const Spawned child = spawn(command_);
+    const std::string& program = command_.arguments[0];
+    pid_ = child.pid;
+    if (child.failure == 0) return kLog(LogLevel::debug, "started {} as PID {}", program, pid_);
+    failure_ = strf("cannot run '{}': {}", program, explain(program, child.failure));
+    end_with(child.failure == ENOENT || child.failure == ENOTDIR ? 127 : 126, std::nullopt);
+  }
+
+  /// The command's orphans are our children too.
+  void collect(const Exit& exit) override {
+    ending_.cpu_time = ending_.cpu_time.value_or(Seconds(0)) + exit.cpu_time;
+    ending_.max_rss = std::max(ending_.max_rss.value_or(Bytes(0)), exit.max_rss);
+    if (exit.pid == pid_) end_with(exit.code, exit.signal);
+  }
+
+  bool shares_our_group() const override { return !has_ended() && getpgid(pid_) == getpgrp(); }
+
+  void signal(int number) override {
+    if (has_ended()) return;
+    kLog(LogLevel::info, "passing signal {} on to PID {}", number, pid_);
+    kill(pid_, number);
+  }
+
+  bool signal_all(int number, const std::vector<int>& ours) override {
+    bool any = false;
+    for (const int pid : descendants_of(getpid(), ours)) {
+      const std::optional<ProcessFacts> facts = process_facts(pid);
+      if (facts && !facts->ended && kill(pid, number) == 0) any = true;
+    }
+    return any;
+  }
+
+ private:
+  Command command_;
+};
+
 }  // namespace
 
-Workload::Workload(const Command& command) {
-  const Spawned child = spawn(command);
-  pid_ = child.pid;
-  if (child.failure == 0) {
-    kLog(LogLevel::debug, "started {} as PID {}", command.arguments[0], pid_);
-    return;
-  }
-  failure_ = strf("cannot run '{}': {}", command.arguments[0],
-                  explain(command.arguments[0], child.failure));
-  ending_ = {.status = Status::failed,
-             .exit_code = child.failure == ENOENT || child.failure == ENOTDIR ? 127 : 126};
-}
-
-void Workload::collect(const Exit& exit) {
-  ending_.cpu_time = ending_.cpu_time.value_or(Seconds(0)) + exit.cpu_time;
-  ending_.max_rss = std::max(ending_.max_rss.value_or(Bytes(0)), exit.max_rss);
-  if (exit.pid != pid_) return;
-  ending_.signal = exit.signal;
-  ending_.exit_code = exit.signal ? 128 + *exit.signal : exit.code.value_or(0);
+void Workload::end_with(std::optional<int> code, std::optional<int> signal) {
+  ending_.signal = signal;
+  ending_.exit_code = signal ? 128 + *signal : code.value_or(0);
   ending_.status = ending_.exit_code == 0 ? Status::ok : Status::failed;
 }
 
-bool Workload::shares_our_group() const {
-  return !has_ended() && getpgid(pid_) == getpgrp();
-}
-
-void Workload::signal(int number) const {
-  if (has_ended()) return;
-  kLog(LogLevel::info, "passing signal {} on to PID {}", number, pid_);
-  kill(pid_, number);
-}
-
-bool Workload::signal_all(int number, const std::vector<int>& ours) {
-  bool any = false;
-  for (const int pid : descendants_of(getpid(), ours)) {
-    const std::optional<ProcessFacts> facts = process_facts(pid);
-    if (facts && !facts->ended && kill(pid, number) == 0) any = true;
-  }
-  return any;
+std::unique_ptr<Workload> make_host_workload(Command command) {
+  return std::make_unique<HostWorkload>(std::move(command));
 }
 
 }  // namespace wattmark

@@ -1,9 +1,7 @@
-// One execution of the user's command on this machine.
-//
-// It stays in wattmark's process group and session and keeps its standard input, so the terminal,
-// job control and the batch system treat it as they would if it ran alone.
+// One execution of the user's command.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,31 +13,49 @@ namespace wattmark {
 
 class Workload {
  public:
-  explicit Workload(const Command& command);
+  virtual ~Workload() = default;
 
-  /// Why the command could not be started, as one line. It has then ended already.
+  /// Whether all that comes before the measurement is done.
+  virtual bool is_ready() const { return true; }
+  /// Throws, given what its launcher printed, if it ended before it was ready.
+  virtual void explain_early_end(const std::string& /*complaints*/) const {}
+  virtual void start() = 0;
+
+  /// Why the command could not be started, as one line.
   const std::string& failure() const { return failure_; }
+  /// The root of its processes.
   int pid() const { return pid_; }
   bool has_ended() const { return ending_.exit_code.has_value(); }
-
-  /// Takes note of a child that has ended: the command, or an orphan of it.
-  void collect(const Exit& exit);
-
-  /// Whether a signal to our process group reaches it too.
-  bool shares_our_group() const;
-  void signal(int number) const;
-
-  /// Signals the command and all that it started, which is every descendant of ours but `ours`.
-  /// Returns whether any was alive.
-  static bool signal_all(int number, const std::vector<int>& ours);
-
   /// Exit codes are a shell's: 128 + the signal, 126 if not executable, 127 if not found.
   const TrialEnded& ending() const { return ending_; }
 
- private:
+  /// Takes note of a child of ours that has ended.
+  virtual void collect(const Exit& exit) = 0;
+  /// If this turns readable, call `listen`, which gives the names of new phases.
+  virtual int descriptor() const { return -1; }
+  virtual std::vector<std::string> listen() { return {}; }
+
+  /// Whether a signal to our process group reaches it too.
+  virtual bool shares_our_group() const { return false; }
+  virtual void signal(int number) = 0;
+  /// Signals the command and all that it started, sparing `ours`. Returns whether any was alive.
+  virtual bool signal_all(int number, const std::vector<int>& ours) = 0;
+
+  /// Whether output is still on its way, though the command has ended.
+  virtual bool is_delivering() const { return false; }
+  /// Brings its files home. Returns what went wrong.
+  virtual std::vector<Notice> put_away() { return {}; }
+
+ protected:
+  void end_with(std::optional<int> code, std::optional<int> signal);
+
   int pid_ = -1;
   std::string failure_;
   TrialEnded ending_;
 };
+
+/// It stays in wattmark's process group and session and keeps its standard input, so the terminal,
+/// job control and the batch system treat it as they would if it ran alone.
+std::unique_ptr<Workload> make_host_workload(Command command);
 
 }  // namespace wattmark

@@ -36,10 +36,10 @@ std::optional<GpusFound> found_earlier(const RunFolder& folder) {
 
 }  // namespace
 
-GpuProbe::GpuProbe(const ProbeContext& context)
+GpuProbe::GpuProbe(const ProbeContext& context, const SamplerState& state)
     : Probe(context.folder.gpu_events(), context.folder.gpu_samples(), SampleColumns::for_gpus()),
       context_(context),
-      strangers_(getppid(), shares_host_pids()) {
+      strangers_(getppid(), state.workload_pid, shares_host_pids()) {
   if (context.plan.gpus != "none") {
     drivers_.push_back(open_nvidia());
     const auto& nvidia = drivers_[0]->gpus;

@@ -16,7 +16,7 @@ class GpuProbe : public Probe {
  public:
   /// Finds the GPUs to measure, or those that an earlier sampler of this run found.
   /// Throws if the plan names one that is not there.
-  explicit GpuProbe(const ProbeContext& context);
+  GpuProbe(const ProbeContext& context, const SamplerState& state);
 
   bool has_devices() const override { return !cards_.empty(); }
   Seconds period() const override;

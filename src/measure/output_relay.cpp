@@ -47,6 +47,13 @@ OutputRelay::~OutputRelay() {
   thread_.join();
 }
 
+std::string OutputRelay::early_errors() {
+  const int errors = ends_[1].ours.get();
+  const ssize_t count =
+      wait_until_readable(errors, Seconds(0)) ? read(errors, buffer_.get(), kBlock) : 0;
+  return {buffer_.get(), static_cast<size_t>(std::max<ssize_t>(count, 0))};
+}
+
 void OutputRelay::start() {
   for (Ends& ends : ends_) ends.theirs.close();
   thread_ = std::thread([this] { relay(); });

@@ -36,6 +36,9 @@ class OutputRelay {
   /// What the workload gets as stream 0 or 1: a pseudo-terminal if ours is a terminal.
   int workload_end(size_t stream) const { return ends_.at(stream).theirs.get(); }
 
+  /// Takes what waits on standard error. Only before `start`.
+  std::string early_errors();
+
   /// Call once the workload holds its ends.
   void start();
 

@@ -16,7 +16,10 @@ constexpr Seconds kPatience{1.5};
 Samplers::Samplers(const ProbeContext& context, const Sampler::Report& report)
     : report_(report),
       gpu_(
-          "GPU", [&context](const SamplerState&) { return std::make_unique<GpuProbe>(context); },
+          "GPU",
+          [&context](const SamplerState& state) {
+            return std::make_unique<GpuProbe>(context, state);
+          },
           context.clock, report),
       cpu_(
           "CPU",

@@ -16,7 +16,7 @@ class Samplers {
   /// Returns when both have read their counters, or have had their time. Throws, before the first
   /// trial only, if the plan names a GPU that is not there.
   void read_at_start();
-  void workload_started(int pid) { cpu_.state().workload_pid = pid; }
+  void workload_started(int pid) { gpu_.state().workload_pid = cpu_.state().workload_pid = pid; }
   void follow() { gpu_.state().is_followed = cpu_.state().is_followed = true; }
   void spare_disk() { gpu_.state().spares_disk = cpu_.state().spares_disk = true; }
   void read_at_mark();

@@ -24,9 +24,7 @@ void SignalRelay::take(Workload* workload, OutputRelay& output) {
 
 void SignalRelay::collect_children(Workload* workload) {
   while (const std::optional<Exit> exit = reap(-1)) {
-    if (samplers_.collect(*exit) || (status_ != nullptr && status_->collect(*exit))) continue;
-    if (grid_ != nullptr && grid_->collect(*exit)) continue;
-    if (workload != nullptr) workload->collect(*exit);
+    if (!collect_helper_(*exit) && workload != nullptr) workload->collect(*exit);
   }
 }
 

@@ -7,7 +7,6 @@
 #include <optional>
 
 #include "launch/workload.hpp"
-#include "measure/grid_follower.hpp"
 #include "measure/output_relay.hpp"
 #include "measure/samplers.hpp"
 #include "os/signals.hpp"
@@ -16,9 +15,13 @@ namespace wattmark {
 
 class SignalRelay {
  public:
-  /// `status` and `grid` may be null.
-  SignalRelay(SignalQueue& queue, Samplers& samplers, LiveStatus* status, GridFollower* grid)
-      : queue_(queue), samplers_(samplers), status_(status), grid_(grid) {}
+  /// `status` may be null. `collect_helper` says whether a child that ended was one of our own.
+  SignalRelay(SignalQueue& queue, Samplers& samplers, LiveStatus* status,
+              std::function<bool(const Exit&)> collect_helper)
+      : queue_(queue),
+        samplers_(samplers),
+        status_(status),
+        collect_helper_(std::move(collect_helper)) {}
 
   int descriptor() const { return queue_.descriptor(); }
 
@@ -37,7 +40,7 @@ class SignalRelay {
   SignalQueue& queue_;
   Samplers& samplers_;
   LiveStatus* status_;
-  GridFollower* grid_;
+  std::function<bool(const Exit&)> collect_helper_;
   std::optional<int> interruption_;
 };
 

@@ -15,7 +15,8 @@ std::optional<Event> Strangers::judge(int gpu, int pid, Seconds now) {
   const auto [entry, is_new] = is_settled_.emplace(std::pair(gpu, pid), true);
   if (!is_new && entry->second) return std::nullopt;
   entry->second = true;
-  if (descends_from(pid, supervisor_)) return std::nullopt;
+  if (descends_from(pid, supervisor_) || (root_ > 0 && descends_from(pid, root_)))
+    return std::nullopt;
 
   // /proc may hide other users' processes, and kill still knows of them.
   const std::optional<ProcessFacts> facts = process_facts(pid);

@@ -1,6 +1,7 @@
 // Tells the workload's processes on a GPU from other people's.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <optional>
 
@@ -10,9 +11,10 @@ namespace wattmark {
 
 class Strangers {
  public:
-  /// Whatever descends from `supervisor` is the workload's.
-  Strangers(int supervisor, bool shares_host_pids)
-      : supervisor_(supervisor), shares_host_pids_(shares_host_pids) {}
+  /// Whatever descends from `supervisor` is the workload's, as is whatever descends from `root`,
+  /// which in a container is not our descendant.
+  Strangers(int supervisor, const std::atomic<int>& root, bool shares_host_pids)
+      : supervisor_(supervisor), root_(root), shares_host_pids_(shares_host_pids) {}
 
   /// Something to record, the first time that there is. A PID that cannot be matched to a process
   /// here is never called a stranger.
@@ -20,6 +22,7 @@ class Strangers {
 
  private:
   int supervisor_;
+  const std::atomic<int>& root_;
   bool shares_host_pids_;
   bool has_admitted_doubt_ = false;
   size_t reported_ = 0;

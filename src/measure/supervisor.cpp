@@ -37,6 +37,7 @@ class Supervisor {
   Supervisor(const ProbeContext& context, const RunHeader& header, SignalQueue& signals,
              const Surroundings& surroundings)
       : context_(context),
+        surroundings_(surroundings),
         clock_(context.clock),
         hooks_(surroundings.hooks),
         is_silent_(surroundings.is_silent || hooks_ != nullptr),
@@ -50,9 +51,15 @@ class Supervisor {
         grid_(context.plan.carbon.varies
                   ? std::make_unique<GridFollower>(context.folder, header, surroundings.grid)
                   : nullptr),
-        grid_patience_(surroundings.grid_patience),
-        signals_(signals, samplers_, status_.get(), grid_.get()) {
-    if (status_) samplers_.follow();
+        followers_(surroundings.followers, context.folder, header),
+        signals_(signals, samplers_, status_.get(), [this](const Exit& exit) {
+          return samplers_.collect(exit) || (status_ && status_->collect(exit)) ||
+                 (grid_ && grid_->collect(exit)) || followers_.collect(exit);
+        }) {
+    if (status_ || !surroundings.followers.empty()) samplers_.follow();
+    for (const Notice& notice :
+         surroundings.container ? surroundings.container->notices : std::vector<Notice>())
+      record_.report(notice);
     if (surroundings.spares_disk) samplers_.spare_disk();
   }
 
@@ -76,12 +83,13 @@ class Supervisor {
     if (grid_) grid_->ask_to_finish();
     Seconds cost = samplers_.stop() + (status_ ? status_->stop() : Seconds(0));
     const Seconds ended = clock_.now();
-    if (grid_) cost += grid_->stop(grid_patience_);
+    if (grid_) cost += grid_->stop(surroundings_.grid_patience);
     measured.grid_was_late = grid_ && grid_->was_cut_off();
     record_.report_write_error(samplers_.write_error());
     ending_.monitor_cpu_time = cost + own_cpu_time();
     kLog(LogLevel::info, "the run ended with exit code {}", ending_.exit_code.value_or(0));
     record_.add({ended, ending_});
+    for (const Notice& notice : followers_.finish()) record_.add({ended, notice});
     measured.exit_code = ending_.exit_code.value_or(0);
     measured.interruption = signals_.interruption();
     measured.launch_failure = launch_failure_;
@@ -112,8 +120,13 @@ class Supervisor {
     if (hooks_ != nullptr) hooks_->before_trial(files, command);
     // Each trial reads a file on standard input from the same place.
     if (number > 0 && input_position_ >= 0) lseek(STDIN_FILENO, input_position_, SEEK_SET);
+    const std::unique_ptr<Workload> made = prepare(std::move(command), files, relay);
+    Workload& workload = *made;
+    const WatchedFile outside_metrics(surroundings_.outside_metrics);
     record_.reserve_space();
     samplers_.read_at_start();
+    if (!folder.is_kept() && surroundings_.on_start)
+      surroundings_.on_start(folder.path(), !is_silent_);
     folder.keep();
     signals_.take(nullptr, relay);
     if (signals_.interruption()) {
@@ -122,7 +135,7 @@ class Supervisor {
     }
     record_.add({clock_.now(), TrialStarted{.warmup = number < context_.plan.warmup}});
     const Seconds began = clock_.now();
-    Workload workload(command);
+    workload.start();
     samplers_.workload_started(workload.pid());
     relay.start();
 
@@ -138,9 +151,12 @@ class Supervisor {
     if (hooks_ == nullptr) record_.add({ended, trial});
     kLog(LogLevel::info, "trial {} ended with exit code {}", number + 1,
          trial.exit_code.value_or(0));
-    if (timed_out) kill_what_is_left();
+    if (timed_out) kill_what_is_left(workload);
     samplers_.await_end();
+    await_delivery(workload, relay, timed_out);
     finish_output(relay, timed_out);
+    for (const Notice& notice : workload.put_away()) record_.report(notice);
+    outside_metrics.copy_if_changed(files / "metrics.yml");
     bool wants_another = trial.status <= Status::failed && workload.failure().empty();
     if (hooks_ != nullptr) {
       take_marks(ended);
@@ -163,21 +179,51 @@ class Supervisor {
     return wants_another;
   }
 
+  /// All that is to be outside the measurement.
+  std::unique_ptr<Workload> prepare(Command command, const Path& files, OutputRelay& relay) {
+    std::unique_ptr<Workload> workload =
+        surroundings_.container ? make_container_workload(*surroundings_.container, command, files)
+                                : make_host_workload(std::move(command));
+    while (!workload->is_ready() && !signals_.interruption()) {
+      if (workload->has_ended()) workload->explain_early_end(relay.early_errors());
+      attend(*workload, relay, kCheckPeriod);
+    }
+    return workload;
+  }
+
+  /// Waits for something to happen, and deals with it.
+  void attend(Workload& workload, OutputRelay& relay, Seconds patience) {
+    std::array<pollfd, 3> watched{{{signals_.descriptor(), POLLIN},
+                                   {marks_.descriptor(), POLLIN},
+                                   {workload.descriptor(), POLLIN}}};
+    wait_for_any(watched.data(), watched.size(), patience);
+    if (watched[1].revents != 0) take_marks();
+    for (const std::string& name : workload.listen()) {
+      record_.add({clock_.now(), Marked{name}});
+      samplers_.read_at_mark();
+    }
+    if (watched[0].revents != 0) signals_.take(&workload, relay);
+  }
+
+  void await_delivery(Workload& workload, OutputRelay& relay, bool timed_out) {
+    for (int hurried = 0; workload.is_delivering() && hurried < 50;) {
+      wait_until_readable(signals_.descriptor(), Seconds(0.1));
+      signals_.take(&workload, relay);
+      if (timed_out || signals_.interruption()) ++hurried;
+    }
+  }
+
   /// Returns whether the time ran out.
   bool wait_for(Workload& workload, OutputRelay& relay, Seconds began) {
     Seconds limit = context_.plan.timeout ? began + *context_.plan.timeout : Probe::kNever;
     Seconds check_due = began + kCheckPeriod;
     bool timed_out = false;
     while (!workload.has_ended()) {
-      std::array<pollfd, 2> watched{
-          {{signals_.descriptor(), POLLIN}, {marks_.descriptor(), POLLIN}}};
-      wait_for_any(watched.data(), watched.size(), std::min(limit, check_due) - clock_.now());
-      if (watched[1].revents != 0) take_marks();
-      if (watched[0].revents != 0) signals_.take(&workload, relay);
+      attend(workload, relay, std::min(limit, check_due) - clock_.now());
       const Seconds now = clock_.now();
       if (now >= limit && !workload.has_ended()) {
         if (!timed_out) kill_at_ = now + kGrace;
-        Workload::signal_all(std::exchange(timed_out, true) ? SIGKILL : SIGTERM, helper_pids());
+        workload.signal_all(std::exchange(timed_out, true) ? SIGKILL : SIGTERM, helper_pids());
         limit = now + kGrace;
       }
       if (now >= check_due) {
@@ -189,8 +235,8 @@ class Supervisor {
     return timed_out;
   }
 
-  void kill_what_is_left() {
-    while (Workload::signal_all(clock_.now() < kill_at_ ? 0 : SIGKILL, helper_pids()) &&
+  void kill_what_is_left(Workload& workload) {
+    while (workload.signal_all(clock_.now() < kill_at_ ? 0 : SIGKILL, helper_pids()) &&
            clock_.now() < kill_at_ + Seconds(1)) {
       sleep_for(Seconds(0.02));
     }
@@ -200,6 +246,7 @@ class Supervisor {
     std::vector<int> pids = samplers_.pids();
     if (status_) pids.push_back(status_->pid());
     if (grid_) pids.push_back(grid_->pid());
+    for (const int pid : followers_.pids()) pids.push_back(pid);
     return pids;
   }
 
@@ -241,10 +288,12 @@ class Supervisor {
 
   void record_figures(const Path& files, Seconds time) {
     for (const Reported& found : scanner_.finish()) record_.add({time, found});
-    for (const auto& fact : facts_in(files)) record_.add({time, fact});
+    for (const auto& fact : facts_in(files, context_.plan.container.has_value()))
+      record_.add({time, fact});
   }
 
   const ProbeContext& context_;
+  const Surroundings& surroundings_;
   RunClock clock_;
   TrialHooks* hooks_;
   bool is_silent_;
@@ -255,7 +304,7 @@ class Supervisor {
   std::array<OutputStream, 2> streams_;
   std::unique_ptr<LiveStatus> status_;
   std::unique_ptr<GridFollower> grid_;
-  Seconds grid_patience_;
+  Followers followers_;
   SignalRelay signals_;
   off_t input_position_ = lseek(STDIN_FILENO, 0, SEEK_CUR);
   std::array<size_t, 2> output_taken_{};
@@ -273,7 +322,8 @@ std::string mark_message(const std::string& name, Seconds ago) {
 Measured measure(const Plan& plan, const Surroundings& surroundings) {
   SignalQueue signals(
       {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGTSTP, SIGWINCH});
-  adopt_orphans();
+  // podman waits for its own daemons to vanish, which as our zombies they would not.
+  adopt_orphans(!surroundings.container);
   const RunHeader header{.version = std::string(program_version()),
                          .plan = plan,
                          .host = describe_host(surroundings.sysfs),

@@ -4,6 +4,8 @@
 
 #include <string>
 
+#include "launch/container.hpp"
+#include "measure/followers.hpp"
 #include "measure/grid_follower.hpp"
 #include "measure/trial_hooks.hpp"
 #include "model/summary.hpp"
@@ -23,6 +25,11 @@ struct Surroundings {
   bool is_silent = false;    ///< The command gets no input, and its output is only saved.
   GridAccess grid;
   Seconds grid_patience = kGridPatience;
+  std::optional<Container> container;
+  std::vector<Follower> followers;
+  Path outside_metrics;  ///< A metrics.yml that is taken if the command writes it.
+  /// Told of the run's folder once it is sure to stay, and whether the output is being shown.
+  std::function<void(const Path&, bool)> on_start;
 };
 
 struct Measured {

@@ -16,9 +16,9 @@ Path make_files_folder(const RunFolder& run, const Plan& plan, int number) {
   return files;
 }
 
-std::vector<decltype(Event::what)> facts_in(const Path& files) {
-  for (const char* name : {"metrics.yml", "metrics.yaml"}) {
-    if (!is_present(files / name)) continue;
+std::vector<decltype(Event::what)> facts_in(const Path& files, bool has_results) {
+  for (const char* name : {"metrics.yml", "metrics.yaml", "results/metrics.yml"}) {
+    if (!is_present(files / name) || (Path(name).has_parent_path() && !has_results)) continue;
     try {
       const std::vector<Reported> found =
           read_metrics_yml(read_file(files / name, size_t{1} << 20));
@@ -30,6 +30,16 @@ std::vector<decltype(Event::what)> facts_in(const Path& files) {
     }
   }
   return {};
+}
+
+std::filesystem::file_time_type WatchedFile::written() const {
+  std::error_code ignored;
+  return path_.empty() ? std::filesystem::file_time_type() : last_write_time(path_, ignored);
+}
+
+void WatchedFile::copy_if_changed(const Path& to) const {
+  std::error_code ignored;
+  if (written() != before_) copy_file(path_, to, ignored);
 }
 
 std::string new_output(const Path& log, size_t& taken) {

@@ -40,6 +40,14 @@ struct Efficiency {
   bool is_per_watt = false;  ///< The rate over the power. If not, the power over the rate.
 };
 
+/// What a run in a container ran in.
+struct ImageFacts {
+  std::string image;
+  std::string engine;
+  std::string digest;  ///< Of the registry's manifest, of a local image, or of apptainer's file.
+  std::vector<std::string> options;  ///< The engine's, without their values, which may be secret.
+};
+
 struct Plan {
   std::string name;
   std::vector<std::string> command;
@@ -52,6 +60,7 @@ struct Plan {
   std::string gpus;  ///< As `--gpus` takes it; empty for those that the workload can see.
   CarbonSource carbon;
   Costing costing;
+  std::optional<ImageFacts> container;
 
   std::string benchmark;  ///< Empty for a plain command, which has none of what follows.
   Named<std::string> parameters;

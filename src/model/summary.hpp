@@ -70,6 +70,7 @@ struct Summary {
   Seconds boot_start;
   Seconds elapsed;  ///< From the anchor to the last thing recorded.
   std::optional<Origin> origin;
+  std::optional<ImageFacts> container;
   std::string benchmark;
   std::optional<Tool> tool;
   Named<std::string> parameters;

@@ -5,8 +5,17 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <map>
 
 namespace wattmark {
+namespace {
+
+std::map<std::string, std::string>& secrets() {
+  static std::map<std::string, std::string> taken;
+  return taken;
+}
+
+}  // namespace
 
 std::optional<std::string> environment_variable(const char* name) {
   const char* value = std::getenv(name);
@@ -15,12 +24,20 @@ std::optional<std::string> environment_variable(const char* name) {
 }
 
 std::optional<std::string> take_secret_variable(const char* name) {
-  char* const value = std::getenv(name);
-  if (value == nullptr) return std::nullopt;
-  std::string secret = value;
-  std::memset(value, 0, secret.size());
-  unsetenv(name);
-  return secret;
+  if (char* const value = std::getenv(name)) {
+    secrets()[name] = value;
+    std::memset(value, 0, std::strlen(value));
+    unsetenv(name);
+  }
+  const auto found = secrets().find(name);
+  return found != secrets().end() ? std::optional(found->second) : std::nullopt;
+}
+
+std::vector<std::string> whole_environment() {
+  std::vector<std::string> all;
+  for (char** entry = environ; *entry != nullptr; ++entry) all.emplace_back(*entry);
+  for (const auto& [name, value] : secrets()) all.emplace_back(name).append("=").append(value);
+  return all;
 }
 
 std::optional<std::string> user_folder(const char* variable, const char* under_home) {
@@ -31,9 +48,13 @@ std::optional<std::string> user_folder(const char* variable, const char* under_h
   return home + '/' + under_home;
 }
 
-std::string own_folder() {
+std::string own_program() {
   std::error_code ignored;
-  return std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path().string();
+  return std::filesystem::read_symlink("/proc/self/exe", ignored).string();
+}
+
+std::string own_folder() {
+  return std::filesystem::path(own_program()).parent_path().string();
 }
 
 bool is_installed(const std::string& program) {

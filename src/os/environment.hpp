@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace wattmark {
 
@@ -11,9 +12,13 @@ std::optional<std::string> environment_variable(const char* name);
 /// Reads a variable and wipes it, so that neither a child nor `ps e` sees it.
 std::optional<std::string> take_secret_variable(const char* name);
 
+/// Every variable as NAME=VALUE, with the secrets that have been taken.
+std::vector<std::string> whole_environment();
+
 /// The folder that an XDG variable names, or else that one under the home folder.
 std::optional<std::string> user_folder(const char* variable, const char* under_home);
 
+std::string own_program();
 /// The folder that holds this program.
 std::string own_folder();
 

@@ -157,6 +157,24 @@ bool is_folder(const Path& path) {
   return std::filesystem::is_directory(path, ignored);
 }
 
+ScratchFolder::ScratchFolder(const std::string& prefix) {
+  std::string name = parent() / (prefix + "-XXXXXX");
+  if (mkdtemp(name.data()) == nullptr)
+    throw Error("cannot make a folder in {}: {}", parent().string(), describe_errno(errno));
+  path_ = name;
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+Path ScratchFolder::parent() {
+  std::error_code failure;
+  const Path folder = std::filesystem::temp_directory_path(failure);
+  return failure ? "/tmp" : std::filesystem::absolute(folder);
+}
+
 AppendFile::AppendFile(const Path& path)
     : file_(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) {
   if (file_) {

@@ -46,6 +46,23 @@ std::vector<std::string> names_in(const Path& folder);
 bool is_present(const Path& path);
 bool is_folder(const Path& path);
 
+/// A private folder for temporary files, which goes with this object.
+class ScratchFolder {
+ public:
+  /// Its name starts with `prefix`. Throws if it cannot be made.
+  explicit ScratchFolder(const std::string& prefix);
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  /// TMPDIR if that is a folder, and otherwise /tmp.
+  static Path parent();
+  const Path& path() const { return path_; }
+
+ private:
+  Path path_;
+};
+
 /// A file that one writer adds whole records to.
 class AppendFile {
  public:

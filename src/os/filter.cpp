@@ -20,34 +20,36 @@ std::string content_of(const Descriptor& file) {
 
 }  // namespace
 
-std::string filter_through(const std::vector<std::string>& program, std::string_view input,
-                           Seconds patience) {
+Answer ask_program(Command command, Seconds patience, std::string_view input) {
   // Files in memory, unlike pipes, never fill.
   const Descriptor in(memfd_create("input", MFD_CLOEXEC));
   const Descriptor out(memfd_create("output", MFD_CLOEXEC));
   const Descriptor errors(memfd_create("errors", MFD_CLOEXEC));
-  int failure = write_all(in.get(), input);
+  Spawned child{.failure = write_all(in.get(), input)};
   lseek(in.get(), 0, SEEK_SET);
-  Spawned child;
-  if (failure == 0) {
-    child = spawn({.arguments = program,
-                   .input = in.get(),
-                   .output = out.get(),
-                   .errors = errors.get(),
-                   .ends_with_us = true});
-    failure = child.failure;
-  }
-  if (failure != 0) throw Error("cannot run {}: {}", program[0], describe_errno(failure));
+  command.input = in.get();
+  if (command.output < 0) command.output = out.get();
+  if (command.errors < 0) command.errors = errors.get();
+  command.ends_with_us = command.has_own_session = true;
+  if (child.failure == 0) child = spawn(command);
+  if (child.failure != 0) return {.errors = "it cannot be run: " + describe_errno(child.failure)};
   const std::optional<Exit> exit = reap_within(child.pid, patience);
-  if (!exit) {
-    kill(child.pid, SIGKILL);
-    reap_within(child.pid, Seconds(1));
-    throw Error("{} did not finish in {} s", program[0], patience.value);
-  }
-  if (exit->code == 0) return content_of(out);
-  std::string words = content_of(errors);
-  words.erase(words.find_last_not_of(" \n") + 1);
-  throw Error("{} failed: {}", program[0], words.substr(words.rfind('\n') + 1));
+  if (exit) return {exit->code == 0, content_of(out), content_of(errors)};
+  kill(child.pid, SIGKILL);
+  reap_within(child.pid, Seconds(1));
+  return {.errors = strf("it did not finish in {} s", patience.value)};
+}
+
+std::string last_line(std::string text) {
+  text.erase(text.find_last_not_of(" \r\n") + 1);
+  return text.substr(text.rfind('\n') + 1);
+}
+
+std::string filter_through(const std::vector<std::string>& program, std::string_view input,
+                           Seconds patience) {
+  Answer answer = ask_program({.arguments = program}, patience, input);
+  if (!answer.succeeded) throw Error("{} failed: {}", program[0], last_line(answer.errors));
+  return std::move(answer.output);
 }
 
 }  // namespace wattmark

@@ -4,9 +4,21 @@
 #include <string_view>
 #include <vector>
 
-#include "model/units.hpp"
+#include "os/process.hpp"
 
 namespace wattmark {
+
+struct Answer {
+  bool succeeded = false;
+  std::string output;
+  std::string errors;  ///< Or why it could not be run, or that it overran.
+};
+
+/// Runs a program to its end, out of reach of the terminal's keys.
+Answer ask_program(Command command, Seconds patience, std::string_view input = "");
+
+/// The last line that has anything on it.
+std::string last_line(std::string text);
 
 /// What a program prints, given that input. Throws, with its last words, if it fails or overruns.
 std::string filter_through(const std::vector<std::string>& program, std::string_view input,

@@ -63,7 +63,7 @@ std::string explain(const Curl& curl, CURLcode code, const HttpRequest& request)
 
 }  // namespace
 
-HttpReply http_get(const HttpRequest& request) {
+HttpReply http_send(const HttpRequest& request) {
   static const Curl curl;
   const std::unique_ptr<CURL, void (*)(CURL*)> session(curl.init != nullptr ? curl.init() : nullptr,
                                                        curl.clean_up);
@@ -87,6 +87,18 @@ HttpReply http_get(const HttpRequest& request) {
 #endif
   set(CURLOPT_WRITEFUNCTION, &Receiver::take);
   set(CURLOPT_WRITEDATA, &receiver);
+  if (!request.body.empty()) {
+    set(CURLOPT_POSTFIELDSIZE, static_cast<long>(request.body.size()));
+    set(CURLOPT_POSTFIELDS, request.body.data());
+  }
+  if (!request.user.empty() || !request.password.empty()) {
+    set(CURLOPT_USERNAME, request.user.c_str());
+    set(CURLOPT_PASSWORD, request.password.c_str());
+  }
+  if (!request.checks_certificate) {
+    set(CURLOPT_SSL_VERIFYPEER, 0L);
+    set(CURLOPT_SSL_VERIFYHOST, 0L);
+  }
   // The curl program reads these, and the library does not.
   for (const char* variable : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
     const std::string file = environment_variable(variable).value_or("");
@@ -102,6 +114,15 @@ HttpReply http_get(const HttpRequest& request) {
   if (curl.get(session.get(), CURLINFO_RETRY_AFTER, &wait) == CURLE_OK && wait > 0)
     reply.retry_after = Seconds(static_cast<double>(wait));
   return reply;
+}
+
+std::string without_secrets(std::string url) {
+  const size_t host = url.find("//") == std::string::npos ? 0 : url.find("//") + 2;
+  if (const size_t at = url.rfind('@'); at != std::string::npos && at >= host) {
+    // An '@' in the query is part of a password there.
+    if (url.find('?') > at) url.erase(host, at + 1 - host);
+  }
+  return url.substr(0, url.find('?'));
 }
 
 bool keeps_secrets(const std::string& url) {

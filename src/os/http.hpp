@@ -15,6 +15,10 @@ struct HttpRequest {
   std::vector<std::string> headers;
   Seconds timeout;
   size_t largest_reply = 0;  ///< In bytes, once unpacked.
+  std::string body;          ///< If there is one, it is posted.
+  std::string user;          ///< For basic authentication.
+  std::string password;
+  bool checks_certificate = true;
 };
 
 struct HttpReply {
@@ -24,8 +28,11 @@ struct HttpReply {
   std::string failure;  ///< Why there is no answer.
 };
 
-/// Checks certificates. Follows no redirection, which could carry a header to another host.
-HttpReply http_get(const HttpRequest& request);
+/// Follows no redirection, which could carry a header to another host.
+HttpReply http_send(const HttpRequest& request);
+
+/// Without a user, a password or a query, so that it can be shown.
+std::string without_secrets(std::string url);
 
 /// Whether what is sent there is encrypted, or never leaves this machine.
 bool keeps_secrets(const std::string& url);

@@ -1,5 +1,6 @@
 #include "os/mailbox.hpp"
 
+#include <fcntl.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -51,6 +52,10 @@ std::optional<std::string> Mailbox::next() {
 }
 
 int post(std::string_view address, std::string_view message) {
+  if (address.starts_with('/')) {
+    const Descriptor pipe(open(std::string(address).c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
+    return pipe ? write_all(pipe.get(), strf("mark {}", message) + '\0') : errno;
+  }
   const size_t colon = address.find(':');
   if (colon == std::string_view::npos) return EINVAL;
   const Descriptor sender(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));

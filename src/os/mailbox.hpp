@@ -32,7 +32,7 @@ class Mailbox {
   Descriptor socket_;
 };
 
-/// Returns 0 or an errno.
+/// Returns 0 or an errno. Inside a container the address is the path of a named pipe.
 int post(std::string_view address, std::string_view message);
 
 }  // namespace wattmark

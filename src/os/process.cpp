@@ -79,6 +79,7 @@ Spawned spawn(const Command& command) {
     if (command.input >= 0) dup2(command.input, STDIN_FILENO);
     if (command.output >= 0) dup2(command.output, STDOUT_FILENO);
     if (command.errors >= 0) dup2(command.errors, STDERR_FILENO);
+    if (command.has_own_session) setsid();
     if (command.ends_with_us) prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (const auto& [name, value] : command.environment) setenv(name.c_str(), value.c_str(), 1);
     restore_original_signals();
@@ -139,8 +140,8 @@ std::optional<Exit> reap_within(int pid, Seconds patience) {
   }
 }
 
-void adopt_orphans() {
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
+void adopt_orphans(bool adopts) {
+  prctl(PR_SET_CHILD_SUBREAPER, adopts ? 1 : 0);
 }
 
 Seconds own_cpu_time() {

@@ -20,6 +20,8 @@ struct Command {
   int errors = -1;
   std::string folder;  ///< To run in; empty for ours.
   bool ends_with_us = false;
+  bool has_own_session =
+      false;  ///< Then no key at the terminal, and no signal to our group, reaches it.
 };
 
 struct Spawned {
@@ -50,7 +52,7 @@ std::optional<Exit> reap(int pid);
 std::optional<Exit> reap_within(int pid, Seconds patience);
 
 /// Makes descendants whose parents end our children, so that they can still be found and counted.
-void adopt_orphans();
+void adopt_orphans(bool adopts = true);
 
 Seconds own_cpu_time();
 

@@ -245,6 +245,8 @@ std::vector<std::string> circumstances_of(const Summary& run) {
   }
   if (trials.warmup > 0) facts.push_back(counted(trials.warmup, "warm-up"));
   if (!run.host.name.empty()) facts.push_back("on " + printable(run.host.name));
+  if (run.container)
+    facts.push_back(printable(strf("in {} under {}", run.container->image, run.container->engine)));
   if (run.tool)
     facts.push_back(printable(strf("by {}{}{}", run.tool->name,
                                    run.tool->version.empty() ? "" : " ", run.tool->version)));

@@ -32,6 +32,7 @@ void fields(auto& io, Plan& x) {
   io("gpus", x.gpus, kSparse);
   io("carbon_source", x.carbon);
   io("costing", x.costing);
+  io("container", x.container);
   io("benchmark", x.benchmark, kSparse);
   io("parameters", x.parameters, kSparse);
   io("efficiencies", x.efficiencies, kSparse);

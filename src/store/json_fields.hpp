@@ -132,6 +132,13 @@ void fields(auto& io, Remark& x) {
   io("message", x.message);
 }
 
+void fields(auto& io, ImageFacts& x) {
+  io("image", x.image);
+  io("engine", x.engine);
+  io("digest", x.digest, kSparse);
+  io("options", x.options, kSparse);
+}
+
 void fields(auto& io, Origin& x) {
   io("file", x.file);
   io("kind", x.kind);

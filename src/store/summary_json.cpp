@@ -85,6 +85,7 @@ void fields(auto& io, Summary& x) {
   io("boot_start", x.boot_start);
   io("elapsed", x.elapsed);
   io("origin", x.origin);
+  io("container", x.container);
   io("benchmark", x.benchmark, kSparse);
   io("tool", x.tool);
   io("parameters", x.parameters, kSparse);

@@ -27,6 +27,10 @@ Sandbox::Sandbox() {
                  // Nothing listens there, so no test can reach a real service by mistake.
                  {"WATTMARK_GB_CARBON_URL", "http://127.0.0.1:1"},
                  {"WATTMARK_ELECTRICITYMAPS_URL", "http://127.0.0.1:1"},
+                 // Nor the machine's own container engine or tmux.
+                 {"WATTMARK_ENGINE", "docker"},
+                 {"DOCKER_HOST", strf("unix://{}/api", folder_.string())},
+                 {"TMUX_TMPDIR", folder_},
                  // On a machine that has GPUs, only the tests that ask for one see any.
                  {"CUDA_VISIBLE_DEVICES", ""}};
   for (const char* variable : {"ASAN_OPTIONS", "UBSAN_OPTIONS"}) {
@@ -64,8 +68,11 @@ int Sandbox::start(const std::string& script) {
 }
 
 Finished Sandbox::wait_for(int pid) {
-  int status = 0;
-  waitpid(pid, &status, 0);
+  // Orphans are collected meanwhile, as init would.
+  for (int ended = 0, how = 0; !statuses_.contains(pid) && (ended = wait(&how)) > 0;) {
+    if (started_.contains(ended)) statuses_[ended] = how;
+  }
+  const int status = statuses_.at(pid);
   const auto& [capture, began] = started_.at(pid);
   return {WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
           read(capture + ".out"), read(capture + ".err"), (boot_time() - began).value};

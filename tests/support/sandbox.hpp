@@ -72,6 +72,7 @@ class Sandbox : public ::testing::Test {
  private:
   Path folder_;
   std::map<int, std::pair<std::string, Seconds>> started_;
+  std::map<int, int> statuses_;
 };
 
 /// Other people's recordings, which are not part of the project. Empty if they are not at hand.

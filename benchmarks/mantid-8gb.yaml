@@ -1,0 +1,8 @@
+name: mantid-8gb
+purpose: Mantid Imaging's reconstruction of a 8 GB tomogram
+duration: minutes
+install: scripts/build-images mantid-8gb
+image: localhost/wattmark/mantid-8gb
+headline: score
+trials: {budget: 30m}
+timeout: 6h

@@ -1,0 +1,187 @@
+// iris-gpubench's command line and files, as a front over `run`.
+
+#include "exports/iris.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "cli/export.hpp"
+#include "cli/output.hpp"
+#include "cli/plan.hpp"
+#include "cli/report.hpp"
+#include "cli/tmux.hpp"
+#include "formats/pattern.hpp"
+#include "grid/gb_regions.hpp"
+#include "os/clock.hpp"
+#include "os/environment.hpp"
+#include "present/quantities.hpp"
+#include "present/summary_text.hpp"
+#include "store/journal_reader.hpp"
+#include "text/numbers.hpp"
+#include "text/words.hpp"
+
+namespace wattmark {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kFolder = "iris-gpubench-results";
+
+/// Held open, so that if another copy moves it aside our files still end up together.
+class ResultsFolder {
+ public:
+  /// Moves an earlier one aside.
+  void make() {
+    std::error_code failure;
+    while (!fs::create_directory(kFolder, failure)) {
+      std::string aside = strf("{}.{}", kFolder, local_date(unix_time(), "%Y%m%d-%H%M%S"));
+      while (exists(fs::symlink_status(aside))) aside += '+';
+      if (rename(kFolder, aside.c_str()) != 0)
+        return say_error(strf("cannot make {}: {}", kFolder, describe_errno(errno)));
+      say_note("The earlier results are now in " + aside);
+    }
+    folder_ = Descriptor(open(kFolder, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  }
+
+  bool is_made() const { return static_cast<bool>(folder_); }
+  Path path() const { return fs::read_symlink(strf("/proc/self/fd/{}", folder_.get())); }
+
+ private:
+  Descriptor folder_;
+};
+
+/// As `run`'s options. Throws on a bad value.
+Arguments translated(const Arguments& given) {
+  const std::string interval = given.has("interval") ? given.value("interval") : "5";
+  if (parse_count(interval).value_or(0) <= 0)
+    throw Error("--interval must be a positive number of seconds");
+  const std::string region =
+      given.has("carbon_region") ? given.value("carbon_region") : "South England";
+  if (!gb_region_id(region))
+    throw Error("'{}' is not a carbon region. They are: {}", region,
+                join({kGbRegions.begin(), kGbRegions.end()}, ", "));
+  Arguments made{.options = {{"interval", {interval}},
+                             {"carbon", {"gb:" + region}},
+                             {"repeat", {"1"}},
+                             {"warmup", {"0"}}},
+                 .words = given.words};
+  if (given.has("benchmark_image")) {
+    made.options["image"] = {given.value("benchmark_image")};
+    made.options["name"] = {base_name_of_image(given.value("benchmark_image"))};
+    return made;
+  }
+  const std::string command = given.value("benchmark_command");
+  made.operands = {is_installed("bash") ? "bash" : "sh", "-c", command};
+  const std::vector<std::string_view> words = words_of(command);
+  if (words.empty()) throw Error("--benchmark_command is empty");
+  made.options["name"] = {name_for({words.begin(), words.end()})};
+  made.options["name"][0] = Path(made.options["name"][0]).stem();
+  if (is_installed("tmux")) made.options["tmux"] = {"true"};
+  return made;
+}
+
+Follower meerkat_follower(const Settings& settings) {
+  const std::string url = take_secret_variable("MEERKAT_URL").value_or("");
+  if (url.empty())
+    throw Error(
+        "--export_to_meerkat needs MEERKAT_URL, and usually MEERKAT_USERNAME and MEERKAT_PASSWORD");
+  InfluxServer server = influx_server_from(settings, url);
+  server.user = environment_variable("MEERKAT_USERNAME").value_or("");
+  server.password = take_secret_variable("MEERKAT_PASSWORD").value_or("");
+  server.token.clear();
+  return influx_follower(server, true);
+}
+
+void redraw(const RunFolder& run, const RunHeader& header, FollowerLink& link) {
+  while (!link.wait(header.plan.interval)) {
+    try {
+      replace_file(Path(kFolder) / "timeseries_plot.png", png_of_run(run.path));
+    } catch (const Error&) {
+      // The last drawing says why, if it fails too.
+    }
+  }
+}
+
+void write_files(const Summary& run, const Path& folder, bool draws) {
+  const RunFolder own{run.path};
+  IrisExporter record(read_header(own), nullptr);
+  JournalReader(own).read_new(record);
+  record.conclude(run);
+  replace_file(folder / "metrics.yml", record.metrics_yml());
+  replace_file(folder / "formatted_metrics.txt", record.formatted_metrics());
+  print(record.formatted_metrics());
+  if (run.container && is_folder(own.files() / "results")) {
+    std::string name = "results_" + run.container->image;
+    std::replace(name.begin(), name.end(), '/', '_');
+    fs::copy(own.files() / "results", folder / name,
+             fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+  }
+  if (draws && !is_installed("gnuplot"))
+    return say_note("There is no plot, because gnuplot is not installed.");
+  if (draws) replace_file(folder / "timeseries_plot.png", png_of_run(own.path));
+}
+
+int iris(const Arguments& given) {
+  const bool has_whole_interval =
+      !given.has("interval") || find_in(given.value("interval"), R"(\A\s*[+-]?\d+\s*\z)");
+  if (given.has("benchmark_image") == given.has("benchmark_command") || !has_whole_interval) {
+    say_error(has_whole_interval ? "give exactly one of --benchmark_image and --benchmark_command"
+                                 : "--interval takes whole seconds");
+    return exit_status::kBadInput;
+  }
+  const Arguments arguments = translated(given);
+  const Settings settings(arguments);
+  take_secret_variable("MEERKAT_PASSWORD");
+  Plan plan = plan_from(settings, arguments.operands);
+  Surroundings surroundings = surroundings_from(settings);
+  if (given.has("export_to_meerkat")) surroundings.followers.push_back(meerkat_follower(settings));
+  if (wants_tmux(arguments)) return run_in_tmux(arguments, plan.name, false);
+  if (given.has("live_plot") && !given.has("no_plot")) surroundings.followers.push_back({redraw});
+  surroundings.is_silent = !given.has("monitor_logs");
+  surroundings.shows_status = surroundings.shows_status && !given.has("no_live_monitor");
+  if (!arguments.has("image")) surroundings.outside_metrics = "../results/metrics.yml";
+  put_in_container(settings, false, plan, surroundings);
+  ResultsFolder folder;
+  surroundings.on_start = [&, tell = surroundings.on_start](const Path& run, bool is_shown) {
+    tell(run, is_shown);
+    folder.make();
+  };
+  const Measured measured = measure(plan, surroundings);
+  if (!measured.launch_failure.empty()) say_error(measured.launch_failure);
+  try {
+    if (folder.is_made()) write_files(measured.summary, folder.path(), !given.has("no_plot"));
+  } catch (const std::exception& error) {
+    say_error(error.what());
+  }
+  say('\n' + summary_text(measured.summary, Style::of(STDERR_FILENO)));
+  say_saved(measured.summary.path +
+            (folder.is_made() ? " and " + folder.path().filename().string() : ""));
+  return measured.exit_code == 0 && !folder.is_made() ? exit_status::kCheckFailed
+                                                      : measured.exit_code;
+}
+
+}  // namespace
+
+Subcommand iris_command() {
+  return {
+      .name = "iris-gpubench",
+      .purpose =
+          "Measure a benchmark's GPU energy and carbon, with the flags and files of iris-gpubench",
+      .example = "iris-gpubench --benchmark_image stemdl --carbon_region London",
+      .options = {{"benchmark_image", "IMAGE", "A local image, run with the visible GPUs"},
+                  {"benchmark_command", "CMD", "A shell command, run in tmux"},
+                  {"interval", "N", "Whole seconds between readings; default 5"},
+                  {"carbon_region", "NAME", "Of the GB grid; default South England"},
+                  {"no_live_monitor", "", "No live status"},
+                  {"monitor_logs", "", "Show the benchmark's output"},
+                  {"no_plot", "", "No PNG"},
+                  {"live_plot", "", "Redraw the PNG at every interval"},
+                  {"export_to_meerkat", "",
+                   "Send to MEERKAT_URL, as MEERKAT_USERNAME with MEERKAT_PASSWORD"}},
+      .run = iris,
+      .failure_status = exit_status::kCheckFailed};
+}
+
+}  // namespace wattmark

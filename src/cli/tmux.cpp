@@ -1,0 +1,97 @@
+#include "cli/tmux.hpp"
+
+#include <unistd.h>
+
+#include "cli/output.hpp"
+#include "launch/tmux.hpp"
+#include "model/error.hpp"
+#include "os/clock.hpp"
+#include "os/signals.hpp"
+#include "present/style.hpp"
+#include "store/run_folder.hpp"
+#include "text/numbers.hpp"
+#include "text/words.hpp"
+
+namespace wattmark {
+namespace {
+
+/// Long enough to hear of a mistake, and too short to wait for a pull.
+constexpr Seconds kDetachPatience{3};
+
+/// The job's output is read from the run's own logs, which have every byte of it.
+class Watcher {
+ public:
+  explicit Watcher(TmuxSession& session) : session_(session) {}
+
+  /// Passes on what is new, and gives the exit status once there is one.
+  std::optional<int> catch_up(bool shows_job) {
+    const bool was_alive = session_.is_alive();
+    while (const auto news = session_.next()) {
+      const auto& [kind, text] = *news;
+      if (kind == PaneNews::run) run = text;
+      if (kind == PaneNews::run && !shows_job) return std::nullopt;
+      pass_logs();
+      if (kind == PaneNews::status) return parse_count(text);
+      const int stream = kind == PaneNews::output ? STDOUT_FILENO : STDERR_FILENO;
+      if (kind != PaneNews::run)
+        write_all(stream, Style::of(stream).color ? text : without_escapes(text));
+    }
+    pass_logs();
+    if (!was_alive) throw Error("wattmark was killed in the tmux session {}", session_.name());
+    return std::nullopt;
+  }
+
+  /// Empty if its output is not to be shown.
+  std::optional<std::string> run;
+
+ private:
+  void pass_logs() {
+    if (run.value_or("").empty()) return;
+    const RunFolder folder{*run};
+    std::string block(size_t{1} << 16, '\0');
+    for (size_t i = 0; i < passed_.size(); ++i) {
+      const Path log = i == 0 ? folder.output() : folder.errors();
+      const Descriptor file = open_to_read(log);
+      const auto end = static_cast<size_t>(std::max<off_t>(lseek(file.get(), 0, SEEK_END), 0));
+      for (size_t count = 1; passed_[i] < end && count > 0; passed_[i] += count) {
+        count = read_at(file, log, block.data(), block.size(), passed_[i]);
+        write_all(i == 0 ? STDOUT_FILENO : STDERR_FILENO, {block.data(), count});
+      }
+    }
+  }
+
+  TmuxSession& session_;
+  std::array<size_t, 2> passed_{};
+};
+
+}  // namespace
+
+bool wants_tmux(const Arguments& arguments) {
+  if (arguments.has("detach") && !arguments.has("tmux")) throw Error("--detach goes with --tmux");
+  return arguments.has("tmux") && !is_in_pane();
+}
+
+int run_in_tmux(const Arguments& arguments, const std::string& label, bool is_quiet) {
+  // SIGHUP is not among them: it ends this process alone.
+  SignalQueue signals({SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2});
+  TmuxSession session(label, arguments.words);
+  const bool detaches = arguments.has("detach");
+  if (!is_quiet)
+    say(strf("In tmux, where it outlives this terminal. To attach: tmux attach -t {}\n",
+             session.name()));
+  Watcher watcher(session);
+  const Seconds began = boot_time();
+  while (!detaches || (!watcher.run && boot_time() < began + kDetachPatience)) {
+    if (const std::optional<int> status = watcher.catch_up(!detaches)) return *status;
+    wait_until_readable(signals.descriptor(),
+                        Seconds(boot_time() < began + Seconds(2) ? 0.02 : 0.2));
+    while (const std::optional<Signal> signal = signals.next()) {
+      if (!is_ignored(signal->number)) session.signal(signal->number, signal->from_terminal);
+    }
+  }
+  if (!is_quiet && !watcher.run.value_or("").empty())
+    say(strf("Its output and result will be in {}\n", printable(watcher.run.value_or(""))));
+  return 0;
+}
+
+}  // namespace wattmark

@@ -1,0 +1,184 @@
+#include "exports/exporter.hpp"
+
+#include <cmath>
+
+#include "model/utf8.hpp"
+#include "text/dates.hpp"
+
+namespace wattmark {
+namespace {
+
+struct Gauge {
+  Channel channel;
+  const char* metric;
+  const char* unit;
+};
+
+constexpr auto kGauges =
+    std::to_array<Gauge>({{Channel::power, "power", "W"},
+                          {Channel::power_limit, "power_limit", "W"},
+                          {Channel::utilization, "utilization", "%"},
+                          {Channel::memory_utilization, "memory_utilization", "%"},
+                          {Channel::memory_used, "memory_used", "B"},
+                          {Channel::clock, "clock", "Hz"},
+                          {Channel::memory_clock, "memory_clock", "Hz"},
+                          {Channel::temperature, "temperature", "C"},
+                          {Channel::memory_temperature, "memory_temperature", "C"},
+                          {Channel::hotspot, "hotspot", "C"},
+                          {Channel::tensor_activity, "tensor_activity", "%"},
+                          {Channel::pcie_sent, "pcie_sent", "B/s"},
+                          {Channel::pcie_received, "pcie_received", "B/s"},
+                          {Channel::fan, "fan", "%"}});
+
+constexpr auto kSuffixes =
+    std::to_array<std::pair<std::string_view, std::string_view>>({{"", ""},
+                                                                  {"s", "_seconds"},
+                                                                  {"J", "_joules"},
+                                                                  {"W", "_watts"},
+                                                                  {"B", "_bytes"},
+                                                                  {"Hz", "_hertz"},
+                                                                  {"C", "_celsius"},
+                                                                  {"%", "_ratio"},
+                                                                  {"g", "_grams"},
+                                                                  {"B/s", "_bytes_per_second"},
+                                                                  {"g/kWh", "_grams_per_kwh"},
+                                                                  {"FLOP/s", "_flops"}});
+
+constexpr Seconds kGridPeriod{60};
+
+class SeriesExporter : public Exporter {
+ public:
+  SeriesExporter(RunHeader header, Outlet& outlet) : Exporter(std::move(header)), outlet_(outlet) {
+    const RunHeader& run = evidence.header;
+    labels_ = {
+        {"host", run.host.name}, {"name", run.plan.name}, {"run", iso_8601(run.unix_anchor)}};
+  }
+
+  void add_gpu_reading(const Reading& reading) override {
+    Exporter::add_gpu_reading(reading);
+    add_grid(reading);
+    Observation made{unix_time_of(reading), "gpu", labels_};
+    for (const GpuEvidence& gpu : evidence.gpus) {
+      if (gpu.facts.index == reading.device) made.labels = labels_of(gpu.facts);
+    }
+    for (const Gauge& gauge : kGauges) {
+      if (reading.has(gauge.channel))
+        made.values.push_back({gauge.metric, gauge.unit, reading[gauge.channel]});
+    }
+    if (!made.values.empty()) outlet_.add(made);
+  }
+
+  void add_cpu_reading(const Reading& reading) override {
+    Exporter::add_cpu_reading(reading);
+    add_grid(reading);
+    if (reading.has(Channel::temperature))
+      outlet_.add({unix_time_of(reading),
+                   "cpu",
+                   labels_,
+                   {{"temperature", "C", reading[Channel::temperature]}}});
+    const auto& found = evidence.zones_found;
+    if (!found || static_cast<size_t>(reading.device) >= found->zones.size() || !reading.energy())
+      return;
+    const Zone& zone = found->zones[reading.device];
+    if (const std::optional<Watts> power = zones_.add(reading, zone, evidence.cadence))
+      outlet_.add({unix_time_of(reading),
+                   "cpu",
+                   with({{"zone", zone.name}}),
+                   {{"power", "W", power->value}}});
+  }
+
+  void conclude(const Summary& run) override {
+    end_ = run.unix_start + run.elapsed;
+    if (run.status == Status::running) return;
+    outlet_.add(
+        {end_,
+         "run",
+         labels_,
+         {{"succeeded", "", run.status == Status::ok ? 1.0 : 0.0}, {"end_time", "s", end_.value}},
+         true});
+    add_results("run", labels_, run.results);
+    for (const GpuSummary& gpu : run.gpus)
+      add_results("per_gpu", labels_of(gpu.facts), gpu.results);
+    for (const PhaseSummary& phase : run.phases)
+      add_results("per_phase", with({{"phase", phase.name}}), phase.results);
+  }
+
+ private:
+  Named<std::string> with(const Named<std::string>& more) const {
+    Named<std::string> all = labels_;
+    all.insert(all.end(), more.begin(), more.end());
+    return all;
+  }
+
+  Named<std::string> labels_of(const GpuFacts& gpu) const {
+    return with({{"gpu", std::to_string(gpu.index)}, {"uuid", gpu.uuid}, {"model", gpu.name}});
+  }
+
+  void add_grid(const Reading& reading) {
+    const Seconds time = unix_time_of(reading);
+    const std::optional<GramsPerKwh> intensity =
+        time >= grid_due_ ? intensity_at(time) : std::nullopt;
+    if (!intensity) return;
+    grid_due_ = time + kGridPeriod;
+    outlet_.add({time,
+                 "grid",
+                 with({{"source", evidence.ledger.current().source.source}}),
+                 {{"intensity", "g/kWh", intensity->value}}});
+  }
+
+  void add_results(const char* scope, const Named<std::string>& labels, const Results& results) {
+    for (const auto& [name, metric] : results.metrics) {
+      if (!std::isfinite(metric.value)) continue;
+      Observation made{end_,   scope,
+                       labels, {{name, metric.unit, metric.value}},
+                       true,   is_workloads_metric(name, metric)};
+      made.labels.emplace_back("source", kSourceNames.at(static_cast<size_t>(metric.source)));
+      if (metric.partial) made.labels.emplace_back("partial", "true");
+      outlet_.add(made);
+    }
+  }
+
+  Outlet& outlet_;
+  Named<std::string> labels_;
+  ZonePowers zones_;
+  Seconds grid_due_;
+  Seconds end_;
+};
+
+}  // namespace
+
+std::optional<GramsPerKwh> Exporter::intensity_at(Seconds unix_time) const {
+  const Account& account = evidence.ledger.current();
+  if (!account.source.varies) return account.source.intensity;
+  const Slot* slot = account.slots.at(unix_time);
+  return slot != nullptr ? std::optional(slot->intensity) : std::nullopt;
+}
+
+std::unique_ptr<Exporter> make_exporter(RunHeader header, Outlet& outlet) {
+  return std::make_unique<SeriesExporter>(std::move(header), outlet);
+}
+
+SeriesValue as_series(const Observation& observation, const Observation::Value& value) {
+  const auto* suffix = std::find_if(kSuffixes.begin(), kSuffixes.end(),
+                                    [&](const auto& each) { return each.first == value.unit; });
+  // Prometheus keeps the word "counter" out of names.
+  if (observation.is_workloads || value.metric.ends_with("_counter") || suffix == kSuffixes.end())
+    return {"figure", value.number, {{"metric", value.metric}, {"unit", value.unit}}};
+  const bool repeats_scope = observation.scope == "per_gpu" && value.metric.starts_with("gpu_");
+  return {value.metric.substr(repeats_scope ? 4 : 0).append(suffix->second),
+          value.number / (value.unit == "%" ? 100 : 1)};
+}
+
+std::string as_label(std::string_view text) {
+  std::string clean;
+  while (!text.empty()) {
+    const Character next = first_character(text);
+    clean += next.point == kReplacementCharacter            ? "\uFFFD"
+             : next.point != '\n' && is_control(next.point) ? " "
+                                                            : text.substr(0, next.size);
+    text.remove_prefix(next.size);
+  }
+  return clean;
+}
+
+}  // namespace wattmark

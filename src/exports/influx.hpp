@@ -1,0 +1,40 @@
+// Influx's line protocol, which VictoriaMetrics takes too.
+#pragma once
+
+#include "exports/exporter.hpp"
+#include "os/http.hpp"
+
+namespace wattmark {
+
+struct InfluxServer {
+  std::string url;  ///< Whole; one with no path gains /write.
+  std::string user;
+  std::string password;
+  std::string token;
+  bool checks_certificate = true;
+};
+
+/// Holds one batch at most. While a server is down the caller waits, and the journal is the queue.
+class InfluxOutlet : public Outlet {
+ public:
+  /// Given what went wrong and how often, waits, and says whether to try again.
+  using Patience = std::function<bool(const std::string& trouble, int failures)>;
+
+  InfluxOutlet(const InfluxServer& server, Patience patience);
+
+  void add(const Observation& observation) override;
+  void add_line(std::string_view measurement, const Named<std::string>& tags,
+                const Named<double>& fields, Seconds unix_time);
+  void flush() override;
+
+  size_t lines_sent() const { return sent_; }
+
+ private:
+  HttpRequest request_;
+  Patience patience_;
+  int decimals_ = 9;  ///< Of a second, in the unit of time stamps.
+  size_t waiting_ = 0;
+  size_t sent_ = 0;
+};
+
+}  // namespace wattmark

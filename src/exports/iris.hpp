@@ -1,0 +1,44 @@
+// A run in the terms of iris-gpubench, whose users' scripts and dashboards read them.
+#pragma once
+
+#include <variant>
+
+#include "exports/influx.hpp"
+
+namespace wattmark {
+
+class IrisExporter : public Exporter {
+ public:
+  /// `outlet` may be null, for the files alone.
+  IrisExporter(RunHeader header, InfluxOutlet* outlet)
+      : Exporter(std::move(header)), outlet_(outlet) {}
+
+  void add_gpu_reading(const Reading& reading) override;
+  void add_cpu_reading(const Reading& reading) override;
+  void conclude(const Summary& run) override;
+
+  /// These two follow `conclude`.
+  std::string metrics_yml() const;
+  std::string formatted_metrics() const;
+
+ private:
+  using Value = std::variant<std::monostate, std::string, int, double>;
+  struct Average {
+    double sum = 0;
+    double seconds = 0;
+  };
+
+  void send_tick();
+  void send_carbon(Seconds unix_time);
+  std::string shown(std::string_view key) const;
+
+  InfluxOutlet* outlet_;
+  std::map<int, Reading> tick_;
+  std::map<int, Seconds> latest_;
+  Seconds tick_due_;
+  Seconds carbon_due_;
+  std::array<Average, 6> averages_{};
+  Named<Value> keys_;
+};
+
+}  // namespace wattmark

@@ -1,0 +1,334 @@
+// One trial in one container. launch/init/main.cpp is the other end.
+//
+// Files come out by `cp`, because in a bound folder they would belong to root or to a mapped user.
+// Apptainer runs as the user, so there they are bound.
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+
+#include "formats/pattern.hpp"
+#include "launch/brought_files.hpp"
+#include "launch/engine.hpp"
+#include "launch/init/protocol.hpp"
+#include "model/error.hpp"
+#include "model/utc.hpp"
+#include "os/environment.hpp"
+#include "os/log.hpp"
+#include "os/mailbox.hpp"
+#include "text/numbers.hpp"
+#include "text/words.hpp"
+
+namespace wattmark {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+constexpr Log kLog("launch");
+
+void append(Words& words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+}
+
+/// The user inside may be anyone. The scratch folder around these keeps other users out.
+Path open_folder(const Path& path) {
+  fs::create_directories(path);
+  fs::permissions(path, fs::perms::all);
+  return path;
+}
+
+Descriptor open_pipe(const Path& path) {
+  if (mkfifo(path.c_str(), 0) != 0 || chmod(path.c_str(), 0666) != 0)
+    throw Error("cannot make {}: {}", path.string(), describe_errno(errno));
+  return Descriptor(open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
+}
+
+bool has_input(const Command& command) {
+  struct stat status {};
+  return command.input < 0 && fstat(STDIN_FILENO, &status) == 0 && !S_ISCHR(status.st_mode);
+}
+
+class ContainerWorkload : public Workload {
+ public:
+  ContainerWorkload(const Container& container, Path files)
+      : container_(container), files_(std::move(files)) {}
+  ContainerWorkload(const ContainerWorkload&) = delete;
+  ContainerWorkload& operator=(const ContainerWorkload&) = delete;
+  ~ContainerWorkload() override { remove(); }
+
+  void bring_up(const Command& command) {
+    program_ = command.arguments[0];
+    const Path init = Path(own_folder()) / "wattmark-init";
+    if (!is_present(init)) throw Error("{} is missing, and containers need it", init.string());
+    fs::copy_file(init, open_folder(open_folder(home()) / "bin") / "wattmark");
+    fs::permissions(home() / "bin/wattmark", fs::perms(0755));
+    open_folder(home() / "files");
+    Command client = is_apptainer() ? for_apptainer(command) : create(command);
+    client.input = command.input;
+    client.output = command.output;
+    client.errors = command.errors;
+    client.has_own_session = true;
+    const Spawned child = spawn(client);
+    if (child.failure != 0)
+      throw Error("cannot run {}: {}", container_.engine.program, describe_errno(child.failure));
+    pid_ = client_ = child.pid;
+  }
+
+  bool is_ready() const override { return is_ready_; }
+
+  void explain_early_end(const std::string& complaints) const override {
+    throw Error("{} could not start the container: {}", container_.engine.program,
+                gist_of(complaints, container_.request));
+  }
+
+  void start() override {
+    has_started_ = true;
+    order(init::kGo);
+  }
+
+  void collect(const Exit& exit) override {
+    if (exit.pid != client_) return;
+    client_ = -1;
+    read_news();
+    if (!has_ended()) end_with(exit.code, exit.signal);
+  }
+
+  int descriptor() const override { return news_.get(); }
+
+  Words listen() override {
+    read_news();
+    return std::exchange(marks_, {});
+  }
+
+  void signal(int number) override {
+    if (has_started_ && !has_ended()) order(static_cast<char>(number));
+  }
+
+  bool signal_all(int number, const std::vector<int>&) override {
+    signal(number);
+    // A container that is paused or stuck is left to `remove`.
+    if (number == SIGKILL && ++kills_ > 1 && client_ > 0 && !has_ended()) kill(client_, SIGKILL);
+    return false;
+  }
+
+  bool is_delivering() const override { return client_ > 0; }
+
+  std::vector<Notice> put_away() override {
+    std::vector<Notice> notices;
+    if (!is_apptainer()) {
+      if (!has_reported_) ask({"kill", name_});
+      copy_out(init::kFiles, files_, notices);
+      for (Notice& note : make_safe(files_)) notices.push_back(std::move(note));
+      Path results = files_ / "results";
+      while (exists(fs::symlink_status(results))) results += "-2";
+      copy_out(container_.request.results, results, notices);
+    }
+    const std::string trouble = remove();
+    if (!trouble.empty()) notices.push_back({"container_left", trouble});
+    for (Notice& note : make_safe(files_)) notices.push_back(std::move(note));
+    rmdir((files_ / "results").c_str());
+    return notices;
+  }
+
+ private:
+  bool is_apptainer() const { return container_.engine.kind == Engine::Kind::apptainer; }
+  Path home() const { return scratch_.path() / "home"; }
+  Answer ask(Words words) const { return ask_engine(container_.engine, std::move(words), kDay); }
+  void order(char what) const { write_all(orders_.get(), {&what, 1}); }
+
+  Named<std::string> variables_for(const Command& command) const {
+    Named<std::string> variables = command.environment;
+    assign<std::string>(variables, "WATTMARK_FILES", init::kFiles);
+    assign<std::string>(variables, kMarkAddress, init::kNews);
+    std::erase_if(variables, [](const auto& each) { return each.first == "CUDA_VISIBLE_DEVICES"; });
+    return variables;
+  }
+
+  /// Those that all engines end with.
+  Words last_words(const Command& command) const {
+    Words words = gpu_arguments(container_);
+    for (const Path& path : container_.mounts) words.push_back(bind_argument(path, path));
+    const bool is_in_files = command.folder == files_;
+    if (!command.folder.empty()) {
+      if (!is_in_files) words.push_back(bind_argument(command.folder, command.folder));
+      append(words,
+             {is_apptainer() ? "--pwd" : "--workdir", is_in_files ? init::kFiles : command.folder});
+    }
+    append(words, container_.request.engine_arguments);
+    words.push_back(container_.reference);
+    if (is_apptainer()) words.emplace_back(init::kProgram);
+    words.emplace_back("init");
+    append(words, command.arguments);
+    return words;
+  }
+
+  Command for_apptainer(const Command& command) const {
+    fs::create_directories(files_ / "results");
+    // --compat isolates as docker does, and has no shell evaluate the arguments.
+    Command client{
+        .arguments = {container_.engine.program, "--silent", "exec", "--compat", "--no-mount=home",
+                      "--workdir=" + open_folder(scratch_.path() / "work").string(),
+                      bind_argument(home(), init::kHome), bind_argument(pipes_, init::kPipes),
+                      bind_argument(files_, init::kFiles),
+                      bind_argument(files_ / "results", container_.request.results)},
+        .ends_with_us = true};
+    // Under root it would give the image every capability.
+    const std::string options = join(container_.facts.options, " ");
+    if (geteuid() == 0 && !contains(options, "-privs") && !contains(options, "-caps"))
+      client.arguments.emplace_back("--no-privs");
+    append(client.arguments, last_words(command));
+    const std::string prefix = upper_case(container_.engine.program) + "ENV_";
+    for (const auto& [name, value] : variables_for(command))
+      client.environment.emplace_back(prefix + name, value);
+    return client;
+  }
+
+  Command create(const Command& command) {
+    // A volume, unlike the image, can be written to under --read-only.
+    Words words{"create",
+                "--name=" + name_,
+                "--label=wattmark=1",
+                strf("--volume={}", init::kHome),
+                strf("--volume={}:{}:z", pipes_.string(), init::kPipes),
+                strf("--entrypoint={}", init::kProgram)};
+    Command client{.arguments = {container_.engine.program, "start", "--attach"}};
+    for (Words* each : {&words, &client.arguments}) {
+      if (has_input(command)) each->emplace_back("--interactive");
+    }
+    for (const auto& [name, value] : variables_for(command))
+      words.push_back(strf("--env={}={}", name, value));
+    append(words, last_words(command));
+    is_created_ = true;
+    Answer answer = ask(words);
+    if (answer.succeeded) {
+      // The user's arguments may have given it another name.
+      name_ = last_line(answer.output);
+      fs::copy(files_, home() / "files",
+               fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+      for (const std::string& name : names_in(files_)) fs::remove_all(files_ / name);
+      answer = ask({"cp", home() / ".", strf("{}:{}", name_, init::kHome)});
+    }
+    if (!answer.succeeded) explain_early_end(answer.errors);
+    kLog(LogLevel::info, "made the container {}", name_);
+    client.arguments.push_back(name_);
+    return client;
+  }
+
+  void read_news() {
+    std::array<char, 4096> bytes{};
+    const ssize_t count = read(news_.get(), bytes.data(), bytes.size());
+    unread_.append(bytes.data(), std::max<ssize_t>(count, 0));
+    for (size_t end = 0; (end = unread_.find('\0')) != std::string::npos; unread_.erase(0, end + 1))
+      take(std::string_view(unread_).substr(0, end));
+    if (unread_.size() > bytes.size()) unread_.clear();
+    if (client_ < 0 && count > 0 && !has_ended()) read_news();
+  }
+
+  void take(std::string_view news) {
+    const std::vector<std::string_view> words = words_of(news);
+    const auto number = [&](size_t i) {
+      return parse_number(i < words.size() ? words[i] : "").value_or(0);
+    };
+    const int first = parse_count(words.size() > 1 ? words[1] : "").value_or(0);
+    if (news.starts_with("mark ") && words.size() > 1) marks_.emplace_back(news.substr(5, 200));
+    if (news.starts_with("failed "))
+      failure_ = strf("cannot run '{}' in {}: {}", program_, container_.request.image,
+                      first == ENOENT ? "command not found" : describe_errno(first));
+    if (news == "ready" && !std::exchange(is_ready_, true) && !is_apptainer())
+      pid_ = parse_count(last_line(ask({"inspect", "--format={{.State.Pid}}", name_}).output))
+                 .value_or(0);
+    if (!news.starts_with("ended ")) return;
+    has_reported_ = true;
+    ending_.cpu_time = Seconds(number(2) / 1e6);
+    ending_.max_rss = Bytes(number(3) * 1024);
+    end_with(WEXITSTATUS(first),
+             WIFSIGNALED(first) ? std::optional(WTERMSIG(first)) : std::nullopt);
+  }
+
+  void copy_out(const std::string& inside, const Path& to, std::vector<Notice>& notices) {
+    std::error_code ignored;
+    fs::create_directories(to, ignored);
+    // docker's own unpacking stops at the first link that leads outside.
+    Ends pipe = make_pipe();
+    const Descriptor nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
+    const Spawned tar =
+        spawn({.arguments = {"tar", "-xf", "-", "--no-same-owner", "--no-same-permissions"},
+               .input = pipe.ours.get(),
+               .errors = nowhere.get(),
+               .folder = to,
+               .has_own_session = true});
+    pipe.ours.close();
+    const Answer answer = ask_program(
+        {.arguments = {container_.engine.program, "cp", strf("{}:{}/.", name_, inside), "-"},
+         .output = pipe.theirs.get()},
+        kDay);
+    pipe.theirs.close();
+    const std::optional<Exit> unpacked =
+        tar.failure == 0 ? reap_within(tar.pid, kDay) : std::nullopt;
+    const bool is_absent = static_cast<bool>(
+        find_in(answer.errors, "(?i)no such file|could not find the file|no such container:path"));
+    if ((answer.succeeded && unpacked && unpacked->code == 0) || is_absent) return;
+    const std::string cause = answer.errors.empty() ? "tar is missing, or the disk is full"
+                                                    : gist_of(answer.errors, container_.request);
+    // It holds the only copy.
+    is_created_ = false;
+    notices.push_back(
+        {"container_left",
+         strf("The container's {0} could not be copied ({1}), so it was kept. Use '{2} cp', "
+              "and then: {2} rm -f -v {3}",
+              inside, cause, container_.engine.program, name_)});
+  }
+
+  /// Returns what went wrong.
+  std::string remove() {
+    if (client_ > 0) {
+      kill(client_, SIGKILL);
+      reap_within(std::exchange(client_, -1), Seconds(1));
+    }
+    if (!std::exchange(is_created_, false)) return "";
+    // podman's rm would wait 10 s for it to stop.
+    if (!has_reported_) ask_engine(container_.engine, {"kill", name_});
+    const Answer answer = ask_engine(container_.engine, {"rm", "--force", "--volumes", name_});
+    if (answer.succeeded || contains(lower_case(answer.errors), "no such container")) return "";
+    return strf("The container could not be removed ({}). Try: {} rm -f -v {}",
+                gist_of(answer.errors, container_.request), container_.engine.program, name_);
+  }
+
+  const Container& container_;
+  Path files_;
+  ScratchFolder scratch_{owned_name()};
+  std::string name_ = scratch_.path().filename();
+  Path pipes_ = open_folder(scratch_.path() / "pipes");
+  Descriptor orders_ = open_pipe(pipes_ / "orders");
+  Descriptor news_ = open_pipe(pipes_ / "news");
+  std::string program_;
+  std::string unread_;
+  Words marks_;
+  int client_ = -1;
+  int kills_ = 0;
+  bool is_created_ = false;
+  bool is_ready_ = false;
+  bool has_started_ = false;
+  bool has_reported_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Workload> make_container_workload(const Container& container,
+                                                  const Command& command, const Path& files) {
+  try {
+    auto workload = std::make_unique<ContainerWorkload>(container, files);
+    workload->bring_up(command);
+    return workload;
+  } catch (const fs::filesystem_error& error) {
+    throw Error("cannot prepare the container: {}: {}", error.path1().string(),
+                error.code().message());
+  }
+}
+
+}  // namespace wattmark

@@ -1,0 +1,153 @@
+#include "launch/engine.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+
+#include "formats/pattern.hpp"
+#include "model/strf.hpp"
+#include "os/environment.hpp"
+#include "os/process_table.hpp"
+#include "text/numbers.hpp"
+#include "text/words.hpp"
+
+namespace wattmark {
+namespace {
+
+using Words = std::vector<std::string>;
+
+std::string namespace_number() {
+  std::string digits = pid_namespace();
+  std::erase_if(digits, [](char c) { return !is_digit(c); });
+  return '0' + digits;
+}
+
+bool is_orphaned(std::string_view name) {
+  const Match match = find_in(name, R"(\Awattmark-(\d+)-(\d+)-(\d+)-)");
+  if (!match || match.text(3) != namespace_number()) return false;
+  const int pid = parse_count(match.text(1)).value_or(0);
+  if (const std::optional<ProcessFacts> facts = process_facts(pid))
+    return facts->ended || facts->start_ticks != parse_number(match.text(2));
+  // /proc may be hiding another user's process.
+  return kill(pid, 0) != 0 && errno == ESRCH;
+}
+
+/// Of a card that is split by MIG, the instances that the job may use.
+Words nvidia_devices(const GpuFacts& gpu) {
+  const std::string visible = environment_variable("CUDA_VISIBLE_DEVICES").value_or("");
+  Words slices = gpu.slices;
+  std::erase_if(slices, [&](const std::string& slice) { return !contains(visible, slice); });
+  if (slices.empty()) slices = gpu.slices;
+  return slices.empty() ? Words{gpu.uuid} : slices;
+}
+
+void add_amd_arguments(const Container& container, Words& words) {
+  Words uuids;
+  for (const GpuFacts& gpu : container.gpus) {
+    if (gpu.vendor == "NVIDIA") continue;
+    uuids.push_back(gpu.uuid);
+    if (container.engine.kind != Engine::Kind::apptainer) {
+      std::error_code failure;
+      const Path node = strf("/dev/dri/by-path/pci-{}-render", gpu.pci_address);
+      const Path real = canonical(node, failure);
+      words.push_back("--device=" + (failure ? node : real).string());
+    }
+  }
+  if (uuids.empty()) return;
+  if (container.engine.kind != Engine::Kind::apptainer) return words.push_back("--device=/dev/kfd");
+  words.emplace_back("--rocm");
+  // A card with no unique id cannot be named to ROCm.
+  if (!contains(join(uuids, ","), "AMD-"))
+    words.push_back(strf("--env=\"ROCR_VISIBLE_DEVICES={}\"", join(uuids, ",")));
+}
+
+}  // namespace
+
+Answer ask_engine(const Engine& engine, Words words, Seconds patience) {
+  words.insert(words.begin(), engine.program);
+  return ask_program({.arguments = std::move(words)}, patience);
+}
+
+std::string gist_of(const std::string& errors, const ContainerRequest& request) {
+  const std::string plain = without_escapes(errors);
+  const Match line = find_in(plain, R"((?i)^.*(?:error|fatal|unknown|invalid|cannot|failed).*$)");
+  std::string gist = line ? std::string(trim(line.groups[0])) : last_line(plain);
+  for (const std::string& argument : request.engine_arguments) {
+    const size_t from = argument.starts_with('-') ? argument.find('=') : 0;
+    if (from == std::string::npos) continue;
+    for (const std::string_view value : split(std::string_view(argument).substr(from), '=')) {
+      for (size_t at = 0; value.size() > 3 && (at = gist.find(value, at)) != std::string::npos;
+           at += 3)
+        gist.replace(at, value.size(), "***");
+    }
+  }
+  return gist;
+}
+
+Words gpu_arguments(const Container& container) {
+  Words devices;
+  for (const GpuFacts& gpu : container.gpus) {
+    for (const std::string& device : gpu.vendor == "NVIDIA" ? nvidia_devices(gpu) : Words())
+      devices.push_back(device);
+  }
+  const std::string list = join(devices, ",");
+  Words words;
+  if (container.engine.kind == Engine::Kind::apptainer) {
+    // It shows every card or none, so CUDA is told which to use.
+    if (!devices.empty()) words = {"--nv", strf("--env=\"CUDA_VISIBLE_DEVICES={}\"", list)};
+  } else if (devices.empty()) {
+    // NVIDIA's images ask for all cards, and get them where NVIDIA's runtime is the default.
+    words = {"--env=NVIDIA_VISIBLE_DEVICES=void"};
+  } else if (container.engine.kind == Engine::Kind::docker) {
+    words = {"--gpus", strf("\"device={}\"", list)};
+  } else {
+    for (const std::string& device : devices) words.push_back("--device=nvidia.com/gpu=" + device);
+    words.insert(words.end(),
+                 {"--security-opt=label=disable", "--env=NVIDIA_VISIBLE_DEVICES=void"});
+  }
+  add_amd_arguments(container, words);
+  return words;
+}
+
+std::string bind_argument(const Path& outside, const std::string& inside) {
+  // All three read it as a row of CSV.
+  const auto cell = [](const std::string& text) {
+    if (text.find_first_of(",\"\n") == std::string::npos) return text;
+    std::string quoted = "\"";
+    for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+    return quoted + '"';
+  };
+  return strf("--mount=type=bind,{},{}", cell("source=" + outside.string()),
+              cell("destination=" + inside));
+}
+
+std::string owned_name() {
+  return strf("wattmark-{}-{:.0f}-{}", getpid(),
+              process_facts(getpid()).value_or(ProcessFacts()).start_ticks, namespace_number());
+}
+
+std::vector<Notice> find_leftovers(const Engine& engine) {
+  std::error_code ignored;
+  for (const std::string& name : names_in(ScratchFolder::parent())) {
+    if (is_orphaned(name)) remove_all(ScratchFolder::parent() / name, ignored);
+  }
+  if (engine.kind == Engine::Kind::apptainer) return {};
+  const std::string listed = ask_engine(engine, {"ps", "--all", "--filter=label=wattmark",
+                                                 "--format={{.Names}} {{.Status}}"})
+                                 .output;
+  std::vector<Notice> found;
+  for (const std::string_view line : split(listed, '\n')) {
+    if (!is_orphaned(line)) continue;
+    found.push_back(
+        {"container_left",
+         strf("A wattmark that was killed left a container{0}. Save its files with '{1} cp', and "
+              "remove it with: {1} rm -f -v {2}",
+              contains(line, " Up ") ? " that is still running, and may disturb this measurement"
+                                     : "",
+              engine.program, line.substr(0, line.find(' ')))});
+  }
+  return found;
+}
+
+}  // namespace wattmark

@@ -1,0 +1,127 @@
+// The first process of a measured container, linked statically so that it runs in any image.
+//
+// An engine's client knows neither the job's CPU time nor its memory, its control group is gone by
+// the time that it ends, and starting it takes up to seconds. So this waits until the container is
+// up, starts the command on wattmark's word, and reports what the kernel counted. It also passes
+// signals on, which a first process would otherwise ignore, and serves as `wattmark mark`.
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+
+#include "launch/init/protocol.hpp"
+
+namespace wattmark::init {
+namespace {
+
+constexpr int kCouldNotStart = 125;
+
+void tell(const std::string& news) {
+  // Open for reading too, so that a wattmark that has gone raises no SIGPIPE.
+  const int pipe = open(kNews, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+  if (write(pipe, news.c_str(), news.size() + 1) < 0) std::perror(kNews);
+  close(pipe);
+}
+
+/// False if wattmark has gone.
+bool await_go(int orders) {
+  for (char order = 1; order != kGo;) {
+    pollfd watched{orders, POLLIN};
+    if (read(orders, &order, 1) == 0) return false;
+    if (order != kGo) poll(&watched, 1, 1000);
+  }
+  return true;
+}
+
+int start(char** command, const sigset_t& blocked) {
+  const int pid = fork();
+  if (pid != 0) {
+    setpgid(pid, pid);
+    return pid;
+  }
+  setpgid(0, 0);
+  tcsetpgrp(STDIN_FILENO, getpid());
+  const char* path = std::getenv("PATH");
+  setenv("PATH", ((path != nullptr ? path : "/usr/bin:/bin") + (':' + std::string(kBin))).c_str(),
+         1);
+  sigprocmask(SIG_UNBLOCK, &blocked, nullptr);
+  execvp(command[0], command);
+  const int failure = errno;
+  tell("failed " + std::to_string(failure));
+  _exit(failure == ENOENT || failure == ENOTDIR ? 127 : 126);
+}
+
+/// Of the command and its orphans. Our own account of our children has the engine's set-up in it.
+struct Usage {
+  long microseconds = 0;
+  long kibibytes = 0;
+
+  void add(const rusage& more) {
+    microseconds += (more.ru_utime.tv_sec + more.ru_stime.tv_sec) * 1000000 +
+                    more.ru_utime.tv_usec + more.ru_stime.tv_usec;
+    kibibytes = std::max(kibibytes, more.ru_maxrss);
+  }
+};
+
+/// Returns the command's wait status.
+int attend(int child, int orders, const sigset_t& blocked, Usage& usage) {
+  std::array<pollfd, 2> watched{{{signalfd(-1, &blocked, 0), POLLIN}, {orders, POLLIN}}};
+  while (true) {
+    poll(watched.data(), watched.size(), -1);
+    char order = 0;
+    if (watched[1].revents != 0 && read(orders, &order, 1) == 0) watched[1].fd = -1;
+    if (order != 0) kill(-child, order);
+    signalfd_siginfo signal{};
+    if (watched[0].revents == 0 || read(watched[0].fd, &signal, sizeof signal) <= 0) continue;
+    if (signal.ssi_signo != SIGCHLD) kill(-child, static_cast<int>(signal.ssi_signo));
+    int status = 0;
+    rusage used{};
+    for (int pid = 0; (pid = wait4(-1, &status, WNOHANG, &used)) > 0;) {
+      usage.add(used);
+      if (pid == child) return status;
+    }
+  }
+}
+
+int supervise(char** command) {
+  sigset_t blocked;
+  sigfillset(&blocked);
+  sigprocmask(SIG_BLOCK, &blocked, nullptr);
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  const int orders = open(kOrders, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  if (orders < 0) return std::perror(kOrders), kCouldNotStart;
+  tell("ready");
+  const int child = await_go(orders) ? start(command, blocked) : -1;
+  if (child < 0) return kCouldNotStart;
+  Usage usage;
+  const int status = attend(child, orders, blocked, usage);
+  tell("ended " + std::to_string(status) + ' ' + std::to_string(usage.microseconds) + ' ' +
+       std::to_string(usage.kibibytes));
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+}  // namespace
+}  // namespace wattmark::init
+
+int main(int argc, char** argv) {
+  const std::string verb = argc > 2 ? argv[1] : "";
+  if (verb == "init") return wattmark::init::supervise(argv + 2);
+  if (verb != "mark") {
+    std::fputs("error: inside a container, wattmark can only do: wattmark mark NAME\n", stderr);
+    return 2;
+  }
+  wattmark::init::tell("mark " + std::string(argv[argc - 1]).substr(0, 200));
+  return 0;
+}

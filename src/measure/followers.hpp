@@ -1,0 +1,62 @@
+// Processes that tail a run's journal, such as live export. Each can stall or fail without holding
+// up the workload, the samplers or another follower.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "model/event.hpp"
+#include "os/process.hpp"
+#include "store/run_folder.hpp"
+
+namespace wattmark {
+
+/// A follower's line to the supervisor.
+class FollowerLink {
+ public:
+  explicit FollowerLink(const Descriptor& socket) : socket_(socket) {}
+
+  /// Returns early, and true, once the journal is complete.
+  bool wait(Seconds time);
+  /// What to tell the user if it then does not finish.
+  void report(const std::string& trouble) const { send_message(socket_, '!' + trouble); }
+
+ private:
+  const Descriptor& socket_;
+  bool is_complete_ = false;
+};
+
+struct Follower {
+  /// Has done its work if it returns.
+  std::function<void(const RunFolder&, const RunHeader&, FollowerLink&)> body;
+  /// The warning, given the run's folder and what went wrong. May be empty.
+  std::function<Notice(const Path&, const std::string&)> on_failure;
+};
+
+class Followers {
+ public:
+  /// The arguments must outlive this.
+  Followers(const std::vector<Follower>& all, const RunFolder& folder, const RunHeader& header);
+  Followers(const Followers&) = delete;
+  Followers& operator=(const Followers&) = delete;
+  ~Followers();
+
+  std::vector<int> pids() const;
+  bool collect(const Exit& exit);
+
+  /// Call once the journal is complete. Waits 2 s at most, and gives the warnings.
+  std::vector<Notice> finish();
+
+ private:
+  struct Child {
+    const Follower* follower;
+    Descriptor socket;
+    int pid;
+  };
+
+  const RunFolder& folder_;
+  std::vector<Child> children_;
+};
+
+}  // namespace wattmark

@@ -117,6 +117,7 @@ int run(const Request& request, const std::vector<std::string>& command) {
                                                                          {"transfer", run_transfer},
                                                                          {"rfi", run_rfi}};
   if (simple.contains(request.benchmark)) simple.at(request.benchmark)(request.options, outcome);
+  if (request.benchmark == "devices") label_kernel(request.options, outcome);
   if (request.benchmark == "burn") run_burn(request.options, command, outcome);
   if (write_all(STDOUT_FILENO, to_json(outcome)) != 0) throw Error("cannot write the result");
   if (!outcome.failure().empty()) throw Error("{}", outcome.failure());

@@ -111,3 +111,46 @@ configure() {
   local log
   log=$(cmake --preset "$@" 2>&1) || fail "CMake could not configure the build:"$'\n'"$log"
 }
+
+# unpack_debs ARCH FOLDER PACKAGE...: unpacks this distribution's packages, and installs nothing.
+unpack_debs() {
+  local arch=$1 folder=$2 deb
+  local options=(-qq -o "APT::Architecture=$arch" -o "APT::Architectures=$arch" -o Dir::Cache="$folder/apt"
+    -o Dir::State::Lists="$folder/apt" -o Dir::State::status=/dev/null -o APT::Sandbox::User="$(id -un)")
+  mkdir -p "$folder/apt/partial"
+  apt-get "${options[@]}" update
+  (cd "$folder/apt" && apt-get "${options[@]}" download "${@:3}") || fail "could not download ${*:3}"
+  for deb in "$folder"/apt/*.deb; do dpkg-deb --extract "$deb" "$folder"; done
+  rm -r "$folder/apt"
+}
+
+portable_compiler() {
+  from_conda_forge "gxx_linux-${1#x86_}=14.3" "sysroot_linux-${1#x86_}=2.28"
+}
+
+# build_portable ARCH TARGET [CMAKE OPTION...]: builds in build/ARCH, with cmake/Portable.cmake.
+build_portable() {
+  local arch=$1 compiler libraries=$cache/debian-$1 debian
+  case $arch in
+    x86_64) debian=amd64 ;;
+    aarch64) debian=arm64 ;;
+    *) fail "'$arch' is neither x86_64 nor aarch64" ;;
+  esac
+  # Later releases' archives need a later glibc.
+  grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release || fail 'packages are made on Debian 12, or in its container image'
+  require "${needs_build[@]}" file:file
+  [[ $arch == "$(uname -m)" ]] || require "qemu-user:qemu-$arch"
+  compiler=$(portable_compiler "$arch")
+  if [[ ! -e $libraries/single_threaded.o ]]; then
+    unpack_debs "$debian" "$libraries" lib{cli11,yaml-cpp,fmt,spdlog,re2,boost1.74,curl4-openssl,gtest,gmock,rapidcheck}-dev \
+      nlohmann-json3-dev rapidjson-dev opencl-c-headers libfmt9 libspdlog1.10
+    # This unused operator does not compile, which GCC 14 is the first to notice.
+    sed -i '/GenericStringRef& operator=(const GenericStringRef& rhs) {/d' "$libraries/usr/include/rapidjson/document.h"
+    # conda-forge's own would write its folder into every program.
+    "$compiler/bin/$arch-conda-linux-gnu-gcc" -dumpspecs >"$libraries/no-rpath.specs"
+    "$compiler/bin/$arch-conda-linux-gnu-gcc" -x c -c -o "$libraries/single_threaded.o" - <<<'char __libc_single_threaded;'
+  fi
+  configure release -B "build/$arch" --toolchain "$PWD/cmake/Portable.cmake" "-DPORTABLE_ARCH=$arch" \
+    "-DPORTABLE_COMPILER=$compiler" "-DPORTABLE_LIBRARIES=$libraries" "${@:3}"
+  cmake --build "build/$arch" --target "$2"
+}

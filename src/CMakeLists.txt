@@ -26,13 +26,19 @@ wattmark_folder(report USES present text decide)
 wattmark_folder(exports USES model os text analysis)
 wattmark_folder(measure USES analysis formats sensors store grid launch present)
 wattmark_folder(bench USES measure)
-wattmark_folder(cli USES bench report exports PRIVATE CLI11::CLI11)
+wattmark_folder(cluster USES bench)
+wattmark_folder(doctor USES model os text formats)
+wattmark_folder(cli USES cluster doctor report exports PRIVATE CLI11::CLI11)
 
 target_include_directories(wattmark_store SYSTEM PRIVATE "${RAPIDJSON_INCLUDE}")
 target_include_directories(wattmark_os SYSTEM PRIVATE "${CURL_INCLUDE}")
 target_include_directories(wattmark_analysis SYSTEM PRIVATE "${BOOST_MATH_INCLUDE}")
-set_source_files_properties(model/run.cpp PROPERTIES
-                            COMPILE_DEFINITIONS WATTMARK_VERSION="${PROJECT_VERSION}")
+execute_process(COMMAND git --git-dir=.git describe --always --dirty --abbrev=10 --exclude=*
+                WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" OUTPUT_VARIABLE commit ERROR_QUIET)
+string(REGEX REPLACE "^(.+)\n$" " (\\1)" commit "${commit}")
+set_source_files_properties(model/run.cpp PROPERTIES COMPILE_DEFINITIONS
+                            "WATTMARK_VERSION=\"${PROJECT_VERSION}\";WATTMARK_COMMIT=\"${commit}\"")
+wattmark_embed(wattmark_doctor "${PROJECT_SOURCE_DIR}/data/nvidia-drivers.yaml")
 wattmark_embed(wattmark_grid "${PROJECT_SOURCE_DIR}/data/yearly-intensity.csv")
 foreach(file page.css charts.js)
   wattmark_embed(wattmark_report "${CMAKE_CURRENT_SOURCE_DIR}/report/${file}")

@@ -24,11 +24,13 @@ jobs:
       matrix:
         include:
           - name: lint
-            command: scripts/lint workflows javascript python format tidy
+            command: scripts/lint ansible workflows javascript python format tidy
           - name: test
             command: scripts/test --all
           - name: sanitize
             command: scripts/test --all --sanitize
+          - name: fuzz
+            command: scripts/fuzz
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2

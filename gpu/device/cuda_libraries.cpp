@@ -1,20 +1,37 @@
 #include "device/cuda_libraries.hpp"
 
 #include "os/environment.hpp"
+#include "os/files.hpp"
 #include "text/words.hpp"
 
 namespace wattmark::gpu::cuda {
+namespace {
+
+/// NVRTC opens its built-ins by name alone, which fails outside the loader's path unless they are
+/// already loaded.
+Library open_with_builtins(const Path& path) {
+  const std::string file = path.filename();
+  if (path.has_parent_path() && file.starts_with("libnvrtc.so.")) {
+    for (const std::string& name : names_in(path.parent_path())) {
+      if (name.starts_with(strf("libnvrtc-builtins.so{}.", path.extension().string())))
+        const Library builtins((path.parent_path() / name).c_str());
+    }
+  }
+  return Library(path.c_str());
+}
+
+}  // namespace
 
 Library open_library(const std::string& file) {
-  Library library(file.c_str());
+  Library library = open_with_builtins(file);
   if (library || file.starts_with("libcuda.")) return library;
   if (const std::optional<std::string> home = environment_variable("CUDA_HOME"))
-    return Library(strf("{}/lib64/{}", *home, file).c_str());
+    return open_with_builtins(Path(*home) / "lib64" / file);
   for (const std::string& folder :
        {environment_variable("CONDA_PREFIX").value_or("/usr") + "/lib",
         std::string("/usr/local/cuda/lib64"),
         strf("/usr/local/cuda-{}/lib64", file.substr(file.rfind('.') + 1))}) {
-    if (!library) library = Library(strf("{}/{}", folder, file).c_str());
+    if (!library) library = open_with_builtins(Path(folder) / file);
   }
   return library;
 }

@@ -110,6 +110,8 @@ class Gatherer : public JournalSink {
       trials.back().second = time;
     } else if (const auto* found = std::get_if<ZonesFound>(&event.what)) {
       if (!found->zones.empty()) sensors_[std::string(kCpu)].zones = found->zones;
+    } else if (const auto* cards = std::get_if<GpusFound>(&event.what)) {
+      for (const GpuFacts& gpu : cards->gpus) sensors_[sensor_of(run_, gpu)].gpu = gpu;
     }
   }
   void add_gpu_reading(const Reading& reading) override {
@@ -145,7 +147,6 @@ std::map<std::string, double> real_shares(const std::vector<const Summary*>& gro
       ++sensors[name].readers;
       sensors[name].claimed += energy;
     }
-    for (const GpuSummary& gpu : run->gpus) sensors[sensor_of(*run, gpu.facts)].gpu = gpu.facts;
   }
   for (const Summary* run : group) {
     const Named<double> claims = claims_of(*run);
@@ -219,6 +220,24 @@ class Total {
 };
 
 }  // namespace
+
+Summary only_totals_of(Summary run) {
+  const auto thin = [](Results& results) {
+    std::erase_if(results.metrics,
+                  [](const auto& each) { return !each.second.total && each.first != "wall_time"; });
+    results.metrics.shrink_to_fit();
+    results.absent = Named<std::string>();
+  };
+  thin(run.results);
+  for (GpuSummary& gpu : run.gpus) {
+    thin(gpu.results);
+    gpu = {{.index = gpu.facts.index, .uuid = gpu.facts.uuid}, std::move(gpu.results)};
+    std::erase_if(gpu.results.metrics, [](const auto& each) { return each.first != "gpu_energy"; });
+  }
+  run.notes = std::vector<Remark>();
+  run.phases = std::vector<PhaseSummary>();
+  return run;
+}
 
 SetSummary summarise_set(std::vector<Summary> runs, const Replay& replay) {
   Total energy("energy");

@@ -16,6 +16,9 @@ namespace wattmark {
 /// overlap.
 using Replay = std::function<Seconds(const Summary& run, JournalSink& sink)>;
 
+/// Without what neither totals nor a list need, which is most of its size.
+Summary only_totals_of(Summary run);
+
 SetSummary summarise_set(std::vector<Summary> runs, const Replay& replay);
 
 }  // namespace wattmark

@@ -35,7 +35,8 @@ void record_usage(const Evidence& evidence, const std::vector<Scope>& trials, Re
     return Figure{ending->max_rss->value};
   };
   record(results, {"max_rss", "B", Better::lower}, trials, series_over(trials, peak_memory),
-         why_no_usage(evidence));
+         evidence.header.plan.is_whole_node ? "the whole machine was measured, and no one process"
+                                            : why_no_usage(evidence));
   record(results, {"cpu_temperature_max", "C", Better::lower}, trials,
          series_over(trials,
                      [&](const Scope& scope) { return evidence.cpu.highest_temperature(scope); }),

@@ -6,6 +6,7 @@
 #include "model/error.hpp"
 #include "os/environment.hpp"
 #include "os/filter.hpp"
+#include "text/numbers.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
@@ -13,42 +14,16 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-Named<std::string> parse_settings(const Words& settings, const std::vector<Manifest>& manifests) {
-  Words known;
-  for (const Manifest& manifest : manifests) {
-    for (const Parameter& parameter : manifest.parameters) {
-      known.insert(known.end(), {parameter.name, manifest.name + '.' + parameter.name});
-    }
-  }
-  Named<std::string> given;
-  for (const std::string& setting : settings) {
-    const size_t equals = setting.find('=');
-    if (equals == std::string::npos)
-      throw Error("--set: '{}' is not of the form KEY=VALUE", setting);
-    std::string key = setting.substr(0, equals);
-    std::replace(key.begin() + static_cast<std::ptrdiff_t>(key.find('.') + 1), key.end(), '-', '_');
-    if (std::count(known.begin(), known.end(), key) == 0) {
-      const std::string hint = suggestion(key, known);
-      throw Error("--set: unknown parameter '{}'.{}", key,
-                  hint.empty() ? " See wattmark bench --list" : hint);
-    }
-    assign(given, key, setting.substr(equals + 1));
-  }
-  return given;
-}
-
 void settle_values(const Named<std::string>& given, bool is_quick, Invocation& made) {
   for (const Parameter& parameter : made.manifest.parameters) {
-    const std::string* set = find(given, made.manifest.name + '.' + parameter.name);
-    if (set == nullptr) set = find(given, parameter.name);
+    const std::string* set = setting_for(given, made.manifest, parameter);
+    if (set != nullptr) checked_setting(made.manifest, parameter, *set);
     const std::optional<std::string> text = set != nullptr                ? *set
                                             : is_quick && parameter.quick ? parameter.quick
                                                                           : parameter.usual;
     try {
       if (text) made.values.set(parameter.name, parameter.checked(*text));
     } catch (const Error& error) {
-      if (set != nullptr)
-        throw Error("--set {}.{}: {}", made.manifest.name, parameter.name, error.what());
       made.obstacle = strf("{}: {}", parameter.name, error.what());
     }
     if (text) continue;
@@ -136,6 +111,51 @@ void settle_container(const Machine& machine, Invocation& made) {
 
 }  // namespace
 
+Named<std::string> parse_settings(const Words& settings, const std::vector<Manifest>& manifests) {
+  Words known;
+  for (const Manifest& manifest : manifests) {
+    for (const Parameter& parameter : manifest.parameters) {
+      known.insert(known.end(), {parameter.name, manifest.name + '.' + parameter.name});
+    }
+  }
+  Named<std::string> given;
+  for (const std::string& setting : settings) {
+    const size_t equals = setting.find('=');
+    if (equals == std::string::npos)
+      throw Error("--set: '{}' is not of the form KEY=VALUE", setting);
+    std::string key = setting.substr(0, equals);
+    std::replace(key.begin() + static_cast<std::ptrdiff_t>(key.find('.') + 1), key.end(), '-', '_');
+    if (std::count(known.begin(), known.end(), key) == 0) {
+      const std::string hint = suggestion(key, known);
+      throw Error("--set: unknown parameter '{}'.{}", key,
+                  hint.empty() ? " See wattmark bench --list" : hint);
+    }
+    assign(given, key, setting.substr(equals + 1));
+  }
+  return given;
+}
+
+const std::string* setting_for(const Named<std::string>& given, const Manifest& manifest,
+                               const Parameter& parameter) {
+  const std::string* own = find(given, manifest.name + '.' + parameter.name);
+  return own != nullptr ? own : find(given, parameter.name);
+}
+
+std::string checked_setting(const Manifest& manifest, const Parameter& parameter,
+                            const std::string& text) {
+  try {
+    return parameter.checked(text);
+  } catch (const Error& error) {
+    throw Error("--set {}.{}: {}", manifest.name, parameter.name, error.what());
+  }
+}
+
+std::string name_of_run(const Manifest& manifest, const std::string* direct) {
+  const bool is_buffered =
+      manifest.step == "scratch-file" && direct != nullptr && !parse_switch(*direct);
+  return manifest.name + (is_buffered ? "-buffered" : "");
+}
+
 std::vector<Invocation> settle(std::vector<Manifest> manifests, const Words& settings,
                                bool is_quick, const Machine& machine) {
   const Named<std::string> given = parse_settings(settings, manifests);
@@ -154,15 +174,10 @@ std::vector<Invocation> settle(std::vector<Manifest> manifests, const Words& set
 }
 
 std::string command_line(const Command& command) {
-  const auto quoted = [](const std::string& word) {
-    if (find_in(word, R"(\A[\w@%+=:,./-]+\z)")) return word;
-    std::string text = "'";
-    for (const char c : word) text += c == '\'' ? std::string("'\\''") : std::string(1, c);
-    return text + '\'';
-  };
   Words words;
-  for (const auto& [name, value] : command.environment) words.push_back(name + '=' + quoted(value));
-  for (const std::string& argument : command.arguments) words.push_back(quoted(argument));
+  for (const auto& [name, value] : command.environment)
+    words.push_back(name + '=' + shell_quoted(value));
+  for (const std::string& argument : command.arguments) words.push_back(shell_quoted(argument));
   return join(words, " ");
 }
 

@@ -23,7 +23,18 @@ struct Invocation {
 };
 
 /// Each setting is KEY=VALUE, for every benchmark that has KEY, or NAME.KEY=VALUE, for one.
-/// Throws on a key that none of them has, and on a bad value.
+/// Throws on a key that none of them has.
+Named<std::string> parse_settings(const std::vector<std::string>& settings,
+                                  const std::vector<Manifest>& manifests);
+const std::string* setting_for(const Named<std::string>& given, const Manifest& manifest,
+                               const Parameter& parameter);
+std::string checked_setting(const Manifest& manifest, const Parameter& parameter,
+                            const std::string& text);
+
+/// Buffered I/O is another benchmark, so that nothing pairs it with direct I/O by name.
+std::string name_of_run(const Manifest& manifest, const std::string* direct);
+
+/// Throws on a bad setting.
 std::vector<Invocation> settle(std::vector<Manifest> manifests,
                                const std::vector<std::string>& settings, bool is_quick,
                                const Machine& machine);

@@ -6,6 +6,7 @@
 
 #include "bench/step.hpp"
 #include "model/strf.hpp"
+#include "os/environment.hpp"
 #include "text/numbers.hpp"
 
 namespace wattmark {
@@ -56,6 +57,8 @@ class LinkSpeedStep : public Step {
   std::string plan(const std::string&, const Machine& machine, Values& values) override {
     server_ = values["server"];
     sysfs_ = machine.sysfs;
+    // cluster names the node that has that address.
+    if (const auto peer = environment_variable("WATTMARK_PEER")) values.set("peer", *peer);
     return "";
   }
 

@@ -15,7 +15,7 @@ constexpr Seconds kRest{2};
 Plan plan_for(const Invocation& invocation, const Machine& machine, const SuiteOptions& options) {
   const Manifest& manifest = invocation.manifest;
   Plan plan = options.plan;
-  plan.name = plan.benchmark = manifest.name;
+  plan.name = plan.benchmark = name_of_run(manifest, find(invocation.values.all, "direct"));
   plan.command = invocation.command.arguments;
   if (invocation.container) plan.container = invocation.container->facts;
   plan.parameters = invocation.values.all;
@@ -23,10 +23,6 @@ Plan plan_for(const Invocation& invocation, const Machine& machine, const SuiteO
   plan.resting_power = machine.resting_power;
   plan.repeat = options.repeat.value_or(manifest.trials.most);
   plan.may_stop_early = !options.repeat;
-  // Buffered I/O is another benchmark, so that nothing pairs it with direct I/O by name.
-  const std::string* direct = find(plan.parameters, "direct");
-  if (invocation.step->needs_quiet_disk() && direct != nullptr && *direct == "false")
-    plan.name = plan.benchmark += "-buffered";
   Seconds limit = manifest.timeout;
   for (const auto& [name, value] : plan.parameters) {
     const Parameter* parameter = manifest.parameter(name);
@@ -122,13 +118,15 @@ class Suite {
 
 }  // namespace
 
-Machine survey_machine(Plan plan, const Path& sysfs, std::optional<Seconds> rest) {
+Measured measure_rest(Plan plan, const Path& sysfs, Seconds time) {
   const ScratchFolder scratch("wattmark");
-  plan = {.command = {"sleep", strf("{}", rest.value_or(Seconds(0)).value)},
-          .interval = Seconds(0.25),
-          .gpus = plan.gpus};
-  const Measured measured =
-      measure(plan, {.destination = {.exact = scratch.path()}, .sysfs = sysfs});
+  plan.command = {"sleep", strf("{}", time.value)};
+  plan.interval = Seconds(0.25);
+  return measure(plan, {.destination = {.exact = scratch.path()}, .sysfs = sysfs});
+}
+
+Machine survey_machine(const Plan& plan, const Path& sysfs, std::optional<Seconds> rest) {
+  const Measured measured = measure_rest({.gpus = plan.gpus}, sysfs, rest.value_or(Seconds(0)));
   Machine machine{.sysfs = sysfs, .interruption = measured.interruption};
   for (const GpuSummary& gpu : measured.summary.gpus) {
     machine.gpus.push_back(gpu.facts);

@@ -1,3 +1,5 @@
+#include "cli/bench.hpp"
+
 #include <unistd.h>
 
 #include "bench/catalogue.hpp"
@@ -12,19 +14,6 @@
 
 namespace wattmark {
 namespace {
-
-std::vector<Manifest> chosen_manifests(const Settings& settings, const Arguments& arguments) {
-  std::vector<Path> folders;
-  for (const Path& file : Settings::standard_files()) {
-    if (file.has_parent_path()) folders.push_back(file.parent_path() / "benchmarks");
-  }
-  if (const auto folder = settings.get("benchmarks", existing_folder)) folders.push_back(*folder);
-  std::vector<Manifest> catalogue = load_catalogue(folders);
-  if (!arguments.operands.empty()) return choose(catalogue, arguments.operands);
-  if (!arguments.has("list"))
-    std::erase_if(catalogue, [](const Manifest& manifest) { return !manifest.is_standard; });
-  return catalogue;
-}
 
 int run_all(const Settings& settings, const Arguments& arguments, Plan plan,
             std::vector<Invocation> invocations, Machine machine) {
@@ -85,6 +74,19 @@ int bench(const Arguments& arguments) {
 
 }  // namespace
 
+std::vector<Manifest> chosen_manifests(const Settings& settings, const Arguments& arguments) {
+  std::vector<Path> folders;
+  for (const Path& file : Settings::standard_files()) {
+    if (file.has_parent_path()) folders.push_back(file.parent_path() / "benchmarks");
+  }
+  if (const auto folder = settings.get("benchmarks", existing_folder)) folders.push_back(*folder);
+  std::vector<Manifest> catalogue = load_catalogue(folders);
+  if (!arguments.operands.empty()) return choose(catalogue, arguments.operands);
+  if (!arguments.has("list"))
+    std::erase_if(catalogue, [](const Manifest& manifest) { return !manifest.is_standard; });
+  return catalogue;
+}
+
 Subcommand bench_subcommand() {
   return {.name = "bench",
           .purpose = "Benchmark this machine",
@@ -93,10 +95,10 @@ Subcommand bench_subcommand() {
           .operand_name = "NAME",
           .operand_help = "A benchmark, a manifest or a folder; default: the standard suite",
           .options = with_carbon_options(
-              {{"quick", "", "A few seconds for each"},
+              {option::kQuick,
                {"list", "", "Describe them, and say whether each can run here"},
                {"dry-run", "", "Print the commands and run nothing"},
-               {"set", "KEY=VALUE", "Change a parameter; NAME.KEY for one benchmark only", true},
+               option::kSet,
                {"benchmarks", "DIR", "A further folder of manifests"},
                option::kOut,
                option::kName,

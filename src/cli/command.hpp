@@ -36,10 +36,10 @@ struct Arguments {
 };
 
 struct Subcommand {
-  enum class Operands { one, at_most_one, at_least_one, any, command };
+  enum class Operands { none, one, at_most_one, at_least_one, any, command };
 
-  std::string_view name;  ///< One word, or a group's and its own.
-  std::string_view purpose;
+  std::string_view name;     ///< One word, or a group's and its own.
+  std::string_view purpose;  ///< Empty if it is not for people, and so not listed.
   std::string_view example;
   Operands operands = Operands::one;
   std::string_view operand_name;
@@ -48,6 +48,8 @@ struct Subcommand {
   /// Returns the exit status.
   int (*run)(const Arguments&) = nullptr;
   int failure_status = exit_status::kBadInput;
+
+  std::string operands_usage() const;
 };
 
 Subcommand run_subcommand();
@@ -61,10 +63,17 @@ Subcommand compare_subcommand();
 Subcommand gate_subcommand();
 Subcommand report_subcommand();
 Subcommand export_subcommand();
+Subcommand cluster_subcommand();
+Subcommand node_subcommand();
+Subcommand outliers_subcommand();
+Subcommand doctor_subcommand();
 std::vector<Subcommand> baseline_subcommands();
 Subcommand carbon_regions_subcommand();
 Subcommand carbon_fill_subcommand();
 Subcommand carbon_plan_subcommand();
+/// Writes the manual pages and completions of all the others.
+Subcommand reference_subcommand();
+std::vector<Subcommand> all_subcommands();
 /// What the program does when it is called by that name.
 Subcommand iris_command();
 

@@ -67,6 +67,9 @@ void check_operands(const Subcommand& subcommand, const Arguments& arguments) {
   const std::vector<std::string>& operands = arguments.operands;
   const bool takes_one =
       subcommand.operands == Operands::one || subcommand.operands == Operands::at_most_one;
+  if (subcommand.operands == Operands::none && !operands.empty())
+    throw Error("{} takes only options, and '{}' is not one", subcommand.name, operands[0]);
+  if (subcommand.operands == Operands::none) return;
   const bool image_will_do = subcommand.operands == Operands::command && arguments.has("image");
   if (operands.empty() && !image_will_do && subcommand.operands != Operands::at_most_one &&
       subcommand.operands != Operands::any) {
@@ -81,17 +84,13 @@ void check_operands(const Subcommand& subcommand, const Arguments& arguments) {
 
 std::string help_for(const Subcommand& subcommand, CLI::App& app) {
   app.get_formatter()->column_width(26);
-  const std::string name(subcommand.operand_name);
-  const bool is_spelt_out = name.empty() || contains(name, " ");
-  const std::string usage = is_spelt_out                                   ? name
-                            : subcommand.operands == Operands::command     ? "-- COMMAND [ARG...]"
-                            : subcommand.operands == Operands::at_most_one ? '[' + name + ']'
-                            : subcommand.operands == Operands::any         ? '[' + name + "...]"
-                            : subcommand.operands == Operands::one         ? name
-                                                                           : name + "...";
   const CLI::Formatter& formatter = dynamic_cast<CLI::Formatter&>(*app.get_formatter());
-  return strf("{}\n\nUsage: wattmark {} [OPTIONS] {}\n\n  {:<24}{}\n{}\nExample:\n  {}\n",
-              subcommand.purpose, subcommand.name, usage, name, subcommand.operand_help,
+  const std::string operands =
+      subcommand.operand_name.empty()
+          ? ""
+          : strf("\n  {:<23} {}\n", subcommand.operand_name, subcommand.operand_help);
+  return strf("{}\n\nUsage: wattmark {} [OPTIONS] {}\n{}{}\nExample:\n  {}\n", subcommand.purpose,
+              subcommand.name, subcommand.operands_usage(), operands,
               formatter.make_groups(&app, CLI::AppFormatMode::Normal), subcommand.example);
 }
 
@@ -124,12 +123,13 @@ std::string answer_without_subcommand(const std::vector<Subcommand>& all,
   const size_t at = name_position(words);
   if (at >= words.size())
     throw Error("no command was given. Try wattmark run -- COMMAND, or wattmark --help");
-  if (words[at] == "--version") return strf("wattmark {}\n", program_version());
+  if (words[at] == "--version") return version_line() + '\n';
   const std::vector<Subcommand> group = group_named(all, words[at]);
   const std::vector<Subcommand>& listed = group.empty() ? all : group;
   std::vector<std::string> names;
   std::string lines;
   for (const Subcommand& subcommand : listed) {
+    if (subcommand.purpose.empty()) continue;
     names.emplace_back(subcommand.name);
     lines += strf("  {:<17}{}\n", subcommand.name, subcommand.purpose);
   }

@@ -42,11 +42,18 @@ Path checked_file(const std::string& name) {
   Path path = name == "-" ? "/dev/stdout" : name;
   check_output(path);
   const Path folder = std::filesystem::absolute(path).parent_path();
-  if (is_run(folder) && is_present(path) && path.filename().string().ends_with("samples.csv"))
-    throw Error("{} is part of a run's own record", name);
   if (!is_present(path) && access(folder.c_str(), W_OK) != 0)
     throw Error("cannot write {}: {}", name, describe_errno(errno));
   return path;
+}
+
+void check_apart(const Settings& settings, bool prints_json) {
+  const std::optional<Path> rows = settings.get("csv", checked_file);
+  const std::optional<Path> gauges = settings.get("prometheus", checked_file);
+  if (rows && gauges && absolute(*rows).lexically_normal() == absolute(*gauges).lexically_normal())
+    throw Error("--csv and --prometheus name the same file");
+  if (prints_json && (rows == "/dev/stdout" || gauges == "/dev/stdout"))
+    throw Error("--json needs standard output to itself");
 }
 
 std::unique_ptr<Exporter> influx_exporter(const RunHeader& header, InfluxOutlet& outlet,
@@ -113,6 +120,8 @@ int export_runs(const Arguments& arguments) {
     throw Error("export needs --influx URL, --prometheus FILE or --csv FILE");
   const std::optional<InfluxServer> server =
       url.empty() ? std::nullopt : std::optional(influx_server_from(settings, url));
+  if (arguments.has("as-iris") && !server) throw Error("--as-iris goes with --influx");
+  check_apart(settings, arguments.has("json"));
   const LoadedSide loaded = load_side(arguments.operands[0], sources_from(settings));
   const std::vector<Summary>& runs = loaded.side.runs;
   for (const Summary& run : runs) {
@@ -188,6 +197,7 @@ Follower influx_follower(const InfluxServer& server, bool as_iris) {
 }
 
 std::vector<Follower> export_followers(const Settings& settings) {
+  check_apart(settings, false);
   std::vector<Follower> followers;
   if (const std::string url = settings.text("influx"); !url.empty())
     followers.push_back(influx_follower(influx_server_from(settings, url), false));

@@ -28,19 +28,9 @@ constexpr std::array kOnlyForCommands{
     option::kGpus,
     option::kInterval};
 
-double parse_threshold(const std::string& text) {
-  const std::optional<double> share = parse_scaled(text, {{"%", 0.01}, {"", 1}});
-  if (share && !text.ends_with('%') && *share >= 1)
-    throw Error("'{0}' is unclear. Write {0}%", text);
-  if (!share || *share <= 0 || *share > 100)
-    throw Error("'{}' is not a share above zero, such as 5%", text);
-  return *share;
-}
-
 GateRules rules_from(const Settings& settings) {
   const auto as_is = [](const std::string& text) { return text; };
-  return {settings.get("threshold", parse_threshold).value_or(0.05), settings.all("on", as_is),
-          settings.all("allow", as_is)};
+  return {threshold_from(settings), settings.all("on", as_is), settings.all("allow", as_is)};
 }
 
 GateResult gate_stored(const Settings& settings, const Arguments& arguments) {

@@ -16,6 +16,7 @@
 #include "grid/gb_regions.hpp"
 #include "os/clock.hpp"
 #include "os/environment.hpp"
+#include "os/filter.hpp"
 #include "present/quantities.hpp"
 #include "present/summary_text.hpp"
 #include "store/journal_reader.hpp"
@@ -74,10 +75,13 @@ Arguments translated(const Arguments& given) {
   }
   const std::string command = given.value("benchmark_command");
   made.operands = {is_installed("bash") ? "bash" : "sh", "-c", command};
-  const std::vector<std::string_view> words = words_of(command);
-  if (words.empty()) throw Error("--benchmark_command is empty");
-  made.options["name"] = {name_for({words.begin(), words.end()})};
-  made.options["name"][0] = Path(made.options["name"][0]).stem();
+  // Of `cd data && N=1 ./train.sh`, the name is train.
+  const size_t last = command.rfind("&&");
+  std::vector<std::string> words =
+      shell_words(std::string_view(command).substr(last == std::string::npos ? 0 : last + 2));
+  while (words.size() > 1 && contains(words[0], "=")) words.erase(words.begin());
+  if (words.empty()) throw Error("--benchmark_command is empty, or ends in &&");
+  made.options["name"] = {Path(name_for(words)).stem()};
   if (is_installed("tmux")) made.options["tmux"] = {"true"};
   return made;
 }
@@ -156,6 +160,13 @@ int iris(const Arguments& given) {
     say_error(error.what());
   }
   say('\n' + summary_text(measured.summary, Style::of(STDERR_FILENO)));
+  if (const std::string* reason = find(measured.summary.results.absent, "gpu_energy"))
+    say(labelled(Style::of(STDERR_FILENO), Tone::warning, "warning",
+                 strf("There is no GPU energy, so those keys are null: {}.", *reason)));
+  const Path errors = RunFolder{measured.summary.path}.errors();
+  if (measured.summary.status == Status::failed && surroundings.is_silent)
+    say_error(strf("the benchmark failed. {} ends: {}", errors.string(),
+                   last_line(read_end(errors, 300))));
   say_saved(measured.summary.path +
             (folder.is_made() ? " and " + folder.path().filename().string() : ""));
   return measured.exit_code == 0 && !folder.is_made() ? exit_status::kCheckFailed

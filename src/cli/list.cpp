@@ -11,7 +11,8 @@ int list(const Arguments& arguments) {
   const Path folder = arguments.operands.empty() ? settings.results() : Path(arguments.operands[0]);
   if (!arguments.operands.empty() && !is_folder(folder))
     throw Error("{} is not a folder", folder.string());
-  const SetSummary set = load_set(folder);
+  const SetSummary set =
+      load_set(folder, arguments.has("json") ? Detail::everything : Detail::totals);
   print_result(set, arguments, true);
   if (set.runs.empty() && !settings.is_quiet() && !arguments.has("json")) {
     say_note(

@@ -8,17 +8,6 @@
 namespace wattmark {
 namespace {
 
-std::vector<Subcommand> all_subcommands() {
-  std::vector<Subcommand> all{
-      run_subcommand(),         bench_subcommand(),      mark_subcommand(),
-      show_subcommand(),        list_subcommand(),       watch_subcommand(),
-      import_subcommand(),      compare_subcommand(),    gate_subcommand(),
-      report_subcommand(),      export_subcommand(),     carbon_regions_subcommand(),
-      carbon_fill_subcommand(), carbon_plan_subcommand()};
-  for (Subcommand& each : baseline_subcommands()) all.push_back(std::move(each));
-  return all;
-}
-
 /// `failure_status` follows the command, once that is known.
 int dispatch(const std::vector<std::string>& whole, int& failure_status) {
   const std::vector<std::string> given(whole.begin() + 1, whole.end());

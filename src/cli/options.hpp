@@ -23,6 +23,11 @@ inline constexpr Option kTimezone{"timezone", "ZONE", "The zone of a file's time
 inline constexpr Option kMetric{"metric", "SPEC",
                                 "NAME:UNIT:higher|lower:REGEX, found in the output", true};
 inline constexpr Option kBaselines{"baselines", "FILE", "Default: wattmark-baselines.json"};
+inline constexpr Option kQuick{"quick", "", "A few seconds for each"};
+inline constexpr Option kSet{"set", "KEY=VALUE",
+                             "Change a parameter; NAME.KEY for one benchmark only", true};
+inline constexpr Option kWork{"work", "N:UNIT", "Work done by one trial, such as 50000:image"};
+inline constexpr Option kThreshold{"threshold", "5%", "The least slowness that matters"};
 inline constexpr Option kImage{"image", "IMAGE", "Run inside this container image"};
 inline constexpr Option kEngine{"engine", "NAME",
                                 "docker, podman or apptainer; default: one that works"};

@@ -9,6 +9,7 @@
 #include "model/error.hpp"
 #include "os/descriptor.hpp"
 #include "present/summary_text.hpp"
+#include "store/run_folder.hpp"
 #include "store/summary_json.hpp"
 
 namespace wattmark {
@@ -28,11 +29,19 @@ void print_result(const Summary& run, const Arguments& arguments) {
 
 void print_result(const SetSummary& set, const Arguments& arguments, bool as_list) {
   if (arguments.has("json")) return print(to_json(set));
-  print((!as_list && are_benchmarks(set) ? bench_text : set_text)(set, Style::of(STDOUT_FILENO)));
+  print((!as_list && are_benchmarks(set) && is_of_one_host(set) ? bench_text : set_text)(
+      set, Style::of(STDOUT_FILENO)));
 }
 
 void check_output(const Path& file) {
   if (is_folder(file)) throw Error("cannot write {}: it is a folder", file.string());
+  std::error_code ignored;
+  const Path real = weakly_canonical(absolute(file), ignored);
+  const std::string name = real.filename();
+  if (is_run(real.parent_path()) &&
+      (name == "run.json" || name == "summary.json" || name == "brief.json" ||
+       name.ends_with(".jsonl") || name.ends_with(".log") || name.ends_with("samples.csv")))
+    throw Error("cannot write {}: it is part of a run's own record", file.string());
   if (file.has_parent_path() && !is_folder(file.parent_path()))
     throw Error("cannot write {}: there is no folder {}", file.string(),
                 file.parent_path().string());

@@ -45,6 +45,15 @@ std::string parse_gpus(const std::string& text) {
   return request;
 }
 
+double parse_threshold(const std::string& text) {
+  const std::optional<double> share = parse_scaled(text, {{"%", 0.01}, {"", 1}});
+  if (share && !text.ends_with('%') && *share >= 1)
+    throw Error("'{0}' is unclear. Write {0}%", text);
+  if (!share || *share <= 0 || *share > 100)
+    throw Error("'{}' is not a share above zero, such as 5%", text);
+  return *share;
+}
+
 std::string parse_engine(const std::string& text) {
   std::string name = lower_case(trim(text));
   if (name != "docker" && name != "podman" && name != "apptainer")
@@ -103,7 +112,12 @@ Plan plan_from(const Settings& settings, std::vector<std::string> command) {
           .work = settings.get("work", parse_work),
           .gpus = settings.get("gpus", parse_gpus).value_or(""),
           .carbon = carbon_sources_from(settings).back(),
-          .costing = costing_from(settings)};
+          .costing = costing_from(settings),
+          .is_whole_node = settings.is_option("whole-node")};
+}
+
+double threshold_from(const Settings& settings) {
+  return settings.get("threshold", parse_threshold).value_or(0.05);
 }
 
 ImportOptions import_options_from(const Settings& settings, bool with_carbon) {

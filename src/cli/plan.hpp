@@ -13,6 +13,8 @@ std::string name_for(const std::vector<std::string>& command);
 
 Plan plan_from(const Settings& settings, std::vector<std::string> command);
 
+double threshold_from(const Settings& settings);
+
 ImportOptions import_options_from(const Settings& settings, bool with_carbon = true);
 
 Sources sources_from(const Settings& settings, bool with_carbon = true);

@@ -5,11 +5,13 @@
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
 #include "decide/compare.hpp"
+#include "decide/fleet.hpp"
 #include "measure/results.hpp"
 #include "os/environment.hpp"
 #include "os/filter.hpp"
 #include "report/charts.hpp"
 #include "report/pages.hpp"
+#include "store/fleet_json.hpp"
 #include "text/json_writer.hpp"
 #include "text/words.hpp"
 
@@ -71,8 +73,12 @@ Document page_for(const std::vector<LoadedSide>& loaded, const Arguments& argume
     throw Error("--{} is for comparing two PATHs or more",
                 kBasisNames.at(static_cast<size_t>(basis)));
   const Side& side = loaded[0].side;
-  return side.is_set ? page_of_set(side.label, gather(side.runs, side.warnings), details)
-                     : page_of_run(side.runs[0], details);
+  if (!side.is_set) return page_of_run(side.runs[0], details);
+  Fleet nodes(read_roster(arguments.operands[0]).value_or(Roster()));
+  for (const Summary& run : side.runs) nodes.add(run);
+  std::optional<FleetFindings> fleet = nodes.judge(threshold_from(Settings(arguments)));
+  if (fleet->hosts.size() < 2) fleet.reset();
+  return page_of_set(side.label, gather(side.runs, side.warnings), details, fleet);
 }
 
 int report(const Arguments& arguments) {

@@ -26,6 +26,9 @@ int run(const Arguments& arguments) {
     say('\n' + summary_text(measured.summary, Style::of(STDERR_FILENO)));
     say_saved(measured.summary.path);
   }
+  for (const Remark& warning : measured.summary.warnings) {
+    if (settings.is_quiet() && warning.code == "export_incomplete") say_error(warning.message);
+  }
   return measured.exit_code;
 }
 
@@ -45,7 +48,8 @@ Subcommand run_subcommand() {
                option::kWarmup,
                option::kTimeout,
                option::kMetric,
-               {"work", "N:UNIT", "Work done by one trial, such as 50000:image"},
+               option::kWork,
+               {"whole-node", "", "Count all that runs on this machine as the command's"},
                option::kGpus,
                option::kInterval,
                option::kImage,

@@ -49,7 +49,9 @@ constexpr auto kKeys = std::to_array<std::string_view>({"results",
                                                         "influx-user",
                                                         "influx-password",
                                                         "influx-token",
-                                                        "influx-insecure"});
+                                                        "influx-insecure",
+                                                        "drivers",
+                                                        "work-dir"});
 
 std::string variable_for(std::string_view key) {
   std::string name = "WATTMARK_";

@@ -29,14 +29,14 @@ class Watcher {
     while (const auto news = session_.next()) {
       const auto& [kind, text] = *news;
       if (kind == PaneNews::run) run = text;
-      if (kind == PaneNews::run && !shows_job) return std::nullopt;
-      pass_logs();
+      if (shows_job) pass_logs();
       if (kind == PaneNews::status) return parse_count(text);
       const int stream = kind == PaneNews::output ? STDOUT_FILENO : STDERR_FILENO;
-      if (kind != PaneNews::run)
+      if (kind != PaneNews::run &&
+          (shows_job || !run || without_escapes(text).starts_with("error:")))
         write_all(stream, Style::of(stream).color ? text : without_escapes(text));
     }
-    pass_logs();
+    if (shows_job) pass_logs();
     if (!was_alive) throw Error("wattmark was killed in the tmux session {}", session_.name());
     return std::nullopt;
   }
@@ -81,14 +81,19 @@ int run_in_tmux(const Arguments& arguments, const std::string& label, bool is_qu
              session.name()));
   Watcher watcher(session);
   const Seconds began = boot_time();
-  while (!detaches || (!watcher.run && boot_time() < began + kDetachPatience)) {
-    if (const std::optional<int> status = watcher.catch_up(!detaches)) return *status;
+  for (Seconds leaving = began + kDetachPatience; !detaches || boot_time() < leaving;) {
+    const std::optional<int> status = watcher.catch_up(!detaches);
+    // One that is detached exits 0 unless the command could not be run.
+    if (status && (!detaches || !watcher.run || *status == 126 || *status == 127)) return *status;
+    if (status) break;
+    if (watcher.run) leaving = std::min(leaving, boot_time() + Seconds(0.2));
     wait_until_readable(signals.descriptor(),
                         Seconds(boot_time() < began + Seconds(2) ? 0.02 : 0.2));
     while (const std::optional<Signal> signal = signals.next()) {
       if (!is_ignored(signal->number)) session.signal(signal->number, signal->from_terminal);
     }
   }
+  if (!watcher.run) say_note("The run has not begun yet. Attach to see that it does.");
   if (!is_quiet && !watcher.run.value_or("").empty())
     say(strf("Its output and result will be in {}\n", printable(watcher.run.value_or(""))));
   return 0;

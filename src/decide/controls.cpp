@@ -22,7 +22,7 @@ std::string tidied(std::string_view name) {
 Kind kind_of_parameter(const Summary& run, std::string_view name) {
   // These say where the work was done or with what, and vary from one CI job to the next.
   const bool is_setting =
-      name == "directory" || name == "server" || name == "port" || name == "nccl";
+      name == "directory" || name == "server" || name == "peer" || name == "port" || name == "nccl";
   const bool is_argument = run.tool && run.tool->name == "hyperfine";
   return is_setting || is_argument ? Kind::software : Kind::parameter;
 }
@@ -88,12 +88,7 @@ class Facts {
     const Host& host = run.host;
     add("CPU", Kind::host, tidied(host.cpu_model));
     if (host.usable_cpu_count) add("CPU count", Kind::host, std::to_string(*host.usable_cpu_count));
-    if (!host.memory) return;
-    // What the kernel keeps for itself changes from boot to boot.
-    auto like = std::find_if(memories_.begin(), memories_.end(),
-                             [&](Bytes seen) { return std::abs(seen / *host.memory - 1) < 0.03; });
-    if (like == memories_.end()) like = memories_.insert(like, *host.memory);
-    add("memory", Kind::host, strf("{:.1f} GiB", like->value / kMebibyte / 1024));
+    if (host.memory) add("memory", Kind::host, rounded_memory(*host.memory, memories_));
   }
 
   void add_gpus(const Summary& run) {
@@ -143,6 +138,17 @@ class Facts {
 };
 
 }  // namespace
+
+bool is_about_the_work(const Summary& run, std::string_view parameter) {
+  return kind_of_parameter(run, parameter) == Kind::parameter;
+}
+
+std::string rounded_memory(Bytes memory, std::vector<Bytes>& seen) {
+  auto like = std::find_if(seen.begin(), seen.end(),
+                           [&](Bytes each) { return std::abs(each / memory - 1) < 0.03; });
+  if (like == seen.end()) like = seen.insert(like, memory);
+  return strf("{:.1f} GiB", like->value / kMebibyte / 1024);
+}
 
 std::vector<Difference> differences_in(const Pairing& pairing) {
   Facts facts(pairing.groups.size());

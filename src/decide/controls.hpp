@@ -18,4 +18,11 @@ void add_differences(std::vector<Difference>& list, const std::vector<Difference
 /// "CPU, memory"
 std::string names_of(const std::vector<Difference>& differences);
 
+/// Rather than about where or with what it was done.
+bool is_about_the_work(const Summary& run, std::string_view parameter);
+
+/// What the kernel keeps for itself changes from boot to boot, so a size near one in `seen` is
+/// given as that one.
+std::string rounded_memory(Bytes memory, std::vector<Bytes>& seen);
+
 }  // namespace wattmark

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <map>
 #include <system_error>
 
 #include "formats/fio_text.hpp"
@@ -143,11 +144,12 @@ ToolResults read(std::string_view text) {
   for (const Record& file : files) {
     if (&file != &files.back() && is_continued_by(file, (&file)[1])) continue;
     const std::vector<Record>& jobs = file[file["jobs"] ? "jobs" : "client_stats"].children;
+    check_result_count(results.size() + jobs.size());
+    std::map<std::string, int> groups;
+    for (const Record& job : jobs) groups[job["groupid"].text] += job["groupid"] ? 1 : 0;
     for (const Record& job : jobs) {
       ToolResult& result = results.emplace_back(read_job(job, file));
-      const auto clones = std::count_if(jobs.begin(), jobs.end(), [&](const Record& other) {
-        return other["groupid"] && other["groupid"].text == job["groupid"].text;
-      });
+      const int clones = groups[job["groupid"].text];
       if (clones < 2) continue;
       result.warn(
           "part_of_group",

@@ -18,6 +18,10 @@
 namespace wattmark {
 namespace {
 
+/// Over four years of five-minute slots.
+constexpr size_t kMostLines = 500000;
+constexpr size_t kMostTitles = 1000;
+
 struct Row {
   size_t line = 0;
   std::string begin_text;
@@ -42,6 +46,9 @@ class Reader {
   Reader(const std::string& file, const std::string& zone) : file_(file), zone_(zone) {}
 
   void take_rows(std::string_view bytes, const std::string& column) {
+    for (LineReader lines(bytes_of(bytes)); lines.next();) {
+      if (lines.number() > kMostLines) throw Error("{} has more than {} lines", file_, kMostLines);
+    }
     LineReader lines(bytes_of(bytes));
     std::vector<std::string> above;
     std::vector<std::pair<size_t, std::string>> held;
@@ -53,6 +60,7 @@ class Reader {
       const bool is_comment = line->starts_with('#');
       if (!layout_ && (is_comment || !parse_slot_time(cells[0], DateOrder::unknown)) &&
           (is_comment || !is_intensity_row(cells))) {
+        if (above.size() == kMostTitles) break;
         above.emplace_back(*line);
         held.clear();
         continue;

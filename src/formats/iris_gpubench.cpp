@@ -21,7 +21,8 @@ ToolResults read(std::string_view text) {
     if (file[entry.key]) throw Error("{} is given twice", entry.key);
     if (entry.values.size() == 1) file.children.push_back({entry.key, entry.values[0]});
   }
-  if (!file["total_energy"].number()) throw Error("it has no total_energy, and may be cut short");
+  if (!file["total_energy"].number())
+    throw Error("it has no total_energy. It may be cut short, or of a machine with no GPU");
   const auto either = [&](std::string_view name, std::string_view old) -> const Record& {
     return file[file[name] ? name : old];
   };

@@ -36,6 +36,7 @@ std::vector<Record> markdown_rows(std::string_view text) {
       headings = cells;
     } else if (!headings.empty()) {
       if (cells.size() != headings.size()) throw Error("a row of its table is cut short");
+      check_result_count(rows.size());
       Record& row = rows.emplace_back(row_of(headings, cells));
       row.children.push_back({"avg_ts", find_in(row["t/s"].text, R"(^([\d.]+)(?:\s|$))").text()});
     }
@@ -82,6 +83,7 @@ std::vector<Record> csv_rows(std::string_view text) {
       last_is_short = cells.size() < headings.size() && (cells.size() > 4 || line.starts_with('"'));
       if (last_is_short) throw Error("a row is cut short");
       if (cells.size() < headings.size()) continue;
+      check_result_count(rows.size());
       restore_rate(rows.emplace_back(row_of(headings, cells)),
                    separator == ';' ? DecimalMark::comma : DecimalMark::point);
     }
@@ -130,6 +132,7 @@ ToolResults read(std::string_view text) {
                                  ? json_objects_in(text, "\"avg_ts\"")
                                  : csv_rows(text);
   if (rows.empty()) rows = markdown_rows(text);
+  check_result_count(rows.size());
   const std::string build = find_in(text, R"(^build: \w+ \((\d+)\))").text();
   ToolResults results;
   // A sweep of a setting that is not kept here shows as the same test coming round again.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 
 #include "model/error.hpp"
 
@@ -11,6 +12,8 @@ namespace {
 /// Enough rows to tell the rhythm of a log.
 constexpr size_t kSampleRows = 20000;
 constexpr size_t kMostGpus = 256;
+/// These are sorted in memory. It is twice what a spreadsheet holds.
+constexpr size_t kMostUnsortedRows = size_t{1} << 21;
 /// How far out of order the rows of one poll may be.
 constexpr Seconds kJitter{0.05};
 
@@ -143,6 +146,9 @@ void NvidiaSmiLog::survey() {
   });
   // A clock is set back now and then. More than that, and the rows have been sorted another way.
   needs_sorting_ = first_sightings_backward > 0 || (backward > 1 && backward * 50 > count);
+  if (needs_sorting_ && count > kMostUnsortedRows)
+    throw Error("it has more than {} rows, and they are out of order. Sort them by time",
+                kMostUnsortedRows);
   if (!identities_.empty()) {
     polls_ = {};
     return;
@@ -196,11 +202,14 @@ size_t NvidiaSmiLog::for_each_in_file_order(const Take& take) const {
 NvidiaSmiLog::Tally NvidiaSmiLog::for_each_reading(const Take& take) const {
   Tally tally;
   if (needs_sorting_) {
-    std::vector<Reading> all;
-    tally.skipped = for_each_in_file_order([&](const Reading& reading) { all.push_back(reading); });
-    std::stable_sort(all.begin(), all.end(),
-                     [](const Reading& a, const Reading& b) { return a.time < b.time; });
-    for (const Reading& reading : all) take(reading);
+    std::deque<Reading> all;
+    std::vector<std::pair<double, size_t>> order;
+    tally.skipped = for_each_in_file_order([&](const Reading& reading) {
+      order.emplace_back(reading.time.value, all.size());
+      all.push_back(reading);
+    });
+    std::sort(order.begin(), order.end());
+    for (const auto& [time, position] : order) take(all[position]);
     return tally;
   }
   // Where the clock was set back, the log carries on from the time that it had reached.

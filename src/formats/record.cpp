@@ -11,10 +11,16 @@ namespace wattmark {
 namespace {
 
 constexpr int kDeepest = 32;
+/// The parser's time grows with the square of an object's keys.
+constexpr int kMostKeys = 2000;
+/// Each takes over a hundred bytes of memory.
+constexpr int kMostValues = 4000000;
 
 /// The length of the value that `text` starts with, or nothing if it does not end.
 std::optional<size_t> extent_of(std::string_view text) {
   int depth = 0;
+  int values = 0;
+  std::array<int, kDeepest + 1> keys{};
   bool is_in_string = false;
   for (size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
@@ -25,9 +31,15 @@ std::optional<size_t> extent_of(std::string_view text) {
       is_in_string = true;
     } else if (c == '{' || c == '[') {
       if (++depth > kDeepest) throw Error("its JSON is nested too deeply");
-    } else if ((c == '}' || c == ']') && --depth == 0) {
+      keys.at(depth) = 0, ++values;
+    } else if ((c == '}' || c == ']') && --depth <= 0) {
       return i + 1;
     }
+    if (is_in_string) continue;
+    if (c == ':' && ++keys.at(depth) > kMostKeys)
+      throw Error("its JSON has an object of more than {} keys", kMostKeys);
+    if (c == ',' && ++values > kMostValues)
+      throw Error("its JSON has more than {} values", kMostValues);
   }
   return std::nullopt;
 }

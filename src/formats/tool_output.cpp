@@ -29,6 +29,11 @@ void ToolResult::warn(std::string code, std::string message) {
   notices.push_back({std::move(code), std::move(message)});
 }
 
+void check_result_count(size_t count) {
+  constexpr size_t kMost = 10000;
+  if (count > kMost) throw Error("it has more than {} results", kMost);
+}
+
 const std::vector<ToolReader>& tool_readers() {
   static const std::vector<ToolReader> readers{
       sysbench_reader(),      fio_reader(),         iperf3_reader(),    llama_bench_reader(),
@@ -61,6 +66,7 @@ ToolResults read_tool_output(std::string_view text, std::string_view only) {
       continue;
     try {
       ToolResults results = reader.read(text);
+      check_result_count(results.size());
       if (results.empty()) throw Error("it is cut short, or holds no result");
       for (ToolResult& result : results) {
         if (result.failure.empty() && result.described.headline.empty())

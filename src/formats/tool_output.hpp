@@ -34,6 +34,9 @@ struct ToolResult {
 
 using ToolResults = std::vector<ToolResult>;
 
+/// Throws if a file has more jobs, tests or commands than any real one.
+void check_result_count(size_t count);
+
 struct ToolReader {
   std::string_view name;
   std::string_view signature;  ///< A regular expression that only this tool's output matches.

@@ -1,5 +1,6 @@
 #include "formats/yaml_mapping.hpp"
 
+#include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
 #include "model/error.hpp"
@@ -60,6 +61,8 @@ std::vector<YamlEntry> read_yaml_mapping(std::string_view bytes, const std::stri
       throw Error("{}:{}: expected lines of the form 'key: value'", file, document.Mark().line + 1);
     }
     flattener.add_mapping(document, "", 0);
+  } catch (const YAML::DeepRecursion& error) {
+    throw Error("{}:{}: too deeply nested", file, error.mark.line + 1);
   } catch (const YAML::Exception& error) {
     throw Error("{}:{}: not valid YAML: {}", file, error.mark.line + 1, error.msg);
   }

@@ -131,7 +131,11 @@ class ContainerWorkload : public Workload {
     const std::string trouble = remove();
     if (!trouble.empty()) notices.push_back({"container_left", trouble});
     for (Notice& note : make_safe(files_)) notices.push_back(std::move(note));
-    rmdir((files_ / "results").c_str());
+    if (rmdir((files_ / "results").c_str()) == 0 &&
+        container_.request.results != ContainerRequest().results)
+      notices.push_back(
+          {"results_missing", strf("The container left nothing in {}. Check --image-results.",
+                                   container_.request.results)});
     return notices;
   }
 

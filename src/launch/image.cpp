@@ -147,7 +147,7 @@ Words Container::command_for(const Words& given) const {
   const Words& rest = given.empty() ? default_command : given;
   words.insert(words.end(), rest.begin(), rest.end());
   if (words.empty())
-    throw Error("the image {} has no command of its own. Give one after --", request.image);
+    throw Error("the image {} has no command of its own, and none was given", request.image);
   return words;
 }
 

@@ -17,6 +17,7 @@
 #include "os/environment.hpp"
 #include "os/filter.hpp"
 #include "os/process_table.hpp"
+#include "os/signals.hpp"
 #include "os/terminal.hpp"
 #include "text/numbers.hpp"
 #include "text/words.hpp"
@@ -70,6 +71,23 @@ Words take_over(const std::string& handover) {
   }
   for (const auto& [name, value] : panes_own) setenv(name.c_str(), value.c_str(), 1);
   return words;
+}
+
+/// The loader reads its variables only as a program starts, and they may be how it finds the
+/// driver.
+void restart_with_loaders_variables(Words words, const std::string& handover) {
+  take_over(handover);
+  for (const std::string& variable : whole_environment()) {
+    if (!variable.starts_with("LD_") && !variable.starts_with("TERM=") &&
+        !variable.starts_with("TMUX") && !contains(variable, "SAN_OPTIONS="))
+      unsetenv(variable.substr(0, variable.find('=')).c_str());
+  }
+  words.emplace_back("again");
+  std::vector<char*> pointers(words.size() + 1);
+  std::transform(words.begin(), words.end(), pointers.begin(),
+                 [](std::string& word) { return word.data(); });
+  restore_original_signals();
+  execv(own_program().c_str(), pointers.data());
 }
 
 void take_limits_and_input() {
@@ -165,11 +183,13 @@ std::optional<std::pair<PaneNews, std::string>> TmuxSession::next() {
 }
 
 Words enter_pane(Words words) {
-  if (words.size() != 5 || words[1] != kPaneWord) return words;
+  if (words.size() < 5 || words[1] != kPaneWord) return words;
   pane().caller = parse_count(words[2]).value_or(0);
+  const std::string handover = read_file(callers("fd/" + words[3]), size_t{64} << 20);
+  if (words.size() == 5) restart_with_loaders_variables(words, handover);
   pane().news =
       Descriptor(open(callers("fd/" + words[4]).c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
-  words = take_over(read_file(callers("fd/" + words[3]), size_t{64} << 20));
+  words = take_over(handover);
   if (chdir(callers("cwd").c_str()) != 0)
     throw Error("cannot enter the folder: {}", describe_errno(errno));
   take_limits_and_input();

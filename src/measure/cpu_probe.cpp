@@ -49,9 +49,14 @@ void CpuProbe::record(Occasion occasion) {
   Reading host(now, Reading::kHost);
   if (occasion != Occasion::tick || now >= proc_due_) {
     proc_due_ = now + (zones > 0 ? kLongestCpuPeriod : Seconds(0.9));
-    host.set(Channel::host_busy, busy_time_in(read_attribute(proc_stat_, 256).value_or("")));
+    const std::optional<Seconds> busy = busy_time_in(read_attribute(proc_stat_, 256).value_or(""));
+    host.set(Channel::host_busy, busy);
+    if (occasion == Occasion::start) busy_at_start_ = busy;
     if (occasion != Occasion::start && occasion != Occasion::end) {
-      host.set(Channel::workload_cpu, cpu_time_of_tree(state_.workload_pid));
+      if (!context_.plan.is_whole_node)
+        host.set(Channel::workload_cpu, cpu_time_of_tree(state_.workload_pid));
+      if (context_.plan.is_whole_node && busy && busy_at_start_)
+        host.set(Channel::workload_cpu, *busy - *busy_at_start_);
     }
   }
   for (const Path& file : thermometers_) {

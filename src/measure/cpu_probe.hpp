@@ -21,6 +21,7 @@ class CpuProbe : public Probe {
   std::vector<Path> thermometers_;
   Descriptor proc_stat_;
   Seconds proc_due_;
+  std::optional<Seconds> busy_at_start_;
 };
 
 }  // namespace wattmark

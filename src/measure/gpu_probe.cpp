@@ -84,6 +84,7 @@ void GpuProbe::choose(const std::optional<GpusFound>& earlier) {
     for (Gpu* gpu : chosen) {
       gpu->facts.shared =
           std::count(selection.sliced.begin(), selection.sliced.end(), gpu->facts.index) > 0;
+      if (context_.plan.is_checkup) gpu->check_health();
       found.gpus.push_back(gpu->facts);
       cards_.push_back({gpu});
       kLog(LogLevel::info, "measuring GPU {}: {}, {}", gpu->facts.index, gpu->facts.name,
@@ -146,8 +147,10 @@ void GpuProbe::read(Card& card, Occasion occasion, bool slow_too, bool checks_tr
   }
   if (slow_too) gpu.read_slow(reading);
   if (checks_traffic && gpu.facts.pcie_spot_checked) gpu.check_traffic(reading);
-  for (const int pid :
-       slow_too&& occasion != Occasion::end ? gpu.processes() : std::vector<int>()) {
+  // On a whole node nobody is a stranger, unless it was meant to be at rest.
+  const bool seeks_strangers = slow_too && occasion != Occasion::end &&
+                               (!context_.plan.is_whole_node || context_.plan.is_checkup);
+  for (const int pid : seeks_strangers ? gpu.processes() : std::vector<int>()) {
     if (const auto event = strangers_.judge(index, pid, reading.time)) events_.add(*event);
   }
 

@@ -13,21 +13,21 @@ namespace {
 
 constexpr Log kLog("measure");
 
-std::optional<Summary> stored_summary(const RunFolder& run) {
+std::optional<Summary> stored_summary(const RunFolder& run, const Path& cache) {
   std::error_code failure;
-  const auto stored = std::filesystem::last_write_time(run.summary(), failure);
+  const auto stored = std::filesystem::last_write_time(cache, failure);
   if (failure) return std::nullopt;
   for (const Path& file : {run.header(), run.events(), run.gpu_samples(), run.cpu_samples(),
-                           run.grid_files().back()}) {
+                           run.grid_files().back(), run.summary()}) {
     if (std::filesystem::last_write_time(file, failure) > stored) return std::nullopt;
   }
   try {
-    Summary summary = summary_from_json(read_file(run.summary(), size_t{256} << 20));
+    Summary summary = summary_from_json(read_file(cache, size_t{256} << 20));
     summary.path = run.path.string();
     // Another release may draw other conclusions from the same journal.
     if (summary.version == program_version()) return summary;
   } catch (const Error& error) {
-    kLog(LogLevel::debug, "not using {}: {}", run.summary().string(), error.what());
+    kLog(LogLevel::debug, "not using {}: {}", cache.string(), error.what());
   }
   return std::nullopt;
 }
@@ -49,6 +49,8 @@ Summary conclude_run(const RunFolder& run, const RunHeader& header,
   Summary summary = summarise(evidence, false);
   try {
     replace_file(run.summary(), to_json(summary));
+    // Each GPU adds some 5 kB to a summary, which a long list has no time for.
+    if (!summary.gpus.empty()) replace_file(run.brief(), to_json(only_totals_of(summary)));
   } catch (const Error& error) {
     // The summary can be made again from the journal, if that is still there.
     kLog(LogLevel::info, "{}", error.what());
@@ -85,24 +87,33 @@ SetSummary gather(std::vector<Summary> runs, const std::vector<Remark>& unreadab
   return set;
 }
 
-std::vector<Summary> load_runs(const Path& folder, std::vector<Remark>& unreadable) {
-  std::vector<Summary> runs;
+void for_each_run(const Path& folder, std::vector<Remark>& unreadable,
+                  const std::function<void(Summary)>& take, Detail detail) {
   for (const RunFolder& run : find_runs(folder)) {
     try {
-      std::optional<Summary> stored = stored_summary(run);
-      runs.push_back(stored ? std::move(*stored) : load_run(run));
+      std::optional<Summary> summary;
+      if (detail == Detail::totals) summary = stored_summary(run, run.brief());
+      if (!summary) summary = stored_summary(run, run.summary());
+      if (!summary) summary = load_run(run);
+      take(detail == Detail::totals ? only_totals_of(std::move(*summary)) : std::move(*summary));
     } catch (const Error& error) {
       unreadable.push_back({"run_unreadable", strf("A run is left out: {}.", error.what())});
     }
   }
+}
+
+std::vector<Summary> load_runs(const Path& folder, std::vector<Remark>& unreadable, Detail detail) {
+  std::vector<Summary> runs;
+  for_each_run(
+      folder, unreadable, [&](Summary run) { runs.push_back(std::move(run)); }, detail);
   std::stable_sort(runs.begin(), runs.end(),
                    [](const Summary& a, const Summary& b) { return a.unix_start < b.unix_start; });
   return runs;
 }
 
-SetSummary load_set(const Path& folder) {
+SetSummary load_set(const Path& folder, Detail detail) {
   std::vector<Remark> unreadable;
-  std::vector<Summary> runs = load_runs(folder, unreadable);
+  std::vector<Summary> runs = load_runs(folder, unreadable, detail);
   return gather(std::move(runs), unreadable);
 }
 

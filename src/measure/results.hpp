@@ -1,6 +1,7 @@
 // From a path to a summary.
 #pragma once
 
+#include <functional>
 #include <string_view>
 
 #include "model/summary.hpp"
@@ -16,12 +17,20 @@ Summary conclude_run(const RunFolder& run, const RunHeader& header,
 /// From the journal, in whatever state it is.
 Summary load_run(const RunFolder& run);
 
-/// Every run under a folder, oldest first. Stored summaries are used where they are current, and a
-/// run that cannot be read becomes a warning.
-std::vector<Summary> load_runs(const Path& folder, std::vector<Remark>& unreadable);
+/// `totals` is enough for a list and a set's totals, and much quicker.
+enum class Detail { totals, everything };
+
+/// Every run under a folder. Stored summaries are used where they are current, and a run that
+/// cannot be read becomes a warning.
+void for_each_run(const Path& folder, std::vector<Remark>& unreadable,
+                  const std::function<void(Summary)>& take, Detail detail = Detail::everything);
+
+/// The same, oldest first.
+std::vector<Summary> load_runs(const Path& folder, std::vector<Remark>& unreadable,
+                               Detail detail = Detail::everything);
 
 /// The same, with totals.
-SetSummary load_set(const Path& folder);
+SetSummary load_set(const Path& folder, Detail detail = Detail::everything);
 
 /// The totals of runs that are already loaded.
 SetSummary gather(std::vector<Summary> runs, const std::vector<Remark>& unreadable = {});

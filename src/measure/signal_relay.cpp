@@ -1,5 +1,6 @@
 #include "measure/signal_relay.hpp"
 
+#include "os/clock.hpp"
 #include "os/log.hpp"
 
 namespace wattmark {
@@ -20,6 +21,12 @@ void SignalRelay::take(Workload* workload, OutputRelay& output) {
       pass_on(*signal, workload);
     }
   }
+}
+
+void SignalRelay::await_our_turn(OutputRelay& output) {
+  const Seconds limit = boot_time() + Seconds(0.3);
+  while (!interruption_ && wait_until_readable(descriptor(), limit - boot_time()))
+    take(nullptr, output);
 }
 
 void SignalRelay::collect_children(Workload* workload) {

@@ -28,6 +28,9 @@ class SignalRelay {
   /// Deals with the signals that are waiting, SIGCHLD among them. `workload` is null between
   /// trials.
   void take(Workload* workload, OutputRelay& output);
+  /// A batch system ends a job by signalling each process in turn, and may reach the workload
+  /// first.
+  void await_our_turn(OutputRelay& output);
 
   /// The signal that has asked for the run to end.
   std::optional<int> interruption() const { return interruption_; }

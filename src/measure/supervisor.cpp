@@ -32,6 +32,10 @@ constexpr Seconds kCheckPeriod{10};
 constexpr Seconds kGrace{2};
 constexpr int kTimedOut = 124;
 
+Seconds machines_busy_time() {
+  return busy_time_in(read_attribute("/proc/stat", 256).value_or("")).value_or(Seconds(0));
+}
+
 class Supervisor {
  public:
   Supervisor(const ProbeContext& context, const RunHeader& header, SignalQueue& signals,
@@ -134,6 +138,7 @@ class Supervisor {
       return false;
     }
     record_.add({clock_.now(), TrialStarted{.warmup = number < context_.plan.warmup}});
+    const Seconds busy_before = context_.plan.is_whole_node ? machines_busy_time() : Seconds(0);
     const Seconds began = clock_.now();
     workload.start();
     samplers_.workload_started(workload.pid());
@@ -145,8 +150,11 @@ class Supervisor {
     record_.make_room();
     samplers_.ask_at_end();
     TrialEnded trial = workload.ending();
+    if (context_.plan.is_whole_node)
+      trial.cpu_time = machines_busy_time() - busy_before, trial.max_rss.reset();
     if (timed_out)
       trial = {Status::timeout, kTimedOut, trial.signal, trial.cpu_time, trial.max_rss};
+    if (trial.exit_code == 128 + SIGTERM) signals_.await_our_turn(relay);
     if (signals_.interruption() && !timed_out) trial.status = Status::interrupted;
     if (hooks_ == nullptr) record_.add({ended, trial});
     kLog(LogLevel::info, "trial {} ended with exit code {}", number + 1,
@@ -176,6 +184,7 @@ class Supervisor {
     if (ending_.status == Status::ok || trial.status > Status::failed)
       ending_ = {trial.status, trial.exit_code};
     launch_failure_ = workload.failure();
+    if (!launch_failure_.empty()) kLog(LogLevel::info, "{}", launch_failure_);
     return wants_another;
   }
 

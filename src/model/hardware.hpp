@@ -57,6 +57,7 @@ struct GpuFacts {
   bool pcie_spot_checked = false;  ///< Traffic is known from short samples only.
   std::string virtualization;
   std::vector<std::string> slices;  ///< UUIDs of its MIG instances.
+  std::string repairs;              ///< Of its memory, "pending" or "failed". Only a check-up asks.
   bool shared = false;              ///< The workload has a part of this card only.
 };
 

@@ -16,6 +16,8 @@ namespace wattmark {
 inline constexpr int kFormat = 1;
 
 std::string_view program_version();
+/// What --version prints.
+std::string version_line();
 
 /// A metric to be found in the workload's output.
 struct MetricPattern {
@@ -61,6 +63,8 @@ struct Plan {
   CarbonSource carbon;
   Costing costing;
   std::optional<ImageFacts> container;
+  bool is_whole_node = false;  ///< Everything on the machine counts as the command's.
+  bool is_checkup = false;     ///< The GPUs are also asked about their health.
 
   std::string benchmark;  ///< Empty for a plain command, which has none of what follows.
   Named<std::string> parameters;

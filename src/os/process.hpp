@@ -20,6 +20,7 @@ struct Command {
   int errors = -1;
   std::string folder;  ///< To run in; empty for ours.
   bool ends_with_us = false;
+  int parting_signal = 9;  ///< What it then gets.
   bool has_own_session =
       false;  ///< Then no key at the terminal, and no signal to our group, reaches it.
 };

@@ -15,11 +15,14 @@ std::string last_two_parts(const std::string& path) {
 
 }  // namespace
 
+bool is_of_one_host(const SetSummary& set) {
+  return std::all_of(set.runs.begin(), set.runs.end(),
+                     [&](const Summary& run) { return run.host.name == set.runs[0].host.name; });
+}
+
 Table set_table(const SetSummary& set, bool with_paths) {
   using Kind = Table::Kind;
-  const bool has_one_host = std::all_of(set.runs.begin(), set.runs.end(), [&](const Summary& run) {
-    return run.host.name == set.runs[0].host.name;
-  });
+  const bool has_one_host = is_of_one_host(set);
   // The path is what the next command needs, so it is never cut.
   Table table({{"Run", Kind::whole_text},
                {"Name", Kind::text, 2},

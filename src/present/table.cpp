@@ -1,6 +1,7 @@
 #include "present/table.hpp"
 
 #include <algorithm>
+#include <cstdint>
 
 namespace wattmark {
 namespace {

@@ -8,6 +8,7 @@
 
 #include "analysis/traces.hpp"
 #include "model/comparison.hpp"
+#include "model/fleet.hpp"
 #include "present/table.hpp"
 
 namespace wattmark {
@@ -83,7 +84,13 @@ struct Timelines {
   std::vector<Mark> marks;
 };
 
-using Block = std::variant<Heading, Paragraph, Table, Listing, Bars, Scatter, Timelines>;
+struct HeatMap {
+  std::vector<std::string> hosts;
+  std::vector<Link> links;
+  double usual = 0;
+};
+
+using Block = std::variant<Heading, Paragraph, Table, Listing, Bars, Scatter, Timelines, HeatMap>;
 
 struct Document {
   std::string title;

@@ -71,6 +71,9 @@ std::string html_of(const Bars& bars) {
 std::string html_of(const Scatter& scatter) {
   return scatter_html(scatter);
 }
+std::string html_of(const HeatMap& map) {
+  return heat_map_html(map);
+}
 std::string html_of(const Timelines& timelines) {
   return timelines_html(timelines);
 }

@@ -12,6 +12,7 @@ std::string as_markup(std::string_view text);
 
 std::string bars_html(const Bars& bars);
 std::string scatter_html(const Scatter& scatter);
+std::string heat_map_html(const HeatMap& map);
 /// A place for them, and their data, which charts.js draws.
 std::string timelines_html(const Timelines& timelines);
 

@@ -6,6 +6,7 @@
 #include "present/summary_text.hpp"
 #include "report/charts.hpp"
 #include "report/decisions.hpp"
+#include "report/fleet.hpp"
 
 namespace wattmark {
 namespace {
@@ -13,6 +14,7 @@ namespace {
 const Style kPage{.unicode = true};
 constexpr size_t kMostTimelines = 12;
 constexpr size_t kMostMachines = 8;
+constexpr size_t kMostNodes = 5000;
 /// Each costs about 16 bytes, which keeps a page near 3 MB at the most.
 constexpr size_t kMostPoints = 180000;
 
@@ -123,8 +125,14 @@ Document page_of_run(const Summary& run, const Details& details) {
   return page;
 }
 
-Document page_of_set(const std::string& title, const SetSummary& set, const Details& details) {
+Document page_of_set(const std::string& title, const SetSummary& set, const Details& details,
+                     const std::optional<FleetFindings>& fleet) {
   Document page{title};
+  if (fleet) {
+    add_fleet_findings(*fleet, page);
+    add_fleet_tables(*fleet, kMostNodes, page);
+    page.add(Heading{"The runs"});
+  }
   const auto unwell = std::count_if(set.runs.begin(), set.runs.end(), [](const Summary& run) {
     return run.status != Status::ok && run.status != Status::skipped;
   });
@@ -141,21 +149,23 @@ Document page_of_set(const std::string& title, const SetSummary& set, const Deta
   page.add_warnings(warnings);
   if (const std::string total = total_in_words(set); !total.empty())
     page.add(Paragraph{Tone::plain, "Total", total});
-  page.add(are_benchmarks(set) ? bench_table(set, kPage) : set_table(set, false));
+  if (!fleet) page.add(are_benchmarks(set) ? bench_table(set, kPage) : set_table(set, false));
   page.add_notes(notes_on_energy(sides));
-  for (size_t i = 0; i < std::min(set.runs.size(), kMostTimelines); ++i) {
+  if (fleet) page.add(Heading{"Each run", true}), page.add(set_table(set, false));
+  for (size_t i = 0; !fleet && i < std::min(set.runs.size(), kMostTimelines); ++i) {
     for (const auto& [name, table] : device_tables(set.runs[i])) add_table(name, table, page);
   }
   Named<Group> groups;
   for (const Pairing& pairing : pair_up(sides))
     groups.emplace_back(pairing.name, pairing.groups[0]);
-  add_scatter(groups, page);
+  if (!fleet) add_scatter(groups, page);
   std::vector<Place> places;
   for (size_t i = 0; i < set.runs.size(); ++i) {
     const Summary& run = set.runs[i];
-    places.push_back(
-        {0, i, &run,
-         groups.size() == set.runs.size() ? run.name : strf("{} ({})", run.name, i + 1)});
+    places.push_back({0, i, &run,
+                      fleet                              ? strf("{} on {}", run.name, run.host.name)
+                      : groups.size() == set.runs.size() ? run.name
+                                                         : strf("{} ({})", run.name, i + 1)});
   }
   add_timelines(std::move(places), details, page);
   add_machines(set.runs, "", page);

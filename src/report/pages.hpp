@@ -15,7 +15,8 @@ struct Details {
 };
 
 Document page_of_run(const Summary& run, const Details& details);
-Document page_of_set(const std::string& title, const SetSummary& set, const Details& details);
+Document page_of_set(const std::string& title, const SetSummary& set, const Details& details,
+                     const std::optional<FleetFindings>& fleet = std::nullopt);
 Document page_of_comparison(const std::vector<Side>& sides, const Comparison& comparison,
                             const Details& details);
 

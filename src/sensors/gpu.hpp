@@ -30,6 +30,8 @@ class Gpu {
   virtual void check_traffic(Reading& /*reading*/) {}
   /// The PIDs, as the driver knows them, of what computes on the card.
   virtual std::vector<int> processes() { return {}; }
+  /// Adds to the facts what is too slow to ask before every run.
+  virtual void check_health() {}
   /// Asked after a reading that came back empty.
   virtual bool is_lost() = 0;
 };

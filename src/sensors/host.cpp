@@ -89,7 +89,7 @@ std::string virtualization(const Path& sysfs, std::string_view cpuinfo) {
 Host describe_host(const Path& sysfs) {
   Host host;
   if (utsname names{}; uname(&names) == 0) {
-    host.name = names.nodename;
+    host.name = environment_variable("WATTMARK_NODE").value_or(names.nodename);
     host.kernel = names.release;
     host.architecture = names.machine;
   }

@@ -320,6 +320,17 @@ std::vector<int> NvidiaGpu::processes() {
   return pids;
 }
 
+void NvidiaGpu::check_health() {
+  unsigned count = 0;
+  unsigned pending = 0;
+  unsigned failed = 0;
+  // Ampere remaps rows, where earlier cards retire pages.
+  if (api_.nvmlDeviceGetRemappedRows(device_, &count, &count, &pending, &failed) != kSuccess &&
+      api_.nvmlDeviceGetRetiredPagesPendingStatus(device_, &pending) != kSuccess)
+    return;
+  facts.repairs = failed != 0 ? "failed" : pending != 0 ? "pending" : "";
+}
+
 bool NvidiaGpu::is_lost() {
   unsigned ignored = 0;
   const Code code = api_.nvmlDeviceGetClockInfo(device_, kClockSm, &ignored);

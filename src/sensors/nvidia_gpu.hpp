@@ -25,6 +25,7 @@ class NvidiaGpu : public Gpu {
   void read_slow(Reading& reading) override;
   void check_traffic(Reading& reading) override;
   std::vector<int> processes() override;
+  void check_health() override;
   bool is_lost() override;
 
   nvml::Device device() const { return device_; }

@@ -120,55 +120,57 @@ struct GpmRequest {
 
 // Names are the versioned ones: dlsym gives a plain name the oldest layout. For processes it is
 // _v2, because drivers 535.43 to 535.86 gave _v3 a record of another size.
-#define WATTMARK_NVML_FUNCTIONS(X)                                           \
-  X(nvmlInit_v2, )                                                           \
-  X(nvmlSystemGetDriverVersion, char*, unsigned)                             \
-  X(nvmlDeviceGetCount_v2, unsigned*)                                        \
-  X(nvmlDeviceGetHandleByIndex_v2, unsigned, Device*)                        \
-  X(nvmlDeviceGetUUID, Device, char*, unsigned)                              \
-  X(nvmlDeviceGetName, Device, char*, unsigned)                              \
-  X(nvmlDeviceGetPciInfo_v3, Device, PciInfo*)                               \
-  X(nvmlDeviceGetCudaComputeCapability, Device, int*, int*)                  \
-  X(nvmlDeviceGetNumGpuCores, Device, unsigned*)                             \
-  X(nvmlDeviceGetVirtualizationMode, Device, unsigned*)                      \
-  X(nvmlDeviceGetMigMode, Device, unsigned*, unsigned*)                      \
-  X(nvmlDeviceGetMaxMigDeviceCount, Device, unsigned*)                       \
-  X(nvmlDeviceGetMigDeviceHandleByIndex, Device, unsigned, Device*)          \
-  X(nvmlDeviceGetTotalEnergyConsumption, Device, uint64_t*)                  \
-  X(nvmlDeviceGetPowerUsage, Device, unsigned*)                              \
-  X(nvmlDeviceGetEnforcedPowerLimit, Device, unsigned*)                      \
-  X(nvmlDeviceGetPowerManagementDefaultLimit, Device, unsigned*)             \
-  X(nvmlDeviceGetFieldValues, Device, int, FieldValue*)                      \
-  X(nvmlDeviceGetUtilizationRates, Device, Utilization*)                     \
-  X(nvmlDeviceGetMemoryInfo, Device, Memory*)                                \
-  X(nvmlDeviceGetMemoryInfo_v2, Device, Memory2*)                            \
-  X(nvmlDeviceGetClockInfo, Device, unsigned, unsigned*)                     \
-  X(nvmlDeviceGetMaxClockInfo, Device, unsigned, unsigned*)                  \
-  X(nvmlDeviceGetApplicationsClock, Device, unsigned, unsigned*)             \
-  X(nvmlDeviceGetDefaultApplicationsClock, Device, unsigned, unsigned*)      \
-  X(nvmlDeviceGetCurrentClocksEventReasons, Device, uint64_t*)               \
-  X(nvmlDeviceGetCurrentClocksThrottleReasons, Device, uint64_t*)            \
-  X(nvmlDeviceGetViolationStatus, Device, unsigned, Violation*)              \
-  X(nvmlDeviceGetTemperature, Device, unsigned, unsigned*)                   \
-  X(nvmlDeviceGetTemperatureV, Device, Temperature*)                         \
-  X(nvmlDeviceGetMarginTemperature, Device, Margin*)                         \
-  X(nvmlDeviceGetTemperatureThreshold, Device, unsigned, unsigned*)          \
-  X(nvmlDeviceGetFanSpeed, Device, unsigned*)                                \
-  X(nvmlDeviceGetCurrPcieLinkGeneration, Device, unsigned*)                  \
-  X(nvmlDeviceGetCurrPcieLinkWidth, Device, unsigned*)                       \
-  X(nvmlDeviceGetMaxPcieLinkGeneration, Device, unsigned*)                   \
-  X(nvmlDeviceGetMaxPcieLinkWidth, Device, unsigned*)                        \
-  X(nvmlDeviceGetPcieThroughput, Device, unsigned, unsigned*)                \
-  X(nvmlDeviceGetTotalEccErrors, Device, unsigned, unsigned, uint64_t*)      \
-  X(nvmlDeviceGetComputeRunningProcesses_v2, Device, unsigned*, Process*)    \
-  X(nvmlDeviceGetMPSComputeRunningProcesses_v2, Device, unsigned*, Process*) \
-  X(nvmlEventSetCreate, EventSet*)                                           \
-  X(nvmlDeviceGetSupportedEventTypes, Device, uint64_t*)                     \
-  X(nvmlDeviceRegisterEvents, Device, uint64_t, EventSet)                    \
-  X(nvmlEventSetWait_v2, EventSet, EventData*, unsigned)                     \
-  X(nvmlGpmQueryDeviceSupport, Device, GpmSupport*)                          \
-  X(nvmlGpmSampleAlloc, GpmSample*)                                          \
-  X(nvmlGpmSampleGet, Device, GpmSample)                                     \
+#define WATTMARK_NVML_FUNCTIONS(X)                                                 \
+  X(nvmlInit_v2, )                                                                 \
+  X(nvmlSystemGetDriverVersion, char*, unsigned)                                   \
+  X(nvmlDeviceGetCount_v2, unsigned*)                                              \
+  X(nvmlDeviceGetHandleByIndex_v2, unsigned, Device*)                              \
+  X(nvmlDeviceGetUUID, Device, char*, unsigned)                                    \
+  X(nvmlDeviceGetName, Device, char*, unsigned)                                    \
+  X(nvmlDeviceGetPciInfo_v3, Device, PciInfo*)                                     \
+  X(nvmlDeviceGetCudaComputeCapability, Device, int*, int*)                        \
+  X(nvmlDeviceGetNumGpuCores, Device, unsigned*)                                   \
+  X(nvmlDeviceGetVirtualizationMode, Device, unsigned*)                            \
+  X(nvmlDeviceGetMigMode, Device, unsigned*, unsigned*)                            \
+  X(nvmlDeviceGetMaxMigDeviceCount, Device, unsigned*)                             \
+  X(nvmlDeviceGetMigDeviceHandleByIndex, Device, unsigned, Device*)                \
+  X(nvmlDeviceGetTotalEnergyConsumption, Device, uint64_t*)                        \
+  X(nvmlDeviceGetPowerUsage, Device, unsigned*)                                    \
+  X(nvmlDeviceGetEnforcedPowerLimit, Device, unsigned*)                            \
+  X(nvmlDeviceGetPowerManagementDefaultLimit, Device, unsigned*)                   \
+  X(nvmlDeviceGetFieldValues, Device, int, FieldValue*)                            \
+  X(nvmlDeviceGetUtilizationRates, Device, Utilization*)                           \
+  X(nvmlDeviceGetMemoryInfo, Device, Memory*)                                      \
+  X(nvmlDeviceGetMemoryInfo_v2, Device, Memory2*)                                  \
+  X(nvmlDeviceGetClockInfo, Device, unsigned, unsigned*)                           \
+  X(nvmlDeviceGetMaxClockInfo, Device, unsigned, unsigned*)                        \
+  X(nvmlDeviceGetApplicationsClock, Device, unsigned, unsigned*)                   \
+  X(nvmlDeviceGetDefaultApplicationsClock, Device, unsigned, unsigned*)            \
+  X(nvmlDeviceGetCurrentClocksEventReasons, Device, uint64_t*)                     \
+  X(nvmlDeviceGetCurrentClocksThrottleReasons, Device, uint64_t*)                  \
+  X(nvmlDeviceGetViolationStatus, Device, unsigned, Violation*)                    \
+  X(nvmlDeviceGetTemperature, Device, unsigned, unsigned*)                         \
+  X(nvmlDeviceGetTemperatureV, Device, Temperature*)                               \
+  X(nvmlDeviceGetMarginTemperature, Device, Margin*)                               \
+  X(nvmlDeviceGetTemperatureThreshold, Device, unsigned, unsigned*)                \
+  X(nvmlDeviceGetFanSpeed, Device, unsigned*)                                      \
+  X(nvmlDeviceGetCurrPcieLinkGeneration, Device, unsigned*)                        \
+  X(nvmlDeviceGetCurrPcieLinkWidth, Device, unsigned*)                             \
+  X(nvmlDeviceGetMaxPcieLinkGeneration, Device, unsigned*)                         \
+  X(nvmlDeviceGetMaxPcieLinkWidth, Device, unsigned*)                              \
+  X(nvmlDeviceGetPcieThroughput, Device, unsigned, unsigned*)                      \
+  X(nvmlDeviceGetTotalEccErrors, Device, unsigned, unsigned, uint64_t*)            \
+  X(nvmlDeviceGetRemappedRows, Device, unsigned*, unsigned*, unsigned*, unsigned*) \
+  X(nvmlDeviceGetRetiredPagesPendingStatus, Device, unsigned*)                     \
+  X(nvmlDeviceGetComputeRunningProcesses_v2, Device, unsigned*, Process*)          \
+  X(nvmlDeviceGetMPSComputeRunningProcesses_v2, Device, unsigned*, Process*)       \
+  X(nvmlEventSetCreate, EventSet*)                                                 \
+  X(nvmlDeviceGetSupportedEventTypes, Device, uint64_t*)                           \
+  X(nvmlDeviceRegisterEvents, Device, uint64_t, EventSet)                          \
+  X(nvmlEventSetWait_v2, EventSet, EventData*, unsigned)                           \
+  X(nvmlGpmQueryDeviceSupport, Device, GpmSupport*)                                \
+  X(nvmlGpmSampleAlloc, GpmSample*)                                                \
+  X(nvmlGpmSampleGet, Device, GpmSample)                                           \
   X(nvmlGpmMetricsGet, GpmRequest*)
 
 /// A function that an old driver may lack.

@@ -33,6 +33,7 @@ void fields(auto& io, Plan& x) {
   io("carbon_source", x.carbon);
   io("costing", x.costing);
   io("container", x.container);
+  io("is_whole_node", x.is_whole_node, kSparse);
   io("benchmark", x.benchmark, kSparse);
   io("parameters", x.parameters, kSparse);
   io("efficiencies", x.efficiencies, kSparse);

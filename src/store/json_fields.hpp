@@ -81,6 +81,7 @@ void fields(auto& io, GpuFacts& x) {
   io("virtualization", x.virtualization, kSparse);
   io("slices", x.slices, kSparse);
   io("shared", x.shared, kSparse);
+  io("repairs", x.repairs, kSparse);
 }
 
 void fields(auto& io, Work& x) {
@@ -125,6 +126,18 @@ void fields(auto& io, Slot& x) {
   io("kind", x.kind);
   io("emissions", x.emissions);
   io("doubt", x.doubt, kSparse);
+}
+
+void fields(auto& io, Metric& x) {
+  io("value", x.value);
+  io("unit", x.unit);
+  io("better", x.better);
+  io("source", x.source);
+  io("values", x.values, kSparse);
+  io("interval", x.interval);
+  io("total", x.total);
+  io("partial", x.partial, kSparse);
+  io("covers", x.covers, kSparse);
 }
 
 void fields(auto& io, Remark& x) {

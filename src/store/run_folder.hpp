@@ -32,6 +32,7 @@ struct RunFolder {
   Path log() const { return path / "wattmark.log"; }
   Path files() const { return path / "files"; }
   Path summary() const { return path / "summary.json"; }
+  Path brief() const { return path / "brief.json"; }
   Path reserve() const { return path / "reserve.tmp"; }
 };
 

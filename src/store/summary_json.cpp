@@ -6,18 +6,6 @@
 namespace wattmark {
 namespace json {
 
-void fields(auto& io, Metric& x) {
-  io("value", x.value);
-  io("unit", x.unit);
-  io("better", x.better);
-  io("source", x.source);
-  io("values", x.values, kSparse);
-  io("interval", x.interval);
-  io("total", x.total);
-  io("partial", x.partial, kSparse);
-  io("covers", x.covers, kSparse);
-}
-
 void fields(auto& io, Results& x) {
   io("metrics", x.metrics);
   io("absent", x.absent);

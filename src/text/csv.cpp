@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "model/error.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
 namespace {
+
+constexpr size_t kMostCells = 1000;
 
 size_t closing_quote(std::string_view line, size_t opening) {
   size_t at = line.find('"', opening + 1);
@@ -20,6 +23,7 @@ size_t closing_quote(std::string_view line, size_t opening) {
 void split_cells(std::string_view line, char separator, std::vector<std::string_view>& cells) {
   cells.clear();
   while (true) {
+    if (cells.size() == kMostCells) throw Error("a row has more than {} columns", kMostCells);
     const size_t first = std::min(line.find_first_not_of(' '), line.size());
     const size_t closing =
         line.substr(first).starts_with('"') ? closing_quote(line, first) : std::string_view::npos;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "model/strf.hpp"
 
@@ -95,6 +96,36 @@ std::vector<std::string_view> words_of(std::string_view text) {
     const size_t end = text.find_first_of(kSpaces, begin);
     words.push_back(text.substr(begin, end - begin));
     begin = text.find_first_not_of(kSpaces, end);
+  }
+  return words;
+}
+
+std::string shell_quoted(const std::string& word) {
+  const auto is_plain = [](char c) {
+    return is_letter(c) || is_digit(c) || contains("_@%+=:,./-", {&c, 1});
+  };
+  if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return word;
+  std::string text = "'";
+  for (const char c : word) text += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return text + '\'';
+}
+
+std::vector<std::string> shell_words(std::string_view line) {
+  std::vector<std::string> words;
+  bool is_in_word = false;
+  char quote = 0;
+  for (size_t i = 0; i < line.size(); ++i) {
+    const char c = line[i];
+    const bool is_space = quote == 0 && (c == ' ' || c == '\t' || c == '\n');
+    if (!std::exchange(is_in_word, !is_space) && !is_space) words.emplace_back();
+    if (is_space) continue;
+    if (c == quote || (quote == 0 && (c == '"' || c == '\''))) {
+      quote = quote == 0 ? c : '\0';
+    } else {
+      const bool escapes = c == '\\' && quote != '\'' && i + 1 < line.size() &&
+                           (quote == 0 || line[i + 1] == '"' || line[i + 1] == '\\');
+      words.back() += escapes ? line[++i] : c;
+    }
   }
   return words;
 }

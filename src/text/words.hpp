@@ -26,6 +26,12 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 /// The pieces between runs of white space.
 std::vector<std::string_view> words_of(std::string_view text);
 
+/// So that a POSIX shell reads it as this one word.
+std::string shell_quoted(const std::string& word);
+
+/// Split as a shell would, with quotes and backslashes and no expansion.
+std::vector<std::string> shell_words(std::string_view line);
+
 bool contains(std::string_view text, std::string_view part);
 
 /// Without the escape sequences that colour a terminal or move its cursor.

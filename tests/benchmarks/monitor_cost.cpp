@@ -1,7 +1,7 @@
 // What wattmark itself costs, with eight stand-in GPUs. Each figure is measured beside its
 // yardstick in the same run, because the machines that run this are noisy.
 //
-// Usage: monitor_cost [start] [steady] [memory] [output] [sysbench] [carbon]
+// Usage: monitor_cost [start] [steady] [memory] [leaks] [output] [sysbench] [carbon]
 
 #include <fcntl.h>
 #include <netinet/in.h>
@@ -16,9 +16,11 @@
 #include <cstdlib>
 
 #include "analysis/statistics.hpp"
+#include "measuring.hpp"
 #include "model/error.hpp"
 #include "os/clock.hpp"
 #include "os/files.hpp"
+#include "os/filter.hpp"
 #include "os/process_table.hpp"
 #include "os/terminal.hpp"
 
@@ -75,14 +77,6 @@ double median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-void report(const std::string& what, const std::string& figure, const std::string& verdict = "") {
-  std::puts(strf("{:<38}{:<44}{}", what, figure, verdict).c_str());
-}
-
-std::string against(const std::string& target, bool is_met) {
-  return strf("{}: {}", target, is_met ? "met" : "MISSED");
-}
-
 void measure_start() {
   std::vector<double> ours;
   std::vector<double> theirs;
@@ -130,6 +124,7 @@ struct Usage {
   double cpu = 0;
   double resident = 0;  ///< MiB, with shared pages counted in every process that has them.
   double proportional = 0;
+  size_t descriptors = 0;
 };
 
 double number_after(const std::string& text, std::string_view label) {
@@ -149,6 +144,7 @@ Usage usage_of(int root) {
           number_after(read_attribute(folder / "task" / task / "schedstat").value(), "") * 1e-9;
     }
     const std::string memory = read_attribute(folder / "smaps_rollup").value();
+    usage.descriptors += names_in(folder / "fd").size();
     usage.resident += number_after(memory, "\nRss:") / 1024;
     usage.proportional += number_after(memory, "\nPss:") / 1024;
   }
@@ -199,16 +195,12 @@ void measure_memory() {
   const int pid = start(job);
   // By then every periodic task has run once, and brought its code into memory.
   sleep_for(Seconds(32));
-  const Usage early = usage_of(pid);
-  sleep_for(Seconds(36));
   const Usage late = usage_of(pid);
   stop(pid);
   const auto figure = [](const Usage& usage) {
     return strf("{:.1f} MiB (resident sizes add to {:.1f})", usage.proportional, usage.resident);
   };
   report("Memory of all processes", figure(late), against("12 MiB", late.resident <= 12));
-  const double growth = (late.resident - early.resident) * 1024;
-  report("  growth over 3600 readings", strf("{:.0f} KiB", growth), against("none", growth <= 0));
 
   const Ends terminal = make_pseudo_terminal(-1).value();
   set_terminal_size(terminal.ours.get(), {24, 80});
@@ -218,6 +210,24 @@ void measure_memory() {
   report("  with the live status", figure(usage_of(watched)));
   start({"sh", "-c", "cat <&1 >/dev/null"}, "", "/sys", terminal.ours.get());
   stop(watched);
+}
+
+/// As many readings as an hour has at 100 ms, taken ten times as fast.
+void measure_leaks() {
+  const int pid = start(under_wattmark({"sleep", "3600"}, {"--interval", "10ms", "--out", "run"}));
+  const auto readings = [] {
+    return std::stoi(filter_through({"wc", "-l", "run/samples.csv"}, "", Seconds(60))) / 8;
+  };
+  sleep_for(Seconds(32));
+  const Usage early = usage_of(pid);
+  const int first = readings();
+  while (readings() < first + 36000) sleep_for(Seconds(10));
+  const Usage late = usage_of(pid);
+  const double growth = (late.resident - early.resident) * 1024;
+  report(strf("Growth over {} readings", readings() - first),
+         strf("{:.0f} KiB; descriptors from {} to {}", growth, early.descriptors, late.descriptors),
+         against("none", growth <= 0 && late.descriptors <= early.descriptors));
+  stop(pid);
 }
 
 /// Pairs of trials, in alternating order, so that a drift in the machine's speed favours neither.
@@ -273,25 +283,14 @@ void measure_output() {
 }  // namespace
 }  // namespace wattmark
 
-int main(int argc, char** argv) try {
+int main(int argc, char** argv) {
   using namespace wattmark;
-  const Words asked(argv + 1, argv + argc);
-  const auto wants = [&](const char* part) {
-    return asked.empty() || std::count(asked.begin(), asked.end(), part) > 0;
-  };
-  std::string scratch = std::filesystem::temp_directory_path() / "wattmark-cost-XXXXXX";
-  if (mkdtemp(scratch.data()) == nullptr) return 1;
-  std::filesystem::current_path(scratch);
-  setenv("LD_LIBRARY_PATH", FAKES_FOLDER "/new", 1);
-  if (wants("start")) measure_start();
-  if (wants("carbon")) measure_hung_service();
-  if (wants("steady")) measure_steady_state();
-  if (wants("memory")) measure_memory();
-  if (wants("sysbench")) measure_disturbance();
-  if (wants("output")) measure_output();
-  std::filesystem::remove_all(scratch);
-  return 0;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "error: %s\n", error.what());
-  return 1;
+  return measure_parts(argc, argv,
+                       {{"start", measure_start},
+                        {"carbon", measure_hung_service},
+                        {"steady", measure_steady_state},
+                        {"memory", measure_memory},
+                        {"leaks", measure_leaks},
+                        {"sysbench", measure_disturbance},
+                        {"output", measure_output}});
 }

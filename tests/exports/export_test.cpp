@@ -152,7 +152,10 @@ TEST_F(RootExport, NamesStayTextInPrometheusAndCsv) {
   EXPECT_EQ(found.text("/0/metric"), "'@sum(a1)");
   EXPECT_EQ(found.text("/0/value"), "3");
   EXPECT_EQ(sh("wattmark export s/a --csv - | sort").output, sh("sort live.csv").output);
-  expect_refusal("wattmark export s/a --csv s/a/samples.csv", 2, "own record");
+  for (const char* words :
+       {"--csv s/a/samples.csv", "--csv s/a/run.json", "--prometheus s/b/events.jsonl"})
+    expect_refusal(strf("wattmark export s/a {}", words), 2, "own record");
+  expect_refusal("wattmark run --quiet --csv /dev/full -- true", 0, "Not everything reached");
   expect_refusal("wattmark run --csv no/x.csv -- true", 125, "no folder");
 }
 
@@ -165,7 +168,7 @@ TEST_F(RootIris, WritesTheSameFilesKeysAndLines) {
         "mkdir ../results; echo 'time: 578.37167' >../results/metrics.yml; echo \"said $1\"; sleep "
         "2");
   const Finished finished = sh(
-      R"(cd work; iris-gpubench --benchmark_c "sh stemdl.sh \"it's\"" --interval=1 --carbon_region London --export --monitor_logs --live)");
+      R"(cd work; iris-gpubench --benchmark_c "cd . && A=1 sh stemdl.sh \"it's\"" --interval=1 --carbon_region London --export --monitor_logs --live)");
   ASSERT_EQ(finished.status, 0) << finished.errors;
   EXPECT_THAT(finished.output, ::testing::StartsWith("said it's\nGPU and Carbon"));
   EXPECT_EQ(sh("ls work/iris-gpubench-results").output,

@@ -70,6 +70,9 @@ Machine::Machine() : loaded_(boot_clock()), origin_(loaded_) {
   take("wide_pcie", wide_pcie);
   take("xids", xid_list);
   take("pids", pids);
+  take("width", width);
+  take("limit", limit);
+  take("repairs", repairs);
   // A misspelt key would leave a test testing nothing.
   if (!given.empty()) std::abort();
 
@@ -77,8 +80,9 @@ Machine::Machine() : loaded_(boot_clock()), origin_(loaded_) {
   for (char* rest = xid_list.data(); *rest != '\0'; rest += *rest == ',' ? 1 : 0) {
     xids.push_back(static_cast<unsigned>(std::strtoul(rest, &rest, 10)));
   }
-  model = name == "a100" ? Model{"NVIDIA A100-SXM4-40GB", 8, 0, 6912, 1410, 400, false}
-                         : Model{"NVIDIA H100 80GB HBM3", 9, 0, 16896, 1980, 700, true};
+  model = name == "v100"   ? Model{"Tesla V100-SXM2-32GB", 7, 0, 5120, 1530, 300, false}
+          : name == "a100" ? Model{"NVIDIA A100-SXM4-40GB", 8, 0, 6912, 1410, 400, false}
+                           : Model{"NVIDIA H100 80GB HBM3", 9, 0, 16896, 1980, 700, true};
   if (!clock_.empty()) origin_ = 1e12;
 }
 

@@ -49,6 +49,9 @@ struct Machine {
   int forbid = -1;
   unsigned set_clock = 0;
   bool wide_pcie = false;
+  unsigned width = 16;
+  unsigned limit = 0;
+  unsigned repairs = 0;        ///< 1 if pending, 2 if failed.
   std::vector<unsigned> xids;  ///< One every 0.5 s.
   std::string pids;            ///< A file of them.
 

@@ -174,7 +174,8 @@ nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t device, unsigned* power) {
 }
 
 nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t device, unsigned* limit) {
-  return answer(device, limit, machine().model.limit_watts * 1000);
+  return answer(device, limit,
+                (machine().limit != 0 ? machine().limit : machine().model.limit_watts) * 1000);
 }
 
 nvmlReturn_t nvmlDeviceGetPowerManagementDefaultLimit(nvmlDevice_t device, unsigned* defaultLimit) {
@@ -232,8 +233,26 @@ nvmlReturn_t nvmlDeviceGetCurrPcieLinkGeneration(nvmlDevice_t device, unsigned* 
   return answer(device, currLinkGen, is_busy() ? 4 : 1);
 }
 
+nvmlReturn_t nvmlDeviceGetMaxPcieLinkWidth(nvmlDevice_t device, unsigned* maxLinkWidth) {
+  return answer(device, maxLinkWidth, 16);
+}
+
 nvmlReturn_t nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t device, unsigned* currLinkWidth) {
-  return answer(device, currLinkWidth, 16);
+  return answer(device, currLinkWidth, machine().width);
+}
+
+nvmlReturn_t nvmlDeviceGetRemappedRows(nvmlDevice_t device, unsigned* corrRows, unsigned* uncRows,
+                                       unsigned* isPending, unsigned* failureOccurred) {
+  if (machine().model.major < 8) return NVML_ERROR_NOT_SUPPORTED;
+  *corrRows = *uncRows = 0;
+  *failureOccurred = machine().repairs / 2;
+  return answer(device, isPending, machine().repairs % 2);
+}
+
+nvmlReturn_t nvmlDeviceGetRetiredPagesPendingStatus(nvmlDevice_t device,
+                                                    nvmlEnableState_t* isPending) {
+  return answer(device, isPending,
+                machine().repairs == 1 ? NVML_FEATURE_ENABLED : NVML_FEATURE_DISABLED);
 }
 
 nvmlReturn_t nvmlDeviceGetPcieThroughput(nvmlDevice_t device, nvmlPcieUtilCounter_t counter,

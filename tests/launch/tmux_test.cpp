@@ -40,6 +40,14 @@ TEST_F(Tmux, TheJobGetsTheCallersWordsAndSurroundingsAndNotTheServers) {
   wait_until([&] { return sessions() == "theirs\n"; });
 }
 
+using NvmlTmux = Tmux;
+
+TEST_F(NvmlTmux, TheDriverIsFoundByTheCallersPathAndNotTheServers) {
+  sh("tmux new-session -d -s theirs sleep 600");
+  use_gpus("gpus=2");
+  EXPECT_EQ(run("--tmux -- true").size("/gpus"), 2U);
+}
+
 TEST_F(Tmux, ARunOutlivesItsCallerAndAnotherRun) {
   const int pid = start(
       "exec wattmark run --tmux --out r -- sh -c 'echo ready; until [ -e go ]; do sleep 0.1; done; "
@@ -73,6 +81,7 @@ TEST_F(Tmux, DetachingReturnsWhileTheJobRunsButNotPastAMistake) {
   EXPECT_THAT(detached.errors, HasSubstr("will be in r"));
   EXPECT_EQ(show().text("/status"), "running");
   expect_refusal("wattmark run --quiet --tmux --detach --out r -- true", 125, "not empty");
+  expect_refusal("wattmark run --quiet --tmux --detach -- no-such-program", 127, "not found");
   expect_refusal("wattmark run --detach -- true", 125, "--tmux");
   expect_refusal("PATH=/nowhere " + program() + " run --tmux -- true", 125,
                  "tmux, which is not installed");

@@ -122,7 +122,8 @@ TEST_F(CarbonFill, CompletesMissingSlotsOnAnotherMachineAndChangesNoFileButTheSu
   EXPECT_FALSE(after.is_partial("carbon"));
   EXPECT_DOUBLE_EQ(after.number("/earlier_carbon/0/carbon"), 200);
   EXPECT_THAT(sh("wattmark carbon fill moved").errors, HasSubstr("Changed 0 of 1 run"));
-  EXPECT_EQ(sh("diff -rq -x summary.json r moved").output, "Only in moved: grid-fill-1.jsonl\n");
+  EXPECT_EQ(sh("diff -rq -x summary.json -x brief.json r moved").output,
+            "Only in moved: grid-fill-1.jsonl\n");
   EXPECT_EQ(json("wattmark list moved").number("/runs/0/carbon_slots/1/intensity"), 105);
 }
 

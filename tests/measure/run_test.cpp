@@ -65,10 +65,11 @@ TEST_F(Job, ABackgroundChildNeitherHoldsWattmarkUpNorDies) {
 }
 
 TEST_F(Job, TimeAndMemoryAreThoseOfTheWholeTree) {
+  // A child starts with wattmark's private memory, which the sanitizers raise to over 100 MiB.
   const Result result = run(
-      "-- sh -c 'workload spin 0.3; (workload spin 0.2 & ) | cat; workload memory 100; sleep 0.2'");
+      "-- sh -c 'workload spin 0.3; (workload spin 0.2 & ) | cat; workload memory 200; sleep 0.2'");
   EXPECT_NEAR(result.value("cpu_time"), 0.65, 0.2);
-  EXPECT_NEAR(result.value("max_rss") / 0x1p20, 103, 4);
+  EXPECT_NEAR(result.value("max_rss") / 0x1p20, 203, 4);
   EXPECT_DOUBLE_EQ(result.value("cpu_energy"), result.value("cpu_time") * 3.5);
   EXPECT_EQ(result.source("carbon"), "estimated");
   EXPECT_GT(result.value("monitor_cpu_time"), 0);
@@ -185,6 +186,11 @@ TEST_F(Signals, ToEveryProcessInTurnArriveOnce) {
         for (const int each : all) kill(each, SIGTERM);
       },
       "interrupted");
+}
+
+TEST_F(Signals, ThatReachTheWorkloadFirstStillInterrupt) {
+  sh("wattmark run --out r -- sh -c '(sleep 0.02; kill $PPID) & kill $$'");
+  EXPECT_EQ(show().text("/status"), "interrupted");
 }
 
 TEST_F(Signals, ToEverythingCalledWattmarkArriveOnce) {

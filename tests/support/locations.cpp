@@ -1,9 +1,12 @@
 #include "support/locations.hpp"
 
+#include "os/environment.hpp"
+
 namespace wattmark::test {
 
 std::string program() {
-  return WATTMARK_PROGRAM;
+  // So that these tests can run another build, such as ThreadSanitizer's.
+  return environment_variable("PROGRAM_UNDER_TEST").value_or(WATTMARK_PROGRAM);
 }
 std::string workload() {
   return WORKLOAD;

@@ -33,7 +33,7 @@ Sandbox::Sandbox() {
                  {"TMUX_TMPDIR", folder_},
                  // On a machine that has GPUs, only the tests that ask for one see any.
                  {"CUDA_VISIBLE_DEVICES", ""}};
-  for (const char* variable : {"ASAN_OPTIONS", "UBSAN_OPTIONS"}) {
+  for (const char* variable : {"ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"}) {
     if (const auto value = environment_variable(variable)) environment[variable] = *value;
   }
 }

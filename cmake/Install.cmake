@@ -1,0 +1,40 @@
+# What `cmake --install` and the packages hold.
+
+set(share "${PROJECT_BINARY_DIR}/share")
+add_custom_command(OUTPUT "${share}/man/man1/wattmark.1" DEPENDS wattmark
+                   COMMAND wattmark reference "${share}" COMMENT "Writing the manual pages")
+add_custom_target(programs ALL DEPENDS wattmark-gpu "${share}/man/man1/wattmark.1")
+
+install(TARGETS wattmark wattmark-gpu wattmark-init DESTINATION bin)
+install(FILES "${PROJECT_BINARY_DIR}/bin/iris-gpubench" DESTINATION bin)
+install(DIRECTORY "${share}/" DESTINATION share)
+install(DIRECTORY deploy schemas DESTINATION share/wattmark USE_SOURCE_PERMISSIONS)
+set(doc share/doc/wattmark)
+install(FILES README.md DESTINATION ${doc})
+install(FILES LICENSE DESTINATION ${doc} RENAME copyright)
+install(DIRECTORY docs DESTINATION ${doc})
+install(FILES "${WATTMARK_UPLOT}/LICENSE" DESTINATION ${doc}/licences RENAME uplot)
+install(FILES data/yearly-intensity.csv DESTINATION ${doc}/licences)
+foreach(package libcli11-dev nlohmann-json3-dev rapidjson-dev libfmt-dev libspdlog-dev libre2-dev
+                libyaml-cpp-dev libboost-dev opencl-c-headers libcurl4-openssl-dev libc6 libstdc++6)
+  set(notice "/usr/share/doc/${package}/copyright")
+  if(EXISTS "${notice}")
+    file(REAL_PATH "${notice}" notice)
+    install(FILES "${notice}" DESTINATION ${doc}/licences RENAME ${package})
+  endif()
+endforeach()
+
+set(CPACK_PACKAGE_FILE_NAME "wattmark-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR}")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Speed, energy and carbon of GPU machines and jobs")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "Measures a job, benchmarks a machine or a cluster, and says how far\nthe figures can be trusted.")
+set(CPACK_PACKAGE_CONTACT "The wattmark developers")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION admin)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.28)")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "sysbench, fio, iperf3, tmux, gnuplot-nox, libcurl4, ca-certificates")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE arm64)
+endif()
+include(CPack)

@@ -1,0 +1,152 @@
+#!/usr/bin/env bash
+# Sets one machine up for benchmarking. Running it again changes nothing.
+set -euo pipefail
+here=$(dirname "$(readlink -f "$0")")
+
+usage='usage: sudo deploy/setup.sh [OPTION...]
+  --package FILE  the tarball from scripts/package; default: the one in build/dist
+  --driver WHICH  auto (the default: a branch that suits the card), none, or a branch such as 580
+  --engine WHICH  podman (the default), docker or none
+  --rapl          let the group "energy" read the energy counters of the CPU
+  --expect FILE   fail unless the machine is fit, and meets this specification
+  --reboot        reboot if a new driver needs it
+  --dry-run       print the commands that would change something, and run none'
+
+fail() {
+  echo "error: $*" >&2
+  exit 2
+}
+
+export SETUP_DRIVER=auto SETUP_ENGINE=podman DEBIAN_FRONTEND=noninteractive
+package='' expect='' rapl='' reboot='' dry_run=''
+while (($# > 0)); do
+  case $1 in
+    --package | --driver | --engine | --expect) (($# > 1)) || fail "$1 needs a value" ;;&
+    --package) package=$2 && shift ;;
+    --driver) SETUP_DRIVER=$2 && shift ;;
+    --engine) SETUP_ENGINE=$2 && shift ;;
+    --expect) expect=$2 && shift ;;
+    --rapl) rapl=yes ;;
+    --reboot) reboot=yes ;;
+    --dry-run) dry_run=yes ;;
+    -h | --help) echo "$usage" && exit ;;
+    *) fail "unknown option '$1'. See --help" ;;
+  esac
+  shift
+done
+if [[ -z $package ]]; then
+  for package in "$here"/../build/dist/wattmark-*-"$(uname -m)".tar.gz; do :; done
+  [[ -f $package ]] || fail 'there is no tarball. Run scripts/package, or give --package'
+fi
+[[ -f $package ]] || fail "there is no file $package"
+[[ -z $expect || -f $expect ]] || fail "there is no file $expect"
+[[ -n $dry_run ]] || ((EUID == 0)) || fail 'this needs root. --dry-run shows what it would do'
+
+declare -A plan
+lines=$("$here/plan.sh")
+while read -r key words; do plan[${key%:}]=$words; done <<<"$lines"
+
+# Every change goes through this.
+change() {
+  printf '+'
+  printf ' %q' "$@"
+  echo
+  [[ -n $dry_run ]] || "$@"
+}
+
+is_installed() {
+  if [[ ${plan[family]} == apt ]]; then
+    [[ $(dpkg-query --show --showformat '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+  else
+    rpm --quiet --query --whatprovides "$1" 2>/dev/null || rpm --quiet --query "$1" 2>/dev/null
+  fi
+}
+
+# Installs those of these words that are missing, and leaves them in `missing`.
+install_packages() {
+  local name
+  missing=()
+  for name in $1; do is_installed "$name" || missing+=("$name"); done
+  ((${#missing[@]} > 0)) || return 0
+  if [[ ${plan[family]} == apt ]]; then
+    change apt-get update -qq
+    change apt-get install -y -qq --no-install-recommends "${missing[@]}"
+  else
+    change dnf install -y -q "${missing[@]}"
+  fi
+}
+
+add_repository() {
+  local file=${plan[repository]##*/}
+  if [[ ${plan[family]} == dnf ]]; then
+    [[ -e /etc/yum.repos.d/$file ]] || change curl -fsSL -o "/etc/yum.repos.d/$file" "${plan[repository]}"
+    grep -qsx "stream=${plan[branch]#*:}" /etc/dnf/modules.d/nvidia-driver.module ||
+      change dnf module enable -y -q "${plan[branch]}"
+    return
+  fi
+  if ! is_installed cuda-keyring; then
+    change curl -fsSL -o "/var/cache/apt/$file" "${plan[repository]}"
+    change dpkg --install "/var/cache/apt/$file"
+  fi
+  # apt reads a pin only as it starts, so this cannot go in with the driver.
+  install_packages "${plan[branch]}"
+}
+
+install_driver() {
+  local service
+  add_repository
+  install_packages "${plan[driver]}"
+  ((${#missing[@]} == 0)) || needs_reboot=yes
+  install_packages "${plan[libraries]}"
+  for service in ${plan[services]}; do
+    systemctl --quiet is-enabled "$service" 2>/dev/null || change systemctl enable "$service"
+  done
+}
+
+allow_rapl() {
+  local counter rules=/etc/udev/rules.d/60-wattmark-rapl.rules
+  getent group energy >/dev/null || change groupadd --system energy
+  cmp -s "$here/rapl.rules" $rules || change install -D --mode 0644 "$here/rapl.rules" $rules
+  for counter in /sys/class/powercap/*/energy_uj; do
+    [[ -e $counter && $(stat -c '%G %a' "$counter") != 'energy 440' ]] || continue
+    change chgrp energy "$counter"
+    change chmod 0440 "$counter"
+  done
+}
+
+# Each build has a folder of its own, so a job that is running keeps its programs.
+install_wattmark() {
+  local name folder
+  folder=/opt/wattmark/$(sha1sum <"$package" | head -c 12)
+  if [[ ! -e $folder/bin/wattmark ]]; then
+    change install -d --mode 0755 /opt/wattmark "$folder"
+    change tar --extract --file "$package" --strip-components=1 --no-same-owner --directory "$folder"
+  fi
+  for name in wattmark wattmark-gpu iris-gpubench; do
+    [[ $(readlink "/usr/local/bin/$name") == "$folder/bin/$name" ]] ||
+      change ln -sf "$folder/bin/$name" "/usr/local/bin/$name"
+  done
+}
+
+umask 022
+needs_reboot=''
+install_packages "${plan[first]}"
+install_packages "${plan[tools]}"
+[[ -z ${plan[driver]:-} ]] || install_driver
+[[ -z $rapl ]] || allow_rapl
+install_wattmark
+[[ -z $expect ]] || cmp -s "$expect" /etc/wattmark/expect.yaml ||
+  change install -D --mode 0644 "$expect" /etc/wattmark/expect.yaml
+
+if [[ -n $needs_reboot && -n $reboot ]]; then
+  echo 'Run this again after the reboot, for the check.'
+  change systemctl reboot
+  exit
+fi
+[[ -z $needs_reboot ]] || echo 'The new driver needs a reboot.'
+check=(/usr/local/bin/wattmark doctor ${expect:+--expect /etc/wattmark/expect.yaml})
+echo "${check[*]}"
+status=0
+[[ -n $dry_run ]] || "${check[@]}" || status=$?
+# Without a specification, what doctor finds is advice.
+[[ $status == 1 && -z $expect ]] || exit $status

@@ -1,0 +1,96 @@
+#include <unistd.h>
+
+#include "bench/suite.hpp"
+#include "cli/options.hpp"
+#include "cli/output.hpp"
+#include "cli/plan.hpp"
+#include "doctor/finding.hpp"
+#include "model/utc.hpp"
+#include "os/clock.hpp"
+#include "present/style.hpp"
+#include "text/json_writer.hpp"
+
+namespace wattmark {
+namespace {
+
+std::string as_json(const std::string& host, const Findings& found, bool is_fit) {
+  JsonWriter json(2);
+  json.open('{');
+  json.key("format"), json.number(kFormat);
+  json.key("host"), json.text(host);
+  json.key("fit"), json.truth(is_fit);
+  json.key("findings"), json.open('[');
+  for (const Finding& each : found) {
+    json.open('{');
+    json.key("level"), json.text(kLevelNames.at(static_cast<size_t>(each.level)));
+    json.key("check"), json.text(each.check);
+    json.key("message"), json.text(each.message);
+    if (!each.remedy.empty()) json.key("remedy"), json.text(each.remedy);
+    json.close('}');
+  }
+  json.close(']');
+  json.close('}');
+  return json.finish();
+}
+
+std::string as_text(const std::string& host, const Findings& found, size_t problems) {
+  constexpr std::array kTones{Tone::good, Tone::warning, Tone::bad};
+  const Style style = Style::of(STDOUT_FILENO);
+  std::string text =
+      labelled(style, Tone::strong, printable(host),
+               problems == 0 ? "fit to benchmark"
+                             : strf("not fit to benchmark, with {}", counted(problems, "problem")));
+  for (const Finding& each : found) {
+    const auto level = static_cast<size_t>(each.level);
+    text += labelled(style, kTones.at(level), strf("{:>9}", kLevelNames.at(level)), each.message);
+    if (!each.remedy.empty()) text += labelled(style, Tone::faint, "       do", each.remedy);
+  }
+  return text;
+}
+
+int doctor(const Arguments& arguments) {
+  const Settings settings(arguments);
+  if (arguments.has("write-expect")) check_output(arguments.value("write-expect"));
+  const Path sysfs = sysfs_from(settings);
+  const Measured measured = measure_rest(
+      {.gpus = plan_from(settings, {"doctor"}).gpus, .is_whole_node = true, .is_checkup = true},
+      sysfs, Seconds(1.2));
+  if (measured.interruption) return 128 + *measured.interruption;
+  const Summary& rest = measured.summary;
+  Findings found = check_driver(rest, settings.text("drivers"), in_utc(unix_time(), "%Y-%m"));
+  const auto add = [&](const Findings& more) {
+    found.insert(found.end(), more.begin(), more.end());
+  };
+  if (arguments.has("expect")) add(check_specification(rest, arguments.value("expect")));
+  add(check_machine(rest, sysfs));
+  std::stable_sort(found.begin(), found.end(),
+                   [](const Finding& a, const Finding& b) { return a.level > b.level; });
+  const auto problems =
+      static_cast<size_t>(std::count_if(found.begin(), found.end(), [](const Finding& each) {
+        return each.level == Finding::Level::problem;
+      }));
+  print(arguments.has("json") ? as_json(rest.host.name, found, problems == 0)
+                              : as_text(rest.host.name, found, problems));
+  if (arguments.has("write-expect")) {
+    write_output(arguments.value("write-expect"), specification_of(rest));
+    if (!settings.is_quiet()) say_saved(arguments.value("write-expect"));
+  }
+  return problems == 0 ? 0 : exit_status::kCheckFailed;
+}
+
+}  // namespace
+
+Subcommand doctor_subcommand() {
+  return {.name = "doctor",
+          .purpose = "Say whether this machine is fit to benchmark, and how to mend it",
+          .example = "wattmark doctor --expect node.yaml",
+          .operands = Subcommand::Operands::none,
+          .options = {{"expect", "FILE", "Also check it against this specification"},
+                      {"write-expect", "FILE", "Write a specification from this machine"},
+                      {"drivers", "FILE", "A newer table of NVIDIA's driver branches"},
+                      option::kGpus,
+                      option::kJson},
+          .run = doctor};
+}
+
+}  // namespace wattmark

@@ -1,0 +1,61 @@
+#include "cli/outliers.hpp"
+
+#include <unistd.h>
+
+#include "cli/options.hpp"
+#include "cli/output.hpp"
+#include "cli/plan.hpp"
+#include "decide/fleet.hpp"
+#include "measure/results.hpp"
+#include "report/fleet.hpp"
+#include "store/fleet_json.hpp"
+
+namespace wattmark {
+namespace {
+
+int outliers(const Arguments& arguments) {
+  const FleetFindings found = judge_fleet(arguments.operands[0], Settings(arguments));
+  print(arguments.has("json") ? to_json(found) : fleet_text(found));
+  return found.verdict == FleetVerdict::fine      ? 0
+         : found.verdict == FleetVerdict::too_few ? exit_status::kInconclusive
+                                                  : exit_status::kCheckFailed;
+}
+
+}  // namespace
+
+FleetFindings judge_fleet(const std::string& path, const Settings& settings) {
+  const double threshold = threshold_from(settings);
+  Fleet fleet(read_roster(path).value_or(Roster()));
+  std::vector<Remark> unreadable;
+  if (is_folder(path)) {
+    for_each_run(path, unreadable, [&](const Summary& run) { fleet.add(run); });
+  } else {
+    for (const Summary& run : load_side(path, sources_from(settings)).side.runs) fleet.add(run);
+  }
+  FleetFindings found = fleet.judge(threshold);
+  if (found.hosts.empty())
+    throw Error("{} holds no runs{}", path, unreadable.empty() ? "" : ". " + unreadable[0].message);
+  found.notes.insert(found.notes.end(), unreadable.begin(), unreadable.end());
+  return found;
+}
+
+std::string fleet_text(const FleetFindings& found) {
+  Document findings;
+  Document tables;
+  add_fleet_findings(found, findings);
+  add_fleet_tables(found, 16, tables);
+  const Style style = Style::of(STDOUT_FILENO);
+  return to_text(findings, style) + to_text(tables, style);
+}
+
+Subcommand outliers_subcommand() {
+  return {.name = "outliers",
+          .purpose = "Name the nodes, GPUs and links that are slower than their peers",
+          .example = "wattmark outliers acceptance --threshold 3%",
+          .operand_name = "SET",
+          .operand_help = "From cluster, or any folder with runs of several hosts",
+          .options = {option::kThreshold, option::kJson},
+          .run = outliers};
+}
+
+}  // namespace wattmark

@@ -1,0 +1,145 @@
+#include <set>
+
+#include "cluster/nodes.hpp"
+#include "formats/pattern.hpp"
+#include "formats/record.hpp"
+#include "model/error.hpp"
+#include "os/environment.hpp"
+#include "os/files.hpp"
+#include "os/filter.hpp"
+#include "text/words.hpp"
+
+namespace wattmark {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr Seconds kPatience{600};
+
+/// A fixed template, which Ansible fills in on this machine from each host's variables and its
+/// own settings.
+std::string question() {
+  const auto setting = [](const char* name, const char* variable) {
+    return strf(
+        "{} | default(lookup('config', '{}', plugin_type='connection', plugin_name='ssh'), true) | "
+        "default('', true) | string",
+        variable, name);
+  };
+  const Named<std::string> parts{
+      {"host", "ansible_ssh_host | default(ansible_host) | default(inventory_hostname) | string"},
+      {"connection", "ansible_connection | default('ssh')"},
+      {"user", setting("remote_user", "ansible_ssh_user | default(ansible_user) | default('')")},
+      {"port", setting("port", "ansible_ssh_port | default(ansible_port) | default('')")},
+      {"key",
+       setting("private_key_file",
+               "ansible_ssh_private_key_file | default(ansible_private_key_file) | default('')")},
+      {"ssh", setting("ssh_executable", "ansible_ssh_executable | default('')")},
+      {"args", setting("ssh_args", "ansible_ssh_args | default('')")},
+      {"common", setting("ssh_common_args", "ansible_ssh_common_args | default('')")},
+      {"extra", setting("ssh_extra_args", "ansible_ssh_extra_args | default('')")},
+      {"address", "wattmark_address | default('') | string"},
+      {"work", "wattmark_work_dir | default(ansible_remote_tmp) | default('')"}};
+  Words members;
+  for (const auto& [name, expression] : parts)
+    members.push_back(strf("'{}': {}", name, expression));
+  return strf(R"({{"msg": "{{{{ {{{}}} }}}}"}})", join(members, ", "));
+}
+
+void add_hosts(const Record& groups, Words& hosts) {
+  std::set<std::string> seen;
+  for (const Record& group : groups.children) {
+    for (const Record& host : group["hosts"].children) {
+      // A name that could be a template comes wrapped.
+      const std::string& name = host.children.empty() ? host.text : host.children[0].text;
+      if (seen.insert(name).second) hosts.push_back(name);
+    }
+  }
+}
+
+Node node_from(const std::string& name, const Record& answer) {
+  const Record& facts = answer["msg"];
+  Node node{name, facts["address"].text.empty() ? facts["host"].text : facts["address"].text,
+            facts["work"].text};
+  const std::string& connection = facts["connection"].text;
+  if (connection == "local") {
+    node.reach = [](const Words& command) { return command; };
+    return node;
+  }
+  if (connection != "ssh" && connection != "smart" && !connection.ends_with(".ssh")) {
+    node.trouble = connection.empty()
+                       ? "Ansible could not read its variables: " + facts.text.substr(0, 200)
+                       : strf("its connection is {}, and only ssh and local will do", connection);
+    return node;
+  }
+  // ssh takes the first value of an option, so these override the site's.
+  Words ssh{facts["ssh"].text,
+            "-T",
+            "-oStrictHostKeyChecking=yes",
+            "-oBatchMode=yes",
+            "-oControlMaster=no",
+            "-oControlPath=none",
+            "-oServerAliveInterval=10"};
+  for (const char* list : {"args", "common", "extra"}) {
+    for (std::string& word : shell_words(facts[list].text)) ssh.push_back(std::move(word));
+  }
+  ssh.emplace_back("-oConnectTimeout=10");
+  for (const auto& [option, key] :
+       {std::pair("-l", "user"), std::pair("-p", "port"), std::pair("-i", "key")}) {
+    if (!facts[key].text.empty()) ssh.insert(ssh.end(), {option, facts[key].text});
+  }
+  ssh.insert(ssh.end(), {"--", facts["host"].text});
+  if (!find_in(facts["host"].text, R"(\A[\w:][\w.:%@-]*\z)"))
+    node.trouble = "its ansible_host is not a host name or an address";
+  node.reach = [ssh](const Words& command) {
+    Words quoted(command.size());
+    std::transform(command.begin(), command.end(), quoted.begin(), shell_quoted);
+    Words whole = ssh;
+    whole.push_back(join(quoted, " "));
+    return whole;
+  };
+  return node;
+}
+
+}  // namespace
+
+void check_node_name(const std::string& name) {
+  if (!find_in(name, R"(\A\w[\w.:-]{0,200}\z)") || name == "cluster.json")
+    throw Error(
+        "'{}' cannot be a node's name, which has only letters, digits, '.', ':', '_' and '-'",
+        name);
+}
+
+Site site_of_inventory(const std::string& inventory, const std::string& pattern) {
+  if (!is_installed("ansible-inventory"))
+    throw Error("--inventory needs Ansible, which is not installed");
+  if (!is_present(inventory) && !contains(inventory, ","))
+    throw Error("there is no inventory {}", inventory);
+  const Answer listed =
+      ask_program({.arguments = {"ansible-inventory", "--inventory=" + inventory, "--list"},
+                   .environment = {{"ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED", "1"}}},
+                  kPatience);
+  if (!listed.succeeded)
+    throw Error("Ansible cannot read {}: {}", inventory, last_line(listed.errors));
+  Words hosts;
+  add_hosts(read_json(listed.output), hosts);
+  // Ansible would evaluate a template in a host's name.
+  std::for_each(hosts.begin(), hosts.end(), check_node_name);
+
+  const ScratchFolder answers("wattmark");
+  const Answer asked = ask_program(
+      {.arguments = {"ansible", "--inventory=" + inventory, "--module-name=ansible.builtin.debug",
+                     "--args=" + question(), "--tree=" + answers.path().string(), "--",
+                     pattern.empty() ? "all" : pattern}},
+      kPatience);
+  Site site;
+  for (const std::string& host : hosts) {
+    if (is_present(answers.path() / host))
+      site.nodes.push_back(node_from(host, read_json(read_file(answers.path() / host, 1 << 20))));
+  }
+  if (site.nodes.empty())
+    throw Error("{} has no hosts{}{}", inventory, pattern.empty() ? "" : " that match " + pattern,
+                asked.succeeded ? "" : ": " + last_line(asked.errors));
+  return site;
+}
+
+}  // namespace wattmark

@@ -1,0 +1,137 @@
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <map>
+
+#include "cluster/nodes.hpp"
+#include "model/error.hpp"
+#include "os/environment.hpp"
+#include "os/filter.hpp"
+#include "text/numbers.hpp"
+#include "text/words.hpp"
+
+namespace wattmark {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr Seconds kPatience{60};
+
+Words lines_of(const Words& command) {
+  const std::string text = filter_through(command, "", kPatience);
+  const std::vector<std::string_view> lines = split(trim(text), '\n');
+  return text.empty() ? Words() : Words(lines.begin(), lines.end());
+}
+
+/// Those of the partition that can take a job. The others are noted as in trouble.
+std::string usable_nodes(const std::string& partition, Site& site) {
+  Words usable;
+  for (const std::string& line : lines_of({"sinfo", "--noheader", "--Node", "--format=%N %P %T"})) {
+    const std::vector<std::string_view> words = words_of(line);
+    if (words.size() < 3 ||
+        !(partition.empty() ? words[1].ends_with('*')
+                            : words[1] == partition || words[1] == partition + '*'))
+      continue;
+    const std::string_view state = words[2];
+    const bool is_up =
+        !state.ends_with('*') && (state.starts_with("idle") || state.starts_with("mixed") ||
+                                  state.starts_with("allocated") ||
+                                  state.starts_with("completing") || state.starts_with("planned"));
+    is_up ? usable.push_back(std::string(words[0]))
+          : site.nodes.push_back(
+                {.name = std::string(words[0]), .trouble = strf("Slurm has it as {}", state)});
+  }
+  if (usable.empty())
+    throw Error("the {} partition has no node that is up. See sinfo",
+                partition.empty() ? "default" : partition);
+  return join(usable, ",");
+}
+
+/// salloc runs a shell that tells us its variables and then waits for us to end, however we do.
+void allocate(const SlurmRequest& request, Site& site) {
+  Words words{"salloc", "--job-name=wattmark", "--no-kill", "--kill-command=TERM", "--exclusive"};
+  if (!request.partition.empty()) words.push_back("--partition=" + request.partition);
+  const bool has_own_choice =
+      std::any_of(request.arguments.begin(), request.arguments.end(), [](const std::string& word) {
+        return word.starts_with("-N") || word.starts_with("-w") || word.starts_with("--node");
+      });
+  if (parse_count(request.nodes)) {
+    words.push_back("--nodes=" + request.nodes);
+  } else if (!has_own_choice) {
+    words.push_back("--nodelist=" + (request.nodes.empty() ? usable_nodes(request.partition, site)
+                                                           : request.nodes));
+  }
+  words.insert(words.end(), request.arguments.begin(), request.arguments.end());
+  words.insert(words.end(), {"sh", "-c", "env -0; printf '\\0'; exec cat >/dev/null"});
+  Ends variables = make_pipe();
+  Ends hold = make_pipe();
+  // Until it is granted, salloc must die with us. Then it ends by itself, and gives the nodes back.
+  const Spawned child = spawn({.arguments = words,
+                               .input = hold.ours.get(),
+                               .output = variables.theirs.get(),
+                               .ends_with_us = true,
+                               .parting_signal = SIGHUP,
+                               .has_own_session = true});
+  if (child.failure != 0) throw Error("cannot run salloc: {}", describe_errno(child.failure));
+  variables.theirs.close();
+  std::string text;
+  for (std::array<char, 4096> block{}; !text.ends_with(std::string(2, '\0'));) {
+    const ssize_t count = read(variables.ours.get(), block.data(), block.size());
+    if (count <= 0) throw Error("Slurm granted no allocation");
+    text.append(block.data(), count);
+  }
+  for (size_t at = 0; at < text.size(); at = text.find('\0', at) + 1) {
+    const std::string entry = text.c_str() + at;
+    if (entry.starts_with("SLURM_"))
+      setenv(entry.substr(0, entry.find('=')).c_str(), entry.c_str() + entry.find('=') + 1, 1);
+  }
+  site.allocation = std::move(hold.theirs);
+}
+
+}  // namespace
+
+Site site_of_slurm(const SlurmRequest& request) {
+  if (!is_installed("srun")) throw Error("--slurm needs Slurm's srun, which is not installed");
+  Site site;
+  const bool is_inside = environment_variable("SLURM_JOB_ID").has_value();
+  if (is_inside && (!request.partition.empty() || !request.arguments.empty()))
+    throw Error("--partition and --slurm-arg are for a new allocation, and this is inside one");
+  if (!is_inside) allocate(request, site);
+  const std::string granted = environment_variable("SLURM_JOB_NODELIST").value_or("");
+  const std::optional<int> count = parse_count(request.nodes);
+  const bool is_subset = is_inside && !request.nodes.empty() && !count;
+  Words names =
+      lines_of({"scontrol", "show", "hostnames", "--", is_subset ? request.nodes : granted});
+  if (count) names.resize(std::min<size_t>(names.size(), *count));
+  std::map<std::string, std::string> addresses;
+  for (const std::string& line :
+       lines_of({"sinfo", "--noheader", "--all", "--Node", "--format=%N %o"}))
+    addresses[line.substr(0, line.find(' '))] = line.substr(line.find(' ') + 1);
+  for (const std::string& name : names) {
+    // One task with all that the job has on the node, beside any ranks of the user's.
+    const Words srun{"srun",
+                     "--quiet",
+                     "--nodes=1",
+                     "--ntasks=1",
+                     "--ntasks-per-node=1",
+                     "--nodelist=" + name,
+                     "--overlap",
+                     "--whole",
+                     "--cpu-bind=none",
+                     "--mpi=none",
+                     "--export=ALL",
+                     "--job-name=wattmark"};
+    site.nodes.push_back({name, addresses.contains(name) ? addresses[name] : name, "", "",
+                          [srun](const Words& command) {
+                            Words whole = srun;
+                            whole.insert(whole.end(), command.begin(), command.end());
+                            return whole;
+                          }});
+  }
+  for (const Node& node : site.nodes) check_node_name(node.name);
+  if (names.empty()) throw Error("Slurm names no nodes for this job");
+  return site;
+}
+
+}  // namespace wattmark

@@ -1,0 +1,243 @@
+#include "decide/fleet.hpp"
+
+#include <cmath>
+
+#include "decide/peers.hpp"
+#include "model/strf.hpp"
+
+namespace wattmark {
+namespace {
+
+/// A node that ran something more than once is one peer.
+std::vector<Sample> one_each(const std::vector<Sample>& samples) {
+  std::map<std::pair<size_t, std::optional<int>>, std::pair<Sample, double>> sums;
+  for (const Sample& sample : samples) {
+    auto& [sum, count] = sums.try_emplace({sample.host, sample.gpu}, sample, 0).first->second;
+    count += 1;
+    sum.value += (sample.value - sum.value) / count;
+    sum.best += (sample.best - sum.best) / count;
+  }
+  std::vector<Sample> merged;
+  merged.reserve(sums.size());
+  for (const auto& [place, sum] : sums) merged.push_back(sum.first);
+  return merged;
+}
+
+template <class Of>
+double median_of(const std::vector<Sample>& samples, Of of) {
+  std::vector<double> values(samples.size());
+  std::transform(samples.begin(), samples.end(), values.begin(), of);
+  return median(std::move(values));
+}
+
+double own_value(const Sample& sample) {
+  return sample.value;
+}
+
+}  // namespace
+
+FleetFindings Fleet::judge(double threshold) const {
+  FleetFindings found{.threshold = threshold, .faults = faults_};
+  for (const Node& node : nodes_) found.hosts.push_back(node.name);
+  list_drift(found);
+  list_missing(found);
+  list_columns(found);
+  std::map<std::string, std::set<size_t>> unjudged;
+  std::map<std::string, std::set<size_t>> judged;
+  for (const auto* groups : {&gpu_groups_, &node_groups_}) {
+    for (const auto& [key, peers] : *groups) {
+      std::set<size_t>& hosts =
+          (judge_peers(peers, threshold, found) ? judged : unjudged)[peers.benchmark];
+      for (const Sample& sample : peers.samples) hosts.insert(sample.host);
+    }
+  }
+  add_throttled(found);
+  const bool has_judged_links = judge_links(links_, threshold, found);
+  for (const auto& [benchmark, hosts] : unjudged) {
+    std::vector<std::string> names;
+    for (const size_t host : hosts) {
+      if (!judged.contains(benchmark) || !judged[benchmark].contains(host))
+        names.push_back(nodes_[host].name);
+    }
+    if (names.empty()) continue;
+    const size_t count = names.size();
+    if (count > 8) names.resize(8), names.emplace_back("...");
+    found.notes.push_back(
+        {"too_few", strf("{}: too few to tell for {}. It takes {} that are alike.", benchmark,
+                         join(names, ", "), kFewestPeers)});
+  }
+  std::stable_sort(
+      found.outliers.begin(), found.outliers.end(), [&](const Outlier& a, const Outlier& b) {
+        return std::pair(positions_.at(a.host), a.gpu) < std::pair(positions_.at(b.host), b.gpu);
+      });
+  const bool has_findings = !found.outliers.empty() || !found.slow_links.empty() ||
+                            !found.missing.empty() || !found.faults.empty();
+  found.verdict = has_findings                          ? FleetVerdict::findings
+                  : judged.empty() && !has_judged_links ? FleetVerdict::too_few
+                                                        : FleetVerdict::fine;
+  return found;
+}
+
+bool Fleet::judge_peers(const Peers& all, double threshold, FleetFindings& found) const {
+  const Peers peers{all.benchmark, all.metric, all.unit, all.better, one_each(all.samples)};
+  if (peers.samples.size() < kFewestPeers) return false;
+  const bool is_time = peers.better == Better::lower;
+  std::vector<double> speeds;
+  speeds.reserve(peers.samples.size());
+  for (const Sample& sample : peers.samples)
+    speeds.push_back(is_time ? 1 / sample.value : sample.value);
+  const double middle = median_of(peers.samples, own_value);
+  // A time that is 5% longer is a speed that is not quite 5% lower.
+  const double least = is_time ? threshold / (1 + threshold) : threshold;
+  const std::vector<size_t> slow = slow_among(speeds, least);
+  const size_t slowest = std::min_element(speeds.begin(), speeds.end()) - speeds.begin();
+  const Sample& worst = peers.samples[slowest];
+  const bool is_noted =
+      std::any_of(found.notes.begin(), found.notes.end(), [&](const Remark& note) {
+        return note.code == "wide_spread" && note.message.starts_with(peers.benchmark + ':');
+      });
+  if (slow.empty() && !is_noted && speeds[slowest] <= median(speeds) * (1 - least))
+    found.notes.push_back(
+        {"wide_spread",
+         strf("{}: {} is {:.0f}% slow on {}, but its peers vary too much to tell. Try more trials.",
+              peers.benchmark, nodes_[worst.host].name, std::abs(worst.value / middle - 1) * 100,
+              peers.metric)});
+  for (const size_t i : slow) {
+    const Sample& sample = peers.samples[i];
+    const std::string& host = nodes_[sample.host].name;
+    const auto is_explained = [&](const Outlier& known) {
+      return !sample.gpu && known.host == host && known.benchmark == peers.benchmark &&
+             known.metric == peers.metric;
+    };
+    // Its own trials must agree that it is slower.
+    if ((is_time ? sample.best <= middle : sample.best >= middle) ||
+        std::any_of(found.outliers.begin(), found.outliers.end(), is_explained))
+      continue;
+    found.outliers.push_back({host, sample.gpu, sample.uuid, "", peers.benchmark, peers.metric,
+                              peers.unit, sample.value, middle, sample.value / middle,
+                              static_cast<int>(speeds.size()), cause_of(sample, peers, found)});
+  }
+  return true;
+}
+
+std::string Fleet::cause_of(const Sample& sample, const Peers& peers,
+                            const FleetFindings& found) const {
+  const Symptoms& own = symptoms_[sample.symptoms];
+  if (!own.plain.empty()) return own.plain;
+  const auto usual = [&](double Symptoms::*part) {
+    return median_of(peers.samples,
+                     [&](const Sample& each) { return symptoms_[each.symptoms].*part; });
+  };
+  const auto is_low = [&](double Symptoms::*part) {
+    return own.*part > 0 && own.*part < usual(part) * 0.97;
+  };
+  const bool is_narrow = is_low(&Symptoms::pcie_width);
+  if (is_low(&Symptoms::power_limit) && !(is_narrow && peers.benchmark == "gpu-transfer"))
+    return strf("its power limit is {:.0f} W, not {:.0f} W", own.power_limit,
+                usual(&Symptoms::power_limit));
+  if (is_narrow)
+    return strf("its PCIe link is x{}, not x{}", own.pcie_width, usual(&Symptoms::pcie_width));
+  const bool is_of_gpus = own.power_limit > 0 || sample.gpu;
+  for (const Drift& drift : found.drift) {
+    const bool is_gpus = drift.fact == "driver" || drift.fact == "GPU" ||
+                         drift.fact == "GPU count" || drift.fact == "power limit";
+    if ((sample.gpu ? drift.fact == "driver" : is_of_gpus || !is_gpus) &&
+        std::count(drift.hosts.begin(), drift.hosts.end(), nodes_[sample.host].name) > 0)
+      return strf("its {} is {}, not {}", drift.fact, drift.value, drift.usual);
+  }
+  if (is_low(&Symptoms::clock))
+    return strf("its clock was {:.0f} MHz, not {:.0f} MHz", own.clock / 1e6,
+                usual(&Symptoms::clock) / 1e6);
+  return "";
+}
+
+/// A card that throttles is at fault even where no figure shows it, or it has no peers.
+void Fleet::add_throttled(FleetFindings& found) const {
+  std::set<std::pair<std::string, std::optional<int>>> named;
+  for (const Outlier& outlier : found.outliers) named.emplace(outlier.host, outlier.gpu);
+  for (const auto& [key, peers] : clocks_) {
+    const double middle = median_of(peers.samples, own_value);
+    for (const Sample& sample : peers.samples) {
+      const Symptoms& own = symptoms_[sample.symptoms];
+      if (!own.is_throttled || !named.emplace(nodes_[sample.host].name, sample.gpu).second)
+        continue;
+      found.outliers.push_back({nodes_[sample.host].name, sample.gpu, sample.uuid, "",
+                                peers.benchmark, peers.metric, peers.unit, sample.value, middle,
+                                sample.value / middle, static_cast<int>(peers.samples.size()),
+                                own.plain});
+    }
+  }
+}
+
+void Fleet::list_missing(FleetFindings& found) const {
+  std::map<std::string, size_t> attempts;
+  std::map<std::string, size_t> skips;
+  for (const Node& node : nodes_) {
+    for (const auto& [name, outcome] : node.outcomes)
+      ++attempts[name], skips[name] += outcome.starts_with("Skipped") ? 1 : 0;
+  }
+  std::vector<std::string> wanted = roster_.benchmarks;
+  for (const auto& [name, count] : attempts) {
+    if (roster_.nodes.empty() && count * 2 > nodes_.size()) wanted.push_back(name);
+  }
+  // What no node could run is no node's fault.
+  std::map<std::string, std::vector<std::string>> skipped;
+  std::erase_if(wanted, [&](const std::string& name) {
+    if (attempts[name] == 0 || skips[name] < attempts[name]) return false;
+    const auto first = std::find_if(nodes_.begin(), nodes_.end(),
+                                    [&](const Node& node) { return node.outcomes.contains(name); });
+    skipped[first->outcomes.at(name)].push_back(name);
+    return true;
+  });
+  for (const auto& [reason, names] : skipped)
+    found.notes.push_back({"skipped", strf("{}, on every node: {}", join(names, ", "), reason)});
+  for (const Node& node : nodes_) {
+    if (const std::string* trouble = find(roster_.troubles, node.name)) {
+      found.missing.push_back({node.name, "", *trouble});
+      continue;
+    }
+    for (const std::string& name : wanted) {
+      if (!node.outcomes.contains(name))
+        found.missing.push_back({node.name, name, "it was not run"});
+    }
+    for (const auto& [name, outcome] : node.outcomes) {
+      const bool is_excused =
+          outcome.starts_with("Skipped") && std::count(wanted.begin(), wanted.end(), name) == 0;
+      if (!outcome.empty() && !is_excused) found.missing.push_back({node.name, name, outcome});
+    }
+  }
+}
+
+void Fleet::list_drift(FleetFindings& found) const {
+  std::map<std::string, std::map<std::string, std::vector<std::string>>> hosts;
+  for (const Node& node : nodes_) {
+    for (const auto& [fact, value] : node.facts) hosts[fact][value].push_back(node.name);
+  }
+  for (const auto& [fact, by_value] : hosts) {
+    const auto usual = std::max_element(
+        by_value.begin(), by_value.end(),
+        [](const auto& a, const auto& b) { return a.second.size() < b.second.size(); });
+    for (const auto& [value, names] : by_value) {
+      if (value != usual->first) found.drift.push_back({fact, usual->first, value, names});
+    }
+  }
+}
+
+void Fleet::list_columns(FleetFindings& found) const {
+  for (const auto& [benchmark, metric] : leads_) {
+    FleetColumn column{benchmark, metric, "", 0, std::vector<std::optional<double>>(nodes_.size())};
+    std::vector<Sample> all;
+    for (const auto& [key, peers] : node_groups_) {
+      if (peers.benchmark != benchmark || peers.metric != metric) continue;
+      column.unit = peers.unit;
+      all.insert(all.end(), peers.samples.begin(), peers.samples.end());
+    }
+    if (all.empty()) continue;
+    all = one_each(all);
+    for (const Sample& sample : all) column.values[sample.host] = sample.value;
+    column.median = median_of(all, own_value);
+    found.columns.push_back(std::move(column));
+  }
+}
+
+}  // namespace wattmark

@@ -1,0 +1,90 @@
+// Compares each node, GPU and link with its like peers. Runs are reduced as they come, so that a
+// large cluster's need not all be in memory.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "model/fleet.hpp"
+
+namespace wattmark {
+
+/// What could explain a slow figure.
+struct Symptoms {
+  std::string plain;  ///< A cause that needs no comparing, such as heat.
+  bool is_throttled = false;
+  double power_limit = 0;
+  double pcie_width = 0;
+  double clock = 0;
+};
+
+struct Sample {
+  size_t host = 0;
+  std::optional<int> gpu;
+  std::string uuid;
+  double value = 0;
+  double best = 0;  ///< The favourable end of its confidence interval.
+  size_t symptoms = 0;
+};
+
+struct MeasuredLink {
+  size_t from = 0;
+  std::string to;
+  double bitrate = 0;  ///< 0 if it failed.
+  double rated = 0;
+  bool is_cpu_limited = false;
+  std::string failure;
+};
+
+class Fleet {
+ public:
+  explicit Fleet(const Roster& roster);
+
+  void add(const Summary& run);
+  FleetFindings judge(double threshold) const;
+
+ private:
+  struct Peers {
+    std::string benchmark;
+    std::string metric;
+    std::string unit;
+    Better better = Better::higher;
+    std::vector<Sample> samples;
+  };
+  struct Node {
+    std::string name;
+    std::map<std::string, std::string> facts;
+    std::map<std::string, std::string> outcomes;  ///< By benchmark: empty, or why it has no result.
+  };
+
+  size_t node_named(const std::string& name);
+  void add_facts(const Summary& run, Node& node);
+  void add_figures(const Summary& run, size_t host);
+  void add_link(const Summary& run, size_t host);
+
+  /// Returns whether there were enough of them.
+  bool judge_peers(const Peers& all, double threshold, FleetFindings& found) const;
+  void add_throttled(FleetFindings& found) const;
+  std::string cause_of(const Sample& sample, const Peers& peers, const FleetFindings& found) const;
+  void list_missing(FleetFindings& found) const;
+  void list_drift(FleetFindings& found) const;
+  void list_columns(FleetFindings& found) const;
+
+  Roster roster_;
+  std::vector<Node> nodes_;
+  std::map<std::string, size_t> positions_;
+  std::map<std::string, Peers> gpu_groups_;
+  std::map<std::string, Peers> node_groups_;
+  std::map<std::string, Peers> clocks_;
+  std::vector<Symptoms> symptoms_;
+  std::vector<MeasuredLink> links_;
+  std::vector<NodeTrouble> faults_;
+  std::vector<Bytes> memories_;
+  Named<std::string> leads_;  ///< Each benchmark's first metric.
+};
+
+/// Blames a node if most of its links in one direction are slow. Returns whether there were enough
+/// nodes to.
+bool judge_links(const std::vector<MeasuredLink>& links, double threshold, FleetFindings& found);
+
+}  // namespace wattmark

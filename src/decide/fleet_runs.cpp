@@ -1,0 +1,191 @@
+// Reduces each run to what the fleet is judged by.
+
+#include <cmath>
+
+#include "decide/controls.hpp"
+#include "decide/fleet.hpp"
+#include "model/strf.hpp"
+
+namespace wattmark {
+namespace {
+
+double value_of(const Results& results, std::string_view name) {
+  const Metric* metric = results[name];
+  return metric != nullptr ? metric->value : 0;
+}
+
+const Remark* warning_of(const Summary& run, std::string_view code) {
+  const auto found = std::find_if(run.warnings.begin(), run.warnings.end(),
+                                  [&](const Remark& each) { return each.code == code; });
+  return found != run.warnings.end() ? &*found : nullptr;
+}
+
+std::string why_no_result(const Summary& run) {
+  if (run.status == Status::ok) return "";
+  for (const char* code : {"benchmark_failed", "skipped"}) {
+    if (const Remark* warning = warning_of(run, code)) return warning->message;
+  }
+  return run.status == Status::failed
+             ? strf("it failed with exit code {}", run.exit_code.value_or(1))
+         : run.status == Status::timeout ? "it timed out"
+         : run.status == Status::running ? "it is still running"
+                                         : "it was interrupted";
+}
+
+Symptoms symptoms_of(const GpuSummary& gpu, const Summary& run) {
+  const Results& results = gpu.results;
+  Symptoms made{.power_limit = gpu.facts.power_limit.value_or(Watts(0)).value,
+                .pcie_width = value_of(results, "gpu_pcie_width_max"),
+                .clock = value_of(results, "gpu_clock_mean")};
+  const auto share = [&](const char* name) {
+    return value_of(results, name) / std::max(value_of(run.results, "wall_time"), 1.0) * 100;
+  };
+  // Below 2% of the time, a flag is a flicker.
+  if (share("gpu_throttled_heat_time") > 2) {
+    made.plain = strf("it overheats: slowed by heat for {:.0f}% of the time, at up to {:.0f} C",
+                      share("gpu_throttled_heat_time"), value_of(results, "gpu_temperature_max"));
+  } else if (share("gpu_throttled_brake_time") > 2 || share("gpu_throttled_hardware_time") > 2) {
+    made.plain = "its power brake or a hardware slowdown was on";
+  }
+  made.is_throttled = !made.plain.empty();
+  if (made.plain.empty() && !gpu.strangers.empty()) made.plain = "other work was using it";
+  if (made.plain.empty() && gpu.facts.clocks_set_by_hand)
+    made.plain = "its clocks were set by hand";
+  return made;
+}
+
+bool uses_gpus(const Summary& run) {
+  return run.benchmark != "cpu" && !run.benchmark.starts_with("disk-");
+}
+
+/// Runs that share it did the same work.
+std::string work_of(const Summary& run) {
+  std::string key = run.name + '\n';
+  for (const auto& [name, value] : run.parameters) {
+    // HPL sizes itself from the free memory, which is never the same twice.
+    if (is_about_the_work(run, name) && !(run.benchmark == "hpl" && name == "n"))
+      key += strf("{}={}\n", name, value);
+  }
+  return key;
+}
+
+std::vector<std::string> judged_metrics(const Summary& run) {
+  if (!run.headline.empty()) return run.headline;
+  std::vector<std::string> names{"wall_time"};
+  for (const auto& [name, metric] : run.results.metrics) {
+    if (is_workloads_metric(name, metric)) names.push_back(name);
+  }
+  return names;
+}
+
+}  // namespace
+
+Fleet::Fleet(const Roster& roster) : roster_(roster) {
+  for (const std::string& name : roster.nodes) node_named(name);
+}
+
+size_t Fleet::node_named(const std::string& name) {
+  const auto [entry, is_new] = positions_.try_emplace(name, nodes_.size());
+  if (is_new) nodes_.push_back({name});
+  return entry->second;
+}
+
+void Fleet::add(const Summary& run) {
+  const size_t host = node_named(run.host.name.empty() ? "(no name)" : run.host.name);
+  add_facts(run, nodes_[host]);
+  for (const Remark& warning : run.warnings) {
+    if (warning.code == "gpu_fault" || warning.code == "gpu_lost" ||
+        warning.code == "gpu_unmeasured")
+      faults_.push_back({nodes_[host].name, run.name, warning.message});
+  }
+  if (run.benchmark == "network" && find(run.parameters, "peer") != nullptr)
+    return add_link(run, host);
+  const auto [outcome, is_first] = nodes_[host].outcomes.try_emplace(run.name, why_no_result(run));
+  if (run.status != Status::ok) return;
+  outcome->second.clear();
+  add_figures(run, host);
+}
+
+void Fleet::add_facts(const Summary& run, Node& node) {
+  const auto note = [&](const std::string& fact, const std::string& value) {
+    if (!value.empty()) node.facts[fact] = value;
+  };
+  const Host& host = run.host;
+  note("CPU", host.cpu_model);
+  if (host.cpu_count) note("CPU count", std::to_string(*host.cpu_count));
+  if (host.memory) note("memory", rounded_memory(*host.memory, memories_));
+  note("kernel", host.kernel);
+  note("CPU governor", host.governor);
+  note("driver", host.driver);
+  if (run.tool) note(run.tool->name + " version", run.tool->version);
+  if (run.container) note("digest of " + run.container->image, run.container->digest);
+  if (!run.origin) node.facts.try_emplace("GPU count", "0");
+  if (run.gpus.empty()) return;
+  note("GPU count", std::to_string(run.gpus.size()));
+  std::set<std::string> models;
+  std::set<std::string> limits;
+  for (const GpuSummary& gpu : run.gpus) {
+    models.insert(gpu.facts.name);
+    if (gpu.facts.power_limit) limits.insert(strf("{:.0f} W", gpu.facts.power_limit->value));
+  }
+  note("GPU", join({models.begin(), models.end()}, " / "));
+  note("power limit", join({limits.begin(), limits.end()}, " / "));
+}
+
+void Fleet::add_figures(const Summary& run, size_t host) {
+  const std::string work = work_of(run);
+  const auto add_to = [&](std::map<std::string, Peers>& groups, const std::string& likeness,
+                          const std::string& name, const Results& results, Sample sample) {
+    const Metric* metric = results[name];
+    if (metric == nullptr || metric->partial || !(metric->value > 0)) return;
+    if (metric->better == Better::neither && &groups != &clocks_) return;
+    sample.value = metric->value;
+    sample.best = metric->interval ? (*metric->interval)[metric->better == Better::lower ? 0 : 1]
+                                   : metric->value;
+    // Starting a process varies by this much.
+    if (name == "wall_time") sample.best = std::min(sample.best, sample.value - 0.1);
+    groups
+        .try_emplace(strf("{}{}\n{}", work, name, likeness),
+                     Peers{run.name, name, metric->unit, metric->better})
+        .first->second.samples.push_back(std::move(sample));
+  };
+  const std::vector<std::string> names = judged_metrics(run);
+  if (find(leads_, run.name) == nullptr) leads_.emplace_back(run.name, names[0]);
+  // The node's own symptoms are those of its worst card.
+  Symptoms whole{.plain = warning_of(run, "cpu_shared") != nullptr ? "other work was using its CPUs"
+                                                                   : ""};
+  std::string likeness = strf("{}\n{}", run.host.cpu_model, run.host.usable_cpu_count.value_or(0));
+  for (size_t i = 0; i < run.gpus.size(); ++i) {
+    const GpuSummary& gpu = run.gpus[i];
+    const Symptoms own = symptoms_.emplace_back(symptoms_of(gpu, run));
+    const Sample sample{host, gpu.facts.index, gpu.facts.uuid, 0, 0, symptoms_.size() - 1};
+    add_to(clocks_, gpu.facts.name, "gpu_clock_mean", gpu.results, sample);
+    if (!uses_gpus(run)) continue;
+    for (const std::string& name : names)
+      add_to(gpu_groups_, gpu.facts.name, name, gpu.results, sample);
+    likeness += '\n' + gpu.facts.name;
+    if (!own.plain.empty()) whole.plain = strf("on GPU {}, {}", gpu.facts.index, own.plain);
+    whole.power_limit = i == 0 ? own.power_limit : std::min(whole.power_limit, own.power_limit);
+    whole.pcie_width = i == 0 ? own.pcie_width : std::min(whole.pcie_width, own.pcie_width);
+  }
+  symptoms_.push_back(whole);
+  for (const std::string& name : names)
+    add_to(node_groups_, likeness, name, run.results,
+           {.host = host, .symptoms = symptoms_.size() - 1});
+}
+
+void Fleet::add_link(const Summary& run, size_t host) {
+  const std::string& peer = *find(run.parameters, "peer");
+  node_named(peer);
+  // A test that was cut short, or that could not begin, says nothing of the link.
+  if (run.status != Status::ok && run.status != Status::failed && run.status != Status::timeout) {
+    nodes_[host].outcomes.try_emplace(run.name, why_no_result(run));
+    return;
+  }
+  nodes_[host].outcomes[run.name].clear();
+  links_.push_back({host, peer, value_of(run.results, "bitrate"),
+                    value_of(run.results, "link_speed"), warning_of(run, "cpu_limited") != nullptr,
+                    why_no_result(run)});
+}
+
+}  // namespace wattmark

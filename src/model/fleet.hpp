@@ -1,0 +1,84 @@
+// What a set from many nodes says about each of them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/summary.hpp"
+
+namespace wattmark {
+
+/// What a `cluster` run set out to do.
+struct Roster {
+  std::vector<std::string> nodes;
+  std::vector<std::string> benchmarks;  ///< Their names, or the command's.
+  Named<std::string> troubles;          ///< By node.
+  std::vector<std::string> words;       ///< The operands, for --resume.
+  std::vector<std::string> options;
+  bool is_command = false;
+};
+
+struct Outlier {
+  std::string host;
+  std::optional<int> gpu;
+  std::string uuid;
+  std::string peer;  ///< For one link.
+  std::string benchmark;
+  std::string metric;
+  std::string unit;
+  double value = 0;
+  double median = 0;  ///< Of its like peers.
+  double ratio = 1;
+  int peers = 0;
+  std::string cause;
+};
+
+struct NodeTrouble {
+  std::string host;
+  std::string benchmark;  ///< Empty for all of them.
+  std::string reason;
+};
+
+/// Hosts that differ from most in one fact.
+struct Drift {
+  std::string fact;
+  std::string usual;
+  std::string value;
+  std::vector<std::string> hosts;
+};
+
+struct Link {
+  size_t from = 0;  ///< Positions in `hosts`.
+  size_t to = 0;
+  double bitrate = 0;
+};
+
+/// One figure of every node.
+struct FleetColumn {
+  std::string benchmark;
+  std::string metric;
+  std::string unit;
+  double median = 0;
+  std::vector<std::optional<double>> values;  ///< As `hosts`.
+};
+
+enum class FleetVerdict { fine, findings, too_few };
+inline constexpr std::array kFleetVerdictNames{"fine", "findings", "too_few"};
+
+struct FleetFindings {
+  FleetVerdict verdict = FleetVerdict::fine;
+  double threshold = 0;
+  std::vector<std::string> hosts;
+  std::vector<Outlier> outliers;
+  std::vector<Outlier> slow_links;  ///< That no node is to blame for.
+  std::vector<NodeTrouble> missing;
+  std::vector<NodeTrouble> faults;
+  std::vector<Drift> drift;
+  std::vector<Remark> notes;
+  std::vector<FleetColumn> columns;
+  std::vector<Link> links;
+  double usual_bitrate = 0;
+};
+
+}  // namespace wattmark

@@ -1,0 +1,203 @@
+#include "report/fleet.hpp"
+
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "decide/peers.hpp"
+#include "model/strf.hpp"
+#include "present/quantities.hpp"
+#include "report/markup.hpp"
+
+namespace wattmark {
+namespace {
+
+std::string some_of(std::vector<std::string> names) {
+  constexpr size_t kMost = 12;
+  const size_t count = names.size();
+  names.resize(std::min(count, kMost));
+  return join(names, ", ") + (count > kMost ? strf(" and {} more", count - kMost) : "");
+}
+
+std::string subject_of(const Outlier& outlier) {
+  return outlier.gpu            ? strf("{}'s GPU {}", outlier.host, *outlier.gpu)
+         : outlier.peer.empty() ? outlier.host
+                                : strf("The link from {} to {}", outlier.host, outlier.peer);
+}
+
+double loss_of(const Outlier& outlier) {
+  return std::abs(outlier.ratio - 1);
+}
+
+std::string sentence_of(const Outlier& outlier, size_t others) {
+  const std::string more = others > 0 ? strf(", and on {} more", counted(others, "figure")) : "";
+  const std::string cause = outlier.cause.empty() ? "The telemetry shows no cause."
+                                                  : strf("Likely cause: {}.", outlier.cause);
+  if (outlier.metric == "gpu_clock_mean")
+    return strf("{} was throttled during {}: {}.", subject_of(outlier), outlier.benchmark,
+                outlier.cause);
+  return strf("{} {} on {} ({} {}, against a median of {}){}. {}", subject_of(outlier),
+              outlier.ratio < 0.6
+                  ? strf("runs at {}% of its peers' speed", figures(outlier.ratio * 100, 2))
+                  : strf("is {:.1f}% slow", loss_of(outlier) * 100),
+              outlier.benchmark, outlier.metric, quantity(outlier.value, outlier.unit),
+              quantity(outlier.median, outlier.unit), more,
+              outlier.peer.empty() ? cause : "Both nodes' other links are fine.");
+}
+
+std::set<std::string> named_hosts(const FleetFindings& found) {
+  std::set<std::string> hosts;
+  for (const auto* list : {&found.outliers, &found.slow_links}) {
+    for (const Outlier& outlier : *list) hosts.insert(outlier.host);
+  }
+  for (const auto* list : {&found.missing, &found.faults}) {
+    for (const NodeTrouble& trouble : *list) hosts.insert(trouble.host);
+  }
+  return hosts;
+}
+
+void add_troubles(const char* label, const std::vector<NodeTrouble>& troubles, Document& page) {
+  std::map<std::pair<std::string, std::string>, std::vector<std::string>> alike;
+  for (const NodeTrouble& each : troubles)
+    alike[{each.benchmark, each.reason}].push_back(each.host);
+  for (const auto& [what, hosts] : alike)
+    page.add(Paragraph{Tone::bad, label,
+                       strf("{}{}{}: {}", some_of(hosts), what.first.empty() ? "" : ", ",
+                            what.first, what.second)});
+}
+
+}  // namespace
+
+void add_fleet_findings(const FleetFindings& found, Document& page) {
+  const std::set<std::string> named = named_hosts(found);
+  const std::string nodes = counted(found.hosts.size(), "node");
+  if (found.verdict == FleetVerdict::findings) {
+    page.add(Paragraph{
+        Tone::bad, "look at",
+        strf("{} ({} of {})", some_of({named.begin(), named.end()}), named.size(), nodes), true});
+  } else if (found.verdict == FleetVerdict::too_few) {
+    page.add(Paragraph{
+        Tone::warning, "too few to tell",
+        strf("{}, and it takes {} like nodes or GPUs to find a slow one", nodes, kFewestPeers),
+        true});
+  } else {
+    page.add(Paragraph{
+        Tone::good, "fine",
+        strf("among {}, none is clearly {:g}% slower than its peers", nodes, found.threshold * 100),
+        true});
+  }
+  for (const auto* list : {&found.outliers, &found.slow_links}) {
+    for (auto first = list->begin(); first != list->end();) {
+      const auto end = std::find_if(first, list->end(), [&](const Outlier& each) {
+        return subject_of(each) != subject_of(*first);
+      });
+      const auto worst = std::max_element(
+          first, end, [](const Outlier& a, const Outlier& b) { return loss_of(a) < loss_of(b); });
+      page.add(Paragraph{Tone::bad, "slow", sentence_of(*worst, end - first - 1)});
+      first = end;
+    }
+  }
+  add_troubles("fault", found.faults, page);
+  add_troubles("missing", found.missing, page);
+  for (const Drift& drift : found.drift)
+    page.add(Paragraph{Tone::warning, "drift",
+                       strf("{} is {} on {}, and {} on most", drift.fact, drift.value,
+                            some_of(drift.hosts), drift.usual)});
+  for (const Remark& note : found.notes) {
+    if (note.code != "too_few" || found.verdict != FleetVerdict::too_few)
+      page.add(Paragraph{Tone::faint, "note", note.message});
+  }
+}
+
+void add_fleet_tables(const FleetFindings& found, size_t most_rows, Document& page) {
+  std::vector<FleetColumn> columns = found.columns;
+  if (!found.links.empty()) {
+    std::vector<std::array<std::vector<double>, 2>> rates(found.hosts.size());
+    for (const Link& link : found.links)
+      rates[link.from][0].push_back(link.bitrate), rates[link.to][1].push_back(link.bitrate);
+    FleetColumn& column =
+        columns.emplace_back(FleetColumn{"network", "bitrate", "bit/s", found.usual_bitrate});
+    for (const auto& ways : rates) {
+      std::optional<double>& slower = column.values.emplace_back();
+      for (const std::vector<double>& way : ways) {
+        if (!way.empty()) slower = std::min(slower.value_or(HUGE_VAL), median(way));
+      }
+    }
+  }
+  if (columns.empty()) return;
+  std::vector<Table::Column> headings{{"Node", Table::Kind::whole_text},
+                                      {"", Table::Kind::whole_text}};
+  std::vector<std::string> metrics{"", ""};
+  std::vector<std::string> medians{"median", ""};
+  for (const FleetColumn& column : columns) {
+    headings.push_back({printable(column.benchmark), Table::Kind::number, 5});
+    metrics.push_back(printable(column.metric));
+    medians.push_back(printable(quantity(column.median, column.unit)));
+  }
+  Table table(headings);
+  table.add(metrics);
+  table.add(medians);
+  const std::set<std::string> named = named_hosts(found);
+  for (const bool is_named : {true, false}) {
+    for (size_t host = 0; host < found.hosts.size() && table.rows().size() < most_rows + 2;
+         ++host) {
+      if (named.contains(found.hosts[host]) != is_named) continue;
+      std::vector<std::string> row{printable(found.hosts[host]), is_named ? "!" : ""};
+      for (const FleetColumn& column : columns) {
+        const std::optional<double> value = column.values[host];
+        row.push_back(value && column.median > 0
+                          ? strf("{:+.1f}%", (*value / column.median - 1) * 100)
+                          : "-");
+      }
+      table.add(row);
+    }
+  }
+  page.add(Heading{found.hosts.size() > most_rows
+                       ? strf("{} of the nodes, against the median", most_rows)
+                       : "Each node, against the median"});
+  page.add(table);
+  if (found.usual_bitrate > 0) page.add(HeatMap{found.hosts, found.links, found.usual_bitrate});
+}
+
+std::string heat_map_html(const HeatMap& map) {
+  constexpr size_t kMostLabelled = 64;
+  constexpr std::array kShades{"#c6dbef", "#fee08b", "#f46d43", "#7f0000"};
+  const size_t count = map.hosts.size();
+  size_t longest = 0;
+  for (const std::string& host : map.hosts)
+    longest = std::max(longest, std::min<size_t>(host.size(), 24));
+  const size_t margin = count <= kMostLabelled ? longest * 7 + 10 : 0;
+  const size_t side = count * 20 + margin;
+  std::string html = strf(
+      "<h2>Links</h2>\n<figure class=\"heat\"><svg role=\"img\" aria-label=\"Bit rate between "
+      "nodes\" "
+      "viewBox=\"0 0 {0} {0}\" width=\"{1}\">\n",
+      side, std::min<size_t>(side * 3 / 2, 1000));
+  for (size_t i = 0; i < count && margin > 0; ++i) {
+    html += strf(
+        "<text x=\"{0}\" y=\"{1}\" text-anchor=\"end\">{2}</text><text transform=\"translate({1} "
+        "{0}) rotate(-90)\">{2}</text>\n",
+        margin - 5, margin + i * 20 + 14, as_markup(shortened(printable(map.hosts[i]), 24)));
+  }
+  for (const Link& link : map.links) {
+    const double ratio = link.bitrate / map.usual;
+    const size_t shade = ratio >= 0.9 ? 0 : ratio >= 0.75 ? 1 : ratio >= 0.4 ? 2 : 3;
+    const std::string title =
+        margin == 0 && shade == 0
+            ? ""
+            : strf("<title>{} to {}: {}</title>", as_markup(map.hosts[link.from]),
+                   as_markup(map.hosts[link.to]),
+                   link.bitrate > 0 ? quantity(link.bitrate, "bit/s") : "failed");
+    html += strf("<rect x=\"{}\" y=\"{}\" width=\"19\" height=\"19\" fill=\"{}\">{}</rect>\n",
+                 margin + link.to * 20, margin + link.from * 20, kShades.at(shade), title);
+  }
+  html +=
+      strf("</svg><figcaption class=\"key\">From the row to the column, against the median of {}: ",
+           quantity(map.usual, "bit/s"));
+  constexpr std::array kLabels{"90% or more", "75 to 90%", "40 to 75%", "under 40%"};
+  for (size_t i = 0; i < kShades.size(); ++i)
+    html += strf("<span><i style=\"background:{}\"></i>{}</span>", kShades.at(i), kLabels.at(i));
+  return html + "A blank was not tested.</figcaption></figure>\n";
+}
+
+}  // namespace wattmark

@@ -1,0 +1,90 @@
+#include "store/fleet_json.hpp"
+
+#include "store/json_fields.hpp"
+
+namespace wattmark {
+namespace json {
+
+void fields(auto& io, Outlier& x) {
+  io("host", x.host);
+  io("gpu", x.gpu);
+  io("uuid", x.uuid, kSparse);
+  io("peer", x.peer, kSparse);
+  io("benchmark", x.benchmark);
+  io("metric", x.metric);
+  io("ratio", x.ratio);
+  io("value", x.value);
+  io("median", x.median);
+  io("unit", x.unit);
+  io("peers", x.peers);
+  io("cause", x.cause, kSparse);
+}
+
+void fields(auto& io, NodeTrouble& x) {
+  io("host", x.host);
+  io("benchmark", x.benchmark, kSparse);
+  io("reason", x.reason);
+}
+
+void fields(auto& io, Drift& x) {
+  io("fact", x.fact);
+  io("usual", x.usual);
+  io("value", x.value);
+  io("hosts", x.hosts);
+}
+
+void fields(auto& io, Roster& x) {
+  int format = kFormat;
+  io("format", format);
+  io("nodes", x.nodes);
+  io("benchmarks", x.benchmarks);
+  io("troubles", x.troubles);
+  io("words", x.words);
+  io("options", x.options);
+  io("is_command", x.is_command, kSparse);
+}
+
+}  // namespace json
+
+std::string to_json(const FleetFindings& found, const std::string& path, const Results* totals) {
+  JsonWriter writer(2);
+  json::Out out(writer);
+  writer.open('{');
+  out("format", kFormat);
+  out("verdict", kFleetVerdictNames.at(static_cast<size_t>(found.verdict)));
+  out("threshold", found.threshold);
+  out("path", path, json::kSparse);
+  out("hosts", found.hosts);
+  out("outliers", found.outliers);
+  out("slow_links", found.slow_links);
+  out("missing", found.missing);
+  out("faults", found.faults);
+  out("drift", found.drift);
+  out("notes", found.notes);
+  if (totals != nullptr) out("metrics", totals->metrics);
+  writer.close('}');
+  return writer.finish();
+}
+
+std::optional<Roster> read_roster(const Path& set) {
+  const Path file = set / "cluster.json";
+  if (!is_present(file)) return std::nullopt;
+  Roster roster;
+  try {
+    const std::string text = read_file(file, size_t{64} << 20);
+    const json::Document document(text);
+    document.check_format();
+    json::In::read(document.root(), roster);
+  } catch (const Error& error) {
+    throw Error("cannot read {}: {}", file.string(), error.what());
+  }
+  return roster;
+}
+
+void write_roster(const Path& set, const Roster& roster) {
+  JsonWriter writer(2);
+  json::Out(writer).write(roster);
+  replace_file(set / "cluster.json", writer.finish());
+}
+
+}  // namespace wattmark

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "model/fleet.hpp"
+#include "os/files.hpp"
+
+namespace wattmark {
+
+/// `path` and `totals` are those of a `cluster` run.
+std::string to_json(const FleetFindings& found, const std::string& path = "",
+                    const Results* totals = nullptr);
+
+/// Nothing if `cluster` did not make the set. Throws if its file is damaged.
+std::optional<Roster> read_roster(const Path& set);
+void write_roster(const Path& set, const Roster& roster);
+
+}  // namespace wattmark

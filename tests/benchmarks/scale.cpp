@@ -1,0 +1,207 @@
+// Time and memory on large results, made up from a run on eight stand-in GPUs. Each time is given
+// beside that of `cat` on the same files.
+//
+// Usage: scale [compare] [list] [fleet] [week] [log]
+
+#include <fstream>
+#include <random>
+
+#include "analysis/set_totals.hpp"
+#include "measuring.hpp"
+#include "model/utc.hpp"
+#include "os/clock.hpp"
+#include "os/filter.hpp"
+#include "store/journal_reader.hpp"
+#include "store/journal_writer.hpp"
+#include "store/summary_json.hpp"
+
+namespace wattmark {
+namespace {
+
+constexpr int kDay = 86400;
+
+struct Cost {
+  double seconds = 1e9;
+  double mebibytes = 0;
+  std::string output;
+};
+
+/// The best of three, with wattmark as $0.
+Cost cost_of(const std::string& script) {
+  Cost best;
+  for (int i = 0; i < 3; ++i) {
+    const Seconds began = boot_time();
+    best.output = filter_through({"/usr/bin/time", "-qf%M", "-opeak", "sh", "-c",
+                                  script + " || [ $? = 1 ]", WATTMARK_PROGRAM},
+                                 "", Seconds(600));
+    best.seconds = std::min(best.seconds, (boot_time() - began).value);
+    best.mebibytes = std::stod(read_file("peak", 100)) / 1024;
+  }
+  return best;
+}
+
+std::string in_words(const Cost& cost, const std::string& files) {
+  const Cost floor = cost_of(strf("find {} -type f -exec cat {{}} + >/dev/null", files));
+  return strf("{:.2f} s, {:.1f}x cat; {:.0f} MiB", cost.seconds, cost.seconds / floor.seconds,
+              cost.mebibytes);
+}
+
+Summary real_run() {
+  setenv("FAKE_NVML", "gpus=8", 1);
+  filter_through({WATTMARK_PROGRAM, "run", "--out", "one", "--repeat", "3", "sleep", "0.5"}, "",
+                 Seconds(60));
+  return summary_from_json(read_file("one/summary.json", size_t{1} << 24));
+}
+
+/// A run whose journal is links to the real one's, under another summary.
+void store(const Path& folder, const Summary& run) {
+  create_directories(folder);
+  for (const char* name : {"run.json", "events.jsonl", "samples.csv", "cpu-samples.csv"})
+    create_hard_link(Path("one") / name, folder / name);
+  replace_file(RunFolder{folder}.summary(), to_json(run));
+  if (!run.gpus.empty()) replace_file(RunFolder{folder}.brief(), to_json(only_totals_of(run)));
+}
+
+void store_in_turn(const Path& set, Summary run, int count) {
+  for (int i = 0; i < count; ++i) {
+    run.name = strf("job-{}", i);
+    run.boot_start += run.elapsed * 2;
+    store(set / run.name, run);
+  }
+}
+
+void measure_compare() {
+  const Summary run = real_run();
+  for (const char* set : {"a", "b"}) store_in_turn(set, run, 1000);
+  const Cost cost = cost_of("\"$0\" compare a b --json >/dev/null");
+  report("Comparing two sets of 1,000 runs", in_words(cost, "a b -name summary.json"),
+         against("2 s", cost.seconds < 2));
+}
+
+void measure_list() {
+  store_in_turn("a", real_run(), 10000);
+  const Cost cost = cost_of("\"$0\" list a | grep -c job-");
+  report("Listing 10,000 runs", in_words(cost, "a -name brief.json"),
+         against("1 s", cost.seconds < 1 && cost.output == "10000\n"));
+}
+
+/// The standard suite and 15 rounds of links, with 1% noise. GPU 3 of node 41 is 9% slow.
+void store_node(const Path& set, int number, int count, const Summary& model) {
+  static std::mt19937 random(1);
+  std::normal_distribution<double> noise(1, 0.01);
+  const auto add_rate = [](Results& results, const char* name, double value) {
+    results.metrics.emplace_back(name, Metric{value, "1/s", Better::higher, Source::reported});
+  };
+  const auto run_of = [&](const char* name, const char* metric) {
+    Summary run = model;
+    run.name = run.benchmark = name;
+    run.host.name = strf("node{}", number);
+    run.headline = {metric};
+    add_rate(run.results, metric, noise(random));
+    return run;
+  };
+  for (const char* name : {"cpu", "disk-random", "disk-sequential", "gpu-gemm", "gpu-peak",
+                           "gpu-memory", "gpu-transfer"}) {
+    Summary run = run_of(name, "rate");
+    for (GpuSummary& gpu : run.gpus)
+      add_rate(gpu.results, "rate", number == 41 && gpu.facts.index == 3 ? 0.91 : noise(random));
+    store(set / run.host.name / name, run);
+  }
+  for (int round = 1; round <= 15; ++round) {
+    Summary run = run_of("network", "bitrate");
+    run.gpus.clear();
+    run.parameters = {{"peer", strf("node{}", (number + round) % count)}};
+    store(set / run.host.name / strf("network-{}", round), run);
+  }
+}
+
+void measure_fleet() {
+  const Summary model = real_run();
+  for (const int count : {250, 500, 1000}) {
+    for (int node = 0; node < count; ++node) store_node("set", node, count, model);
+    const Cost cost = cost_of("\"$0\" outliers set");
+    const bool is_right = cost.output.starts_with("look at: node41 (1 of");
+    report(strf("Outliers among {} nodes", count), in_words(cost, "set -name summary.json"),
+           against("5 s, 500 MiB", is_right && cost.seconds < 5 && cost.mebibytes < 500));
+    std::filesystem::remove_all("set");
+  }
+}
+
+void report_rows(const std::string& what, const std::string& path, int days) {
+  const Cost cost = cost_of("\"$0\" show --json " + path);
+  const double rate = 8.0 * days * kDay / cost.seconds / 1e6;
+  const bool is_whole =
+      summary_from_json(cost.output).results["wall_time"]->value > days * kDay - 2;
+  report(strf("{}, {} of 8 GPUs", what, counted(days, "day")),
+         strf("{:.2f} M rows/s; {}", rate, in_words(cost, path)),
+         against("1 M", rate >= 1 && is_whole));
+  std::filesystem::remove_all(path);
+}
+
+/// Keeps each GPU's first reading, which has every column.
+struct Model : JournalSink {
+  void add_event(const Event& event) override {
+    if (const auto* found = std::get_if<GpusFound>(&event.what)) gpus = *found;
+  }
+  void add_gpu_reading(const Reading& reading) override {
+    if (readings.size() < 8) readings.push_back(reading);
+  }
+  void add_cpu_reading(const Reading& /*reading*/) override {}
+
+  GpusFound gpus;
+  std::vector<Reading> readings;
+};
+
+void measure_week() {
+  real_run();
+  Model model;
+  JournalReader({"one"}).read_new(model);
+  for (const int days : {1, 7}) {
+    NewFolder folder({.exact = "long"}, "");
+    JournalWriter writer(folder.start_run(read_header({"one"})));
+    folder.keep();
+    writer.add_event({Seconds(0), model.gpus});
+    writer.add_event({Seconds(0), TrialStarted{}});
+    writer.add_event({Seconds(days * kDay), TrialEnded{Status::ok, 0}});
+    writer.add_event({Seconds(days * kDay), RunEnded{Status::ok, 0}});
+    for (int time = 0; time <= days * kDay; ++time) {
+      for (Reading reading : model.readings) {
+        reading.time = Seconds(time + 0.000123);
+        reading.set(Channel::power, 295.5 + time % 10);
+        reading.set(Channel::energy, 300.001 * time);
+        writer.add_gpu_reading(reading);
+      }
+    }
+    writer.finish();
+    report_rows("A journal", "long", days);
+  }
+}
+
+void measure_log() {
+  for (const int days : {1, 7}) {
+    std::ofstream log("smi.csv");
+    log << "timestamp, index, name, power.draw [W], utilization.gpu [%], temperature.gpu, "
+           "memory.used [MiB], clocks.current.sm [MHz]\n";
+    for (int time = 0; time < days * kDay; ++time) {
+      const std::string stamp = in_utc(Seconds(1.7e9 + time), "%Y/%m/%d %H:%M:%S");
+      for (int gpu = 0; gpu < 8; ++gpu)
+        log << strf("{}.12{}, {}, NVIDIA H100 80GB HBM3, {}.25 W, 98 %, 61, 70123 MiB, 1980 MHz\n",
+                    stamp, gpu, gpu, 300 + time % 90);
+    }
+    log.close();
+    report_rows("An nvidia-smi log", "smi.csv", days);
+  }
+}
+
+}  // namespace
+}  // namespace wattmark
+
+int main(int argc, char** argv) {
+  using namespace wattmark;
+  return measure_parts(argc, argv,
+                       {{"compare", measure_compare},
+                        {"list", measure_list},
+                        {"fleet", measure_fleet},
+                        {"week", measure_week},
+                        {"log", measure_log}});
+}

@@ -1,0 +1,129 @@
+// A libFuzzer target for each reader, chosen by FUZZ_READER, which is the name of a file in seeds/.
+// A reader may refuse its input with an Error. Anything else is a fault, and so is refusing the
+// seed, since the fuzzer would then stay at the reader's door.
+
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <map>
+
+#include "analysis/summarise.hpp"
+#include "bench/manifest.hpp"
+#include "cluster/wire.hpp"
+#include "formats/intensity_csv.hpp"
+#include "formats/metric_scanner.hpp"
+#include "formats/metrics_yml.hpp"
+#include "formats/nvidia_smi.hpp"
+#include "formats/tool_output.hpp"
+#include "grid/service.hpp"
+#include "model/error.hpp"
+#include "os/environment.hpp"
+#include "store/fleet_json.hpp"
+#include "store/journal_reader.hpp"
+#include "store/summary_json.hpp"
+#include "text/dates.hpp"
+#include "text/numbers.hpp"
+#include "text/words.hpp"
+
+namespace wattmark {
+namespace {
+
+using Reader = std::function<void(std::string_view)>;
+
+/// Lays the input out as files, which form feeds separate.
+Path as_files(std::string_view input, const std::vector<const char*>& names) {
+  static const ScratchFolder scratch("wattmark-fuzz");
+  std::vector<std::string_view> parts = split(input, '\f');
+  parts.resize(names.size());
+  for (size_t i = 0; i < names.size(); ++i) std::ofstream(scratch.path() / names[i]) << parts[i];
+  return scratch.path();
+}
+
+void read_journal(std::string_view input) {
+  const RunFolder run{
+      as_files(input, {"run.json", "events.jsonl", "gpu-events.jsonl", "samples.csv",
+                       "cpu-events.jsonl", "cpu-samples.csv", "grid.jsonl"})};
+  Evidence evidence(read_header(run));
+  JournalReader(run).read_new(evidence);
+  to_json(summarise(evidence, false));
+}
+
+void read_log(std::string_view input) {
+  const NvidiaSmiLog log(bytes_of(input), {}, TimeZone("UTC"), 0);
+  RunHeader header{.origin = Origin()};
+  log.describe(header);
+  Evidence evidence(header);
+  log.replay(evidence);
+  to_json(summarise(evidence, false));
+}
+
+struct AnyService : Service {
+  static void read(const std::unique_ptr<Grid>& grid, std::string_view reply) {
+    SlotTable table;
+    for (const Slot& slot :
+         (dynamic_cast<Service&>(*grid).*&AnyService::slots_in)(read_json(reply)))
+      table.add(slot);
+  }
+};
+
+void read_values(std::string_view input) {
+  for (const std::string_view line : split(input, '\n')) {
+    parse_stamp(line), parse_size(line), parse_count(line), parse_matched_number(line);
+    parse_written_number(line, DecimalMark::unknown);
+  }
+  parse_duration(input.substr(0, input.find('\n')));
+}
+
+void scan_for_metric(std::string_view input) {
+  MetricScanner scanner({parse_metric_pattern(input.substr(0, input.find('\n')))});
+  for (size_t at = 0; at < input.size(); at += 7) scanner.scan(0, input.substr(at, 7));
+  scanner.finish();
+}
+
+void read_wire(std::string_view input) {
+  const Descriptor file = open_to_read(as_files(input, {"wire"}) / "wire");
+  for (Inbox inbox; inbox.fill(file.get());) {
+    while (inbox.next()) {
+    }
+  }
+}
+
+Reader reader_named(const std::string& name) {
+  using Text = std::string_view;
+  std::map<std::string, Reader> all{
+      {"journal", read_journal},
+      {"summary", [](Text input) { to_json(summary_from_json(input)); }},
+      {"baselines", baselines_from_json},
+      {"roster", [](Text input) { read_roster(as_files(input, {"cluster.json"})); }},
+      {"nvidia-smi", read_log},
+      {"manifest", [](Text input) { parse_manifest(input, "seed.yaml"); }},
+      {"metrics-yml", read_metrics_yml},
+      {"metric", scan_for_metric},
+      {"grid-csv", [](Text input) { read_intensity_csv(input, "seed.csv", "", "Europe/London"); }},
+      {"grid-gb", [](Text input) { AnyService::read(open_gb("London", {}), input); }},
+      {"grid-maps", [](Text input) { AnyService::read(open_electricity_maps("DE", {}), input); }},
+      {"values", read_values},
+      {"wire", read_wire}};
+  for (const ToolReader& tool : tool_readers()) {
+    std::string key = lower_case(tool.name);
+    std::replace(key.begin(), key.end(), ' ', '-');
+    all[key] = [&tool](Text input) { read_tool_output(plain_text(input), tool.name); };
+  }
+  for (const auto& [key, reader] : all) reader(read_file("tests/fuzz/seeds/" + key, 1 << 16));
+  return all.at(name);
+}
+
+}  // namespace
+}  // namespace wattmark
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
+extern "C" int LLVMFuzzerTestOneInput(const char* bytes, size_t size) {
+  using namespace wattmark;
+  static const Reader reader = reader_named(environment_variable("FUZZ_READER").value_or(""));
+  try {
+    reader({bytes, size});
+  } catch (const Error&) {
+    // A refusal.
+  }
+  return 0;
+}

@@ -1,0 +1,70 @@
+// What lasts from release to release: the schemas, and a run that this one wrote.
+
+#include "support/sandbox.hpp"
+
+namespace wattmark::test {
+namespace {
+
+class Format : public Sandbox {
+ protected:
+  Format() { environment["source"] = source_folder(); }
+
+  std::string complaints(const std::string& schema, const std::string& files) {
+    return sh(strf(
+                  R"(/usr/bin/python3 "$source/tests/store/validate.py" "$source/schemas/{}.schema.json" {} 2>&1)",
+                  schema, files))
+        .output;
+  }
+};
+using RootFormat = Format;
+
+TEST_F(Format, ARunOfRelease020GivesTheFiguresThatItGaveThen) {
+  sh(R"(cp -r "$source/tests/store/release-0.2.0" r; cp -r r before)");
+  const Result then(read("r/summary.json"));
+  const Result now = show();
+  for (const char* pointer :
+       {"/metrics/wall_time/value", "/metrics/gpu_energy/total", "/metrics/carbon/total",
+        "/metrics/energy_cost/value", "/metrics/embodied_carbon/value", "/metrics/rate/value",
+        "/phases/1/metrics/energy/value", "/gpus/1/metrics/gpu_throttled_time/value",
+        "/carbon_slots/0/intensity", "/earlier_carbon/0/carbon"})
+    EXPECT_NEAR(now.number(pointer) / then.number(pointer), 1, 1e-9) << pointer;
+  EXPECT_EQ(now.codes(), then.codes());
+  EXPECT_EQ(sh("wattmark report r --output r.html && diff -r before r").status, 0);
+}
+
+TEST_F(Format, ARunOfALaterFormatIsRefusedAndLeftUntouched) {
+  sh(R"(cp -r "$source/tests/store/release-0.2.0" r; sed -i 's/"format": 1/"format": 2/' r/*.json; cp -r r before)");
+  for (const char* words :
+       {"show r", "watch r", "carbon fill r --carbon fixed:1", "compare r r",
+        "export r --csv r.csv", "report r --output r.html", "baseline save a r"})
+    expect_refusal(strf("wattmark {}", words), 2, "Use a newer wattmark");
+  EXPECT_EQ(sh("diff -r before r").status, 0);
+}
+
+TEST_F(Format, AListGivesTheSameFromBriefsAsFromJournals) {
+  sh(R"(for i in 1 2; do cp -r "$source/tests/store/release-0.2.0" $i; done; mkdir s; mv 1 2 s)");
+  sh("wattmark carbon fill s --carbon fixed:200");
+  ASSERT_LT(read("s/1/brief.json").size() * 3, read("s/1/summary.json").size());
+  const std::string listed = sh("wattmark list s").output;
+  EXPECT_THAT(listed, HasSubstr("Total"));
+  EXPECT_EQ(sh("rm s/*/{brief,summary}.json; wattmark list s").output, listed);
+}
+
+TEST_F(RootFormat, WhatWeWriteMeetsTheSchema) {
+  use_gpus("gpus=2 heat_at=0 xids=79");
+  sh(R"(wattmark bench cpu --quick --out set --json >set.json
+        wattmark run --out r -- false
+        wattmark show --json "$source/tests/store/release-0.2.0" >old.json
+        for seed in fio nvidia-smi; do wattmark show --json "$source/tests/fuzz/seeds/$seed" >$seed.json; done)");
+  EXPECT_EQ(complaints("summary", "*.json r/summary.json"), "");
+  EXPECT_THAT(complaints("summary", "r/run.json"), HasSubstr("'status' is a required property"));
+}
+
+TEST_F(RootFormat, OurManifestsMeetTheSchemaAndABadOneDoesNot) {
+  EXPECT_EQ(complaints("manifest", R"("$source"/{benchmarks,docs/examples}/*.yaml)"), "");
+  write("bad.yaml", "name: a\ncommand: [a]\nmetrics: {m: {regex: x, better: up}}\n");
+  EXPECT_THAT(complaints("manifest", "bad.yaml"), HasSubstr("'up' is not one of"));
+}
+
+}  // namespace
+}  // namespace wattmark::test

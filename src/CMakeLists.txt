@@ -31,6 +31,9 @@ wattmark_folder(doctor USES model os text formats)
 wattmark_folder(cli USES cluster doctor report exports PRIVATE CLI11::CLI11)
 
 target_include_directories(wattmark_store SYSTEM PRIVATE "${RAPIDJSON_INCLUDE}")
+# RapidJSON's stack adds to a null pointer to see whether it must grow.
+set_source_files_properties(store/json_document.cpp PROPERTIES
+                            COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
 target_include_directories(wattmark_os SYSTEM PRIVATE "${CURL_INCLUDE}")
 target_include_directories(wattmark_analysis SYSTEM PRIVATE "${BOOST_MATH_INCLUDE}")
 execute_process(COMMAND git --git-dir=.git describe --always --dirty --abbrev=10 --exclude=*

@@ -14,8 +14,6 @@ constexpr size_t kSampleRows = 20000;
 constexpr size_t kMostGpus = 256;
 /// These are sorted in memory. It is twice what a spreadsheet holds.
 constexpr size_t kMostUnsortedRows = size_t{1} << 21;
-/// How far out of order the rows of one poll may be.
-constexpr Seconds kJitter{0.05};
 
 GpuFacts facts_in(const SmiRows& rows, int position) {
   const auto number = [&]<class T>(std::string_view name, std::optional<T>& fact) {
@@ -83,7 +81,11 @@ NvidiaSmiLog::NvidiaSmiLog(ByteSource source, std::vector<std::string> columns, 
     order_ = find_date_order(SmiRows(source_, columns_, order_));
   }
   survey();
-  measure();
+  if (!identities_.empty() && !needs_sorting_) return;
+  // Only now is it known which GPU each row is of, and in what order.
+  clock_ = {};
+  unplaced_rows_ =
+      for_each_reading([&](const Reading& reading) { clock_.add(reading.time, reading.device); });
 }
 
 void NvidiaSmiLog::for_each_row(const std::function<void(const SmiRows&, Seconds)>& take) const {
@@ -111,6 +113,10 @@ void NvidiaSmiLog::note_gpu(const SmiRows& rows) {
   if (driver_.empty()) driver_ = rows.fact("driver_version");
 }
 
+size_t NvidiaSmiLog::position_of(const std::string& identity) const {
+  return std::find(identities_.begin(), identities_.end(), identity) - identities_.begin();
+}
+
 void NvidiaSmiLog::survey() {
   std::vector<Seconds> times;
   std::vector<double> names;
@@ -124,7 +130,7 @@ void NvidiaSmiLog::survey() {
     cut_rows_ = rows.skipped();
     if (time < Seconds(0)) return;
     const std::string identity = rows.identity();
-    const bool goes_back = ++count > 1 && time < previous - kJitter;
+    const bool goes_back = ++count > 1 && time < previous - LogClock::kJitter;
     if (goes_back) ++backward;
     previous = time;
     has_fractions = has_fractions || rows.stamp().has_fraction;
@@ -137,7 +143,12 @@ void NvidiaSmiLog::survey() {
     if (identity.empty()) {
       // Until the size of a poll is known, any of the first rows may be a new card.
       if (identities_.empty() && count <= 32) note_gpu(rows);
-    } else if (std::find(identities_.begin(), identities_.end(), identity) == identities_.end()) {
+      ++unplaced_rows_;
+      return;
+    }
+    const size_t gpu = position_of(identity);
+    clock_.add(time, gpu);
+    if (gpu == identities_.size()) {
       if (identities_.empty()) gpus_.clear();
       identities_.emplace_back(identity);
       note_gpu(rows);
@@ -191,68 +202,30 @@ size_t NvidiaSmiLog::for_each_in_file_order(const Take& take) const {
       if (!polls_.longest_step && poll.size() == polls_.gpus) finish_poll();
       return;
     }
-    const auto known = std::find(identities_.begin(), identities_.end(), rows.identity());
-    reading.device = static_cast<int>(known - identities_.begin());
-    if (identities_.empty() || known != identities_.end()) return take(reading);
+    const size_t gpu = position_of(rows.identity());
+    reading.device = static_cast<int>(gpu);
+    if (identities_.empty() || gpu < identities_.size()) return take(reading);
     ++skipped;
   });
   return skipped;
 }
 
-NvidiaSmiLog::Tally NvidiaSmiLog::for_each_reading(const Take& take) const {
-  Tally tally;
-  if (needs_sorting_) {
-    std::deque<Reading> all;
-    std::vector<std::pair<double, size_t>> order;
-    tally.skipped = for_each_in_file_order([&](const Reading& reading) {
-      order.emplace_back(reading.time.value, all.size());
-      all.push_back(reading);
-    });
-    std::sort(order.begin(), order.end());
-    for (const auto& [time, position] : order) take(all[position]);
-    return tally;
-  }
-  // Where the clock was set back, the log carries on from the time that it had reached.
-  Seconds shift;
-  Seconds latest;
-  std::vector<Seconds> latest_of(gpus_.size());
-  tally.skipped = for_each_in_file_order([&](Reading reading) {
-    if (reading.time + shift < latest - kJitter) {
-      shift = latest - reading.time;
-      ++tally.clock_steps;
-    }
-    reading.time = latest_of[reading.device] =
-        std::max(reading.time + shift, latest_of[reading.device]);
-    latest = std::max(latest, reading.time);
-    take(reading);
+size_t NvidiaSmiLog::for_each_reading(const Take& take) const {
+  if (!needs_sorting_) return for_each_in_file_order(take);
+  std::deque<Reading> all;
+  std::vector<std::pair<double, size_t>> order;
+  const size_t skipped = for_each_in_file_order([&](const Reading& reading) {
+    order.emplace_back(reading.time.value, all.size());
+    all.push_back(reading);
   });
-  return tally;
-}
-
-void NvidiaSmiLog::measure() {
-  std::vector<std::optional<Seconds>> latest_of(gpus_.size());
-  std::vector<Seconds> steps;
-  bool is_first = true;
-  tally_ = for_each_reading([&](const Reading& reading) {
-    first_ = std::exchange(is_first, false) ? reading.time : std::min(first_, reading.time);
-    last_ = std::max(last_, reading.time);
-    const std::optional<Seconds> before = std::exchange(latest_of[reading.device], reading.time);
-    if (before && reading.time > *before && steps.size() < kSampleRows)
-      steps.push_back(reading.time - *before);
-  });
-  if (steps.empty()) {
-    // The rows of a single poll are one moment.
-    last_ = first_;
-    return;
-  }
-  const auto middle = steps.begin() + static_cast<std::ptrdiff_t>((steps.size() - 1) / 2);
-  std::nth_element(steps.begin(), middle, steps.end());
-  period_ = Seconds(std::max(std::round(middle->value * 1e3) / 1e3, 1e-3));
+  std::sort(order.begin(), order.end());
+  for (const auto& [time, position] : order) take(all[position]);
+  return skipped;
 }
 
 void NvidiaSmiLog::describe(RunHeader& header) const {
-  header.unix_anchor = header.boot_anchor = first_;
-  header.plan.interval = period_;
+  header.unix_anchor = header.boot_anchor = clock_.first();
+  header.plan.interval = clock_.period();
   header.host.driver = driver_;
   header.origin->kind = "nvidia-smi";
   header.origin->timezone = names_its_zone_ ? "" : zone_.name();
@@ -261,7 +234,7 @@ void NvidiaSmiLog::describe(RunHeader& header) const {
 void NvidiaSmiLog::replay(JournalSink& sink) const {
   // Seconds since 1970 in a double are a little off the milliseconds that the log had.
   const auto since_start = [&](Seconds time) {
-    return Seconds(std::round((time - first_).value * 1e5) / 1e5);
+    return Seconds(std::round((time - clock_.first()).value * 1e5) / 1e5);
   };
   const auto remark = [&](const char* code, std::string message, bool is_note) {
     sink.add_event({Seconds(0), Notice{code, std::move(message), is_note}});
@@ -285,22 +258,23 @@ void NvidiaSmiLog::replay(JournalSink& sink) const {
                 polls_.gpus),
            true);
   }
-  if (const size_t skipped = cut_rows_ + tally_.skipped; skipped > 0) {
+  if (const size_t skipped = cut_rows_ + unplaced_rows_; skipped > 0) {
     remark("rows_skipped", strf("Left out as cut short or damaged: {}.", counted(skipped, "row")),
            true);
   }
-  if (tally_.clock_steps > 0) {
+  if (clock_.steps_back() > 0) {
     remark("clock_stepped",
            strf("The log's clock goes back {}, and the real time across each step is "
                 "unknown and left out. If summer time ended, give --timezone.",
-                counted(tally_.clock_steps, "time")),
+                counted(clock_.steps_back(), "time")),
            false);
   }
   sink.add_event({Seconds(0), TrialStarted{}});
-  sink.add_event({since_start(last_), TrialEnded{}});
-  sink.add_event({since_start(last_), RunEnded{}});
-  for_each_reading([&](Reading reading) {
-    reading.time = since_start(reading.time);
+  sink.add_event({since_start(clock_.last()), TrialEnded{}});
+  sink.add_event({since_start(clock_.last()), RunEnded{}});
+  LogClock clock;
+  for_each_reading([&](Reading& reading) {
+    reading.time = since_start(clock.add(reading.time, reading.device));
     reading.device = gpus_[reading.device].index;
     if (!reading.empty()) sink.add_gpu_reading(reading);
   });

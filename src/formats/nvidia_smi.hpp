@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/log_clock.hpp"
 #include "formats/nvidia_smi_rows.hpp"
 #include "formats/polls.hpp"
 #include "model/journal_sink.hpp"
@@ -26,21 +27,19 @@ class NvidiaSmiLog {
   /// Fills in what the log says of the run: its start, period, driver and time zone.
   void describe(RunHeader& header) const;
 
+  /// Throws, naming the line, on a value that cannot be trusted.
   void replay(JournalSink& sink) const;
 
  private:
-  struct Tally {
-    size_t skipped = 0;
-    size_t clock_steps = 0;
-  };
   /// Gets a reading whose time is since 1970 and whose device is a position in `gpus_`.
-  using Take = std::function<void(const Reading&)>;
+  using Take = std::function<void(Reading&)>;
 
   void survey();
   void note_gpu(const SmiRows& rows);
-  void measure();
+  size_t position_of(const std::string& identity) const;
   void for_each_row(const std::function<void(const SmiRows&, Seconds)>& take) const;
-  Tally for_each_reading(const Take& take) const;
+  /// These two return how many rows were of no known GPU.
+  size_t for_each_reading(const Take& take) const;
   size_t for_each_in_file_order(const Take& take) const;
 
   ByteSource source_;
@@ -56,10 +55,8 @@ class NvidiaSmiLog {
   size_t suspected_gpus_ = 1;
   std::vector<GpuFacts> gpus_;
   std::string driver_;
-  Seconds first_;
-  Seconds last_;
-  Seconds period_{1};
-  Tally tally_;
+  LogClock clock_;
+  size_t unplaced_rows_ = 0;
 };
 
 }  // namespace wattmark

@@ -12,6 +12,9 @@ namespace {
 
 using Role = SmiColumn::Role;
 
+/// No card draws more. Drivers print such values, like 4294967.29 W, for a failed reading.
+constexpr double kMostWatts = 10000;
+
 bool is_missing(std::string_view cell) {
   if (!cell.empty() && is_digit(cell[0])) return false;
   const std::string word = lower_case(cell);
@@ -82,6 +85,15 @@ void SmiRows::use_columns(std::vector<SmiColumn> columns) {
         "there is no timestamp column, so nothing says how long each row lasted. Log with "
         "--query-gpu=timestamp,index,power.draw");
   }
+  plain_.clear();
+  for (const SmiColumn& column : columns_) {
+    const Unit* unit = unit_named(column.unit);
+    plain_.push_back(unit == nullptr || separator_ != ','
+                         ? Plain{}
+                         : Plain{unit->scale, column.name.starts_with("utilization") ? 100
+                                              : unit->dimension == 'p' ? kMostWatts / unit->scale
+                                                                       : 1e15});
+  }
   identity_columns_.clear();
   for (const std::string_view name : {"serial", "pci.bus_id", "uuid", "index"}) {
     if (position_of(name) < columns_.size()) identity_columns_.push_back(position_of(name));
@@ -120,18 +132,16 @@ bool SmiRows::is_whole() {
     return false;
   }
   // A log that was stopped in mid-write can end inside a number: 2 for 250.13 W.
+  if (lines_.line_was_ended()) return previous_last_cell_ = cells_.back(), true;
   const NumberAndUnit last = split_unit(cells_.back());
   const NumberAndUnit before = split_unit(previous_last_cell_);
-  const bool is_cut =
-      !lines_.line_was_ended() && !before.number.empty() && !is_missing(cells_.back()) &&
-      (last.unit != before.unit || decimals_in(last.number) < decimals_in(before.number));
-  previous_last_cell_ = cells_.back();
-  return !is_cut;
+  return before.number.empty() || is_missing(cells_.back()) ||
+         (last.unit == before.unit && decimals_in(last.number) >= decimals_in(before.number));
 }
 
 bool SmiRows::next() {
   while (std::optional<std::string_view> line = lines_.next()) {
-    if (contains(*line, "\x1b")) line = plain_line_ = without_escapes(*line);
+    if (line->find('\x1b') != std::string_view::npos) line = plain_line_ = without_escapes(*line);
     const char separator = separator_ ? *separator_ : guess_separator(*line);
     split_cells(*line, separator, cells_);
     std::optional<Stamp> stamp;
@@ -176,6 +186,11 @@ bool SmiRows::next() {
 std::optional<double> SmiRows::number_in(size_t column) const {
   const std::string_view cell = cells_[column];
   const SmiColumn& heading = columns_[column];
+  // Nearly every cell is as nvidia-smi wrote it, and small enough to need no second look.
+  if (const auto [value, rest] = leading_decimal(cell);
+      value && *value <= plain_[column].most &&
+      (rest.empty() || (rest[0] == ' ' && rest.substr(1) == heading.unit)))
+    return *value * plain_[column].scale;
   if (is_missing(cell)) return std::nullopt;
   if (heading.channel == Channel::clock_events) {
     uint64_t bits = 0;
@@ -199,8 +214,7 @@ std::optional<double> SmiRows::number_in(size_t column) const {
     throw Error("line {}: '{}' is not a value of {}{}", line(), cell, heading.name,
                 has_header_ ? "" : ". Check the order of --columns");
   }
-  // No card draws this much. Drivers print such values, like 4294967.29 W, for a failed reading.
-  if (unit->dimension == 'p' && *number * unit->scale > 10000) return std::nullopt;
+  if (unit->dimension == 'p' && *number * unit->scale > kMostWatts) return std::nullopt;
   return *number * unit->scale;
 }
 

@@ -54,6 +54,12 @@ class SmiRows {
   size_t skipped() const { return skipped_; }
 
  private:
+  /// How to read a number that is in its column's own unit.
+  struct Plain {
+    double scale = 1;
+    double most = -1;
+  };
+
   bool take_header(std::string_view line);
   void use_columns(std::vector<SmiColumn> columns);
   bool is_whole();
@@ -64,6 +70,7 @@ class SmiRows {
   bool has_header_ = false;
   std::optional<char> separator_;
   std::vector<SmiColumn> columns_;
+  std::vector<Plain> plain_;
   size_t stamp_column_ = 0;
   std::vector<size_t> identity_columns_;
   std::string plain_line_;

@@ -106,23 +106,29 @@ std::vector<ForeignRun> read_foreign_file(const Path& path, const ImportOptions&
     return offset < length ? read_at(*file, path, into, std::min(size, length - offset), offset)
                            : 0;
   };
-  try {
-    std::vector<ForeignRun> runs =
-        read_runs(source, length,
-                  {.version = std::string(program_version()),
-                   .plan = {.name = options.name.empty() ? path.stem().string() : options.name,
-                            .carbon = options.carbon,
-                            .costing = options.costing},
-                   .host = {.name = options.host},
-                   .origin = Origin{.file = path.filename().string()}},
-                  options);
-    for (ForeignRun& run : runs) {
-      if (run.header.plan.carbon.varies) add_slots(run, *options.grids);
+  const auto naming_it = [path](const auto& read) {
+    try {
+      return read();
+    } catch (const Error& error) {
+      throw Error("{}: {}", path.string(), error.what());
     }
-    return runs;
-  } catch (const Error& error) {
-    throw Error("{}: {}", path.string(), error.what());
+  };
+  const RunHeader header{
+      .version = std::string(program_version()),
+      .plan = {.name = options.name.empty() ? path.stem().string() : options.name,
+               .carbon = options.carbon,
+               .costing = options.costing},
+      .host = {.name = options.host},
+      .origin = Origin{.file = path.filename().string()}};
+  std::vector<ForeignRun> runs =
+      naming_it([&] { return read_runs(source, length, header, options); });
+  for (ForeignRun& run : runs) {
+    run.replay = [naming_it, replay = std::move(run.replay)](JournalSink& sink) {
+      naming_it([&] { replay(sink); });
+    };
+    if (run.header.plan.carbon.varies) add_slots(run, *options.grids);
   }
+  return runs;
 }
 
 Summary ForeignRun::summary() const {

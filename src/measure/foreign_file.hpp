@@ -33,7 +33,7 @@ struct ForeignRun {
   Summary store_in(NewFolder& folder) const;
 };
 
-/// One run or more. Reads all of the file, and throws, naming it, if it cannot be trusted.
+/// One run or more. Throws, naming the file, if it cannot be trusted, and so may a run's replay.
 std::vector<ForeignRun> read_foreign_file(const Path& path, const ImportOptions& options);
 
 }  // namespace wattmark

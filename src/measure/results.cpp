@@ -1,5 +1,9 @@
 #include "measure/results.hpp"
 
+#include <atomic>
+#include <future>
+#include <variant>
+
 #include "analysis/set_totals.hpp"
 #include "analysis/summarise.hpp"
 #include "measure/liveness.hpp"
@@ -30,6 +34,14 @@ std::optional<Summary> stored_summary(const RunFolder& run, const Path& cache) {
     kLog(LogLevel::debug, "not using {}: {}", cache.string(), error.what());
   }
   return std::nullopt;
+}
+
+Summary current_summary(const RunFolder& run, Detail detail) {
+  std::optional<Summary> summary;
+  if (detail == Detail::totals) summary = stored_summary(run, run.brief());
+  if (!summary) summary = stored_summary(run, run.summary());
+  if (!summary) summary = load_run(run);
+  return detail == Detail::totals ? only_totals_of(std::move(*summary)) : std::move(*summary);
 }
 
 }  // namespace
@@ -89,15 +101,33 @@ SetSummary gather(std::vector<Summary> runs, const std::vector<Remark>& unreadab
 
 void for_each_run(const Path& folder, std::vector<Remark>& unreadable,
                   const std::function<void(Summary)>& take, Detail detail) {
-  for (const RunFolder& run : find_runs(folder)) {
-    try {
-      std::optional<Summary> summary;
-      if (detail == Detail::totals) summary = stored_summary(run, run.brief());
-      if (!summary) summary = stored_summary(run, run.summary());
-      if (!summary) summary = load_run(run);
-      take(detail == Detail::totals ? only_totals_of(std::move(*summary)) : std::move(*summary));
-    } catch (const Error& error) {
-      unreadable.push_back({"run_unreadable", strf("A run is left out: {}.", error.what())});
+  const std::vector<RunFolder> runs = find_runs(folder);
+  // Threads share the reading, a batch at a time so that memory stays bounded.
+  constexpr size_t kBatch = 128;
+  const size_t helpers =
+      runs.size() < 16 ? 0 : std::min(std::thread::hardware_concurrency() - 1, 7U);
+  for (size_t first = 0; first < runs.size(); first += kBatch) {
+    std::vector<std::variant<Summary, std::string>> batch(std::min(kBatch, runs.size() - first));
+    std::atomic<size_t> next = 0;
+    const auto work = [&] {
+      for (size_t i = next++; i < batch.size(); i = next++) {
+        try {
+          batch[i] = current_summary(runs[first + i], detail);
+        } catch (const std::exception& error) {
+          batch[i] = error.what();
+        }
+      }
+    };
+    std::vector<std::future<void>> others(helpers);
+    for (std::future<void>& other : others) other = std::async(work);
+    work();
+    for (std::future<void>& other : others) other.get();
+    for (auto& each : batch) {
+      if (const std::string* failure = std::get_if<std::string>(&each)) {
+        unreadable.push_back({"run_unreadable", strf("A run is left out: {}.", *failure)});
+      } else {
+        take(std::get<Summary>(std::move(each)));
+      }
     }
   }
 }

@@ -45,8 +45,8 @@ bool Log::wanted(LogLevel level) {
 }
 
 void Log::write(LogLevel level, std::string message) const {
-  static spdlog::pattern_formatter layout("%Y-%m-%dT%H:%M:%S.%eZ %l [%n] %v",
-                                          spdlog::pattern_time_type::utc);
+  thread_local spdlog::pattern_formatter layout("%Y-%m-%dT%H:%M:%S.%eZ %l [%n] %v",
+                                                spdlog::pattern_time_type::utc);
   std::replace_if(
       message.begin(), message.end(), [](unsigned char c) { return c < ' '; }, ' ');
   const spdlog::details::log_msg record({tag_.data(), tag_.size()},

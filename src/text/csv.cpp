@@ -10,6 +10,10 @@ namespace {
 
 constexpr size_t kMostCells = 1000;
 
+constexpr bool is_visible(char c) {
+  return c > ' ' && c <= '~';
+}
+
 size_t closing_quote(std::string_view line, size_t opening) {
   size_t at = line.find('"', opening + 1);
   while (at != std::string_view::npos && line.substr(at).starts_with("\"\"")) {
@@ -29,8 +33,10 @@ void split_cells(std::string_view line, char separator, std::vector<std::string_
         line.substr(first).starts_with('"') ? closing_quote(line, first) : std::string_view::npos;
     const bool quoted = closing != std::string_view::npos;
     const size_t end = line.find(separator, quoted ? closing : first);
-    cells.push_back(
-        trim(quoted ? line.substr(first + 1, closing - first - 1) : line.substr(0, end)));
+    const std::string_view cell = quoted ? line.substr(first + 1, closing - first - 1)
+                                         : line.substr(0, end).substr(std::min(first, end));
+    const bool is_bare = !cell.empty() && is_visible(cell.front()) && is_visible(cell.back());
+    cells.push_back(is_bare ? cell : trim(cell));
     if (end == std::string_view::npos) return;
     line.remove_prefix(end + 1);
   }

@@ -21,13 +21,15 @@ struct Number {
 struct Cursor {
   std::string_view rest;
 
+  bool is_at_letter() const { return !rest.empty() && is_letter(rest[0]); }
   bool take(char c) {
     if (!rest.starts_with(c)) return false;
     rest.remove_prefix(1);
     return true;
   }
   void skip(std::string_view any_of) {
-    rest.remove_prefix(std::min(rest.find_first_not_of(any_of), rest.size()));
+    while (!rest.empty() && std::count(any_of.begin(), any_of.end(), rest[0]) > 0)
+      rest.remove_prefix(1);
   }
   Number number(size_t most_digits) {
     Number found;
@@ -57,6 +59,7 @@ int month_named(std::string_view word) {
 }
 
 void skip_weekday(Cursor& text) {
+  if (!text.is_at_letter()) return;
   Cursor ahead = text;
   const std::string word = ahead.word();
   for (const std::string_view day :
@@ -75,8 +78,10 @@ bool read_date(Cursor& text, DateOrder order, Stamp& stamp) {
     dotted = dotted || text.rest.starts_with('.');
     if (i > 0) text.skip("/-., ");
     parts[i] = text.number(4);
-    for (const std::string_view ordinal : {"st", "nd", "rd", "th"}) {
-      if (parts[i].digits > 0 && text.rest.starts_with(ordinal)) text.rest.remove_prefix(2);
+    if (parts[i].digits > 0 && text.is_at_letter()) {
+      for (const std::string_view ordinal : {"st", "nd", "rd", "th"}) {
+        if (text.rest.starts_with(ordinal)) text.rest.remove_prefix(2);
+      }
     }
     if (parts[i].digits > 0) continue;
     parts[i].value = month_named(text.word());
@@ -117,13 +122,15 @@ bool read_time(Cursor& text, Stamp& stamp) {
   if (stamp.has_seconds && (text.take('.') || text.take(','))) {
     const Number digits = text.number(9);
     if (digits.digits == 0) return false;
-    fraction = digits.value / std::pow(10.0, static_cast<double>(digits.digits));
+    constexpr std::array kPowers{1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
+    fraction = digits.value / kPowers.at(digits.digits);
     stamp.has_fraction = true;
   }
   int hours = hour.value;
   text.skip(" ");
   Cursor ahead = text;
-  if (const std::string half = ahead.word(); half == "am" || half == "pm") {
+  if (const std::string half = text.is_at_letter() ? ahead.word() : "";
+      half == "am" || half == "pm") {
     hours = hours % 12 + (half == "pm" ? 12 : 0);
     text = ahead;
   }

@@ -47,14 +47,16 @@ std::optional<std::string_view> LineReader::next() {
   ++number_;
   size_t length = 0;
   while (true) {
-    const auto begin = text_.begin() + static_cast<std::ptrdiff_t>(position_);
-    const auto end = std::find_if(begin + static_cast<std::ptrdiff_t>(length), text_.end(),
-                                  [](char c) { return c == '\n' || c == '\r'; });
-    length = end - begin;
-    ended_ = end != text_.end();
+    // memchr is quick but seeks one byte, and the window bounds its search for one that never
+    // comes.
+    const std::string_view window = std::string_view(text_).substr(position_ + length, 256);
+    const std::string_view ahead = window.substr(0, window.find('\n'));
+    const size_t end = std::min(ahead.find('\r'), ahead.size());
+    length += end;
+    ended_ = end < window.size();
     if (length > longest_line_)
       throw Error("line {} is longer than {} KiB", number_, longest_line_ / 1024);
-    if (ended_ || !refill()) break;
+    if (ended_ || (position_ + length == text_.size() && !refill())) break;
   }
   std::string_view line = std::string_view(text_).substr(position_, length);
   position_ += length;

@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <cstdint>
 #include <string>
 
 #include "model/error.hpp"
@@ -84,6 +85,20 @@ std::optional<double> parse_number(std::string_view text) {
   const auto result = std::from_chars(text.data(), end, value);
   if (result.ec != std::errc() || result.ptr != end || !std::isfinite(value)) return std::nullopt;
   return value;
+}
+
+std::pair<std::optional<double>, std::string_view> leading_decimal(std::string_view text) {
+  uint64_t digits = 0;
+  double divisor = 1;
+  size_t at = 0;
+  for (; at < text.size() && is_digit(text[at]); ++at) digits = digits * 10 + (text[at] - '0');
+  if (at > 0 && at + 1 < text.size() && text[at] == '.' && is_digit(text[at + 1])) {
+    for (++at; at < std::min<size_t>(text.size(), 17) && is_digit(text[at]); ++at, divisor *= 10)
+      digits = digits * 10 + (text[at] - '0');
+  }
+  if (at == 0 || at > 15) return {std::nullopt, text};
+  // Both are exact, so their quotient is rounded correctly.
+  return {static_cast<double>(digits) / divisor, text.substr(at)};
 }
 
 std::optional<int> parse_count(std::string_view text) {

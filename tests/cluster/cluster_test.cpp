@@ -129,6 +129,26 @@ TEST_F(RootSsh, AThrottlingGpuADeadHostAndAnUnknownKeyAreNamedAndThenResumed) {
   EXPECT_EQ(read("s/h4/job.earlier/stdout.log"), "began\n");
 }
 
+TEST_F(RootSsh, TheManualsAcceptanceRunsTheStandardSuite) {
+  make("ssh", 2);
+  EXPECT_THAT(run_examples("jobs/accepting.md", "wattmark() { ./on sw wattmark \"$@\"; }"),
+              HasSubstr("too few to tell"));
+  EXPECT_GT(show("delivery/h2/disk-random").value("read_iops"), 0);
+  EXPECT_THAT(read("delivery.html"), HasSubstr("Each node"));
+}
+
+TEST_F(RootSsh, AHostThatFallsSilentIsGivenUp) {
+  make("ssh", 2);
+  const int pid = start(
+      cluster + "--out s --json -- sh -c 'echo began; until [ -e ../go ]; do sleep 0.1; done'");
+  for (const char* host : {"h1", "h2"}) wait_for_text(strf("s/{}/sh/stdout.log", host), "began");
+  sh("./on sw ip link set v2 down; touch go");
+  const Result result(wait_for(pid).output);
+  ASSERT_THAT(hosts_in(result, "/missing"), ElementsAre("h2"));
+  EXPECT_EQ(show("s/h1/sh").text("/status"), "ok");
+  EXPECT_EQ(show("s/h2/sh").text("/status"), "interrupted");
+}
+
 TEST_F(RootSsh, WordsStayWordsAndControlCKeepsWhatThereIs) {
   make("ssh", 2);
   write("words", "$(touch pwned) `touch pwned` {{ 6*7 }} '; \"\n");

@@ -42,7 +42,7 @@ TEST_F(Format, ARunOfALaterFormatIsRefusedAndLeftUntouched) {
 }
 
 TEST_F(Format, AListGivesTheSameFromBriefsAsFromJournals) {
-  sh(R"(for i in 1 2; do cp -r "$source/tests/store/release-0.2.0" $i; done; mkdir s; mv 1 2 s)");
+  sh(R"(mkdir s; for i in $(seq 20); do cp -r "$source/tests/store/release-0.2.0" s/$i; done)");
   sh("wattmark carbon fill s --carbon fixed:200");
   ASSERT_LT(read("s/1/brief.json").size() * 3, read("s/1/summary.json").size());
   const std::string listed = sh("wattmark list s").output;

@@ -108,6 +108,15 @@ void Sandbox::expect_refusal(const std::string& script, int status, const std::s
   EXPECT_EQ(std::count(finished.errors.begin(), finished.errors.end(), '\n'), 1) << finished.errors;
 }
 
+std::string Sandbox::run_examples(const std::string& page, const std::string& prelude) {
+  const Finished finished =
+      sh(strf("set -e; {}\nsed -n '/^```sh/,/^```$/p' '{}/docs/{}' | grep -v '^```' >.examples; . "
+              "./.examples",
+              prelude, source_folder(), page));
+  EXPECT_EQ(finished.status, 0) << finished.output << finished.errors;
+  return finished.output;
+}
+
 void Sandbox::use_gpus(const std::string& settings, const std::string& age) {
   const Path folder = Path(fakes_folder()) / age;
   ASSERT_TRUE(is_present(folder / "libnvidia-ml.so.1")) << "run scripts/test --all";

@@ -54,6 +54,9 @@ class Sandbox : public ::testing::Test {
   /// Expects that status, no output, and one line of error that holds `cause`.
   void expect_refusal(const std::string& script, int status, const std::string& cause);
 
+  /// Runs the `sh` blocks of a page under docs/, which must all succeed, and returns their output.
+  std::string run_examples(const std::string& page, const std::string& prelude = "");
+
   /// Puts a stand-in NVML on the loader's path; see fakes/fake_machine.hpp.
   void use_gpus(const std::string& settings, const std::string& age = "new");
 

@@ -1,6 +1,7 @@
 #include "text/numbers.hpp"
 
 #include <gtest/gtest.h>
+#include <rapidcheck.h>
 
 #include <utility>
 
@@ -54,6 +55,16 @@ TEST(Words, SuggestOnlyNearMisses) {
 
 TEST(Words, LoseColoursAndTitles) {
   EXPECT_EQ(without_escapes("\033[1;32m12\033[0m.5\033]0;title\a \033(BW\033["), "12.5 W");
+}
+
+TEST(Numbers, ALeadingDecimalIsExactlyWhatTheSlowWayGives) {
+  EXPECT_TRUE(rc::check([] {
+    const auto text =
+        *rc::gen::container<std::string>(rc::gen::elementOf(std::string("0123456789. W")));
+    const auto [value, rest] = leading_decimal(text);
+    RC_ASSERT(!value || value == parse_number(text.substr(0, text.size() - rest.size())));
+  }));
+  EXPECT_EQ(leading_decimal("250.13 W"), std::pair(std::optional(250.13), std::string_view(" W")));
 }
 
 }  // namespace

@@ -53,7 +53,6 @@ class Timeline {
   Seconds horizon() const { return horizon_; }
 
   const std::vector<Trial>& trials() const { return trials_; }
-  size_t cell_count() const { return durations_.size(); }
 
   /// The trial that holds all of this stretch, give or take `slack` at each end.
   const Trial* trial_holding(Seconds from, Seconds to, Seconds slack) const;

@@ -2,9 +2,7 @@
 
 #include "measure/results.hpp"
 #include "model/error.hpp"
-#include "os/clock.hpp"
 #include "os/signals.hpp"
-#include "sensors/host.hpp"
 #include "store/journal_writer.hpp"
 
 namespace wattmark {
@@ -35,11 +33,7 @@ Plan plan_for(const Invocation& invocation, const Machine& machine, const SuiteO
 
 Summary record_without_running(const Plan& plan, const Surroundings& surroundings, Status status,
                                const Notice& why) {
-  const RunHeader header{.version = std::string(program_version()),
-                         .plan = plan,
-                         .host = describe_host(surroundings.sysfs),
-                         .unix_anchor = unix_time(),
-                         .boot_anchor = boot_time()};
+  const RunHeader header = header_for(plan, surroundings);
   NewFolder folder(surroundings.destination, plan.name);
   const RunFolder run = folder.start_run(header);
   JournalWriter writer(run);

@@ -328,17 +328,21 @@ std::string mark_message(const std::string& name, Seconds ago) {
   return name + '\0' + strf("{}", ago.value);
 }
 
+RunHeader header_for(const Plan& plan, const Surroundings& surroundings) {
+  return {.version = std::string(program_version()),
+          .plan = plan,
+          .host = describe_host(surroundings.sysfs),
+          .unix_anchor = unix_time(),
+          .boot_anchor = boot_time()};
+}
+
 Measured measure(const Plan& plan, const Surroundings& surroundings) {
   SignalQueue signals(
       {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGTSTP, SIGWINCH});
   // podman waits for its own daemons to vanish, which as our zombies they would not.
   adopt_orphans(!surroundings.container);
-  const RunHeader header{.version = std::string(program_version()),
-                         .plan = plan,
-                         .host = describe_host(surroundings.sysfs),
-                         .unix_anchor = unix_time(),
-                         .boot_anchor = boot_time(),
-                         .owner = this_owner()};
+  RunHeader header = header_for(plan, surroundings);
+  header.owner = this_owner();
   NewFolder folder(surroundings.destination, plan.name);
   const ProbeContext context{
       plan, folder.start_run(header), surroundings.sysfs, {header.boot_anchor}};

@@ -40,6 +40,9 @@ struct Measured {
   bool grid_was_late = false;
 };
 
+/// Of a run that begins now.
+RunHeader header_for(const Plan& plan, const Surroundings& surroundings);
+
 /// Throws only before the first trial, and then leaves nothing behind.
 Measured measure(const Plan& plan, const Surroundings& surroundings);
 

@@ -162,8 +162,10 @@ Document page_of_set(const std::string& title, const SetSummary& set, const Deta
   std::vector<Place> places;
   for (size_t i = 0; i < set.runs.size(); ++i) {
     const Summary& run = set.runs[i];
+    const std::string* peer = find(run.parameters, "peer");
     places.push_back({0, i, &run,
-                      fleet                              ? strf("{} on {}", run.name, run.host.name)
+                      fleet ? strf("{} on {}{}", run.name, run.host.name,
+                                   peer != nullptr ? ", with " + *peer : "")
                       : groups.size() == set.runs.size() ? run.name
                                                          : strf("{} ({})", run.name, i + 1)});
   }

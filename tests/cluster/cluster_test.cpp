@@ -88,6 +88,8 @@ TEST_F(RootSsh, TheHostWithASlowLinkAloneIsNamed) {
       << "and no run is left";
   expect_no_process();
   EXPECT_EQ(sh("wattmark report s --output s.html && grep -c '<rect' s.html").output, "20\n");
+  EXPECT_THAT(read("s.html"),
+              ::testing::ContainsRegex("Timelines of network on h[1-5], with h[1-5]"));
 }
 
 TEST_F(RootSsh, AThrottlingGpuADeadHostAndAnUnknownKeyAreNamedAndThenResumed) {

@@ -9,7 +9,6 @@
 namespace wattmark {
 namespace {
 
-constexpr std::string_view kSpaces = " \t\r\n\v\f";
 constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
 
 constexpr bool is_space(char c) {
@@ -92,10 +91,13 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 
 std::vector<std::string_view> words_of(std::string_view text) {
   std::vector<std::string_view> words;
-  for (size_t begin = text.find_first_not_of(kSpaces); begin != std::string_view::npos;) {
-    const size_t end = text.find_first_of(kSpaces, begin);
-    words.push_back(text.substr(begin, end - begin));
-    begin = text.find_first_not_of(kSpaces, end);
+  for (text = trim(text); !text.empty(); text = trim(text.substr(words.back().size()))) {
+    size_t end = 0;
+    while (end < text.size() && !is_space(text[end]) &&
+           !text.substr(end).starts_with(kNoBreakSpace)) {
+      ++end;
+    }
+    words.push_back(text.substr(0, end));
   }
   return words;
 }

@@ -53,6 +53,12 @@ TEST(Words, SuggestOnlyNearMisses) {
   EXPECT_EQ(suggestion("banana", {"repeat", "interval"}), "");
 }
 
+TEST(Words, ArePartedByAnyWhiteSpace) {
+  EXPECT_EQ(words_of(" AMD\u00A0EPYC \t\u00A0 9\u00B5\r\n"),
+            (std::vector<std::string_view>{"AMD", "EPYC", "9\u00B5"}));
+  EXPECT_TRUE(words_of(" \u00A0").empty());
+}
+
 TEST(Words, LoseColoursAndTitles) {
   EXPECT_EQ(without_escapes("\033[1;32m12\033[0m.5\033]0;title\a \033(BW\033["), "12.5 W");
 }

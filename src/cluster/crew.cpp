@@ -52,9 +52,22 @@ std::string pack(const Path& tarball) {
   return filter_through(words, "", Seconds(60));
 }
 
+void send_some(Member& member) {
+  const std::string_view bytes = member.unsent();
+  const ssize_t count =
+      ::send(member.socket.get(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+  if (count <= 0) return;
+  if (member.package.empty()) {
+    member.outbox.erase(0, count);
+  } else {
+    member.package.remove_prefix(count);
+  }
+  if (!member.is_ready) member.heard = boot_time();
+}
+
 }  // namespace
 
-Crew::Crew(std::vector<Node> nodes, Path set, Path package, Progress progress)
+Crew::Crew(std::vector<Node> nodes, Path set, const Path& package, Progress progress)
     : set_(std::move(set)),
       package_(pack(package)),
       label_(strf("{}-{:x}", program_version(), std::hash<std::string>()(package_))),
@@ -149,16 +162,11 @@ void Crew::step() {
   std::vector<pollfd> all{{signals_.descriptor(), POLLIN}, {watched, POLLIN}};
   for (const Member& member : members)
     all.push_back({member.socket.get(),
-                   static_cast<short>(member.outbox.empty() ? POLLIN : POLLIN | POLLOUT)});
+                   static_cast<short>(member.unsent().empty() ? POLLIN : POLLIN | POLLOUT)});
   wait_for_any(all.data(), all.size(), Seconds(1));
   for (size_t i = 0; i < members.size(); ++i) {
     Member& member = members[i];
-    if ((all[i + 2].revents & POLLOUT) != 0) {
-      const ssize_t count = ::send(member.socket.get(), member.outbox.data(), member.outbox.size(),
-                                   MSG_DONTWAIT | MSG_NOSIGNAL);
-      member.outbox.erase(0, std::max<ssize_t>(count, 0));
-      if (count > 0 && !member.is_ready) member.heard = boot_time();
-    }
+    if ((all[i + 2].revents & POLLOUT) != 0) send_some(member);
     if ((all[i + 2].revents & ~POLLOUT) != 0) {
       listen(member);
     } else if (const Seconds limit = member.is_ready ? kSilence : kLongestStart;
@@ -202,7 +210,7 @@ void Crew::take(Member& member, const Message& message) {
          strf("it is {}, and has no {}. Install that, or give --package", first, version_line()));
   } else if (message[0] == "need") {
     progress_(member.node.name, "copying wattmark");
-    member.outbox = package_;
+    member.package = package_;
   } else if (message[0] == "hello") {
     member.is_ready = true;
     send(member, {"set", "WATTMARK_NODE", member.node.name});

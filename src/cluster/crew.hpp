@@ -20,6 +20,7 @@ struct Member {
   Descriptor socket;
   Descriptor errors;
   Inbox inbox;
+  std::string_view package;  ///< What it has yet to be sent of the crew's, ahead of `outbox`.
   std::string outbox;
   Seconds heard;
   bool has_begun = false;
@@ -30,6 +31,7 @@ struct Member {
   std::string last_words;
 
   bool is_usable() const { return is_ready && node.trouble.empty(); }
+  std::string_view unsent() const { return package.empty() ? outbox : package; }
 };
 
 class Crew {
@@ -37,7 +39,7 @@ class Crew {
   using Progress = std::function<void(const std::string& node, const std::string& words)>;
 
   /// Results go under `set`. `package` is a tarball to copy instead of this program.
-  Crew(std::vector<Node> nodes, Path set, Path package, Progress progress);
+  Crew(std::vector<Node> nodes, Path set, const Path& package, Progress progress);
   Crew(const Crew&) = delete;
   Crew& operator=(const Crew&) = delete;
   ~Crew() { dismiss(); }

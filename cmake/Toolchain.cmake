@@ -18,4 +18,6 @@ if(WATTMARK_SANITIZERS)
   add_compile_options(-fsanitize=${WATTMARK_SANITIZERS} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${WATTMARK_SANITIZERS})
+  # The sanitizers' tables hold millions of pointers, which a PIE would relocate at every start.
+  add_link_options($<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-no-pie>)
 endif()

@@ -127,7 +127,7 @@ int reference(const Arguments& arguments) {
   for (Subcommand& each : all)
     each.options.insert(each.options.end(), {option::kLogLevel, option::kQuiet});
   const auto folder = [&](const char* name) {
-    const Path path = Path(arguments.operands[0]) / name;
+    Path path = Path(arguments.operands[0]) / name;
     create_directories(path);
     return path;
   };

@@ -9,6 +9,7 @@
 #include "cli/plan.hpp"
 #include "cluster/agent.hpp"
 #include "cluster/campaign.hpp"
+#include "decide/fleet.hpp"
 #include "measure/carbon_fill.hpp"
 #include "measure/results.hpp"
 #include "present/summary_text.hpp"
@@ -34,12 +35,15 @@ Roster roster_for(const Arguments& arguments) {
          arguments.has(key) ? arguments.options.find(key)->second : Words())
       roster.options.push_back(strf("{}={}", key, value));
   }
+  roster.is_subset = arguments.has("nodes");
   if (arguments.has("once")) roster.options.emplace_back("once=true");
   return roster;
 }
 
 /// Makes the arguments those that the set was begun with, so that old and new results are alike.
 Roster resume(Arguments& arguments) {
+  if (!is_folder(arguments.value("resume")))
+    throw Error("--resume: there is no folder {}", arguments.value("resume"));
   std::optional<Roster> earlier = read_roster(arguments.value("resume"));
   if (!earlier) throw Error("--resume: {} was not made by cluster", arguments.value("resume"));
   if (arguments.has("out")) throw Error("--resume goes on in the same folder, and takes no --out");
@@ -136,16 +140,27 @@ Campaign campaign_from(const Settings& settings, const Arguments& arguments, con
   return campaign;
 }
 
-Site site_from(const Settings& settings, const Arguments& arguments) {
+Site site_from(const Settings& settings, const Arguments& arguments, const Roster& roster) {
   if (arguments.has("slurm") == arguments.has("inventory"))
-    throw Error("cluster needs either --slurm or --inventory FILE");
+    throw Error("cluster needs either --slurm or --inventory FILE{}",
+                arguments.has("slurm") ? ", and not both" : "");
   if (!arguments.has("slurm") && (arguments.has("partition") || arguments.has("slurm-arg")))
     throw Error("--partition and --slurm-arg go with --slurm");
+  // A set that is resumed keeps to its own nodes, unless others are named.
+  const bool keeps_nodes = arguments.has("resume") && !arguments.has("nodes");
+  const std::string nodes =
+      keeps_nodes && roster.is_subset ? join(roster.nodes, ",") : arguments.value("nodes");
   Site site =
       arguments.has("slurm")
-          ? site_of_slurm({arguments.value("nodes"), arguments.value("partition"),
+          ? site_of_slurm({nodes, arguments.value("partition"),
                            settings.all("slurm-arg", [](const std::string& word) { return word; })})
-          : site_of_inventory(arguments.value("inventory"), arguments.value("nodes"));
+          : site_of_inventory(arguments.value("inventory"), nodes);
+  std::erase_if(site.nodes, [&](const Node& node) {
+    return keeps_nodes && std::count(roster.nodes.begin(), roster.nodes.end(), node.name) == 0;
+  });
+  if (site.nodes.empty())
+    throw Error(
+        "--resume: none of these nodes is in that set. To add some, name them with --nodes");
   for (Node& node : site.nodes) node.work_folder = settings.text("work-dir", node.work_folder);
   return site;
 }
@@ -181,13 +196,11 @@ void charge_carbon(const Path& set, const Settings& settings, const Plan& plan) 
 }
 
 /// Returns the exit status.
-int conclude(const Path& set, const Settings& settings, const Arguments& arguments) {
+int conclude(const Path& set, const Settings& settings, const Arguments& arguments,
+             bool can_resume) {
   const FleetFindings found = judge_fleet(set, settings);
   SetSummary totals = load_set(set, Detail::totals);
-  const auto is_whole_node = [](const NodeTrouble& each) { return each.benchmark.empty(); };
-  for (auto& [name, total] : totals.totals.metrics)
-    total.partial =
-        total.partial || std::any_of(found.missing.begin(), found.missing.end(), is_whole_node);
+  mark_partial(found, totals.totals);
   const std::string words = total_in_words(totals);
   print(arguments.has("json")
             ? to_json(found, set, &totals.totals)
@@ -195,8 +208,13 @@ int conclude(const Path& set, const Settings& settings, const Arguments& argumen
                                                  : '\n' + labelled(Style::of(STDOUT_FILENO),
                                                                    Tone::strong, "Total", words)));
   if (!settings.is_quiet()) say_saved(set);
-  if (!settings.is_quiet() && !found.missing.empty())
+  if (!settings.is_quiet() && can_resume && !found.missing.empty())
     say(printable(strf("To repeat only what is missing, add: --resume {}", set.string())) + '\n');
+  if (!settings.is_quiet() && can_resume && (!found.faults.empty() || !found.outliers.empty()))
+    say(printable(
+            strf("To test a mended node again, move its folder out of {0}, and add: --resume {0}",
+                 set.string())) +
+        '\n');
   return found.verdict == FleetVerdict::findings ? exit_status::kCheckFailed : 0;
 }
 
@@ -204,7 +222,10 @@ int cluster(const Arguments& given) {
   Arguments arguments = given;
   Roster roster = given.has("resume") ? resume(arguments) : roster_for(given);
   const Settings settings(arguments);
-  threshold_from(settings);
+  const double threshold = threshold_from(settings);
+  if (settings.is_option("threshold")) roster.threshold = threshold;
+  if (given.has("package") && !is_present(given.value("package")))
+    throw Error("--package: there is no file {}", given.value("package"));
   const Plan plan = plan_from(settings, roster.is_command ? arguments.operands : Words{"cluster"});
   Campaign campaign = campaign_from(settings, arguments, plan, roster.is_command);
   if (campaign.is_once && given.has("resume"))
@@ -212,7 +233,7 @@ int cluster(const Arguments& given) {
   std::optional<NewFolder> folder;
   campaign.set = given.has("resume") ? Path(given.value("resume"))
                                      : folder.emplace(destination_from(settings), plan.name).path();
-  Site site = site_from(settings, arguments);
+  Site site = site_from(settings, arguments, roster);
   enrol(campaign, site, roster);
   std::optional<int> interruption;
   {
@@ -232,7 +253,7 @@ int cluster(const Arguments& given) {
   }
   site.allocation.close();
   charge_carbon(campaign.set, settings, plan);
-  const int status = conclude(campaign.set, settings, arguments);
+  const int status = conclude(campaign.set, settings, arguments, !campaign.is_once);
   return interruption ? 128 + *interruption : status;
 }
 

@@ -61,8 +61,8 @@ int doctor(const Arguments& arguments) {
   const auto add = [&](const Findings& more) {
     found.insert(found.end(), more.begin(), more.end());
   };
-  if (arguments.has("expect")) add(check_specification(rest, arguments.value("expect")));
   add(check_machine(rest, sysfs));
+  if (arguments.has("expect")) add(check_specification(rest, arguments.value("expect")));
   std::stable_sort(found.begin(), found.end(),
                    [](const Finding& a, const Finding& b) { return a.level > b.level; });
   const auto problems =
@@ -71,9 +71,16 @@ int doctor(const Arguments& arguments) {
       }));
   print(arguments.has("json") ? as_json(rest.host.name, found, problems == 0)
                               : as_text(rest.host.name, found, problems));
-  if (arguments.has("write-expect")) {
-    write_output(arguments.value("write-expect"), specification_of(rest));
-    if (!settings.is_quiet()) say_saved(arguments.value("write-expect"));
+  if (const std::string file = arguments.value("write-expect"); arguments.has("write-expect")) {
+    std::error_code ignored;
+    if (problems > 0 && is_regular_file(std::filesystem::symlink_status(file, ignored))) {
+      say_error(strf("{} was not replaced, since this machine is not fit", file));
+    } else {
+      write_output(file, specification_of(rest));
+      if (!settings.is_quiet()) say_saved(file);
+      if (problems > 0)
+        say_note("This machine is not fit, so check that file before you hold others to it.");
+    }
   }
   return problems == 0 ? 0 : exit_status::kCheckFailed;
 }

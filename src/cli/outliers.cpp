@@ -16,16 +16,22 @@ namespace {
 int outliers(const Arguments& arguments) {
   const FleetFindings found = judge_fleet(arguments.operands[0], Settings(arguments));
   print(arguments.has("json") ? to_json(found) : fleet_text(found));
-  return found.verdict == FleetVerdict::fine      ? 0
-         : found.verdict == FleetVerdict::too_few ? exit_status::kInconclusive
-                                                  : exit_status::kCheckFailed;
+  return found.verdict == FleetVerdict::fine       ? 0
+         : found.verdict == FleetVerdict::findings ? exit_status::kCheckFailed
+                                                   : exit_status::kInconclusive;
 }
 
 }  // namespace
 
+double threshold_for(const Roster& roster, const Settings& settings) {
+  const double kept = settings.is_option("threshold") ? 0 : roster.threshold.value_or(0);
+  return kept > 0 ? kept : threshold_from(settings);
+}
+
 FleetFindings judge_fleet(const std::string& path, const Settings& settings) {
-  const double threshold = threshold_from(settings);
-  Fleet fleet(read_roster(path).value_or(Roster()));
+  const Roster roster = read_roster(path).value_or(Roster());
+  const double threshold = threshold_for(roster, settings);
+  Fleet fleet(roster);
   std::vector<Remark> unreadable;
   if (is_folder(path)) {
     for_each_run(path, unreadable, [&](const Summary& run) { fleet.add(run); });

@@ -2,6 +2,7 @@
 
 #include "cli/compare.hpp"
 #include "cli/options.hpp"
+#include "cli/outliers.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
 #include "decide/compare.hpp"
@@ -74,11 +75,14 @@ Document page_for(const std::vector<LoadedSide>& loaded, const Arguments& argume
                 kBasisNames.at(static_cast<size_t>(basis)));
   const Side& side = loaded[0].side;
   if (!side.is_set) return page_of_run(side.runs[0], details);
-  Fleet nodes(read_roster(arguments.operands[0]).value_or(Roster()));
+  const Roster roster = read_roster(arguments.operands[0]).value_or(Roster());
+  Fleet nodes(roster);
   for (const Summary& run : side.runs) nodes.add(run);
-  std::optional<FleetFindings> fleet = nodes.judge(threshold_from(Settings(arguments)));
+  std::optional<FleetFindings> fleet = nodes.judge(threshold_for(roster, Settings(arguments)));
   if (fleet->hosts.size() < 2) fleet.reset();
-  return page_of_set(side.label, gather(side.runs, side.warnings), details, fleet);
+  SetSummary set = gather(side.runs, side.warnings);
+  if (fleet) mark_partial(*fleet, set.totals);
+  return page_of_set(side.label, set, details, fleet);
 }
 
 int report(const Arguments& arguments) {
@@ -127,6 +131,7 @@ Subcommand report_subcommand() {
           .operand_help = "As for compare. Two or more are compared",
           .options = with_basis_options(
               {{"output", "FILE", "Ending in .html, .md or .png; may be repeated", true},
+               {"threshold", "5%", "For a set of several nodes, as for outliers"},
                option::kJson}),
           .run = report};
 }

@@ -129,8 +129,13 @@ Site site_of_inventory(const std::string& inventory, const std::string& pattern)
   const Answer asked = ask_program(
       {.arguments = {"ansible", "--inventory=" + inventory, "--module-name=ansible.builtin.debug",
                      "--args=" + question(), "--tree=" + answers.path().string(), "--",
-                     pattern.empty() ? "all" : pattern}},
+                     pattern.empty() ? "all" : pattern},
+       .environment = {{"ANSIBLE_HOST_PATTERN_MISMATCH", "error"}}},
       kPatience);
+  if (const std::string said = last_line(asked.errors);
+      !pattern.empty() && contains(said, "Could not match"))
+    throw Error("{} has no host or group that matches {}", inventory,
+                said.substr(said.rfind(' ') + 1));
   Site site;
   for (const std::string& host : hosts) {
     if (is_present(answers.path() / host))

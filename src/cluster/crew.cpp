@@ -196,11 +196,17 @@ void Crew::listen(Member& member) {
   const std::string words =
       without_escapes(read_end(strf("/proc/self/fd/{}", member.errors.get()), 2000));
   const size_t loader = words.find("GLIBC");
+  const std::string last = last_line(words);
+  const bool is_of_folder = last.starts_with("mkdir:") || last.starts_with("mktemp:") ||
+                            last.starts_with("tar:") || last.ends_with("belongs to another user");
   lose(member,
        loader != std::string::npos
            ? "this build needs a newer C library than it has. Give --package with the tarball"
-           : strf("{}{}{}", member.is_ready ? "the connection was lost" : "it could not be reached",
-                  words.empty() ? "" : ": ", last_line(words)));
+           : strf("{}{}{}",
+                  member.is_ready ? "the connection was lost"
+                  : is_of_folder  ? "its work folder cannot be used"
+                                  : "it could not be reached",
+                  words.empty() ? "" : ": ", last));
 }
 
 void Crew::take(Member& member, const Message& message) {

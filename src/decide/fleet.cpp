@@ -8,6 +8,11 @@
 namespace wattmark {
 namespace {
 
+/// Starting a process varies by this much, in seconds.
+constexpr double kStartingNoise = 0.1;
+/// A fleet is not called fine with a gap of this size in it, even if nobody can be blamed.
+constexpr double kGrossGap = 0.25;
+
 /// A node that ran something more than once is one peer.
 std::vector<Sample> one_each(const std::vector<Sample>& samples) {
   std::map<std::pair<size_t, std::optional<int>>, std::pair<Sample, double>> sums;
@@ -30,6 +35,11 @@ double median_of(const std::vector<Sample>& samples, Of of) {
   return median(std::move(values));
 }
 
+std::string some_of(std::vector<std::string> names) {
+  if (names.size() > 8) names.resize(8), names.emplace_back("...");
+  return join(names, ", ");
+}
+
 double own_value(const Sample& sample) {
   return sample.value;
 }
@@ -40,6 +50,7 @@ FleetFindings Fleet::judge(double threshold) const {
   FleetFindings found{.threshold = threshold, .faults = faults_};
   for (const Node& node : nodes_) found.hosts.push_back(node.name);
   list_drift(found);
+  list_lacking_gpus(found);
   list_missing(found);
   list_columns(found);
   std::map<std::string, std::set<size_t>> unjudged;
@@ -60,11 +71,9 @@ FleetFindings Fleet::judge(double threshold) const {
         names.push_back(nodes_[host].name);
     }
     if (names.empty()) continue;
-    const size_t count = names.size();
-    if (count > 8) names.resize(8), names.emplace_back("...");
     found.notes.push_back(
         {"too_few", strf("{}: too few to tell for {}. It takes {} that are alike.", benchmark,
-                         join(names, ", "), kFewestPeers)});
+                         some_of(names), kFewestPeers)});
   }
   std::stable_sort(
       found.outliers.begin(), found.outliers.end(), [&](const Outlier& a, const Outlier& b) {
@@ -72,7 +81,10 @@ FleetFindings Fleet::judge(double threshold) const {
       });
   const bool has_findings = !found.outliers.empty() || !found.slow_links.empty() ||
                             !found.missing.empty() || !found.faults.empty();
+  const bool has_gap = std::any_of(found.notes.begin(), found.notes.end(),
+                                   [](const Remark& note) { return note.code == "wide_gap"; });
   found.verdict = has_findings                          ? FleetVerdict::findings
+                  : has_gap                             ? FleetVerdict::unclear
                   : judged.empty() && !has_judged_links ? FleetVerdict::too_few
                                                         : FleetVerdict::fine;
   return found;
@@ -87,22 +99,11 @@ bool Fleet::judge_peers(const Peers& all, double threshold, FleetFindings& found
   for (const Sample& sample : peers.samples)
     speeds.push_back(is_time ? 1 / sample.value : sample.value);
   const double middle = median_of(peers.samples, own_value);
+  if (middle <= 0) return false;
+  const double slack = peers.metric == "wall_time" ? kStartingNoise : 0;
   // A time that is 5% longer is a speed that is not quite 5% lower.
   const double least = is_time ? threshold / (1 + threshold) : threshold;
-  const std::vector<size_t> slow = slow_among(speeds, least);
-  const size_t slowest = std::min_element(speeds.begin(), speeds.end()) - speeds.begin();
-  const Sample& worst = peers.samples[slowest];
-  const bool is_noted =
-      std::any_of(found.notes.begin(), found.notes.end(), [&](const Remark& note) {
-        return note.code == "wide_spread" && note.message.starts_with(peers.benchmark + ':');
-      });
-  if (slow.empty() && !is_noted && speeds[slowest] <= median(speeds) * (1 - least))
-    found.notes.push_back(
-        {"wide_spread",
-         strf("{}: {} is {:.0f}% slow on {}, but its peers vary too much to tell. Try more trials.",
-              peers.benchmark, nodes_[worst.host].name, std::abs(worst.value / middle - 1) * 100,
-              peers.metric)});
-  for (const size_t i : slow) {
+  for (const size_t i : slow_among(speeds, least)) {
     const Sample& sample = peers.samples[i];
     const std::string& host = nodes_[sample.host].name;
     const auto is_explained = [&](const Outlier& known) {
@@ -110,14 +111,62 @@ bool Fleet::judge_peers(const Peers& all, double threshold, FleetFindings& found
              known.metric == peers.metric;
     };
     // Its own trials must agree that it is slower.
-    if ((is_time ? sample.best <= middle : sample.best >= middle) ||
+    if ((is_time ? std::min(sample.best, sample.value - slack) <= middle : sample.best >= middle) ||
         std::any_of(found.outliers.begin(), found.outliers.end(), is_explained))
       continue;
     found.outliers.push_back({host, sample.gpu, sample.uuid, "", peers.benchmark, peers.metric,
                               peers.unit, sample.value, middle, sample.value / middle,
                               static_cast<int>(speeds.size()), cause_of(sample, peers, found)});
   }
+  add_doubts(peers, speeds, least, found);
   return true;
+}
+
+void Fleet::add_doubts(const Peers& peers, const std::vector<double>& speeds, double least,
+                       FleetFindings& found) const {
+  std::set<std::string> named;
+  for (const Outlier& outlier : found.outliers) {
+    if (outlier.benchmark == peers.benchmark) named.insert(outlier.host);
+  }
+  // The median is itself slow if half of them are.
+  std::vector<double> sorted = speeds;
+  std::sort(sorted.begin(), sorted.end());
+  const double brisk = sorted[sorted.size() * 2 / 3];
+  std::vector<std::string> behind;
+  std::optional<size_t> slowest;
+  for (size_t i = 0; i < speeds.size(); ++i) {
+    const Sample& sample = peers.samples[i];
+    const std::string& host = nodes_[sample.host].name;
+    if (named.contains(host) ||
+        (peers.metric == "wall_time" && sample.value - kStartingNoise <= 1 / brisk))
+      continue;
+    if (!slowest || speeds[i] < speeds[*slowest]) slowest = i;
+    if (speeds[i] <= brisk * (1 - std::max(least, kGrossGap)) &&
+        (behind.empty() || behind.back() != host))
+      behind.push_back(host);
+  }
+  const auto note = [&](const char* code, const std::string& words) {
+    const std::string start = peers.benchmark + ": ";
+    if (std::none_of(found.notes.begin(), found.notes.end(), [&](const Remark& each) {
+          return each.code == code && each.message.starts_with(start);
+        }))
+      found.notes.push_back({code, start + words});
+  };
+  if (!behind.empty()) {
+    note(
+        "wide_gap",
+        strf(
+            "the fastest third is far ahead of {} on {}, but nodes or trials vary too much to name "
+            "a culprit. Compare a fast node with a slow one.",
+            some_of(behind), peers.metric));
+  } else if (slowest && speeds[*slowest] <= median(speeds) * (1 - least)) {
+    const Sample& worst = peers.samples[*slowest];
+    note("wide_spread",
+         strf("{} is {:.0f}% slow on {}, but its peers or its trials vary too much to tell. Try "
+              "more trials.",
+              nodes_[worst.host].name,
+              std::abs(worst.value / median_of(peers.samples, own_value) - 1) * 100, peers.metric));
+  }
 }
 
 std::string Fleet::cause_of(const Sample& sample, const Peers& peers,
@@ -140,7 +189,8 @@ std::string Fleet::cause_of(const Sample& sample, const Peers& peers,
   const bool is_of_gpus = own.power_limit > 0 || sample.gpu;
   for (const Drift& drift : found.drift) {
     const bool is_gpus = drift.fact == "driver" || drift.fact == "GPU" ||
-                         drift.fact == "GPU count" || drift.fact == "power limit";
+                         drift.fact == "GPU count" || drift.fact == "power limit" ||
+                         drift.fact == "PCIe width";
     if ((sample.gpu ? drift.fact == "driver" : is_of_gpus || !is_gpus) &&
         std::count(drift.hosts.begin(), drift.hosts.end(), nodes_[sample.host].name) > 0)
       return strf("its {} is {}, not {}", drift.fact, drift.value, drift.usual);
@@ -165,60 +215,6 @@ void Fleet::add_throttled(FleetFindings& found) const {
                                 peers.benchmark, peers.metric, peers.unit, sample.value, middle,
                                 sample.value / middle, static_cast<int>(peers.samples.size()),
                                 own.plain});
-    }
-  }
-}
-
-void Fleet::list_missing(FleetFindings& found) const {
-  std::map<std::string, size_t> attempts;
-  std::map<std::string, size_t> skips;
-  for (const Node& node : nodes_) {
-    for (const auto& [name, outcome] : node.outcomes)
-      ++attempts[name], skips[name] += outcome.starts_with("Skipped") ? 1 : 0;
-  }
-  std::vector<std::string> wanted = roster_.benchmarks;
-  for (const auto& [name, count] : attempts) {
-    if (roster_.nodes.empty() && count * 2 > nodes_.size()) wanted.push_back(name);
-  }
-  // What no node could run is no node's fault.
-  std::map<std::string, std::vector<std::string>> skipped;
-  std::erase_if(wanted, [&](const std::string& name) {
-    if (attempts[name] == 0 || skips[name] < attempts[name]) return false;
-    const auto first = std::find_if(nodes_.begin(), nodes_.end(),
-                                    [&](const Node& node) { return node.outcomes.contains(name); });
-    skipped[first->outcomes.at(name)].push_back(name);
-    return true;
-  });
-  for (const auto& [reason, names] : skipped)
-    found.notes.push_back({"skipped", strf("{}, on every node: {}", join(names, ", "), reason)});
-  for (const Node& node : nodes_) {
-    if (const std::string* trouble = find(roster_.troubles, node.name)) {
-      found.missing.push_back({node.name, "", *trouble});
-      continue;
-    }
-    for (const std::string& name : wanted) {
-      if (!node.outcomes.contains(name))
-        found.missing.push_back({node.name, name, "it was not run"});
-    }
-    for (const auto& [name, outcome] : node.outcomes) {
-      const bool is_excused =
-          outcome.starts_with("Skipped") && std::count(wanted.begin(), wanted.end(), name) == 0;
-      if (!outcome.empty() && !is_excused) found.missing.push_back({node.name, name, outcome});
-    }
-  }
-}
-
-void Fleet::list_drift(FleetFindings& found) const {
-  std::map<std::string, std::map<std::string, std::vector<std::string>>> hosts;
-  for (const Node& node : nodes_) {
-    for (const auto& [fact, value] : node.facts) hosts[fact][value].push_back(node.name);
-  }
-  for (const auto& [fact, by_value] : hosts) {
-    const auto usual = std::max_element(
-        by_value.begin(), by_value.end(),
-        [](const auto& a, const auto& b) { return a.second.size() < b.second.size(); });
-    for (const auto& [value, names] : by_value) {
-      if (value != usual->first) found.drift.push_back({fact, usual->first, value, names});
     }
   }
 }

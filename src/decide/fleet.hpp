@@ -23,7 +23,7 @@ struct Sample {
   std::optional<int> gpu;
   std::string uuid;
   double value = 0;
-  double best = 0;  ///< The favourable end of its confidence interval.
+  double best = 0;  ///< The most favourable value that its own trials allow.
   size_t symptoms = 0;
 };
 
@@ -55,19 +55,26 @@ class Fleet {
     std::string name;
     std::map<std::string, std::string> facts;
     std::map<std::string, std::string> outcomes;  ///< By benchmark: empty, or why it has no result.
+    std::map<int, double> pcie_widths;  ///< By GPU, the widest seen: an idle link may drop lanes.
+    std::set<int> unrepaired;
   };
 
   size_t node_named(const std::string& name);
   void add_facts(const Summary& run, Node& node);
+  void add_faults(const Summary& run, Node& node);
   void add_figures(const Summary& run, size_t host);
   void add_link(const Summary& run, size_t host);
 
   /// Returns whether there were enough of them.
   bool judge_peers(const Peers& all, double threshold, FleetFindings& found) const;
+  /// For those that seem slow, and that `judge_peers` has not named.
+  void add_doubts(const Peers& peers, const std::vector<double>& speeds, double least,
+                  FleetFindings& found) const;
   void add_throttled(FleetFindings& found) const;
   std::string cause_of(const Sample& sample, const Peers& peers, const FleetFindings& found) const;
   void list_missing(FleetFindings& found) const;
   void list_drift(FleetFindings& found) const;
+  void list_lacking_gpus(FleetFindings& found) const;
   void list_columns(FleetFindings& found) const;
 
   Roster roster_;
@@ -80,8 +87,11 @@ class Fleet {
   std::vector<MeasuredLink> links_;
   std::vector<NodeTrouble> faults_;
   std::vector<Bytes> memories_;
-  Named<std::string> leads_;  ///< Each benchmark's first metric.
+  Named<std::string> leads_;  ///< Each benchmark's first metric, and a command's first few.
 };
+
+/// Totals lack whatever a lost node used.
+void mark_partial(const FleetFindings& found, Results& totals);
 
 /// Blames a node if most of its links in one direction are slow. Returns whether there were enough
 /// nodes to.

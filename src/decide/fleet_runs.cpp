@@ -25,8 +25,9 @@ std::string why_no_result(const Summary& run) {
   for (const char* code : {"benchmark_failed", "skipped"}) {
     if (const Remark* warning = warning_of(run, code)) return warning->message;
   }
+  if (run.status == Status::failed && run.exit_code == 127) return "its command was not found";
   return run.status == Status::failed
-             ? strf("it failed with exit code {}", run.exit_code.value_or(1))
+             ? strf("it failed with exit code {}; see its stderr.log", run.exit_code.value_or(1))
          : run.status == Status::timeout ? "it timed out"
          : run.status == Status::running ? "it is still running"
                                          : "it was interrupted";
@@ -52,6 +53,18 @@ Symptoms symptoms_of(const GpuSummary& gpu, const Summary& run) {
   if (made.plain.empty() && gpu.facts.clocks_set_by_hand)
     made.plain = "its clocks were set by hand";
   return made;
+}
+
+/// A few erratic trials have so wide an interval that it would excuse any slowness.
+double best_of(const Metric& metric) {
+  if (!metric.interval || metric.values.empty()) return metric.value;
+  const auto [least, most] = std::minmax_element(metric.values.begin(), metric.values.end());
+  return metric.better == Better::lower ? std::max((*metric.interval)[0], *least)
+                                        : std::min((*metric.interval)[1], *most);
+}
+
+bool is_link(const Summary& run) {
+  return run.benchmark == "network" && find(run.parameters, "peer") != nullptr;
 }
 
 bool uses_gpus(const Summary& run) {
@@ -93,13 +106,8 @@ size_t Fleet::node_named(const std::string& name) {
 void Fleet::add(const Summary& run) {
   const size_t host = node_named(run.host.name.empty() ? "(no name)" : run.host.name);
   add_facts(run, nodes_[host]);
-  for (const Remark& warning : run.warnings) {
-    if (warning.code == "gpu_fault" || warning.code == "gpu_lost" ||
-        warning.code == "gpu_unmeasured")
-      faults_.push_back({nodes_[host].name, run.name, warning.message});
-  }
-  if (run.benchmark == "network" && find(run.parameters, "peer") != nullptr)
-    return add_link(run, host);
+  add_faults(run, nodes_[host]);
+  if (is_link(run)) return add_link(run, host);
   const auto [outcome, is_first] = nodes_[host].outcomes.try_emplace(run.name, why_no_result(run));
   if (run.status != Status::ok) return;
   outcome->second.clear();
@@ -119,7 +127,7 @@ void Fleet::add_facts(const Summary& run, Node& node) {
   note("driver", host.driver);
   if (run.tool) note(run.tool->name + " version", run.tool->version);
   if (run.container) note("digest of " + run.container->image, run.container->digest);
-  if (!run.origin) node.facts.try_emplace("GPU count", "0");
+  if (!run.origin && !is_link(run)) node.facts.try_emplace("GPU count", "0");
   if (run.gpus.empty()) return;
   note("GPU count", std::to_string(run.gpus.size()));
   std::set<std::string> models;
@@ -127,9 +135,33 @@ void Fleet::add_facts(const Summary& run, Node& node) {
   for (const GpuSummary& gpu : run.gpus) {
     models.insert(gpu.facts.name);
     if (gpu.facts.power_limit) limits.insert(strf("{:.0f} W", gpu.facts.power_limit->value));
+    if (const double width = value_of(gpu.results, "gpu_pcie_width_max"); width > 0)
+      node.pcie_widths[gpu.facts.index] = std::max(node.pcie_widths[gpu.facts.index], width);
   }
+  std::set<std::string> widths;
+  for (const auto& [gpu, width] : node.pcie_widths) widths.insert(strf("x{}", width));
+  note("PCIe width", join({widths.begin(), widths.end()}, " / "));
   note("GPU", join({models.begin(), models.end()}, " / "));
   note("power limit", join({limits.begin(), limits.end()}, " / "));
+}
+
+void Fleet::add_faults(const Summary& run, Node& node) {
+  const Metric* energy = run.results["gpu_energy"];
+  for (const Remark& warning : run.warnings) {
+    if (warning.code == "gpu_fault" || warning.code == "gpu_lost" ||
+        warning.code == "gpu_unmeasured" ||
+        (warning.code == "sensor_hung" && (energy == nullptr || energy->partial)) ||
+        (warning.code == "metric_missing" && run.benchmark.empty()))
+      faults_.push_back({node.name, run.name, warning.message});
+  }
+  for (const GpuSummary& gpu : run.gpus) {
+    const std::string& repairs = gpu.facts.repairs;
+    if ((repairs == "pending" || repairs == "failed") &&
+        node.unrepaired.insert(gpu.facts.index).second)
+      faults_.push_back({node.name, "",
+                         strf("GPU {} has {} memory repairs. Run wattmark doctor there.",
+                              gpu.facts.index, repairs)});
+  }
 }
 
 void Fleet::add_figures(const Summary& run, size_t host) {
@@ -137,20 +169,25 @@ void Fleet::add_figures(const Summary& run, size_t host) {
   const auto add_to = [&](std::map<std::string, Peers>& groups, const std::string& likeness,
                           const std::string& name, const Results& results, Sample sample) {
     const Metric* metric = results[name];
-    if (metric == nullptr || metric->partial || !(metric->value > 0)) return;
+    if (metric == nullptr || metric->partial) return;
+    // A rate of nothing is the slowest of all. A time of nothing gives no speed.
+    const bool is_rate = metric->better == Better::higher && &groups != &clocks_;
+    if (!(metric->value > 0 || (is_rate && metric->value == 0))) return;
     if (metric->better == Better::neither && &groups != &clocks_) return;
     sample.value = metric->value;
-    sample.best = metric->interval ? (*metric->interval)[metric->better == Better::lower ? 0 : 1]
-                                   : metric->value;
-    // Starting a process varies by this much.
-    if (name == "wall_time") sample.best = std::min(sample.best, sample.value - 0.1);
+    sample.best = best_of(*metric);
     groups
         .try_emplace(strf("{}{}\n{}", work, name, likeness),
                      Peers{run.name, name, metric->unit, metric->better})
         .first->second.samples.push_back(std::move(sample));
   };
   const std::vector<std::string> names = judged_metrics(run);
-  if (find(leads_, run.name) == nullptr) leads_.emplace_back(run.name, names[0]);
+  for (size_t i = 0; i < std::min<size_t>(names.size(), run.headline.empty() ? 4 : 1); ++i) {
+    const std::pair lead(run.name, names[i]);
+    if (run.headline.empty() ? std::count(leads_.begin(), leads_.end(), lead) == 0
+                             : find(leads_, run.name) == nullptr)
+      leads_.push_back(lead);
+  }
   // The node's own symptoms are those of its worst card.
   Symptoms whole{.plain = warning_of(run, "cpu_shared") != nullptr ? "other work was using its CPUs"
                                                                    : ""};

@@ -77,7 +77,9 @@ bool judge_links(const std::vector<MeasuredLink>& links, double threshold, Fleet
     if (link.bitrate > 0) rates.push_back(link.bitrate);
     if (link.rated > 0) rated.push_back(nodes[link.from].rated = link.rated);
   }
-  const bool is_enough = nodes.size() >= kFewestPeers && !rates.empty();
+  const auto senders = static_cast<size_t>(std::count_if(
+      nodes.begin(), nodes.end(), [](const auto& node) { return !node.second.rates[0].empty(); }));
+  const bool is_enough = senders >= kFewestPeers && !rates.empty();
   if (!rates.empty() && !is_enough)
     found.notes.push_back(
         {"too_few", strf("network: too few to tell. It takes {} nodes.", kFewestPeers)});

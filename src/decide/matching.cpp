@@ -128,13 +128,17 @@ std::vector<Remark> warnings_of(const std::vector<Side>& sides, bool with_noise)
       warnings.push_back({warning.code, strf("{}: {}", side.label, warning.message)});
     Named<std::string> first;
     std::map<std::string, size_t> counts;
+    const bool has_many_hosts =
+        std::any_of(side.runs.begin(), side.runs.end(),
+                    [&](const Summary& run) { return run.host.name != side.runs[0].host.name; });
     for (const Summary& run : side.runs) {
       for (const Remark& warning : run.warnings) {
         // A comparison has its intervals, and its count of crashes.
         const bool is_said_otherwise = warning.code == "noisy" || warning.code == "trials_failed";
         if ((is_said_otherwise && !with_noise) || counts[warning.code]++ > 0) continue;
-        first.emplace_back(warning.code, strf("{}{}: {}", side.label,
-                                              side.is_set ? ", " + run.name : "", warning.message));
+        first.emplace_back(warning.code,
+                           strf("{}{}{}: {}", side.label, side.is_set ? ", " + run.name : "",
+                                has_many_hosts ? " on " + run.host.name : "", warning.message));
       }
     }
     for (const auto& [code, message] : first) {

@@ -12,8 +12,9 @@ inline constexpr size_t kFewestPeers = 4;
 /// Requires a value.
 double median(std::vector<double> values);
 
-/// Given positive speeds, the positions of those that are at least `threshold` below the median,
-/// and further below it than healthy peers with that spread would be in 2% of such groups.
+/// Given speeds whose median is positive, the positions of those that are at least `threshold`
+/// below the median, and further below it than healthy peers with that spread would be in 2% of
+/// such groups.
 std::vector<size_t> slow_among(const std::vector<double>& speeds, double threshold);
 
 }  // namespace wattmark

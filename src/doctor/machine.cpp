@@ -63,7 +63,7 @@ void check_gpu(const GpuSummary& gpu, Findings& found) {
         "Reset the GPU or reboot, so that they take effect.");
   if (facts.repairs == "failed")
     add("memory_repairs", "failed to repair its memory", "Have the card replaced.");
-  if (!gpu.faults.empty() || gpu.lost)
+  if (!gpu.faults.empty() || gpu.lost || value_of(results, "gpu_ecc_uncorrected") > 0)
     add("gpu_fault", "reported a fault while at rest", "Look for Xid errors in the kernel log.");
   if (const std::string* reason = find(results.absent, "gpu_energy"))
     add("gpu_sensor", "gives no energy: " + *reason, "Check that nvidia-smi shows its power.",
@@ -107,11 +107,13 @@ void check_cuda(const Summary& rest, Findings& found) {
   if (rest.gpus.empty() || rest.gpus[0].facts.vendor != "NVIDIA") return;
   const Answer answer = ask_program(
       {.arguments = {own_folder() + "/wattmark-gpu", "devices", "--backend", "cuda"}}, Seconds(60));
-  const std::string remedy =
-      "Install NVRTC and cuBLASLt, as deploy/setup.sh does. A V100 needs version 12.";
   const std::string lack = answer.succeeded
                                ? read_json(answer.output)["notes"]["portable_kernel"].text
                                : last_line(answer.errors);
+  const std::string remedy =
+      contains(lack, "libcuda.so")
+          ? "Install the whole driver, which libcuda is part of, as deploy/setup.sh does."
+          : "Install NVRTC and cuBLASLt, as deploy/setup.sh does. A V100 needs version 12.";
   found.push_back(answer.succeeded && lack.empty()
                       ? Finding{Level::fine, "cuda", "NVRTC and cuBLASLt are installed."}
                       : Finding{Level::problem, "cuda",

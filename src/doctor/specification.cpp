@@ -1,4 +1,5 @@
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "doctor/finding.hpp"
@@ -104,7 +105,9 @@ Findings check_specification(const Summary& rest, const Path& file) {
       if (at == keys.size())
         throw Error("it is not one of {}.{}", join(keys, ", "), suggestion(entry.key, keys));
       if (entry.values.empty()) throw Error("it has no value");
-      for (const auto& [owner, value] : facts[at].values) {
+      std::map<std::string, std::vector<std::string>> owners;
+      for (const auto& [owner, value] : facts[at].values) owners[value].push_back(owner);
+      for (const auto& [value, alike] : owners) {
         const auto is_met = [&, &own = value](const std::string& wanted) {
           return meets(facts[at].kind, own, wanted);
         };
@@ -112,7 +115,7 @@ Findings check_specification(const Summary& rest, const Path& file) {
         found.push_back(
             {Finding::Level::problem, "expect_" + keys[at],
              strf("{} is {} on {}, and should be {}.", keys[at], value.empty() ? "unknown" : value,
-                  owner, join(entry.values, " or ")),
+                  join(alike, ", "), join(entry.values, " or ")),
              strf("Mend the node, or change line {} of {}.", entry.line, file.string())});
       }
     } catch (const Error& error) {

@@ -17,6 +17,8 @@ struct Roster {
   std::vector<std::string> words;       ///< The operands, for --resume.
   std::vector<std::string> options;
   bool is_command = false;
+  bool is_subset = false;  ///< The nodes were chosen from among more.
+  std::optional<double> threshold;
 };
 
 struct Outlier {
@@ -63,8 +65,8 @@ struct FleetColumn {
   std::vector<std::optional<double>> values;  ///< As `hosts`.
 };
 
-enum class FleetVerdict { fine, findings, too_few };
-inline constexpr std::array kFleetVerdictNames{"fine", "findings", "too_few"};
+enum class FleetVerdict { fine, findings, too_few, unclear };
+inline constexpr std::array kFleetVerdictNames{"fine", "findings", "too_few", "unclear"};
 
 struct FleetFindings {
   FleetVerdict verdict = FleetVerdict::fine;

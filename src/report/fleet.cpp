@@ -62,8 +62,8 @@ void add_troubles(const char* label, const std::vector<NodeTrouble>& troubles, D
     alike[{each.benchmark, each.reason}].push_back(each.host);
   for (const auto& [what, hosts] : alike)
     page.add(Paragraph{Tone::bad, label,
-                       strf("{}{}{}: {}", some_of(hosts), what.first.empty() ? "" : ", ",
-                            what.first, what.second)});
+                       strf("{}{}: {}", some_of(hosts),
+                            what.first.empty() ? "" : strf(" ({})", what.first), what.second)});
 }
 
 }  // namespace
@@ -76,10 +76,14 @@ void add_fleet_findings(const FleetFindings& found, Document& page) {
         Tone::bad, "look at",
         strf("{} ({} of {})", some_of({named.begin(), named.end()}), named.size(), nodes), true});
   } else if (found.verdict == FleetVerdict::too_few) {
-    page.add(Paragraph{
-        Tone::warning, "too few to tell",
-        strf("{}, and it takes {} like nodes or GPUs to find a slow one", nodes, kFewestPeers),
-        true});
+    page.add(Paragraph{Tone::warning, "too few to tell",
+                       strf("it takes figures from {} like nodes or GPUs to find a slow one, and "
+                            "{} did not give that many",
+                            kFewestPeers, nodes),
+                       true});
+  } else if (found.verdict == FleetVerdict::unclear) {
+    page.add(Paragraph{Tone::warning, "unclear",
+                       strf("the {} differ widely, and none stands out alone", nodes), true});
   } else {
     page.add(Paragraph{
         Tone::good, "fine",
@@ -156,6 +160,8 @@ void add_fleet_tables(const FleetFindings& found, size_t most_rows, Document& pa
                        ? strf("{} of the nodes, against the median", most_rows)
                        : "Each node, against the median"});
   page.add(table);
+  page.add(Paragraph{Tone::faint, "key",
+                     "! is a node named above. + is more: worse for a time, better for a rate."});
   if (found.usual_bitrate > 0) page.add(HeatMap{found.hosts, found.links, found.usual_bitrate});
 }
 

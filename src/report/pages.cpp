@@ -1,6 +1,7 @@
 #include "report/pages.hpp"
 
 #include <set>
+#include <utility>
 
 #include "model/strf.hpp"
 #include "present/summary_text.hpp"
@@ -136,14 +137,20 @@ Document page_of_set(const std::string& title, const SetSummary& set, const Deta
   const auto unwell = std::count_if(set.runs.begin(), set.runs.end(), [](const Summary& run) {
     return run.status != Status::ok && run.status != Status::skipped;
   });
+  const auto skipped = std::count_if(set.runs.begin(), set.runs.end(), [](const Summary& run) {
+    return run.status == Status::skipped;
+  });
   const std::vector<Side> sides{{title, set.runs, set.warnings, true}};
   std::vector<Remark> warnings = warnings_of(sides, true);
   page.add(Paragraph{
       unwell > 0         ? Tone::bad
       : warnings.empty() ? Tone::good
                          : Tone::warning,
-      unwell > 0 ? strf("{} of {} not ok", unwell, set.runs.size()) : "ok",
-      strf("{}, {}", counted(set.runs.size(), "run"),
+      unwell > 0                                 ? strf("{} of {} not ok", unwell, set.runs.size())
+      : std::cmp_equal(skipped, set.runs.size()) ? "skipped"
+                                                 : "ok",
+      strf("{}{}, {}", counted(set.runs.size(), "run"),
+           skipped > 0 ? strf(", {} skipped", skipped) : "",
            warnings.empty() ? "no warnings" : counted(warnings.size(), "kind") + " of warning"),
       true});
   page.add_warnings(warnings);

@@ -42,6 +42,8 @@ void fields(auto& io, Roster& x) {
   io("words", x.words);
   io("options", x.options);
   io("is_command", x.is_command, kSparse);
+  io("is_subset", x.is_subset, kSparse);
+  io("threshold", x.threshold);
 }
 
 }  // namespace json

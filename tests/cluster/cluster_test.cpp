@@ -131,6 +131,28 @@ TEST_F(RootSsh, AThrottlingGpuADeadHostAndAnUnknownKeyAreNamedAndThenResumed) {
   EXPECT_EQ(read("s/h4/job.earlier/stdout.log"), "began\n");
 }
 
+TEST_F(RootSsh, ASetKeepsItsNodesAndItsThreshold) {
+  make("ssh", 4);
+  expect_refusal(cluster + "--nodes h1,h9 -- true", 2, "no host or group that matches h9");
+  expect_refusal(cluster + "--package none.tgz -- true", 2, "there is no file none.tgz");
+  EXPECT_THAT(sh(cluster + "--nodes h1 --work-dir /proc/w -- true").output,
+              HasSubstr("its work folder cannot be used"));
+  sh("cp known_hosts all_hosts; sed -i /10.77.0.2/d known_hosts");
+  EXPECT_EQ(sh(cluster + "--nodes h1,h2,h3 --threshold 3% --out s -- true").status, 1);
+  EXPECT_THAT(sh("wattmark report s --output s.md && grep Total s.md").output, HasSubstr("J\\*"));
+  sh("cp all_hosts known_hosts; mv s/h1 mended");
+  const Result resumed = json(cluster + "--resume s");
+  EXPECT_EQ(resumed.size("/hosts"), 3U);
+  EXPECT_EQ(show("s").size("/runs"), 3U);
+  EXPECT_DOUBLE_EQ(resumed.number("/threshold"), 0.03);
+  EXPECT_DOUBLE_EQ(json("wattmark outliers s --threshold 9%", 3).number("/threshold"), 0.09);
+  write("other.ini", "g1 ansible_connection=local\n");
+  expect_refusal("./on sw wattmark cluster --inventory other.ini --resume s", 2,
+                 "no host or group that matches h1");
+  sh("wattmark cluster --inventory other.ini --out t -- true");
+  expect_refusal(cluster + "--resume t", 2, "none of these nodes is in that set");
+}
+
 TEST_F(RootSsh, TheManualsAcceptanceRunsTheStandardSuite) {
   make("ssh", 2);
   EXPECT_THAT(run_examples("jobs/accepting.md", "wattmark() { ./on sw wattmark \"$@\"; }"),

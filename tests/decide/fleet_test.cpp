@@ -31,8 +31,21 @@ Summary link(int from, int to, double bitrate) {
   return run;
 }
 
-FleetFindings judged(const std::vector<Summary>& runs) {
-  Fleet fleet({});
+/// A plain command on each node, with these figures.
+std::vector<Summary> jobs(const std::vector<std::vector<double>>& trials,
+                          Figures figures = {"wall_time"}) {
+  std::vector<Summary> runs;
+  for (const std::vector<double>& values : trials) {
+    figures.values = values;
+    Summary& run = runs.emplace_back(made_up({figures}));
+    run.host.name = strf("node{}", runs.size());
+    if (values.size() > 1) run.results.metrics[0].second.interval = {-100, 100};
+  }
+  return runs;
+}
+
+FleetFindings judged(const std::vector<Summary>& runs, const Roster& roster = {}) {
+  Fleet fleet(roster);
   for (const Summary& run : runs) fleet.add(run);
   return fleet.judge(0.05);
 }
@@ -62,8 +75,9 @@ TEST(Fleet, OneIn64ThatIsSevenPercentSlowIsFoundAndNoOtherAccused) {
 
 TEST(Fleet, AWideSpreadSeldomAccusesAnyone) {
   for (const int count : {4, 5, 8, 64}) EXPECT_LE(verdicts(count, 0.08, 0).second, 25) << count;
-  EXPECT_THAT(fleet_text(judged({node(1, 100), node(2, 120), node(3, 80), node(4, 100)})),
-              HasSubstr("node3 is 20% slow on flops, but its peers vary too much to tell"));
+  EXPECT_THAT(
+      fleet_text(judged({node(1, 100), node(2, 120), node(3, 80), node(4, 100)})),
+      HasSubstr("node3 is 20% slow on flops, but its peers or its trials vary too much to tell"));
 }
 
 TEST(Fleet, ThreeAreTooFewAndUnlikeNodesAreNoPeers) {
@@ -138,13 +152,72 @@ TEST(Fleet, ANodeIsBlamedForMostOfItsLinksAndNotForOne) {
   }
 }
 
+TEST(Fleet, OneNodesLinksAloneAreTooFew) {
+  EXPECT_EQ(judged({link(1, 2, 9), link(1, 3, 9), link(1, 4, 9), link(1, 5, 9)}).verdict,
+            FleetVerdict::too_few);
+}
+
+TEST(Fleet, AnErraticNodeIsNamedIfItsBestTrialIsSlow) {
+  const FleetFindings found = judged(jobs({{3}, {3}, {6, 9, 15}, {3}, {3}}));
+  ASSERT_EQ(found.outliers.size(), 1U);
+  EXPECT_EQ(found.outliers[0].host, "node3");
+}
+
+TEST(Fleet, AWideGapWithNoCulpritIsNotFine) {
+  for (const auto& [runs, behind] :
+       {std::pair(jobs({{3}, {3}, {2.9, 9, 15}, {3}, {3}}), "node3"),
+        std::pair(jobs({{3}, {3}, {6}, {6}}), "node3, node4"),
+        std::pair(jobs({{3}, {3}, {6}, {6}, {6}}), "node3, node4, node5")}) {
+    EXPECT_EQ(judged(runs).verdict, FleetVerdict::unclear) << behind;
+    EXPECT_THAT(fleet_text(judged(runs)), HasSubstr(strf("far ahead of {} on wall_time", behind)));
+  }
+  EXPECT_EQ(judged(jobs({{0.01}, {0.01}, {0.05}, {0.05}})).verdict, FleetVerdict::fine);
+  EXPECT_EQ(judged(jobs({{3}, {6}, {6}, {6}, {6}})).verdict, FleetVerdict::fine);
+}
+
+TEST(Fleet, ARateOfNothingIsSlowAndIsInTheTable) {
+  const Figures rate{"tps", {}, "1/s", Better::higher};
+  const FleetFindings found = judged(jobs({{100}, {100}, {0}, {100}, {100}}, rate));
+  ASSERT_EQ(found.outliers.size(), 1U);
+  EXPECT_THAT(fleet_text(found),
+              ::testing::AllOf(HasSubstr("node3 runs at 0"), HasSubstr("-100.0%")));
+  EXPECT_EQ(judged(jobs({{0}, {0}, {0}, {0}}, rate)).verdict, FleetVerdict::too_few);
+}
+
+TEST(Fleet, FaultsAreNamedWhateverTheSpeed) {
+  std::vector<Summary> runs = jobs({{3}, {3}, {3}, {3}, {3}, {3}});
+  for (Summary& run : runs) {
+    for (int gpu = &run == runs.data() ? 1 : 0; gpu < 4; ++gpu)
+      add_gpu(run, 100, {{"gpu_pcie_width_max", {&run == &runs[4] && gpu == 0 ? 4.0 : 16}}});
+  }
+  runs[1].warnings = {{"sensor_hung", "It hung."}};
+  runs[2].gpus[1].facts.repairs = "failed";
+  runs[3].warnings = {{"metric_missing", "There is no tps."}};
+  const std::string text = fleet_text(judged(runs));
+  for (const char* words : {"look at: node1, node2, node3, node4 (4 of 6",
+                            "node1: It shows 3 GPUs, and most like nodes show 4",
+                            "node2 (job): It hung.", "node3: GPU 1 has failed memory repairs",
+                            "node4 (job): There is no tps.", "PCIe width is x16 / x4 on node5"})
+    EXPECT_THAT(text, HasSubstr(words));
+}
+
+TEST(Fleet, WhatEveryNodeSkippedIsMissingOnlyIfItWasAskedFor) {
+  std::vector<Summary> runs{node(1, 100), node(2, 100)};
+  for (Summary& run : runs)
+    run.status = Status::skipped, run.warnings = {{"skipped", "Skipped: no GPU."}};
+  Roster roster{.nodes = {"node1", "node2"}, .benchmarks = {"gpu-gemm"}};
+  EXPECT_THAT(judged(runs, roster).missing, IsEmpty());
+  roster.words = {"gpu-gemm"};
+  EXPECT_EQ(judged(runs, roster).missing.size(), 2U);
+}
+
 TEST(Fleet, WhatMostHaveAndOneLacksIsMissing) {
   std::vector<Summary> runs{node(1, 100), node(2, 100), node(3, 100), node(4, 100)};
   runs[2].status = Status::timeout;
   runs[3].name = "other";
   EXPECT_THAT(fleet_text(judged(runs)),
-              ::testing::AllOf(HasSubstr("node3, gpu-gemm: it timed out"),
-                               HasSubstr("node4, gpu-gemm: it was not run")));
+              ::testing::AllOf(HasSubstr("node3 (gpu-gemm): it timed out"),
+                               HasSubstr("node4 (gpu-gemm): it was not run")));
 }
 
 }  // namespace

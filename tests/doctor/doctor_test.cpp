@@ -59,6 +59,8 @@ TEST_F(CudaDoctor, FindsEachFaultOfACard) {
                                              "gpu_power_limit", "memory_repairs", "pcie_narrow"));
   use("length=0 model=v100 repairs=1");
   EXPECT_THAT(checks("problem"), ElementsAre("driver", "memory_repairs"));
+  use("length=0 ecc_at=0.5");
+  EXPECT_THAT(checks("problem"), Contains("gpu_fault"));
   use("start=18");
   EXPECT_THAT(sh("wattmark doctor").output, HasSubstr("different versions.\n       do: Reboot"));
   use_gpus("length=0");
@@ -83,6 +85,9 @@ TEST_F(CudaDoctor, ChecksANodeAgainstWhatAGoodOneWrote) {
   use("length=0 gpus=3 driver=590.50 width=8");
   EXPECT_THAT(checks("problem", "--expect good.yaml"),
               ElementsAre("expect_driver", "expect_gpu_count", "expect_pcie_width", "pcie_narrow"));
+  const std::string good = read("good.yaml");
+  EXPECT_THAT(sh("wattmark doctor --write-expect good.yaml").errors, HasSubstr("was not replaced"));
+  EXPECT_EQ(read("good.yaml"), good);
   write("short.yaml",
         "\xEF\xBB\xBF"
         "driver: 590\r\ngpu: nvidia h100 80gb hbm3\r\n");

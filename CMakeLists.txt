@@ -9,6 +9,8 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Kind of build" FORCE)
 endif()
 
+option(CMAKE_UNITY_BUILD "Compile a folder's files in batches, which share the cost of their headers" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 option(WATTMARK_TESTS "Build the tests" OFF)
 option(WATTMARK_WERROR "Treat compiler warnings as errors" OFF)
 option(WATTMARK_STATIC "Link the C++ libraries statically where their archives exist" ON)

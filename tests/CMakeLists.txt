@@ -69,6 +69,9 @@ endfunction()
 file(GLOB tests CONFIGURE_DEPENDS */*_test.cpp)
 list(FILTER tests EXCLUDE REGEX "/(nvml|cuda)_api_test\\.cpp$")
 wattmark_tests(wattmark_tests ${tests})
+# NVIDIA's headers, and their macros, are kept away from the other tests.
+set_source_files_properties(sensors/nvml_api_test.cpp gpu/cuda_api_test.cpp PROPERTIES
+                            SKIP_UNITY_BUILD_INCLUSION ON)
 
 function(wattmark_slow_script name script)
   add_test(NAME ${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/${script}" ${ARGN})

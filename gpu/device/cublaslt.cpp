@@ -20,13 +20,13 @@ constexpr auto kTypes = std::to_array<Types>({{kDouble, kDouble, kComputeDouble,
                                               {kE4m3, kBfloat, kComputeFloat, kFloat, 89},
                                               {kInt8, kInt32, kComputeInt, kInt32, 61}});
 
-void check(Code code, const char* doing) {
+void check_lt(Code code, const char* doing) {
   if (code != 0) throw Error("{} failed: cuBLASLt status {}", doing, code);
 }
 
-class Gemm : public VendorGemm {
+class LtGemm : public VendorGemm {
  public:
-  Gemm(GemmSetting setting, const Types& types, unsigned order)
+  LtGemm(GemmSetting setting, const Types& types, unsigned order)
       : setting_(std::move(setting)),
         api_(setting_.library),
         types_(types),
@@ -36,9 +36,9 @@ class Gemm : public VendorGemm {
     operation_ = make(api_.cublasLtMatmulDescCreate, api_.cublasLtMatmulDescDestroy, types.compute,
                       types.scale);
     // The one layout that FP8 and INT8 take.
-    check(api_.cublasLtMatmulDescSetAttribute(operation_.get(), kTransposeFirst, &kTransposed,
-                                              sizeof kTransposed),
-          "describing the product");
+    check_lt(api_.cublasLtMatmulDescSetAttribute(operation_.get(), kTransposeFirst, &kTransposed,
+                                                 sizeof kTransposed),
+             "describing the product");
     const auto layout = [&](int type) {
       return make(api_.cublasLtMatrixLayoutCreate, api_.cublasLtMatrixLayoutDestroy, type,
                   uint64_t{order}, uint64_t{order}, int64_t{order});
@@ -53,9 +53,10 @@ class Gemm : public VendorGemm {
   bool uses_tensor_cores(size_t candidate) const override {
     uint64_t flags = 0;
     size_t written = 0;
-    check(api_.cublasLtMatmulAlgoCapGetAttribute(&candidates_.at(candidate).algorithm,
-                                                 kImplementation, &flags, sizeof flags, &written),
-          "asking about an algorithm");
+    check_lt(
+        api_.cublasLtMatmulAlgoCapGetAttribute(&candidates_.at(candidate).algorithm,
+                                               kImplementation, &flags, sizeof flags, &written),
+        "asking about an algorithm");
     return (flags & kTensorCores) != 0;
   }
 
@@ -69,11 +70,11 @@ class Gemm : public VendorGemm {
                                                : &kOneInt;
     const auto& at = setting_.address_of;
     // cuBLASLt stores by columns, so it is asked for the transpose of C, which is B' A'.
-    check(api_.cublasLtMatmul(library_.get(), operation_.get(), one, at(b), input_.get(), at(a),
-                              input_.get(), &kZero, at(c), output_.get(), at(c), output_.get(),
-                              &candidates_.at(candidate).algorithm, at(*workspace_), kWorkspace,
-                              setting_.stream()),
-          "a matrix product");
+    check_lt(api_.cublasLtMatmul(library_.get(), operation_.get(), one, at(b), input_.get(), at(a),
+                                 input_.get(), &kZero, at(c), output_.get(), at(c), output_.get(),
+                                 &candidates_.at(candidate).algorithm, at(*workspace_), kWorkspace,
+                                 setting_.stream()),
+             "a matrix product");
   }
 
  private:
@@ -83,7 +84,7 @@ class Gemm : public VendorGemm {
   static Owned make(Code (*create)(Handle*, Arguments...), Code (*destroy)(Handle),
                     Arguments... arguments) {
     Handle handle = nullptr;
-    check(create(&handle, arguments...), "starting cuBLASLt");
+    check_lt(create(&handle, arguments...), "starting cuBLASLt");
     return {handle, destroy};
   }
 
@@ -91,7 +92,7 @@ class Gemm : public VendorGemm {
     const Owned wishes =
         make(api_.cublasLtMatmulPreferenceCreate, api_.cublasLtMatmulPreferenceDestroy);
     const auto wish = [&](int attribute, auto value) {
-      check(
+      check_lt(
           api_.cublasLtMatmulPreferenceSetAttribute(wishes.get(), attribute, &value, sizeof value),
           "describing the product");
     };
@@ -104,7 +105,7 @@ class Gemm : public VendorGemm {
     const Code code = api_.cublasLtMatmulAlgoGetHeuristic(
         library_.get(), operation_.get(), input_.get(), input_.get(), output_.get(), output_.get(),
         wishes.get(), kMostCandidates, candidates_.data(), &found);
-    if (code != kNotSupported) check(code, "choosing an algorithm");
+    if (code != kNotSupported) check_lt(code, "choosing an algorithm");
     candidates_.resize(code == 0 ? found : 0);
     std::erase_if(candidates_, [](const Candidate& each) { return each.state != 0; });
     if (candidates_.empty())
@@ -132,7 +133,7 @@ std::unique_ptr<VendorGemm> make_gemm(GemmSetting setting, Precision precision, 
     throw Unsupported("it needs compute capability {:.1f}, and the card has {:.1f}",
                       types.least_capability / 10.0, capability / 10.0);
   }
-  return std::make_unique<Gemm>(std::move(setting), types, order);
+  return std::make_unique<LtGemm>(std::move(setting), types, order);
 }
 
 }  // namespace wattmark::gpu::cuda

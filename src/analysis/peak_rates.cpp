@@ -26,7 +26,7 @@ constexpr auto kGenerations = std::to_array<Generation>({
     {"12.0", 2, 128, 128, 512},
 });
 
-struct Card {
+struct KnownCard {
   std::string_view name;  ///< As the driver gives it, less the maker. A last '*' matches any rest.
   std::string_view compute_capability;
   int cores;
@@ -34,7 +34,7 @@ struct Card {
   int tensor_mhz = 0;  ///< Where the tensor rating is for a lower clock.
 };
 
-constexpr auto kCards = std::to_array<Card>({
+constexpr auto kCards = std::to_array<KnownCard>({
     {"V100-SXM2-*", "7.0", 5120, 1530},
     {"V100-PCIE-*", "7.0", 5120, 1380},
     {"Quadro RTX 4000", "7.5", 2304, 1545},
@@ -49,12 +49,12 @@ constexpr auto kCards = std::to_array<Card>({
     {"H200", "9.0", 16896, 1980, 1830},
 });
 
-const Card* find_card(const GpuFacts& gpu) {
+const KnownCard* find_card(const GpuFacts& gpu) {
   std::string_view name = gpu.name;
   for (const std::string_view maker : {"NVIDIA ", "Tesla "}) {
     if (name.starts_with(maker)) name.remove_prefix(maker.size());
   }
-  for (const Card& card : kCards) {
+  for (const KnownCard& card : kCards) {
     const bool matches = card.name.ends_with('*')
                              ? name.starts_with(card.name.substr(0, card.name.size() - 1))
                              : name == card.name;
@@ -67,7 +67,7 @@ const Card* find_card(const GpuFacts& gpu) {
 
 std::vector<PeakRate> peak_rates(const GpuFacts& gpu) {
   std::vector<PeakRate> rates{{"fp64"}, {"fp32"}, {"fp16"}, {"tensor"}};
-  const Card* card = find_card(gpu);
+  const KnownCard* card = find_card(gpu);
   const std::string_view capability =
       card != nullptr ? card->compute_capability : std::string_view(gpu.compute_capability);
   const int cores = card != nullptr ? card->cores : gpu.cores.value_or(0);

@@ -21,7 +21,7 @@ struct SuiteOptions {
   Plan plan;  ///< Its interval, warm-up, time-out, GPUs and carbon serve for every benchmark.
   std::optional<int> repeat;
   Surroundings surroundings;
-  Progress progress;
+  Announcer progress;
 };
 
 struct SuiteResult {

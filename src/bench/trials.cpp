@@ -75,7 +75,7 @@ Reported take_metric(const MetricRule& rule, std::string_view output) {
 }
 
 BenchmarkTrials::BenchmarkTrials(Invocation& invocation, std::optional<int> fixed_count,
-                                 Progress progress)
+                                 Announcer progress)
     : invocation_(invocation),
       manifest_(invocation.manifest),
       fixed_count_(fixed_count),

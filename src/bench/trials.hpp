@@ -12,7 +12,7 @@
 namespace wattmark {
 
 /// Takes a line that tells how a suite is getting on.
-using Progress = std::function<void(const std::string&)>;
+using Announcer = std::function<void(const std::string&)>;
 
 /// Whether trials that gave these values of each headline metric, in these times, are enough.
 bool are_enough(const TrialRule& rule, const std::map<std::string, std::vector<double>>& headlines,
@@ -24,7 +24,7 @@ Reported take_metric(const MetricRule& rule, std::string_view output);
 class BenchmarkTrials : public TrialHooks {
  public:
   /// With `fixed_count`, exactly that many are run.
-  BenchmarkTrials(Invocation& invocation, std::optional<int> fixed_count, Progress progress);
+  BenchmarkTrials(Invocation& invocation, std::optional<int> fixed_count, Announcer progress);
 
   void before_trial(const Path& files, Command& command) override;
   void observe(size_t stream, std::string_view bytes) override;
@@ -39,7 +39,7 @@ class BenchmarkTrials : public TrialHooks {
   Invocation& invocation_;
   const Manifest& manifest_;
   std::optional<int> fixed_count_;
-  Progress progress_;
+  Announcer progress_;
   std::vector<Pattern> phase_patterns_;
   std::string mark_address_;
   std::array<std::string, 2> unfinished_;

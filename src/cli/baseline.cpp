@@ -84,7 +84,7 @@ int save(const Arguments& arguments) {
   return 0;
 }
 
-int list(const Arguments& arguments) {
+int list_baselines(const Arguments& arguments) {
   const Settings settings(arguments);
   if (!arguments.operands.empty())
     throw Error("baseline list takes no '{}'", arguments.operands[0]);
@@ -129,7 +129,7 @@ std::vector<Subcommand> baseline_subcommands() {
            .example = "wattmark baseline list",
            .operands = Subcommand::Operands::any,
            .options = options,
-           .run = list},
+           .run = list_baselines},
           {.name = "baseline remove",
            .purpose = "Forget a baseline",
            .example = "wattmark baseline remove main",

@@ -14,7 +14,7 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-constexpr Seconds kPatience{600};
+constexpr Seconds kAnsiblePatience{600};
 
 /// A fixed template, which Ansible fills in on this machine from each host's variables and its
 /// own settings.
@@ -117,7 +117,7 @@ Site site_of_inventory(const std::string& inventory, const std::string& pattern)
   const Answer listed =
       ask_program({.arguments = {"ansible-inventory", "--inventory=" + inventory, "--list"},
                    .environment = {{"ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED", "1"}}},
-                  kPatience);
+                  kAnsiblePatience);
   if (!listed.succeeded)
     throw Error("Ansible cannot read {}: {}", inventory, last_line(listed.errors));
   Words hosts;
@@ -131,7 +131,7 @@ Site site_of_inventory(const std::string& inventory, const std::string& pattern)
                      "--args=" + question(), "--tree=" + answers.path().string(), "--",
                      pattern.empty() ? "all" : pattern},
        .environment = {{"ANSIBLE_HOST_PATTERN_MISMATCH", "error"}}},
-      kPatience);
+      kAnsiblePatience);
   if (const std::string said = last_line(asked.errors);
       !pattern.empty() && contains(said, "Could not match"))
     throw Error("{} has no host or group that matches {}", inventory,

@@ -16,10 +16,10 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-constexpr Seconds kPatience{60};
+constexpr Seconds kSlurmPatience{60};
 
 Words lines_of(const Words& command) {
-  const std::string text = filter_through(command, "", kPatience);
+  const std::string text = filter_through(command, "", kSlurmPatience);
   const std::vector<std::string_view> lines = split(trim(text), '\n');
   return text.empty() ? Words() : Words(lines.begin(), lines.end());
 }

@@ -13,6 +13,8 @@
 namespace wattmark {
 namespace {
 
+using Kind = Difference::Kind;
+
 constexpr int kMostTrialsAdvised = 1000;
 /// With no spread to go by.
 constexpr int kUsualTrials = 10;
@@ -53,7 +55,6 @@ bool is_known_to(const Pairing& pairing, const std::string& metric) {
 
 bool stands_in_the_way(const Difference& difference, std::string_view metric,
                        const GateRules& rules) {
-  using Kind = Difference::Kind;
   const bool is_hardware = difference.kind == Kind::gpu || difference.kind == Kind::host;
   for (const std::string& allowed : rules.allowed) {
     if (allowed == "all" || lower_case(allowed) == lower_case(difference.name) ||
@@ -139,8 +140,8 @@ void decide(const Ratio& ratio, const std::array<Metric, 2>& sides, const GateRu
 }
 
 /// Where a side is all zeros, any loss is over the threshold, and only noise is in question.
-std::pair<Verdict, std::string> without_ratio(const Metric& base, const Metric& other,
-                                              Better better, double confidence) {
+std::pair<Verdict, std::string> verdict_without_ratio(const Metric& base, const Metric& other,
+                                                      Better better, double confidence) {
   if (base.value < 0 || other.value < 0)
     return {Verdict::incomparable, "a ratio needs figures that are not negative"};
   const Metric& larger = base.value > other.value ? base : other;
@@ -217,7 +218,7 @@ Check check_one(const Candidate& candidate, const GateRules& rules, double confi
   if (!rules.order.empty()) ratio = ratio_under_drift(base->values, other->values, rules.order);
   if (!ratio) ratio = ratio_of_means(base->values, other->values);
   if (!ratio) {
-    const auto [verdict, reason] = without_ratio(*base, *other, check.better, confidence);
+    const auto [verdict, reason] = verdict_without_ratio(*base, *other, check.better, confidence);
     if (verdict == Verdict::inconclusive)
       check.trials_needed = 2 * std::max({check.trials[0], check.trials[1], kUsualTrials / 2});
     return settle(verdict, reason);

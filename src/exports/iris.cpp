@@ -8,18 +8,19 @@
 namespace wattmark {
 namespace {
 
-struct Gauge {
+struct IrisGauge {
   const char* name;
   Channel channel;
   double unit;
 };
 
-constexpr auto kGauges = std::to_array<Gauge>({{"util", Channel::utilization, 1},
-                                               {"power", Channel::power, 1},
-                                               {"temp", Channel::temperature, 1},
-                                               {"mem", Channel::memory_used, kMebibyte},
-                                               {"clk_speed", Channel::clock, 1e6},
-                                               {"mem_clk_speed", Channel::memory_clock, 1e6}});
+constexpr auto kIrisGauges =
+    std::to_array<IrisGauge>({{"util", Channel::utilization, 1},
+                              {"power", Channel::power, 1},
+                              {"temp", Channel::temperature, 1},
+                              {"mem", Channel::memory_used, kMebibyte},
+                              {"clk_speed", Channel::clock, 1e6},
+                              {"mem_clk_speed", Channel::memory_clock, 1e6}});
 
 std::string with_underscores(std::string text) {
   std::replace(text.begin(), text.end(), ' ', '_');
@@ -64,9 +65,10 @@ void IrisExporter::add_gpu_reading(const Reading& reading) {
   // Readings are closer together at first, so each counts for the time since the last.
   Seconds& latest = latest_.try_emplace(reading.device, reading.time).first->second;
   const Seconds step = reading.time - std::exchange(latest, reading.time);
-  for (size_t i = 0; i < kGauges.size() && !evidence.cadence.is_gap(step); ++i) {
-    if (!(reading.get(Channel::utilization) > 0.0) || !reading.has(kGauges[i].channel)) continue;
-    averages_[i].sum += reading[kGauges[i].channel] / kGauges[i].unit * step.value;
+  for (size_t i = 0; i < kIrisGauges.size() && !evidence.cadence.is_gap(step); ++i) {
+    if (!(reading.get(Channel::utilization) > 0.0) || !reading.has(kIrisGauges[i].channel))
+      continue;
+    averages_[i].sum += reading[kIrisGauges[i].channel] / kIrisGauges[i].unit * step.value;
     averages_[i].seconds += step.value;
   }
   if (outlet_ == nullptr) return;
@@ -88,7 +90,7 @@ void IrisExporter::send_tick() {
   const Named<std::string> tags{{"gpu_name", with_underscores(evidence.gpus[0].facts.name)},
                                 {"device_count", std::to_string(evidence.gpus.size())},
                                 {"benchmark", evidence.header.plan.name}};
-  for (const Gauge& gauge : kGauges) {
+  for (const IrisGauge& gauge : kIrisGauges) {
     Named<double> fields;
     for (const auto& [index, reading] : tick) {
       if (reading.has(gauge.channel))
@@ -113,8 +115,8 @@ void IrisExporter::conclude(const Summary& run) {
     const Metric* metric = run.results[name];
     return metric != nullptr && !metric->partial ? std::optional(metric->value) : std::nullopt;
   };
-  const auto put = [&](const std::string& key, auto known, double unit = 1) {
-    if constexpr (std::is_same_v<decltype(known), std::optional<double>>) {
+  const auto put = [&](const std::string& key, const auto& known, double unit = 1) {
+    if constexpr (std::is_same_v<decltype(known), const std::optional<double>&>) {
       keys_.emplace_back(key, known ? Value(*known / unit) : Value());
     } else {
       keys_.emplace_back(key, known ? Value(known->value / unit) : Value());
@@ -125,8 +127,8 @@ void IrisExporter::conclude(const Summary& run) {
   const Seconds end = run.unix_start + run.elapsed;
   const GpuFacts gpu = run.gpus.empty() ? GpuFacts() : run.gpus[0].facts;
   const std::optional<double> energy = whole("gpu_energy");
-  const std::optional<double> intensity =
-      lacks_slots(run) ? std::nullopt : whole("carbon_intensity");
+  std::optional<double> intensity = whole("carbon_intensity");
+  if (lacks_slots(run)) intensity.reset();
   keys_ = {{"benchmark", run.container         ? run.container->image
                          : run.command.empty() ? run.name
                                                : run.command.back()},
@@ -142,12 +144,12 @@ void IrisExporter::conclude(const Summary& run) {
   put("start_carbon_forecast", intensity_at(start));
   put("end_carbon_forecast", intensity_at(end - Seconds(1e-3)));
   put("av_carbon_forecast", intensity);
-  for (size_t i = 0; i < kGauges.size(); ++i) {
+  for (size_t i = 0; i < kIrisGauges.size(); ++i) {
     const auto [sum, seconds] = averages_[i];
     const bool was_idle = i == 0 && whole("gpu_utilization_mean") == 0.0;
-    put(strf("av_{}", kGauges[i].name), seconds > 0 ? std::optional(sum / seconds)
-                                        : was_idle  ? std::optional(0.0)
-                                                    : std::nullopt);
+    put(strf("av_{}", kIrisGauges[i].name), seconds > 0 ? std::optional(sum / seconds)
+                                            : was_idle  ? std::optional(0.0)
+                                                        : std::nullopt);
   }
   put("max_power_limit", gpu.power_limit);
   put("total_mem", gpu.memory, kMebibyte);

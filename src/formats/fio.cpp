@@ -136,7 +136,7 @@ bool is_continued_by(const Record& report, const Record& next) {
          longest_runtime(later) > between;
 }
 
-ToolResults read(std::string_view text) {
+ToolResults read_fio(std::string_view text) {
   std::vector<Record> files;
   if (contains(text, "\"fio version\"")) files = json_objects_in(text, "\"fio version\"");
   if (files.empty()) files = fio_reports_in(text);
@@ -170,7 +170,8 @@ ToolResults read(std::string_view text) {
 }  // namespace
 
 ToolReader fio_reader() {
-  return {"fio", R"("fio version"|: \(groupid=\d+, jobs=\d+\)|: \(g=\d+\): rw=|^[345];fio-)", read};
+  return {"fio", R"("fio version"|: \(groupid=\d+, jobs=\d+\)|: \(g=\d+\): rw=|^[345];fio-)",
+          read_fio};
 }
 
 }  // namespace wattmark

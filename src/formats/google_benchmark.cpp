@@ -19,8 +19,8 @@ double seconds_in(const std::string& unit) {
 }
 
 /// `rows` are the repetitions of one benchmark, or only their mean.
-ToolResult read_one(const std::string& name, const std::vector<const Record*>& rows,
-                    const Record& context) {
+ToolResult read_repetitions(const std::string& name, const std::vector<const Record*>& rows,
+                            const Record& context) {
   ToolResult result{.name = name, .host = {.name = context["host_name"].text}};
   result.described.tool.version = context["library_version"].text;
   result.described.headline = {"time_per_iteration"};
@@ -51,7 +51,7 @@ ToolResult read_one(const std::string& name, const std::vector<const Record*>& r
   return result;
 }
 
-ToolResults read(std::string_view text) {
+ToolResults read_google_benchmark(std::string_view text) {
   ToolResults results;
   for (const Record& file : json_objects_in(text, "\"benchmarks\"")) {
     std::vector<std::string> names;
@@ -68,7 +68,7 @@ ToolResults read(std::string_view text) {
       rows[name].push_back(&row);
     }
     for (const std::string& name : names)
-      results.push_back(read_one(name, rows[name], file["context"]));
+      results.push_back(read_repetitions(name, rows[name], file["context"]));
   }
   return results;
 }
@@ -77,7 +77,7 @@ ToolResults read(std::string_view text) {
 
 ToolReader google_benchmark_reader() {
   return {"Google Benchmark", R"re("mhz_per_cpu"|"benchmarks"\s*:\s*\[\s*\{[^{}]*"real_time")re",
-          read};
+          read_google_benchmark};
 }
 
 }  // namespace wattmark

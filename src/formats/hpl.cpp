@@ -26,7 +26,7 @@ void set_shape(const Match& match, ToolResult& result) {
   for (const char* name : {"n", "block_size", "p", "q"}) result.set(name, match.text(++group));
 }
 
-ToolResults read(std::string_view text) {
+ToolResults read_hpl(std::string_view text) {
   ToolResults results;
   const Pattern row(
       R"(^\s*(?:HPL_AI\s+)?W[RC]\d\w*\s+(\d+)\s+(\d+)\s+(\d+)\s+(\d+)\s+([\d.]+)\s+([\d.eE+-]+))");
@@ -75,7 +75,7 @@ ToolReader hpl_reader() {
   return {
       "HPL",
       R"(^\s*T/V\s+N\s+NB|^HPLinpack \d|HPL[- ]MxP[- ](NVIDIA|Result)|^Size\s+LDA\s+Align|^HPL ERROR)",
-      read};
+      read_hpl};
 }
 
 }  // namespace wattmark

@@ -5,7 +5,7 @@
 namespace wattmark {
 namespace {
 
-ToolResults read(std::string_view text) {
+ToolResults read_hyperfine(std::string_view text) {
   ToolResults results;
   for (const Record& file : json_objects_in(text, "\"command\"")) {
     for (const Record& command : file["results"].children) {
@@ -29,7 +29,7 @@ ToolResults read(std::string_view text) {
 }  // namespace
 
 ToolReader hyperfine_reader() {
-  return {"hyperfine", R"("results"\s*:\s*\[\s*\{[^{}]*"command"\s*:)", read};
+  return {"hyperfine", R"("results"\s*:\s*\[\s*\{[^{}]*"command"\s*:)", read_hyperfine};
 }
 
 }  // namespace wattmark

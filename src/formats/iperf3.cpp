@@ -24,7 +24,7 @@ void check_cpu(const Record& use, double streams, ToolResult& result) {
            busiest, has_threads ? "" : ", with iperf3 3.16 or later at both ends"));
 }
 
-ToolResult read_json(const Record& test) {
+ToolResult read_test(const Record& test) {
   const Record& start = test["start"];
   const Record& end = test["end"];
   ToolResult result{.benchmark = "network", .failure = test["error"].text};
@@ -101,7 +101,7 @@ ToolResult read_text(std::string_view text) {
   return result;
 }
 
-ToolResults read(std::string_view text) {
+ToolResults read_iperf3(std::string_view text) {
   ToolResults results;
   if (find_in(text, R"re("(?:connected|intervals)"\s*:)re")) {
     // --json-stream gives the parts of the usual document one by one.
@@ -112,7 +112,7 @@ ToolResults read(std::string_view text) {
       if (event.empty() || event == "interval" || tests.empty()) continue;
       tests.back().children.emplace_back(object["data"]).key = event;
     }
-    for (const Record& test : tests) results.push_back(read_json(test));
+    for (const Record& test : tests) results.push_back(read_test(test));
     return results;
   }
   std::vector<std::string_view> tests =
@@ -133,7 +133,7 @@ ToolReader iperf3_reader() {
   return {
       "iperf3",
       R"("start"\s*:\s*\{\s*"connected"|"iperf 3|"sum_received"|^\s*Connecting to host \S+, port|^iperf3: error|sec\s.*(bits|Bytes)/sec.*(sender|receiver))",
-      read};
+      read_iperf3};
 }
 
 }  // namespace wattmark

@@ -11,7 +11,7 @@
 namespace wattmark {
 namespace {
 
-ToolResults read(std::string_view text) {
+ToolResults read_iris_gpubench(std::string_view text) {
   // The file is flat, so anything else is a prompt or a note that was saved with it.
   std::string mapping;
   for (const Match& line : Pattern(R"(^[a-z_]+:(?: .*)?$)").all(text))
@@ -57,7 +57,7 @@ ToolResults read(std::string_view text) {
 }  // namespace
 
 ToolReader iris_gpubench_reader() {
-  return {"iris-gpubench", R"(^(total_energy|av_carbon_forecast|av_util):\s)", read};
+  return {"iris-gpubench", R"(^(total_energy|av_carbon_forecast|av_util):\s)", read_iris_gpubench};
 }
 
 }  // namespace wattmark

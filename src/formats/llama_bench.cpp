@@ -125,7 +125,7 @@ ToolResult describe(const Record& row, const std::string& build) {
   return result;
 }
 
-ToolResults read(std::string_view text) {
+ToolResults read_llama_bench(std::string_view text) {
   if (contains(text, "INSERT INTO"))
     throw Error("its SQL form is not read. Use -o json, csv or md");
   std::vector<Record> rows = find_in(text, R"re("(?:avg_ts|build_commit)"\s*:)re")
@@ -161,7 +161,7 @@ ToolResults read(std::string_view text) {
 ToolReader llama_bench_reader() {
   return {"llama-bench",
           R"((?i)\bavg_ts\b|"build_commit"|^\s*(\|.*)?\|\s*t/s\s*\||error: failed to load model)",
-          read};
+          read_llama_bench};
 }
 
 }  // namespace wattmark

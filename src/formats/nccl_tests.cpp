@@ -15,7 +15,7 @@ namespace {
 
 const char* const kWrong = "nccl-tests found wrong values in its results";
 
-struct Row {
+struct SizeRow {
   std::optional<double> size;
   std::string type;
   std::optional<double> algorithm_bandwidth;
@@ -23,11 +23,12 @@ struct Row {
 };
 
 /// Of several types at one size, the tool's default is taken.
-void add_largest(const std::vector<Row>& rows, size_t ranks, ToolResult& result) {
-  const auto largest = std::max_element(rows.begin(), rows.end(), [](const Row& a, const Row& b) {
-    return std::pair(a.size.value_or(0), a.type == "float") <
-           std::pair(b.size.value_or(0), b.type == "float");
-  });
+void add_largest(const std::vector<SizeRow>& rows, size_t ranks, ToolResult& result) {
+  const auto largest =
+      std::max_element(rows.begin(), rows.end(), [](const SizeRow& a, const SizeRow& b) {
+        return std::pair(a.size.value_or(0), a.type == "float") <
+               std::pair(b.size.value_or(0), b.type == "float");
+      });
   if (largest == rows.end()) return;
   result.set("max_size", strf("{:.0f}", largest->size.value_or(0)));
   result.set("type", largest->type);
@@ -57,7 +58,7 @@ ToolResult read_table(std::string_view text, std::string_view whole) {
   // A launcher's label or another rank's log may come first on the line.
   const Pattern row(
       R"((?:^|[ \t:])(\d+[ \t]+\d+[ \t]+(?:u?int\d+|half|b?float\d*|double|f8e\w+)[ \t].*))");
-  std::vector<Row> rows;
+  std::vector<SizeRow> rows;
   for (const Match& line : row.all(text)) {
     const std::vector<std::string_view> cells = words_of(line.groups[1]);
     // Collectives that reduce nothing leave that cell blank.
@@ -78,12 +79,12 @@ ToolResult read_table(std::string_view text, std::string_view whole) {
   return result;
 }
 
-ToolResults read(std::string_view text) {
+ToolResults read_nccl_tests(std::string_view text) {
   ToolResults results;
   if (contains(text, "\"bus_bw\"")) {
     for (const Record& file : json_objects_in(text, "\"bus_bw\"")) {
       ToolResult& result = results.emplace_back(ToolResult{.benchmark = "nccl"});
-      std::vector<Row> rows;
+      std::vector<SizeRow> rows;
       for (const Record& row : file["results"].children) {
         rows.push_back(
             {row["size"].number(), row["type"].text, {}, row["out_of_place"]["bus_bw"].number()});
@@ -105,7 +106,7 @@ ToolResults read(std::string_view text) {
 }  // namespace
 
 ToolReader nccl_tests_reader() {
-  return {"nccl-tests", R"(algbw\s+busbw|"bus_bw"|^\s*# nThread \d+ nGpus)", read};
+  return {"nccl-tests", R"(algbw\s+busbw|"bus_bw"|^\s*# nThread \d+ nGpus)", read_nccl_tests};
 }
 
 }  // namespace wattmark

@@ -10,7 +10,7 @@
 namespace wattmark {
 namespace {
 
-constexpr size_t kMostGpus = 32;
+constexpr size_t kMostPolledGpus = 32;
 /// Quicker than nvidia-smi can poll even one card.
 constexpr Seconds kSameMoment{0.0025};
 /// A driver takes no longer over one card, even when it has to wake it.
@@ -46,7 +46,7 @@ double difference_at(const std::vector<double>& values, size_t lag) {
 /// The shortest cycle in which the values are far more alike than neighbours are, or 1. Neighbours
 /// must differ by `least` somewhere in a cycle.
 size_t cycle_of(const std::vector<double>& values, double least, size_t fewest_cycles) {
-  for (size_t lag = 2; lag <= kMostGpus && lag * fewest_cycles <= values.size(); ++lag) {
+  for (size_t lag = 2; lag <= kMostPolledGpus && lag * fewest_cycles <= values.size(); ++lag) {
     if (difference_at(values, 1) * static_cast<double>(lag) > 2 * least &&
         difference_at(values, lag) < difference_at(values, 1) / 4)
       return lag;
@@ -72,7 +72,8 @@ Polls find_polls(const std::vector<Seconds>& times, const std::vector<double>& n
     steps.emplace_back(std::abs((times[i] - times[i - 1]).value));
   std::vector<Seconds> sorted = steps;
   std::sort(sorted.begin(), sorted.end());
-  if (sorted.back() <= kSameMoment && times.size() <= kMostGpus) return {times.size(), kSameMoment};
+  if (sorted.back() <= kSameMoment && times.size() <= kMostPolledGpus)
+    return {times.size(), kSameMoment};
 
   // Any step that is at least three times the next shorter one may be the sleep between polls.
   for (size_t i = 1; i < sorted.size(); ++i) {
@@ -85,7 +86,8 @@ Polls find_polls(const std::vector<Seconds>& times, const std::vector<double>& n
     const bool is_steady = (bursts.rows_in_usual + bursts.usual_size - 1) * 10 >= times.size() * 9;
     const bool is_convincing =
         bursts.usual_count >= (sorted[(i - 1) / 2] <= Seconds(0.02) ? 2U : 5U);
-    if (bursts.usual_size > 1 && bursts.usual_size <= kMostGpus && is_steady && is_convincing) {
+    if (bursts.usual_size > 1 && bursts.usual_size <= kMostPolledGpus && is_steady &&
+        is_convincing) {
       return {bursts.usual_size, longest};
     }
   }

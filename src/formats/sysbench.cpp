@@ -31,7 +31,7 @@ ToolResult read_one(std::string_view text) {
   return result;
 }
 
-ToolResults read(std::string_view text) {
+ToolResults read_sysbench(std::string_view text) {
   ToolResults results;
   // Pasted output has often lost its banner.
   std::vector<std::string_view> runs =
@@ -55,7 +55,7 @@ ToolReader sysbench_reader() {
   return {
       "sysbench",
       R"(^\s*sysbench \d+\.\d+\S*\s+(\(using|multi-threaded)|^\s*(total number of events|events per second):)",
-      read};
+      read_sysbench};
 }
 
 }  // namespace wattmark

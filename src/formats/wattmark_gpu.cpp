@@ -21,7 +21,7 @@ void add_metrics(const Record& list, const std::string& gpu, ToolResult& result)
   }
 }
 
-ToolResults read(std::string_view text) {
+ToolResults read_wattmark_gpu(std::string_view text) {
   ToolResults results;
   for (const Record& file : json_objects_in(text, "\"wattmark_gpu\"")) {
     ToolResult& result = results.emplace_back(
@@ -52,7 +52,7 @@ ToolResults read(std::string_view text) {
 }  // namespace
 
 ToolReader wattmark_gpu_reader() {
-  return {"wattmark-gpu", R"("wattmark_gpu"\s*:)", read};
+  return {"wattmark-gpu", R"("wattmark_gpu"\s*:)", read_wattmark_gpu};
 }
 
 }  // namespace wattmark

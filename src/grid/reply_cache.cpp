@@ -6,15 +6,14 @@
 
 #include <cerrno>
 
+#include "grid/log.hpp"
 #include "model/error.hpp"
 #include "model/utc.hpp"
 #include "os/clock.hpp"
-#include "os/log.hpp"
 
 namespace wattmark {
 namespace {
 
-constexpr Log kLog("grid");
 constexpr Seconds kLongestKept = kDay * 30;
 
 /// 64-bit FNV-1a. The URL itself is not stored, since it may hold a password.

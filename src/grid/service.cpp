@@ -1,17 +1,15 @@
 #include "grid/service.hpp"
 
+#include "grid/log.hpp"
 #include "grid/reply_cache.hpp"
 #include "model/error.hpp"
 #include "model/utc.hpp"
 #include "os/clock.hpp"
-#include "os/log.hpp"
 #include "text/dates.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
 namespace {
-
-constexpr Log kLog("grid");
 
 /// Thirteen days of one region are a quarter of a megabyte, and of all regions four.
 constexpr size_t kLargestReply = size_t{8} << 20;

@@ -15,10 +15,10 @@
 #include "launch/brought_files.hpp"
 #include "launch/engine.hpp"
 #include "launch/init/protocol.hpp"
+#include "launch/log.hpp"
 #include "model/error.hpp"
 #include "model/utc.hpp"
 #include "os/environment.hpp"
-#include "os/log.hpp"
 #include "os/mailbox.hpp"
 #include "text/numbers.hpp"
 #include "text/words.hpp"
@@ -28,8 +28,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
-
-constexpr Log kLog("launch");
 
 void append(Words& words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());

@@ -6,15 +6,13 @@
 #include <cerrno>
 #include <csignal>
 
+#include "launch/log.hpp"
 #include "os/descriptor.hpp"
 #include "os/files.hpp"
-#include "os/log.hpp"
 #include "os/process_table.hpp"
 
 namespace wattmark {
 namespace {
-
-constexpr Log kLog("launch");
 
 std::string explain(const std::string& program, int failure) {
   if (failure != ENOENT) return describe_errno(failure);

@@ -9,7 +9,7 @@
 namespace wattmark {
 namespace {
 
-constexpr Seconds kPatience{2};
+constexpr Seconds kFollowerPatience{2};
 constexpr std::string_view kDone = "done";
 
 void end(int& pid) {
@@ -64,7 +64,7 @@ bool Followers::collect(const Exit& exit) {
 
 std::vector<Notice> Followers::finish() {
   for (const Child& child : children_) send_message(child.socket, "finish");
-  const Seconds deadline = boot_time() + kPatience;
+  const Seconds deadline = boot_time() + kFollowerPatience;
   std::vector<Notice> warnings;
   for (Child& child : children_) {
     std::string latest = "!it did not finish in time";

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "os/log.hpp"
+#include "measure/log.hpp"
 #include "os/process_table.hpp"
 #include "sensors/amdgpu.hpp"
 #include "sensors/gpu_selection.hpp"
@@ -13,8 +13,6 @@
 
 namespace wattmark {
 namespace {
-
-constexpr Log kLog("measure");
 
 /// A reading that takes longer is no longer of one moment.
 constexpr Seconds kLongestRead{1};

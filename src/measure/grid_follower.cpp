@@ -27,9 +27,9 @@ Period so_far(const RunHeader& header) {
   return {header.unix_anchor, header.unix_anchor + time_in_run(header)};
 }
 
-class Follower {
+class SlotFetcher {
  public:
-  Follower(const RunFolder& folder, const RunHeader& header, const GridAccess& access)
+  SlotFetcher(const RunFolder& folder, const RunHeader& header, const GridAccess& access)
       : header_(header), access_(access), file_(folder.grid()) {}
 
   /// Returns the time until the next.
@@ -95,7 +95,7 @@ GridFollower::GridFollower(const RunFolder& folder, const RunHeader& header,
   Ends ends = make_message_pair();
   pid_ = fork_helper("wm-grid", {ends.theirs.get()}, [&] {
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 5);
-    Follower follower(folder, header, access);
+    SlotFetcher follower(folder, header, access);
     while (!wait_until_readable(ends.theirs.get(), follower.refresh())) {
     }
     follower.finish();

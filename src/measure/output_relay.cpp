@@ -14,7 +14,7 @@ namespace {
 
 constexpr size_t kBlock = size_t{128} << 10;
 /// For the last words of a child of the workload, such as the tee in `exec > >(tee log)`.
-constexpr Seconds kGrace{0.2};
+constexpr Seconds kOutputGrace{0.2};
 /// More than a pipe can have held when the workload ended.
 constexpr size_t kMostLeftOver = size_t{1} << 20;
 
@@ -109,7 +109,7 @@ void OutputRelay::relay() {
       if (watched[i].revents != 0) move_some(i);
     }
     if (watched[2].revents != 0 && receive_message(control_.theirs))
-      deadline = boot_time() + kGrace;
+      deadline = boot_time() + kOutputGrace;
     if (watched[3].revents != 0 && status_ != nullptr) status_->take_lines();
     if (deadline && boot_time() >= *deadline) break;
   }

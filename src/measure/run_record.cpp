@@ -3,12 +3,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "os/log.hpp"
+#include "measure/log.hpp"
 
 namespace wattmark {
 namespace {
 
-constexpr Log kLog("measure");
 constexpr off_t kReserve = off_t{128} << 10;
 
 }  // namespace

@@ -7,14 +7,12 @@
 #include <cstring>
 #include <new>
 
+#include "measure/log.hpp"
 #include "model/error.hpp"
-#include "os/log.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
 namespace {
-
-constexpr Log kLog("measure");
 
 constexpr int kMostStarts = 4;
 /// A recorded firmware fault held each call for 6 s, and that sampler was worth keeping.

@@ -1,14 +1,12 @@
 #include "measure/sampler_loop.hpp"
 
+#include "measure/log.hpp"
 #include "model/error.hpp"
-#include "os/log.hpp"
 #include "os/signals.hpp"
 #include "os/waiter.hpp"
 
 namespace wattmark {
 namespace {
-
-constexpr Log kLog("measure");
 
 class SamplerLoop {
  public:

@@ -1,14 +1,9 @@
 #include "measure/signal_relay.hpp"
 
+#include "measure/log.hpp"
 #include "os/clock.hpp"
-#include "os/log.hpp"
 
 namespace wattmark {
-namespace {
-
-constexpr Log kLog("measure");
-
-}  // namespace
 
 void SignalRelay::take(Workload* workload, OutputRelay& output) {
   while (const std::optional<Signal> signal = queue_.next()) {

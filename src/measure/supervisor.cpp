@@ -9,6 +9,7 @@
 #include "formats/metric_scanner.hpp"
 #include "launch/workload.hpp"
 #include "measure/liveness.hpp"
+#include "measure/log.hpp"
 #include "measure/output_relay.hpp"
 #include "measure/results.hpp"
 #include "measure/run_record.hpp"
@@ -16,7 +17,6 @@
 #include "measure/signal_relay.hpp"
 #include "measure/trial_files.hpp"
 #include "model/error.hpp"
-#include "os/log.hpp"
 #include "os/mailbox.hpp"
 #include "os/signals.hpp"
 #include "sensors/host.hpp"
@@ -24,8 +24,6 @@
 
 namespace wattmark {
 namespace {
-
-constexpr Log kLog("measure");
 
 constexpr Seconds kCheckPeriod{10};
 /// Between SIGTERM and SIGKILL after a time-out.

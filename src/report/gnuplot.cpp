@@ -7,7 +7,7 @@ namespace {
 
 constexpr size_t kPanels = 6;
 constexpr size_t kMostLines = 16;
-constexpr size_t kMostBars = 14;
+constexpr size_t kMostPlottedBars = 14;
 constexpr size_t kMostMarks = 12;
 /// Okabe and Ito's colours, with the yellow darkened for white paper.
 constexpr std::array kColours{"#0072b2", "#d55e00", "#009e73", "#cc79a7",
@@ -59,7 +59,7 @@ std::string plot(const Panel& panel, const std::string& x_label, const char* wit
 }
 
 std::string bars_panel(const Bars& chart) {
-  const size_t count = std::min(chart.bars.size(), kMostBars);
+  const size_t count = std::min(chart.bars.size(), kMostPlottedBars);
   std::vector<std::string> ticks;
   std::string script;
   std::string whiskers;

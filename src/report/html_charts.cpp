@@ -8,7 +8,7 @@
 namespace wattmark {
 namespace {
 
-constexpr size_t kColours = 8;
+constexpr size_t kColourCount = 8;
 
 /// From zero to a round number, in about five steps.
 struct Axis {
@@ -28,7 +28,7 @@ struct Axis {
 std::string marker(size_t colour, double x, double y) {
   constexpr std::array kShapes{"m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0", "m-3.5-3.5h7v7h-7z",
                                "m0-5l4.5 8.5h-9z", "m0-5l5 5l-5 5l-5-5z", "m0 5l4.5-8.5h-9z"};
-  return strf(R"(<path class="c{}" d="M{:.1f} {:.1f}{}"/>)", colour % kColours, x, y,
+  return strf(R"(<path class="c{}" d="M{:.1f} {:.1f}{}"/>)", colour % kColourCount, x, y,
               kShapes.at(colour % kShapes.size()));
 }
 
@@ -85,7 +85,7 @@ std::string bars_html(const Bars& bars) {
         strf(R"(<span>{}</span><div class="track"><i class="bar c{}" style="width:{:.2f}%"></i>)"
              R"(<i class="one" style="left:{:.2f}%"></i>{}</div><b>{}</b>)"
              "\n",
-             as_markup(bar.label), bar.side % kColours, at(bar.ratio), at(1), whisker,
+             as_markup(bar.label), bar.side % kColourCount, at(bar.ratio), at(1), whisker,
              figures(bar.ratio));
   }
   html += R"(<span></span><div class="ticks">)";

@@ -57,17 +57,18 @@ TEST_F(Amd, AnApuInsideAMeasuredPackageIsCountedOnce) {
   EXPECT_NEAR(result.value("energy"), 11, 1);
 }
 
-struct Recorded {
+struct RecordedCard {
   const char* tree;
   double watts, limit, celsius, hotspot, hertz, busy, memory;
 };
 
 TEST_F(Amd, RecordedTreesReadCorrectly) {
   if (shared_data().empty()) GTEST_SKIP() << "no shared data";
-  for (const Recorded& card : {Recorded{"rx580", 41.045, 155, 44, 0, 798080000, 11, 536870912},
-                               {"rx6900xt", 36, 289, 56, 59, 500e6, 3, 668274688},
-                               {"rx7900xtx", 68, 290, 53, 61, 31e6, 3, 0},
-                               {"phoenix", 3.103, 0, 25, 0, 800e6, 0, 1272893440}}) {
+  for (const RecordedCard& card :
+       {RecordedCard{"rx580", 41.045, 155, 44, 0, 798080000, 11, 536870912},
+        {"rx6900xt", 36, 289, 56, 59, 500e6, 3, 668274688},
+        {"rx7900xtx", 68, 290, 53, 61, 31e6, 3, 0},
+        {"phoenix", 3.103, 0, 25, 0, 800e6, 0, 1272893440}}) {
     SCOPED_TRACE(card.tree);
     sh(strf("mkdir -p sys/class; ln -sfn '{}' sys/class/drm",
             (shared_data() / "gpu/amdgpu-sysfs" / card.tree).string()));

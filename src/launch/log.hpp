@@ -1,0 +1,10 @@
+// For this folder's source files alone.
+#pragma once
+
+#include "os/log.hpp"
+
+namespace wattmark {
+
+constexpr Log kLog("launch");
+
+}  // namespace wattmark

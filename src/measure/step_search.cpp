@@ -14,12 +14,12 @@ StepSearch::StepSearch(int gpu, bool at_start, Seconds time, Joules counter, Wat
       polled_(time) {}
 
 StepSearch::Progress StepSearch::add(Seconds time, std::optional<Joules> counter) {
-  constexpr Seconds kPatience{0.15};
+  constexpr Seconds kLongestStep{0.15};
   const Seconds between_polls = (std::exchange(polled_, time) + time) / 2;
   if (!counter || *counter < step_.after) return Progress::counter_is_still;
   if (*counter == step_.after) {
     const Seconds waited = time - (has_stepped_ ? step_.stepped_at : began_);
-    return waited > kPatience ? Progress::counter_is_still : Progress::searching;
+    return waited > kLongestStep ? Progress::counter_is_still : Progress::searching;
   }
   if (std::exchange(has_stepped_, true)) {
     step_.period = between_polls - step_.stepped_at;

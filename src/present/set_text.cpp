@@ -8,6 +8,8 @@
 namespace wattmark {
 namespace {
 
+using Kind = Table::Kind;
+
 std::string last_two_parts(const std::string& path) {
   const size_t last = path.rfind('/');
   return last == std::string::npos || last == 0 ? path : path.substr(path.rfind('/', last - 1) + 1);
@@ -21,7 +23,6 @@ bool is_of_one_host(const SetSummary& set) {
 }
 
 Table set_table(const SetSummary& set, bool with_paths) {
-  using Kind = Table::Kind;
   const bool has_one_host = is_of_one_host(set);
   // The path is what the next command needs, so it is never cut.
   Table table({{"Run", Kind::whole_text},

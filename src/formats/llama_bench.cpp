@@ -77,7 +77,7 @@ std::vector<Record> csv_rows(std::string_view text) {
     if (contains(lower_case(line), "avg_ts")) {
       separator = guess_separator(line);
       split_cells(line, separator, headings);
-      while (headings.back().empty()) headings.pop_back();
+      while (!headings.empty() && headings.back().empty()) headings.pop_back();
     } else if (!headings.empty() && line.find_first_not_of(",;\"") != std::string_view::npos) {
       split_cells(line, separator, cells);
       last_is_short = cells.size() < headings.size() && (cells.size() > 4 || line.starts_with('"'));

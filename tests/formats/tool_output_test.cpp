@@ -107,6 +107,7 @@ TEST(LlamaBench, ASpreadsheetsCsvIsReadOrRefusedButNotMisread) {
   const std::string header = "n_prompt;n_gen;avg_ns;avg_ts\n512;0;2,12E+08;";
   EXPECT_EQ(figure(one(header + "2413,341687"), "pp512"), 2413.341687);
   EXPECT_THROW(one(header + "2.413.341.687"), Error);
+  EXPECT_THROW(one("\"\" avg_ts,\n1,2\n"), Error);
 }
 
 TEST(Hpl, ARateCountsOnlyWithAResidualThatPassed) {

@@ -50,7 +50,8 @@ InfluxOutlet::InfluxOutlet(const InfluxServer& server, Patience patience)
                .largest_reply = size_t{1} << 20,
                .user = server.user,
                .password = server.password,
-               .checks_certificate = server.checks_certificate},
+               .checks_certificate = server.checks_certificate,
+               .has_secret = true},
       patience_(std::move(patience)),
       decimals_(decimals_for(server.url)) {
   if (!server.token.empty()) request_.headers.push_back("Authorization: Token " + server.token);

@@ -61,6 +61,17 @@ std::string explain(const Curl& curl, CURLcode code, const HttpRequest& request)
   }
 }
 
+bool is_plain_loopback(const std::string& url) {
+  for (const std::string_view host : {"http://127.0.0.1", "http://localhost", "http://[::1]"}) {
+    if (!url.starts_with(host)) continue;
+    const size_t end = url.find_first_not_of(":0123456789", host.size());
+    const bool has_port_only = end == host.size() || url[host.size()] == ':';
+    return url.size() == host.size() ||
+           (has_port_only && (end == std::string::npos || url[end] == '/'));
+  }
+  return false;
+}
+
 }  // namespace
 
 HttpReply http_send(const HttpRequest& request) {
@@ -95,6 +106,7 @@ HttpReply http_send(const HttpRequest& request) {
     set(CURLOPT_USERNAME, request.user.c_str());
     set(CURLOPT_PASSWORD, request.password.c_str());
   }
+  if (request.has_secret && is_plain_loopback(without_secrets(request.url))) set(CURLOPT_PROXY, "");
   if (!request.checks_certificate) {
     set(CURLOPT_SSL_VERIFYPEER, 0L);
     set(CURLOPT_SSL_VERIFYHOST, 0L);
@@ -126,15 +138,7 @@ std::string without_secrets(std::string url) {
 }
 
 bool keeps_secrets(const std::string& url) {
-  if (url.starts_with("https://")) return true;
-  for (const std::string_view host : {"http://127.0.0.1", "http://localhost", "http://[::1]"}) {
-    if (!url.starts_with(host)) continue;
-    const size_t end = url.find_first_not_of(":0123456789", host.size());
-    const bool has_port_only = end == host.size() || url[host.size()] == ':';
-    return url.size() == host.size() ||
-           (has_port_only && (end == std::string::npos || url[end] == '/'));
-  }
-  return false;
+  return url.starts_with("https://") || is_plain_loopback(url);
 }
 
 }  // namespace wattmark

@@ -19,6 +19,7 @@ struct HttpRequest {
   std::string user;          ///< For basic authentication.
   std::string password;
   bool checks_certificate = true;
+  bool has_secret = false;  ///< Then plain HTTP to loopback goes through no proxy.
 };
 
 struct HttpReply {

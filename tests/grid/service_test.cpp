@@ -188,6 +188,14 @@ TEST_F(ElectricityMaps, TheTokenIsInNoLogFolderOrProcessList) {
   }
 }
 
+TEST_F(ElectricityMaps, TheTokenForLoopbackReachesNoProxy) {
+  serve();
+  environment["http_proxy"] = address;
+  environment["WATTMARK_ELECTRICITYMAPS_URL"] = "http://127.0.0.1:1";
+  EXPECT_THAT(in_zone().text("/absent/carbon"), HasSubstr("connect"));
+  EXPECT_THAT(requests(), IsEmpty());
+}
+
 TEST(Secrets, TravelOnlyEncryptedOrOnLoopback) {
   for (const char* url :
        {"https://a.example", "http://127.0.0.1:80/x", "http://localhost", "http://[::1]/"})

@@ -62,11 +62,12 @@ std::optional<GpuStates::Span> GpuStates::span_of(GpuState state, const Reading&
   return Span{*was ? before.time : middle, *is ? after.time : middle};
 }
 
-void GpuStates::add(size_t gpu, const Reading& reading) {
+[[gnu::flatten]] void GpuStates::add(size_t gpu, const Reading& reading) {
   if (gpu >= cards_.size()) cards_.resize(gpu + 1);
   Card& card = cards_[gpu];
   if (card.latest && !cadence_.is_gap(reading.time - card.latest->time)) {
     std::array<std::optional<Span>, kGpuStateCount> spans;
+#pragma GCC unroll 8
     for (size_t state = 0; state < kGpuStateCount; ++state) {
       spans[state] = span_of(static_cast<GpuState>(state), *card.latest, reading);
     }

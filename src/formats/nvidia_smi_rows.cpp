@@ -244,7 +244,7 @@ Reading SmiRows::reading() const {
 std::string SmiRows::identity() const {
   std::string identity;
   for (const size_t column : identity_columns_) {
-    if (!is_missing(cells_[column])) identity.append(cells_[column]).append(" ");
+    if (!is_missing(cells_[column])) identity.append(cells_[column]).push_back(' ');
   }
   return identity;
 }

@@ -70,6 +70,20 @@ void skip_weekday(Cursor& text) {
   }
 }
 
+bool set_date(int year, int month, int day, Stamp& stamp) {
+  if (year < 1970 || month > 12 || day > 31) return false;
+  const std::chrono::year_month_day date{std::chrono::year(year), std::chrono::month(month),
+                                         std::chrono::day(day)};
+  const auto days = std::chrono::sys_days(date).time_since_epoch().count();
+  stamp.on_the_wall = Seconds(static_cast<double>(days) * 86400);
+  return date.ok();
+}
+
+bool add_time(int hours, int minutes, int seconds, double fraction, Stamp& stamp) {
+  stamp.on_the_wall += Seconds(hours * 3600 + minutes * 60 + seconds + fraction);
+  return hours < 24 && minutes < 60 && seconds <= 60;
+}
+
 bool read_date(Cursor& text, DateOrder order, Stamp& stamp) {
   std::array<Number, 3> parts;
   std::optional<size_t> named;
@@ -103,12 +117,7 @@ bool read_date(Cursor& text, DateOrder order, Stamp& stamp) {
     stamp.ambiguous = order == DateOrder::unknown && day != month;
     if (order == DateOrder::month_first) std::swap(day, month);
   }
-  if (year < 1970 || month > 12 || day > 31) return false;
-  const std::chrono::year_month_day date{std::chrono::year(year), std::chrono::month(month),
-                                         std::chrono::day(day)};
-  const auto days = std::chrono::sys_days(date).time_since_epoch().count();
-  stamp.on_the_wall = Seconds(static_cast<double>(days) * 86400);
-  return date.ok();
+  return set_date(year, month, day, stamp);
 }
 
 bool read_time(Cursor& text, Stamp& stamp) {
@@ -134,9 +143,8 @@ bool read_time(Cursor& text, Stamp& stamp) {
     hours = hours % 12 + (half == "pm" ? 12 : 0);
     text = ahead;
   }
-  stamp.on_the_wall += Seconds(hours * 3600 + minute.value * 60 + second.value + fraction);
-  return hours < 24 && minute.digits == 2 && minute.value < 60 && second.digits == 2 &&
-         second.value <= 60;
+  return minute.digits == 2 && second.digits == 2 &&
+         add_time(hours, minute.value, second.value, fraction, stamp);
 }
 
 bool read_offset(Cursor& text, Stamp& stamp) {
@@ -155,9 +163,27 @@ bool read_offset(Cursor& text, Stamp& stamp) {
   return text.rest.empty();
 }
 
+/// A short cut for nvidia-smi's own layout, of which one log has millions.
+std::optional<Stamp> as_nvidia_smi_writes(std::string_view text) {
+  constexpr std::string_view kLayout = "0000/00/00 00:00:00.000";
+  if (text.size() != kLayout.size()) return std::nullopt;
+  bool fits = true;
+#pragma GCC unroll 23
+  for (size_t i = 0; i < kLayout.size(); ++i)
+    fits &= kLayout[i] == '0' ? is_digit(text[i]) : text[i] == kLayout[i];
+  if (!fits) return std::nullopt;
+  const auto pair = [&](size_t at) { return (text[at] - '0') * 10 + (text[at + 1] - '0'); };
+  Stamp stamp{.has_seconds = true, .has_fraction = true};
+  if (!set_date(pair(0) * 100 + pair(2), pair(5), pair(8), stamp) ||
+      !add_time(pair(11), pair(14), pair(17), (pair(20) * 10 + (text[22] - '0')) / 1e3, stamp))
+    return std::nullopt;
+  return stamp;
+}
+
 }  // namespace
 
 std::optional<Stamp> parse_stamp(std::string_view text, DateOrder order) {
+  if (const std::optional<Stamp> stamp = as_nvidia_smi_writes(text)) return stamp;
   Cursor cursor{trim(text)};
   skip_weekday(cursor);
   Stamp stamp;

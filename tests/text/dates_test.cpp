@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <random>
+
 #include "model/error.hpp"
 #include "text/lines.hpp"
 #include "text/time_zone.hpp"
@@ -30,6 +32,22 @@ TEST(Dates, ThatCannotBeAreRefusedAndAmbiguousOnesMarked) {
     EXPECT_FALSE(parse_stamp(text)) << text;
   }
   EXPECT_TRUE(parse_stamp("03/04/2026 10:00:00").value().ambiguous);
+}
+
+TEST(Dates, AsNvidiaSmiWritesThemAreReadLikeAnyOther) {
+  std::mt19937 random(1);
+  const auto up_to = [&](int most) { return std::uniform_int_distribution(0, most)(random); };
+  for (int i = 0; i < 20000; ++i) {
+    std::string text = strf("{}/{:02}/{:02} {:02}:{:02}:{:02}.{:03}", 1965 + up_to(99), up_to(13),
+                            up_to(32), up_to(24), up_to(60), up_to(61), up_to(999));
+    if (i % 4 == 0) text[up_to(22)] = static_cast<char>(' ' + up_to(94));
+    const std::optional<Stamp> direct = parse_stamp(text);
+    const std::optional<Stamp> padded = parse_stamp(" " + text);
+    ASSERT_EQ(direct.has_value(), padded.has_value()) << text;
+    if (direct) {
+      ASSERT_EQ(direct->on_the_wall, padded->on_the_wall) << text;
+    }
+  }
 }
 
 TEST(TimeZones, FollowSummerTime) {

@@ -28,12 +28,35 @@ struct SharedSensor {
     std::optional<Watts> power_mean;
   };
   std::vector<Sample> samples;
+  std::vector<std::pair<Seconds, CounterStepped>> steps;
   std::vector<std::pair<Seconds, Seconds>> trials;
   Seconds period;
   GpuFacts gpu;
   std::vector<Zone> zones;
   int readers = 0;
   double claimed = 0;  ///< The sum of the runs' own figures.
+
+  /// A monitor that is held up between its time stamp and its read is overtaken by another, and the
+  /// counter seems to fall a little. Metering on from there would count that much twice.
+  void sort_samples() {
+    constexpr Seconds kLongestHoldUp{1};
+    constexpr Watts kMostPower{2000};
+    std::stable_sort(samples.begin(), samples.end(),
+                     [](const Sample& a, const Sample& b) { return a.time < b.time; });
+    std::map<int, CounterReading> latest;
+    for (Sample& sample : samples) {
+      if (!sample.energy) continue;
+      const CounterReading now{sample.time, *sample.energy};
+      CounterReading& before = latest.try_emplace(sample.device, now).first->second;
+      const Joules fall = before.value - now.value;
+      if (fall > Joules(0) && fall < kMostPower * kLongestHoldUp &&
+          now.time - before.time < kLongestHoldUp) {
+        sample.energy.reset();
+      } else {
+        before = now;
+      }
+    }
+  }
 
   /// The share of `claimed` that the sensor really saw.
   double real_share(bool is_cpu) {
@@ -47,11 +70,13 @@ struct SharedSensor {
         end = std::max(end, trials[i].second);
       timeline.end_trial(end, {});
     }
-    std::stable_sort(samples.begin(), samples.end(),
-                     [](const Sample& a, const Sample& b) { return a.time < b.time; });
+    sort_samples();
+    std::stable_sort(steps.begin(), steps.end(),
+                     [](const auto& a, const auto& b) { return a.first < b.first; });
     CpuMeter cpu(timeline, {period});
     GpuEnergyMeter card(timeline, {period}, gpu);
     cpu.set_zones(zones);
+    for (const auto& [time, step] : steps) card.add(time, step);
     for (const Sample& sample : samples) {
       Reading reading(sample.time, sample.device);
       reading.set(Channel::energy, sample.energy);
@@ -112,26 +137,36 @@ class Gatherer : public JournalSink {
       if (!found->zones.empty()) sensors_[std::string(kCpu)].zones = found->zones;
     } else if (const auto* cards = std::get_if<GpusFound>(&event.what)) {
       for (const GpuFacts& gpu : cards->gpus) sensors_[sensor_of(run_, gpu)].gpu = gpu;
+    } else if (const auto* step = std::get_if<CounterStepped>(&event.what)) {
+      if (SharedSensor* card = shared_gpu(step->gpu))
+        card->steps.emplace_back(time, *step).second.stepped_at += run_.boot_start;
     }
   }
   void add_gpu_reading(const Reading& reading) override {
-    for (const GpuSummary& gpu : run_.gpus) {
-      if (gpu.facts.index == reading.device) keep(sensor_of(run_, gpu.facts), reading);
-    }
+    // Runs may know one card by different indices.
+    keep(shared_gpu(reading.device), 0, reading);
   }
   void add_cpu_reading(const Reading& reading) override {
-    if (reading.device != Reading::kHost) keep(kCpu, reading);
+    if (reading.device != Reading::kHost) keep(shared(kCpu), reading.device, reading);
   }
 
   std::vector<std::pair<Seconds, Seconds>> trials;
 
  private:
-  void keep(std::string_view name, const Reading& reading) {
+  SharedSensor* shared(std::string_view name) {
     const auto sensor = sensors_.find(name);
-    if (sensor == sensors_.end() || sensor->second.readers < 2) return;
-    sensor->second.samples.push_back({run_.boot_start + reading.time, reading.device,
-                                      reading.energy(), reading.power(),
-                                      reading.get<Watts>(Channel::power_mean)});
+    return sensor != sensors_.end() && sensor->second.readers > 1 ? &sensor->second : nullptr;
+  }
+  SharedSensor* shared_gpu(int index) {
+    for (const GpuSummary& gpu : run_.gpus) {
+      if (gpu.facts.index == index) return shared(sensor_of(run_, gpu.facts));
+    }
+    return nullptr;
+  }
+  void keep(SharedSensor* sensor, int device, const Reading& reading) const {
+    if (sensor == nullptr) return;
+    sensor->samples.push_back({run_.boot_start + reading.time, device, reading.energy(),
+                               reading.power(), reading.get<Watts>(Channel::power_mean)});
   }
 
   const Summary& run_;

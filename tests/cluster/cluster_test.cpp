@@ -1,5 +1,6 @@
 // Real sshd, Ansible and Slurm, on the hosts that hosts.sh makes.
 
+#include <cmath>
 #include <csignal>
 #include <set>
 
@@ -223,9 +224,19 @@ TEST_F(RootSlurm, AJobThatSpansNodesHasOneMonitorOnEachAndOneTotal) {
   ASSERT_EQ(finished.status, 0) << finished.errors;
   EXPECT_EQ(sh("sort s/stdout.log").output, "h1\nh1\nh2\nh2\n");
   EXPECT_EQ(show("s").size("/runs"), 2U);
-  // These hosts share a kernel and their cards' UUIDs, so they have two sensors in all.
+  // These hosts share a kernel and their cards' UUIDs, so they have two sensors in all. Those are
+  // read from the first monitor's start to the last one's end.
+  double first = INFINITY;
+  double last = 0;
+  for (const std::string run : {"s/h1/srun", "s/h2/srun"}) {
+    const Result summary = show(run);
+    const Result began(sh("grep trial_started " + run + "/events.jsonl").output);
+    const double start = summary.number("/boot_start") + began.number("/time");
+    first = std::min(first, start);
+    last = std::max(last, start + summary.value("wall_time"));
+  }
   const Result total(finished.output);
-  EXPECT_NEAR(total.value("gpu_energy") / show("s/h1/srun").value("wall_time"), 400, 30);
+  EXPECT_NEAR(total.value("gpu_energy") / (last - first), 400, 30);
   EXPECT_NEAR(total.value("carbon"), total.value("energy") / 3.6e6 * 100, 1e-6);
 }
 

@@ -100,8 +100,9 @@ double Machine::joules() {
   const double elapsed = now();
   // It steps every 100 ms of the boot clock, whatever the load's phase.
   const double stepped = std::floor(boot_clock() * 10) / 10;
-  const double energy = load.idle * (stepped - loaded_ + 1) + load.extra_energy(stepped - origin_);
-  if (counter == "reset" && elapsed > 1.5) return energy;
+  // Like a real one, it reads the same in every process.
+  const double energy = load.idle * stepped + load.extra_energy(stepped - origin_);
+  if (counter == "reset" && elapsed > 1.5) return energy - load.idle * (loaded_ - 1);
   return kBefore + energy * (counter == "half" ? 0.5 : 1);
 }
 

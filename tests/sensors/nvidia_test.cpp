@@ -187,11 +187,18 @@ TEST_F(Nvml, ModulePowerCountsTheCpuOnce) {
 }
 
 TEST_F(Nvml, OverlappingRunsCountAGpuOnceInTheirSet) {
-  use_gpus("gpus=2 counter=3");
-  sh("wattmark run --out runs/a --gpus 0 -- sleep 3 & sleep 0.5; wattmark run --out runs/b -- "
-     "sleep 1; wait");
-  const double seconds = show("runs/a").value("wall_time") + show("runs/b").value("wall_time");
-  EXPECT_NEAR(show("runs").value("gpu_energy"), 100 * seconds, 1);
+  const auto excess = [&](const std::string& settings) {
+    use_gpus(settings);
+    sh(R"(rm -rf runs up done
+          wattmark run --out runs/a --gpus 0 -- sh -c 'touch up; until [ -e done ]; do sleep 0.1; done' &
+          until [ -e up ]; do sleep 0.05; done; sleep 0.5
+          wattmark run --out runs/b -- sleep 1; sleep 1; touch done; wait)");
+    const double seconds = show("runs/a").value("wall_time") + show("runs/b").value("wall_time");
+    return show("runs").value("gpu_energy") - 100 * seconds;
+  };
+  EXPECT_NEAR(excess("gpus=2 counter=3"), 0, 1);
+  // Counting the shared card twice would add 100 J.
+  EXPECT_NEAR(excess("gpus=2"), 0, 12);
 }
 
 TEST_F(Nvml, WhenOneGpuIsLostTheOthersGoOn) {

@@ -1,0 +1,82 @@
+// Two monitors of one machine, with journals made by hand.
+
+#include "analysis/set_totals.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "analysis/summarise.hpp"
+
+namespace wattmark {
+namespace {
+
+/// It reads once a second a card of 200 W, whose counter steps every 100 ms, and a package of 50 W.
+struct Watcher {
+  double begin = 0;  ///< On the machine's clock.
+  double end = 0;
+  double held_up = 0;  ///< Between the time stamp of its second reading and the read itself.
+
+  static double counter_at(double time) { return 20 * std::floor(time * 10); }
+
+  void replay(JournalSink& sink) const {
+    sink.add_event({Seconds(0), GpusFound{.gpus = {{.uuid = "GPU-a"}}}});
+    sink.add_event({Seconds(0), ZonesFound{{{.name = "package-0", .kind = Zone::Kind::package}}}});
+    sink.add_event({Seconds(0), TrialStarted{}});
+    sink.add_event({Seconds(end - begin), TrialEnded{}});
+    sink.add_event({Seconds(end - begin), RunEnded{}});
+    for (const double edge : {begin, end}) {
+      sink.add_event({Seconds(edge - begin),
+                      CounterStepped{.at_start = edge == begin,
+                                     .before = Joules(counter_at(edge)),
+                                     .after = Joules(counter_at(edge) + 20),
+                                     .stepped_at = Seconds(std::ceil(edge * 10) / 10 - begin),
+                                     .period = Seconds(0.1),
+                                     .outside = Watts(200)}});
+    }
+    for (int i = 0; i < end - begin + 1; ++i) {
+      const double stamped = std::min(begin + i, end);
+      const double read = stamped + (i == 1 ? held_up : 0);
+      Reading card(Seconds(stamped - begin), 0);
+      Reading package = card;
+      card.set(Channel::power, 200.0);
+      card.set(Channel::energy, counter_at(read));
+      package.set(Channel::energy, 50 * read);
+      sink.add_gpu_reading(card);
+      sink.add_cpu_reading(package);
+    }
+  }
+};
+
+Results totals_of(const std::vector<Watcher>& watchers) {
+  std::vector<Summary> runs;
+  for (const Watcher& watcher : watchers) {
+    Evidence evidence({});
+    watcher.replay(evidence);
+    Summary& run = runs.emplace_back(summarise(evidence, false));
+    run.path = std::to_string(runs.size() - 1);
+    run.host.boot_id = "one";
+    run.boot_start = Seconds(watcher.begin);
+  }
+  const Replay replay = [&](const Summary& run, JournalSink& sink) {
+    watchers.at(std::stoul(run.path)).replay(sink);
+    return Seconds(1);
+  };
+  return summarise_set(std::move(runs), replay).totals;
+}
+
+TEST(SetTotals, ASharedCounterIsCorrectedForItsAgeAtBothEnds) {
+  // Its first value is 90 ms old and its last 10 ms, so the plain difference is 16 J too much.
+  const Results totals = totals_of({{100.09, 102.55}, {100.45, 102.71}});
+  EXPECT_NEAR(totals["gpu_energy"]->value, 200 * 2.62, 1e-6);
+  EXPECT_NEAR(totals["cpu_energy"]->value, 50 * 2.62, 1e-6);
+}
+
+TEST(SetTotals, AReadThatWasOvertakenCountsNothingTwice) {
+  const Results totals = totals_of({{100.05, 102.55, 0.2}, {100.08, 102.75}});
+  EXPECT_NEAR(totals["gpu_energy"]->value, 200 * 2.7, 1e-6);
+  EXPECT_NEAR(totals["cpu_energy"]->value, 50 * 2.7, 1e-6);
+}
+
+}  // namespace
+}  // namespace wattmark

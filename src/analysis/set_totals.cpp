@@ -274,6 +274,11 @@ Summary only_totals_of(Summary run) {
   return run;
 }
 
+bool are_of_one_host(const std::vector<Summary>& runs) {
+  return std::all_of(runs.begin(), runs.end(),
+                     [&](const Summary& run) { return run.host.name == runs[0].host.name; });
+}
+
 SetSummary summarise_set(std::vector<Summary> runs, const Replay& replay) {
   Total energy("energy");
   Total gpu_energy("gpu_energy");

@@ -19,6 +19,8 @@ using Replay = std::function<Seconds(const Summary& run, JournalSink& sink)>;
 /// Without what neither totals nor a list need, which is most of its size.
 Summary only_totals_of(Summary run);
 
+bool are_of_one_host(const std::vector<Summary>& runs);
+
 SetSummary summarise_set(std::vector<Summary> runs, const Replay& replay);
 
 }  // namespace wattmark

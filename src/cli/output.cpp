@@ -5,6 +5,7 @@
 
 #include <cerrno>
 
+#include "analysis/set_totals.hpp"
 #include "launch/tmux.hpp"
 #include "model/error.hpp"
 #include "os/descriptor.hpp"
@@ -29,7 +30,7 @@ void print_result(const Summary& run, const Arguments& arguments) {
 
 void print_result(const SetSummary& set, const Arguments& arguments, bool as_list) {
   if (arguments.has("json")) return print(to_json(set));
-  print((!as_list && are_benchmarks(set) && is_of_one_host(set) ? bench_text : set_text)(
+  print((!as_list && are_benchmarks(set) && are_of_one_host(set.runs) ? bench_text : set_text)(
       set, Style::of(STDOUT_FILENO)));
 }
 

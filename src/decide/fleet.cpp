@@ -35,11 +35,6 @@ double median_of(const std::vector<Sample>& samples, Of of) {
   return median(std::move(values));
 }
 
-std::string some_of(std::vector<std::string> names) {
-  if (names.size() > 8) names.resize(8), names.emplace_back("...");
-  return join(names, ", ");
-}
-
 double own_value(const Sample& sample) {
   return sample.value;
 }

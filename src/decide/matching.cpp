@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "analysis/set_totals.hpp"
 #include "analysis/statistics.hpp"
 #include "model/strf.hpp"
 
@@ -128,9 +129,7 @@ std::vector<Remark> warnings_of(const std::vector<Side>& sides, bool with_noise)
       warnings.push_back({warning.code, strf("{}: {}", side.label, warning.message)});
     Named<std::string> first;
     std::map<std::string, size_t> counts;
-    const bool has_many_hosts =
-        std::any_of(side.runs.begin(), side.runs.end(),
-                    [&](const Summary& run) { return run.host.name != side.runs[0].host.name; });
+    const bool has_many_hosts = !are_of_one_host(side.runs);
     for (const Summary& run : side.runs) {
       for (const Remark& warning : run.warnings) {
         // A comparison has its intervals, and its count of crashes.

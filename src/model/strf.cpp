@@ -17,6 +17,13 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
   return joined;
 }
 
+std::string some_of(std::vector<std::string> names) {
+  constexpr size_t kMost = 12;
+  const size_t count = names.size();
+  names.resize(std::min(count, kMost));
+  return join(names, ", ") + (count > kMost ? strf(" and {} more", count - kMost) : "");
+}
+
 std::string counted(size_t count, std::string_view noun) {
   return strf("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

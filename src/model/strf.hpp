@@ -18,6 +18,9 @@ std::string strf(fmt::format_string<Args...> pattern, Args&&... arguments) {
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
+/// "a, b, c", or the first twelve "and 3 more".
+std::string some_of(std::vector<std::string> names);
+
 /// "1 trial", "3 trials".
 std::string counted(size_t count, std::string_view noun);
 

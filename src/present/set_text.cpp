@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analysis/set_totals.hpp"
 #include "model/strf.hpp"
 #include "present/quantities.hpp"
 #include "present/summary_text.hpp"
@@ -17,13 +18,8 @@ std::string last_two_parts(const std::string& path) {
 
 }  // namespace
 
-bool is_of_one_host(const SetSummary& set) {
-  return std::all_of(set.runs.begin(), set.runs.end(),
-                     [&](const Summary& run) { return run.host.name == set.runs[0].host.name; });
-}
-
 Table set_table(const SetSummary& set, bool with_paths) {
-  const bool has_one_host = is_of_one_host(set);
+  const bool has_one_host = are_of_one_host(set.runs);
   // The path is what the next command needs, so it is never cut.
   Table table({{"Run", Kind::whole_text},
                {"Name", Kind::text, 2},

@@ -38,7 +38,6 @@ Named<Table> device_tables(const Summary& run);
 std::string device_text(const Summary& run, const Style& style);
 /// Whether the table of precisions shows that metric.
 bool is_by_precision(const Summary& run, std::string_view name);
-bool is_of_one_host(const SetSummary& set);
 bool are_benchmarks(const SetSummary& set);
 /// Empty if there is no total.
 std::string total_in_words(const SetSummary& set);

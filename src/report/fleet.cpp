@@ -12,13 +12,6 @@
 namespace wattmark {
 namespace {
 
-std::string some_of(std::vector<std::string> names) {
-  constexpr size_t kMost = 12;
-  const size_t count = names.size();
-  names.resize(std::min(count, kMost));
-  return join(names, ", ") + (count > kMost ? strf(" and {} more", count - kMost) : "");
-}
-
 std::string subject_of(const Outlier& outlier) {
   return outlier.gpu            ? strf("{}'s GPU {}", outlier.host, *outlier.gpu)
          : outlier.peer.empty() ? outlier.host

@@ -113,7 +113,10 @@ void NvidiaSmiLog::note_gpu(const SmiRows& rows) {
   if (driver_.empty()) driver_ = rows.fact("driver_version");
 }
 
-size_t NvidiaSmiLog::position_of(const std::string& identity) const {
+size_t NvidiaSmiLog::position_of(const std::string& identity, size_t previous) const {
+  // GPUs nearly always take turns.
+  const size_t next = previous + 1 < identities_.size() ? previous + 1 : 0;
+  if (next < identities_.size() && identities_[next] == identity) return next;
   return std::find(identities_.begin(), identities_.end(), identity) - identities_.begin();
 }
 
@@ -122,6 +125,7 @@ void NvidiaSmiLog::survey() {
   std::vector<double> names;
   std::vector<double> watts;
   Seconds previous;
+  size_t gpu = 0;
   size_t count = 0;
   size_t backward = 0;
   size_t first_sightings_backward = 0;
@@ -146,7 +150,7 @@ void NvidiaSmiLog::survey() {
       ++unplaced_rows_;
       return;
     }
-    const size_t gpu = position_of(identity);
+    gpu = position_of(identity, gpu);
     clock_.add(time, gpu);
     if (gpu == identities_.size()) {
       if (identities_.empty()) gpus_.clear();
@@ -180,6 +184,7 @@ void NvidiaSmiLog::survey() {
 
 size_t NvidiaSmiLog::for_each_in_file_order(const Take& take) const {
   size_t skipped = 0;
+  size_t gpu = 0;
   std::vector<Reading> poll;
   const auto finish_poll = [&] {
     // In a poll of another size, nothing says whose row is missing.
@@ -202,7 +207,7 @@ size_t NvidiaSmiLog::for_each_in_file_order(const Take& take) const {
       if (!polls_.longest_step && poll.size() == polls_.gpus) finish_poll();
       return;
     }
-    const size_t gpu = position_of(rows.identity());
+    gpu = position_of(rows.identity(), gpu);
     reading.device = static_cast<int>(gpu);
     if (identities_.empty() || gpu < identities_.size()) return take(reading);
     ++skipped;

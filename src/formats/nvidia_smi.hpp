@@ -36,7 +36,7 @@ class NvidiaSmiLog {
 
   void survey();
   void note_gpu(const SmiRows& rows);
-  size_t position_of(const std::string& identity) const;
+  size_t position_of(const std::string& identity, size_t previous) const;
   void for_each_row(const std::function<void(const SmiRows&, Seconds)>& take) const;
   /// These two return how many rows were of no known GPU.
   size_t for_each_reading(const Take& take) const;

@@ -52,6 +52,12 @@ endforeach()
 wattmark_embed_folder(wattmark_bench "${PROJECT_SOURCE_DIR}/benchmarks")
 
 add_executable(wattmark cli/main.cpp)
+# Linux maps code in 64 KiB at a time, and a template's code goes where it is first met. With the
+# monitor's folders first, and aligned to that size, its processes map less that they never run.
+foreach(folder model os text sensors store measure launch grid analysis present formats)
+  target_sources(wattmark PRIVATE $<TARGET_OBJECTS:wattmark_${folder}>)
+endforeach()
+target_link_options(wattmark PRIVATE -Wl,-z,max-page-size=65536)
 target_link_libraries(wattmark PRIVATE wattmark_cli wattmark_runtime)
 set_target_properties(wattmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 add_custom_command(TARGET wattmark POST_BUILD WORKING_DIRECTORY "${PROJECT_BINARY_DIR}/bin"

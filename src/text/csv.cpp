@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <string>
 
 #include "model/error.hpp"
 #include "text/words.hpp"
@@ -23,6 +24,17 @@ size_t closing_quote(std::string_view line, size_t opening) {
     at = line.find('"', at + 2);
   }
   return at;
+}
+
+std::string outside_quotes(std::string_view line) {
+  std::string bare;
+  for (size_t opening = 0; (opening = line.find('"')) != std::string_view::npos;) {
+    const size_t closing = closing_quote(line, opening);
+    if (closing == std::string_view::npos) break;
+    bare += line.substr(0, opening);
+    line.remove_prefix(closing + 1);
+  }
+  return bare += line;
 }
 
 void add_cell(std::string_view cell, std::vector<std::string_view>& cells) {
@@ -72,21 +84,20 @@ void split_unquoted(std::string_view line, char separator, std::vector<std::stri
     const size_t closing =
         line.substr(first).starts_with('"') ? closing_quote(line, first) : std::string_view::npos;
     const bool quoted = closing != std::string_view::npos;
-    const size_t end = line.find(separator, quoted ? closing : first);
-    const std::string_view cell = quoted ? line.substr(first + 1, closing - first - 1)
-                                         : line.substr(0, end).substr(std::min(first, end));
-    add_cell(cell, cells);
+    const size_t end = line.find(separator, quoted ? closing : 0);
+    const std::string_view whole = line.substr(0, end);
+    const bool is_all_quoted = quoted && trim(whole.substr(closing + 1)).empty();
+    add_cell(is_all_quoted ? line.substr(first + 1, closing - first - 1) : whole, cells);
     if (end == std::string_view::npos) return;
     line.remove_prefix(end + 1);
   }
 }
 
 char guess_separator(std::string_view line) {
+  const std::string bare = outside_quotes(trim(line));
   // The comma comes last, because it is also a decimal mark.
-  std::vector<std::string_view> cells;
   for (const char separator : {'\t', ';', '|'}) {
-    split_cells(trim(line), separator, cells);
-    if (cells.size() > 1) return separator;
+    if (bare.find(separator) != std::string::npos) return separator;
   }
   return ',';
 }

@@ -39,6 +39,8 @@ TEST(IntensityCsv, ReadsTheSameHoweverItWasSaved) {
         "\xEF\xBB\xBFGrid, March 2024\r\n\r\nZeit;g/kWh\r\n13.03.2024 00:30;80\r\n;\r\n13.03.2024 "
         "00:00;120,5\r\n",
         "When\tCO2\n3/13/2024 12:00 AM\t120.5\n3/13/2024 12:30 AM\t80\nMean\t100.25\n",
+        "time,intensity,\"note; free\"\n2024-03-13 00:00,\"120.5\" ,\"a; b\"\n2024-03-13 "
+        "00:30,80,\n",
         "date,time,value\n13/03/24,00:00,120.5\n13/03/24,00:30,80\n",
         "time,intensity\n\"Wed, 13th March 2024 00:00\",\"120,5\"\n\"Mar 13, 2024 00:30\",80\n",
         "time,intensity\n13-Mar-2024,120.5\n13-Mar-2024 00:30,80\n",
@@ -80,6 +82,8 @@ TEST(IntensityCsv, WhatIsUnclearOrWrongNamesItsLine) {
            {"2024-03-13 00:00,1\n2024-03-13 00:30,-4", "grid.csv:4: '-4' is not an intensity"},
            {"2024-03-13 00:00,\"1,050\"\n2024-03-13 00:30,9",
             "grid.csv:3: '1,050' is not a number"},
+           {"2024-03-13 00:00,90\n2024-03-13 00:30,\"1\"50",
+            "grid.csv:4: '\"1\"50' is not a number"},
            {"2024-03-13 00:00,1\n2024-03-13 00:30,120,5", "grid.csv:4: it has more cells"},
            {"2024-03-13 00:00,1\n2024-03-13 00:00,2", "grid.csv:4: line 3 has another intensity"},
            {"2024-13-45 00:00,1\n2024-03-13 00:00,2",

@@ -39,6 +39,9 @@ if [[ -z $package ]]; then
   [[ -f $package ]] || fail 'there is no tarball. Run scripts/package, or give --package'
 fi
 [[ -f $package ]] || fail "there is no file $package"
+# A bare Rocky gets tar only further down.
+! command -v tar >/dev/null || tar --list --file "$package" --wildcards '*/bin/wattmark' &>/dev/null ||
+  fail "$package is not a whole tarball from scripts/package"
 [[ -z $expect || -f $expect ]] || fail "there is no file $expect"
 [[ -n $dry_run ]] || ((EUID == 0)) || fail 'this needs root. --dry-run shows what it would do'
 

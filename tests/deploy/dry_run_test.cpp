@@ -22,6 +22,8 @@ class RootSetup : public Sandbox {
   std::string on(const std::string& id, const std::string& version, const std::string& command) {
     write("os-release", strf("ID=\"{}\"\nVERSION_ID=\"{}\"\n", id, version));
     write("status", "");
+    write("wattmark/bin/wattmark", "");
+    sh("tar -czf package.tgz wattmark");
     environment["DPKG_ADMINDIR"] = path("");
     environment["deploy"] = source_folder() + "/deploy";
     return strf("unshare --mount sh -c 'mount --bind os-release /etc/os-release; \"$@\"' - {}",
@@ -29,7 +31,7 @@ class RootSetup : public Sandbox {
   }
   std::string dry_run(const std::string& id, const std::string& version,
                       const std::string& words = "") {
-    return on(id, version, "\"$deploy/setup.sh\" --dry-run --package status " + words);
+    return on(id, version, "\"$deploy/setup.sh\" --dry-run --package package.tgz " + words);
   }
 };
 
@@ -60,6 +62,7 @@ TEST_F(RootSetup, AnHgxBoardGetsTheBranchThatDoctorAdvisesAndAFabricManager) {
   EXPECT_THAT(sh(dry_run("debian", "12", "--driver 595 --engine docker")).output,
               AllOf(HasSubstr("pinning-595"), HasSubstr(" docker.io")));
   EXPECT_THAT(sh(dry_run("debian", "12", "--driver none")).output, Not(HasSubstr("nvidia")));
+  expect_refusal(dry_run("debian", "12", "--package os-release"), 2, "is not a whole tarball");
   expect_refusal(dry_run("arch", "1"), 2, "is not Debian");
   expect_refusal(dry_run("debian", "12", "--driver '$(touch x)'"), 2, "not '$(touch x)'");
 }
@@ -70,7 +73,7 @@ TEST_F(RootSetup, ThePlaybookMakesTheSamePlanAndPassesItsSettingsAsText) {
   const std::string playbook =
       on("rocky", "9.6",
          "ansible-playbook \"$deploy/site.yml\" -i localhost, -c local --check "
-         "--tags plan -e ansible_become=false -e wattmark_package=$PWD/status "
+         "--tags plan -e ansible_become=false -e wattmark_package=$PWD/package.tgz "
          "-e ansible_remote_tmp=$PWD/remote ");
   EXPECT_THAT(sh(playbook).output,
               AllOf(HasSubstr(R"("branch": "nvidia-driver:580-dkms")"), HasSubstr("failed=0")));

@@ -1,6 +1,7 @@
 #include "bench/catalogue.hpp"
 
 #include "model/error.hpp"
+#include "os/environment.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
@@ -72,8 +73,10 @@ std::vector<Manifest> choose(const std::vector<Manifest>& catalogue,
       std::transform(catalogue.begin(), catalogue.end(), names.begin(),
                      [](const Manifest& each) { return each.name; });
       const std::string hint = suggestion(word, names);
-      throw Error("unknown benchmark '{}'.{}", word,
-                  hint.empty() ? " See wattmark bench --list" : hint);
+      throw Error(
+          "unknown benchmark '{}'.{}{}", word, hint.empty() ? " See wattmark bench --list" : hint,
+          hint.empty() && is_installed(word) ? ". A command goes after --, with run or cluster"
+                                             : "");
     }
   }
   return chosen;

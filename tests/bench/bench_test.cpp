@@ -265,6 +265,7 @@ TEST_F(Bench, ListsAndPlansWithoutLeavingAnything) {
   expect_refusal("wattmark bench network --set server=-x", 2, "not a host name");
   expect_refusal("wattmark bench network", 2, "it needs --set server=HOST");
   expect_refusal("wattmark bench cpus", 2, "Did you mean 'cpu'?");
+  expect_refusal("wattmark cluster --slurm sleep 1", 2, "A command goes after --");
   EXPECT_EQ(sh("ls").output, "sys\n");
 }
 

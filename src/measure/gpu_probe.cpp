@@ -6,9 +6,8 @@
 
 #include "measure/log.hpp"
 #include "os/process_table.hpp"
-#include "sensors/amdgpu.hpp"
+#include "sensors/gpu_drivers.hpp"
 #include "sensors/gpu_selection.hpp"
-#include "sensors/nvidia.hpp"
 #include "store/journal_reader.hpp"
 
 namespace wattmark {
@@ -38,12 +37,7 @@ GpuProbe::GpuProbe(const ProbeContext& context, const SamplerState& state)
     : Probe(context.folder.gpu_events(), context.folder.gpu_samples(), SampleColumns::for_gpus()),
       context_(context),
       strangers_(getppid(), state.workload_pid, shares_host_pids()) {
-  if (context.plan.gpus != "none") {
-    drivers_.push_back(open_nvidia());
-    const auto& nvidia = drivers_[0]->gpus;
-    drivers_.push_back(
-        open_amdgpu(context.sysfs, nvidia.empty() ? 0 : nvidia.back()->facts.index + 1));
-  }
+  if (context.plan.gpus != "none") drivers_ = open_gpu_drivers(context.sysfs);
   choose(found_earlier(context.folder));
   for (const auto& driver : drivers_) {
     for (const Event& event : driver->news(context.clock.now())) events_.add(event);

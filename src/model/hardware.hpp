@@ -42,6 +42,10 @@ struct GpuFacts {
   std::optional<int> cores;
   std::optional<Bytes> memory;
   PowerScope power_scope = PowerScope::gpu;
+  /// Names a power sensor that covers several GPUs, such as both dies of an MI250. Each of them
+  /// reads the whole of it, and a run counts it once.
+  std::string sensor;
+  std::optional<int> sensor_gpus;  ///< How many GPUs that sensor covers, measured or not.
   std::optional<Watts> power_limit;
   std::optional<Watts> default_power_limit;
   std::optional<Hertz> max_clock;

@@ -107,4 +107,15 @@ void read_nvidia_limits(const Api& api, Device device, GpuFacts& facts) {
   read_set_clocks(api, device, facts);
 }
 
+void read_nvidia_health(const Api& api, Device device, GpuFacts& facts) {
+  unsigned count = 0;
+  unsigned pending = 0;
+  unsigned failed = 0;
+  // Ampere remaps rows, where earlier cards retire pages.
+  if (api.nvmlDeviceGetRemappedRows(device, &count, &count, &pending, &failed) != kSuccess &&
+      api.nvmlDeviceGetRetiredPagesPendingStatus(device, &pending) != kSuccess)
+    return;
+  facts.repairs = failed != 0 ? "failed" : pending != 0 ? "pending" : "";
+}
+
 }  // namespace wattmark

@@ -321,14 +321,7 @@ std::vector<int> NvidiaGpu::processes() {
 }
 
 void NvidiaGpu::check_health() {
-  unsigned count = 0;
-  unsigned pending = 0;
-  unsigned failed = 0;
-  // Ampere remaps rows, where earlier cards retire pages.
-  if (api_.nvmlDeviceGetRemappedRows(device_, &count, &count, &pending, &failed) != kSuccess &&
-      api_.nvmlDeviceGetRetiredPagesPendingStatus(device_, &pending) != kSuccess)
-    return;
-  facts.repairs = failed != 0 ? "failed" : pending != 0 ? "pending" : "";
+  read_nvidia_health(api_, device_, facts);
 }
 
 bool NvidiaGpu::is_lost() {

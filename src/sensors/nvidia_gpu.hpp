@@ -65,5 +65,6 @@ class NvidiaGpu : public Gpu {
 /// The facts that need no state. In nvidia_facts.cpp.
 void read_nvidia_identity(const nvml::Api& api, nvml::Device device, GpuFacts& facts);
 void read_nvidia_limits(const nvml::Api& api, nvml::Device device, GpuFacts& facts);
+void read_nvidia_health(const nvml::Api& api, nvml::Device device, GpuFacts& facts);
 
 }  // namespace wattmark

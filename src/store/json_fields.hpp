@@ -65,6 +65,8 @@ void fields(auto& io, GpuFacts& x) {
   io("cores", x.cores);
   io("memory", x.memory);
   io("power_scope", x.power_scope);
+  io("sensor", x.sensor, kSparse);
+  io("sensor_gpus", x.sensor_gpus);
   io("power_limit", x.power_limit);
   io("default_power_limit", x.default_power_limit);
   io("max_clock", x.max_clock);

@@ -1,5 +1,6 @@
 #include "fakes/fake_machine.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -7,6 +8,8 @@
 #include <cstdlib>
 #include <ctime>
 #include <map>
+#include <set>
+#include <string_view>
 
 namespace fake {
 namespace {
@@ -17,72 +20,119 @@ double boot_clock() {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
 }
 
-std::map<std::string, std::string> settings() {
-  const char* variable = std::getenv("FAKE_NVML");
-  const std::string text = std::string(variable != nullptr ? variable : "") + ' ';
-  std::map<std::string, std::string> found;
-  for (size_t at = 0; at < text.size(); at = text.find(' ', at) + 1) {
-    const std::string word = text.substr(at, text.find(' ', at) - at);
-    if (!word.empty()) found[word.substr(0, word.find('='))] = word.substr(word.find('=') + 1);
+class Settings {
+ public:
+  Settings() {
+    const char* variable = std::getenv("FAKE_NVML");
+    const std::string text = std::string(variable != nullptr ? variable : "") + ' ';
+    for (size_t at = 0; at < text.size(); at = text.find(' ', at) + 1) {
+      const std::string word = text.substr(at, text.find(' ', at) - at);
+      if (!word.empty()) given_[word.substr(0, word.find('='))] = word.substr(word.find('=') + 1);
+    }
   }
-  return found;
+
+  template <class T>
+  void take(const std::string& key, T& value) {
+    const auto entry = given_.find(key);
+    if (entry == given_.end()) return;
+    taken_.insert(key);
+    if constexpr (std::is_same_v<T, std::string>) {
+      value = entry->second;
+    } else {
+      value = static_cast<T>(std::strtod(entry->second.c_str(), nullptr));
+    }
+  }
+
+  bool are_all_taken() const { return taken_.size() == given_.size(); }
+
+ private:
+  std::map<std::string, std::string> given_;
+  std::set<std::string> taken_;
+};
+
+Model model_named(const std::string& name) {
+  if (name == "v100") return {"Tesla V100-SXM2-32GB", 7, 0, 5120, 1530, 300, false, 0};
+  if (name == "a100") return {"NVIDIA A100-SXM4-40GB", 8, 0, 6912, 1410, 400, false, 0};
+  return {"NVIDIA H100 80GB HBM3", 9, 0, 16896, 1980, 700, true, 1};
+}
+
+Card make_card(Settings& settings, unsigned index) {
+  const auto take = [&](const std::string& key, auto& value) {
+    settings.take(key, value);
+    settings.take(std::to_string(index) + '.' + key, value);
+  };
+  Card card;
+  std::string model = "h100";
+  take("model", model);
+  card.model = model_named(model);
+  take("lag", card.model.lag);
+  take("instant_lag", card.instant_lag);
+
+  Load& load = card.sensor.load;
+  take("watts", load.idle);
+  load.busy = load.idle;
+  take("busy", load.busy);
+  take("between", load.between);
+  take("on", load.on);
+  take("off", load.off);
+  take("length", load.length);
+  take("step", card.sensor.step);
+  card.sensor.phase = 0.037 * index;
+  take("loss_ms", card.sensor.loss);
+  card.sensor.loss /= 1000;
+  take("counter", card.counter);
+  card.counter_error = static_cast<int>(std::strtol(card.counter.c_str(), nullptr, 10));
+  take("power", card.power);
+  take("wild_at", card.wild_at);
+
+  take("heat_at", card.heat_at);
+  take("cap_at", card.cap_at);
+  take("ecc_at", card.ecc_at);
+  take("set_clock", card.set_clock);
+  take("wide_pcie", card.wide_pcie);
+  take("width", card.width);
+  take("limit", card.limit);
+  take("repairs", card.repairs);
+  return card;
 }
 
 }  // namespace
 
 Machine::Machine() : loaded_(boot_clock()), origin_(loaded_) {
-  std::map<std::string, std::string> given = settings();
-  const auto take = [&]<class T>(const char* key, T& value) {
-    const auto entry = given.extract(key);
-    if (entry.empty()) return;
-    if constexpr (std::is_same_v<T, std::string>) {
-      value = entry.mapped();
-    } else {
-      value = static_cast<T>(std::strtod(entry.mapped().c_str(), nullptr));
-    }
-  };
-  std::string name = "h100";
+  Settings settings;
+  unsigned gpus = 1;
   std::string xid_list;
-  take("model", name);
-  take("driver", driver);
-  take("gpus", gpus);
-  take("watts", load.idle);
-  load.busy = load.idle;
-  take("busy", load.busy);
-  take("on", load.on);
-  take("off", load.off);
-  take("length", load.length);
-  take("clock", clock_);
-  take("counter", counter);
-  take("power", power);
-  take("start", at_start);
-  take("hang_at", hang_at);
-  take("hang_for", hang_for);
-  take("crash_at", crash_at);
-  take("lose_at", lose_at);
-  take("lose", lose);
-  take("heat_at", heat_at);
-  take("cap_at", cap_at);
-  take("ecc_at", ecc_at);
-  take("mig", mig);
-  take("forbid", forbid);
-  take("set_clock", set_clock);
-  take("wide_pcie", wide_pcie);
-  take("xids", xid_list);
-  take("pids", pids);
-  take("width", width);
-  take("limit", limit);
-  take("repairs", repairs);
+  std::string log;
+  std::string recording;
+  settings.take("driver", driver);
+  settings.take("gpus", gpus);
+  settings.take("clock", clock_);
+  settings.take("call_ms", call_ms);
+  settings.take("counter_ms", counter_ms);
+  settings.take("module_gpus", module_gpus);
+  settings.take("module_rest", module_rest);
+  settings.take("start", at_start);
+  settings.take("hang_at", hang_at);
+  settings.take("hang_for", hang_for);
+  settings.take("crash_at", crash_at);
+  settings.take("lose_at", lose_at);
+  settings.take("lose", lose);
+  settings.take("spare", spare);
+  settings.take("mig", mig);
+  settings.take("forbid", forbid);
+  settings.take("xids", xid_list);
+  settings.take("pids", pids);
+  settings.take("log", log);
+  settings.take("replay", recording);
+  for (unsigned index = 0; index < gpus; ++index) cards.push_back(make_card(settings, index));
   // A misspelt key would leave a test testing nothing.
-  if (!given.empty()) std::abort();
+  if (!settings.are_all_taken()) std::abort();
 
-  counter_error = static_cast<int>(std::strtol(counter.c_str(), nullptr, 10));
   for (char* rest = xid_list.data(); *rest != '\0'; rest += *rest == ',' ? 1 : 0) {
     xids.push_back(static_cast<unsigned>(std::strtoul(rest, &rest, 10)));
   }
-  model = name == "v100"   ? Model{"Tesla V100-SXM2-32GB", 7, 0, 5120, 1530, 300, false}
-          : name == "a100" ? Model{"NVIDIA A100-SXM4-40GB", 8, 0, 6912, 1410, 400, false}
-                           : Model{"NVIDIA H100 80GB HBM3", 9, 0, 16896, 1980, 700, true};
+  if (!log.empty()) log_ = open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+  if (!recording.empty()) replay.emplace(recording);
   if (!clock_.empty()) origin_ = 1e12;
 }
 
@@ -94,21 +144,50 @@ double Machine::now() {
   return boot_clock() - origin_;
 }
 
-double Machine::joules() {
-  constexpr double kBefore = 5e6;
-  if (counter == "still") return kBefore;
-  const double elapsed = now();
-  // It steps every 100 ms of the boot clock, whatever the load's phase.
-  const double stepped = std::floor(boot_clock() * 10) / 10;
-  // Like a real one, it reads the same in every process.
-  const double energy = load.idle * stepped + load.extra_energy(stepped - origin_);
-  if (counter == "reset" && elapsed > 1.5) return energy - load.idle * (loaded_ - 1);
-  return kBefore + energy * (counter == "half" ? 0.5 : 1);
+void Machine::enter(const char* function, int card) {
+  if (log_ >= 0) dprintf(log_, "%.6f %s %d\n", boot_clock(), function, card);
+  const bool is_counter = std::string_view(function) == "nvmlDeviceGetTotalEnergyConsumption";
+  double seconds = (is_counter ? counter_ms : call_ms) / 1000;
+  if (replay) {
+    const Recording::Call* recorded = replay->at(function, now());
+    seconds = recorded != nullptr ? recorded->duration : 0;
+  }
+  if (seconds > 0) usleep(static_cast<useconds_t>(seconds * 1e6));
 }
 
 void Machine::misbehave() {
   if (is_past(crash_at)) raise(SIGSEGV);
   while (is_past(hang_at) && now() < hang_at + hang_for) usleep(10000);
+}
+
+// Sensors run on the boot clock, so that a counter reads the same in every process.
+double Machine::sensor_time(Card& card) {
+  const double elapsed = now();
+  card.sensor.load_begins = origin_;
+  return clock_.empty() ? origin_ + elapsed : boot_clock();
+}
+
+double Machine::joules(Card& card) {
+  constexpr double kBefore = 5e6;
+  if (card.counter == "still") return kBefore;
+  const double time = sensor_time(card);
+  const double energy = card.sensor.counter(time);
+  if (card.counter == "reset" && now() > 1.5) return energy - card.sensor.load.idle * (loaded_ - 1);
+  if (card.counter == "module")
+    return kBefore + energy * module_gpus + module_rest * card.sensor.last_step(time);
+  return kBefore + energy * (card.counter == "half" ? 0.5 : 1);
+}
+
+double Machine::watts(Card& card, double window) {
+  return card.sensor.watts(sensor_time(card), window);
+}
+
+double Machine::module_watts(Card& card, double window) {
+  return watts(card, window) * module_gpus + module_rest;
+}
+
+void Machine::disturb(Card& card) {
+  if (card.sensor.loss > 0) card.sensor.disturb(sensor_time(card));
 }
 
 Machine& machine() {

@@ -9,6 +9,8 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
+#include <source_location>
 #include <utility>
 
 #include "fakes/fake_machine.hpp"
@@ -28,44 +30,80 @@ nvmlDevice_st slice;
 size_t xids_sent = 0;
 nvmlDevice_t registered = nullptr;
 
-bool is_lost(nvmlDevice_t device) {
+using Caller = std::source_location;
+
+fake::Card& card(nvmlDevice_t device) {
+  return machine().cards.at(device->index);
+}
+
+/// Begins a call. Only calls about a card's state can hang, crash or find it lost.
+void enter(nvmlDevice_t device = nullptr, Caller caller = Caller::current()) {
+  const std::string signature = caller.function_name();
+  const size_t begin = signature.find(' ') + 1;
+  machine().enter(signature.substr(begin, signature.find('(') - begin).c_str(),
+                  device != nullptr ? static_cast<int>(device->index) : -1);
+}
+
+bool is_lost(nvmlDevice_t device, Caller caller = Caller::current()) {
+  enter(device, caller);
   machine().misbehave();
-  return device->index == machine().lose && machine().is_past(machine().lose_at);
+  const std::string& spare = machine().spare;
+  return device->index == machine().lose && machine().is_past(machine().lose_at) &&
+         (spare.empty() || std::strstr(caller.function_name(), spare.c_str()) == nullptr);
 }
 
 template <class Target, class Value>
-nvmlReturn_t answer(nvmlDevice_t device, Target* target, Value value) {
-  if (is_lost(device)) return NVML_ERROR_GPU_IS_LOST;
+nvmlReturn_t answer(nvmlDevice_t device, Target* target, Value value,
+                    Caller caller = Caller::current()) {
+  if (is_lost(device, caller)) return NVML_ERROR_GPU_IS_LOST;
   *target = static_cast<Target>(value);
   return NVML_SUCCESS;
 }
 
-bool is_busy() {
-  return machine().load.is_busy(machine().now());
+nvmlReturn_t unsupported(nvmlDevice_t device, Caller caller = Caller::current()) {
+  return is_lost(device, caller) ? NVML_ERROR_GPU_IS_LOST : NVML_ERROR_NOT_SUPPORTED;
 }
 
-double milliwatts() {
-  return machine().load.power(machine().now()) * 1000;
+bool is_busy(nvmlDevice_t device) {
+  return card(device).sensor.load.is_busy(machine().now());
+}
+
+std::optional<double> recorded(const std::string& call) {
+  const fake::Recording::Call* found = machine().replay->at(call, machine().now());
+  return found != nullptr ? found->value : std::nullopt;
+}
+
+/// `call` is as a recording names it.
+std::optional<double> milliwatts(nvmlDevice_t device, const std::string& call, bool of_module) {
+  fake::Card& it = card(device);
+  if (it.power != "both" && it.power != (of_module ? "module" : "gpu")) return std::nullopt;
+  if (machine().replay) return recorded(call);
+  if (machine().is_past(it.wild_at) && !std::exchange(it.has_given_wild_power, true)) return 593e3;
+  if (call == "field186") machine().disturb(it);
+  const double window = call == "field186" ? it.instant_lag : it.model.lag;
+  return 1000 * (of_module ? machine().module_watts(it, window) : machine().watts(it, window));
 }
 
 double nanoseconds_since(double time) {
   return 7e9 + (machine().is_past(time) ? (machine().now() - time) * 1e9 : 0);
 }
 
-nvmlReturn_t reasons(nvmlDevice_t device, unsigned long long* bits) {
-  return answer(
-      device, bits,
-      (machine().is_past(machine().heat_at) ? nvmlClocksEventReasonSwThermalSlowdown : 0) |
-          (machine().is_past(machine().cap_at) ? nvmlClocksEventReasonSwPowerCap : 0));
+unsigned long long reasons(nvmlDevice_t device) {
+  return (machine().is_past(card(device).heat_at) ? nvmlClocksEventReasonSwThermalSlowdown : 0) |
+         (machine().is_past(card(device).cap_at) ? nvmlClocksEventReasonSwPowerCap : 0);
 }
 
-unsigned degrees() {
-  return machine().is_past(machine().heat_at) ? 88 : 55;
+unsigned degrees(nvmlDevice_t device) {
+  return machine().is_past(card(device).heat_at) ? 88 : 55;
+}
+
+unsigned max_megahertz(nvmlDevice_t device, nvmlClockType_t type) {
+  return type == NVML_CLOCK_MEM ? 2619 : card(device).model.clock_mhz;
 }
 
 constexpr unsigned long long kGibibyte = 1ULL << 30;
 
-nvmlReturn_t fill(nvmlFieldValue_t& field) {
+nvmlReturn_t fill([[maybe_unused]] nvmlDevice_t device, nvmlFieldValue_t& field) {
   const auto set = [&](double value, nvmlValueType_t type = NVML_VALUE_TYPE_UNSIGNED_LONG_LONG) {
     field.valueType = type;
     // The rest of the union is rubbish, as it may be from the real driver.
@@ -79,17 +117,22 @@ nvmlReturn_t fill(nvmlFieldValue_t& field) {
 #ifndef OLD_DRIVER
   const double seconds = std::max(machine().now(), 0.0);
   switch (field.fieldId) {
-    case NVML_FI_DEV_POWER_INSTANT:
-      if (machine().power != (field.scopeId == NVML_POWER_SCOPE_MODULE ? "module" : "gpu")) break;
-      return set(milliwatts(), NVML_VALUE_TYPE_UNSIGNED_INT);
-    case NVML_FI_DEV_PERF_POLICY_POWER: return set(nanoseconds_since(machine().cap_at));
+    case NVML_FI_DEV_POWER_AVERAGE:
+    case NVML_FI_DEV_POWER_INSTANT: {
+      const std::optional<double> value =
+          milliwatts(device, "field" + std::to_string(field.fieldId),
+                     field.scopeId == NVML_POWER_SCOPE_MODULE);
+      if (!value) break;
+      return set(std::round(*value), NVML_VALUE_TYPE_UNSIGNED_INT);
+    }
+    case NVML_FI_DEV_PERF_POLICY_POWER: return set(nanoseconds_since(card(device).cap_at));
     case NVML_FI_DEV_CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN:
-      return set(nanoseconds_since(machine().heat_at));
+      return set(nanoseconds_since(card(device).heat_at));
     case NVML_FI_DEV_CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN:
     case NVML_FI_DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN: return set(0);
     case NVML_FI_DEV_PCIE_COUNT_TX_BYTES:
     case NVML_FI_DEV_PCIE_COUNT_RX_BYTES:
-      if (machine().wide_pcie) return set(1e12 + 8e9 * seconds);
+      if (card(device).wide_pcie) return set(1e12 + 8e9 * seconds);
       return set(std::fmod(8e9 * seconds, 0x1p32));
     default: break;
   }
@@ -102,6 +145,7 @@ nvmlReturn_t fill(nvmlFieldValue_t& field) {
 extern "C" {
 
 nvmlReturn_t nvmlInit_v2() {
+  enter();
   const std::string& how = machine().at_start;
   if (how == "crash") raise(SIGSEGV);
   if (how == "slow") sleep(4);
@@ -110,40 +154,55 @@ nvmlReturn_t nvmlInit_v2() {
 }
 
 nvmlReturn_t nvmlSystemGetDriverVersion(char* version, unsigned length) {
+  enter();
   std::snprintf(version, length, "%s", machine().driver.c_str());
   return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceGetCount_v2(unsigned* deviceCount) {
-  *deviceCount = machine().gpus;
+  enter();
+  *deviceCount = static_cast<unsigned>(machine().cards.size());
   return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t* device) {
+  enter();
   if (static_cast<int>(index) == machine().forbid) return NVML_ERROR_NO_PERMISSION;
+  if (index == machine().lose && machine().spare != "Handle" &&
+      machine().is_past(machine().lose_at))
+    return NVML_ERROR_GPU_IS_LOST;
   *device = &(cards.at(index) = {index, false});
   return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char* uuid, unsigned length) {
+  enter(device);
   std::snprintf(uuid, length, "%s-8932f93%u-0000-4000-8000-00000000000%u",
                 device->is_slice ? "MIG" : "GPU", device->index, device->index);
   return NVML_SUCCESS;
 }
 
-nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t, char* name, unsigned length) {
-  std::snprintf(name, length, "%s", machine().model.name);
+nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t device, char* name, unsigned length) {
+  enter(device);
+  std::snprintf(name, length, "%s", card(device).model.name.c_str());
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetSerial(nvmlDevice_t device, char* serial, unsigned length) {
+  enter(device);
+  std::snprintf(serial, length, "16500000000%02u", device->index / machine().module_gpus);
   return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t device, nvmlPciInfo_t* pci) {
+  enter(device);
   std::snprintf(pci->busId, sizeof pci->busId, "00000000:%02X:00.0", device->index + 1);
   return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceGetCudaComputeCapability(nvmlDevice_t device, int* major, int* minor) {
-  *major = machine().model.major;
-  return answer(device, minor, machine().model.minor);
+  *major = card(device).model.major;
+  return answer(device, minor, card(device).model.minor);
 }
 
 nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, unsigned* currentMode,
@@ -158,6 +217,7 @@ nvmlReturn_t nvmlDeviceGetMaxMigDeviceCount(nvmlDevice_t device, unsigned* count
 
 nvmlReturn_t nvmlDeviceGetMigDeviceHandleByIndex(nvmlDevice_t device, unsigned index,
                                                  nvmlDevice_t* migDevice) {
+  enter(device);
   if (index != 2) return NVML_ERROR_NOT_FOUND;
   *migDevice = &(slice = {device->index, true});
   return NVML_SUCCESS;
@@ -165,34 +225,48 @@ nvmlReturn_t nvmlDeviceGetMigDeviceHandleByIndex(nvmlDevice_t device, unsigned i
 
 nvmlReturn_t nvmlDeviceGetTotalEnergyConsumption(nvmlDevice_t device, unsigned long long* energy) {
   if (is_lost(device)) return NVML_ERROR_GPU_IS_LOST;
-  if (machine().counter_error != 0) return static_cast<nvmlReturn_t>(machine().counter_error);
-  return answer(device, energy, machine().joules() * 1000);
+  fake::Card& it = card(device);
+  if (it.counter_error != 0) return static_cast<nvmlReturn_t>(it.counter_error);
+  const std::optional<double> millijoules =
+      machine().replay ? recorded(__func__) : machine().joules(it) * 1000;
+  if (!millijoules) return NVML_ERROR_NOT_SUPPORTED;
+  *energy = static_cast<unsigned long long>(*millijoules);
+  machine().disturb(it);
+  return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t device, unsigned* power) {
-  return machine().power == "gpu" ? answer(device, power, milliwatts()) : NVML_ERROR_NOT_SUPPORTED;
+  if (is_lost(device)) return NVML_ERROR_GPU_IS_LOST;
+  const std::optional<double> value = milliwatts(device, __func__, false);
+  if (!value) return NVML_ERROR_NOT_SUPPORTED;
+  *power = static_cast<unsigned>(std::lround(*value));
+  return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t device, unsigned* limit) {
-  return answer(device, limit,
-                (machine().limit != 0 ? machine().limit : machine().model.limit_watts) * 1000);
+  return answer(
+      device, limit,
+      (card(device).limit != 0 ? card(device).limit : card(device).model.limit_watts) * 1000);
 }
 
 nvmlReturn_t nvmlDeviceGetPowerManagementDefaultLimit(nvmlDevice_t device, unsigned* defaultLimit) {
-  return answer(device, defaultLimit, machine().model.limit_watts * 1000);
+  return answer(device, defaultLimit, card(device).model.limit_watts * 1000);
 }
 
 nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int valuesCount,
                                       nvmlFieldValue_t* values) {
   if (is_lost(device)) return NVML_ERROR_GPU_IS_LOST;
-  for (int i = 0; i < valuesCount; ++i) values[i].nvmlReturn = fill(values[i]);
+  for (int i = 0; i < valuesCount; ++i) values[i].nvmlReturn = fill(device, values[i]);
   return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_t* utilization) {
-  if (static_cast<int>(device->index) == machine().mig) return NVML_ERROR_NOT_SUPPORTED;
+  if (static_cast<int>(device->index) == machine().mig) return unsupported(device);
+  if (machine().is_past(card(device).wild_at) &&
+      !std::exchange(card(device).has_given_wild_use, true))
+    return answer(device, utilization, nvmlUtilization_t{2619, ~0U});
   return answer(device, utilization,
-                is_busy() ? nvmlUtilization_t{90, 40} : nvmlUtilization_t{0, 0});
+                is_busy(device) ? nvmlUtilization_t{90, 40} : nvmlUtilization_t{0, 0});
 }
 
 nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t* memory) {
@@ -204,19 +278,19 @@ nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t device, nvmlClockType_t type, u
 }
 
 nvmlReturn_t nvmlDeviceGetMaxClockInfo(nvmlDevice_t device, nvmlClockType_t type, unsigned* clock) {
-  return answer(device, clock, type == NVML_CLOCK_MEM ? 2619 : machine().model.clock_mhz);
+  return answer(device, clock, max_megahertz(device, type));
 }
 
 nvmlReturn_t nvmlDeviceGetDefaultApplicationsClock(nvmlDevice_t device, nvmlClockType_t clockType,
                                                    unsigned* clockMHz) {
-  return nvmlDeviceGetMaxClockInfo(device, clockType, clockMHz);
+  return answer(device, clockMHz, max_megahertz(device, clockType));
 }
 
 nvmlReturn_t nvmlDeviceGetApplicationsClock(nvmlDevice_t device, nvmlClockType_t clockType,
                                             unsigned* clockMHz) {
-  if (clockType != NVML_CLOCK_MEM && machine().set_clock != 0)
-    return answer(device, clockMHz, machine().set_clock);
-  return nvmlDeviceGetMaxClockInfo(device, clockType, clockMHz);
+  if (clockType != NVML_CLOCK_MEM && card(device).set_clock != 0)
+    return answer(device, clockMHz, card(device).set_clock);
+  return answer(device, clockMHz, max_megahertz(device, clockType));
 }
 
 nvmlReturn_t nvmlDeviceGetTemperatureThreshold(nvmlDevice_t device,
@@ -230,7 +304,7 @@ nvmlReturn_t nvmlDeviceGetFanSpeed(nvmlDevice_t device, unsigned* speed) {
 }
 
 nvmlReturn_t nvmlDeviceGetCurrPcieLinkGeneration(nvmlDevice_t device, unsigned* currLinkGen) {
-  return answer(device, currLinkGen, is_busy() ? 4 : 1);
+  return answer(device, currLinkGen, is_busy(device) ? 4 : 1);
 }
 
 nvmlReturn_t nvmlDeviceGetMaxPcieLinkWidth(nvmlDevice_t device, unsigned* maxLinkWidth) {
@@ -238,21 +312,21 @@ nvmlReturn_t nvmlDeviceGetMaxPcieLinkWidth(nvmlDevice_t device, unsigned* maxLin
 }
 
 nvmlReturn_t nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t device, unsigned* currLinkWidth) {
-  return answer(device, currLinkWidth, machine().width);
+  return answer(device, currLinkWidth, card(device).width);
 }
 
 nvmlReturn_t nvmlDeviceGetRemappedRows(nvmlDevice_t device, unsigned* corrRows, unsigned* uncRows,
                                        unsigned* isPending, unsigned* failureOccurred) {
-  if (machine().model.major < 8) return NVML_ERROR_NOT_SUPPORTED;
+  if (card(device).model.major < 8) return unsupported(device);
   *corrRows = *uncRows = 0;
-  *failureOccurred = machine().repairs / 2;
-  return answer(device, isPending, machine().repairs % 2);
+  *failureOccurred = card(device).repairs / 2;
+  return answer(device, isPending, card(device).repairs % 2);
 }
 
 nvmlReturn_t nvmlDeviceGetRetiredPagesPendingStatus(nvmlDevice_t device,
                                                     nvmlEnableState_t* isPending) {
   return answer(device, isPending,
-                machine().repairs == 1 ? NVML_FEATURE_ENABLED : NVML_FEATURE_DISABLED);
+                card(device).repairs == 1 ? NVML_FEATURE_ENABLED : NVML_FEATURE_DISABLED);
 }
 
 nvmlReturn_t nvmlDeviceGetPcieThroughput(nvmlDevice_t device, nvmlPcieUtilCounter_t counter,
@@ -264,11 +338,12 @@ nvmlReturn_t nvmlDeviceGetPcieThroughput(nvmlDevice_t device, nvmlPcieUtilCounte
 nvmlReturn_t nvmlDeviceGetTotalEccErrors(nvmlDevice_t device, nvmlMemoryErrorType_t errorType,
                                          nvmlEccCounterType_t, unsigned long long* eccCounts) {
   const int new_errors = errorType == NVML_MEMORY_ERROR_TYPE_CORRECTED ? 3 : 1;
-  return answer(device, eccCounts, 40 + (machine().is_past(machine().ecc_at) ? new_errors : 0));
+  return answer(device, eccCounts, 40 + (machine().is_past(card(device).ecc_at) ? new_errors : 0));
 }
 
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t device, unsigned* infoCount,
                                                      nvmlProcessInfo_v2_t* infos) {
+  if (is_lost(device)) return NVML_ERROR_GPU_IS_LOST;
   const unsigned room = std::exchange(*infoCount, 0);
   FILE* file = machine().pids.empty() || device->index != 0
                    ? nullptr
@@ -284,6 +359,7 @@ nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t device, unsign
 }
 
 nvmlReturn_t nvmlEventSetCreate(nvmlEventSet_t* set) {
+  enter();
   *set = reinterpret_cast<nvmlEventSet_t>(&xids_sent);
   return NVML_SUCCESS;
 }
@@ -294,12 +370,14 @@ nvmlReturn_t nvmlDeviceGetSupportedEventTypes(nvmlDevice_t device, unsigned long
 
 nvmlReturn_t nvmlDeviceRegisterEvents(nvmlDevice_t device, unsigned long long eventTypes,
                                       nvmlEventSet_t) {
+  enter(device);
   if (eventTypes != nvmlEventTypeXidCriticalError) return NVML_ERROR_NOT_SUPPORTED;
   registered = device;
   return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlEventSetWait_v2(nvmlEventSet_t, nvmlEventData_t* data, unsigned) {
+  enter();
   if (registered == nullptr || xids_sent == machine().xids.size() ||
       !machine().is_past(0.5 * static_cast<double>(xids_sent + 1))) {
     return NVML_ERROR_TIMEOUT;
@@ -312,18 +390,18 @@ nvmlReturn_t nvmlEventSetWait_v2(nvmlEventSet_t, nvmlEventData_t* data, unsigned
 
 nvmlReturn_t nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t device,
                                                        unsigned long long* clocksThrottleReasons) {
-  return reasons(device, clocksThrottleReasons);
+  return answer(device, clocksThrottleReasons, reasons(device));
 }
 
 nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, nvmlTemperatureSensors_t,
                                       unsigned* temp) {
-  return answer(device, temp, degrees());
+  return answer(device, temp, degrees(device));
 }
 
 nvmlReturn_t nvmlDeviceGetViolationStatus(nvmlDevice_t device, nvmlPerfPolicyType_t perfPolicyType,
                                           nvmlViolationTime_t* violTime) {
   const double since =
-      perfPolicyType == NVML_PERF_POLICY_POWER ? machine().cap_at : machine().heat_at;
+      perfPolicyType == NVML_PERF_POLICY_POWER ? card(device).cap_at : card(device).heat_at;
   return answer(device, &violTime->violationTime, nanoseconds_since(since));
 }
 
@@ -331,19 +409,19 @@ nvmlReturn_t nvmlDeviceGetViolationStatus(nvmlDevice_t device, nvmlPerfPolicyTyp
 
 nvmlReturn_t nvmlDeviceGetCurrentClocksEventReasons(nvmlDevice_t device,
                                                     unsigned long long* clocksEventReasons) {
-  return reasons(device, clocksEventReasons);
+  return answer(device, clocksEventReasons, reasons(device));
 }
 
 nvmlReturn_t nvmlDeviceGetTemperatureV(nvmlDevice_t device, nvmlTemperature_t* temperature) {
   if (temperature->version != nvmlTemperature_v1) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
-  return answer(device, &temperature->temperature, degrees());
+  return answer(device, &temperature->temperature, degrees(device));
 }
 
 nvmlReturn_t nvmlDeviceGetMarginTemperature(nvmlDevice_t device,
                                             nvmlMarginTemperature_t* marginTempInfo) {
   if (marginTempInfo->version != nvmlMarginTemperature_v1)
     return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
-  return answer(device, &marginTempInfo->marginTemperature, 85 - static_cast<int>(degrees()));
+  return answer(device, &marginTempInfo->marginTemperature, 85 - static_cast<int>(degrees(device)));
 }
 
 nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t* memory) {
@@ -354,7 +432,7 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t* me
 }
 
 nvmlReturn_t nvmlDeviceGetNumGpuCores(nvmlDevice_t device, unsigned* numCores) {
-  return answer(device, numCores, machine().model.cores);
+  return answer(device, numCores, card(device).model.cores);
 }
 
 // Driver 535.54 fills 32-byte records here, so a caller that expects 24 bytes reads wrong PIDs.
@@ -364,12 +442,13 @@ nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t, unsigned*, nv
 
 nvmlReturn_t nvmlGpmQueryDeviceSupport(nvmlDevice_t device, nvmlGpmSupport_t* gpmSupport) {
   if (gpmSupport->version != NVML_GPM_SUPPORT_VERSION) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
-  return answer(device, &gpmSupport->isSupportedDevice, machine().model.has_gpm);
+  return answer(device, &gpmSupport->isSupportedDevice, card(device).model.has_gpm);
 }
 
 nvmlReturn_t nvmlGpmSampleAlloc(nvmlGpmSample_t* gpmSample) {
   static std::array<double, 128> times;
   static size_t used = 0;
+  enter();
   *gpmSample = reinterpret_cast<nvmlGpmSample_t>(&times.at(used++));
   return NVML_SUCCESS;
 }
@@ -379,6 +458,7 @@ nvmlReturn_t nvmlGpmSampleGet(nvmlDevice_t device, nvmlGpmSample_t gpmSample) {
 }
 
 nvmlReturn_t nvmlGpmMetricsGet(nvmlGpmMetricsGet_t* metricsGet) {
+  enter();
   if (metricsGet->version != NVML_GPM_METRICS_GET_VERSION)
     return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
   if (*reinterpret_cast<double*>(metricsGet->sample2) -

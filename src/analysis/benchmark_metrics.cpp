@@ -47,6 +47,11 @@ void add_efficiencies(const Evidence& evidence, Summary& summary) {
     const std::vector<Scope>* scopes = find(phases, rule.phase);
     for (size_t i = 0; i < summary.gpus.size() && scopes != nullptr; ++i) {
       if (summary.gpus[i].results[rule.rate] == nullptr) continue;
+      if (summary.gpus[i].facts.sensor_gpus > 1) {
+        summary.gpus[i].results.absent.emplace_back(rule.name,
+                                                    "its power sensor covers another GPU too");
+        continue;
+      }
       Results own;
       record(own, {"wall_time"}, *scopes,
              series_over(*scopes,
@@ -61,12 +66,16 @@ void add_efficiencies(const Evidence& evidence, Summary& summary) {
   }
 }
 
-void add_resting_power(const Plan& plan, Summary& summary) {
+void add_resting_power(const Evidence& evidence, Summary& summary) {
   constexpr const char* kName = "gpu_resting_power";
   constexpr const char* kBusy = "the card was in use, or gave no reading, before the suite began";
   Metric all{.unit = "W", .better = Better::lower};
-  for (GpuSummary& gpu : summary.gpus) {
-    if (const double* watts = find(plan.resting_power, gpu.facts.uuid)) {
+  for (size_t i = 0; i < summary.gpus.size(); ++i) {
+    GpuSummary& gpu = summary.gpus[i];
+    if (evidence.gpus[i].energy_is_with) {
+      gpu.results.absent.emplace_back(kName,
+                                      "it is in the figure of the GPU that shares its sensor");
+    } else if (const double* watts = find(evidence.header.plan.resting_power, gpu.facts.uuid)) {
       gpu.results.metrics.emplace_back(
           kName, Metric{.value = *watts, .unit = "W", .better = Better::lower});
       all.value += *watts;
@@ -87,7 +96,7 @@ void add_resting_power(const Plan& plan, Summary& summary) {
 void add_benchmark_metrics(const Evidence& evidence, Summary& summary) {
   const Plan& plan = evidence.header.plan;
   if (!plan.efficiencies.empty()) add_efficiencies(evidence, summary);
-  if (!plan.benchmark.empty()) add_resting_power(plan, summary);
+  if (!plan.benchmark.empty()) add_resting_power(evidence, summary);
 }
 
 }  // namespace wattmark

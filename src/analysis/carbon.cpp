@@ -154,7 +154,8 @@ void record_carbon(const Evidence& evidence, const std::vector<Scope>& scopes,
 void describe_carbon(const Evidence& evidence, const Footprint& footprint, Summary& summary) {
   std::optional<Figure> energy;
   if (const Metric* metric = summary.results["energy"])
-    energy = Figure{metric->total.value_or(0), metric->source, metric->partial};
+    energy =
+        Figure{metric->total.value_or(0), metric->source, metric->partial || metric->total_partial};
   const Usage usage = footprint.over_all_scopes();
   for (const Account& account : evidence.ledger.accounts()) {
     const std::optional<Charge> charged = charge(account, energy, usage);

@@ -7,22 +7,31 @@ namespace wattmark {
 Evidence::Evidence(RunHeader run_header)
     : header(std::move(run_header)),
       cadence{header.plan.interval, !header.origin},
+      gpu_cadence{header.plan.interval, !header.origin, &slowed_period},
       ledger(header),
       cpu(timeline, cadence, &ledger.bins),
-      states(timeline, cadence) {}
+      states(timeline, gpu_cadence) {}
 
 void Evidence::add_event(const Event& event) {
   timeline.reach(event.time);
   std::visit([&](const auto& what) { this->add(event.time, what); }, event.what);
 }
 
-void Evidence::add_gpu_reading(const Reading& reading) {
+const Reading* Evidence::take_gpu_reading(const Reading& reading) {
   timeline.reach(reading.time);
   GpuEvidence* card = gpu(reading.device);
-  if (card == nullptr) return;
-  card->energy.add(reading);
-  card->gauges.add(reading);
-  states.add(card - gpus.data(), reading);
+  if (card == nullptr) return nullptr;
+  gpu_row_ = reading;
+  card->rows.prepare(gpu_row_, card->facts);
+  card->energy.add(gpu_row_);
+  if (gpu_row_.is_single_read()) return nullptr;
+  const auto add_gauges = [&](const Reading& row) {
+    card->gauges.add(row);
+    states.add(card - gpus.data(), row);
+  };
+  if (const std::optional<Reading> opening = card->rows.opening_row(gpu_row_)) add_gauges(*opening);
+  add_gauges(gpu_row_);
+  return &gpu_row_;
 }
 
 void Evidence::add_cpu_reading(const Reading& reading) {
@@ -56,12 +65,30 @@ void Evidence::add(Seconds, const Notice& notice) {
 }
 
 void Evidence::add(Seconds, const GpusFound& found) {
-  if (gpus_found) return;
-  gpus_found = found;
-  gpus.reserve(found.gpus.size());
   for (const GpuFacts& facts : found.gpus) {
-    gpus.push_back({facts, GpuEnergyMeter(timeline, cadence, facts, &ledger.bins),
-                    GpuGauges(timeline, cadence)});
+    if (!gpus_found) {
+      gpus.push_back({facts, GpuEnergyMeter(timeline, gpu_cadence, facts, &ledger.bins),
+                      GpuGauges(timeline, gpu_cadence), GpuRows(timeline, gpu_cadence)});
+    } else if (GpuEvidence* card = gpu(facts.index);
+               card != nullptr && card->facts.uuid == facts.uuid) {
+      card->facts = facts;
+      card->energy.set_facts(facts);
+    }
+  }
+  if (!gpus_found) gpus_found = found;
+  find_shared_sensors();
+}
+
+void Evidence::find_shared_sensors() {
+  for (GpuEvidence& card : gpus) {
+    if (card.facts.sensor.empty()) continue;
+    const auto shares_it = [&](const GpuEvidence& other) {
+      return other.facts.sensor == card.facts.sensor;
+    };
+    const GpuEvidence& first = *std::find_if(gpus.begin(), gpus.end(), shares_it);
+    if (&first != &card) card.energy_is_with = first.facts.index;
+    card.sensor_covers_others =
+        std::count_if(gpus.begin(), gpus.end(), shares_it) < card.facts.sensor_gpus;
   }
 }
 

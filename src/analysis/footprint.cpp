@@ -118,6 +118,10 @@ Footprint record_energy(const Evidence& evidence, const Profile& time,
   size_t gpus = 0;
   for (const GpuEvidence& gpu : evidence.gpus) {
     if (gpu.facts.power_scope == PowerScope::apu && cpu.is_measured) continue;
+    if (gpu.energy_is_with) {
+      ++gpus;
+      continue;
+    }
     add(series_over(scopes, [&](const Scope& s) { return gpu.energy.energy(s); }),
         [&](const Scope& s) { return gpu.energy.binned(s); });
     if (any_in(parts.back())) ++gpus;

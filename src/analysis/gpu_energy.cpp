@@ -5,18 +5,10 @@
 namespace wattmark {
 namespace {
 
-constexpr Seconds kCounterStep{0.1};
 /// How far from a trial's start or end its boundary reading may be.
 constexpr Seconds kBoundarySlack{0.25};
 
 }  // namespace
-
-bool is_believable(Joules rise, Seconds over, const GpuFacts& gpu) {
-  // Cards overshoot their limit in bursts, and a lowered limit may be raised during the run.
-  const Watts limit =
-      std::max(gpu.power_limit.value_or(Watts(2000)), gpu.default_power_limit.value_or(Watts(0)));
-  return rise >= Joules(0) && rise <= limit * 2 * (over + kLongestCounterPause);
-}
 
 GpuEnergyMeter::Amount& GpuEnergyMeter::Amount::operator+=(const Amount& other) {
   energy += other.energy;
@@ -33,7 +25,20 @@ GpuEnergyMeter::Sums& GpuEnergyMeter::Sums::operator+=(const Sums& other) {
 
 void GpuEnergyMeter::add(const Reading& reading) {
   add_power(reading);
-  if (const auto energy = reading.energy()) add_counter(reading.time, *energy);
+  if (reading.is_single_read() && reading.has(Channel::power))
+    edges_.add_power(reading.time, Watts(reading[Channel::power]));
+  if (reading.has(Channel::energy)) add_read(reading);
+}
+
+void GpuEnergyMeter::add_read(const Reading& reading) {
+  Joules value(reading[Channel::energy]);
+  if (reading.is_single_read()) read_time_ = Seconds(reading[Channel::read_time]);
+  if (!read_time_) return add_counter(reading.time, value);
+  if (counter_ && is_dip(value - counter_->value, reading.time - counter_seen_))
+    value = counter_->value;
+  add_counter(reading.time, value);
+  edges_.add_counter({reading.time - *read_time_, reading.time}, value);
+  if (edges_.has_edges_to_settle()) edges_.settle_edges(power_so_far());
 }
 
 void GpuEnergyMeter::add(Seconds time, const CounterStepped& step) {
@@ -46,36 +51,64 @@ void GpuEnergyMeter::add_power(const Reading& reading) {
   lowest_ = std::min(lowest_, *power);
   highest_ = std::max({highest_, *power, reading.get<Watts>(Channel::power_peak).value_or(*power)});
   const std::optional<At<Watts>> before = std::exchange(power_, At<Watts>{reading.time, *power});
+  const std::vector<TimeRange> counted = std::exchange(counted_since_power_, {});
   if (!before) return;
   const Seconds step = reading.time - before->time;
   if (step <= Seconds(0) || cadence_.is_gap(step)) return;
+  integral_error_.add(before->time, before->value, reading);
 
   const double share_read = std::clamp(
       1 - reading.get<Seconds>(Channel::power_unread).value_or(Seconds(0)) / step, 0.0, 1.0);
   const std::optional<Watts> polled = reading.get<Watts>(Channel::power_mean);
+  const Watts change = *power - before->value;
+  // A mean over the time before a reading is the power of half that time ago.
+  const Watts overdue =
+      change * (reading.get<Seconds>(Channel::power_window).value_or(Seconds(0)) / 2 / step);
   const auto power_at = [&](Seconds time) {
-    return polled.value_or(before->value +
-                           (*power - before->value) * ((time - before->time) / step));
+    return polled.value_or(before->value + change * ((time - before->time) / step)) + overdue;
   };
-  timeline_->split(before->time, reading.time, [&](size_t cell, Seconds begin, Seconds end) {
+  const auto amount_of = [&](Seconds begin, Seconds end) {
     const Seconds time = (end - begin) * share_read;
-    const Amount amount{power_at((begin + end) / 2) * time, time};
-    sums_[cell].integrated += amount;
-    if (bins_ != nullptr) {
-      (counter_ ? profile_since_counter_ : profile_)
-          .add(*bins_, cell, begin, end, amount.energy.value,
-               (power_at(end) - power_at(begin)).value * share_read);
-    }
-    if (!counter_) return;
-    auto& pending = integrated_since_counter_;
-    if (pending.empty() || pending.back().first != cell) pending.emplace_back(cell, Amount{});
-    pending.back().second += amount;
-  });
+    return Amount{power_at((begin + end) / 2) * time, time};
+  };
+  // Where the counter was read without the power, it has covered a part of this stretch already.
+  for (const TimeRange range : counted) {
+    timeline_->split(std::max(range.earliest, before->time), range.latest,
+                     [&](size_t cell, Seconds begin, Seconds end) {
+                       sums_[cell].integrated += amount_of(begin, end);
+                       sums_[cell].overlap += amount_of(begin, end);
+                     });
+  }
+  const auto add_uncounted = [&](Seconds from, Seconds to, bool may_be_counted) {
+    timeline_->split(from, to, [&](size_t cell, Seconds begin, Seconds end) {
+      const Amount amount = amount_of(begin, end);
+      sums_[cell].integrated += amount;
+      if (bins_ != nullptr) {
+        (may_be_counted ? profile_since_counter_ : profile_)
+            .add(*bins_, cell, begin, end, amount.energy.value,
+                 (power_at(end) - power_at(begin)).value * share_read);
+      }
+      if (!may_be_counted) return;
+      auto& pending = integrated_since_counter_;
+      if (pending.empty() || pending.back().first != cell) pending.emplace_back(cell, Amount{});
+      pending.back().second += amount;
+    });
+  };
+  Seconds reached = before->time;
+  for (const TimeRange range : counted) {
+    add_uncounted(reached, range.earliest, false);
+    reached = std::max(reached, range.latest);
+  }
+  const Seconds open_from =
+      counter_ ? std::clamp(counter_->time, reached, reading.time) : reading.time;
+  if (open_from > reached) add_uncounted(reached, open_from, false);
+  add_uncounted(open_from, reading.time, true);
+
   // Readings that marks happen to put close together would be a biased sample of the counter.
   const bool is_close = step <= kCounterStep * 1.5;
   is_polling_ = polled || (is_close && (is_polling_ || cadence_.period <= kCounterStep * 1.5));
   if (is_polling_ && share_read == 1) {
-    fine_since_counter_ += {power_at(before->time + step / 2) * step, step};
+    fine_since_counter_ += amount_of(open_from, reading.time);
   }
 }
 
@@ -114,6 +147,12 @@ void GpuEnergyMeter::add_counter(Seconds time, Joules value) {
       if (bins_ != nullptr) profile_.add(*bins_, cell, end - after, end, part.value);
     });
     profile_since_counter_.clear();
+    if (power_ && power_->time < time) {
+      auto& ranges = counted_since_power_;
+      if (ranges.empty() || ranges.back().latest != counter_->time)
+        ranges.push_back({counter_->time});
+      ranges.back().latest = time;
+    }
     for (const auto& [cell, amount] : integrated_since_counter_) sums_[cell].overlap += amount;
     if (fine_since_counter_.time > step * 0.99) {
       fine_.counter += rise;
@@ -126,6 +165,20 @@ void GpuEnergyMeter::add_counter(Seconds time, Joules value) {
   integrated_since_counter_.clear();
   profile_.take(profile_since_counter_);
   fine_since_counter_ = {};
+}
+
+/// Where the two methods disagree, this puts the power on the counter's scale.
+double GpuEnergyMeter::counter_scale() const {
+  const std::optional<Comparison> unlike = troubles().disagreement;
+  return unlike && unlike->integral > Joules(0) ? unlike->counter / unlike->integral : 1;
+}
+
+EdgeEnergy::Power GpuEnergyMeter::power_so_far() const {
+  return {power_ ? lowest_ : Watts(0), highest_, counter_scale()};
+}
+
+std::optional<EdgeEnergy::Amount> GpuEnergyMeter::between_edges(const Scope& scope) const {
+  return is_sound() ? edges_.over(scope, power_so_far()) : std::nullopt;
 }
 
 std::optional<Joules> GpuEnergyMeter::between_steps(const Trial& trial) const {
@@ -145,10 +198,7 @@ std::optional<Joules> GpuEnergyMeter::between_steps(const Trial& trial) const {
   const CounterStepped* last = nearest(end_steps_, trial.end);
   if (first == nullptr || last == nullptr) return std::nullopt;
   // Each end is reckoned from the step on its outer side, where the card's power is steady.
-  // Where the two methods disagree, the power is put on the counter's scale.
-  const std::optional<Comparison> unlike = troubles().disagreement;
-  const double scale =
-      unlike && unlike->integral > Joules(0) ? unlike->counter / unlike->integral : 1;
+  const double scale = counter_scale();
   const Seconds step_before = first->stepped_at - first->period;
   const Joules at_begin = first->before + first->outside * scale * (trial.begin - step_before);
   const Joules at_end = last->after - last->outside * scale * (last->stepped_at - trial.end);
@@ -157,17 +207,16 @@ std::optional<Joules> GpuEnergyMeter::between_steps(const Trial& trial) const {
 }
 
 GpuEnergyMeter::Sums GpuEnergyMeter::corrected_sums(const Scope& scope) const {
-  Scope whole_trial{.trial = scope.trial};
-  for (const auto& [phase, cell] : scope.trial->cells) whole_trial.cells.push_back(cell);
-  const Sums trial = sums_.over(whole_trial);
-  const Seconds length = std::min(scope.trial->end, timeline_->horizon()) - scope.trial->begin;
   Sums sums = sums_.over(scope);
+  if (const std::optional<EdgeEnergy::Amount> exact = between_edges(scope))
+    return {{exact->energy, scope.duration}, sums.integrated, sums.integrated};
+  const Sums trial = sums_.over(whole_trial_of(scope));
+  const Seconds length = std::min(scope.trial->end, timeline_->horizon()) - scope.trial->begin;
   if (trial.counted.time <= Seconds(0)) return sums;
 
   // The counter's last value is up to a step old, and the integral stands in for that moment.
   const Seconds uncounted = length - trial.counted.time;
-  const bool is_sound = !troubles_.fell && !troubles_.leapt && !troubles_.stood_still;
-  if (uncounted > kBoundarySlack || !is_sound) return sums;
+  if (uncounted > kBoundarySlack || !is_sound()) return sums;
   const auto filled = [](const Sums& part) {
     return Amount{part.counted.energy + part.integrated.energy - part.overlap.energy,
                   part.counted.time + part.integrated.time - part.overlap.time};
@@ -180,14 +229,33 @@ GpuEnergyMeter::Sums GpuEnergyMeter::corrected_sums(const Scope& scope) const {
   return sums;
 }
 
-std::optional<Figure> GpuEnergyMeter::figure(const Scope& scope, Amount amount,
-                                             Source source) const {
+Joules GpuEnergyMeter::uncertainty_of(const Scope& scope, const Sums& sums) const {
+  if (const std::optional<EdgeEnergy::Amount> exact = between_edges(scope))
+    return exact->uncertainty;
+  Joules uncertainty;
+  if (sums.counted.time > Seconds(0)) {
+    // Each edge can be a step out, and so can each place where the integral takes over.
+    const double edges = 2.0 * static_cast<double>(scope.stretches) + (is_sound() ? 0 : 2);
+    uncertainty +=
+        std::max(highest_, sums.counted.energy / sums.counted.time) * kCounterStep * edges;
+  }
+  if (const Seconds integrated = sums.integrated.time - sums.overlap.time;
+      integrated > Seconds(1e-3)) {
+    uncertainty += integral_error_.over(scope, lowest_, highest_) *
+                   std::sqrt(integrated / sums.integrated.time);
+  }
+  return uncertainty;
+}
+
+std::optional<Figure> GpuEnergyMeter::figure(const Scope& scope, Amount amount, Source source,
+                                             Joules uncertainty) const {
   if (scope.mean_stretch() < kShortestGpuMeasurement) return std::nullopt;
   // Each mark can move a step of the counter from one phase to the next.
   if (!scope.is_whole_trial && scope.stretches > 1 && scope.mean_stretch() < kCounterStep * 20)
     source = Source::estimated;
   if (amount.time < kShortestGpuMeasurement / 2) return std::nullopt;
-  return Figure{amount.energy.value, source, cadence_.falls_short(scope, amount.time)};
+  return Figure{std::max(amount.energy.value, 0.0), source,
+                cadence_.falls_short(scope, amount.time), uncertainty.value};
 }
 
 std::optional<Figure> GpuEnergyMeter::energy(const Scope& scope) const {
@@ -196,21 +264,26 @@ std::optional<Figure> GpuEnergyMeter::energy(const Scope& scope) const {
                     sums.integrated.time - sums.overlap.time};
   Amount all = sums.counted;
   all += rest;
-  return figure(scope, all, rest.time > Seconds(1e-3) ? Source::integrated : Source::counter);
+  return figure(scope, all, rest.time > Seconds(1e-3) ? Source::integrated : Source::counter,
+                uncertainty_of(scope, sums));
 }
 
 std::optional<Figure> GpuEnergyMeter::by_counter(const Scope& scope) const {
-  return figure(scope, corrected_sums(scope).counted, Source::counter);
+  const Amount counted = corrected_sums(scope).counted;
+  return figure(scope, counted, Source::counter, uncertainty_of(scope, {.counted = counted}));
 }
 
 std::optional<Figure> GpuEnergyMeter::by_integration(const Scope& scope) const {
-  return figure(scope, sums_.over(scope).integrated, Source::integrated);
+  return figure(scope, sums_.over(scope).integrated, Source::integrated,
+                integral_error_.over(scope, lowest_, highest_));
 }
 
 std::optional<Figure> GpuEnergyMeter::mean_power(const Scope& scope) const {
   std::optional<Figure> result = energy(scope);
   const Sums sums = corrected_sums(scope);
-  if (result) result->value /= (sums.counted.time + sums.integrated.time - sums.overlap.time).value;
+  if (!result) return result;
+  result->value /= (sums.counted.time + sums.integrated.time - sums.overlap.time).value;
+  result->uncertainty.reset();
   return result;
 }
 

@@ -7,6 +7,9 @@
 #include <optional>
 #include <vector>
 
+#include "analysis/edge_energy.hpp"
+#include "analysis/integral_error.hpp"
+#include "analysis/power_range.hpp"
 #include "analysis/profile.hpp"
 #include "analysis/series.hpp"
 #include "model/reading.hpp"
@@ -15,12 +18,6 @@ namespace wattmark {
 
 /// Two steps of the counter. Over less, either method says more about the sensor than the job.
 inline constexpr Seconds kShortestGpuMeasurement{0.2};
-
-/// A counter that keeps one value for longer has stopped. Known ones step every 100 ms or sooner.
-inline constexpr Seconds kLongestCounterPause{1.2};
-
-/// Whether the card could have used this much energy in this time.
-bool is_believable(Joules rise, Seconds over, const GpuFacts& gpu);
 
 class GpuEnergyMeter {
  public:
@@ -37,8 +34,14 @@ class GpuEnergyMeter {
 
   GpuEnergyMeter(const Timeline& timeline, Cadence cadence, GpuFacts gpu,
                  const Bins* bins = nullptr)
-      : timeline_(&timeline), bins_(bins), cadence_(cadence), gpu_(std::move(gpu)) {}
+      : timeline_(&timeline),
+        bins_(bins),
+        cadence_(cadence),
+        gpu_(std::move(gpu)),
+        edges_(timeline, cadence),
+        integral_error_(timeline) {}
 
+  void set_facts(GpuFacts gpu) { gpu_ = std::move(gpu); }
   void add(const Reading& reading);
   void add(Seconds time, const CounterStepped& step);
 
@@ -75,19 +78,30 @@ class GpuEnergyMeter {
 
   void add_power(const Reading& reading);
   void add_counter(Seconds time, Joules value);
+  void add_read(const Reading& reading);
+  EdgeEnergy::Power power_so_far() const;
+  double counter_scale() const;
+  bool is_sound() const { return !troubles_.fell && !troubles_.leapt && !troubles_.stood_still; }
+  std::optional<EdgeEnergy::Amount> between_edges(const Scope& scope) const;
+  Joules uncertainty_of(const Scope& scope, const Sums& sums) const;
   bool counter_can_span(At<Joules> from, At<Joules> to);
   Sums corrected_sums(const Scope& scope) const;
   std::optional<Joules> between_steps(const Trial& trial) const;
-  std::optional<Figure> figure(const Scope& scope, Amount amount, Source source) const;
+  std::optional<Figure> figure(const Scope& scope, Amount amount, Source source,
+                               Joules uncertainty) const;
 
   const Timeline* timeline_;
   const Bins* bins_;
   Cadence cadence_;
   GpuFacts gpu_;
+  EdgeEnergy edges_;
+  IntegralError integral_error_;
   Cells<Sums> sums_;
   std::optional<At<Watts>> power_;
   std::optional<At<Joules>> counter_;  ///< The first reading of its present value.
   Seconds counter_seen_;               ///< The last reading of that value.
+  std::optional<Seconds> read_time_;   ///< Of the last read that says how long it took.
+  std::vector<TimeRange> counted_since_power_;
   std::vector<std::pair<size_t, Amount>> integrated_since_counter_;
   Profile profile_;
   Profile profile_since_counter_;  ///< Integrated, until the counter says better.

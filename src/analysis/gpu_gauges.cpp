@@ -112,8 +112,9 @@ std::optional<Figure> GpuGauges::figure(const Scope& scope, const Sums& sums, Ch
   Gauge gauge = sums.gauges[index_of(channel)];
   if (gauge.time <= Seconds(0)) return std::nullopt;
   // Activity begins a moment after the workload, and DCGM's clock is not ours.
-  const Seconds grace = is_trailing(channel) ? std::max(cadence_.period * 3, scope.duration * 0.5)
-                                             : scope.duration * 0.05;
+  const Seconds grace = is_trailing(channel)
+                            ? std::max(cadence_.longest_period() * 3, scope.duration * 0.5)
+                            : scope.duration * 0.05;
   const bool partial = has_gap(scope, sums) || cadence_.falls_short(scope, gauge.time + grace);
   const double mean =
       std::clamp(gauge.integral / gauge.time.value, std::min(gauge.least, gauge.most),

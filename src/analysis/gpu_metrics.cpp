@@ -71,14 +71,16 @@ class GpuMetrics {
       add_metric(
           kind, across,
           [&](size_t gpu, size_t i) { return (evidence_.gpus[gpu].energy.*method)(scopes_[i]); },
-          [&](size_t gpu) { return is_too_short() ? kTooShort : reason(gpu, channel); });
+          [&](size_t gpu) { return is_too_short() ? kTooShort : reason(gpu, channel); }, true);
     };
-    add({"gpu_energy", "J", Better::lower, true}, &GpuEnergyMeter::energy, C::power, Across::sum);
+    const auto joules = [](std::string_view name) {
+      return MetricKind{name, "J", Better::lower, true, true};
+    };
+    add(joules("gpu_energy"), &GpuEnergyMeter::energy, C::power, Across::sum);
     add({"gpu_power_mean", "W", Better::lower}, &GpuEnergyMeter::mean_power, C::power, Across::sum);
-    add({"gpu_energy_by_counter", "J", Better::lower, true}, &GpuEnergyMeter::by_counter, C::energy,
+    add(joules("gpu_energy_by_counter"), &GpuEnergyMeter::by_counter, C::energy, std::nullopt);
+    add(joules("gpu_energy_by_integration"), &GpuEnergyMeter::by_integration, C::power,
         std::nullopt);
-    add({"gpu_energy_by_integration", "J", Better::lower, true}, &GpuEnergyMeter::by_integration,
-        C::power, std::nullopt);
   }
 
   void record_gauge(const GaugeMetric& metric) {
@@ -87,6 +89,13 @@ class GpuMetrics {
       auto figure = card.gauges.figure(scopes_[i], sums_[gpu][i], metric.channel, metric.statistic);
       const bool is_traffic = metric.channel == C::pcie_sent || metric.channel == C::pcie_received;
       if (figure && is_traffic && card.facts.pcie_spot_checked) figure->source = Source::estimated;
+      // Readings that are means over a second may not have caught up with a short job.
+      if (const auto mean = figure && metric.channel == C::power && !evidence_.header.origin
+                                ? card.energy.mean_power(scopes_[i])
+                                : std::nullopt;
+          mean && mean->value > figure->value * 1.1) {
+        figure->value = mean->value;
+      }
       return figure;
     };
     add_metric(metric.kind, metric.across, figure_of,
@@ -148,12 +157,19 @@ class GpuMetrics {
 
   template <class FigureOf, class ReasonFor>
   void add_metric(const MetricKind& kind, std::optional<Across> across, FigureOf figure_of,
-                  ReasonFor reason_for) {
+                  ReasonFor reason_for, bool once_for_each_sensor = false) {
     std::vector<Series> parts;
     for (size_t gpu = 0; gpu < sums_.size(); ++gpu) {
+      if (const std::optional<int> other = evidence_.gpus[gpu].energy_is_with;
+          other && once_for_each_sensor) {
+        if (each_ == nullptr) continue;
+        (*each_)[gpu].results.absent.emplace_back(
+            kind.name, strf("it shares a sensor with GPU {}, whose figure covers both", *other));
+        continue;
+      }
       parts.push_back(per_scope([&](size_t i) { return figure_of(gpu, i); }));
       if (each_ != nullptr)
-        record((*each_)[gpu].results, kind, scopes_, parts[gpu], reason_for(gpu));
+        record((*each_)[gpu].results, kind, scopes_, parts.back(), reason_for(gpu));
     }
     if (!across) return;
     if (evidence_.misses_gpus()) parts.emplace_back(scopes_.size());

@@ -82,6 +82,12 @@ class GpuRemarks {
                               "other slices included. Use a whole GPU for the job's own energy.",
                               sliced.names()));
     }
+    if (const Subjects paired = where([](auto& gpu) { return gpu.sensor_covers_others; })) {
+      warn("gpu_shared",
+           strf("The power sensor of {} also covers a GPU that the job does not have, so the "
+                "energy includes that one. Give the job both for its own energy.",
+                paired.names()));
+    }
     std::vector<std::string> names;
     const Subjects shared = where([&](const GpuEvidence& gpu) {
       for (const StrangerSeen& stranger : gpu.strangers) {
@@ -131,7 +137,33 @@ class GpuRemarks {
     }
   }
 
+  void on_impossible_power() {
+    GpuRows::Impossible worst;
+    size_t count = 0;
+    const Subjects faulty = where([&](const GpuEvidence& gpu) {
+      const GpuRows::Impossible& own = gpu.rows.impossible_power();
+      if (own.count > 0 && own.highest >= worst.highest) worst = own;
+      count += own.count;
+      return own.count > 0;
+    });
+    if (!faulty) return;
+    warn("sensor_implausible",
+         strf("{} gave {} that cannot be right{}, which the figures leave out. If this recurs, "
+              "update the driver or have the card checked.",
+              faulty.names(), counted(count, "power reading"),
+              worst.limit > Watts(0) && worst.highest > Watts(0)
+                  ? strf(" (up to {:.0f} W, with a limit of {:.0f} W)", worst.highest.value,
+                         worst.limit.value)
+                  : ""));
+  }
+
   void on_gaps() {
+    if (evidence_.slowed_period > Seconds(0)) {
+      note("gpu_gauges_slowed",
+           strf("The GPU driver answers too slowly for the interval, so utilisation, clocks and "
+                "temperatures were read up to {} apart. Energy is not affected.",
+                seconds(evidence_.slowed_period)));
+    }
     Seconds longest;
     const Subjects gapped = where([&](const GpuEvidence& gpu) {
       Seconds missed;
@@ -174,6 +206,12 @@ class GpuRemarks {
            strf("The power limit is below the default on {}, so other cards of "
                 "this model may be faster.",
                 lowered.names()));
+    }
+    if (const Subjects paired = where([](auto& gpu) { return gpu.energy_is_with.has_value(); })) {
+      note("gpu_sensor_shared", strf("The energy of {} is in the figure of the GPU that shares its "
+                                     "power sensor. The total "
+                                     "counts it once.",
+                                     paired.names()));
     }
     if (const Subjects wide =
             where([](auto& gpu) { return gpu.facts.power_scope != PowerScope::gpu; })) {
@@ -261,6 +299,7 @@ void add_gpu_remarks(const Evidence& evidence, const std::vector<Scope>& trials,
   remarks.on_throttling();
   remarks.on_sharing();
   remarks.on_counters();
+  remarks.on_impossible_power();
   remarks.on_gaps();
   remarks.on_settings();
 }

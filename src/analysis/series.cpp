@@ -23,6 +23,8 @@ Series combine(const std::vector<Series>& parts, Across how, size_t size) {
                                             : whole->value + figure.value;
       whole->source = std::max(whole->source, figure.source);
       whole->partial = whole->partial || figure.partial;
+      if (figure.uncertainty)
+        whole->uncertainty = whole->uncertainty.value_or(0) + *figure.uncertainty;
     }
     if (whole && how == Across::mean) whole->value /= static_cast<double>(count);
     if (whole && how == Across::sum && count < parts.size()) whole->partial = true;
@@ -52,14 +54,18 @@ void record(Results& results, const MetricKind& kind, const std::vector<Scope>& 
   if (results[kind.name] != nullptr || find(results.absent, kind.name) != nullptr) return;
   Metric metric{.unit = std::string(kind.unit), .better = kind.better};
   double total = 0;
+  std::vector<double> uncertainties;
   for (size_t i = 0; i < scopes.size(); ++i) {
     if (!scopes[i].is_counted && !kind.has_total) continue;
     const std::optional<Figure>& figure = series[i];
-    metric.partial = metric.partial || !figure || figure->partial || scopes[i].is_unfinished();
+    if (!figure || figure->partial || scopes[i].is_unfinished())
+      (scopes[i].is_counted ? metric.partial : metric.total_partial) = true;
     if (!figure) continue;
     total += figure->value;
+    if (!scopes[i].is_counted) continue;
     metric.source = std::max(metric.source, figure->source);
-    if (scopes[i].is_counted) metric.values.push_back(figure->value);
+    metric.values.push_back(figure->value);
+    if (kind.has_uncertainty && figure->uncertainty) uncertainties.push_back(*figure->uncertainty);
   }
   if (metric.values.empty()) {
     results.absent.emplace_back(kind.name, scopes.empty() ? "no trial began" : reason);
@@ -67,7 +73,9 @@ void record(Results& results, const MetricKind& kind, const std::vector<Scope>& 
   }
   metric.value = mean(metric.values);
   metric.interval = confidence_interval(metric.values);
+  if (!uncertainties.empty()) metric.uncertainty = mean(uncertainties);
   if (kind.has_total) metric.total = total;
+  if (metric.partial) metric.total_partial = false;
   metric.covers = covers;
   results.metrics.emplace_back(kind.name, std::move(metric));
 }

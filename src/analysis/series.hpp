@@ -14,6 +14,7 @@ struct Figure {
   double value = 0;
   Source source = Source::measured;
   bool partial = false;
+  std::optional<double> uncertainty;  ///< Plus or minus.
 };
 
 /// One entry per scope.
@@ -30,7 +31,7 @@ Series series_over(const std::vector<Scope>& scopes, FigureOf figure_of) {
 enum class Across { sum, mean, most, least };
 
 /// Combines several devices' series, with the weakest of their sources. A sum that lacks one of its
-/// parts is partial.
+/// parts is partial. Uncertainties add up, since the devices are read alike and may err alike.
 Series combine(const std::vector<Series>& parts, Across how, size_t size);
 
 /// Each figure times `factor`, with a source no stronger than `at_best`.
@@ -43,6 +44,7 @@ struct MetricKind {
   std::string_view unit;
   Better better = Better::neither;
   bool has_total = false;
+  bool has_uncertainty = false;
 };
 
 /// Adds the metric to `results`, or if no counted scope has a figure, the reason. A name that

@@ -26,6 +26,8 @@ struct SharedSensor {
     std::optional<Joules> energy;
     std::optional<Watts> power;
     std::optional<Watts> power_mean;
+    std::optional<Seconds> power_window;
+    std::optional<Seconds> read_time;
   };
   std::vector<Sample> samples;
   std::vector<std::pair<Seconds, CounterStepped>> steps;
@@ -82,6 +84,8 @@ struct SharedSensor {
       reading.set(Channel::energy, sample.energy);
       reading.set(Channel::power, sample.power);
       reading.set(Channel::power_mean, sample.power_mean);
+      reading.set(Channel::power_window, sample.power_window);
+      reading.set(Channel::read_time, sample.read_time);
       is_cpu ? cpu.add(reading) : card.add(reading);
     }
     double seen = 0;
@@ -105,6 +109,7 @@ std::string clock_of(const Summary& run) {
 }
 
 std::string sensor_of(const Summary& run, const GpuFacts& gpu) {
+  if (!gpu.sensor.empty()) return gpu.sensor;
   if (!gpu.uuid.empty()) return gpu.uuid;
   return strf("{}/{}", run.host.name.empty() ? run.path : run.host.name, gpu.index);
 }
@@ -113,7 +118,9 @@ std::string sensor_of(const Summary& run, const GpuFacts& gpu) {
 Named<double> claims_of(const Summary& run) {
   Named<double> claims;
   for (const GpuSummary& gpu : run.gpus) {
-    claims.emplace_back(sensor_of(run, gpu.facts), total_of(gpu.results, "gpu_energy"));
+    // Of the GPUs that share a sensor, the first has the energy.
+    if (std::string sensor = sensor_of(run, gpu.facts); find(claims, sensor) == nullptr)
+      claims.emplace_back(std::move(sensor), total_of(gpu.results, "gpu_energy"));
   }
   // An estimate is of the run's own processes, so estimates do add up.
   if (const Metric* cpu = run.results["cpu_energy"];
@@ -137,6 +144,8 @@ class Gatherer : public JournalSink {
       if (!found->zones.empty()) sensors_[std::string(kCpu)].zones = found->zones;
     } else if (const auto* cards = std::get_if<GpusFound>(&event.what)) {
       for (const GpuFacts& gpu : cards->gpus) sensors_[sensor_of(run_, gpu)].gpu = gpu;
+    } else if (const auto* slowed = std::get_if<GaugesSlowed>(&event.what)) {
+      slowed_period = std::max(slowed_period, slowed->period);
     } else if (const auto* step = std::get_if<CounterStepped>(&event.what)) {
       if (SharedSensor* card = shared_gpu(step->gpu))
         card->steps.emplace_back(time, *step).second.stepped_at += run_.boot_start;
@@ -151,6 +160,7 @@ class Gatherer : public JournalSink {
   }
 
   std::vector<std::pair<Seconds, Seconds>> trials;
+  Seconds slowed_period;
 
  private:
   SharedSensor* shared(std::string_view name) {
@@ -159,14 +169,18 @@ class Gatherer : public JournalSink {
   }
   SharedSensor* shared_gpu(int index) {
     for (const GpuSummary& gpu : run_.gpus) {
-      if (gpu.facts.index == index) return shared(sensor_of(run_, gpu.facts));
+      if (gpu.facts.index != index) continue;
+      const bool has_energy = gpu.facts.sensor.empty() || gpu.results["gpu_energy"] != nullptr;
+      return has_energy ? shared(sensor_of(run_, gpu.facts)) : nullptr;
     }
     return nullptr;
   }
   void keep(SharedSensor* sensor, int device, const Reading& reading) const {
     if (sensor == nullptr) return;
     sensor->samples.push_back({run_.boot_start + reading.time, device, reading.energy(),
-                               reading.power(), reading.get<Watts>(Channel::power_mean)});
+                               reading.power(), reading.get<Watts>(Channel::power_mean),
+                               reading.get<Seconds>(Channel::power_window),
+                               reading.get<Seconds>(Channel::read_time)});
   }
 
   const Summary& run_;
@@ -191,7 +205,7 @@ std::map<std::string, double> real_shares(const std::vector<const Summary*>& gro
     const Seconds period = replay(*run, gatherer);
     for (const auto& [name, energy] : claims) {
       SharedSensor& sensor = sensors[name];
-      sensor.period = std::max(sensor.period, period);
+      sensor.period = std::max({sensor.period, period, gatherer.slowed_period});
       sensor.trials.insert(sensor.trials.end(), gatherer.trials.begin(), gatherer.trials.end());
     }
   }
@@ -234,7 +248,7 @@ class Total {
     sum_.unit = metric->unit;
     sum_.value += std::max(metric->total.value_or(0) - excess, 0.0);
     sum_.source = std::max(sum_.source, metric->source);
-    sum_.partial = sum_.partial || metric->partial;
+    sum_.partial = sum_.partial || metric->partial || metric->total_partial;
   }
 
   void record(Results& results, size_t expected_runs) {
@@ -266,7 +280,8 @@ Summary only_totals_of(Summary run) {
   thin(run.results);
   for (GpuSummary& gpu : run.gpus) {
     thin(gpu.results);
-    gpu = {{.index = gpu.facts.index, .uuid = gpu.facts.uuid}, std::move(gpu.results)};
+    gpu = {{.index = gpu.facts.index, .uuid = gpu.facts.uuid, .sensor = gpu.facts.sensor},
+           std::move(gpu.results)};
     std::erase_if(gpu.results.metrics, [](const auto& each) { return each.first != "gpu_energy"; });
   }
   run.notes = std::vector<Remark>();

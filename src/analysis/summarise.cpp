@@ -130,6 +130,7 @@ GpuSummary describe(const GpuEvidence& gpu) {
                      .faults = gpu.faults,
                      .strangers = gpu.strangers,
                      .lost = gpu.lost_at.has_value()};
+  summary.facts.shared = gpu.facts.shared || gpu.sensor_covers_others;
   std::stable_sort(summary.faults.begin(), summary.faults.end(),
                    [](const Fault& a, const Fault& b) {
                      return meaning_of_xid(a.xid).severity > meaning_of_xid(b.xid).severity;

@@ -10,6 +10,12 @@ constexpr Seconds kShortestLeadingPhase{0.1};
 
 }  // namespace
 
+Scope whole_trial_of(const Scope& scope) {
+  Scope whole{.trial = scope.trial, .is_whole_trial = true};
+  for (const auto& [phase, cell] : scope.trial->cells) whole.cells.push_back(cell);
+  return whole;
+}
+
 void Timeline::begin_trial(Seconds time, bool warmup) {
   if (is_open()) end_trial(time, {.status = Status::interrupted});
   if (!trials_.empty()) time = std::max(time, trials_.back().end);
@@ -25,6 +31,7 @@ void Timeline::end_trial(Seconds time, const TrialEnded& ending) {
   if (!is_open()) return;
   trials_.back().end = close_segment(time);
   trials_.back().ending = ending;
+  edges_.push_back({trials_.back().end, trials_.back().last_cell, std::nullopt});
 }
 
 void Timeline::report(const Reported& reported) {
@@ -33,6 +40,8 @@ void Timeline::report(const Reported& reported) {
 
 void Timeline::open_segment(Seconds time, const std::string& phase) {
   Trial& trial = trials_.back();
+  const std::optional<size_t> before =
+      trial.cells.empty() ? std::nullopt : std::optional(trial.last_cell);
   if (const size_t* known = find(trial.cells, phase)) {
     trial.last_cell = *known;
   } else {
@@ -41,7 +50,10 @@ void Timeline::open_segment(Seconds time, const std::string& phase) {
     durations_.emplace_back();
     stretches_.push_back(0);
   }
-  if (segments_.empty() || segments_.back().cell != trial.last_cell) ++stretches_[trial.last_cell];
+  if (before != trial.last_cell) {
+    ++stretches_[trial.last_cell];
+    edges_.push_back({time, before, trial.last_cell});
+  }
   segments_.push_back({time, trial.end, trial.last_cell});
   reach(time);
 }

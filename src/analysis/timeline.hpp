@@ -41,6 +41,33 @@ struct Scope {
   bool is_unfinished() const { return !trial->ending; }
 };
 
+/// The same trial, whole. Only its cells and its trial are set.
+Scope whole_trial_of(const Scope& scope);
+
+/// A trial's start, a mark that changes the phase, or the end: where one cell gives way to another.
+struct Edge {
+  Seconds time;
+  std::optional<size_t> before;
+  std::optional<size_t> after;
+
+  bool is_outer() const { return !before || !after; }
+};
+
+/// A sum over a cell's edges. Those inside a trial count for its phases, and not for the whole.
+template <class Value>
+struct EdgeSum {
+  Value outer{};
+  Value inner{};
+
+  void add(const Edge& edge, Value value) { (edge.is_outer() ? outer : inner) += value; }
+  Value over(const Scope& scope) const { return scope.is_whole_trial ? outer : outer + inner; }
+  EdgeSum& operator+=(const EdgeSum& other) {
+    outer += other.outer;
+    inner += other.inner;
+    return *this;
+  }
+};
+
 class Timeline {
  public:
   void begin_trial(Seconds time, bool warmup);
@@ -53,6 +80,7 @@ class Timeline {
   Seconds horizon() const { return horizon_; }
 
   const std::vector<Trial>& trials() const { return trials_; }
+  const std::vector<Edge>& edges() const { return edges_; }
 
   /// The trial that holds all of this stretch, give or take `slack` at each end.
   const Trial* trial_holding(Seconds from, Seconds to, Seconds slack) const;
@@ -89,6 +117,7 @@ class Timeline {
 
   std::vector<Trial> trials_;
   std::vector<Segment> segments_;
+  std::vector<Edge> edges_;
   std::vector<Seconds> durations_;  ///< By cell, of closed segments.
   std::vector<size_t> stretches_;   ///< By cell.
   Seconds horizon_;
@@ -121,13 +150,21 @@ struct Cadence {
   /// Whether there are readings at the very start and end of each trial. A log has none.
   bool has_boundary_readings = true;
 
+  /// If set, a longer period that a slow driver has forced.
+  const Seconds* slowed = nullptr;
+
+  Seconds longest_period() const { return slowed != nullptr ? std::max(period, *slowed) : period; }
+
   /// One missed reading is not a gap, and neither is a second lost to the scheduler.
-  bool is_gap(Seconds step) const { return step > period * 2.5 && step > period + Seconds(1); }
+  bool is_gap(Seconds step) const {
+    const Seconds usual = longest_period();
+    return step > usual * 2.5 && step > usual + Seconds(1);
+  }
 
   /// Whether readings that cover this much of a scope leave a part of it out.
   bool falls_short(const Scope& scope, Seconds covered) const {
     Seconds slack(0.02);
-    if (scope.is_unfinished() || !has_boundary_readings) slack += period * 1.5;
+    if (scope.is_unfinished() || !has_boundary_readings) slack += longest_period() * 1.5;
     if (scope.is_unfinished()) slack += kLongestHeldBack;
     return scope.duration - covered > slack;
   }

@@ -72,11 +72,13 @@ void Traces::add_event(const Event& event) {
   marks.emplace_back(event.time, started->warmup ? "warm-up" : strf("trial {}", number));
 }
 
-void Traces::add_gpu_reading(const Reading& reading) {
-  evidence.add_gpu_reading(reading);
+void Traces::add_gpu_reading(const Reading& row) {
+  const Reading* gauges = evidence.take_gpu_reading(row);
+  if (gauges == nullptr) return;
+  const Reading& reading = *gauges;
   const auto [latest, is_first] = latest_gpu_.try_emplace(reading.device, reading);
   const Reading& before = latest->second;
-  const bool follows_gap = !is_first && evidence.cadence.is_gap(reading.time - before.time);
+  const bool follows_gap = !is_first && evidence.gpu_cadence.is_gap(reading.time - before.time);
   if (follows_gap) gaps.add(before.time, reading.time);
   if (!is_first && !follows_gap) add_throttling(before, reading);
   for (const Channel channel : kDrawn) {

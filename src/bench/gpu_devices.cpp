@@ -29,6 +29,7 @@ std::string obstacle_to(const std::vector<std::string>& command) {
 class GpuDevicesStep : public Step {
  public:
   std::vector<std::string> parameters() const override { return {"device", "backend"}; }
+  bool needs_gpu(const Values& values) const override { return values["device"] == "gpu"; }
 
   std::string plan(const std::string& tool, const Machine& machine, Values& values) override {
     std::vector<std::string> addresses;

@@ -166,6 +166,12 @@ std::vector<Invocation> settle(std::vector<Manifest> manifests, const Words& set
     settle_values(given, is_quick, made);
     settle_command(machine, made);
     if (!made.image.empty() && made.obstacle.empty()) settle_container(machine, made);
+    // A container would run, but without its GPUs.
+    if (!machine.gpu_trouble.empty() && !made.lacks_input &&
+        (made.step->needs_gpu(made.values) || made.container)) {
+      made.obstacle = machine.gpu_trouble;
+      made.is_failure = true;
+    }
     if (is_quick)
       made.manifest.trials = {.most = std::min(made.manifest.trials.most, 3),
                               .budget = Seconds(4.5)};

@@ -19,6 +19,7 @@ struct Invocation {
   std::string image;
   std::optional<Container> container;  ///< If the image is at hand.
   std::string obstacle;                ///< Why it cannot run here, with the remedy.
+  bool is_failure = false;             ///< The obstacle is a fault of the machine.
   bool lacks_input = false;
 };
 

@@ -9,6 +9,7 @@ namespace {
 class NvidiaGpusStep : public Step {
  public:
   std::vector<std::string> parameters() const override { return {"gpu_count"}; }
+  bool needs_gpu(const Values&) const override { return true; }
 
   std::string plan(const std::string&, const Machine& machine, Values& values) override {
     const int visible = machine.nvidia_gpus();

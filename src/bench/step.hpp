@@ -9,6 +9,7 @@
 
 #include "formats/tool_output.hpp"
 #include "launch/container.hpp"
+#include "measure/samplers.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
 
@@ -17,8 +18,10 @@ namespace wattmark {
 /// This machine, as a suite finds it.
 struct Machine {
   Path sysfs;
+  DriverAccess driver;
   std::vector<GpuFacts> gpus;
-  Named<double> resting_power;      ///< Watts, by UUID.
+  std::string gpu_trouble;      ///< Why it is not known whether there are GPUs, with the remedy.
+  Named<double> resting_power;  ///< Watts, by UUID.
   std::optional<int> interruption;  ///< The signal that cut the survey short.
   ContainerRequest containers;      ///< Its image, if it has one, is for every benchmark.
 
@@ -45,6 +48,8 @@ class Step {
   /// Those that its manifest must have.
   virtual std::vector<std::string> parameters() const { return {}; }
   virtual bool can_use(const std::string& /*tool*/, const Machine&) const { return true; }
+
+  virtual bool needs_gpu(const Values&) const { return false; }
 
   /// Settles parameters, and changes nothing outside. Returns why it cannot run here, if so.
   virtual std::string plan(const std::string& /*tool*/, const Machine&, Values&) { return ""; }

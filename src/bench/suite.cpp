@@ -44,6 +44,19 @@ Summary record_without_running(const Plan& plan, const Surroundings& surrounding
   return conclude_run(run, header);
 }
 
+/// A survey that found no GPU has shown that there is none only if it ran to its end.
+std::string gpu_trouble_in(const Summary& survey) {
+  if (!survey.gpus.empty()) return "";
+  for (const Remark& warning : survey.warnings) {
+    const bool is_of_sampler = warning.code == "sensor_hung" || warning.code == "sensor_gap";
+    if (warning.code == "gpu_unmeasured" || warning.code == "gpu_lost" ||
+        (is_of_sampler && warning.message.starts_with("The GPU"))) {
+      return "the search for GPUs failed. " + warning.message;
+    }
+  }
+  return "";
+}
+
 class Suite {
  public:
   Suite(Machine machine, const SuiteOptions& options)
@@ -57,7 +70,7 @@ class Suite {
   void rest() {
     if (machine_.gpus.empty()) return;
     options_.progress("Taking the GPUs' resting power");
-    const Machine rested = survey_machine(options_.plan, machine_.sysfs, kRest);
+    const Machine rested = survey_machine(options_.plan, machine_.sysfs, machine_.driver, kRest);
     machine_.resting_power = rested.resting_power;
     interruption = rested.interruption;
   }
@@ -68,6 +81,11 @@ class Suite {
     const Plan plan = plan_for(invocation, machine_, options_);
     Surroundings surroundings = options_.surroundings;
     surroundings.destination = {.exact = set / plan.name};
+    surroundings.driver = machine_.driver;
+    if (invocation.is_failure) {
+      return record_without_running(plan, surroundings, Status::failed,
+                                    benchmark_failed(invocation.obstacle));
+    }
     if (!invocation.obstacle.empty()) {
       return record_without_running(plan, surroundings, Status::skipped,
                                     {"skipped", strf("Skipped, because {}", invocation.obstacle)});
@@ -112,16 +130,24 @@ class Suite {
 
 }  // namespace
 
-Measured measure_rest(Plan plan, const Path& sysfs, Seconds time) {
+Measured measure_rest(Plan plan, const Path& sysfs, const DriverAccess& driver, Seconds time) {
   const ScratchFolder scratch("wattmark");
   plan.command = {"sleep", strf("{}", time.value)};
   plan.interval = Seconds(0.25);
-  return measure(plan, {.destination = {.exact = scratch.path()}, .sysfs = sysfs});
+  plan.is_survey = true;
+  return measure(plan,
+                 {.destination = {.exact = scratch.path()}, .sysfs = sysfs, .driver = driver});
 }
 
-Machine survey_machine(const Plan& plan, const Path& sysfs, std::optional<Seconds> rest) {
-  const Measured measured = measure_rest({.gpus = plan.gpus}, sysfs, rest.value_or(Seconds(0)));
-  Machine machine{.sysfs = sysfs, .interruption = measured.interruption};
+Machine survey_machine(const Plan& plan, const Path& sysfs, DriverAccess driver,
+                       std::optional<Seconds> rest) {
+  driver.keep_between_runs();
+  const Measured measured =
+      measure_rest({.gpus = plan.gpus}, sysfs, driver, rest.value_or(Seconds(0)));
+  Machine machine{.sysfs = sysfs,
+                  .driver = driver,
+                  .gpu_trouble = gpu_trouble_in(measured.summary),
+                  .interruption = measured.interruption};
   for (const GpuSummary& gpu : measured.summary.gpus) {
     machine.gpus.push_back(gpu.facts);
     const Metric* power = gpu.results["gpu_power_mean"];
@@ -142,7 +168,7 @@ SuiteResult run_suite(std::vector<Invocation> invocations, Machine machine,
   for (size_t i = 0; i < invocations.size() && !suite.is_interrupted(); ++i) {
     const Invocation& next = invocations[i];
     options.progress(strf("[{}/{}] {}{}", i + 1, invocations.size(), next.manifest.name,
-                          next.obstacle.empty() ? "" : ": skipped"));
+                          next.obstacle.empty() || next.is_failure ? "" : ": skipped"));
     if (std::optional<Summary> run = suite.run(std::move(invocations[i]), folder.path()))
       runs.push_back(std::move(*run));
     if (!runs.empty()) folder.keep();

@@ -10,12 +10,13 @@
 namespace wattmark {
 
 /// Measures this machine doing nothing, and keeps no run.
-Measured measure_rest(Plan plan, const Path& sysfs, Seconds time);
+Measured measure_rest(Plan plan, const Path& sysfs, const DriverAccess& driver, Seconds time);
 
 /// Finds the GPUs through a sampler, as a run would, so a hung driver cannot hang the suite. With
 /// a time to `rest`, it also takes each one's resting power. Throws if the plan names a missing
-/// GPU.
-Machine survey_machine(const Plan& plan, const Path& sysfs, std::optional<Seconds> rest);
+/// GPU. The result keeps the driver started for the runs that follow.
+Machine survey_machine(const Plan& plan, const Path& sysfs, DriverAccess driver,
+                       std::optional<Seconds> rest);
 
 struct SuiteOptions {
   Plan plan;  ///< Its interval, warm-up, time-out, GPUs and carbon serve for every benchmark.

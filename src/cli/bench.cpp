@@ -48,7 +48,8 @@ int bench(const Arguments& arguments) {
   request.may_pull = !only_looks && !arguments.operands.empty();
   if (wants_tmux(arguments) && !only_looks)
     return run_in_tmux(arguments, plan.name, settings.is_quiet());
-  Machine machine = survey_machine(plan, sysfs_from(settings), std::nullopt);
+  Machine machine = survey_machine(
+      plan, sysfs_from(settings), driver_access_from(settings, kDriverWaitForChecks), std::nullopt);
   if (machine.interruption) return 128 + *machine.interruption;
   machine.containers = request;
   const auto as_is = [](const std::string& text) { return text; };
@@ -107,6 +108,7 @@ Subcommand bench_subcommand() {
                option::kTimeout,
                option::kGpus,
                option::kInterval,
+               option::kDriverWait,
                option::kImage,
                option::kEngine,
                option::kEngineArg,

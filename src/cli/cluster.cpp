@@ -21,10 +21,11 @@ namespace {
 using Words = std::vector<std::string>;
 
 /// Those that each node is given as they are.
-constexpr std::array kPassedOn{
-    "quick",        "set",           "repeat",   "warmup", "timeout",  "gpus",   "interval",
-    "metric",       "work",          "name",     "carbon", "timezone", "pue",    "price",
-    "embodied-gpu", "embodied-host", "lifetime", "share",  "image",    "engine", "image-results"};
+constexpr std::array kPassedOn{"quick",         "set",        "repeat", "warmup", "timeout",
+                               "gpus",          "interval",   "metric", "work",   "name",
+                               "carbon",        "timezone",   "pue",    "price",  "embodied-gpu",
+                               "embodied-host", "lifetime",   "share",  "image",  "engine",
+                               "image-results", "driver-wait"};
 
 Roster roster_for(const Arguments& arguments) {
   Roster roster{.words = arguments.operands,
@@ -289,6 +290,7 @@ Subcommand cluster_subcommand() {
                option::kWork,
                option::kGpus,
                option::kInterval,
+               option::kDriverWait,
                option::kImage,
                option::kEngine,
                option::kEngineArg,

@@ -54,7 +54,7 @@ int doctor(const Arguments& arguments) {
   const Path sysfs = sysfs_from(settings);
   const Measured measured = measure_rest(
       {.gpus = plan_from(settings, {"doctor"}).gpus, .is_whole_node = true, .is_checkup = true},
-      sysfs, Seconds(1.2));
+      sysfs, driver_access_from(settings, kDriverWaitForChecks), Seconds(1.2));
   if (measured.interruption) return 128 + *measured.interruption;
   const Summary& rest = measured.summary;
   Findings found = check_driver(rest, settings.text("drivers"), in_utc(unix_time(), "%Y-%m"));
@@ -96,6 +96,7 @@ Subcommand doctor_subcommand() {
                       {"write-expect", "FILE", "Write a specification from this machine"},
                       {"drivers", "FILE", "A newer table of NVIDIA's driver branches"},
                       option::kGpus,
+                      option::kDriverWait,
                       option::kJson},
           .run = doctor};
 }

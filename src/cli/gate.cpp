@@ -26,7 +26,8 @@ constexpr std::array kOnlyForCommands{
     option::kName,
     option::kTimeout,
     option::kGpus,
-    option::kInterval};
+    option::kInterval,
+    option::kDriverWait};
 
 GateRules rules_from(const Settings& settings) {
   const auto as_is = [](const std::string& text) { return text; };
@@ -60,7 +61,7 @@ std::variant<GateResult, int> gate_commands(const Settings& settings, const Argu
   const int warmup = settings.text("warmup").empty() ? 1 : plan.warmup;
   TrialPairs pairs(std::move(plan),
                    {arguments.value("base-command"), arguments.value("new-command")},
-                   surroundings_from(settings), tell);
+                   surroundings_from(settings, kDriverWaitForChecks), tell);
   pairs.warm_up(warmup);
   how.run_trial = [&](size_t side) { return pairs.run(side); };
   how.on_look = [&](const GateResult&) { tell("Not decided yet"); };

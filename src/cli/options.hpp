@@ -12,6 +12,8 @@ inline constexpr Option kTimeout{"timeout", "T", "End the run if a trial lasts l
 inline constexpr Option kGpus{"gpus", "LIST",
                               "all, none, indices or UUIDs; default: the visible ones"};
 inline constexpr Option kInterval{"interval", "1s", "Time between recorded readings"};
+inline constexpr Option kDriverWait{"driver-wait", "T",
+                                    "For the GPU driver to start; default 20s for run, else 60s"};
 inline constexpr Option kCarbon{"carbon", "SOURCE",
                                 "Such as gb:London or country:FR; see carbon regions"};
 inline constexpr Option kPue{"pue", "1.0", "The data centre's power usage effectiveness"};

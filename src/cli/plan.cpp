@@ -7,6 +7,7 @@
 
 #include "bench/suite.hpp"
 #include "cli/carbon_settings.hpp"
+#include "cli/output.hpp"
 #include "formats/metric_scanner.hpp"
 #include "launch/tmux.hpp"
 #include "measure/live_status.hpp"
@@ -152,9 +153,16 @@ Sources sources_from(const Settings& settings, bool with_carbon) {
   return {import_options_from(settings, with_carbon), baselines_from(settings)};
 }
 
-Surroundings surroundings_from(const Settings& settings) {
+DriverAccess driver_access_from(const Settings& settings, Seconds usual_wait) {
+  DriverAccess driver{settings.get("driver-wait", duration_from(100)).value_or(usual_wait)};
+  if (!settings.is_quiet()) driver.announce = [](const std::string& line) { say_note(line); };
+  return driver;
+}
+
+Surroundings surroundings_from(const Settings& settings, Seconds driver_wait) {
   return {.destination = destination_from(settings),
           .sysfs = sysfs_from(settings),
+          .driver = driver_access_from(settings, driver_wait),
           .shows_status = !settings.is_quiet() && can_show_status(STDERR_FILENO),
           .grid = grid_access_from(settings),
           .on_start = [](const Path& run, bool is_shown) {
@@ -183,9 +191,15 @@ void put_in_container(const Settings& settings, bool may_pull, Plan& plan,
   Container& container = surroundings.container.emplace(find_container(request));
   plan.command = container.command_for(plan.command);
   plan.container = container.facts;
-  const Machine machine = survey_machine(plan, surroundings.sysfs, std::nullopt);
+  const Machine machine =
+      survey_machine(plan, surroundings.sysfs, surroundings.driver, std::nullopt);
   if (machine.interruption) throw Error("interrupted before the container was made");
+  if (!machine.gpu_trouble.empty()) {
+    throw Error("the container was not started, since {} With --gpus none it runs without GPUs.",
+                machine.gpu_trouble);
+  }
   container.gpus = machine.gpus;
+  surroundings.driver = machine.driver;
 }
 
 Path existing_folder(const std::string& path) {

@@ -24,7 +24,12 @@ Path baselines_from(const Settings& settings);
 /// A parser of whole numbers in that range.
 std::function<int(const std::string&)> count_from(int least, int most = 1000000);
 
-Surroundings surroundings_from(const Settings& settings);
+/// A job does not wait long for the GPU driver. A check of the GPUs is nothing without it.
+inline constexpr Seconds kDriverWaitForJobs{20};
+inline constexpr Seconds kDriverWaitForChecks{60};
+DriverAccess driver_access_from(const Settings& settings, Seconds usual_wait);
+
+Surroundings surroundings_from(const Settings& settings, Seconds driver_wait = kDriverWaitForJobs);
 
 ContainerRequest container_request_from(const Settings& settings);
 

@@ -52,6 +52,7 @@ Subcommand run_subcommand() {
                {"whole-node", "", "Count all that runs on this machine as the command's"},
                option::kGpus,
                option::kInterval,
+               option::kDriverWait,
                option::kImage,
                option::kEngine,
                option::kEngineArg,

@@ -54,8 +54,7 @@ class SeriesExporter : public Exporter {
         {"host", run.host.name}, {"name", run.plan.name}, {"run", iso_8601(run.unix_anchor)}};
   }
 
-  void add_gpu_reading(const Reading& reading) override {
-    Exporter::add_gpu_reading(reading);
+  void add_gpu_gauges(const Reading& reading) override {
     add_grid(reading);
     Observation made{unix_time_of(reading), "gpu", labels_};
     for (const GpuEvidence& gpu : evidence.gpus) {

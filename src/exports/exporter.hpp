@@ -18,13 +18,17 @@ class Exporter : public JournalSink {
   explicit Exporter(RunHeader header) : evidence(std::move(header)) {}
 
   void add_event(const Event& event) override { evidence.add_event(event); }
-  void add_gpu_reading(const Reading& reading) override { evidence.add_gpu_reading(reading); }
+  void add_gpu_reading(const Reading& reading) final {
+    if (const Reading* gauges = evidence.take_gpu_reading(reading)) add_gpu_gauges(*gauges);
+  }
   void add_cpu_reading(const Reading& reading) override { evidence.add_cpu_reading(reading); }
   virtual void conclude(const Summary& run) = 0;
 
   Evidence evidence;
 
  protected:
+  virtual void add_gpu_gauges(const Reading& /*reading*/) {}
+
   Seconds unix_time_of(const Reading& reading) const {
     return evidence.header.unix_anchor + reading.time;
   }

@@ -60,12 +60,11 @@ std::string table(const Named<std::string>& rows) {
 
 }  // namespace
 
-void IrisExporter::add_gpu_reading(const Reading& reading) {
-  Exporter::add_gpu_reading(reading);
+void IrisExporter::add_gpu_gauges(const Reading& reading) {
   // Readings are closer together at first, so each counts for the time since the last.
   Seconds& latest = latest_.try_emplace(reading.device, reading.time).first->second;
   const Seconds step = reading.time - std::exchange(latest, reading.time);
-  for (size_t i = 0; i < kIrisGauges.size() && !evidence.cadence.is_gap(step); ++i) {
+  for (size_t i = 0; i < kIrisGauges.size() && !evidence.gpu_cadence.is_gap(step); ++i) {
     if (!(reading.get(Channel::utilization) > 0.0) || !reading.has(kIrisGauges[i].channel))
       continue;
     averages_[i].sum += reading[kIrisGauges[i].channel] / kIrisGauges[i].unit * step.value;

@@ -13,7 +13,7 @@ class IrisExporter : public Exporter {
   IrisExporter(RunHeader header, InfluxOutlet* outlet)
       : Exporter(std::move(header)), outlet_(outlet) {}
 
-  void add_gpu_reading(const Reading& reading) override;
+  void add_gpu_gauges(const Reading& reading) override;
   void add_cpu_reading(const Reading& reading) override;
   void conclude(const Summary& run) override;
 

@@ -6,222 +6,232 @@
 
 #include "measure/log.hpp"
 #include "os/process_table.hpp"
-#include "sensors/gpu_drivers.hpp"
-#include "sensors/gpu_selection.hpp"
-#include "store/journal_reader.hpp"
 
 namespace wattmark {
 namespace {
 
-/// A reading that takes longer is no longer of one moment.
+/// A call that takes longer has hung, and its row is no longer of one moment.
 constexpr Seconds kLongestRead{1};
-
-std::optional<GpusFound> found_earlier(const RunFolder& folder) {
-  struct Finder : JournalSink {
-    std::optional<GpusFound> found;
-    void add_event(const Event& event) override {
-      if (const auto* gpus = std::get_if<GpusFound>(&event.what)) found = *gpus;
-    }
-    void add_gpu_reading(const Reading&) override {}
-    void add_cpu_reading(const Reading&) override {}
-  } finder;
-  if (read_attribute(folder.gpu_events(), 1) == "{") {
-    JournalReader(folder).read_new(finder);
-  }
-  return finder.found;
-}
+/// The gauges take at most this share of the time.
+constexpr double kGaugeShare = 1.0 / 3;
+/// How long after a run's end its gauges are still read in full: again, and for the first time.
+constexpr Seconds kTimeForLastLook{0.15};
+constexpr Seconds kTimeForFirstLook{0.22};
 
 }  // namespace
 
-GpuProbe::GpuProbe(const ProbeContext& context, const SamplerState& state)
+GpuProbe::GpuProbe(const ProbeContext& context, const SamplerState& state, GpuSet& set)
     : Probe(context.folder.gpu_events(), context.folder.gpu_samples(), SampleColumns::for_gpus()),
       context_(context),
+      set_(set),
+      energy_(set.gpus(), {[this] { return now(); }, sleep_for},
+              [this](const Reading& row) { samples_.add(row); }),
       strangers_(getppid(), state.workload_pid, shares_host_pids()) {
-  if (context.plan.gpus != "none") drivers_ = open_gpu_drivers(context.sysfs);
-  choose(found_earlier(context.folder));
-  for (const auto& driver : drivers_) {
-    for (const Event& event : driver->news(context.clock.now())) events_.add(event);
+  for (Gpu* gpu : set.gpus()) {
+    cards_.push_back({.gpu = gpu, .is_described = context.plan.is_survey});
+    if (context.plan.is_survey && !set.is_described) gpu->describe();
+    if (context.plan.is_checkup) gpu->check_health();
+    kLog(LogLevel::info, "measuring GPU {}: {}, {}", gpu->facts.index, gpu->facts.name,
+         gpu->facts.uuid);
   }
-}
-
-void GpuProbe::choose(const std::optional<GpusFound>& earlier) {
-  std::vector<GpuFacts> all;
-  GpusFound found;
-  for (const auto& driver : drivers_) {
-    for (const auto& gpu : driver->gpus) all.push_back(gpu->facts);
-    if (!driver->trouble.empty()) found.reason = driver->trouble;
-  }
-  found.incomplete = !found.reason.empty();
-  const Selection selection =
-      earlier ? Selection() : select_gpus(all, context_.plan.gpus, Visibility::from_environment());
-  const auto is_chosen = [&](GpuFacts& gpu) {
-    if (!earlier)
-      return std::binary_search(selection.indices.begin(), selection.indices.end(), gpu.index);
-    // The driver renumbers its cards when one goes, and the journal must not.
-    for (const GpuFacts& known : earlier->gpus) {
-      if (known.uuid != gpu.uuid) continue;
-      gpu.index = known.index;
-      return true;
-    }
-    return false;
-  };
-  for (const auto& driver : drivers_) {
-    std::vector<Gpu*> chosen;
-    for (const auto& gpu : driver->gpus) {
-      if (is_chosen(gpu->facts)) chosen.push_back(gpu.get());
-    }
-    if (chosen.empty()) continue;
-    driver->watch(chosen, context_.plan.interval);
-    if (found.driver.empty()) found.driver = driver->version;
-    for (Gpu* gpu : chosen) {
-      gpu->facts.shared =
-          std::count(selection.sliced.begin(), selection.sliced.end(), gpu->facts.index) > 0;
-      if (context_.plan.is_checkup) gpu->check_health();
-      found.gpus.push_back(gpu->facts);
-      cards_.push_back({gpu});
-      kLog(LogLevel::info, "measuring GPU {}: {}, {}", gpu->facts.index, gpu->facts.name,
-           gpu->facts.uuid);
-    }
-  }
-  if (earlier) return;
-  const Seconds now = context_.clock.now();
-  if (found.incomplete) {
-    events_.add({now, Notice{"gpu_unmeasured",
-                             strf("GPU energy is missing from the total. {}.", found.reason)}});
-  } else {
-    found.reason = selection.reason;
-  }
-  events_.add({now, std::move(found)});
-  if (selection.doubt) events_.add({now, *selection.doubt});
+  set.is_described = set.is_described || context.plan.is_survey;
+  events_.add({now(), set.found()});
+  for (const Event& event : set.standing_news()) events_.add({now(), event.what});
+  set.after_call = [this] { after_call(); };
 }
 
 void GpuProbe::record(Occasion occasion) {
-  const Seconds now = context_.clock.now();
-  if (occasion == Occasion::start) trial_began_ = now;
-  const bool slow_too =
-      now >= slow_due_ || (occasion != Occasion::tick && occasion != Occasion::mark);
-  // Short jobs get a closer look, and long ones a cheaper one.
-  if (slow_too) slow_due_ = now + Seconds(now - trial_began_ < Seconds(5) ? 0.9 : 4.9);
-  // A check of the traffic blocks for 40 ms, so the cards take turns.
-  const bool checks_traffic = occasion == Occasion::tick && now >= traffic_due_;
-  if (checks_traffic) traffic_due_ = now + Seconds(0.9);
-
-  for (const auto& driver : drivers_) {
-    for (const Event& event : driver->news(now)) events_.add(event);
+  call_began_ = now();
+  if (occasion == Occasion::tick) {
+    read_gauges();
+  } else if (occasion == Occasion::mark) {
+    energy_.at_mark();
+  } else if (occasion == Occasion::start) {
+    energy_.at_start();
+    is_in_trial_ = true;
+    slow_due_ = trial_began_ = now();
+  } else {
+    is_in_trial_ = false;
+    slow_due_ = trial_ended_ = now();
+    energy_.at_end();
   }
-  const size_t turn = checks_traffic ? traffic_turn_++ % cards_.size() : cards_.size();
-  for (size_t i = 0; i < cards_.size(); ++i) read(cards_[i], occasion, slow_too, i == turn);
-  search_due_ = now + StepSearch::kPollPeriod;
-  if (occasion != Occasion::end) return;
-  flush();
-  while (is_searching()) {
-    sleep_for(StepSearch::kPollPeriod);
-    search_for_steps();
-  }
-}
-
-void GpuProbe::read(Card& card, Occasion occasion, bool slow_too, bool checks_traffic) {
-  Gpu& gpu = *card.gpu;
-  const int index = gpu.facts.index;
-  const Seconds began = context_.clock.now();
-  const std::optional<Joules> energy = gpu.energy();
-  Reading reading(context_.clock.now(), index);
-  reading.set(Channel::energy, energy);
-  gpu.read(reading);
-  if (reading.empty()) {
-    card.polling.complete(reading, gpu.facts);
-    card.search.reset();
-    if (!card.is_lost && gpu.is_lost()) {
-      card.is_lost = true;
-      events_.add({reading.time, GpuLost{index}});
-    }
-    return;
-  }
-  if (slow_too) gpu.read_slow(reading);
-  if (checks_traffic && gpu.facts.pcie_spot_checked) gpu.check_traffic(reading);
-  // On a whole node nobody is a stranger, unless it was meant to be at rest.
-  const bool seeks_strangers = slow_too && occasion != Occasion::end &&
-                               (!context_.plan.is_whole_node || context_.plan.is_checkup);
-  for (const int pid : seeks_strangers ? gpu.processes() : std::vector<int>()) {
-    if (const auto event = strangers_.judge(index, pid, reading.time)) events_.add(*event);
-  }
-
-  const Seconds finished = context_.clock.now();
-  report_if_slow(began);
-  if (finished - reading.time > kLongestRead) {
-    reading = Reading(reading.time, index);
-    reading.set(Channel::energy, energy);
-  }
-  card.polling.complete(reading, gpu.facts);
-  if (!reading.empty()) samples_.add(reading);
-
-  if (occasion != Occasion::start && occasion != Occasion::end) return;
-  // A trial that ends before its first step is found is too short to be worth a wait.
-  const bool is_worthwhile = occasion == Occasion::start || card.has_start_step;
-  card.has_start_step = false;
-  card.search.reset();
-  if (is_worthwhile && energy && reading.has(Channel::power)) {
-    card.search.emplace(index, occasion == Occasion::start, reading.time, *energy,
-                        Watts(reading[Channel::power]));
-  }
-}
-
-void GpuProbe::report_if_slow(Seconds began) {
-  const Seconds now = context_.clock.now();
-  if (now - began > kLongestRead && !std::exchange(has_reported_delay_, true))
-    events_.add({now, sensor_hung("GPU")});
-}
-
-Seconds GpuProbe::period() const {
-  // However long the interval, a trial gets enough readings for its means to mean something.
-  return std::min(context_.plan.interval,
-                  std::max(Seconds(1), (context_.clock.now() - trial_began_) / 10));
-}
-
-bool GpuProbe::is_searching() const {
-  return std::any_of(cards_.begin(), cards_.end(),
-                     [](const Card& card) { return card.search.has_value(); });
-}
-
-void GpuProbe::search_for_steps() {
-  for (Card& card : cards_) {
-    if (!card.search) continue;
-    const std::optional<Joules> counter = card.gpu->energy();
-    const StepSearch::Progress progress = card.search->add(context_.clock.now(), counter);
-    if (progress == StepSearch::Progress::searching) continue;
-    if (progress == StepSearch::Progress::found) {
-      card.has_start_step = card.search->is_at_start();
-      const std::optional<Watts> power = card.has_start_step ? std::nullopt : card.gpu->power();
-      if (power) card.search->set_outside_power(*power);
-      events_.add(card.search->event());
-    } else {
-      card.polling.distrust_counter();
-    }
-    card.search.reset();
-  }
-}
-
-Seconds GpuProbe::next_poll() const {
-  const bool polls = std::any_of(cards_.begin(), cards_.end(),
-                                 [](const Card& card) { return card.polling.is_wanted(); });
-  return std::min(polls ? power_due_ : kNever, is_searching() ? search_due_ : kNever);
+  energy_.expect_rows_every(planned_period());
+  after_call();
+  report_losses();
 }
 
 void GpuProbe::poll() {
-  const Seconds now = context_.clock.now();
-  if (now >= search_due_) {
-    search_due_ = now + StepSearch::kPollPeriod;
-    search_for_steps();
+  call_began_ = now();
+  energy_.poll();
+  after_call();
+}
+
+template <class Calls>
+Seconds GpuProbe::in_background(Calls calls) {
+  const Seconds before = background_time_;
+  is_in_background_ = true;
+  calls();
+  // A driver that has no slow calls tells of none.
+  after_call();
+  is_in_background_ = false;
+  return background_time_ - before;
+}
+
+void GpuProbe::after_call() {
+  const Seconds ended = now();
+  const Seconds took = ended - std::exchange(call_began_, ended);
+  if (took > kLongestRead && hangs_++ == 0) events_.add({ended, sensor_hung("GPU")});
+  if (!is_in_background_) return;
+  if (took <= kLongestRead) background_time_ += took;
+  is_in_background_ = false;
+  serve_requests();
+  if (now() >= energy_.next_poll()) energy_.poll();
+  is_in_background_ = true;
+  call_began_ = now();
+}
+
+bool GpuProbe::has_time_for(bool is_first_look) const {
+  return !is_finishing || context_.plan.is_survey ||
+         now() - trial_ended_ < (is_first_look ? kTimeForFirstLook : kTimeForLastLook);
+}
+
+void GpuProbe::read_gauges() {
+  const Seconds began = now();
+  pass_began_ = began;
+  const bool slow_too = began >= slow_due_;
+  // Short jobs get a closer look, and long ones a cheaper one.
+  if (slow_too) slow_due_ = began + Seconds(began - trial_began_ < Seconds(5) ? 0.9 : 4.9);
+  // A check of the traffic blocks for 40 ms, so the cards take turns.
+  const bool checks_traffic = is_in_trial_ && has_started_gauges_ && began >= traffic_due_;
+  if (checks_traffic) traffic_due_ = began + Seconds(0.9);
+  const size_t turn = checks_traffic ? traffic_turn_++ % cards_.size() : cards_.size();
+
+  if (!std::exchange(has_started_gauges_, true))
+    in_background([&] { set_.start_gauges(context_.plan.interval); });
+  take_news();
+  Seconds pass;
+  for (size_t i = 0; i < cards_.size(); ++i) {
+    if (is_finishing) return;
+    pass += read_card(i, slow_too, i == turn);
   }
-  if (now < power_due_) return;
-  // On a grid of its own: restarted at each reading, it would repeat one error every interval.
-  power_due_ = next_on_grid(power_due_, PowerPolling::kPeriod, now);
+  fit_period_to(pass);
+  if (!is_finishing) describe_cards();
+}
+
+Seconds GpuProbe::read_card(size_t position, bool slow_too, bool checks_traffic) {
+  Card& card = cards_[position];
+  Gpu& gpu = *card.gpu;
+  const int hangs = hangs_;
+  Reading row(now(), gpu.facts.index);
+  if (slow_too) card.read_at = row.time;
+  const Seconds time = in_background([&] { gpu.read(row); });
+  const bool is_silent = row.empty();
+  in_background([&] {
+    if (is_silent) {
+      gpu.has_reported_loss = gpu.has_reported_loss || gpu.is_lost();
+      return;
+    }
+    if (slow_too) gpu.read_slow(row);
+    if (checks_traffic && gpu.facts.pcie_spot_checked) gpu.check_traffic(row);
+    if (slow_too) look_for_strangers(card);
+  });
+  if (hangs_ == hangs) write_row(position, row);
+  return time;
+}
+
+void GpuProbe::write_row(size_t position, Reading& row) {
+  const int hangs = hangs_;
+  energy_.complete(position, row);
+  after_call();
+  if (hangs_ != hangs) {
+    // The energy is still that of the row's time, but the gauges are not.
+    Reading single(row.time, row.device);
+    row.for_each([&](Channel channel, double value) {
+      if (channel <= Channel::power_unread) single.set(channel, value);
+    });
+    if (!single.empty()) single.set(Channel::read_time, 0.0);
+    row = single;
+  }
+  if (!row.empty()) samples_.add(row);
+}
+
+void GpuProbe::look_for_strangers(Card& card) {
+  // On a whole node nobody is a stranger, unless it was meant to be at rest. After a trial, the
+  // driver may still list the job's own processes.
+  if (!context_.plan.is_checkup && (context_.plan.is_whole_node || !is_in_trial_)) return;
+  for (const int pid : card.gpu->processes()) {
+    if (const auto event = strangers_.judge(card.gpu->facts.index, pid, now())) events_.add(*event);
+  }
+}
+
+void GpuProbe::describe_cards() {
+  bool has_more = false;
   for (Card& card : cards_) {
-    if (!card.polling.is_wanted()) continue;
-    if (const std::optional<Watts> power = card.gpu->power())
-      card.polling.add(context_.clock.now(), *power);
+    if (card.is_described || (is_finishing && set_.is_described)) continue;
+    if (&card != cards_.data() && !has_time_for(true)) break;
+    in_background([&] { card.gpu->describe(); });
+    has_more = card.is_described = true;
   }
-  report_if_slow(now);
+  set_.is_described = set_.is_described || cards_.back().is_described;
+  if (has_more) events_.add({now(), set_.found()});
+}
+
+void GpuProbe::fit_period_to(Seconds pass) {
+  // One slow pass may only mean that the machine was busy.
+  shortest_period_ = std::min(pass, last_pass_.value_or(pass)) / kGaugeShare;
+  last_pass_ = pass;
+  if (shortest_period_ <= std::max(context_.plan.interval, announced_period_) * 1.25) return;
+  announced_period_ = shortest_period_;
+  events_.add({now(), GaugesSlowed{announced_period_}});
+}
+
+void GpuProbe::take_news() {
+  in_background([&] {
+    for (const Event& event : set_.news(now())) events_.add(event);
+  });
+}
+
+void GpuProbe::report_losses() {
+  for (Card& card : cards_) {
+    if (card.gpu->has_reported_loss && !std::exchange(card.is_lost, true))
+      events_.add({now(), GpuLost{card.gpu->facts.index}});
+  }
+}
+
+void GpuProbe::finish() {
+  if (!pass_began_ && trial_began_ == Seconds(0)) return;
+  call_began_ = now();
+  if (!std::exchange(has_started_gauges_, true)) set_.start_gauges(context_.plan.interval);
+  for (size_t i = 0; i < cards_.size(); ++i) {
+    Card& card = cards_[i];
+    if (card.read_at >= trial_ended_) continue;
+    if (has_time_for(!card.read_at) || (i == 0 && !card.read_at)) {
+      read_card(i, true, false);
+    } else {
+      Reading row(now(), card.gpu->facts.index);
+      card.gpu->read_counts(row);
+      row.time = now();
+      // Something must show that the card still answered.
+      if (row.empty()) energy_.complete(i, row);
+      if (!row.empty()) samples_.add(row);
+    }
+  }
+  take_news();
+  describe_cards();
+  report_losses();
+}
+
+Seconds GpuProbe::planned_period() const {
+  // However long the interval, a trial gets enough readings for its means to mean something.
+  return std::min(context_.plan.interval, std::max(Seconds(1), (now() - trial_began_) / 10));
+}
+
+Seconds GpuProbe::period() const {
+  return std::max(planned_period(), shortest_period_);
+}
+
+bool GpuProbe::wants_tick_now() const {
+  return !pass_began_ || now() - *pass_began_ >= shortest_period_;
 }
 
 }  // namespace wattmark

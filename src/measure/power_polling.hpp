@@ -1,6 +1,6 @@
-// Reads a GPU's power rapidly between recorded readings, when that is needed: while its counter is
-// of no use, and for a spell when the counter and the readings disagree. At one reading a second,
-// a bursty load and a bad counter look alike.
+// Decides when a GPU's power must be read rapidly between recorded readings, and sums those polls:
+// while its counter is of no use, and for a spell when the counter and the readings disagree. At
+// one reading a second, a bursty load and a bad counter look alike.
 #pragma once
 
 #include <optional>
@@ -15,11 +15,16 @@ class PowerPolling {
   /// Not a round number, so that it does not fall into step with a periodic load.
   static constexpr Seconds kPeriod{0.031};
 
-  /// Adds the mean and peak of the polls since the last reading, and decides whether to go on.
+  void add(Seconds time, Watts power);
+  /// Adds to a row what the polls since the last one showed.
   void complete(Reading& reading, const GpuFacts& gpu);
 
-  void add(Seconds time, Watts power);
+  /// Judges the counter by one more read of it. The two are compared only if power was read with
+  /// it.
+  void add_counter(Seconds time, std::optional<Joules> value, bool with_power, const GpuFacts& gpu);
   void distrust_counter() { counter_works_ = false; }
+  bool counter_works() const { return counter_works_; }
+
   bool is_wanted() const { return latest_ && (!counter_works_ || is_checking_); }
 
  private:
@@ -31,17 +36,23 @@ class PowerPolling {
     Seconds time;
     Joules value;
   };
+  /// Since the last row.
+  struct Polls {
+    Seconds since;
+    Seconds unread;
+    Joules energy;
+    Watts peak;
+    Watts jump;
+    int count = 0;
+  };
 
-  void judge_counter(const Reading& reading, const GpuFacts& gpu);
+  void compare(Count now);
 
   std::optional<Sample> latest_;
-  Seconds since_;
-  Seconds unread_;
-  Joules energy_;
-  Watts peak_;
-  int polls_ = 0;
+  Polls polls_;
 
   std::optional<Count> count_;
+  Seconds counter_read_;
   std::optional<Count> compared_from_;
   Joules integral_to_compare_;
   bool counter_works_ = true;

@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <string>
 
@@ -19,13 +20,19 @@ enum class Occasion : char { tick = 't', start = 's', mark = 'm', end = 'e', las
 
 /// Memory that a sampler and the supervisor share, so that neither has to wake the other.
 struct SamplerState {
-  std::atomic<double> busy_since{-1};  ///< On the run's clock; negative while it sleeps.
+  /// When it woke or a driver last answered, on the boot clock. Negative while it sleeps.
+  std::atomic<double> busy_since{-1};
+  std::atomic<bool> has_started{false};  ///< Its driver has, or there is none.
+  std::atomic<unsigned> requests{0};     ///< How many have been sent to it.
+  std::atomic<double> cpu_time{0};       ///< Its own, at the end of its last run.
   std::atomic<int> write_error{0};
   std::atomic<int> workload_pid{0};
   std::atomic<bool> is_followed{false};  ///< By a live status, which wants each row at once.
   std::atomic<bool> spares_disk{false};  ///< For a disk benchmark.
   std::atomic<bool> gpus_are_sampled{false};
   std::array<std::atomic<double>, 32> signalled_at{};  ///< By signal, on the boot clock.
+
+  void note_progress() { busy_since.store(boot_time().value, std::memory_order_relaxed); }
 };
 
 /// `kind` is "GPU" or "CPU".
@@ -59,6 +66,15 @@ class Probe {
   virtual bool has_devices() const = 0;
   virtual Seconds period() const = 0;
   virtual void record(Occasion occasion) = 0;
+
+  /// After a start or an end: whether that left some of its reading to the next tick.
+  virtual bool wants_tick_now() const { return false; }
+  /// The last of its work in a run.
+  virtual void finish() {}
+
+  /// A tick that is slow calls this now and then, and other occasions may be recorded inside it.
+  std::function<void()> serve_requests;
+  bool is_finishing = false;  ///< From then on, a tick should be cut short.
 
   /// Work between readings.
   virtual Seconds next_poll() const { return kNever; }

@@ -30,29 +30,39 @@ SamplerState* make_shared_state() {
 
 }  // namespace
 
-Sampler::Sampler(std::string kind, MakeProbe make_probe, RunClock clock, Report report)
-    : kind_(std::move(kind)),
-      make_probe_(std::move(make_probe)),
-      clock_(clock),
-      report_(std::move(report)),
-      state_(make_shared_state()) {
-  start();
-}
+Sampler::Sampler(std::string kind, MakeProbe make_probe)
+    : kind_(std::move(kind)), make_probe_(std::move(make_probe)), state_(make_shared_state()) {}
 
 Sampler::~Sampler() {
   stop();
   munmap(state_, sizeof(SamplerState));
 }
 
+void Sampler::begin(const ProbeContext& context, Report report, bool is_kept) {
+  context_ = &context;
+  report_ = std::move(report);
+  is_kept_ = is_kept;
+  starts_ = 0;
+  is_awaited_ = is_overdue_ = has_no_work_ = false;
+  refusal_.reset();
+  state_->write_error = state_->workload_pid = 0;
+  state_->is_followed = state_->spares_disk = false;
+  if (socket_ && send_message(socket_, request_to_begin(context))) return;
+  stop();
+  start();
+}
+
 void Sampler::start() {
   ++starts_;
-  is_ready_ = is_awaited_ = false;
-  state_->busy_since = clock_.now().value;
+  is_awaited_ = false;
+  state_->has_started = false;
+  state_->cpu_time = 0;
+  state_->note_progress();
   try {
     Ends ends = make_message_pair();
     const std::string title = strf("wm-{}-sampler", lower_case(kind_));
     pid_ = fork_helper(title.c_str(), {ends.theirs.get()},
-                       [&] { run_sampler(make_probe_, ends.theirs, *state_, clock_); });
+                       [&] { run_sampler(make_probe_, *context_, ends.theirs, *state_); });
     if (pid_ < 0) throw Error("{}", describe_errno(errno));
     socket_ = std::move(ends.ours);
     kLog(LogLevel::debug, "the {} sampler is PID {}", kind_, pid_);
@@ -64,12 +74,22 @@ void Sampler::start() {
   }
 }
 
-void Sampler::request(Occasion occasion, bool wants_answer) {
+bool Sampler::is_starting() {
   read_replies();
-  if (!socket_) return;
+  return socket_ && !state_->has_started;
+}
+
+void Sampler::request(Occasion occasion, bool wants_answer) {
+  send(static_cast<char>(occasion), wants_answer);
+}
+
+void Sampler::send(char letter, bool wants_answer) {
+  read_replies();
+  if (!socket_ || has_no_work_) return;
   const std::string number = wants_answer ? std::to_string(++asked_) : "";
   is_awaited_ = is_awaited_ || wants_answer;
-  send_message(socket_, static_cast<char>(occasion) + number);
+  send_message(socket_, letter + number);
+  state_->requests.fetch_add(1, std::memory_order_release);
 }
 
 void Sampler::read_replies() {
@@ -77,35 +97,38 @@ void Sampler::read_replies() {
     const std::optional<std::string> reply = receive_message(socket_);
     if (!reply) return;
     if (reply->empty()) return socket_.close();
-    is_overdue_ = false;
+    is_overdue_ = has_failed_to_start_ = false;
     const char kind = reply->front();
-    if (kind == kReplyReady) is_ready_ = true;
     if (kind == kReplyDone && reply->substr(1) == std::to_string(asked_)) is_awaited_ = false;
     if (kind == kReplyRefused) refusal_ = reply->substr(1);
     if (kind == kReplyRefused || kind == kReplyNoDevices) {
       has_no_work_ = true;
-      socket_.close();
+      is_awaited_ = false;
+      if (kind == kReplyRefused || !is_kept_) socket_.close();
     }
   }
 }
 
-void Sampler::await(Seconds patience) {
-  const Seconds deadline = clock_.now() + patience;
+void Sampler::await(Seconds for_a_call, Seconds in_all) {
+  const Seconds began = boot_time();
   for (read_replies(); socket_ && is_awaited_ && !is_overdue_; read_replies()) {
-    if (clock_.now() >= deadline) {
+    const Seconds deadline =
+        std::min(std::max(began, Seconds(state_->busy_since)) + for_a_call, began + in_all);
+    if (boot_time() >= deadline) {
       is_overdue_ = true;
-      kLog(LogLevel::info, "the {} sampler did not answer in {} s", kind_, patience.value);
+      kLog(LogLevel::info, "the {} sampler did not answer in time", kind_);
       report_(sensor_hung(kind_));
     }
-    wait_until_readable(socket_.get(), deadline - clock_.now());
+    wait_until_readable(socket_.get(), deadline - boot_time());
   }
 }
 
 void Sampler::check() {
   const Seconds since(state_->busy_since);
-  if (pid_ <= 0 || since < Seconds(0) || clock_.now() - since < kLongestCall) return;
-  read_replies();
-  if (!is_ready_ && clock_.now() - since < kLongestStart) return;
+  if (pid_ <= 0 || since < Seconds(0) ||
+      boot_time() - since < (state_->has_started ? kLongestCall : kLongestStart)) {
+    return;
+  }
   kLog(LogLevel::info, "the {} sampler is stuck; replacing it", kind_);
   report_(sensor_hung(kind_));
   kill(pid_, SIGKILL);
@@ -117,7 +140,7 @@ void Sampler::check() {
 void Sampler::replace() {
   pid_ = -1;
   socket_.close();
-  if (starts_ == kMostStarts) return;
+  if (starts_ == kMostStarts || context_ == nullptr) return;
   start();
   request(Occasion::mark, false);
 }
@@ -129,6 +152,7 @@ bool Sampler::collect(const Exit& exit) {
   read_replies();
   if (has_no_work_) {
     pid_ = -1;
+    socket_.close();
     return true;
   }
   const std::string how =
@@ -142,14 +166,22 @@ bool Sampler::collect(const Exit& exit) {
   return true;
 }
 
-void Sampler::ask_to_stop() {
-  if (socket_) send_message(socket_, std::string(1, kRequestStop));
-  socket_.close();
-  has_no_work_ = true;
+void Sampler::ask_to_finish() {
+  send(kRequestFinish, true);
+}
+
+Seconds Sampler::finish() {
+  read_replies();
+  // One that has not answered could still write into a run that has been summarised.
+  if (!is_kept_ || is_awaited_ || !socket_) stop();
+  context_ = nullptr;
+  report_ = nullptr;
+  const Seconds used = cpu_time_ + Seconds(pid_ > 0 ? state_->cpu_time.load() : 0);
+  return std::max(used - std::exchange(cpu_time_charged_, used), Seconds(0));
 }
 
 void Sampler::stop() {
-  ask_to_stop();
+  socket_.close();
   if (pid_ > 0) {
     if (const auto exit = reap_within(pid_, Seconds(is_overdue_ ? 0 : 0.5))) {
       cpu_time_ += exit->cpu_time;

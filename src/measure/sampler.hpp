@@ -1,4 +1,4 @@
-// The supervisor's hold on one sampler process.
+// The supervisor's hold on one sampler process, which can serve one run after another.
 //
 // A driver call can hang for ever or crash, and a thread cannot be cancelled. So sensors are read
 // in child processes, every wait for one has a deadline, and one that fails is replaced.
@@ -19,16 +19,29 @@ class Sampler {
   using Report = std::function<void(Notice)>;
 
   /// `kind` is "GPU" or "CPU".
-  Sampler(std::string kind, MakeProbe make_probe, RunClock clock, Report report);
+  Sampler(std::string kind, MakeProbe make_probe);
   Sampler(const Sampler&) = delete;
   Sampler& operator=(const Sampler&) = delete;
   ~Sampler();
 
+  /// Starts the process if there is none. `context` must last until `finish`. Unless it `is_kept`,
+  /// the process ends with the run.
+  void begin(const ProbeContext& context, Report report, bool is_kept = false);
+
+  /// Whether it is still in the call that starts its driver.
+  bool is_starting();
+  /// Stops waiting for that, now and in later runs, though it is used if it does start.
+  void give_up_on_start() { is_overdue_ = has_failed_to_start_ = true; }
+  bool has_failed_to_start() const { return has_failed_to_start_; }
+  /// Readable when it has something to say.
+  int descriptor() const { return socket_.get(); }
+
   /// Asks for a reading now. Never blocks.
   void request(Occasion occasion, bool wants_answer = true);
 
-  /// Waits for the answer to the last request, unless an earlier one is overdue already.
-  void await(Seconds patience);
+  /// Waits for the answer to the last request, unless an earlier one is overdue already. It gives
+  /// up when one call has taken `for_a_call`, or all of them `in_all`.
+  void await(Seconds for_a_call, Seconds in_all);
 
   /// Replaces a sampler that has been stuck for long. Call every few seconds.
   void check();
@@ -36,9 +49,10 @@ class Sampler {
   /// Returns false if this was not one of its processes.
   bool collect(const Exit& exit);
 
-  /// Ends the process, in two steps so that several can end at once.
-  void ask_to_stop();
-  void stop();
+  /// Ends its part in the run, in two steps so that several can do so at once. Await it between
+  /// them. Returns the CPU time that it used in this run.
+  void ask_to_finish();
+  Seconds finish();
 
   SamplerState& state() { return *state_; }
   bool is_sampling() const { return pid_ > 0 && !has_no_work_; }
@@ -46,19 +60,20 @@ class Sampler {
   const std::optional<std::string>& refusal() const { return refusal_; }
   /// Its present process, and any that were killed and have yet to die.
   std::vector<int> pids() const;
-  /// Of its processes that have ended.
-  Seconds cpu_time() const { return cpu_time_; }
 
  private:
   void start();
+  void send(char letter, bool wants_answer);
   void read_replies();
   void replace();
+  void stop();
 
   std::string kind_;
   MakeProbe make_probe_;
-  RunClock clock_;
-  Report report_;
   SamplerState* state_;
+  const ProbeContext* context_ = nullptr;  ///< During a run.
+  Report report_;
+  bool is_kept_ = false;
   int pid_ = -1;
   std::vector<int> killed_;
   Descriptor socket_;
@@ -66,10 +81,11 @@ class Sampler {
   unsigned asked_ = 0;
   bool is_awaited_ = false;
   bool is_overdue_ = false;
-  bool is_ready_ = false;
   bool has_no_work_ = false;
+  bool has_failed_to_start_ = false;
   std::optional<std::string> refusal_;
-  Seconds cpu_time_;
+  Seconds cpu_time_;          ///< Of its processes that have ended.
+  Seconds cpu_time_charged_;  ///< To earlier runs.
 };
 
 }  // namespace wattmark

@@ -1,12 +1,28 @@
 #include "measure/sampler_loop.hpp"
 
+#include <unistd.h>
+
+#include <cstring>
+
 #include "measure/log.hpp"
 #include "model/error.hpp"
+#include "os/process.hpp"
 #include "os/signals.hpp"
 #include "os/waiter.hpp"
 
 namespace wattmark {
 namespace {
+
+constexpr char kRequestBegin = 'b';
+
+/// What differs between the runs of one sampler. The run's folder follows it in the request.
+struct NextRun {
+  Seconds anchor;
+  Seconds interval;
+  bool is_whole_node;
+  bool is_survey;
+  bool is_checkup;
+};
 
 class SamplerLoop {
  public:
@@ -17,46 +33,67 @@ class SamplerLoop {
         clock_(clock),
         due_(clock.now() + probe.period()) {}
 
-  void run() {
+  /// Returns the number of the request to finish.
+  std::string run() {
+    probe_.serve_requests = [this] {
+      if (state_.requests.load(std::memory_order_acquire) != requests_seen_) serve_requests();
+    };
     SignalQueue signals({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGTSTP});
     Waiter waiter({signals.descriptor(), socket_.get()});
-    while (true) {
+    while (!probe_.is_finishing) {
       state_.busy_since.store(-1, std::memory_order_relaxed);
       const bool is_called = waiter.wait(std::min(due_, probe_.next_poll()) - clock_.now());
-      const Seconds now = clock_.now();
-      state_.busy_since.store(now.value, std::memory_order_relaxed);
+      state_.note_progress();
       if (is_called) {
         while (const std::optional<Signal> signal = signals.next()) {
           state_.signalled_at.at(signal->number) = boot_time().value;
         }
-      }
-      if (is_called && !serve_requests()) return;
-      if (now >= due_) {
-        record(Occasion::tick);
-        due_ = next_on_grid(due_, probe_.period(), clock_.now());
+        serve_requests();
+      } else if (const Seconds now = clock_.now(); now >= due_) {
+        tick();
       } else if (now >= probe_.next_poll()) {
         probe_.poll();
       }
+      // Requests that never let up must not keep the readings from being taken.
+      if (is_called && !probe_.is_finishing && clock_.now() >= due_) tick();
     }
+    probe_.finish();
+    flush();
+    return finish_number_;
   }
 
  private:
+  void tick() {
+    // A request that is served meanwhile may ask for an earlier one.
+    const Seconds due = std::exchange(due_, Probe::kNever);
+    record(Occasion::tick);
+    due_ = std::min(due_, next_on_grid(due, probe_.period(), clock_.now()));
+  }
+
   /// Requests that have queued up get one reading between them.
-  bool serve_requests() {
+  void serve_requests() {
+    requests_seen_ = state_.requests.load(std::memory_order_acquire);
     std::optional<Occasion> occasion;
     std::string number;
-    while (const std::optional<std::string> request = receive_message(socket_)) {
-      if (request->empty()) record(Occasion::last);
-      if (request->empty() || request->front() == kRequestStop) return false;
-      const auto asked = static_cast<Occasion>(request->front());
-      if (!occasion || asked != Occasion::mark) occasion = asked;
-      if (request->size() > 1) number = request->substr(1);
+    while (!probe_.is_finishing) {
+      const std::optional<std::string> request = receive_message(socket_);
+      if (!request) break;
+      probe_.is_finishing = request->empty() || request->front() == kRequestFinish;
+      if (request->empty()) {
+        occasion = Occasion::last;
+      } else if (probe_.is_finishing) {
+        finish_number_ = request->substr(1);
+      } else {
+        const auto asked = static_cast<Occasion>(request->front());
+        if (!occasion || asked != Occasion::mark) occasion = asked;
+        if (request->size() > 1) number = request->substr(1);
+      }
     }
-    if (!occasion) return true;
+    if (!occasion) return;
     record(*occasion);
-    if (occasion == Occasion::start) due_ = clock_.now() + probe_.period();
     if (!number.empty()) send_message(socket_, kReplyDone + number);
-    return true;
+    if (occasion == Occasion::start) due_ = clock_.now() + probe_.period();
+    if (occasion != Occasion::mark && probe_.wants_tick_now()) due_ = clock_.now();
   }
 
   void record(Occasion occasion) {
@@ -70,8 +107,11 @@ class SamplerLoop {
     // Any longer, and a reader on another machine would take the run for dead.
     const bool must_wait =
         occasion == Occasion::tick && state_.spares_disk && now - written_ < Seconds(85);
-    if (can_wait || must_wait) return;
-    written_ = now;
+    if (!can_wait && !must_wait) flush();
+  }
+
+  void flush() {
+    written_ = clock_.now();
     if (const int failure = probe_.flush()) state_.write_error = failure;
   }
 
@@ -81,22 +121,69 @@ class SamplerLoop {
   RunClock clock_;
   Seconds due_;
   Seconds written_;
+  unsigned requests_seen_ = 0;
+  std::string finish_number_;
 };
+
+/// Returns the reply that ends the sampler's part in the run.
+std::string sample_run(const MakeProbe& make_probe, const ProbeContext& context,
+                       const Descriptor& socket, SamplerState& state) {
+  const std::unique_ptr<Probe> probe = make_probe(context, state);
+  state.has_started = true;
+  if (const int failure = probe->flush()) state.write_error = failure;
+  if (!probe->has_devices()) return {kReplyNoDevices};
+  send_message(socket, std::string(1, kReplyReady));
+  return kReplyDone + SamplerLoop(*probe, socket, state, context.clock).run();
+}
+
+bool await_next_run(const Descriptor& socket, ProbeContext& context) {
+  while (true) {
+    wait_until_readable(socket.get(), Seconds(3600));
+    const std::optional<std::string> request = receive_message(socket);
+    if (request && request->empty()) return false;
+    if (!request || request->front() != kRequestBegin) continue;
+    NextRun next{};
+    std::memcpy(&next, request->data() + 1, sizeof next);
+    context.folder = {request->substr(1 + sizeof next)};
+    context.clock = {next.anchor};
+    context.plan.interval = next.interval;
+    context.plan.is_whole_node = next.is_whole_node;
+    context.plan.is_survey = next.is_survey;
+    context.plan.is_checkup = next.is_checkup;
+    return true;
+  }
+}
 
 }  // namespace
 
-void run_sampler(const MakeProbe& make_probe, const Descriptor& socket, SamplerState& state,
-                 RunClock clock) {
-  std::unique_ptr<Probe> probe;
-  try {
-    probe = make_probe(state);
-  } catch (const Error& error) {
-    send_message(socket, strf("{}{}", kReplyRefused, error.what()));
-    return;
-  }
-  if (const int failure = probe->flush()) state.write_error = failure;
-  send_message(socket, std::string(1, probe->has_devices() ? kReplyReady : kReplyNoDevices));
-  if (probe->has_devices()) SamplerLoop(*probe, socket, state, clock).run();
+std::string request_to_begin(const ProbeContext& context) {
+  const Plan& plan = context.plan;
+  const NextRun next{context.clock.anchor, plan.interval, plan.is_whole_node, plan.is_survey,
+                     plan.is_checkup};
+  std::string request(1 + sizeof next, kRequestBegin);
+  std::memcpy(request.data() + 1, &next, sizeof next);
+  return request + context.folder.path.string();
+}
+
+void run_sampler(const MakeProbe& make_probe, ProbeContext context, const Descriptor& socket,
+                 SamplerState& state) {
+  close(log_file());
+  do {
+    std::string reply;
+    state.note_progress();
+    try {
+      const AppendFile log(context.folder.log());
+      set_log_file(log.descriptor());
+      reply = sample_run(make_probe, context, socket, state);
+    } catch (const Error& error) {
+      reply = strf("{}{}", kReplyRefused, error.what());
+    }
+    set_log_file(-1);
+    state.cpu_time = own_cpu_time().value;
+    state.busy_since = -1;
+    send_message(socket, reply);
+    if (reply.front() == kReplyRefused) return;
+  } while (await_next_run(socket, context));
 }
 
 }  // namespace wattmark

@@ -2,16 +2,36 @@
 // readings.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "measure/sampler.hpp"
 
 namespace wattmark {
 
+/// How a run comes by the GPU driver.
+struct DriverAccess {
+  Seconds wait{20};  ///< For it to start.
+  /// Told of a wait that is long enough to notice.
+  std::function<void(const std::string&)> announce;
+  std::shared_ptr<Sampler> kept;
+
+  /// Makes the runs that are given this, or a copy, share one sampler. They all measure the GPUs of
+  /// the first.
+  void keep_between_runs();
+};
+
 class Samplers {
  public:
-  /// `context` must outlive this.
-  Samplers(const ProbeContext& context, const Sampler::Report& report);
+  /// `context` and `driver` must outlive this.
+  Samplers(const ProbeContext& context, const DriverAccess& driver, const Sampler::Report& report);
+  Samplers(const Samplers&) = delete;
+  Samplers& operator=(const Samplers&) = delete;
+  ~Samplers();
+
+  /// Waits for the GPU driver to start. Whenever the descriptor `signals` is readable,
+  /// `is_interrupted` is asked whether to go on.
+  void await_driver(int signals, const std::function<bool()>& is_interrupted);
 
   /// Returns when both have read their counters, or have had their time. Throws, before the first
   /// trial only, if the plan names a GPU that is not there.
@@ -37,10 +57,17 @@ class Samplers {
   Seconds stop();
 
  private:
+  void await_gpu(Seconds for_a_call);
+
+  const ProbeContext& context_;
+  const DriverAccess& driver_;
   Sampler::Report report_;
-  Sampler gpu_;
+  std::shared_ptr<Sampler> gpu_owner_;
+  Sampler& gpu_;
   Sampler cpu_;
+  Seconds began_ = boot_time();
   bool is_first_trial_ = true;
+  bool has_stopped_ = false;
 };
 
 }  // namespace wattmark

@@ -13,7 +13,6 @@
 #include "measure/output_relay.hpp"
 #include "measure/results.hpp"
 #include "measure/run_record.hpp"
-#include "measure/samplers.hpp"
 #include "measure/signal_relay.hpp"
 #include "measure/trial_files.hpp"
 #include "model/error.hpp"
@@ -44,7 +43,8 @@ class Supervisor {
         hooks_(surroundings.hooks),
         is_silent_(surroundings.is_silent || hooks_ != nullptr),
         record_(context.folder, clock_),
-        samplers_(context, [this](const Notice& notice) { record_.report(notice); }),
+        samplers_(context, surroundings.driver,
+                  [this](const Notice& notice) { record_.report(notice); }),
         scanner_(context.plan.metrics),
         streams_{open_stream(is_silent_ ? -1 : STDOUT_FILENO, context.folder.output()),
                  open_stream(is_silent_ ? -1 : STDERR_FILENO, context.folder.errors())},
@@ -126,6 +126,12 @@ class Supervisor {
     Workload& workload = *made;
     const WatchedFile outside_metrics(surroundings_.outside_metrics);
     record_.reserve_space();
+    if (number == 0 && !signals_.interruption()) {
+      samplers_.await_driver(signals_.descriptor(), [&] {
+        signals_.take(nullptr, relay);
+        return signals_.interruption().has_value();
+      });
+    }
     samplers_.read_at_start();
     if (!folder.is_kept() && surroundings_.on_start)
       surroundings_.on_start(folder.path(), !is_silent_);

@@ -7,6 +7,7 @@
 #include "launch/container.hpp"
 #include "measure/followers.hpp"
 #include "measure/grid_follower.hpp"
+#include "measure/samplers.hpp"
 #include "measure/trial_hooks.hpp"
 #include "model/summary.hpp"
 #include "store/run_folder.hpp"
@@ -19,6 +20,7 @@ std::string mark_message(const std::string& name, Seconds ago);
 struct Surroundings {
   Destination destination;
   Path sysfs;
+  DriverAccess driver;
   bool shows_status = false;
   TrialHooks* hooks = nullptr;
   bool spares_disk = false;  ///< Readings are kept in memory during a trial.

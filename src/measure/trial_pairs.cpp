@@ -19,6 +19,7 @@ TrialPairs::TrialPairs(Plan plan, std::array<std::string, 2> commands, Surroundi
       folder_(surroundings_.destination, plan_.name) {
   plan_.repeat = 1;
   plan_.warmup = 0;
+  surroundings_.driver.keep_between_runs();
   surroundings_.is_silent = true;
   surroundings_.shows_status = false;
 }

@@ -76,6 +76,7 @@ inline Notice benchmark_failed(const std::string& why) {
   return {"benchmark_failed", "No result: " + why};
 }
 
+/// A later one completes the facts of the same cards.
 struct GpusFound {
   std::vector<GpuFacts> gpus;
   std::string driver;
@@ -111,8 +112,13 @@ struct StrangerSeen {
   std::string name;
 };
 
-/// The first step of a GPU's energy counter after a trial's start or end. The event's time is the
-/// boundary reading's.
+/// The driver is too slow for the plan's interval, so gauges are read this far apart.
+struct GaugesSlowed {
+  Seconds period;
+};
+
+/// The first step of a GPU's energy counter after a trial's start or end, in a journal that has no
+/// rows of single reads. The event's time is the boundary reading's.
 struct CounterStepped {
   int gpu = 0;
   bool at_start = false;
@@ -142,7 +148,7 @@ struct Event {
   Seconds time;
   std::variant<TrialStarted, TrialEnded, Marked, Reported, RunEnded, Notice, GpusFound, ZonesFound,
                Unavailable, XidSeen, GpuLost, StrangerSeen, CounterStepped, Described, GridRead,
-               CarbonFilled>
+               CarbonFilled, GaugesSlowed>
       what;
 };
 

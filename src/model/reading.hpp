@@ -43,6 +43,10 @@ enum class Channel : uint8_t {
   fan_rpm,
   ecc_corrected,
   ecc_uncorrected,
+  read_time,     ///< How long the call took. Only in a row that is one read of energy or power.
+  power_window,  ///< The time over which `power` is a mean, if the driver says that it is one.
+  power_polls,   ///< How many polls `power_mean` is of.
+  power_jump,    ///< The largest change from one of them to the next.
   host_busy,     ///< CPU time of all processes since boot.
   workload_cpu,  ///< CPU time of the current trial.
 };
@@ -55,7 +59,8 @@ inline constexpr auto kChannelNames = std::to_array<std::string_view>({
     "heat_slowed_s",     "power_braked_s",    "tensor_activity_pct",    "fp16_activity_pct",
     "fp32_activity_pct", "fp64_activity_pct", "pcie_sent_b_per_s",      "pcie_received_b_per_s",
     "pcie_generation",   "pcie_width",        "power_limit_w",          "fan_pct",
-    "fan_rpm",           "ecc_corrected",     "ecc_uncorrected",        "host_busy_s",
+    "fan_rpm",           "ecc_corrected",     "ecc_uncorrected",        "read_time_s",
+    "power_window_s",    "power_polls",       "power_jump_w",           "host_busy_s",
     "workload_cpu_s",
 });
 inline constexpr size_t kChannelCount = kChannelNames.size();
@@ -95,6 +100,8 @@ class Reading {
 
   bool empty() const { return present_ == 0; }
   bool has(Channel channel) const { return (present_ & bit(channel)) != 0; }
+  /// Such a row is for the energy meter alone. Gauges come in rows of their own.
+  bool is_single_read() const { return has(Channel::read_time); }
   /// Requires has(channel).
   double operator[](Channel channel) const { return values_[index_of(channel)]; }
   void set(Channel channel, double value) {
@@ -109,6 +116,8 @@ class Reading {
   void set(Channel channel, const std::optional<T>& value) {
     if (value) set(channel, *value);
   }
+
+  void erase(Channel channel) { present_ &= ~bit(channel); }
 
   std::optional<Joules> energy() const { return get<Joules>(Channel::energy); }
   std::optional<Watts> power() const { return get<Watts>(Channel::power); }

@@ -35,8 +35,10 @@ void LiveView::add_event(const Event& event) {
   if (std::holds_alternative<TrialStarted>(event.what)) phase_.clear();
 }
 
-void LiveView::add_gpu_reading(const Reading& reading) {
-  evidence_.add_gpu_reading(reading);
+void LiveView::add_gpu_reading(const Reading& row) {
+  const Reading* gauges = evidence_.take_gpu_reading(row);
+  if (gauges == nullptr) return;
+  const Reading& reading = *gauges;
   Recent& recent = recent_[reading.device];
   recent.latest = reading;
   if (const auto power = reading.power()) {
@@ -48,7 +50,7 @@ void LiveView::add_gpu_reading(const Reading& reading) {
 const LiveView::Recent* LiveView::if_fresh(int gpu, Seconds now) const {
   const auto found = recent_.find(gpu);
   if (found == recent_.end() ||
-      evidence_.cadence.is_gap(now - kLongestHeldBack - found->second.latest.time))
+      evidence_.gpu_cadence.is_gap(now - kLongestHeldBack - found->second.latest.time))
     return nullptr;
   return &found->second;
 }

@@ -66,6 +66,13 @@ std::string quantity(double value, std::string_view unit) {
                                 : number + ' ' + printable(unit);
 }
 
+std::string notable_uncertainty(const Metric* metric) {
+  if (metric == nullptr || !metric->uncertainty || *metric->uncertainty <= metric->value * 0.01)
+    return "-";
+  if (metric->value <= 0) return quantity(*metric->uncertainty, metric->unit);
+  return quantity(100 * *metric->uncertainty / metric->value, "%");
+}
+
 std::string brief(const Metric* metric) {
   if (metric == nullptr) return "-";
   return quantity(metric->value, metric->unit) + (metric->partial ? "*" : "");

@@ -155,15 +155,19 @@ void add_footprint(const Summary& run, Headlines& lines) {
   const Metric* cpu = run.results["cpu_energy"];
   if (energy == nullptr) return lines.add_absent("Energy", "energy");
   const std::string watt_hours = quantity(energy->value / 3600, "Wh");
+  const std::string share = notable_uncertainty(gpus);
+  const std::string doubt = share == "-" ? "" : strf("uncertain by {} from how it was read", share);
   if (gpus != nullptr && cpu != nullptr) {
     lines.add("Energy", "energy", watt_hours + in_all(run, *energy));
     lines.add("  GPU", "gpu_energy",
-              strf("{}, {} on average", how_obtained(*gpus), brief(run.results["gpu_power_mean"])));
+              strf("{}, {} on average{}{}", how_obtained(*gpus),
+                   brief(run.results["gpu_power_mean"]), doubt.empty() ? "" : "; ", doubt));
     lines.add("  CPU", "cpu_energy", strf("{}: {}", how_obtained(*cpu), cpu->covers));
   } else {
     lines.add("Energy", "energy",
-              strf("{}, {}{}{}{}", watt_hours, how_obtained(*energy),
-                   energy->covers.empty() ? "" : ": ", energy->covers, in_all(run, *energy)));
+              strf("{}, {}{}{}{}{}{}", watt_hours, how_obtained(*energy),
+                   energy->covers.empty() ? "" : ": ", energy->covers, in_all(run, *energy),
+                   doubt.empty() ? "" : "; ", doubt));
   }
   lines.add("Platform", "platform_energy", "RAPL's psys, which is not in the sum");
   add_carbon(run, lines);
@@ -292,12 +296,14 @@ Table phase_table(const Summary& run, size_t most) {
                {"Time"},
                {"Energy", Kind::number, 8},
                {"Carbon", Kind::number, 3},
+               {"GPU uncertainty", Kind::number, 7},
                {"GPU power", Kind::number, 2},
                {"GPU use", Kind::number, 1}});
   for (size_t i = 0; i < std::min(run.phases.size(), most); ++i) {
     const Results& results = run.phases[i].results;
     table.add({shortened(printable(run.phases[i].name), 40), brief(results["wall_time"]),
-               brief(results["energy"]), brief(results["carbon"]), brief(results["gpu_power_mean"]),
+               brief(results["energy"]), brief(results["carbon"]),
+               notable_uncertainty(results["gpu_energy"]), brief(results["gpu_power_mean"]),
                brief(results["gpu_utilization_mean"])});
   }
   return table;

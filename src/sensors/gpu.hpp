@@ -3,6 +3,7 @@
 // sampler process makes them.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,19 +14,33 @@
 
 namespace wattmark {
 
+/// Called after each call into a driver, where those can be slow. It may read any card's energy and
+/// power, so that they never wait for more than one call.
+using AfterCall = std::function<void()>;
+
 class Gpu {
  public:
   virtual ~Gpu() = default;
 
-  /// Its identity at first, and everything once its driver has been told to watch it.
+  /// Its identity at first, and everything once it has been watched and described.
   GpuFacts facts;
+  bool has_reported_loss = false;  ///< In answer to any call.
 
   virtual std::optional<Joules> energy() { return std::nullopt; }
   virtual std::optional<Watts> power() = 0;
-  /// Everything that changes from moment to moment, but for energy.
+  /// The time over which `power` is a mean, if it is known to be one.
+  virtual std::optional<Seconds> power_window() const { return std::nullopt; }
+  /// A better reading than `power`, if there is one. Taking it may lower the counter.
+  virtual std::optional<Watts> momentary_power() { return std::nullopt; }
+
+  /// Adds to the facts what a job need not wait for.
+  virtual void describe() {}
+  /// The gauges that change from moment to moment. It may leave power to the calls above.
   virtual void read(Reading& reading) = 0;
   /// Limits, fans, the link and error counts.
   virtual void read_slow(Reading& reading) = 0;
+  /// Only what is counted up, for a run that is ending and has no time for the rest.
+  virtual void read_counts(Reading& reading) { read(reading); }
   /// May take 40 ms. Only for a card whose facts say that its traffic is spot-checked.
   virtual void check_traffic(Reading& /*reading*/) {}
   /// The PIDs, as the driver knows them, of what computes on the card.
@@ -45,8 +60,10 @@ class GpuDriver {
   /// Why cards that exist cannot be read, with the remedy.
   std::string trouble;
 
-  /// Completes the facts of those of its cards that will be measured, and prepares to read them.
+  /// Prepares to read the energy and power of these cards. The job waits for it.
   virtual void watch(const std::vector<Gpu*>& chosen, Seconds interval) = 0;
+  /// Prepares to read their gauges and faults, once in each run.
+  virtual void start_gauges(Seconds /*interval*/) {}
 
   /// Faults, and reasons for missing values, that have come up since the last call.
   virtual std::vector<Event> news(Seconds now) = 0;

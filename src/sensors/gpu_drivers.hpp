@@ -9,6 +9,7 @@
 namespace wattmark {
 
 /// Every maker's driver, with the cards numbered through all of them.
-std::vector<std::unique_ptr<GpuDriver>> open_gpu_drivers(const Path& sysfs);
+std::vector<std::unique_ptr<GpuDriver>> open_gpu_drivers(const Path& sysfs,
+                                                         const AfterCall& after_call);
 
 }  // namespace wattmark

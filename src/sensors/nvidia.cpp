@@ -8,6 +8,7 @@
 #include "os/log.hpp"
 #include "sensors/dcgm.hpp"
 #include "sensors/nvidia_gpu.hpp"
+#include "sensors/nvidia_module.hpp"
 
 namespace wattmark {
 namespace {
@@ -17,9 +18,9 @@ using namespace nvml;
 constexpr Log kLog("sensors");
 
 // There is no nvmlShutdown: the driver cleans up when the sampler exits, and the call can hang.
-class NvidiaDriver : public GpuDriver {
+class NvidiaDriver : public GpuDriver, CallListener {
  public:
-  NvidiaDriver() {
+  explicit NvidiaDriver(AfterCall after_call) : after_call_(std::move(after_call)) {
     if (!load()) return;
     std::array<char, 81> text{};
     if (api_.nvmlSystemGetDriverVersion(text.data(), text.size() - 1) == kSuccess)
@@ -49,30 +50,28 @@ class NvidiaDriver : public GpuDriver {
     }
   }
 
-  void watch(const std::vector<Gpu*>& chosen, Seconds interval) override {
-    if (api_.nvmlEventSetCreate(&events_) != kSuccess) events_ = nullptr;
-    std::vector<int> indices;
-    std::vector<std::string> uuids;
-    for (Gpu* each : chosen) {
-      NvidiaGpu& gpu = *watched_.emplace_back(static_cast<NvidiaGpu*>(each));
-      gpu.prepare(version);
-      indices.push_back(gpu.facts.index);
-      uint64_t offered = 0;
-      if (events_ != nullptr &&
-          api_.nvmlDeviceGetSupportedEventTypes(gpu.device(), &offered) == kSuccess &&
-          (offered & kEventXid) != 0) {
-        api_.nvmlDeviceRegisterEvents(gpu.device(), kEventXid, events_);
-      }
-      if (gpu.has_gpm()) continue;
-      without_gpm_.push_back(&gpu);
-      uuids.push_back(gpu.facts.uuid);
+  void watch(const std::vector<Gpu*>& chosen, Seconds /*interval*/) override {
+    for (Gpu* each : chosen) watched_.push_back(static_cast<NvidiaGpu*>(each));
+    std::vector<NvidiaGpu*> all;
+    all.reserve(gpus.size());
+    for (const auto& each : gpus) all.push_back(static_cast<NvidiaGpu*>(each.get()));
+    choose_power_scopes(watched_, all);
+  }
+
+  void start_gauges(Seconds interval) override {
+    if (std::exchange(has_prepared_, true)) {
+      // What came between two runs belongs to neither.
+      take_xids();
+      news_.clear();
+    } else {
+      prepare();
     }
-    news_.push_back({{},
-                     Unavailable{indices,
-                                 {std::string(name_of(Channel::hotspot))},
-                                 "NVIDIA's driver offers no hotspot reading"}});
     if (without_gpm_.empty()) return;
     if (is_installed("dcgmi")) {
+      std::vector<std::string> uuids;
+      uuids.reserve(without_gpm_.size());
+      for (const NvidiaGpu* gpu : without_gpm_) uuids.push_back(gpu->facts.uuid);
+      dcgm_.reset();
       dcgm_ = std::make_unique<Dcgm>(uuids, interval);
       explain_missing_activity("DCGM gave no values for it");
     } else {
@@ -82,14 +81,7 @@ class NvidiaDriver : public GpuDriver {
   }
 
   std::vector<Event> news(Seconds now) override {
-    EventData event{};
-    for (int taken = 0; events_ != nullptr && taken < 64; ++taken) {
-      if (api_.nvmlEventSetWait_v2(events_, &event, 0) != kSuccess) break;
-      for (const NvidiaGpu* gpu : watched_) {
-        if (gpu->device() != event.device || event.type != kEventXid) continue;
-        news_.push_back({{}, XidSeen{gpu->facts.index, static_cast<int>(event.data)}});
-      }
-    }
+    take_xids();
     if (dcgm_) {
       dcgm_->update([&](size_t position, const Reading& values) {
         without_gpm_[position]->activity = values;
@@ -104,6 +96,46 @@ class NvidiaDriver : public GpuDriver {
   }
 
  private:
+  void after_call(Device device, Code code) override {
+    for (size_t i = 0; code == kGpuIsLost && i < gpus.size(); ++i) {
+      if (static_cast<NvidiaGpu&>(*gpus[i]).device() == device) gpus[i]->has_reported_loss = true;
+    }
+    after_call_();
+  }
+
+  void prepare() {
+    if (api_.nvmlEventSetCreate(&events_) != kSuccess) events_ = nullptr;
+    for (const NvidiaGpu* gpu : watched_) {
+      uint64_t offered = 0;
+      if (events_ != nullptr &&
+          api_.nvmlDeviceGetSupportedEventTypes(gpu->device(), &offered) == kSuccess &&
+          (offered & kEventXid) != 0) {
+        api_.nvmlDeviceRegisterEvents(gpu->device(), kEventXid, events_);
+      }
+    }
+    std::vector<int> indices;
+    for (NvidiaGpu* gpu : watched_) {
+      gpu->prepare(version);
+      indices.push_back(gpu->facts.index);
+      if (!gpu->has_gpm()) without_gpm_.push_back(gpu);
+    }
+    news_.push_back({{},
+                     Unavailable{indices,
+                                 {std::string(name_of(Channel::hotspot))},
+                                 "NVIDIA's driver offers no hotspot reading"}});
+  }
+
+  void take_xids() {
+    EventData event{};
+    for (int taken = 0; events_ != nullptr && taken < 64; ++taken) {
+      if (api_.nvmlEventSetWait_v2(events_, &event, 0) != kSuccess) break;
+      for (const NvidiaGpu* gpu : watched_) {
+        if (gpu->device() != event.device || event.type != kEventXid) continue;
+        news_.push_back({{}, XidSeen{gpu->facts.index, static_cast<int>(event.data)}});
+      }
+    }
+  }
+
   bool load() {
     const Library library("libnvidia-ml.so.1");
     if (!library) {
@@ -115,7 +147,9 @@ class NvidiaDriver : public GpuDriver {
       }
       return false;
     }
-#define WATTMARK_RESOLVE(name, ...) library.resolve(#name, api_.name.address);
+#define WATTMARK_RESOLVE(name, ...)          \
+  library.resolve(#name, api_.name.address); \
+  api_.name.listener = this;
     WATTMARK_NVML_FUNCTIONS(WATTMARK_RESOLVE)
 #undef WATTMARK_RESOLVE
     const Code code = api_.nvmlInit_v2();
@@ -138,7 +172,9 @@ class NvidiaDriver : public GpuDriver {
     news_.push_back({{}, std::move(unavailable)});
   }
 
+  AfterCall after_call_;
   Api api_;
+  bool has_prepared_ = false;
   EventSet events_ = nullptr;
   std::vector<NvidiaGpu*> watched_;
   std::vector<NvidiaGpu*> without_gpm_;
@@ -148,8 +184,8 @@ class NvidiaDriver : public GpuDriver {
 
 }  // namespace
 
-std::unique_ptr<GpuDriver> open_nvidia() {
-  return std::make_unique<NvidiaDriver>();
+std::unique_ptr<GpuDriver> open_nvidia(AfterCall after_call) {
+  return std::make_unique<NvidiaDriver>(std::move(after_call));
 }
 
 }  // namespace wattmark

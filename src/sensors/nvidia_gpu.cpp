@@ -26,7 +26,7 @@ std::optional<double> value_of(const FieldValue& field) {
 }
 
 /// An entry that a driver passes over must not read as a success.
-FieldValue request_for(unsigned id, unsigned scope) {
+FieldValue request_for(unsigned id, unsigned scope = 0) {
   return {.id = id, .scope = scope, .status = kUnknown};
 }
 
@@ -46,16 +46,24 @@ bool NvidiaGpu::attempt(Channel channel, Call call) {
   return code == kSuccess;
 }
 
-std::optional<double> NvidiaGpu::read_field(unsigned id, unsigned scope) {
-  FieldValue field = request_for(id, scope);
-  if (api_.nvmlDeviceGetFieldValues(device_, 1, &field) != kSuccess) return std::nullopt;
-  return value_of(field);
-}
-
 void NvidiaGpu::prepare(std::string_view driver_version) {
-  read_nvidia_limits(api_, device_, facts);
+  // NVML's manual: power usage is a mean over a second from Ampere on, except on the A100.
+  int major = 0;
+  int minor = 0;
+  usage_is_mean_ = api_.nvmlDeviceGetCudaComputeCapability(device_, &major, &minor) == kSuccess &&
+                   std::pair(major, minor) > std::pair(8, 0);
   start_gpm();
   choose_fields(driver_version);
+}
+
+void NvidiaGpu::describe() {
+  read_nvidia_limits(api_, device_, facts);
+}
+
+std::string NvidiaGpu::serial_number() const {
+  std::array<char, 31> text{};
+  return api_.nvmlDeviceGetSerial(device_, text.data(), text.size() - 1) == kSuccess ? text.data()
+                                                                                     : "";
 }
 
 void NvidiaGpu::start_gpm() {
@@ -68,46 +76,41 @@ void NvidiaGpu::start_gpm() {
 }
 
 void NvidiaGpu::choose_fields(std::string_view driver_version) {
-  const auto offer = [&](Field field) {
-    const bool answers = read_field(field.id, field.scope).has_value();
-    if (answers) fields_.push_back(field);
-    return answers;
-  };
-  // The momentary value is the best for peaks and for short runs. Module power is a last resort.
-  unsigned milliwatts = 0;
-  if (offer({kFieldPowerNow, 0, Channel::power, 1e-3})) {
-    power_field_ = fields_.back();
-  } else if (api_.nvmlDeviceGetPowerUsage(device_, &milliwatts) != kSuccess) {
-    if (offer({kFieldPowerMean, 0, Channel::power, 1e-3}) ||
-        offer({kFieldPowerNow, kScopeModule, Channel::power, 1e-3}) ||
-        offer({kFieldPowerMean, kScopeModule, Channel::power, 1e-3})) {
-      power_field_ = fields_.back();
-      if (power_field_->scope == kScopeModule) facts.power_scope = PowerScope::module;
+  std::vector<Field> offered{{kFieldMemoryTemperature, Channel::memory_temperature, 1},
+                             {kFieldPowerCapTime, Channel::power_capped, 1e-9},
+                             {kFieldPcieSent, Channel::pcie_sent, 1},
+                             {kFieldPcieReceived, Channel::pcie_received, 1}};
+  if (const std::optional<unsigned> first = thermal_time_field(driver_version)) {
+    offered.insert(offered.end(), {{*first, Channel::heat_slowed, 1e-9},
+                                   {*first + 1, Channel::heat_slowed, 1e-9},
+                                   {*first + 2, Channel::power_braked, 1e-9}});
+  }
+  std::array<FieldValue, kMostFields> values{};
+  for (size_t i = 0; i < offered.size(); ++i) values.at(i) = request_for(offered[i].id);
+  if (api_.nvmlDeviceGetFieldValues(device_, static_cast<int>(offered.size()), values.data()) !=
+      kSuccess) {
+    // A driver may refuse them all for the sake of one that it has never heard of.
+    for (size_t i = 0; i < offered.size(); ++i) {
+      values.at(i) = request_for(offered[i].id);
+      if (api_.nvmlDeviceGetFieldValues(device_, 1, &values.at(i)) != kSuccess)
+        values.at(i).status = kUnknown;
     }
   }
-  // Cards without the sensor may answer 0.
-  if (read_field(kFieldMemoryTemperature) > 0.0) {
-    fields_.push_back({kFieldMemoryTemperature, 0, Channel::memory_temperature, 1});
-  }
-  offer({kFieldPowerCapTime, 0, Channel::power_capped, 1e-9});
-  if (const std::optional<unsigned> first = thermal_time_field(driver_version)) {
-    offer({*first, 0, Channel::heat_slowed, 1e-9});
-    offer({*first + 1, 0, Channel::heat_slowed, 1e-9});
-    offer({*first + 2, 0, Channel::power_braked, 1e-9});
-  }
-  if (has_gpm()) return;
   // The byte counters' width is undocumented, and 32 bits would wrap unseen within a second.
-  if (std::max(read_field(kFieldPcieSent), read_field(kFieldPcieReceived)) > 0x1p32) {
-    offer({kFieldPcieSent, 0, Channel::pcie_sent, 1});
-    offer({kFieldPcieReceived, 0, Channel::pcie_received, 1});
-  } else {
-    facts.pcie_spot_checked = true;
+  const bool counts_traffic =
+      !has_gpm() && std::max(value_of(values[2]), value_of(values[3])) > 0x1p32;
+  facts.pcie_spot_checked = !has_gpm() && !counts_traffic;
+  for (size_t i = 0; i < offered.size(); ++i) {
+    const Channel channel = offered[i].channel;
+    const std::optional<double> value = value_of(values.at(i));
+    // Cards without that sensor may answer 0.
+    if (!value || (channel == Channel::memory_temperature && *value <= 0)) continue;
+    if (counts_traffic || (channel != Channel::pcie_sent && channel != Channel::pcie_received))
+      fields_.push_back(offered[i]);
   }
 }
 
 std::optional<Joules> NvidiaGpu::energy() {
-  // Nothing says whether the counter covers the module or the GPU alone.
-  if (facts.power_scope == PowerScope::module) return std::nullopt;
   uint64_t millijoules = 0;
   if (!attempt(Channel::energy,
                [&] { return api_.nvmlDeviceGetTotalEnergyConsumption(device_, &millijoules); })) {
@@ -116,23 +119,55 @@ std::optional<Joules> NvidiaGpu::energy() {
   return Joules(static_cast<double>(millijoules) / 1000);
 }
 
-std::optional<Watts> NvidiaGpu::power() {
-  if (power_field_) {
-    if (const auto value = read_field(power_field_->id, power_field_->scope))
-      return Watts(*value / 1000);
-  }
-  unsigned milliwatts = 0;
-  if (facts.power_scope == PowerScope::module || !attempt(Channel::power, [&] {
-        return api_.nvmlDeviceGetPowerUsage(device_, &milliwatts);
-      })) {
+std::optional<Watts> NvidiaGpu::read_power_field(unsigned id, unsigned scope) {
+  const std::pair key(id, scope);
+  if (std::count(unsupported_power_.begin(), unsupported_power_.end(), key) > 0)
     return std::nullopt;
+  FieldValue field = request_for(id, scope);
+  const Code code = api_.nvmlDeviceGetFieldValues(device_, 1, &field);
+  if (const std::optional<double> value = code == kSuccess ? value_of(field) : std::nullopt)
+    return Watts(*value / 1000);
+  const Code reason = code == kSuccess ? field.status : code;
+  if (reason == kNotSupported || reason == kInvalidArgument || reason == kFunctionNotFound)
+    unsupported_power_.push_back(key);
+  return std::nullopt;
+}
+
+unsigned NvidiaGpu::power_scope() const {
+  return facts.power_scope == PowerScope::module ? kScopeModule : 0;
+}
+
+std::optional<Watts> NvidiaGpu::module_power() {
+  // Cards that are on no module may answer 0.
+  for (const unsigned id : {kFieldPowerMean, kFieldPowerNow}) {
+    if (const auto power = read_power_field(id, kScopeModule); power > Watts(0)) return power;
   }
-  return Watts(milliwatts / 1000.0);
+  return std::nullopt;
+}
+
+std::optional<Watts> NvidiaGpu::momentary_power() {
+  return read_power_field(kFieldPowerNow, power_scope());
+}
+
+std::optional<Watts> NvidiaGpu::power() {
+  constexpr Seconds kMeanOver{1};
+  unsigned milliwatts = 0;
+  if (facts.power_scope != PowerScope::module &&
+      attempt(Channel::power, [&] { return api_.nvmlDeviceGetPowerUsage(device_, &milliwatts); })) {
+    power_window_ = usage_is_mean_ ? std::optional(kMeanOver) : std::nullopt;
+    return Watts(milliwatts / 1000.0);
+  }
+  const std::optional<Watts> mean = read_power_field(kFieldPowerMean, power_scope());
+  power_window_ = mean ? std::optional(kMeanOver) : std::nullopt;
+  return mean ? mean : momentary_power();
+}
+
+std::optional<Seconds> NvidiaGpu::power_window() const {
+  return power_window_;
 }
 
 void NvidiaGpu::read(Reading& reading) {
   read_fields(reading);
-  if (!reading.has(Channel::power)) reading.set(Channel::power, power());
 
   Utilization use{};
   if (attempt(Channel::utilization,
@@ -185,7 +220,7 @@ void NvidiaGpu::read(Reading& reading) {
 void NvidiaGpu::read_fields(Reading& reading) {
   std::array<FieldValue, kMostFields> values;
   const size_t count = fields_.size();
-  for (size_t i = 0; i < count; ++i) values.at(i) = request_for(fields_[i].id, fields_[i].scope);
+  for (size_t i = 0; i < count; ++i) values.at(i) = request_for(fields_[i].id);
   if (count == 0 ||
       api_.nvmlDeviceGetFieldValues(device_, static_cast<int>(count), values.data()) != kSuccess) {
     return;
@@ -275,6 +310,15 @@ void NvidiaGpu::read_slow(Reading& reading) {
   read_number(Channel::fan, api_.nvmlDeviceGetFanSpeed, 1);
   read_number(Channel::pcie_generation, api_.nvmlDeviceGetCurrPcieLinkGeneration, 1);
   read_number(Channel::pcie_width, api_.nvmlDeviceGetCurrPcieLinkWidth, 1);
+  read_ecc(reading);
+}
+
+void NvidiaGpu::read_counts(Reading& reading) {
+  read_fields(reading);
+  read_ecc(reading);
+}
+
+void NvidiaGpu::read_ecc(Reading& reading) {
   for (const auto& kind : {std::pair(Channel::ecc_corrected, kEccCorrected),
                            std::pair(Channel::ecc_uncorrected, kEccUncorrected)}) {
     uint64_t count = 0;

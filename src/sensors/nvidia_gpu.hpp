@@ -16,13 +16,17 @@ class NvidiaGpu : public Gpu {
   /// Reads the card's identity.
   NvidiaGpu(const nvml::Api& api, nvml::Device device, int index);
 
-  /// Reads the rest of its facts, and finds out which readings it offers.
+  /// Finds out which gauges it offers.
   void prepare(std::string_view driver_version);
 
   std::optional<Joules> energy() override;
   std::optional<Watts> power() override;
+  std::optional<Seconds> power_window() const override;
+  std::optional<Watts> momentary_power() override;
+  void describe() override;
   void read(Reading& reading) override;
   void read_slow(Reading& reading) override;
+  void read_counts(Reading& reading) override;
   void check_traffic(Reading& reading) override;
   std::vector<int> processes() override;
   void check_health() override;
@@ -31,31 +35,40 @@ class NvidiaGpu : public Gpu {
   nvml::Device device() const { return device_; }
   bool has_gpm() const { return gpm_[0] != nullptr; }
 
+  /// The power of the whole module that it is on, if it is on one.
+  std::optional<Watts> module_power();
+  std::string serial_number() const;
+  void ignore_counter() { unsupported_ |= uint64_t{1} << index_of(Channel::energy); }
+
   /// Values from DCGM that go into the next reading.
   Reading activity;
 
  private:
   struct Field {
     unsigned id;
-    unsigned scope;
     Channel channel;
     double scale;
   };
 
   template <class Call>
   bool attempt(Channel channel, Call call);
-  std::optional<double> read_field(unsigned id, unsigned scope = 0);
+  /// Asks no more for a field that is not supported.
+  std::optional<Watts> read_power_field(unsigned id, unsigned scope);
+  unsigned power_scope() const;
   void choose_fields(std::string_view driver_version);
   void start_gpm();
   void read_fields(Reading& reading);
   void read_throttling(Reading& reading);
   void read_gpm(Reading& reading);
+  void read_ecc(Reading& reading);
 
   const nvml::Api& api_;
   nvml::Device device_;
   uint64_t unsupported_ = 0;  ///< Channels that are no longer asked for.
   std::vector<Field> fields_;
-  std::optional<Field> power_field_;
+  std::vector<std::pair<unsigned, unsigned>> unsupported_power_;  ///< Fields and their scopes.
+  bool usage_is_mean_ = false;
+  std::optional<Seconds> power_window_;
   Reading traffic_counts_;
   std::array<nvml::GpmSample, 2> gpm_{};
   std::optional<Seconds> gpm_sampled_;

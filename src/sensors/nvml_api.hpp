@@ -13,6 +13,7 @@ using GpmSample = struct GpmSampleHandle*;
 using Code = unsigned;
 
 inline constexpr Code kSuccess = 0;
+inline constexpr Code kInvalidArgument = 2;
 inline constexpr Code kNotSupported = 3;
 inline constexpr Code kNoPermission = 4;
 inline constexpr Code kInsufficientSize = 7;
@@ -127,6 +128,7 @@ struct GpmRequest {
   X(nvmlDeviceGetHandleByIndex_v2, unsigned, Device*)                              \
   X(nvmlDeviceGetUUID, Device, char*, unsigned)                                    \
   X(nvmlDeviceGetName, Device, char*, unsigned)                                    \
+  X(nvmlDeviceGetSerial, Device, char*, unsigned)                                  \
   X(nvmlDeviceGetPciInfo_v3, Device, PciInfo*)                                     \
   X(nvmlDeviceGetCudaComputeCapability, Device, int*, int*)                        \
   X(nvmlDeviceGetNumGpuCores, Device, unsigned*)                                   \
@@ -173,14 +175,29 @@ struct GpmRequest {
   X(nvmlGpmSampleGet, Device, GpmSample)                                           \
   X(nvmlGpmMetricsGet, GpmRequest*)
 
+/// Hears of every call that has returned, with its card if it had one.
+class CallListener {
+ public:
+  virtual ~CallListener() = default;
+  virtual void after_call(Device device, Code code) = 0;
+};
+
 /// A function that an old driver may lack.
 template <class... Parameters>
 struct Function {
   Code (*address)(Parameters...) = nullptr;
+  CallListener* listener = nullptr;
 
   Code operator()(Parameters... arguments) const {
-    return address != nullptr ? address(arguments...) : kFunctionNotFound;
+    if (address == nullptr) return kFunctionNotFound;
+    const Code code = address(arguments...);
+    listener->after_call(device_among(arguments...), code);
+    return code;
   }
+
+ private:
+  static Device device_among(Device device, auto... /*rest*/) { return device; }
+  static Device device_among(auto... /*none*/) { return nullptr; }
 };
 
 struct Api {

@@ -148,6 +148,10 @@ void fields(auto& io, CounterStepped& x) {
   io("outside", x.outside);
 }
 
+void fields(auto& io, GaugesSlowed& x) {
+  io("period", x.period);
+}
+
 void fields(auto& io, GridRead& x) {
   io("slots", x.slots);
   io("failure", x.failure, kSparse);
@@ -171,7 +175,7 @@ using Kinds = decltype(Event::what);
 constexpr auto kEventNames = std::to_array<std::string_view>(
     {"trial_started", "trial_ended", "marked", "reported", "run_ended", "notice", "gpus_found",
      "zones_found", "unavailable", "xid", "gpu_lost", "stranger", "counter_stepped", "described",
-     "grid_read", "carbon_filled"});
+     "grid_read", "carbon_filled", "gauges_slowed"});
 static_assert(kEventNames.size() == std::variant_size_v<Kinds>);
 
 template <size_t kIndex = 0>

@@ -139,6 +139,8 @@ void fields(auto& io, Metric& x) {
   io("interval", x.interval);
   io("total", x.total);
   io("partial", x.partial, kSparse);
+  io("total_partial", x.total_partial, kSparse);
+  io("uncertainty", x.uncertainty);
   io("covers", x.covers, kSparse);
 }
 

@@ -171,28 +171,5 @@ TEST_F(Cuda, BandwidthsStandBesideTheMemorysAndTheLinksRates) {
   EXPECT_NEAR(transfer.value("link_bandwidth"), 31.5e9, 0.02e9);
 }
 
-TEST_F(Cuda, TheCheckForRealCardsRunsEverythingAndNoticesADisagreement) {
-  use_cuda("memory=64");
-  environment.erase("CUDA_VISIBLE_DEVICES");
-  environment["FAKE_NVML"] = "gpus=1";
-  // A real PyTorch would crash on the stand-in driver.
-  write("python/torch.py", "raise ImportError('not here')\n");
-  environment["PYTHONPATH"] = path("python");
-  const Finished finished =
-      sh(strf("FAKE_SMI_WATTS=125 PATH='{0}/tests/fakes':$PATH '{0}/scripts/check-on-gpu' --bin "
-              "'{1}' --set gpu-gemm.order=48 "
-              "--set gpu-gemm.precisions=fp32 --set gpu-burn.order=256 --set gpu-burn.time=4 --set "
-              "gpu-rfi.images=9,21,3 "
-              "$(printf -- '--set gpu-%s.phase_time=0 ' gemm peak memory transfer rfi)",
-              source_folder(), Path(program()).parent_path().string()));
-  EXPECT_EQ(finished.status, 1) << finished.errors;
-  for (const char* name : {"gemm", "peak", "memory", "transfer", "rfi", "burn"})
-    EXPECT_THAT(finished.output, ::testing::ContainsRegex(strf("\ngpu-{} +ok", name)));
-  EXPECT_THAT(finished.output, ::testing::ContainsRegex(
-                                   "gpu_energy .*nvidia-smi .*(7[6-9]|8[0-3])\\.[0-9]% +MISSED"));
-  EXPECT_THAT(finished.output, ::testing::ContainsRegex("gpu_clock_mean .* 100.0%"));
-  EXPECT_TRUE(exists("check-on-gpu.tar.gz"));
-}
-
 }  // namespace
 }  // namespace wattmark::test

@@ -8,7 +8,7 @@ from pathlib import Path
 from . import wattmark
 from .nvidia_smi import GAUGES, POWER_LIMIT, SmiLog
 from .runs import STEADY_TOLERANCE
-from .step import QUICK, Context, Json
+from .step import MISSED, QUICK, Context, Json, StepFailed
 
 BURN_TARGET = (0.95, math.inf)
 
@@ -17,11 +17,11 @@ def run_folder(context: Context, name: str) -> Path:
     return context.folder / "run" / name
 
 
-def bench(context: Context, name: str, defaults: dict[str, str]) -> Json:
+def bench(context: Context, name: str, settings: dict[str, str]) -> Json:
     arguments = [name, "--repeat", "1"]
     if context.lengths is QUICK:
         arguments.append("--quick")
-    for key, text in {**defaults, **context.options.settings_of(name)}.items():
+    for key, text in settings.items():
         arguments += ["--set", f"{key}={text}"]
     result = wattmark.measure(context, "bench", arguments, run_folder(context, name))
     for headline in result.get("headline", [])[:1]:
@@ -31,13 +31,24 @@ def bench(context: Context, name: str, defaults: dict[str, str]) -> Json:
 
 
 def run_benchmark(name: str, context: Context) -> None:
-    bench(context, name, {})
+    bench(context, name, context.options.settings_of(name))
+
+
+def retry_gemm(context: Context, precision: str) -> Json:
+    """A fault in one precision leaves gpu-gemm with no figures, so each is tried again alone."""
+    settings = {**context.options.settings_of("gpu-gemm"), "precisions": precision}
+    try:
+        return bench(context, "gpu-gemm", settings)
+    except StepFailed as error:
+        context.record("gpu-gemm", str(error), MISSED)
+        return {}
 
 
 def run_burn(context: Context) -> None:
+    settings = {"time": f"{context.lengths.burn}s", **context.options.settings_of("gpu-burn")}
     log = SmiLog(context)
     with log.logging():
-        result = bench(context, "gpu-burn", {"time": f"{context.lengths.burn}s"})
+        result = bench(context, "gpu-burn", settings)
     burn, cards = wattmark.phase(result, "burn"), wattmark.uuids(result)
     (span,) = wattmark.phase_spans(run_folder(context, "gpu-burn"))["burn"]
     limits = [wattmark.metric(gpu, "gpu_power_limit") for gpu in result["gpus"]]

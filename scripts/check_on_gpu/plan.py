@@ -1,4 +1,4 @@
-"""The steps, with the most valuable first. A timeout is two to five times what a step needs."""
+"""The steps, with the most valuable first. Each timeout leaves room for a slow start."""
 
 from functools import partial
 
@@ -35,7 +35,7 @@ STEPS = [
     # card that is equally warm.
     benchmark("gpu-gemm", 120),
     *(
-        Step(f"pytorch-{precision}", 30, partial(pytorch.compare_gemm, precision))
+        Step(f"pytorch-{precision}", 40, partial(pytorch.compare_gemm, precision))
         for precision in pytorch.DATA_TYPES
     ),
     benchmark("gpu-memory", 60),

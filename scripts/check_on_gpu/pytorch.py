@@ -7,13 +7,12 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
-import json
 import math
 import os
 import time
 from typing import Any, Callable
 
-from . import wattmark
+from . import benchmarks, wattmark
 from .driver import has_opened_driver
 from .load import MARKS
 from .step import UNKNOWN, Context, Json, StepSkipped
@@ -101,11 +100,9 @@ def products(torch: Any, precision: str, order: int) -> dict[str, Work]:
 class Comparison:
     """PyTorch beside one of wattmark's benchmarks, on the same card and for as long."""
 
-    def __init__(self, context: Context, benchmark: str) -> None:
+    def __init__(self, context: Context, benchmark: str, result: Json) -> None:
         self.context = context
         self.torch = import_torch(context)
-        saved = context.folder.parent / benchmark / wattmark.RESULT
-        result = json.loads(saved.read_text()) if saved.exists() else {}
         self.parameters = {**context.options.settings_of(benchmark), **result.get("parameters", {})}
         self.seconds = float(self.parameters.get("phase_time", context.lengths.loaded / 5))
         self.card: Json = {}
@@ -138,7 +135,10 @@ def describe(context: Context) -> None:
 
 
 def compare_gemm(precision: str, context: Context) -> None:
-    comparison = Comparison(context, "gpu-gemm")
+    result = wattmark.saved_result(context, "gpu-gemm")
+    if result.get("status") == "failed":
+        result = benchmarks.retry_gemm(context, precision)
+    comparison = Comparison(context, "gpu-gemm", result)
     name = f"{precision}_flops"
     reason = comparison.card.get("absent", {}).get(name, "")
     # PyTorch would emulate what the card lacks, or raise.
@@ -152,7 +152,7 @@ def compare_gemm(precision: str, context: Context) -> None:
 
 
 def compare_copy(context: Context) -> None:
-    comparison = Comparison(context, "gpu-memory")
+    comparison = Comparison(context, "gpu-memory", wattmark.saved_result(context, "gpu-memory"))
     size = int(wattmark.metric(comparison.card, "buffer_size") or USUAL_COPY_BYTES)
     source, target = (comparison.torch.rand(size // 4, device="cuda") for _ in range(2))
     # Reads and writes together, as gpu-memory counts them.
@@ -168,7 +168,7 @@ def parse_size(text: str) -> int:
 
 
 def compare_transfer(direction: str, context: Context) -> None:
-    comparison = Comparison(context, "gpu-transfer")
+    comparison = Comparison(context, "gpu-transfer", wattmark.saved_result(context, "gpu-transfer"))
     torch = comparison.torch
     size = parse_size(comparison.parameters.get("buffer", "0")) or USUAL_TRANSFER_BYTES
     host = torch.ones(size, dtype=torch.uint8, pin_memory=True)

@@ -24,6 +24,8 @@ NOT_A_GPU = (
 )
 # A tool that logs without end must not make the archive too large to fetch.
 LARGEST_FILE = 4 << 20
+# A long step writes raw readings well before it has a result.
+SAVE_INTERVAL = 10
 
 
 def say(line: str, descriptor: int = 1) -> None:
@@ -50,6 +52,7 @@ class Report:
         self.out = out
         self.scratch = scratch
         self.is_quick = is_quick
+        self.saved_at = time.monotonic()
         self.started = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
         self.steps: Json = {
             step.name: {"status": "not run", "reason": "", "results": {}} for step in steps
@@ -62,9 +65,10 @@ class Report:
     def begin_step(self, step: str) -> None:
         self.steps[step]["status"] = "running"
         self.save()
+        say(f"{step}:")
 
     def add_results(self, step: str, messages: list[Json]) -> None:
-        if not messages:
+        if not messages and time.monotonic() < self.saved_at + SAVE_INTERVAL:
             return
         self.steps[step]["results"].update({each["name"]: each["result"] for each in messages})
         self.save()
@@ -138,6 +142,7 @@ class Report:
         return "\n".join(lines) + "\n"
 
     def save(self) -> None:
+        self.saved_at = time.monotonic()
         try:
             self.write_files()
         except OSError as error:

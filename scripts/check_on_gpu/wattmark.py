@@ -35,6 +35,13 @@ def save_json(context: Context, *arguments: str) -> Json:
     return document
 
 
+def saved_result(context: Context, step: str) -> Json:
+    """What an earlier step saved, or {}."""
+    path = context.folder.parent / step / RESULT
+    result: Json = json.loads(path.read_text()) if path.exists() else {}
+    return result
+
+
 def measure(context: Context, subcommand: str, arguments: list[str], run: Path) -> Json:
     """`run` or `bench`, which must succeed and leave a run in that folder."""
     # wattmark's own timeout comes first, so that it can still save what it has.

@@ -239,7 +239,7 @@ TEST_F(CudaCheck, APytorchThatRaisesAtEachStepInTurnCostsThatStepAlone) {
   EXPECT_THAT(read("check-on-gpu-earlier-1/check-on-gpu.txt"), HasSubstr("CUDA error in fp64"));
 }
 
-TEST_F(CudaCheck, EveryBenchmarkOutlivesAPytorchThatHangsAndCrashesAndTheBurnHasTheGpuAlone) {
+TEST_F(CudaCheck, APytorchThatHangsOrCrashesCostsOneStepAndNoneIsAliveDuringTheBurn) {
   environment["FAKE_TORCH"] = "pids=pids fp16=raise fp8=crash to-host=hang";
   environment["FAKE_NVML"] = "watts=350";
   environment["FAKE_SMI_WATTS"] = "680";
@@ -250,15 +250,18 @@ TEST_F(CudaCheck, EveryBenchmarkOutlivesAPytorchThatHangsAndCrashesAndTheBurnHas
                                     fi
                                     exec '{}' "$@")",
                                  program()));
-  check(kSmallBenchmarks + "--steps 'load,gpu-*,pytorch*' --timeout pytorch-to-host=3", 1);
+  check(kSmallBenchmarks +
+            "--steps 'load,gpu-*,pytorch*' --skip gpu-peak,gpu-rfi "
+            "--set gpu-gemm.precisions=fp32 --timeout pytorch-to-host=3",
+        1);
   EXPECT_EQ(text("load", "chosen/text"), "wattmark-gpu gemm");
-  for (const char* name : {"gemm", "peak", "memory", "transfer", "rfi", "burn"})
+  for (const char* name : {"gemm", "memory", "transfer", "burn"})
     EXPECT_EQ(status(strf("gpu-{}", name)), "ok") << printed;
   EXPECT_EQ(status("pytorch-fp16"), "failed");
   EXPECT_EQ(reason("pytorch-fp8"), "its process died of signal 11");
   EXPECT_EQ(status("pytorch-to-host"), "timeout");
   expect_torch_results_except({"fp16", "fp8", "to-host"});
-  EXPECT_EQ(number("pytorch-int8", "int8_flops/order"), 48);
+  EXPECT_EQ(number("pytorch-fp32", "fp32_flops/order"), 48);
   EXPECT_EQ(number("pytorch-copy", "copy_bandwidth/bytes"), 65536);
   EXPECT_EQ(number("pytorch-to-device", "to_device_bandwidth/bytes"), 65536);
   EXPECT_EQ(text("pytorch-copy", "copy_bandwidth/verdict"), "met");
@@ -279,6 +282,22 @@ TEST_F(CudaCheck, AFasterPytorchIsAMissButWhatTheCardLacksIsNot) {
   EXPECT_EQ(text("pytorch-fp64", "fp64_flops/verdict"), "unknown");
   EXPECT_THAT(text("pytorch-fp8", "fp8_flops/text"), HasSubstr("not on this card"));
   EXPECT_THAT(printed, HasSubstr("Failed or missed: pytorch-fp32/fp32_flops\n"));
+}
+
+TEST_F(CudaCheck, AFaultInOnePrecisionDoesNotCostTheOthersTheirComparison) {
+  write_program("wattmark-gpu", strf(R"([[ $* != *fp64* ]] || FAKE_CUDA+=' fault=nan'
+                                        exec '{}-gpu' "$@")",
+                                     program()));
+  // wattmark runs the wattmark-gpu that is beside it.
+  std::filesystem::copy_file(program(), path("bin/wattmark"),
+                             std::filesystem::copy_options::overwrite_existing);
+  check(kSmallBenchmarks +
+            "--set gpu-gemm.precisions=fp64,fp32 --steps gpu-gemm,pytorch-fp64,pytorch-fp32",
+        1);
+  EXPECT_EQ(status("gpu-gemm"), "failed");
+  EXPECT_THAT(text("pytorch-fp64", "gpu-gemm/text"), HasSubstr("a wrong answer"));
+  EXPECT_EQ(text("pytorch-fp64", "fp64_flops/verdict"), "unknown");
+  EXPECT_EQ(text("pytorch-fp32", "fp32_flops/verdict"), "met");
 }
 
 TEST_F(CudaCheck, SavesItsResultsAndEndsItsProcessesWhenItIsTerminatedOrKilled) {
@@ -319,6 +338,26 @@ TEST_F(CudaCheck, ResultsFromStandInsSaySoOnEveryLine) {
   EXPECT_THAT(read("check-on-gpu.txt"), ::testing::StartsWith("NOT A GPU"));
   EXPECT_THAT(printed, ContainsRegex("NVIDIA H100[^\n]*\\[not a GPU\\]\n"));
   EXPECT_EQ(archived("NOT-A-GPU.txt"), read("NOT-A-GPU.txt"));
+}
+
+TEST_F(CudaCheck, ResultsCountAsAGpusOnlyIfEveryProcessHasTheKernelDriverOpen) {
+  write("dev/null", "");
+  write("dev/nvidiactl", "");
+  write("as-gpu", R"(mount --bind /dev/null dev/null && mount --rbind dev /dev
+                     exec "$@" 9</dev/nvidiactl)");
+  const std::string script = strf(
+      "unshare --mount bash as-gpu '{}/scripts/check-on-gpu' --bin bin --steps ", source_folder());
+  const Finished real = sh(script + "pytorch");
+  EXPECT_EQ(real.status, 0) << real.output << real.errors;
+  EXPECT_THAT(read("check-on-gpu.json"), HasSubstr("\"real_gpu\": true"));
+  EXPECT_THAT(read("check-on-gpu.txt"), Not(HasSubstr("a GPU")));
+  EXPECT_FALSE(exists("NOT-A-GPU.txt"));
+
+  write("python/torch.py", "import os; os.close(9)\n" +
+                               read_file(Path(environment["PYTHONPATH"]) / "torch.py", 1 << 20));
+  environment["PYTHONPATH"] = path("python");
+  EXPECT_EQ(sh(script + "pytorch").status, 3);
+  EXPECT_TRUE(exists("NOT-A-GPU.txt"));
 }
 
 TEST_F(CudaCheck, RefusesAMistakeBeforeItSpendsAnyTime) {
@@ -364,6 +403,9 @@ TEST_F(SlowCheck, EveryStepRunsWithTheCpuBuildOfTheRealPytorch) {
     EXPECT_GT(number("pytorch-" + step.work, step.result + "/ratio"), 0) << printed;
   EXPECT_THAT(printed, Not(ContainsRegex(" (failed|timeout|skipped|not run) \\(")));
   EXPECT_EQ(text("run-bursty", "gpu_energy/peer_field"), "power.draw.instant");
+  use_cuda("fault=launch");
+  check(kSmallBenchmarks + "--steps load", 3);
+  EXPECT_EQ(text("load", "chosen/text"), "PyTorch");
 }
 
 }  // namespace

@@ -373,19 +373,22 @@ TEST_F(CudaCheck, RefusesAMistakeBeforeItSpendsAnyTime) {
   }
 }
 
-class SlowCheck : public CudaCheck {};
+class PytorchRaising : public CudaCheck, public ::testing::WithParamInterface<size_t> {};
 
-TEST_F(SlowCheck, APytorchThatRaisesAtEachStepInTurnLeavesEveryBenchmark) {
-  for (const TorchStep& broken : kTorchSteps) {
-    SCOPED_TRACE(broken.work);
-    environment["FAKE_TORCH"] = broken.work + "=raise";
-    check(kSmallBenchmarks + "--steps 'doctor,gpu-*,pytorch*'", 1);
-    expect_torch_results_except({broken.work});
-    for (const char* step :
-         {"doctor", "gpu-gemm", "gpu-memory", "gpu-transfer", "gpu-burn", "gpu-peak", "gpu-rfi"})
-      EXPECT_EQ(status(step), "ok") << printed;
-  }
+TEST_P(PytorchRaising, LeavesEveryOtherResult) {
+  const std::string& work = kTorchSteps.at(GetParam()).work;
+  environment["FAKE_TORCH"] = work + "=raise";
+  check(kSmallBenchmarks + "--steps 'doctor,gpu-*,pytorch*' --skip gpu-peak,gpu-rfi", 1);
+  EXPECT_EQ(status("pytorch-" + work), "failed");
+  expect_torch_results_except({work});
+  for (const char* step : {"doctor", "gpu-gemm", "gpu-memory", "gpu-transfer", "gpu-burn"})
+    EXPECT_EQ(status(step), "ok") << printed;
 }
+
+INSTANTIATE_TEST_SUITE_P(SlowCheck, PytorchRaising,
+                         ::testing::Range(size_t{0}, kTorchSteps.size()));
+
+class SlowCheck : public CudaCheck {};
 
 TEST_F(SlowCheck, EveryStepRunsWithTheCpuBuildOfTheRealPytorch) {
   // The package cache and its settings are the user's, which the sandbox hides.

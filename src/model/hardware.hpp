@@ -63,6 +63,15 @@ struct GpuFacts {
   std::vector<std::string> slices;  ///< UUIDs of its MIG instances.
   std::string repairs;              ///< Of its memory, "pending" or "failed". Only a check-up asks.
   bool shared = false;              ///< The workload has a part of this card only.
+  /// The numbers by which ROCm knows an AMD card: one for each partition, or none.
+  std::vector<int> rocm_indices;
+  std::vector<std::string> rocm_uuids;  ///< Of the same devices, in the same order.
+  /// Uncorrected ECC errors from the loading of the driver until the run began.
+  std::optional<int> earlier_ecc_errors;
+  /// What the driver asks for after a fault: "reset", "reboot", "drain" or "drain and reset".
+  std::string recovery_action;
+  bool set_clocks_unknown = false;       ///< The driver no longer reports application clocks.
+  std::optional<bool> persistence_mode;  ///< Only a check-up asks.
 };
 
 inline constexpr std::array kPrecisionNames{"fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "int8"};

@@ -24,9 +24,14 @@ std::optional<Result> ask(double scale, Call function, Arguments... arguments) {
 
 void read_set_clocks(const Api& api, Device device, GpuFacts& facts) {
   const auto changed = [&](unsigned clock) -> std::optional<Hertz> {
-    const auto set = ask<Hertz>(1e6, api.nvmlDeviceGetApplicationsClock, device, clock);
+    unsigned megahertz = 0;
+    const Code code = api.nvmlDeviceGetApplicationsClock(device, clock, &megahertz);
+    // From driver 590 on, and the call itself is to go with CUDA 14.
+    if (code == kDeprecated || code == kFunctionNotFound) facts.set_clocks_unknown = true;
+    if (code != kSuccess || megahertz == 0) return std::nullopt;
     const auto usual = ask<Hertz>(1e6, api.nvmlDeviceGetDefaultApplicationsClock, device, clock);
-    return set && usual && *set != *usual ? set : std::nullopt;
+    const Hertz set(megahertz * 1e6);
+    return usual && set != *usual ? std::optional(set) : std::nullopt;
   };
   facts.set_clock = changed(kClockGraphics);
   facts.set_memory_clock = changed(kClockMemory);
@@ -38,6 +43,21 @@ void read_set_clocks(const Api& api, Device device, GpuFacts& facts) {
   }
   facts.clocks_set_by_hand =
       facts.set_clock || facts.set_memory_clock || (reasons & clock_event::kApplicationClocks) != 0;
+}
+
+void read_earlier_faults(const Api& api, Device device, GpuFacts& facts) {
+  if (uint64_t count = 0;
+      api.nvmlDeviceGetTotalEccErrors(device, kEccUncorrected, kEccSinceLoad, &count) == kSuccess) {
+    facts.earlier_ecc_errors = static_cast<int>(std::min<uint64_t>(count, 1'000'000'000));
+  }
+  // In the order of nvmlDeviceGpuRecoveryAction_t.
+  constexpr std::array kActions{"", "reset", "reboot", "drain", "drain and reset"};
+  FieldValue field{.id = kFieldRecoveryAction, .status = kUnknown};
+  if (api.nvmlDeviceGetFieldValues(device, 1, &field) != kSuccess || field.status != kSuccess)
+    return;
+  // The rest of the union may be unset.
+  const auto action = static_cast<uint16_t>(field.bits);
+  facts.recovery_action = action < kActions.size() ? kActions[action] : "recovery";
 }
 
 }  // namespace
@@ -105,9 +125,12 @@ void read_nvidia_limits(const Api& api, Device device, GpuFacts& facts) {
     facts.virtualization = kModes[mode];
   }
   read_set_clocks(api, device, facts);
+  read_earlier_faults(api, device, facts);
 }
 
 void read_nvidia_health(const Api& api, Device device, GpuFacts& facts) {
+  if (unsigned mode = 0; api.nvmlDeviceGetPersistenceMode(device, &mode) == kSuccess)
+    facts.persistence_mode = mode != 0;
   unsigned count = 0;
   unsigned pending = 0;
   unsigned failed = 0;

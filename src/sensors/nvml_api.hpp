@@ -21,6 +21,7 @@ inline constexpr Code kFunctionNotFound = 13;
 inline constexpr Code kGpuIsLost = 15;
 inline constexpr Code kResetRequired = 16;
 inline constexpr Code kVersionMismatch = 18;
+inline constexpr Code kDeprecated = 26;
 inline constexpr Code kUnknown = 999;
 
 inline constexpr unsigned kClockGraphics = 0;
@@ -45,6 +46,7 @@ inline constexpr unsigned kFieldPowerMean = 185;
 inline constexpr unsigned kFieldPowerNow = 186;
 inline constexpr unsigned kFieldPcieSent = 197;
 inline constexpr unsigned kFieldPcieReceived = 198;
+inline constexpr unsigned kFieldRecoveryAction = 230;
 /// Then hardware thermal time, then power brake time.
 inline constexpr unsigned kFieldSoftwareThermalTime = 269;
 inline constexpr unsigned kFieldSoftwareThermalTimeBefore580_82 = 251;
@@ -162,6 +164,7 @@ struct GpmRequest {
   X(nvmlDeviceGetTotalEccErrors, Device, unsigned, unsigned, uint64_t*)            \
   X(nvmlDeviceGetRemappedRows, Device, unsigned*, unsigned*, unsigned*, unsigned*) \
   X(nvmlDeviceGetRetiredPagesPendingStatus, Device, unsigned*)                     \
+  X(nvmlDeviceGetPersistenceMode, Device, unsigned*)                               \
   X(nvmlDeviceGetComputeRunningProcesses_v2, Device, unsigned*, Process*)          \
   X(nvmlDeviceGetMPSComputeRunningProcesses_v2, Device, unsigned*, Process*)       \
   X(nvmlEventSetCreate, EventSet*)                                                 \

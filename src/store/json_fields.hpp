@@ -84,6 +84,12 @@ void fields(auto& io, GpuFacts& x) {
   io("slices", x.slices, kSparse);
   io("shared", x.shared, kSparse);
   io("repairs", x.repairs, kSparse);
+  io("rocm_indices", x.rocm_indices, kSparse);
+  io("rocm_uuids", x.rocm_uuids, kSparse);
+  io("earlier_ecc_errors", x.earlier_ecc_errors);
+  io("recovery_action", x.recovery_action, kSparse);
+  io("set_clocks_unknown", x.set_clocks_unknown, kSparse);
+  io("persistence_mode", x.persistence_mode);
 }
 
 void fields(auto& io, Work& x) {

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -93,6 +94,28 @@ Card make_card(Settings& settings, unsigned index) {
   take("width", card.width);
   take("limit", card.limit);
   take("repairs", card.repairs);
+  take("uncorrected", card.uncorrected);
+  take("recovery", card.recovery);
+  take("events", card.events);
+  take("thermal_at", card.thermal_at);
+  take("celsius", card.celsius);
+  take("memory_celsius", card.memory_celsius);
+  take("margin", card.margin);
+  take("use", card.use);
+  take("max_width", card.max_width);
+  take("default_clock", card.default_clock);
+  take("persistence", card.persistence);
+  take("deprecated_clocks", card.deprecated_clocks);
+
+  // A model that is not built in. In its name, underscores stand for spaces.
+  take("name", card.model.name);
+  std::replace(card.model.name.begin(), card.model.name.end(), '_', ' ');
+  take("major", card.model.major);
+  take("minor", card.model.minor);
+  take("cores", card.model.cores);
+  take("max_clock", card.model.clock_mhz);
+  take("default_limit", card.model.limit_watts);
+  card.model.has_gpm = card.model.major >= 9;
   return card;
 }
 

@@ -43,7 +43,19 @@ struct Card {
   bool wide_pcie = false;
   unsigned width = 16;
   unsigned limit = 0;
-  unsigned repairs = 0;  ///< 1 if pending, 2 if failed.
+  unsigned repairs = 0;      ///< 1 if pending, 2 if failed.
+  unsigned uncorrected = 0;  ///< ECC errors from before the start.
+  unsigned recovery = 0;     ///< An nvmlDeviceGpuRecoveryAction_t.
+  unsigned events = 0;       ///< Bits of clock event reasons that are always set.
+  double thermal_at = -1;    ///< As `heat_at`, but the card stays as cool as it was.
+  int celsius = 55;          ///< Until `heat_at`.
+  int memory_celsius = 61;   ///< 0 if it has no such sensor.
+  std::string margin;        ///< Degrees left, or "none". By default, those up to 85 C.
+  int use = -1;              ///< Utilisation, if it is not to follow the load.
+  unsigned max_width = 16;
+  unsigned default_clock = 0;  ///< Its default application clock, if that is not its top clock.
+  bool persistence = true;
+  bool deprecated_clocks = false;  ///< Calls about application clocks answer "deprecated".
 };
 
 struct Machine {

@@ -88,22 +88,33 @@ double nanoseconds_since(double time) {
   return 7e9 + (machine().is_past(time) ? (machine().now() - time) * 1e9 : 0);
 }
 
+/// When the driver begins to say that heat slows the card.
+double thermal_start(nvmlDevice_t device) {
+  return std::max(card(device).heat_at, card(device).thermal_at);
+}
+
 unsigned long long reasons(nvmlDevice_t device) {
-  return (machine().is_past(card(device).heat_at) ? nvmlClocksEventReasonSwThermalSlowdown : 0) |
-         (machine().is_past(card(device).cap_at) ? nvmlClocksEventReasonSwPowerCap : 0);
+  return (machine().is_past(thermal_start(device)) ? nvmlClocksEventReasonSwThermalSlowdown : 0) |
+         (machine().is_past(card(device).cap_at) ? nvmlClocksEventReasonSwPowerCap : 0) |
+         card(device).events;
 }
 
 unsigned degrees(nvmlDevice_t device) {
-  return machine().is_past(card(device).heat_at) ? 88 : 55;
+  return machine().is_past(card(device).heat_at) ? 88 : card(device).celsius;
 }
 
 unsigned max_megahertz(nvmlDevice_t device, nvmlClockType_t type) {
   return type == NVML_CLOCK_MEM ? 2619 : card(device).model.clock_mhz;
 }
 
+unsigned default_megahertz(nvmlDevice_t device, nvmlClockType_t type) {
+  const unsigned own = card(device).default_clock;
+  return type != NVML_CLOCK_MEM && own != 0 ? own : max_megahertz(device, type);
+}
+
 constexpr unsigned long long kGibibyte = 1ULL << 30;
 
-nvmlReturn_t fill([[maybe_unused]] nvmlDevice_t device, nvmlFieldValue_t& field) {
+nvmlReturn_t fill(nvmlDevice_t device, nvmlFieldValue_t& field) {
   const auto set = [&](double value, nvmlValueType_t type = NVML_VALUE_TYPE_UNSIGNED_LONG_LONG) {
     field.valueType = type;
     // The rest of the union is rubbish, as it may be from the real driver.
@@ -113,7 +124,8 @@ nvmlReturn_t fill([[maybe_unused]] nvmlDevice_t device, nvmlFieldValue_t& field)
       field.value.ullVal = static_cast<unsigned long long>(value);
     return NVML_SUCCESS;
   };
-  if (field.fieldId == NVML_FI_DEV_MEMORY_TEMP) return set(61, NVML_VALUE_TYPE_UNSIGNED_INT);
+  if (field.fieldId == NVML_FI_DEV_MEMORY_TEMP)
+    return set(card(device).memory_celsius, NVML_VALUE_TYPE_UNSIGNED_INT);
 #ifndef OLD_DRIVER
   const double seconds = std::max(machine().now(), 0.0);
   switch (field.fieldId) {
@@ -127,9 +139,11 @@ nvmlReturn_t fill([[maybe_unused]] nvmlDevice_t device, nvmlFieldValue_t& field)
     }
     case NVML_FI_DEV_PERF_POLICY_POWER: return set(nanoseconds_since(card(device).cap_at));
     case NVML_FI_DEV_CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN:
-      return set(nanoseconds_since(card(device).heat_at));
+      return set(nanoseconds_since(thermal_start(device)));
     case NVML_FI_DEV_CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN:
     case NVML_FI_DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN: return set(0);
+    case NVML_FI_DEV_GET_GPU_RECOVERY_ACTION:
+      return set(card(device).recovery, NVML_VALUE_TYPE_UNSIGNED_INT);
     case NVML_FI_DEV_PCIE_COUNT_TX_BYTES:
     case NVML_FI_DEV_PCIE_COUNT_RX_BYTES:
       if (card(device).wide_pcie) return set(1e12 + 8e9 * seconds);
@@ -265,6 +279,8 @@ nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_
   if (machine().is_past(card(device).wild_at) &&
       !std::exchange(card(device).has_given_wild_use, true))
     return answer(device, utilization, nvmlUtilization_t{2619, ~0U});
+  if (const int use = card(device).use; use >= 0)
+    return answer(device, utilization, nvmlUtilization_t{static_cast<unsigned>(use), 0});
   return answer(device, utilization,
                 is_busy(device) ? nvmlUtilization_t{90, 40} : nvmlUtilization_t{0, 0});
 }
@@ -283,14 +299,16 @@ nvmlReturn_t nvmlDeviceGetMaxClockInfo(nvmlDevice_t device, nvmlClockType_t type
 
 nvmlReturn_t nvmlDeviceGetDefaultApplicationsClock(nvmlDevice_t device, nvmlClockType_t clockType,
                                                    unsigned* clockMHz) {
-  return answer(device, clockMHz, max_megahertz(device, clockType));
+  const nvmlReturn_t code = answer(device, clockMHz, default_megahertz(device, clockType));
+  return code == NVML_SUCCESS && card(device).deprecated_clocks ? NVML_ERROR_DEPRECATED : code;
 }
 
 nvmlReturn_t nvmlDeviceGetApplicationsClock(nvmlDevice_t device, nvmlClockType_t clockType,
                                             unsigned* clockMHz) {
-  if (clockType != NVML_CLOCK_MEM && card(device).set_clock != 0)
-    return answer(device, clockMHz, card(device).set_clock);
-  return answer(device, clockMHz, max_megahertz(device, clockType));
+  const bool is_set = clockType != NVML_CLOCK_MEM && card(device).set_clock != 0;
+  const nvmlReturn_t code = answer(
+      device, clockMHz, is_set ? card(device).set_clock : default_megahertz(device, clockType));
+  return code == NVML_SUCCESS && card(device).deprecated_clocks ? NVML_ERROR_DEPRECATED : code;
 }
 
 nvmlReturn_t nvmlDeviceGetTemperatureThreshold(nvmlDevice_t device,
@@ -308,7 +326,7 @@ nvmlReturn_t nvmlDeviceGetCurrPcieLinkGeneration(nvmlDevice_t device, unsigned* 
 }
 
 nvmlReturn_t nvmlDeviceGetMaxPcieLinkWidth(nvmlDevice_t device, unsigned* maxLinkWidth) {
-  return answer(device, maxLinkWidth, 16);
+  return answer(device, maxLinkWidth, card(device).max_width);
 }
 
 nvmlReturn_t nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t device, unsigned* currLinkWidth) {
@@ -329,6 +347,11 @@ nvmlReturn_t nvmlDeviceGetRetiredPagesPendingStatus(nvmlDevice_t device,
                 card(device).repairs == 1 ? NVML_FEATURE_ENABLED : NVML_FEATURE_DISABLED);
 }
 
+nvmlReturn_t nvmlDeviceGetPersistenceMode(nvmlDevice_t device, nvmlEnableState_t* mode) {
+  return answer(device, mode,
+                card(device).persistence ? NVML_FEATURE_ENABLED : NVML_FEATURE_DISABLED);
+}
+
 nvmlReturn_t nvmlDeviceGetPcieThroughput(nvmlDevice_t device, nvmlPcieUtilCounter_t counter,
                                          unsigned* value) {
   usleep(20000);
@@ -337,8 +360,10 @@ nvmlReturn_t nvmlDeviceGetPcieThroughput(nvmlDevice_t device, nvmlPcieUtilCounte
 
 nvmlReturn_t nvmlDeviceGetTotalEccErrors(nvmlDevice_t device, nvmlMemoryErrorType_t errorType,
                                          nvmlEccCounterType_t, unsigned long long* eccCounts) {
-  const int new_errors = errorType == NVML_MEMORY_ERROR_TYPE_CORRECTED ? 3 : 1;
-  return answer(device, eccCounts, 40 + (machine().is_past(card(device).ecc_at) ? new_errors : 0));
+  const bool are_corrected = errorType == NVML_MEMORY_ERROR_TYPE_CORRECTED;
+  const unsigned earlier = are_corrected ? 40 : card(device).uncorrected;
+  const unsigned more = are_corrected ? 3 : 1;
+  return answer(device, eccCounts, earlier + (machine().is_past(card(device).ecc_at) ? more : 0));
 }
 
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t device, unsigned* infoCount,
@@ -401,7 +426,7 @@ nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, nvmlTemperatureSensor
 nvmlReturn_t nvmlDeviceGetViolationStatus(nvmlDevice_t device, nvmlPerfPolicyType_t perfPolicyType,
                                           nvmlViolationTime_t* violTime) {
   const double since =
-      perfPolicyType == NVML_PERF_POLICY_POWER ? card(device).cap_at : card(device).heat_at;
+      perfPolicyType == NVML_PERF_POLICY_POWER ? card(device).cap_at : thermal_start(device);
   return answer(device, &violTime->violationTime, nanoseconds_since(since));
 }
 
@@ -421,7 +446,10 @@ nvmlReturn_t nvmlDeviceGetMarginTemperature(nvmlDevice_t device,
                                             nvmlMarginTemperature_t* marginTempInfo) {
   if (marginTempInfo->version != nvmlMarginTemperature_v1)
     return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
-  return answer(device, &marginTempInfo->marginTemperature, 85 - static_cast<int>(degrees(device)));
+  const std::string& margin = card(device).margin;
+  if (margin == "none") return unsupported(device);
+  return answer(device, &marginTempInfo->marginTemperature,
+                margin.empty() ? 85 - static_cast<int>(degrees(device)) : std::stoi(margin));
 }
 
 nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t* memory) {

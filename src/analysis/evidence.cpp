@@ -22,7 +22,7 @@ void Evidence::add_gpu_reading(const Reading& reading) {
   if (card == nullptr) return;
   card->energy.add(reading);
   card->gauges.add(reading);
-  states.add(card - gpus.data(), reading);
+  states.add(card - gpus.data(), card->facts, reading);
 }
 
 void Evidence::add_cpu_reading(const Reading& reading) {

@@ -1,3 +1,4 @@
+#include "analysis/gpu_health.hpp"
 #include "analysis/remarks.hpp"
 #include "analysis/xid.hpp"
 #include "model/strf.hpp"
@@ -43,6 +44,11 @@ class GpuRemarks {
                   "wrong. Ask an administrator to reset the GPU, then run again.",
                   gpu.facts.index, counted(static_cast<size_t>(count), "memory error")));
       }
+      for (const EarlierFault& fault : earlier_faults(gpu.facts)) {
+        warn("gpu_fault", strf("GPU {} {}. That was before this run, but it may not be fit for "
+                               "work. {}",
+                               gpu.facts.index, fault.fact, fault.remedy));
+      }
       if (const double count = total(gpu, "gpu_ecc_corrected"); count > 0) {
         note("gpu_ecc_corrected",
              strf("ECC corrected {} on GPU {}. Have it checked if this goes on.",
@@ -53,14 +59,21 @@ class GpuRemarks {
 
   void on_throttling() {
     if (const auto heat = slowed_by(GpuState::heat)) {
-      const Metric* hottest = summary_.gpus[heat->worst].results["gpu_temperature_max"];
-      const std::string up_to =
-          hottest == nullptr ? ""
-                             : strf(" (up to {:.0f} C)", *std::max_element(hottest->values.begin(),
-                                                                           hottest->values.end()));
+      const std::optional<Celsius> hottest = peak_temperature(summary_.gpus[heat->worst]);
+      const std::string up_to = hottest ? strf(" (up to {:.0f} C)", hottest->value) : "";
       warn("gpu_throttled", strf("{} slowed by heat {}{}, so this result understates the hardware. "
                                  "Check the cooling, then run again.",
                                  heat->gpus.were(), heat->how_long, up_to));
+    }
+    Subjects too_hot;
+    for (const GpuSummary& gpu : summary_.gpus) {
+      if (reached_slowdown_temperature(gpu)) too_hot.add(gpu.facts);
+    }
+    if (too_hot) {
+      warn("gpu_throttled",
+           strf("{} hot enough to slow down, so this result may understate the hardware. "
+                "Check the cooling, then run again.",
+                too_hot.were()));
     }
     for (const auto& [state, cause] : {std::pair(GpuState::brake, "the external power brake"),
                                        std::pair(GpuState::hardware, "a hardware slowdown")}) {
@@ -220,10 +233,7 @@ class GpuRemarks {
       for (const Scope& trial : trials_) {
         time += evidence_.states.time_in(state, gpu, trial).value_or(Seconds(0));
       }
-      // The hardware bit flickers when clocks change, and a moment of anything alters no result.
-      const Seconds least =
-          state == GpuState::hardware ? length * 0.02 : std::min(length * 0.01, Seconds(5));
-      if (time <= std::max(least, Seconds(0.05))) continue;
+      if (!is_significant(state, time, length)) continue;
       slowed.gpus.add(evidence_.gpus[gpu].facts);
       if (time > longest) slowed.worst = gpu;
       longest = std::max(longest, time);
@@ -241,11 +251,15 @@ class GpuRemarks {
       others.push_back(strf("Xid {} at {}", gpu.faults[i].xid, seconds(gpu.faults[i].time)));
     }
     if (gpu.faults.size() > 4) others.push_back(strf("{} more", gpu.faults.size() - 4));
+    const XidMeaning meaning = meaning_of_xid(worst.xid);
     warn("gpu_fault",
-         strf("GPU {} reported Xid {} ({}) at {}{}{}, so the job's results may be wrong. {}",
-              gpu.facts.index, worst.xid, worst.meaning, seconds(worst.time),
-              others.empty() ? "" : ", and also ", join(others, ", "),
-              meaning_of_xid(worst.xid).remedy));
+         strf("GPU {} reported Xid {} ({}) at {}{}{}{} {}", gpu.facts.index, worst.xid,
+              worst.meaning, seconds(worst.time), others.empty() ? "" : ", and also ",
+              join(others, ", "),
+              meaning.is_job_error
+                  ? ". That is the job's fault and not the card's, and its results may be wrong."
+                  : ", so the job's results may be wrong.",
+              meaning.remedy));
   }
 
   const Evidence& evidence_;

@@ -1,4 +1,5 @@
-// How long GPUs were in use or slowed down: each on its own, and any of them.
+// How long GPUs were in use or slowed down: each on its own, and any of them. Drivers also report
+// the power cap and heat on cards that are idle and cold, so the other gauges must bear those out.
 #pragma once
 
 #include <array>
@@ -6,6 +7,7 @@
 #include <vector>
 
 #include "analysis/timeline.hpp"
+#include "model/hardware.hpp"
 #include "model/reading.hpp"
 
 namespace wattmark {
@@ -17,7 +19,7 @@ class GpuStates {
  public:
   GpuStates(const Timeline& timeline, Cadence cadence) : timeline_(&timeline), cadence_(cadence) {}
 
-  void add(size_t gpu, const Reading& reading);
+  void add(size_t gpu, const GpuFacts& facts, const Reading& reading);
 
   /// Nothing if the card does not report that state.
   std::optional<Seconds> time_in(GpuState state, size_t gpu, const Scope& scope) const;
@@ -30,8 +32,9 @@ class GpuStates {
     Seconds end;
     Seconds length() const { return end - begin; }
   };
-  /// The part of the time between two readings in which the card was in that state.
-  static std::optional<Span> span_of(GpuState state, const Reading& before, const Reading& after);
+  /// The part of the time between two readings in which the card was in that state. `after` is the
+  /// card's latest reading.
+  std::optional<Span> span_of(GpuState state, const Reading& before, const Reading& after) const;
 
  private:
   struct Sums {
@@ -43,6 +46,7 @@ class GpuStates {
   };
   struct Card {
     std::optional<Reading> latest;
+    std::optional<Watts> power_limit;  ///< The latest, since few readings have it.
     std::array<Cells<Sums>, kGpuStateCount> sums;
   };
 

@@ -90,7 +90,7 @@ void Traces::add_gpu_reading(const Reading& reading) {
 void Traces::add_throttling(const Reading& before, const Reading& reading) {
   for (const GpuState state :
        {GpuState::power_cap, GpuState::heat, GpuState::brake, GpuState::hardware}) {
-    const auto span = GpuStates::span_of(state, before, reading);
+    const auto span = evidence.states.span_of(state, before, reading);
     if (span && span->length() > Seconds(0))
       (state == GpuState::power_cap ? capped : slowed).add(span->begin, span->end);
   }

@@ -46,6 +46,7 @@ FleetFindings Fleet::judge(double threshold) const {
   for (const Node& node : nodes_) found.hosts.push_back(node.name);
   list_drift(found);
   list_lacking_gpus(found);
+  list_job_errors(found);
   list_missing(found);
   list_columns(found);
   std::map<std::string, std::set<size_t>> unjudged;

@@ -57,6 +57,7 @@ class Fleet {
     std::map<std::string, std::string> outcomes;  ///< By benchmark: empty, or why it has no result.
     std::map<int, double> pcie_widths;  ///< By GPU, the widest seen: an idle link may drop lanes.
     std::set<int> unrepaired;
+    bool has_job_errors = false;
   };
 
   size_t node_named(const std::string& name);
@@ -74,6 +75,7 @@ class Fleet {
   std::string cause_of(const Sample& sample, const Peers& peers, const FleetFindings& found) const;
   void list_missing(FleetFindings& found) const;
   void list_drift(FleetFindings& found) const;
+  void list_job_errors(FleetFindings& found) const;
   void list_lacking_gpus(FleetFindings& found) const;
   void list_columns(FleetFindings& found) const;
 

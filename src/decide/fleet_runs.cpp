@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "analysis/gpu_health.hpp"
 #include "decide/controls.hpp"
 #include "decide/fleet.hpp"
 #include "model/strf.hpp"
@@ -38,14 +39,16 @@ Symptoms symptoms_of(const GpuSummary& gpu, const Summary& run) {
   Symptoms made{.power_limit = gpu.facts.power_limit.value_or(Watts(0)).value,
                 .pcie_width = value_of(results, "gpu_pcie_width_max"),
                 .clock = value_of(results, "gpu_clock_mean")};
-  const auto share = [&](const char* name) {
-    return value_of(results, name) / std::max(value_of(run.results, "wall_time"), 1.0) * 100;
-  };
-  // Below 2% of the time, a flag is a flicker.
-  if (share("gpu_throttled_heat_time") > 2) {
-    made.plain = strf("it overheats: slowed by heat for {:.0f}% of the time, at up to {:.0f} C",
-                      share("gpu_throttled_heat_time"), value_of(results, "gpu_temperature_max"));
-  } else if (share("gpu_throttled_brake_time") > 2 || share("gpu_throttled_hardware_time") > 2) {
+  const double hottest = peak_temperature(gpu).value_or(Celsius(0)).value;
+  if (was_slowed_by(GpuState::heat, gpu, run)) {
+    const double percent = value_of(results, "gpu_throttled_heat_time") /
+                           std::max(value_of(run.results, "wall_time"), 1e-3) * 100;
+    made.plain = strf("it overheats: slowed by heat for {:.{}f}% of the time, at up to {:.0f} C",
+                      percent, percent < 1 ? 2 : 0, hottest);
+  } else if (reached_slowdown_temperature(gpu)) {
+    made.plain = strf("it overheats: it reached {:.0f} C, where it slows down", hottest);
+  } else if (was_slowed_by(GpuState::brake, gpu, run) ||
+             was_slowed_by(GpuState::hardware, gpu, run)) {
     made.plain = "its power brake or a hardware slowdown was on";
   }
   made.is_throttled = !made.plain.empty();
@@ -147,8 +150,10 @@ void Fleet::add_facts(const Summary& run, Node& node) {
 
 void Fleet::add_faults(const Summary& run, Node& node) {
   const Metric* energy = run.results["gpu_energy"];
+  const bool blames_job = has_only_job_errors(run);
+  if (blames_job) node.has_job_errors = true;
   for (const Remark& warning : run.warnings) {
-    if (warning.code == "gpu_fault" || warning.code == "gpu_lost" ||
+    if ((warning.code == "gpu_fault" && !blames_job) || warning.code == "gpu_lost" ||
         warning.code == "gpu_unmeasured" ||
         (warning.code == "sensor_hung" && (energy == nullptr || energy->partial)) ||
         (warning.code == "metric_missing" && run.benchmark.empty()))

@@ -61,6 +61,19 @@ void Fleet::list_drift(FleetFindings& found) const {
   }
 }
 
+void Fleet::list_job_errors(FleetFindings& found) const {
+  std::vector<std::string> names;
+  for (const Node& node : nodes_) {
+    if (node.has_job_errors) names.push_back(node.name);
+  }
+  if (names.empty()) return;
+  found.notes.push_back(
+      {"gpu_job_errors",
+       strf("The job caused Xid errors on {}. They are not held against a node, but suspect one "
+            "that keeps having them while its peers do not.",
+            some_of(names))});
+}
+
 void Fleet::list_lacking_gpus(FleetFindings& found) const {
   const auto fact = [](const Node& node, const char* name) {
     return node.facts.contains(name) ? node.facts.at(name) : "";

@@ -226,7 +226,7 @@ TEST_F(Nvml, AnOldDriverLosesOnlyWhatItLacks) {
 }
 
 TEST_F(Nvml, HeatIsAWarningAndThePowerCapANote) {
-  use_gpus("gpus=2 cap_at=0");
+  use_gpus("gpus=2 watts=690 cap_at=0");
   const Result capped = run("-- sleep 1.2");
   EXPECT_THAT(capped.codes(), IsEmpty());
   EXPECT_THAT(capped.codes("notes"), Contains("gpu_power_capped"));

@@ -40,22 +40,32 @@ class Card {
     const Metric rate = *found;
     const Metric* tensor = results_[precision + "_tensor_cores"];
     const std::optional<PeakRate> peak =
-        peak_rate(gpu_.facts, precision, tensor != nullptr && tensor->value > 0);
-    if (!peak || !peak->operations_per_cycle || !peak->rated_clock) {
-      results_.absent.emplace_back(precision + "_share_of_peak", "this card's peak is not known");
+        peak_rate(gpu_.facts, multiprocessors(), precision, tensor != nullptr && tensor->value > 0);
+    if (!peak || !peak->operations_per_cycle) {
+      const char* reason = gpu_.facts.shared && !multiprocessors()
+                               ? "the size of the job's part of this card is not known"
+                               : "this card's peak is not known";
+      results_.absent.emplace_back(precision + "_share_of_observed_peak", reason);
+      results_.absent.emplace_back(precision + "_share_of_peak", reason);
       return;
     }
-    results_.metrics.emplace_back(
-        precision + "_share_of_peak",
-        as_share(rate, *peak->operations_per_cycle * peak->rated_clock->value));
     if (const std::optional<double> clock = gauge(precision, Channel::clock, Statistic::mean);
         clock > 0.0) {
       const double observed = *peak->operations_per_cycle * clock.value_or(0);
+      results_.metrics.emplace_back(precision + "_share_of_observed_peak",
+                                    as_share(rate, observed));
       results_.metrics.emplace_back(
           precision + "_peak",
           estimate(observed, "FLOP/s", "cores x the phase's mean clock x operations per cycle"));
-      results_.metrics.emplace_back(precision + "_share_of_observed_peak",
-                                    as_share(rate, observed));
+    } else {
+      results_.absent.emplace_back(precision + "_share_of_observed_peak", "the clock was not read");
+    }
+    if (peak->rated_clock) {
+      results_.metrics.emplace_back(
+          precision + "_share_of_peak",
+          as_share(rate, *peak->operations_per_cycle * peak->rated_clock->value));
+    } else {
+      results_.absent.emplace_back(precision + "_share_of_peak", "this card's peak is not known");
     }
   }
 
@@ -99,6 +109,13 @@ class Card {
   }
 
  private:
+  /// As wattmark-gpu had it from CUDA.
+  std::optional<int> multiprocessors() const {
+    const Metric* count = results_["multiprocessors"];
+    if (count == nullptr || count->value < 1 || count->value > 1e6) return std::nullopt;
+    return static_cast<int>(count->value);
+  }
+
   std::optional<double> gauge(const std::string& phase, Channel channel,
                               Statistic statistic) const {
     const std::vector<Scope>* scopes = find(phases_, phase);
@@ -170,9 +187,9 @@ void add_device_metrics(const Evidence& evidence, Summary& summary) {
     card.add_time_until("time_until_overheated", GpuState::heat);
   }
   for (const std::string precision : kPrecisionNames) {
-    add_for_run(precision + "_share_of_peak", Across::mean, summary);
-    add_for_run(precision + "_peak", Across::sum, summary);
     add_for_run(precision + "_share_of_observed_peak", Across::mean, summary);
+    add_for_run(precision + "_peak", Across::sum, summary);
+    add_for_run(precision + "_share_of_peak", Across::mean, summary);
   }
   for (const char* name : {"link_bandwidth", "link_share"})
     add_for_run(name, Across::mean, summary);

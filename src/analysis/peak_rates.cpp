@@ -23,6 +23,7 @@ constexpr auto kGenerations = std::to_array<Generation>({
     {"8.9", 2, 128, 128, 512},
     {"9.0", 64, 128, 256, 2048},
     {"10.0", 64, 128, 0, 4096},
+    {"10.3", 2, 128, 0, 4096},
     {"12.0", 2, 128, 128, 512},
 });
 
@@ -47,6 +48,10 @@ constexpr auto kCards = std::to_array<KnownCard>({
     {"H100 PCIe", "9.0", 14592, 1755, 1620},
     {"H100 80GB HBM3", "9.0", 16896, 1980, 1830},
     {"H200", "9.0", 16896, 1980, 1830},
+    {"GH200 *", "9.0", 16896, 1980, 1830},
+    // The top clocks are the driver's. The tensor clocks give the published 2250 and 2500 TFLOP/s.
+    {"B200", "10.0", 18944, 1965, 1856},
+    {"GB200", "10.0", 19456, 2062, 2008},
 });
 
 const KnownCard* find_card(const GpuFacts& gpu) {
@@ -65,14 +70,17 @@ const KnownCard* find_card(const GpuFacts& gpu) {
 
 }  // namespace
 
-std::vector<PeakRate> peak_rates(const GpuFacts& gpu) {
+std::vector<PeakRate> peak_rates(const GpuFacts& gpu, std::optional<int> multiprocessors) {
   std::vector<PeakRate> rates{{"fp64"}, {"fp32"}, {"fp16"}, {"tensor"}};
   const KnownCard* card = find_card(gpu);
   const std::string_view capability =
       card != nullptr ? card->compute_capability : std::string_view(gpu.compute_capability);
-  const int cores = card != nullptr ? card->cores : gpu.cores.value_or(0);
+  const int whole_card = card != nullptr ? card->cores : gpu.cores.value_or(0);
   for (const Generation& generation : kGenerations) {
-    if (generation.compute_capability != capability || cores <= 0) continue;
+    if (generation.compute_capability != capability) continue;
+    double cores = gpu.shared ? 0 : whole_card;
+    if (multiprocessors) cores = static_cast<double>(*multiprocessors) * generation.fp32;
+    if (cores <= 0) continue;
     // GeForce cards halve the tensor rate when sums are FP32, and the GTX ones have no such cores.
     const auto named = [&](const char* word) { return gpu.name.find(word) != std::string::npos; };
     const int tensor = named("GTX") ? 0 : generation.tensor / (named("GeForce") ? 2 : 1);
@@ -91,11 +99,13 @@ std::vector<PeakRate> peak_rates(const GpuFacts& gpu) {
   return rates;
 }
 
-std::optional<PeakRate> peak_rate(const GpuFacts& gpu, std::string_view precision,
-                                  bool on_tensor_cores) {
+std::optional<PeakRate> peak_rate(const GpuFacts& gpu, std::optional<int> multiprocessors,
+                                  std::string_view precision, bool on_tensor_cores) {
   const bool is_fp64 = precision == "fp64";
   if (on_tensor_cores && precision == "fp32") return std::nullopt;
-  for (PeakRate rate : peak_rates(gpu)) {
+  // Published INT8 peaks of the B300 differ thirtyfold.
+  if (precision == "int8" && gpu.compute_capability == "10.3") return std::nullopt;
+  for (PeakRate rate : peak_rates(gpu, multiprocessors)) {
     if (rate.precision != (on_tensor_cores && !is_fp64 ? "tensor" : precision)) continue;
     if (!on_tensor_cores || !rate.operations_per_cycle) return rate;
     // Only the A100 and the H100 double FP64, and a GeForce card does not halve its integer rate.

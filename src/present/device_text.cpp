@@ -14,7 +14,8 @@ Table precision_table(const Summary& run) {
                {"Speed"},
                {"Per watt", Kind::number, 6},
                {"Of peak", Kind::number, 5},
-               {"Peak at its clock", Kind::number, 2},
+               {"Peak at its clock", Kind::number, 3},
+               {"Of rated", Kind::number, 2},
                {"Tensor cores", Kind::whole_text, 4},
                {"Error", Kind::number, 7},
                {"", Kind::text, 1}});
@@ -28,7 +29,7 @@ Table precision_table(const Summary& run) {
     const bool is_rough =
         per_watt != nullptr && per_watt->source == Source::estimated && run.gpus.empty();
     table.add({precision, brief(of("flops")), (is_rough ? "~" : "") + brief(per_watt),
-               brief(of("share_of_peak")), brief(of("peak")),
+               brief(of("share_of_observed_peak")), brief(of("peak")), brief(of("share_of_peak")),
                tensor == nullptr   ? ""
                : tensor->value > 0 ? "yes"
                                    : "no",

@@ -3,6 +3,7 @@
 #include "measure/results.hpp"
 #include "model/error.hpp"
 #include "os/signals.hpp"
+#include "sensors/gpu_selection.hpp"
 #include "store/journal_writer.hpp"
 
 namespace wattmark {
@@ -95,12 +96,9 @@ class Suite {
 
  private:
   void show_only_measured_gpus(Command& command) const {
-    std::vector<std::string> uuids;
-    for (const GpuFacts& gpu : machine_.gpus) {
-      if (gpu.vendor == "NVIDIA") uuids.push_back(gpu.uuid);
-    }
-    if (!uuids.empty() || machine_.gpus.empty())
-      command.environment.emplace_back("CUDA_VISIBLE_DEVICES", join(uuids, ","));
+    for (auto& variable :
+         visibility_variables(machine_.gpus, options_.plan.gpus, Visibility::from_environment()))
+      command.environment.push_back(std::move(variable));
   }
 
   /// Held between runs too, so that a signal never ends wattmark while a scratch file exists.

@@ -11,6 +11,7 @@
 #include "cli/plan.hpp"
 #include "cli/tmux.hpp"
 #include "present/style.hpp"
+#include "sensors/gpu_selection.hpp"
 
 namespace wattmark {
 namespace {
@@ -51,6 +52,7 @@ int bench(const Arguments& arguments) {
   Machine machine = survey_machine(plan, sysfs_from(settings), std::nullopt);
   if (machine.interruption) return 128 + *machine.interruption;
   machine.containers = request;
+  machine.gpus = with_requested_slices(std::move(machine.gpus), plan.gpus);
   const auto as_is = [](const std::string& text) { return text; };
   std::vector<Invocation> invocations =
       settle(std::move(manifests), settings.all("set", as_is), arguments.has("quick"), machine);

@@ -185,7 +185,7 @@ void put_in_container(const Settings& settings, bool may_pull, Plan& plan,
   plan.container = container.facts;
   const Machine machine = survey_machine(plan, surroundings.sysfs, std::nullopt);
   if (machine.interruption) throw Error("interrupted before the container was made");
-  container.gpus = machine.gpus;
+  container.gpus = with_requested_slices(machine.gpus, plan.gpus);
 }
 
 Path existing_folder(const std::string& path) {

@@ -147,7 +147,10 @@ class ContainerWorkload : public Workload {
     Named<std::string> variables = command.environment;
     assign<std::string>(variables, "WATTMARK_FILES", init::kFiles);
     assign<std::string>(variables, kMarkAddress, init::kNews);
-    std::erase_if(variables, [](const auto& each) { return each.first == "CUDA_VISIBLE_DEVICES"; });
+    // The engine passes only the measured GPUs, and numbers them anew.
+    std::erase_if(variables, [](const auto& each) {
+      return each.first.ends_with("_VISIBLE_DEVICES") || each.first == "GPU_DEVICE_ORDINAL";
+    });
     return variables;
   }
 

@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "model/strf.hpp"
+#include "sensors/drm_cards.hpp"
+#include "sensors/kfd_topology.hpp"
 #include "text/numbers.hpp"
 #include "text/words.hpp"
 
@@ -48,36 +50,51 @@ struct Levels {
   }
 };
 
-std::string uevent_value(const Path& device, std::string_view key) {
-  const std::string text = text_in(device / "uevent");
-  for (const std::string_view line : split(text, '\n')) {
-    if (line.starts_with(key) && line.substr(key.size()).starts_with('=')) {
-      return std::string(line.substr(key.size() + 1));
-    }
-  }
-  return "";
+// The ids are those of libdrm's amdgpu.ids.
+bool is_mi250(const DrmCard& card) {
+  return card.pci_id == "1002:7408" || card.pci_id == "1002:740C";
+}
+bool is_mi300a(const DrmCard& card) {
+  return card.pci_id == "1002:74A0";
+}
+
+/// A mean misses nothing between two readings, so it is preferred to the momentary value.
+Path power_file_in(const Path& hwmon) {
+  return hwmon / (number_in(hwmon / "power1_average") ? "power1_average" : "power1_input");
 }
 
 class AmdGpu : public Gpu {
  public:
-  explicit AmdGpu(Path device) : device_(std::move(device)) {
-    const std::vector<std::string> monitors = names_in(device_ / "hwmon");
-    hwmon_ = device_ / "hwmon" / (monitors.empty() ? "" : monitors[0]);
+  explicit AmdGpu(const DrmCard& card)
+      : device_(card.device), hwmon_(card.hwmon), power_hwmon_(card.hwmon) {
     facts.vendor = "AMD";
-    facts.pci_address = uevent_value(device_, "PCI_SLOT_NAME");
+    facts.pci_address = card.pci_address;
     const std::string unique_id = text_in(device_ / "unique_id");
     const std::string place =
         facts.pci_address.empty() ? device_.parent_path().filename().string() : facts.pci_address;
     facts.uuid = unique_id.empty() ? "AMD-" + place : "GPU-" + unique_id;
     facts.name = text_in(device_ / "product_name");
-    if (facts.name.empty()) facts.name = trim("AMD GPU " + uevent_value(device_, "PCI_ID"));
+    if (facts.name.empty()) facts.name = trim("AMD GPU " + card.pci_id);
+    if (is_mi300a(card)) facts.power_scope = PowerScope::apu;
   }
+
+  /// Of an MI250's two dies, the primary reports the power and the limit of both. The other gives 0
+  /// or an error, by the kernel's version (aldebaran_ppt.c).
+  bool is_primary_die() const { return number_in(power_file_in(hwmon_)) > 0.0; }
+
+  /// For each die of an MI250, the primary too.
+  void take_power_from(const AmdGpu& primary) {
+    power_hwmon_ = primary.hwmon_;
+    facts.sensor = primary.facts.uuid;
+    facts.sensor_gpus = 2;
+  }
+  void give_up_power() { power_hwmon_.reset(); }
+  bool has_power() const { return power_hwmon_.has_value(); }
 
   void prepare() {
     facts.memory = number_in<Bytes>(device_ / "mem_info_vram_total");
-    facts.power_limit = number_in<Watts>(hwmon_ / "power1_cap", 1e-6);
-    if (facts.power_limit == Watts(0)) facts.power_limit.reset();
-    facts.default_power_limit = number_in<Watts>(hwmon_ / "power1_cap_default", 1e-6);
+    facts.power_limit = limit_in("power1_cap");
+    facts.default_power_limit = limit_in("power1_cap_default");
     facts.max_clock = Levels(device_ / "pp_dpm_sclk").highest;
     facts.max_memory_clock = Levels(device_ / "pp_dpm_mclk").highest;
     facts.max_pcie_generation = generation_in(device_ / "max_link_speed");
@@ -88,8 +105,7 @@ class AmdGpu : public Gpu {
     const bool is_apu = is_present(hwmon_ / "freq1_input") && !is_present(hwmon_ / "freq2_input");
     if (is_apu && !facts.power_limit) facts.power_scope = PowerScope::apu;
 
-    // A mean misses nothing between two readings, so it is preferred to the momentary value.
-    power_ = hwmon_ / (number_in(hwmon_ / "power1_average") ? "power1_average" : "power1_input");
+    if (power_hwmon_) power_ = power_file_in(*power_hwmon_);
     offer(Channel::utilization, device_ / "gpu_busy_percent", 1);
     offer(Channel::memory_utilization, device_ / "mem_busy_percent", 1);
     offer(Channel::memory_used, device_ / "mem_info_vram_used", 1);
@@ -112,8 +128,7 @@ class AmdGpu : public Gpu {
   }
 
   void read_slow(Reading& reading) override {
-    if (facts.power_limit)
-      reading.set(Channel::power_limit, number_in(hwmon_ / "power1_cap", 1e-6));
+    if (facts.power_limit) reading.set(Channel::power_limit, limit_in("power1_cap"));
     reading.set(Channel::fan_rpm, number_in(hwmon_ / "fan1_input"));
     reading.set(Channel::fan, number_in(hwmon_ / "pwm1", 100.0 / 255));
     reading.set(Channel::pcie_generation, generation_in(device_ / "current_link_speed"));
@@ -130,6 +145,11 @@ class AmdGpu : public Gpu {
     double scale;
   };
 
+  std::optional<Watts> limit_in(const char* file) const {
+    const auto limit = power_hwmon_ ? number_in<Watts>(*power_hwmon_ / file, 1e-6) : std::nullopt;
+    return limit > Watts(0) ? limit : std::nullopt;
+  }
+
   void offer(Channel channel, const Path& file, double scale) {
     if (is_present(file)) sources_.push_back({channel, file, scale});
   }
@@ -137,59 +157,118 @@ class AmdGpu : public Gpu {
   void offer_temperature(const std::string& prefix) {
     const std::string label = text_in(hwmon_ / (prefix + "label"));
     const Path input = hwmon_ / (prefix + "input");
+    const bool is_edge = label == "edge" || (label.empty() && prefix == "temp1_");
+    if (is_edge) offer(Channel::temperature, input, 1e-3);
     if (label == "junction") offer(Channel::hotspot, input, 1e-3);
     if (label == "mem") offer(Channel::memory_temperature, input, 1e-3);
-    if (label != "edge" && !(label.empty() && prefix == "temp1_")) return;
-    offer(Channel::temperature, input, 1e-3);
+    // Heat is judged at the edge, or on an MI300, which has no sensor there, at the junction.
+    if (!is_present(input) || (!is_edge && (label != "junction" || has_edge_sensor_))) return;
+    has_edge_sensor_ = is_edge;
     facts.slowdown_temperature = number_in<Celsius>(hwmon_ / (prefix + "crit"), 1e-3);
+    // Firmware that has no limit for a sensor gives 0.
+    if (facts.slowdown_temperature <= Celsius(0)) facts.slowdown_temperature.reset();
     facts.shutdown_temperature = number_in<Celsius>(hwmon_ / (prefix + "emergency"), 1e-3);
   }
 
   Path device_;
   Path hwmon_;
+  std::optional<Path> power_hwmon_;  ///< Where its power and its limit are read.
   Path power_;
+  bool has_edge_sensor_ = false;
   std::vector<Source> sources_;
 };
+
+/// `dies` are in order of PCI address, where those of one MI250 are neighbours. Either may come
+/// first, but if a die is missing, as in a virtual machine, only the usual order is trusted.
+void pair_dies(const std::vector<AmdGpu*>& dies) {
+  std::vector<bool> is_primary;
+  is_primary.reserve(dies.size());
+  for (const AmdGpu* die : dies) is_primary.push_back(die->is_primary_die());
+  bool are_all_paired = dies.size() % 2 == 0;
+  for (size_t i = 0; are_all_paired && i < dies.size(); i += 2)
+    are_all_paired = is_primary[i] != is_primary[i + 1];
+  for (size_t i = 0; i < dies.size(); ++i) {
+    if (is_primary[i]) {
+      dies[i]->take_power_from(*dies[i]);
+    } else if (are_all_paired) {
+      dies[i]->take_power_from(*dies[i % 2 == 0 ? i + 1 : i - 1]);
+    } else if (i > 0 && is_primary[i - 1]) {
+      dies[i]->take_power_from(*dies[i - 1]);
+    } else {
+      dies[i]->give_up_power();
+    }
+  }
+}
 
 class AmdDriver : public GpuDriver {
  public:
   AmdDriver(const Path& sysfs, int first_index) {
-    const Path drm = sysfs / "class/drm";
-    for (const std::string& name : names_in(drm)) {
-      // Connectors, such as card0-DP-1, are listed beside the cards.
-      if (!name.starts_with("card") || !parse_count(name.substr(4))) continue;
-      if (text_in(drm / name / "device/vendor") != "0x1002") continue;
-      gpus.push_back(std::make_unique<AmdGpu>(drm / name / "device"));
+    std::vector<AmdGpu*> dies;
+    for (const DrmCard& card : drm_cards(sysfs, "0x1002")) {
+      auto gpu = std::make_unique<AmdGpu>(card);
+      gpu->facts.index = first_index++;
+      if (is_mi250(card)) dies.push_back(gpu.get());
+      gpus.push_back(std::move(gpu));
     }
-    std::stable_sort(gpus.begin(), gpus.end(), [](const auto& a, const auto& b) {
-      return a->facts.pci_address < b->facts.pci_address;
-    });
-    for (const auto& gpu : gpus) gpu->facts.index = first_index++;
-    if (!gpus.empty()) version = trim("amdgpu " + text_in(sysfs / "module/amdgpu/version"));
+    if (gpus.empty()) return;
+    version = trim("amdgpu " + text_in(sysfs / "module/amdgpu/version"));
+    pair_dies(dies);
+    number_as_rocm_does(kfd_devices(sysfs));
   }
 
   void watch(const std::vector<Gpu*>& chosen, Seconds /*interval*/) override {
-    for (Gpu* gpu : chosen) {
-      static_cast<AmdGpu*>(gpu)->prepare();
-      unexplained_.push_back(gpu->facts.index);
+    Unavailable not_offered{.reason = "amdgpu's text files in sysfs do not offer it"};
+    for (const Channel channel : kActivityChannels)
+      not_offered.channels.emplace_back(name_of(channel));
+    for (const Channel channel :
+         {Channel::energy, Channel::clock_events, Channel::thermal_margin}) {
+      not_offered.channels.emplace_back(name_of(channel));
     }
+    Unavailable unpaired{
+        .channels = {std::string(name_of(Channel::power))},
+        .reason = "an MI250 reports its power through its other die, which was not found"};
+    for (Gpu* each : chosen) {
+      auto* gpu = static_cast<AmdGpu*>(each);
+      gpu->prepare();
+      not_offered.gpus.push_back(gpu->facts.index);
+      if (!gpu->has_power()) unpaired.gpus.push_back(gpu->facts.index);
+    }
+    if (!not_offered.gpus.empty()) news_.push_back({{}, std::move(not_offered)});
+    if (!unpaired.gpus.empty()) news_.push_back({{}, std::move(unpaired)});
   }
 
   std::vector<Event> news(Seconds now) override {
-    if (unexplained_.empty()) return {};
-    Unavailable unavailable{.gpus = std::exchange(unexplained_, {}),
-                            .reason = "amdgpu's text files in sysfs do not offer it"};
-    for (const Channel channel : kActivityChannels)
-      unavailable.channels.emplace_back(name_of(channel));
-    for (const Channel channel :
-         {Channel::energy, Channel::clock_events, Channel::thermal_margin}) {
-      unavailable.channels.emplace_back(name_of(channel));
-    }
-    return {{now, std::move(unavailable)}};
+    for (Event& each : news_) each.time = now;
+    return std::exchange(news_, {});
   }
 
  private:
-  std::vector<int> unexplained_;
+  GpuFacts* card_at(const std::string& address) const {
+    for (const auto& gpu : gpus) {
+      if (gpu->facts.pci_address == address) return &gpu->facts;
+    }
+    return nullptr;
+  }
+
+  void number_as_rocm_does(std::vector<KfdDevice> devices) {
+    // A container may hide the topology, and then the addresses' order is the best guess.
+    if (devices.empty()) {
+      for (size_t i = 0; i < gpus.size(); ++i) {
+        gpus[i]->facts.rocm_indices = {static_cast<int>(i)};
+        gpus[i]->facts.rocm_uuids = {""};
+      }
+    }
+    for (size_t i = 0; i < devices.size(); ++i) {
+      std::string& address = devices[i].pci_address;
+      if (card_at(address) == nullptr) address.back() = '0';
+      GpuFacts* card = card_at(address);
+      if (card == nullptr) continue;
+      card->rocm_indices.push_back(static_cast<int>(i));
+      card->rocm_uuids.push_back(devices[i].uuid);
+    }
+  }
+
+  std::vector<Event> news_;
 };
 
 }  // namespace

@@ -22,7 +22,7 @@ struct Visibility {
 
 struct Selection {
   std::vector<int> indices;  ///< Rising.
-  std::vector<int> sliced;   ///< Those of which the workload has a MIG slice only.
+  std::vector<int> sliced;   ///< Those of which the workload has a MIG slice or a partition only.
   std::string reason;        ///< Why there are none.
   std::optional<Notice> doubt;
 };
@@ -34,5 +34,13 @@ void check_gpu_request(std::string_view request);
 /// there.
 Selection select_gpus(const std::vector<GpuFacts>& gpus, std::string_view request,
                       const Visibility& visibility);
+
+/// Leaves each card only the MIG slices that `request` names, if it names any.
+std::vector<GpuFacts> with_requested_slices(std::vector<GpuFacts> gpus, std::string_view request);
+
+/// The variables that show a tool exactly these GPUs, whatever `inherited` showed it. They were
+/// selected by `request`.
+Named<std::string> visibility_variables(const std::vector<GpuFacts>& gpus, std::string_view request,
+                                        const Visibility& inherited);
 
 }  // namespace wattmark

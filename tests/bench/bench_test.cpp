@@ -222,6 +222,13 @@ TEST_F(NvmlBench, NcclUsesExactlyTheMeasuredGpus) {
   EXPECT_EQ(bench("nccl", "--gpus 1").text("/status"), "skipped");
 }
 
+TEST_F(NvmlBench, AToolGetsTheMigSliceThatWasAskedFor) {
+  use_gpus("gpus=2 mig=1");
+  write("env.yaml", "name: env\ncommand: [printenv, CUDA_VISIBLE_DEVICES]\n");
+  EXPECT_EQ(sh("wattmark bench ./env.yaml --gpus MIG-8932f931 --repeat 1 --out r").status, 0);
+  EXPECT_EQ(read("r/env/stdout.log"), "MIG-8932f931-0000-4000-8000-000000000001\n");
+}
+
 TEST_F(Bench, AFailedHungOrMissingOneIsRecordedAndTheOthersGoOn) {
   write("m/a.yaml", "name: fails\ncommand: [sh, -c, 'echo out of memory >&2; exit 3']\n");
   write("m/b.yaml", "name: hangs\ncommand: [sleep, '100']\ntimeout: 0.3\n");

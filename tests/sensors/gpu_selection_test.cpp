@@ -70,8 +70,40 @@ TEST(GpuSelection, DoubtsNumbersOnUnlikeCards) {
 
 TEST(GpuSelection, AppliesHipsListToWhatRocrLeaves) {
   std::vector<GpuFacts> cards = four_cards();
-  for (GpuFacts& card : cards) card.vendor = "AMD";
+  for (GpuFacts& card : cards) {
+    card.vendor = "AMD";
+    card.rocm_indices = {card.index};
+  }
   EXPECT_THAT(select_gpus(cards, "", {.hip = "1", .rocr = "2,3"}).indices, ElementsAre(3));
+}
+
+TEST(GpuSelection, WarnsOfAnEntryThatNamesNoCard) {
+  EXPECT_EQ(select_gpus(four_cards(), "", {.cuda = "4"}).doubt.value().code, "gpu_not_found");
+  for (const char* hides_all : {"", "-1", "NoDevFiles"})
+    EXPECT_FALSE(select_gpus(four_cards(), "", {.cuda = hides_all}).doubt) << hides_all;
+  EXPECT_FALSE(select_gpus({}, "", {.cuda = "0"}).doubt);
+}
+
+TEST(GpuSelection, ShowsAToolTheSliceThatWasAskedForAndNotItsCard) {
+  std::vector<GpuFacts> cards = four_cards();
+  cards.resize(2);
+  cards[1].slices = {"MIG-11111111-ee", "MIG-22222222-ff"};
+  const auto shown = [&](const char* request, const Visibility& inherited = {}) {
+    return *find(visibility_variables(cards, request, inherited), "CUDA_VISIBLE_DEVICES");
+  };
+  EXPECT_EQ(shown("0,mig-2222"), "GPU-8932f937-aa,MIG-22222222-ff");
+  EXPECT_EQ(shown("0,1", {.cuda = "MIG-22222222-ff"}), "GPU-8932f937-aa,MIG-22222222-ff");
+  EXPECT_EQ(shown("MIG-GPU-8932f937-aa/1/2,1"), "MIG-GPU-8932f937-aa/1/2,GPU-89aaaaaa-bb");
+  EXPECT_THAT(with_requested_slices(cards, "MIG-2222")[1].slices, ElementsAre("MIG-22222222-ff"));
+}
+
+TEST(GpuSelection, HidesTheOtherMakersCardsFromATool) {
+  using ::testing::Pair;
+  EXPECT_THAT(visibility_variables({{.vendor = "AMD", .rocm_indices = {4, 5}}}, "2", {}),
+              ElementsAre(Pair("CUDA_VISIBLE_DEVICES", ""), Pair("ROCR_VISIBLE_DEVICES", "4,5"),
+                          Pair("HIP_VISIBLE_DEVICES", "0,1"), Pair("GPU_DEVICE_ORDINAL", "0,1")));
+  EXPECT_THAT(visibility_variables({}, "none", {}),
+              ElementsAre(Pair("CUDA_VISIBLE_DEVICES", ""), Pair("ROCR_VISIBLE_DEVICES", "")));
 }
 
 TEST(ThermalTimeField, MovedInsideThe580Branch) {

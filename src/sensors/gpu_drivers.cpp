@@ -1,6 +1,9 @@
 #include "sensors/gpu_drivers.hpp"
 
+#include <algorithm>
+
 #include "sensors/amdgpu.hpp"
+#include "sensors/intel_gpu.hpp"
 #include "sensors/nvidia.hpp"
 
 namespace wattmark {
@@ -10,6 +13,10 @@ std::vector<std::unique_ptr<GpuDriver>> open_gpu_drivers(const Path& sysfs) {
   drivers.push_back(open_nvidia());
   const auto& nvidia = drivers[0]->gpus;
   drivers.push_back(open_amdgpu(sysfs, nvidia.empty() ? 0 : nvidia.back()->facts.index + 1));
+  const bool has_gpus = std::any_of(drivers.begin(), drivers.end(), [](const auto& driver) {
+    return !driver->gpus.empty() || !driver->trouble.empty();
+  });
+  drivers.push_back(open_intel_gpus(sysfs, has_gpus));
   return drivers;
 }
 

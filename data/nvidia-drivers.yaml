@@ -1,8 +1,10 @@
 # NVIDIA's data centre driver branches, and the last month of support for each. The current list is
 # https://docs.nvidia.com/datacenter/tesla/drivers/releases.json
+# NVIDIA no longer gives a date for a new-feature branch.
 dated: 2026-12
 branches:
   620: {ends: 2029-09, long_term: true}
+  615: {new_feature: true}
   610: {ends: 2026-08}
   595: {ends: 2027-03}
   590: {ends: 2026-12}

@@ -27,7 +27,7 @@ wattmark_folder(exports USES model os text analysis)
 wattmark_folder(measure USES analysis formats sensors store grid launch present)
 wattmark_folder(bench USES measure)
 wattmark_folder(cluster USES bench)
-wattmark_folder(doctor USES model os text formats)
+wattmark_folder(doctor USES model os text formats analysis sensors)
 wattmark_folder(cli USES cluster doctor report exports PRIVATE CLI11::CLI11)
 
 target_include_directories(wattmark_store SYSTEM PRIVATE "${RAPIDJSON_INCLUDE}")

@@ -61,7 +61,8 @@ int doctor(const Arguments& arguments) {
   const auto add = [&](const Findings& more) {
     found.insert(found.end(), more.begin(), more.end());
   };
-  add(check_machine(rest, sysfs));
+  add(check_gpus(rest, sysfs, plan_from(settings, {"doctor"}).gpus));
+  add(check_host(rest));
   if (arguments.has("expect")) add(check_specification(rest, arguments.value("expect")));
   std::stable_sort(found.begin(), found.end(),
                    [](const Finding& a, const Finding& b) { return a.level > b.level; });

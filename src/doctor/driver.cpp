@@ -17,7 +17,7 @@ constexpr std::string_view kBuiltIn =
     ;
 
 struct Branch {
-  std::string ends;
+  std::string ends;  ///< Empty for a new-feature branch that was given no date.
   bool is_long_term = false;
 };
 
@@ -32,9 +32,9 @@ Branches read_table(const Path& file) {
   for (const YamlEntry& entry : read_yaml_mapping(
            file.empty() ? std::string(kBuiltIn) : read_file(file, size_t{1} << 20), name)) {
     const std::string key = lower_case(entry.key);
-    const Match match = find_in(key, R"(\Abranches\.r?(\d{3,4})\.(ends|long_term)\z)");
+    const Match match = find_in(key, R"(\Abranches\.r?(\d{3,4})\.(ends|long_term|new_feature)\z)");
     const std::string value = entry.values.size() == 1 ? entry.values[0] : "";
-    const bool is_switch = match.text(2) == "long_term";
+    const bool is_switch = match && match.text(2) != "ends";
     if ((!match && key != "dated") ||
         !find_in(value,
                  is_switch ? "(?i)^(true|false|yes|no)$" : R"(\A\d{4}-(0[1-9]|1[0-2])(-\d\d)?\z)"))
@@ -44,7 +44,7 @@ Branches read_table(const Path& file) {
           name, entry.line);
     Branch unused;
     Branch& branch = match ? table.all[std::stoi(match.text(1))] : unused;
-    if (is_switch) branch.is_long_term = parse_switch(value);
+    if (match.text(2) == "long_term") branch.is_long_term = parse_switch(value);
     if (!is_switch) (match ? branch.ends : table.dated) = value.substr(0, 7);
   }
   if (table.dated.empty() || table.all.empty())
@@ -91,9 +91,12 @@ Findings check_driver(const Summary& rest, const Path& file, const std::string& 
     return {{Level::advice, "driver",
              strf("NVIDIA's driver {} is newer than the table of {}.", version, table.dated),
              "Give a newer table with --drivers."}};
-  if (known == table.all.end()) return finding(Level::problem, "is not of a supported branch");
+  // A driver past its support gets no more fixes, but it measures and computes as before.
+  if (known == table.all.end()) return finding(Level::advice, "is not of a listed branch");
+  if (known->second.ends.empty())
+    return finding(Level::advice, "is of a short-lived branch, which has no support date");
   if (known->second.ends < month)
-    return finding(Level::problem, "has been out of support since " + known->second.ends);
+    return finding(Level::advice, "has been out of support since " + known->second.ends);
   if (known->second.ends == month) return finding(Level::advice, "goes out of support this month");
   return finding(Level::fine, "is supported until " + known->second.ends);
 }

@@ -22,7 +22,11 @@ inline constexpr std::array kLevelNames{"fine", "advice", "problem"};
 using Findings = std::vector<Finding>;
 
 /// `rest` is a run that measured this whole machine doing nothing for a second.
-Findings check_machine(const Summary& rest, const Path& sysfs);
+Findings check_host(const Summary& rest);
+/// `gpu_request` is the `--gpus` that selected its cards.
+Findings check_gpus(const Summary& rest, const Path& sysfs, std::string_view gpu_request);
+/// The part of `check_gpus` that starts CUDA on the NVIDIA cards.
+Findings check_cuda(const Summary& rest, std::string_view gpu_request);
 
 /// Against the built-in table, or the one in `table`. `month` is the present, as 2026-12.
 Findings check_driver(const Summary& rest, const Path& table, const std::string& month);

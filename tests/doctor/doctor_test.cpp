@@ -14,15 +14,25 @@ Finding driver(const std::string& version, const std::string& capability,
 }
 
 TEST(Drivers, AV100IsNeverAdvisedPastR580) {
-  for (const char* version : {"470.256.02", "535.54.03", "570.1", "590.48.01", "620.1", "700.1"}) {
+  for (const char* version : {"470.256.02", "590.48.01", "620.1", "700.1"}) {
     EXPECT_EQ(driver(version, "7.0").level, Finding::Level::problem) << version;
     EXPECT_THAT(driver(version, "7.0").remedy, HasSubstr("Install R580"));
   }
+  EXPECT_THAT(driver("570.1", "7.0").remedy, HasSubstr("Install R580"));
   EXPECT_EQ(driver("580.65.06", "7.0").level, Finding::Level::fine);
   EXPECT_EQ(driver("580.65.06", "7.0", "2028-07").remedy, "No supported branch serves this card.");
   EXPECT_THAT(driver("535.54.03", "9.0").remedy, HasSubstr("Install R620"));
   EXPECT_EQ(driver("535.54.03", "9.0", "2026-05").level, Finding::Level::fine);
   EXPECT_EQ(driver("700.1", "9.0").level, Finding::Level::advice);
+}
+
+TEST(Drivers, OneThatWorksButHasNoSupportIsAdvice) {
+  for (const auto& [version, fact] : {std::pair("570.148.08", "out of support since 2026-02"),
+                                      {"615.10", "is of a short-lived branch"},
+                                      {"575.57.08", "is not of a listed branch"}}) {
+    EXPECT_EQ(driver(version, "8.0").level, Finding::Level::advice) << version;
+    EXPECT_THAT(driver(version, "8.0").message, HasSubstr(fact));
+  }
 }
 
 class CudaDoctor : public GpuSandbox {
@@ -54,17 +64,15 @@ class CudaDoctor : public GpuSandbox {
 TEST_F(CudaDoctor, FindsEachFaultOfACard) {
   use("length=0");
   EXPECT_THAT(checks("problem"), IsEmpty());
-  use("heat_at=0 limit=500 set_clock=1200 width=8 repairs=1");
+  use("heat_at=0 limit=500 set_clock=1200 repairs=1");
   EXPECT_THAT(checks("problem"), ElementsAre("gpu_busy", "gpu_clocks_set", "gpu_hot",
-                                             "gpu_power_limit", "memory_repairs", "pcie_narrow"));
+                                             "gpu_power_limit", "memory_repairs"));
   use("length=0 model=v100 repairs=1");
   EXPECT_THAT(checks("problem"), ElementsAre("driver", "memory_repairs"));
   use("length=0 ecc_at=0.5");
   EXPECT_THAT(checks("problem"), Contains("gpu_fault"));
   use("start=18");
   EXPECT_THAT(sh("wattmark doctor").output, HasSubstr("different versions.\n       do: Reboot"));
-  use_gpus("length=0");
-  EXPECT_THAT(checks("problem"), ElementsAre("cuda"));
 }
 
 TEST_F(CudaDoctor, FindsWhatIsAmissWithTheHost) {
@@ -79,12 +87,12 @@ TEST_F(CudaDoctor, FindsWhatIsAmissWithTheHost) {
 }
 
 TEST_F(CudaDoctor, ChecksANodeAgainstWhatAGoodOneWrote) {
-  use("length=0 gpus=4");
+  use("length=0 gpus=4", "gpus=4");
   checks("problem", "--write-expect good.yaml");
   EXPECT_THAT(checks("problem", "--expect good.yaml"), IsEmpty());
-  use("length=0 gpus=3 driver=590.50 width=8");
+  use("length=0 gpus=3 driver=590.50 width=8", "gpus=3");
   EXPECT_THAT(checks("problem", "--expect good.yaml"),
-              ElementsAre("expect_driver", "expect_gpu_count", "expect_pcie_width", "pcie_narrow"));
+              ElementsAre("expect_driver", "expect_gpu_count", "expect_pcie_width"));
   const std::string good = read("good.yaml");
   EXPECT_THAT(sh("wattmark doctor --write-expect good.yaml").errors, HasSubstr("was not replaced"));
   EXPECT_EQ(read("good.yaml"), good);

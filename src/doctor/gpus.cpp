@@ -1,0 +1,279 @@
+// What the sensors of a machine's GPUs say of them at rest.
+
+#include "analysis/gpu_health.hpp"
+#include "analysis/xid.hpp"
+#include "doctor/finding.hpp"
+#include "model/strf.hpp"
+#include "os/environment.hpp"
+#include "sensors/intel_gpu.hpp"
+#include "text/words.hpp"
+
+namespace wattmark {
+namespace {
+
+using Level = Finding::Level;
+
+/// Recorded data centre cards idle at 26 to 53 C.
+constexpr Celsius kWarmAtRest{60};
+/// The hottest point of a chip is some degrees above its edge.
+constexpr Celsius kWarmHotspotAtRest{70};
+
+constexpr const char* kLostRemedy =
+    "Look for errors of the GPU's driver in the kernel log, and reboot. If it happens again, "
+    "have the card checked.";
+
+class CardCheck {
+ public:
+  CardCheck(const GpuSummary& gpu, const Summary& rest)
+      : gpu_(gpu), facts_(gpu.facts), rest_(rest), use_(use_of(gpu)) {}
+
+  Findings run(bool cuda_failed) && {
+    if (gpu_.lost) {
+      add("gpu_lost", "stopped answering while it was checked", kLostRemedy);
+      check_xids();
+      return std::move(found_);
+    }
+    check_use();
+    check_slowdowns();
+    check_power_limit();
+    check_clocks();
+    check_link();
+    check_memory();
+    check_xids();
+    if (const std::string* reason = find(gpu_.results.absent, "gpu_energy");
+        reason != nullptr && !has_power_reading()) {
+      add("gpu_sensor", "gives no energy: " + *reason,
+          strf("Check that {} shows its power.", is_amd() ? "amd-smi" : "nvidia-smi"),
+          Level::advice);
+    }
+    if (found_.empty()) {
+      add("gpu",
+          strf("({}) is idle{}{}", facts_.name,
+               cuda_failed ? ", and its sensors show no fault" : " and sound",
+               facts_.set_clocks_unknown ? "; its application clocks are unknown" : ""),
+          "", Level::fine);
+    }
+    return std::move(found_);
+  }
+
+ private:
+  void add(const std::string& check, const std::string& fact, const std::string& remedy,
+           Level level = Level::problem) {
+    found_.push_back({level, check, strf("GPU {} {}.", facts_.index, fact), remedy});
+  }
+
+  double value(std::string_view name) const {
+    const Metric* metric = gpu_.results[name];
+    return metric != nullptr ? metric->value : 0;
+  }
+  bool has(std::string_view name) const { return gpu_.results[name] != nullptr; }
+  bool is_amd() const { return facts_.vendor == "AMD"; }
+
+  /// Of GPUs that share a sensor, only one is given the energy.
+  bool has_power_reading() const { return !facts_.sensor.empty() && has("gpu_power_max"); }
+
+  void check_use() {
+    const bool is_read = has("gpu_utilization_mean");
+    const std::string unread = facts_.slices.empty()
+                                   ? "its use is unknown, since it gives no utilisation"
+                                   : "its use is unknown, since MIG gives no utilisation";
+    if (use_ == GpuUse::busy || !gpu_.strangers.empty()) {
+      std::string fact = strf("is {:.0f}% busy", value("gpu_utilization_mean"));
+      if (!is_read) fact = "is in use";
+      if (!gpu_.strangers.empty()) {
+        fact += strf(", with {} (PID {})", gpu_.strangers[0].name, gpu_.strangers[0].pid);
+      } else if (!is_read) {
+        fact = strf("draws {:.0f} W, which is too much for an idle card; {}",
+                    value("gpu_power_mean"), unread);
+      }
+      add("gpu_busy", fact, "Stop that work, or wait for it.");
+    } else if (use_ == GpuUse::unknown) {
+      add("gpu_use_unknown", "may be busy: " + unread,
+          "Make sure that no other job is using any part of it.", Level::advice);
+    }
+  }
+
+  void check_slowdowns() {
+    const std::optional<Celsius> peak = peak_temperature(gpu_);
+    const bool is_hotspot = !has("gpu_temperature_max");
+    const std::string at =
+        peak ? strf("is at {:.0f} C{}", peak->value, is_hotspot ? " (its hotspot)" : "") : "is hot";
+    const char* remedy = "Let it cool. If it stays hot, check its fans and airflow.";
+    if (was_slowed_by(GpuState::heat, gpu_, rest_)) {
+      add("gpu_hot", at + ", and slowed by heat", remedy);
+    } else if (reached_slowdown_temperature(gpu_)) {
+      add("gpu_hot", at + ", which is hot enough to slow it", remedy);
+    } else if (use_ != GpuUse::busy && peak >= (is_hotspot ? kWarmHotspotAtRest : kWarmAtRest)) {
+      add("gpu_hot", at + (use_ == GpuUse::idle ? " at rest" : ""), remedy);
+    }
+    if (was_slowed_by(GpuState::brake, gpu_, rest_))
+      add("gpu_braked", "has its power brake on", "Check the power supplies and cables.");
+    if (was_slowed_by(GpuState::hardware, gpu_, rest_)) {
+      add("gpu_slowdown", "is in a hardware slowdown, which at least halves its clock",
+          "Check the power supplies, the cables and the cooling.");
+    }
+  }
+
+  void check_power_limit() {
+    const std::optional<Watts> usual = facts_.default_power_limit;
+    if (!usual || !facts_.power_limit || *facts_.power_limit >= *usual) return;
+    add("gpu_power_limit",
+        strf("is limited to {:.0f} W of its usual {:.0f} W", facts_.power_limit->value,
+             usual->value),
+        is_amd() ? "If that is not meant: sudo rocm-smi --resetpoweroverdrive"
+                 : strf("If that is not meant: sudo nvidia-smi -i {} -pl {:.0f}", facts_.index,
+                        usual->value));
+  }
+
+  void check_clocks() {
+    if (!facts_.clocks_set_by_hand) return;
+    const std::string unlock = strf("sudo nvidia-smi -i {} -rgc", facts_.index);
+    if (facts_.set_clocks_unknown) {
+      // All that is left is a reason which nvml.h calls "no longer used".
+      add("gpu_clocks_set",
+          "may be held at set clocks, but that is unknown: its driver no longer reports them",
+          "If they were locked and that is not meant: " + unlock, Level::advice);
+      return;
+    }
+    add("gpu_clocks_set", "is held at set clocks",
+        is_amd()
+            ? "If that is not meant: sudo rocm-smi --setperflevel auto"
+            : strf("If that is not meant: sudo nvidia-smi -i {} -rac; {}", facts_.index, unlock));
+  }
+
+  /// Healthy cloud machines give a card half its lanes, and an idle link may drop some.
+  void check_link() {
+    const double width = value("gpu_pcie_width_max");
+    const int widest = facts_.max_pcie_width.value_or(0);
+    if (width <= 0 || width >= widest) return;
+    add("pcie_narrow", strf("has a PCIe link of x{} at rest, and could have x{}", width, widest),
+        "Many machines are built so. If this one is not, confirm it under load with wattmark "
+        "bench gpu-transfer, and set pcie_width in --expect to make it a problem.",
+        Level::advice);
+  }
+
+  void check_memory() {
+    if (facts_.repairs == "pending") {
+      add("memory_repairs", "has memory repairs pending",
+          "Reset the GPU or reboot, so that they take effect.");
+    }
+    if (facts_.repairs == "failed")
+      add("memory_repairs", "failed to repair its memory", "Have the card replaced.");
+    for (const EarlierFault& fault : earlier_faults(facts_))
+      add(fault.check, fault.fact, fault.remedy);
+    if (value("gpu_ecc_uncorrected") > 0) {
+      add("gpu_fault", "had a memory error that ECC could not correct while it was checked",
+          "Reset the GPU or reboot. If such errors come back, have the card replaced.");
+    }
+  }
+
+  void check_xids() {
+    if (gpu_.faults.empty()) return;
+    const Fault& worst = gpu_.faults[0];
+    const XidMeaning meaning = meaning_of_xid(worst.xid);
+    const std::string fact = strf("reported Xid {} ({})", worst.xid, worst.meaning);
+    if (meaning.is_job_error) {
+      add("gpu_job_error", fact + ", which is a job's fault and not the card's",
+          "The kernel log names the process.", Level::advice);
+    } else {
+      add("gpu_fault", fact + " while it was checked", std::string(meaning.remedy));
+    }
+  }
+
+  const GpuSummary& gpu_;
+  const GpuFacts& facts_;
+  const Summary& rest_;
+  GpuUse use_;
+  Findings found_;
+};
+
+bool has_nvidia_card(const Path& sysfs) {
+  const Path bus = sysfs / "bus/pci/devices";
+  const std::vector<std::string> devices = names_in(bus);
+  return std::any_of(devices.begin(), devices.end(), [&](const std::string& device) {
+    return read_attribute(bus / device / "vendor") == "0x10de" &&
+           read_attribute(bus / device / "class").value_or("").starts_with("0x03");
+  });
+}
+
+/// A card that was lost before it could be opened is only in the warnings.
+void add_unopened_cards(const Summary& rest, Findings& found) {
+  for (const Remark& warning : rest.warnings) {
+    const auto is_its_subject = [&](const GpuSummary& gpu) {
+      return gpu.lost && warning.message.starts_with(strf("GPU {} ", gpu.facts.index));
+    };
+    if (warning.code != "gpu_lost" ||
+        std::any_of(rest.gpus.begin(), rest.gpus.end(), is_its_subject))
+      continue;
+    const size_t stop = warning.message.find(". ");
+    found.push_back({Level::problem, "gpu_lost",
+                     warning.message.substr(0, stop == std::string::npos ? stop : stop + 1),
+                     kLostRemedy});
+  }
+}
+
+void add_driver_warnings(const Summary& rest, const std::string& intel, Findings& found) {
+  for (const Remark& warning : rest.warnings) {
+    const std::string& text = warning.message;
+    const bool is_advice = warning.code == "gpu_not_found";
+    if (warning.code != "gpu_unmeasured" && warning.code != "sensor_hung" && !is_advice) continue;
+    if (!intel.empty() && contains(text, intel)) continue;
+    // Its last sentence is the remedy.
+    const size_t first = text.starts_with("GPU energy") ? text.find(". ") + 2 : 0;
+    const size_t last = text.rfind(". ") + 1;
+    found.push_back({is_advice ? Level::advice : Level::problem, is_advice ? "gpu" : "driver",
+                     text.substr(first, last - first),
+                     last > first ? text.substr(last + 1) : "Check nvidia-smi."});
+  }
+}
+
+void add_persistence_advice(const Summary& rest, Findings& found) {
+  std::vector<std::string> indices;
+  for (const GpuSummary& gpu : rest.gpus) {
+    if (!gpu.facts.persistence_mode.value_or(true))
+      indices.push_back(std::to_string(gpu.facts.index));
+  }
+  if (indices.empty()) return;
+  found.push_back({Level::advice, "persistence_mode",
+                   strf("Persistence mode is off on GPU{} {}, so each run may wait seconds for the "
+                        "driver to start.",
+                        indices.size() > 1 ? "s" : "", join(indices, ", ")),
+                   "sudo systemctl enable --now nvidia-persistenced, or until the next reboot: "
+                   "sudo nvidia-smi -pm 1"});
+}
+
+}  // namespace
+
+Findings check_gpus(const Summary& rest, const Path& sysfs, std::string_view gpu_request) {
+  Findings found;
+  const std::string intel = unmeasured_intel_gpus(sysfs);
+  add_driver_warnings(rest, intel, found);
+  add_unopened_cards(rest, found);
+  if (rest.gpus.empty() && found.empty()) {
+    if (has_nvidia_card(sysfs) && !environment_variable("CUDA_VISIBLE_DEVICES")) {
+      found.push_back({Level::problem, "driver", "There is an NVIDIA card, and no driver for it.",
+                       "Install one, as deploy/setup.sh does, and reboot."});
+    } else if (intel.empty()) {
+      found.push_back({Level::advice, "gpu",
+                       "No GPU is visible, so the GPU benchmarks will be skipped.",
+                       "If there should be one, check nvidia-smi and CUDA_VISIBLE_DEVICES."});
+    }
+  }
+  if (!intel.empty()) {
+    found.push_back({Level::advice, "gpu_unsupported", intel + '.',
+                     "Check its health and its energy with Intel's xpu-smi."});
+  }
+  const Findings of_cuda = check_cuda(rest, gpu_request);
+  const bool cuda_failed = std::any_of(of_cuda.begin(), of_cuda.end(), [](const Finding& each) {
+    return each.level == Level::problem;
+  });
+  for (const GpuSummary& gpu : rest.gpus) {
+    const Findings own = CardCheck(gpu, rest).run(cuda_failed);
+    found.insert(found.end(), own.begin(), own.end());
+  }
+  add_persistence_advice(rest, found);
+  found.insert(found.end(), of_cuda.begin(), of_cuda.end());
+  return found;
+}
+
+}  // namespace wattmark

@@ -27,7 +27,7 @@ const Reading* Evidence::take_gpu_reading(const Reading& reading) {
   if (gpu_row_.is_single_read()) return nullptr;
   const auto add_gauges = [&](const Reading& row) {
     card->gauges.add(row);
-    states.add(card - gpus.data(), row);
+    states.add(card - gpus.data(), card->facts, row);
   };
   if (const std::optional<Reading> opening = card->rows.opening_row(gpu_row_)) add_gauges(*opening);
   add_gauges(gpu_row_);

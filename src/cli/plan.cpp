@@ -198,7 +198,7 @@ void put_in_container(const Settings& settings, bool may_pull, Plan& plan,
     throw Error("the container was not started, since {} With --gpus none it runs without GPUs.",
                 machine.gpu_trouble);
   }
-  container.gpus = machine.gpus;
+  container.gpus = with_requested_slices(machine.gpus, plan.gpus);
   surroundings.driver = machine.driver;
 }
 

@@ -97,6 +97,15 @@ int work(const Request& request) {
   }
 }
 
+/// A MIG slice has only some of its card's, and its peak is worked out from these.
+void add_multiprocessors(Outcome& outcome) {
+  for (Member& member : outcome.members) {
+    const DeviceFacts& facts = member.device->facts;
+    if (facts.is_nvidia)
+      member.add({"multiprocessors", "", Better::neither, Across::none}, facts.units);
+  }
+}
+
 int run(const Request& request, const std::vector<std::string>& command) {
   Outcome outcome{"gpu-" + request.benchmark};
   std::set<std::string> backends;
@@ -119,6 +128,7 @@ int run(const Request& request, const std::vector<std::string>& command) {
   if (simple.contains(request.benchmark)) simple.at(request.benchmark)(request.options, outcome);
   if (request.benchmark == "devices") label_kernel(request.options, outcome);
   if (request.benchmark == "burn") run_burn(request.options, command, outcome);
+  add_multiprocessors(outcome);
   if (write_all(STDOUT_FILENO, to_json(outcome)) != 0) throw Error("cannot write the result");
   if (!outcome.failure().empty()) throw Error("{}", outcome.failure());
   return 0;

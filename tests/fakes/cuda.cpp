@@ -1,7 +1,8 @@
 // Stands in for CUDA's driver and NVRTC, built against their real headers. "Compiling" passes the
 // source on, and PoCL runs it, so the kernels really compute. A device's address is the host's.
 //
-// FAKE_CUDA has words of the form key=value: gpus, capability, driver, memory (MiB), and
+// FAKE_CUDA has words of the form key=value: gpus, capability, driver, memory (MiB),
+// multiprocessors, and
 //   fault   flip, nan or skip (of the matrix product); idle (every launch does nothing); launch;
 //           lost; crash; oom
 //   after   how many products, or for oom allocations, go well first
@@ -219,7 +220,7 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
   const std::map<CUdevice_attribute, int> all{
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, fake::number("capability", 90) / 10},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, fake::number("capability", 90) % 10},
-      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 1},
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, fake::number("multiprocessors", 1)},
       {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 48 << 10},
       {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 64 << 10},
       {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 2619000},

@@ -137,7 +137,7 @@ TEST_F(Cuda, AGoodBurnFillsMostOfTheMemoryAndTimesItsThrottling) {
 }
 
 TEST_F(Cuda, FiguresGoToTheirCardsByUuidBesideThePeakAndThePower) {
-  use_cuda("gpus=2");
+  use_cuda("gpus=2 multiprocessors=132");
   const Result result =
       bench("gpu-gemm", "--set order=48 --set precisions=fp32,fp8 --set phase_time=1", "gpus=2");
   const Result own(read("r/gpu-gemm/stdout.log"));
@@ -157,6 +157,12 @@ TEST_F(Cuda, FiguresGoToTheirCardsByUuidBesideThePeakAndThePower) {
       bench("gpu-gemm", "--set order=48 --set precisions=fp32 --gpus 1", "gpus=2").size("/gpus"),
       1);
   EXPECT_EQ(Result(read("r/gpu-gemm/stdout.log")).size("/devices"), 1);
+}
+
+TEST_F(Cuda, EachCardHasCudasCountOfItsMultiprocessors) {
+  use_cuda("multiprocessors=14");
+  const Result result = bench("gpu-memory", "--set phase_time=0 --set buffer=64", "gpus=1");
+  EXPECT_EQ(result.number("/gpus/0/metrics/multiprocessors/value"), 14);
 }
 
 TEST_F(Cuda, BandwidthsStandBesideTheMemorysAndTheLinksRates) {

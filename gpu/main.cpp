@@ -7,6 +7,7 @@
 
 #include "benchmarks/benchmarks.hpp"
 #include "benchmarks/number_formats.hpp"
+#include "device/discovery.hpp"
 #include "model/run.hpp"
 #include "os/descriptor.hpp"
 #include "text/numbers.hpp"
@@ -23,7 +24,7 @@ struct Request {
   std::string precisions = "auto";
   std::string buffer = "0";
   std::string kernel = "auto";
-  int worker = -1;
+  std::string worker;  ///< Its device's id, or if it has none its position.
   Options options;
 };
 
@@ -56,7 +57,7 @@ void declare(CLI::App& app, Request& request) {
   app.add_flag("--gpu-shape", options.has_gpu_shape, "A GPU's tiles and widths, even on a CPU");
   app.add_option("--worker", request.worker)->group("");
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::Throw)->delimiter(',');
-  app.add_option("--only", request.only, "PCI addresses");
+  app.add_option("--only", request.only, "PCI addresses, or UUIDs of cards or MIG slices");
   app.add_option("--images", options.images, "CHANNELS,TIMES,COUNT for rfi")
       ->expected(3)
       ->check(CLI::Range(0, 1 << 15));
@@ -85,12 +86,21 @@ void settle(Request& request) {
   }
 }
 
+Discovery discover(const Request& request) {
+  return request.device == "cpu" ? find_cpu(request.backend)
+                                 : find_gpus(request.backend, request.only);
+}
+
 int work(const Request& request) {
   try {
-    const Devices devices = find_devices(request.device == "cpu", request.backend, request.only);
-    if (static_cast<size_t>(request.worker) >= devices.size()) throw Error("the device has gone");
-    work_at_burn(request.options, *devices[request.worker]);
-    return 0;
+    // Positions shift when a card drops out, and its worker must not go on with another.
+    const Discovery found = discover(request);
+    for (size_t i = 0; i < found.devices.size(); ++i) {
+      if (id_or_position(found.devices[i]->facts, i) != request.worker) continue;
+      work_at_burn(request.options, *found.devices[i]);
+      return 0;
+    }
+    throw Error("the device has gone");
   } catch (const std::exception& error) {
     write_all(STDOUT_FILENO, strf("error {}\n", error.what()));
     return 1;
@@ -106,20 +116,8 @@ void add_multiprocessors(Outcome& outcome) {
   }
 }
 
-int run(const Request& request, const std::vector<std::string>& command) {
-  Outcome outcome{"gpu-" + request.benchmark};
-  std::set<std::string> backends;
-  for (auto& device : find_devices(request.device == "cpu", request.backend, request.only)) {
-    backends.insert(device->facts.backend);
-    outcome.members.push_back({std::move(device)});
-  }
-  outcome.parameters = {{"device", request.device},
-                        {"backend", join({backends.begin(), backends.end()}, "+")}};
-  if (request.device == "cpu") {
-    outcome.notices.push_back(
-        {"cpu_device", strf("This ran on the CPU, through OpenCL ({}). It says nothing of any GPU.",
-                            outcome.members[0].device->facts.name)});
-  }
+void run_benchmark(const Request& request, const std::vector<std::string>& command,
+                   Outcome& outcome) {
   const std::map<std::string, void (*)(const Options&, Outcome&)> simple{{"gemm", run_gemm},
                                                                          {"peak", run_peak},
                                                                          {"memory", run_memory},
@@ -129,6 +127,27 @@ int run(const Request& request, const std::vector<std::string>& command) {
   if (request.benchmark == "devices") label_kernel(request.options, outcome);
   if (request.benchmark == "burn") run_burn(request.options, command, outcome);
   add_multiprocessors(outcome);
+}
+
+int run(const Request& request, const std::vector<std::string>& command) {
+  Discovery found = discover(request);
+  Outcome outcome{.benchmark = "gpu-" + request.benchmark, .missing_gpus = found.failure};
+  std::set<std::string> backends;
+  for (auto& device : found.devices) {
+    backends.insert(device->facts.backend);
+    outcome.members.push_back({std::move(device)});
+  }
+  outcome.parameters = {{"device", request.device}};
+  if (!backends.empty())
+    outcome.parameters.emplace_back("backend", join({backends.begin(), backends.end()}, "+"));
+  if (request.device == "cpu") {
+    outcome.notices.push_back(
+        {"cpu_device", strf("This ran on the CPU, through OpenCL ({}). It says nothing of any GPU.",
+                            outcome.members[0].device->facts.name)});
+  }
+  if (!found.left_out.empty()) outcome.notices.push_back({"gpu_left_out", found.left_out + '.'});
+  // A failed benchmark gives no speed, so running it on the other cards would only cost time.
+  if (found.failure.empty()) run_benchmark(request, command, outcome);
   if (write_all(STDOUT_FILENO, to_json(outcome)) != 0) throw Error("cannot write the result");
   if (!outcome.failure().empty()) throw Error("{}", outcome.failure());
   return 0;
@@ -153,7 +172,7 @@ int main(int argc, char** argv) {
     status = 1;
     std::vector<std::string> command(argv, argv + argc);
     command[0] = "/proc/self/exe";
-    return request.worker >= 0 ? gpu::work(request) : gpu::run(request, command);
+    return request.worker.empty() ? gpu::run(request, command) : gpu::work(request);
   } catch (const std::exception& error) {
     write_all(STDERR_FILENO, strf("error: {}\n", error.what()));
     return dynamic_cast<const gpu::Unsupported*>(&error) != nullptr ? 3 : status;

@@ -36,9 +36,9 @@ struct Rate {
 
 class Worker {
  public:
-  Worker(std::vector<std::string> command, size_t index, Seconds length)
+  Worker(std::vector<std::string> command, const std::string& device, Seconds length)
       : command_(std::move(command)), window_(std::min(kMinute, length / 3)) {
-    command_.insert(command_.end(), {"--worker", std::to_string(index)});
+    command_.insert(command_.end(), {"--worker", device});
   }
 
   void start() {
@@ -183,7 +183,8 @@ void run_burn(const Options& options, const std::vector<std::string>& command, O
 
   std::vector<Worker> workers;
   for (size_t i = 0; i < outcome.members.size(); ++i)
-    workers.emplace_back(words, i, options.time).start();
+    workers.emplace_back(words, id_or_position(outcome.members[i].device->facts, i), options.time)
+        .start();
   attend(workers, boot_time() + kSetUpPatience,
          [](const Worker& worker) { return worker.is_ready; });
   mark("burn");

@@ -95,9 +95,10 @@ std::string Outcome::lead_with(const std::string& as, const std::vector<std::str
 
 std::string Outcome::failure() const {
   std::vector<std::string> failures;
+  if (!missing_gpus.empty()) failures.push_back(missing_gpus);
   for (const Member& member : members) {
     const DeviceFacts& facts = member.device->facts;
-    const std::string& place = facts.uuid.empty() ? facts.pci_address : facts.uuid;
+    const std::string& place = facts.id();
     if (!member.failure.empty())
       failures.push_back(
           strf("{}{}: {}", facts.name, place.empty() ? "" : strf(" ({})", place), member.failure));
@@ -133,6 +134,7 @@ std::string to_json(const Outcome& outcome) {
     put(json, "name", facts.name);
     put(json, "kind", facts.is_cpu ? "cpu" : "gpu");
     put(json, "uuid", facts.uuid);
+    if (!facts.slice.empty()) put(json, "slice", facts.slice);
     put(json, "pci_address", facts.pci_address);
     put(json, "backend", facts.backend);
     write(member.figures, !failure.empty(), json);

@@ -45,6 +45,7 @@ struct Outcome {
   std::vector<std::string> headline;  ///< Those that no device has are dropped.
   Named<std::string> parameters;
   std::vector<Notice> notices;
+  std::string missing_gpus;  ///< Which of those that were asked for cannot be used, and why.
 
   /// Gives the first of `names` that every device has under the name `as` too, and heads the
   /// headline with it and the rest. Returns that first.

@@ -117,7 +117,7 @@ void measure_peers(const Options& options, std::span<Member> all, size_t own) {
     if (other == own || !all[other].failure.empty()) continue;
     Device& peer = *all[other].device;
     const Kind kind{
-        "bandwidth_to_" + (peer.facts.uuid.empty() ? std::to_string(other) : peer.facts.uuid),
+        "bandwidth_to_" + (peer.facts.uuid.empty() ? std::to_string(other) : peer.facts.id()),
         "B/s", Better::higher, Across::none};
     // Eight cards have 56 ordered pairs, so each gets a shorter turn.
     measure(all.subspan(own, 1), "peers", kind, options.time / static_cast<double>(all.size() - 1),

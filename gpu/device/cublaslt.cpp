@@ -21,7 +21,11 @@ constexpr auto kTypes = std::to_array<Types>({{kDouble, kDouble, kComputeDouble,
                                               {kInt8, kInt32, kComputeInt, kInt32, 61}});
 
 void check_lt(Code code, const char* doing) {
-  if (code != 0) throw Error("{} failed: cuBLASLt status {}", doing, code);
+  if (code == 0) return;
+  const char* remedy = "Check that cuBLASLt is of a CUDA version that the driver and the card have";
+  if (code == kLtOutOfMemory) remedy = "The memory is full. Is another job using the card?";
+  if (code == kLtExecutionFailed) remedy = "Look for Xid errors in dmesg, and run wattmark doctor";
+  throw Error("{} failed: cuBLASLt status {}. {}", doing, code, remedy);
 }
 
 class LtGemm : public VendorGemm {

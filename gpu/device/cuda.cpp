@@ -3,6 +3,7 @@
 #include <bit>
 #include <map>
 
+#include "device/cuda_errors.hpp"
 #include "device/cuda_libraries.hpp"
 
 namespace wattmark::gpu {
@@ -17,10 +18,9 @@ const Driver& driver() {
 
 void check(Code code, std::string_view doing) {
   if (code == 0) return;
-  const char* words = nullptr;
-  driver().cuGetErrorString(code, &words);
-  throw Error("{} failed: {} (CUDA error {}){}", doing, words != nullptr ? words : "unknown error",
-              code, code == kOutOfMemory ? ". Is another job using the card?" : "");
+  const char* description = nullptr;
+  driver().cuGetErrorString(code, &description);
+  throw DriverError(explain_error(code, description, doing));
 }
 
 struct CudaBuffer : Buffer {
@@ -45,23 +45,31 @@ const Address& address_of(const Buffer& buffer) {
 
 class CudaDevice : public Device {
  public:
-  CudaDevice(int ordinal, int driver_version) {
-    check(api_.cuDeviceGet(&id_, ordinal), "finding a GPU");
-    describe();
+  /// Reads its facts and finds a compiler for it. If it cannot be used, returns why.
+  std::optional<Obstacle> prepare(int ordinal, int driver_version) {
+    try {
+      check(api_.cuDeviceGet(&id_, ordinal), "finding a GPU");
+      describe();
+    } catch (const DriverError& error) {
+      return error.obstacle;
+    }
     versions_ = versions_for(facts.capability, driver_version);
-    std::string trouble = "the driver is older than CUDA 12";
+    if (versions_.empty())
+      return Obstacle{"the driver is older than CUDA 12", "Upgrade it, as deploy/setup.sh does"};
+    std::string reason;
     for (const int version : versions_) {
       nvrtc_.emplace(strf("libnvrtc.so.{}", version));
-      trouble = nvrtc_->failure;
+      reason = nvrtc_->failure;
       try {
         // An NVRTC that is older than the card refuses its architecture.
-        if (trouble.empty()) compile(*nvrtc_, "", facts.capability);
+        if (reason.empty()) compile(*nvrtc_, "", facts.capability);
       } catch (const Error& error) {
-        trouble = error.what();
+        reason = error.what();
       }
-      if (trouble.empty()) return;
+      if (reason.empty()) return std::nullopt;
     }
-    throw Unsupported("{}", trouble);
+    return Obstacle{reason,
+                    "Install NVRTC and cuBLASLt, as deploy/setup.sh does. A V100 needs version 12"};
   }
 
   /// Any thread may call, so each call begins here.
@@ -183,18 +191,22 @@ class CudaDevice : public Device {
       check(get(letters.data(), static_cast<int>(letters.size()) - 1, id_), "describing a GPU");
       return std::string(letters.data());
     };
-    // Of a MIG slice, this first version gives the card's UUID, which is what its sensors have.
-    Uuid uuid{};
-    check(api_.cuDeviceGetUuid(&uuid, id_), "describing a GPU");
-    facts = {.name = text(api_.cuDeviceGetName),
-             .uuid = uuid_text(uuid.data()),
-             .pci_address = text(api_.cuDeviceGetPCIBusId),
+    facts = {.pci_address = text(api_.cuDeviceGetPCIBusId),
              .backend = "cuda",
              .is_nvidia = true,
              .capability = attribute(kMajor) * 10 + attribute(kMinor),
              .units = static_cast<unsigned>(std::max(attribute(kUnits), 1)),
              .local_memory = static_cast<size_t>(attribute(kLocalMemory)),
              .cache = static_cast<size_t>(attribute(kCache))};
+    // Of a MIG slice, the first version gives the card's UUID, which is what its sensors have, and
+    // the second the slice's own.
+    Uuid card{};
+    Uuid own{};
+    check(api_.cuDeviceGetUuid(&card, id_), "describing a GPU");
+    check(api_.cuDeviceGetUuid_v2(&own, id_), "describing a GPU");
+    facts.uuid = uuid_text("GPU", card.data());
+    if (own != card) facts.slice = uuid_text("MIG", own.data());
+    facts.name = text(api_.cuDeviceGetName);
     check(api_.cuDeviceTotalMem_v2(&facts.memory, id_), "describing a GPU");
     facts.largest_buffer = facts.memory;
     // Two transfers in each cycle.
@@ -253,27 +265,34 @@ std::unique_ptr<Program> CudaDevice::build(const std::string& source) {
 
 }  // namespace
 
-Devices cuda_devices(std::string& trouble) {
-  trouble = driver().failure;
-  Devices devices;
+Backend open_cuda() {
+  Backend backend;
+  if (!driver().failure.empty()) {
+    backend.obstacle = {driver().failure,
+                        "An NVIDIA card needs the whole driver, of CUDA 12 or later, and any other "
+                        "card its maker's OpenCL driver"};
+    return backend;
+  }
   int count = 0;
   int version = 0;
   try {
-    if (!trouble.empty()) return devices;
     check(driver().cuInit(0), "starting the driver");
     check(driver().cuDriverGetVersion(&version), "starting the driver");
     check(driver().cuDeviceGetCount(&count), "counting the GPUs");
-  } catch (const Error& error) {
-    trouble = error.what();
+    if (count == 0) check(kNoDevice, "counting the GPUs");
+  } catch (const DriverError& error) {
+    backend.obstacle = error.obstacle;
+    return backend;
   }
   for (int i = 0; i < count; ++i) {
-    try {
-      devices.push_back(std::make_unique<CudaDevice>(i, version));
-    } catch (const Unsupported& error) {
-      trouble = error.what();
+    auto device = std::make_unique<CudaDevice>();
+    if (std::optional<Obstacle> obstacle = device->prepare(i, version)) {
+      backend.unusable.push_back({device->facts, std::move(*obstacle)});
+    } else {
+      backend.devices.push_back(std::move(device));
     }
   }
-  return devices;
+  return backend;
 }
 
 }  // namespace wattmark::gpu

@@ -21,7 +21,32 @@ using Address = unsigned long long;
 // clang-format off
 #define WATTMARK_CUDA_CONSTANTS(X) \
   X(kOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY, 2) \
+  X(kNotInitialized, CUDA_ERROR_NOT_INITIALIZED, 3) \
+  X(kStubLibrary, CUDA_ERROR_STUB_LIBRARY, 34) \
+  X(kDriverTooOld, cudaErrorInsufficientDriver, 35) \
+  X(kNeedsNewerDriver, cudaErrorCallRequiresNewerDriver, 36) \
+  X(kDeviceUnavailable, CUDA_ERROR_DEVICE_UNAVAILABLE, 46) \
+  X(kNoDevice, CUDA_ERROR_NO_DEVICE, 100) \
+  X(kInvalidDevice, CUDA_ERROR_INVALID_DEVICE, 101) \
+  X(kNotLicensed, CUDA_ERROR_DEVICE_NOT_LICENSED, 102) \
+  X(kInvalidImage, CUDA_ERROR_INVALID_IMAGE, 200) \
+  X(kNoBinaryForGpu, CUDA_ERROR_NO_BINARY_FOR_GPU, 209) \
+  X(kEccUncorrectable, CUDA_ERROR_ECC_UNCORRECTABLE, 214) \
+  X(kNvlinkUncorrectable, CUDA_ERROR_NVLINK_UNCORRECTABLE, 220) \
+  X(kUnsupportedPtx, CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222) \
+  X(kOperatingSystem, CUDA_ERROR_OPERATING_SYSTEM, 304) \
+  X(kLaunchTimeout, CUDA_ERROR_LAUNCH_TIMEOUT, 702) \
   X(kPeerAlreadyEnabled, CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED, 704) \
+  X(kTooManyPeers, CUDA_ERROR_TOO_MANY_PEERS, 711) \
+  X(kSystemNotReady, CUDA_ERROR_SYSTEM_NOT_READY, 802) \
+  X(kDriverMismatch, CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, 803) \
+  X(kCompatNotSupported, CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE, 804) \
+  X(kMpsConnectionFailed, CUDA_ERROR_MPS_CONNECTION_FAILED, 805) \
+  X(kMpsCallFailed, CUDA_ERROR_MPS_RPC_FAILURE, 806) \
+  X(kMpsNotReady, CUDA_ERROR_MPS_SERVER_NOT_READY, 807) \
+  X(kMpsTooManyClients, CUDA_ERROR_MPS_MAX_CLIENTS_REACHED, 808) \
+  X(kMpsTooManyConnections, CUDA_ERROR_MPS_MAX_CONNECTIONS_REACHED, 809) \
+  X(kUnknownError, CUDA_ERROR_UNKNOWN, 999) \
   X(kUnits, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16) \
   X(kLocalMemory, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 8) \
   X(kMemoryKilohertz, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 36) \
@@ -29,6 +54,8 @@ using Address = unsigned long long;
   X(kCache, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38) \
   X(kMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75) \
   X(kMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76) \
+  X(kLtOutOfMemory, CUBLAS_STATUS_ALLOC_FAILED, 3) \
+  X(kLtExecutionFailed, CUBLAS_STATUS_EXECUTION_FAILED, 13) \
   X(kNotSupported, CUBLAS_STATUS_NOT_SUPPORTED, 15) \
   X(kTransposed, CUBLAS_OP_T, 1) \
   X(kTransposeFirst, CUBLASLT_MATMUL_DESC_TRANSA, 3) \
@@ -50,6 +77,7 @@ using Address = unsigned long long;
   X(cuDeviceGet, int*, int) \
   X(cuDeviceGetName, char*, int, int) \
   X(cuDeviceGetUuid, Uuid*, int) \
+  X(cuDeviceGetUuid_v2, Uuid*, int) \
   X(cuDeviceGetPCIBusId, char*, int, int) \
   X(cuDeviceGetAttribute, int*, int, int) \
   X(cuDeviceTotalMem_v2, size_t*, int) \

@@ -25,7 +25,8 @@ class Unsupported : public Error {
 
 struct DeviceFacts {
   std::string name;
-  std::string uuid;  ///< As NVML spells it.
+  std::string uuid;   ///< Of the whole card, as NVML spells it.
+  std::string slice;  ///< "MIG-" and its own UUID, if this is a MIG slice.
   std::string pci_address;
   std::string backend;
   bool is_cpu = false;
@@ -39,7 +40,17 @@ struct DeviceFacts {
   size_t local_memory = 0;
   size_t cache = 0;
   std::optional<double> memory_bandwidth;  ///< In theory, in B/s.
+
+  /// What tells it from the machine's other devices. Empty if its driver gives nothing that does.
+  const std::string& id() const {
+    if (!slice.empty()) return slice;
+    return uuid.empty() ? pci_address : uuid;
+  }
 };
+
+inline std::string id_or_position(const DeviceFacts& facts, size_t position) {
+  return facts.id().empty() ? std::to_string(position) : facts.id();
+}
 
 struct Buffer {
   virtual ~Buffer() = default;
@@ -108,19 +119,7 @@ class Device {
 
 using Devices = std::vector<std::unique_ptr<Device>>;
 
-/// Neither takes any of a device's memory until it is used. `trouble` gets why there are none, or
-/// fewer.
-Devices cuda_devices(std::string& trouble);
-Devices opencl_devices(std::string& trouble);
-
-/// GPUs through CUDA where it can compile, and otherwise through OpenCL; or one OpenCL CPU. `only`
-/// lists PCI addresses. Throws `Unsupported` if there is none.
-Devices find_devices(bool wants_cpu, const std::string& backend,
-                     const std::vector<std::string>& only);
-
 /// One of the files in kernels/, after the definitions and the prelude.
 std::string kernel_source(std::string_view file, const Named<std::string>& definitions);
-
-std::string uuid_text(const unsigned char* bytes);
 
 }  // namespace wattmark::gpu

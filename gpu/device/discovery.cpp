@@ -1,8 +1,14 @@
-#include "device/device.hpp"
+#include "device/discovery.hpp"
+
+#include "device/backends.hpp"
+#include "os/environment.hpp"
 #include "text/words.hpp"
 
 namespace wattmark::gpu {
 namespace {
+
+/// Of "GPU-" and "MIG-".
+constexpr size_t kPrefixLength = 4;
 
 /// Drivers differ in letter case, and in the digits of the domain.
 std::string plain_address(std::string_view address) {
@@ -10,55 +16,180 @@ std::string plain_address(std::string_view address) {
   return lower_case(address.substr(address.size() - std::min(address.size(), kLength)));
 }
 
-}  // namespace
-
-std::string uuid_text(const unsigned char* bytes) {
-  std::string text = "GPU";
-  for (int i = 0; i < 16; ++i)
-    text += strf("{}{:02x}", i == 0 || i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", bytes[i]);
-  return text;
+/// As in CUDA_VISIBLE_DEVICES, the start of a UUID is enough.
+bool is_named(const DeviceFacts& facts, const std::string& entry) {
+  const std::string name = lower_case(entry);
+  const auto starts = [](const std::string& uuid, const std::string& wanted) {
+    return wanted.size() > kPrefixLength && lower_case(uuid).starts_with(wanted);
+  };
+  // Older drivers name a slice MIG-GPU-<its card's UUID>/<instance>/<instance>.
+  if (name.starts_with("mig-gpu-"))
+    return starts(facts.uuid, name.substr(kPrefixLength, name.find('/') - kPrefixLength));
+  // OpenCL gives one UUID, and does not say whether it is a card's or a slice's.
+  if (name.starts_with("mig-"))
+    return starts(facts.slice, name) || starts(facts.uuid, "gpu-" + name.substr(kPrefixLength));
+  if (name.starts_with("gpu-")) return starts(facts.uuid, name);
+  return !facts.pci_address.empty() && plain_address(facts.pci_address) == plain_address(name);
 }
 
-Devices find_devices(bool wants_cpu, const std::string& backend,
-                     const std::vector<std::string>& only) {
-  std::string cuda_trouble;
-  std::string opencl_trouble;
-  Devices found = wants_cpu || backend == "opencl" ? Devices() : cuda_devices(cuda_trouble);
-  const auto is_found = [&](const std::string& address) {
-    return std::any_of(found.begin(), found.end(), [&](const auto& device) {
-      return plain_address(device->facts.pci_address) == plain_address(address);
+bool has_named(const Devices& devices, const std::string& entry) {
+  return std::any_of(devices.begin(), devices.end(),
+                     [&](const auto& device) { return is_named(device->facts, entry); });
+}
+
+bool is_listed(const DeviceFacts& facts, const std::vector<std::string>& entries) {
+  return std::any_of(entries.begin(), entries.end(),
+                     [&](const std::string& entry) { return is_named(facts, entry); });
+}
+
+class GpuSearch {
+ public:
+  GpuSearch(const std::string& backend, const std::vector<std::string>& only) : only_(only) {
+    if (backend != "opencl") {
+      cuda_ = open_cuda();
+      devices = std::move(cuda_->devices);
+    }
+    cuda_count_ = devices.size();
+    const bool is_complete = cuda_count_ > 0 && cuda_->unusable.empty() && missing().empty();
+    if (backend != "cuda" && !is_complete) add_opencl_gpus();
+    if (!only.empty()) keep_only_listed();
+  }
+
+  /// The entries of `only` that no device answers to.
+  std::vector<std::string> missing() const {
+    std::vector<std::string> entries;
+    for (const std::string& entry : only_) {
+      if (!has_named(devices, entry)) entries.push_back(entry);
+    }
+    const auto unnamed = std::count_if(devices.begin(), devices.end(),
+                                       [](const auto& each) { return each->facts.id().empty(); });
+    if (static_cast<size_t>(unnamed) >= entries.size()) entries.clear();
+    return entries;
+  }
+
+  /// Those that CUDA lists, and that neither back end can use.
+  std::vector<std::string> unusable() const {
+    std::vector<std::string> ids;
+    if (!cuda_) return ids;
+    for (const UnusableGpu& gpu : cuda_->unusable) {
+      if (!has_named(devices, gpu.facts.pci_address)) ids.push_back(gpu.facts.id());
+    }
+    return ids;
+  }
+
+  /// What each back end has to say of that GPU, or of all if `entry` is empty.
+  Obstacle obstacle_to(const std::string& entry) const {
+    Obstacle all;
+    std::vector<std::string> reasons;
+    if (opencl_) {
+      all = opencl_->obstacle.value_or(
+          Obstacle{"no such GPU", "Install the OpenCL driver of the card's maker"});
+      reasons.push_back("OpenCL: " + all.reason);
+    }
+    if (cuda_) {
+      all = cudas_obstacle_to(entry, *cuda_);
+      reasons.insert(reasons.begin(), "CUDA: " + all.reason);
+    }
+    all.reason = join(reasons, "; ");
+    return all;
+  }
+
+  Devices devices;
+
+ private:
+  void add_opencl_gpus() {
+    opencl_ = open_opencl();
+    for (auto& device : opencl_->devices) {
+      const DeviceFacts& facts = device->facts;
+      const bool is_twin = cuda_count_ > 0 && facts.is_nvidia &&
+                           (facts.pci_address.empty() || has_named(devices, facts.pci_address));
+      if (!facts.is_cpu && !is_twin) devices.push_back(std::move(device));
+    }
+  }
+
+  void keep_only_listed() {
+    // Some OpenCL drivers give no address, so their GPUs are taken for those that were asked for.
+    // Beside NVIDIA's driver, that would let a built-in GPU stand in for a card that has failed.
+    const bool has_nvidia_driver = cuda_ && (!cuda_->obstacle || cuda_->obstacle->is_fault);
+    std::erase_if(devices, [&](const auto& device) {
+      return device->facts.id().empty() ? has_nvidia_driver : !is_listed(device->facts, only_);
     });
+  }
+
+  Obstacle cudas_obstacle_to(const std::string& entry, const Backend& cuda) const {
+    if (cuda.obstacle) return *cuda.obstacle;
+    for (const UnusableGpu& gpu : cuda.unusable) {
+      if (entry.empty() || is_named(gpu.facts, entry)) return gpu.obstacle;
+    }
+    const size_t count = cuda_count_ + cuda.unusable.size();
+    const std::optional<std::string> visible = environment_variable("CUDA_VISIBLE_DEVICES");
+    return {strf("it lists {}, and not this one{}", counted(count, "GPU"),
+                 visible ? strf(", with CUDA_VISIBLE_DEVICES={}", *visible) : ""),
+            "Look for Xid errors in dmesg, and in nvidia-smi for MIG mode with no instance. A card "
+            "that is not NVIDIA's needs its maker's OpenCL driver. wattmark's --gpus can leave a "
+            "card out",
+            true};
+  }
+
+  const std::vector<std::string>& only_;
+  std::optional<Backend> cuda_;  ///< Each only if it was tried.
+  std::optional<Backend> opencl_;
+  size_t cuda_count_ = 0;
+};
+
+/// GPUs with the same obstacle share a sentence.
+std::string why_unusable(const std::vector<std::string>& entries, const GpuSearch& search) {
+  Named<std::vector<std::string>> groups;
+  for (const std::string& entry : entries) {
+    const Obstacle obstacle = search.obstacle_to(entry);
+    const std::string text = strf("cannot be used ({}). {}", obstacle.reason, obstacle.remedy);
+    auto group = std::find_if(groups.begin(), groups.end(),
+                              [&](const auto& each) { return each.first == text; });
+    if (group == groups.end()) group = groups.insert(group, {text, {}});
+    group->second.push_back(entry.empty() ? "A GPU" : "GPU " + entry);
+  }
+  std::vector<std::string> sentences;
+  for (const auto& [text, names] : groups)
+    sentences.push_back(strf("{} {}", join(names, " and "), text));
+  return join(sentences, ". ");
+}
+
+}  // namespace
+
+std::string uuid_text(std::string prefix, const unsigned char* bytes) {
+  for (int i = 0; i < 16; ++i) {
+    const bool starts_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
+    prefix += strf("{}{:02x}", starts_group ? "-" : "", bytes[i]);
+  }
+  return prefix;
+}
+
+Discovery find_gpus(const std::string& backend, const std::vector<std::string>& only) {
+  GpuSearch search(backend, only);
+  const std::vector<std::string> missing = search.missing();
+  const auto is_broken = [&](const std::string& entry) {
+    return search.obstacle_to(entry).is_fault;
   };
-  const bool has_cuda = !found.empty();
-  const bool is_complete =
-      has_cuda && cuda_trouble.empty() && std::all_of(only.begin(), only.end(), is_found);
-  for (auto& device :
-       backend == "cuda" || is_complete ? Devices() : opencl_devices(opencl_trouble)) {
-    const DeviceFacts& facts = device->facts;
-    const bool is_twin =
-        has_cuda && facts.is_nvidia && (facts.pci_address.empty() || is_found(facts.pci_address));
-    if (facts.is_cpu == wants_cpu && !is_twin && !(wants_cpu && !found.empty()))
-      found.push_back(std::move(device));
+  if (search.devices.empty() && std::none_of(missing.begin(), missing.end(), is_broken)) {
+    const Obstacle obstacle = search.obstacle_to(missing.empty() ? "" : missing[0]);
+    throw Unsupported("no GPU can be used ({}). {}", obstacle.reason, obstacle.remedy);
   }
-  std::erase_if(found, [&](const auto& device) {
-    const std::string& address = device->facts.pci_address;
-    const auto is_it = [&](const std::string& each) {
-      return plain_address(each) == plain_address(address);
-    };
-    return !wants_cpu && !only.empty() && !address.empty() &&
-           std::none_of(only.begin(), only.end(), is_it);
-  });
-  if (!found.empty()) return found;
-  if (wants_cpu) {
-    throw Unsupported("OpenCL has no CPU device{}: sudo apt-get install pocl-opencl-icd",
-                      opencl_trouble.empty() ? "" : strf(" ({})", opencl_trouble));
+  Discovery found{.failure = why_unusable(missing, search)};
+  if (only.empty()) found.left_out = why_unusable(search.unusable(), search);
+  found.devices = std::move(search.devices);
+  return found;
+}
+
+Discovery find_cpu(const std::string& backend) {
+  Backend opencl = backend == "cuda" ? Backend() : open_opencl();
+  for (auto& device : opencl.devices) {
+    if (!device->facts.is_cpu) continue;
+    Discovery found;
+    found.devices.push_back(std::move(device));
+    return found;
   }
-  std::vector<std::string> reasons;
-  if (backend != "opencl")
-    reasons.push_back("CUDA: " + (cuda_trouble.empty() ? "no such GPU" : cuda_trouble));
-  if (backend != "cuda")
-    reasons.push_back("OpenCL: " + (opencl_trouble.empty() ? "no such GPU" : opencl_trouble));
-  throw Unsupported("no GPU can be used ({})", join(reasons, "; "));
+  throw Unsupported("OpenCL has no CPU device{}: sudo apt-get install pocl-opencl-icd",
+                    opencl.obstacle ? strf(" ({})", opencl.obstacle->reason) : "");
 }
 
 }  // namespace wattmark::gpu

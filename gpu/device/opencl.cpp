@@ -1,6 +1,6 @@
 #include <map>
 
-#include "device/device.hpp"
+#include "device/backends.hpp"
 #include "device/opencl_api.hpp"
 #include "text/words.hpp"
 
@@ -70,7 +70,7 @@ DeviceFacts facts_of(cl_device_id device) {
       .local_memory = info<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE),
       .cache = info<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE)};
   if (facts.is_nvidia && contains(extensions, "cl_khr_device_uuid"))
-    facts.uuid = uuid_text(info<std::array<unsigned char, 16>>(device, kUuid).data());
+    facts.uuid = uuid_text("GPU", info<std::array<unsigned char, 16>>(device, kUuid).data());
   return facts;
 }
 
@@ -250,16 +250,16 @@ std::unique_ptr<Program> OpenClDevice::build(const std::string& source) {
 
 }  // namespace
 
-Devices opencl_devices(std::string& trouble) {
+Backend open_opencl() {
   constexpr cl_uint kMost = 64;
+  constexpr const char* kRemedy = "Install the OpenCL driver of the card's maker";
   const OpenCl& api = opencl();
-  trouble = api.failure;
-  Devices devices;
+  if (!api.failure.empty()) return {.obstacle = Obstacle{api.failure, kRemedy}};
   std::array<cl_platform_id, kMost> platforms{};
   cl_uint count = 0;
-  if (trouble.empty() &&
-      (api.clGetPlatformIDs(kMost, platforms.data(), &count) != CL_SUCCESS || count == 0))
-    trouble = "/etc/OpenCL/vendors names no working driver";
+  if (api.clGetPlatformIDs(kMost, platforms.data(), &count) != CL_SUCCESS || count == 0)
+    return {.obstacle = Obstacle{"/etc/OpenCL/vendors names no working driver", kRemedy}};
+  Backend backend;
   for (cl_uint platform = 0; platform < std::min(count, kMost); ++platform) {
     std::array<cl_device_id, kMost> ids{};
     cl_uint found = 0;
@@ -267,9 +267,9 @@ Devices opencl_devices(std::string& trouble) {
                            ids.data(), &found) != CL_SUCCESS)
       continue;
     for (cl_uint i = 0; i < std::min(found, kMost); ++i)
-      devices.push_back(std::make_unique<OpenClDevice>(ids.at(i)));
+      backend.devices.push_back(std::make_unique<OpenClDevice>(ids.at(i)));
   }
-  return devices;
+  return backend;
 }
 
 }  // namespace wattmark::gpu

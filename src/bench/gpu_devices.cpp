@@ -31,6 +31,7 @@ class GpuDevicesStep : public Step {
   std::vector<std::string> parameters() const override { return {"device", "backend"}; }
 
   std::string plan(const std::string& tool, const Machine& machine, Values& values) override {
+    gpus_ = machine.gpus;
     std::vector<std::string> addresses;
     for (const GpuFacts& gpu : machine.gpus) {
       if (!gpu.pci_address.empty()) addresses.push_back(gpu.pci_address);
@@ -49,7 +50,19 @@ class GpuDevicesStep : public Step {
     command.arguments.insert(command.arguments.end(), only_.begin(), only_.end());
   }
 
+  /// wattmark-gpu knows a card that it cannot find only by its address.
+  void after_trial(const Path& /*files*/, ToolResult& result) override {
+    for (const GpuFacts& gpu : gpus_) {
+      const std::string by_address = strf("GPU {} ", gpu.pci_address);
+      const size_t at = result.failure.find(by_address);
+      if (at == std::string::npos) continue;
+      result.failure.replace(at, by_address.size(),
+                             strf("GPU {} ({}, {}) ", gpu.index, gpu.uuid, gpu.pci_address));
+    }
+  }
+
  private:
+  std::vector<GpuFacts> gpus_;
   std::vector<std::string> only_;
 };
 

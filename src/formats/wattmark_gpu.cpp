@@ -21,6 +21,20 @@ void add_metrics(const Record& list, const std::string& gpu, ToolResult& result)
   }
 }
 
+bool is_warning(std::string_view code) {
+  return code == "cache_measured" || code == "gpu_left_out" || code == "numa_unbound";
+}
+
+/// A MIG slice's figures are its card's, unless the card has another slice in the same result.
+std::string owner_of_figures(const Record& device, const GpuFacts& gpu, const Record& devices) {
+  const auto sharers =
+      std::count_if(devices.children.begin(), devices.children.end(),
+                    [&](const Record& each) { return each["uuid"].text == gpu.uuid; });
+  if (sharers > 1 && !device["slice"].text.empty()) return device["slice"].text;
+  if (!gpu.uuid.empty()) return gpu.uuid;
+  return gpu.pci_address.empty() ? "device" + std::to_string(gpu.index) : gpu.pci_address;
+}
+
 ToolResults read_wattmark_gpu(std::string_view text) {
   ToolResults results;
   for (const Record& file : json_objects_in(text, "\"wattmark_gpu\"")) {
@@ -32,7 +46,7 @@ ToolResults read_wattmark_gpu(std::string_view text) {
     for (const Record& name : file["headline"].children)
       result.described.headline.push_back(name.text);
     for (const Record& note : file["notes"].children)
-      result.notices.push_back({note.key, note.text, note.key != "cache_measured"});
+      result.notices.push_back({note.key, note.text, !is_warning(note.key)});
     add_metrics(file["metrics"], "", result);
     for (const Record& device : file["devices"].children) {
       if (device["kind"].text != "gpu") continue;
@@ -41,9 +55,7 @@ ToolResults read_wattmark_gpu(std::string_view text) {
                                             .uuid = device["uuid"].text,
                                             .name = device["name"].text,
                                             .pci_address = device["pci_address"].text});
-      const std::string& id = gpu.uuid.empty() ? gpu.pci_address : gpu.uuid;
-      add_metrics(device["metrics"], id.empty() ? "device" + std::to_string(gpu.index) : id,
-                  result);
+      add_metrics(device["metrics"], owner_of_figures(device, gpu, file["devices"]), result);
     }
   }
   return results;

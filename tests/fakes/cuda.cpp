@@ -3,11 +3,20 @@
 //
 // FAKE_CUDA has words of the form key=value: gpus, capability, driver, memory (MiB),
 // multiprocessors, and
-//   fault   flip, nan or skip (of the matrix product); idle (every launch does nothing); launch;
-//           lost; crash; oom
+//   fault   flip, nan or skip   of the matrix product
+//           idle                every launch does nothing
+//           launch, lost, oom   those errors
+//           crash               the process dies
+//           silent              the card is listed, but gives no name
+//           volta               the card has capability 7.0
 //   after   how many products, or for oom allocations, go well first
 //   on      the GPU that has the fault
+//   init    the error of cuInit
+//   open    the error of opening a context
 //   keep    a folder for the sources that were compiled
+//
+// If CUDA_VISIBLE_DEVICES names MIG slices, those are the devices. A slice's card is the last digit
+// of its UUID's first group.
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
@@ -29,7 +38,7 @@
 #include "fakes/cuda_faults.hpp"
 
 struct CUctx_st {
-  int device = 0;
+  int card = 0;
   int products = 0;
   int allocations = 0;
   size_t used = 0;
@@ -65,7 +74,7 @@ struct State {
   cl_context context;
   cl_command_queue queue;
   std::map<CUdeviceptr, Block> blocks;
-  std::array<CUctx_st, 8> contexts;
+  std::array<CUctx_st, 16> contexts;
   std::recursive_mutex mutex;
 };
 
@@ -76,6 +85,36 @@ State& state() {
 
 thread_local CUcontext current = nullptr;
 
+/// A CUdevice is a position among these.
+struct Listed {
+  int card;
+  std::string slice;
+};
+
+bool card_has_fault(const char* kind, int card) {
+  return fake::setting("fault") == kind && card == fake::number("on", 0);
+}
+
+const std::vector<Listed>& listed() {
+  static const std::vector<Listed> all = [] {
+    std::vector<Listed> devices;
+    const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+    std::istringstream entries(visible != nullptr ? visible : "");
+    for (std::string entry; std::getline(entries, entry, ',');) {
+      if (entry.starts_with("MIG-")) devices.push_back({entry.at(11) - '0', entry});
+    }
+    if (!devices.empty()) return devices;
+    // CUDA's order is not NVML's.
+    for (int card = fake::number("gpus", 1) - 1; card >= 0; --card) devices.push_back({card, ""});
+    return devices;
+  }();
+  return all;
+}
+
+int capability_of(CUdevice device) {
+  return card_has_fault("volta", listed().at(device).card) ? 70 : fake::number("capability", 90);
+}
+
 size_t memory_size() {
   return static_cast<size_t>(fake::number("memory", 16)) << 20;
 }
@@ -85,8 +124,7 @@ void* on_host(CUdeviceptr address) {
 }
 
 bool has_fault(const char* kind, int count) {
-  return fake::setting("fault") == kind && current->device == fake::number("on", 0) &&
-         count >= fake::number("after", 0);
+  return card_has_fault(kind, current->card) && count >= fake::number("after", 0);
 }
 
 /// The real driver fails a call whose stream belongs to another context, too.
@@ -145,7 +183,7 @@ bool make_product(CUstream stream, void* result, const std::function<void()>& mu
 extern "C" {
 
 CUresult cuInit(unsigned) {
-  return CUDA_SUCCESS;
+  return static_cast<CUresult>(fake::number("init", 0));
 }
 CUresult cuDriverGetVersion(int* version) {
   return *version = fake::number("driver", 13000), CUDA_SUCCESS;
@@ -157,17 +195,17 @@ CUresult cuGetErrorString(CUresult code, const char** words) {
   return CUDA_SUCCESS;
 }
 CUresult cuDeviceGetCount(int* count) {
-  return *count = fake::number("gpus", 1), CUDA_SUCCESS;
+  return *count = static_cast<int>(listed().size()), CUDA_SUCCESS;
 }
-// CUDA's order is not NVML's.
 CUresult cuDeviceGet(CUdevice* device, int ordinal) {
-  return *device = fake::number("gpus", 1) - 1 - ordinal, CUDA_SUCCESS;
+  return *device = ordinal, CUDA_SUCCESS;
 }
-CUresult cuDeviceGetName(char* name, int size, CUdevice) {
+CUresult cuDeviceGetName(char* name, int size, CUdevice device) {
+  if (card_has_fault("silent", listed().at(device).card)) return CUDA_ERROR_UNKNOWN;
   return std::snprintf(name, size, "Stand-in GPU"), CUDA_SUCCESS;
 }
 CUresult cuDeviceGetPCIBusId(char* id, int size, CUdevice device) {
-  return std::snprintf(id, size, "0000:%02X:00.0", device + 1), CUDA_SUCCESS;
+  return std::snprintf(id, size, "0000:%02X:00.0", listed().at(device).card + 1), CUDA_SUCCESS;
 }
 CUresult cuDeviceTotalMem_v2(size_t* bytes, CUdevice) {
   return *bytes = memory_size(), CUDA_SUCCESS;
@@ -208,7 +246,7 @@ CUresult cuEventElapsedTime(float* time, CUevent begin, CUevent end) {
 }
 
 CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
-  const auto own = static_cast<unsigned char>(device);
+  const auto own = static_cast<unsigned char>(listed().at(device).card);
   const std::array<unsigned char, 16> bytes{
       0x89, 0x32, 0xf9, static_cast<unsigned char>(0x30 + own), 0, 0, 0x40, 0, 0x80, 0, 0, 0, 0,
       0,    0,    own};
@@ -216,10 +254,19 @@ CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice) {
+CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
+  std::string digits = listed().at(device).slice;
+  if (digits.empty()) return cuDeviceGetUuid(uuid, device);
+  std::erase(digits, '-');
+  for (size_t i = 0; i < sizeof uuid->bytes; ++i)
+    uuid->bytes[i] = static_cast<char>(std::stoi(digits.substr(3 + 2 * i, 2), nullptr, 16));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
   const std::map<CUdevice_attribute, int> all{
-      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, fake::number("capability", 90) / 10},
-      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, fake::number("capability", 90) % 10},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, capability_of(device) / 10},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, capability_of(device) % 10},
       {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, fake::number("multiprocessors", 1)},
       {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 48 << 10},
       {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 64 << 10},
@@ -231,8 +278,8 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   *context = &state().contexts.at(device);
-  (*context)->device = device;
-  return CUDA_SUCCESS;
+  (*context)->card = listed().at(device).card;
+  return static_cast<CUresult>(fake::number("open", 0));
 }
 
 CUresult cuMemGetInfo_v2(size_t* free, size_t* total) {
@@ -344,9 +391,11 @@ nvrtcResult nvrtcCreateProgram(nvrtcProgram* program, const char* source, const 
   return NVRTC_SUCCESS;
 }
 nvrtcResult nvrtcCompileProgram(nvrtcProgram, int count, const char* const* options) {
-  const bool suits = count == 1 && options[0] == "--gpu-architecture=sm_" +
-                                                     std::to_string(fake::number("capability", 90));
-  return suits ? NVRTC_SUCCESS : NVRTC_ERROR_INVALID_OPTION;
+  for (CUdevice device = 0; count == 1 && device < std::ssize(listed()); ++device) {
+    if (options[0] == "--gpu-architecture=sm_" + std::to_string(capability_of(device)))
+      return NVRTC_SUCCESS;
+  }
+  return NVRTC_ERROR_INVALID_OPTION;
 }
 nvrtcResult nvrtcGetProgramLogSize(nvrtcProgram, size_t* size) {
   return *size = 1, NVRTC_SUCCESS;

@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "benchmarks/flagger.hpp"
+#include "device/discovery.hpp"
 #include "os/clock.hpp"
 #include "os/files.hpp"
 
@@ -69,7 +70,7 @@ void compare(unsigned channels, unsigned times) {
   const std::vector patterns{make_spectra(channels, times, 1), make_spectra(channels, times, 2),
                              make_spectra(channels, times, 3)};
   const float scale = noise_scale(patterns[0].samples);
-  const Devices devices = find_devices(true, "opencl", {});
+  const Devices devices = find_cpu("opencl").devices;
   Named<std::vector<std::vector<uint8_t>>> masks{
       {"flagged", {3, std::vector<uint8_t>(patterns[0].samples.size())}}, {"host", {}}};
   for (const Spectra& pattern : patterns)

@@ -5,32 +5,7 @@
 namespace wattmark::test {
 namespace {
 
-const std::string kFirst = "GPU-8932f930-0000-4000-8000-000000000000";
-const std::string kSecond = "GPU-8932f931-0000-4000-8000-000000000001";
-
-class Cuda : public GpuSandbox {
- protected:
-  /// One benchmark through `bench`, with sensors.
-  Result bench(const std::string& name, const std::string& words, const std::string& sensors,
-               int status = 0) {
-    environment["FAKE_NVML"] = sensors;
-    environment.erase("CUDA_VISIBLE_DEVICES");
-    const Finished finished =
-        sh(strf("rm -rf r; wattmark bench {} --quick --repeat 1 --out r {}", name, words));
-    EXPECT_EQ(finished.status, status) << finished.output << finished.errors;
-    printed = finished.output;
-    return show("r/" + name);
-  }
-  std::string failure_of(const std::string& settings, const std::string& words) {
-    use_cuda(settings);
-    const Result result = gpu(words, 1);
-    EXPECT_EQ(read("gpu.json").find("FLOP/s"), std::string::npos);
-    EXPECT_EQ(read("gpu.json").find("B/s"), std::string::npos);
-    return result.message("benchmark_failed");
-  }
-
-  std::string printed;
-};
+using Cuda = CudaSandbox;
 
 TEST_F(Cuda, EachPrecisionHasItsErrorAndItsFastestAlgorithm) {
   use_cuda("");

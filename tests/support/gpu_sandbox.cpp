@@ -45,4 +45,23 @@ std::vector<std::string> GpuSandbox::small_benchmarks() {
           "burn --order 19 --buffer 4k --kernel portable"};
 }
 
+Result CudaSandbox::bench(const std::string& name, const std::string& arguments,
+                          const std::string& sensors, int status) {
+  environment["FAKE_NVML"] = sensors;
+  environment.erase("CUDA_VISIBLE_DEVICES");
+  const Finished finished =
+      sh(strf("rm -rf r; wattmark bench {} --quick --repeat 1 --out r {}", name, arguments));
+  EXPECT_EQ(finished.status, status) << finished.output << finished.errors;
+  printed = finished.output;
+  return show("r/" + name);
+}
+
+std::string CudaSandbox::failure_of(const std::string& settings, const std::string& arguments) {
+  use_cuda(settings);
+  const Result result = gpu(arguments, 1);
+  EXPECT_EQ(read("gpu.json").find("FLOP/s"), std::string::npos);
+  EXPECT_EQ(read("gpu.json").find("B/s"), std::string::npos);
+  return result.message("benchmark_failed");
+}
+
 }  // namespace wattmark::test

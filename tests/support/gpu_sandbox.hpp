@@ -20,4 +20,18 @@ class GpuSandbox : public Sandbox {
   static std::vector<std::string> small_benchmarks();
 };
 
+class CudaSandbox : public GpuSandbox {
+ protected:
+  static inline const std::string kFirst = "GPU-8932f930-0000-4000-8000-000000000000";
+  static inline const std::string kSecond = "GPU-8932f931-0000-4000-8000-000000000001";
+
+  /// One benchmark through `bench`, with those settings of the stand-in NVML.
+  Result bench(const std::string& name, const std::string& arguments, const std::string& sensors,
+               int status = 0);
+  /// The message of a wattmark-gpu that must fail, and give no speed.
+  std::string failure_of(const std::string& settings, const std::string& arguments);
+
+  std::string printed;  ///< By the last `bench`.
+};
+
 }  // namespace wattmark::test

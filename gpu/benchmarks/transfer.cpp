@@ -1,10 +1,12 @@
 // One GPU at a time, because cards share the host's links and memory.
 
 #include <cmath>
+#include <future>
 
 #include "benchmarks/benchmarks.hpp"
 #include "benchmarks/measurement.hpp"
 #include "benchmarks/seeded.hpp"
+#include "device/numa.hpp"
 
 namespace wattmark::gpu {
 namespace {
@@ -79,7 +81,7 @@ class PeerCopy : public Task {
   PeerCopy(Device& from, Device& to, size_t floats, Kind kind)
       : from_(from),
         to_(to),
-        is_direct_(from.connect_to(to)),
+        direct_access_(from.connect_to(to)),
         kind_(std::move(kind)),
         theirs_(to),
         source_(from.allocate(floats * 4)),
@@ -96,18 +98,43 @@ class PeerCopy : public Task {
   void conclude(double per_second, Member& member) override {
     expect_floats(to_, *target_, sent);
     member.add(kind_, per_second * static_cast<double>(source_->size));
-    member.add({kind_.name + "_is_direct", "", Better::neither, Across::none}, is_direct_ ? 1 : 0);
+    member.add({kind_.name + "_is_direct", "", Better::neither, Across::none},
+               direct_access_ ? 1 : 0);
   }
 
  private:
   Device& from_;
   Device& to_;
-  bool is_direct_;
+  std::unique_ptr<PeerAccess> direct_access_;
   Kind kind_;
   BufferKernels theirs_;
   Memory source_;
   Memory target_;
 };
+
+void measure_host_copies(const Options& options, Member& member) {
+  for (const bool is_pinned : {true, false}) {
+    for (const Route route :
+         {Route{"to_device", true, false}, {"to_host", false, true}, {"both_ways", true, true}}) {
+      const std::string phase = strf("{}{}", route.name, is_pinned ? "" : "_pageable");
+      const Kind kind{phase + "_bandwidth", "B/s", Better::higher};
+      measure({&member, 1}, phase, kind, options.time, [&](Device& device) {
+        return std::make_unique<HostCopy>(device, floats_for(device, options), route, is_pinned,
+                                          kind);
+      });
+    }
+  }
+}
+
+/// In a thread of its own, so that the binding ends with it.
+NumaBinding measure_host_copies_nearby(const Options& options, Member& member) {
+  const auto work = [&] {
+    NumaBinding binding = bind_thread_near(member.device->facts.pci_address);
+    measure_host_copies(options, member);
+    return binding;
+  };
+  return std::async(std::launch::async, work).get();
+}
 
 void measure_peers(const Options& options, std::span<Member> all, size_t own) {
   const Kind slowest{"peer_bandwidth", "B/s", Better::higher, Across::least};
@@ -135,21 +162,25 @@ void measure_peers(const Options& options, std::span<Member> all, size_t own) {
 }  // namespace
 
 void run_transfer(const Options& options, Outcome& outcome) {
-  const std::span<Member> all = outcome.members;
-  for (size_t i = 0; i < all.size(); ++i) {
-    for (const bool is_pinned : {true, false}) {
-      for (const Route route :
-           {Route{"to_device", true, false}, {"to_host", false, true}, {"both_ways", true, true}}) {
-        const std::string phase = strf("{}{}", route.name, is_pinned ? "" : "_pageable");
-        const Kind kind{phase + "_bandwidth", "B/s", Better::higher};
-        measure(all.subspan(i, 1), phase, kind, options.time, [&](Device& device) {
-          return std::make_unique<HostCopy>(device, floats_for(device, options), route, is_pinned,
-                                            kind);
-        });
-      }
+  std::vector<std::string> unbound;
+  for (Member& member : outcome.members) {
+    const auto [node, failure] = measure_host_copies_nearby(options, member);
+    if (!node) continue;
+    if (failure.empty()) {
+      member.add({"numa_node", "", Better::neither, Across::none}, *node);
+    } else {
+      unbound.push_back(
+          strf("{} is on NUMA node {}, and {}", member.device->facts.id(), *node, failure));
     }
-    measure_peers(options, all, i);
   }
+  if (!unbound.empty()) {
+    outcome.notices.push_back(
+        {"numa_unbound", strf("{}. Copies to and from the host may be slower than the link allows. "
+                              "Give the job CPUs and memory on the card's node.",
+                              join(unbound, "; "))});
+  }
+  // Last, because it opens the other cards, whose drivers' buffers must be on their own nodes.
+  for (size_t i = 0; i < outcome.members.size(); ++i) measure_peers(options, outcome.members, i);
   outcome.lead_with("bandwidth", {"to_device_bandwidth", "to_host_bandwidth", "both_ways_bandwidth",
                                   "peer_bandwidth"});
 }

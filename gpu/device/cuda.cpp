@@ -43,6 +43,22 @@ const Address& address_of(const Buffer& buffer) {
   return static_cast<const CudaBuffer&>(buffer).address;
 }
 
+struct CudaPeerAccess : PeerAccess {
+  /// `from` must be current.
+  CudaPeerAccess(Handle from, Handle to) : context(from), peer(to) {
+    check(driver().cuCtxEnablePeerAccess(peer, 0), "connecting to a peer");
+  }
+  CudaPeerAccess(const CudaPeerAccess&) = delete;
+  CudaPeerAccess& operator=(const CudaPeerAccess&) = delete;
+  ~CudaPeerAccess() override {
+    driver().cuCtxSetCurrent(context);
+    driver().cuCtxDisablePeerAccess(peer);
+  }
+
+  Handle context;
+  Handle peer;
+};
+
 class CudaDevice : public Device {
  public:
   /// Reads its facts and finds a compiler for it. If it cannot be used, returns why.
@@ -83,6 +99,8 @@ class CudaDevice : public Device {
     }
     return streams_.at(which);
   }
+
+  Handle context() const { return context_; }
 
   size_t free_memory() override {
     stream();
@@ -142,16 +160,15 @@ class CudaDevice : public Device {
     return Seconds(milliseconds * 1e-3);
   }
 
-  bool connect_to(Device& other) override {
+  std::unique_ptr<PeerAccess> connect_to(Device& other) override {
     auto* peer = dynamic_cast<CudaDevice*>(&other);
     if (peer == nullptr) return Device::connect_to(other);
     peer->stream();
     stream();
     int is_direct = 0;
     check(api_.cuDeviceCanAccessPeer(&is_direct, id_, peer->id_), "asking about a peer");
-    const Code code = is_direct != 0 ? api_.cuCtxEnablePeerAccess(peer->context_, 0) : 0;
-    if (code != kPeerAlreadyEnabled) check(code, "connecting to a peer");
-    return is_direct != 0;
+    if (is_direct == 0) return nullptr;
+    return std::make_unique<CudaPeerAccess>(context_, peer->context_);
   }
 
   void start_copy(Device& other, const Buffer& theirs, const Buffer& ours) override {
@@ -219,6 +236,7 @@ class CudaDevice : public Device {
   std::vector<int> versions_;
   std::optional<Nvrtc> nvrtc_;
   std::optional<CublasLt> cublas_;
+  std::map<std::string, std::string> compiled_;  ///< Machine code, by its source.
   Handle context_ = nullptr;
   std::array<Handle, 2> streams_{};
   std::array<Handle, 3> events_{};
@@ -232,7 +250,10 @@ class CudaProgram : public Program {
   }
   CudaProgram(const CudaProgram&) = delete;
   CudaProgram& operator=(const CudaProgram&) = delete;
-  ~CudaProgram() override { driver().cuModuleUnload(module_); }
+  ~CudaProgram() override {
+    driver().cuCtxSetCurrent(device_.context());
+    driver().cuModuleUnload(module_);
+  }
 
   void launch(const char* name, Extent groups, Extent items,
               const std::vector<Argument>& arguments) override {
@@ -260,7 +281,9 @@ class CudaProgram : public Program {
 };
 
 std::unique_ptr<Program> CudaDevice::build(const std::string& source) {
-  return std::make_unique<CudaProgram>(*this, compile(nvrtc_.value(), source, facts.capability));
+  std::string& code = compiled_[source];
+  if (code.empty()) code = compile(nvrtc_.value(), source, facts.capability);
+  return std::make_unique<CudaProgram>(*this, code);
 }
 
 }  // namespace

@@ -36,7 +36,6 @@ using Address = unsigned long long;
   X(kUnsupportedPtx, CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222) \
   X(kOperatingSystem, CUDA_ERROR_OPERATING_SYSTEM, 304) \
   X(kLaunchTimeout, CUDA_ERROR_LAUNCH_TIMEOUT, 702) \
-  X(kPeerAlreadyEnabled, CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED, 704) \
   X(kTooManyPeers, CUDA_ERROR_TOO_MANY_PEERS, 711) \
   X(kSystemNotReady, CUDA_ERROR_SYSTEM_NOT_READY, 802) \
   X(kDriverMismatch, CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, 803) \
@@ -85,6 +84,7 @@ using Address = unsigned long long;
   X(cuDevicePrimaryCtxRetain, Handle*, int) \
   X(cuCtxSetCurrent, Handle) \
   X(cuCtxEnablePeerAccess, Handle, unsigned) \
+  X(cuCtxDisablePeerAccess, Handle) \
   X(cuMemGetInfo_v2, size_t*, size_t*) \
   X(cuMemAlloc_v2, Address*, size_t) \
   X(cuMemFree_v2, Address) \

@@ -84,6 +84,12 @@ class VendorGemm {
   virtual void launch(size_t candidate, const Buffer& c, const Buffer& a, const Buffer& b) = 0;
 };
 
+/// While it lasts, one GPU copies straight to another. Without NVSwitch, a card can have only eight
+/// peers at a time.
+struct PeerAccess {
+  virtual ~PeerAccess() = default;
+};
+
 class Device {
  public:
   virtual ~Device() = default;
@@ -104,8 +110,10 @@ class Device {
   /// Waits for what `queue` queues, and gives its time by the device's own events.
   virtual Seconds time(const std::function<void()>& queue) = 0;
 
-  /// Returns whether copies to the other go directly, rather than through the host.
-  virtual bool connect_to(Device& /*other*/) { throw Unsupported("copies between GPUs need CUDA"); }
+  /// Null if copies to the other must go through the host.
+  virtual std::unique_ptr<PeerAccess> connect_to(Device& /*other*/) {
+    throw Unsupported("copies between GPUs need CUDA");
+  }
   virtual void start_copy(Device& /*other*/, const Buffer& /*theirs*/, const Buffer& /*ours*/) {}
 
   virtual std::unique_ptr<VendorGemm> vendor_gemm(Precision /*precision*/, unsigned /*order*/) {

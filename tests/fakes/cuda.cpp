@@ -13,6 +13,7 @@
 //   on      the GPU that has the fault
 //   init    the error of cuInit
 //   open    the error of opening a context
+//   log     a file that gets a line for each call that tests count
 //   keep    a folder for the sources that were compiled
 //
 // If CUDA_VISIBLE_DEVICES names MIG slices, those are the devices. A slice's card is the last digit
@@ -21,7 +22,11 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <cuda.h>
+#include <linux/mempolicy.h>
 #include <nvrtc.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <array>
 #include <bit>
@@ -32,6 +37,7 @@
 #include <fstream>
 #include <map>
 #include <mutex>
+#include <set>
 #include <sstream>
 #include <vector>
 
@@ -43,6 +49,7 @@ struct CUctx_st {
   int allocations = 0;
   size_t used = 0;
   bool is_lost = false;
+  std::set<CUcontext> peers;  ///< Those that it has access to.
 };
 struct CUstream_st {
   CUcontext context;
@@ -74,6 +81,7 @@ struct State {
   cl_context context;
   cl_command_queue queue;
   std::map<CUdeviceptr, Block> blocks;
+  std::map<std::string, cl_program> programs;  ///< By source, as building is slow.
   std::array<CUctx_st, 16> contexts;
   std::recursive_mutex mutex;
 };
@@ -147,9 +155,39 @@ CUresult copy(void* to, const void* from, size_t size, CUdeviceptr address, CUst
   return status_of(stream);
 }
 
+/// The Programming Guide's limit without NVSwitch. A connection counts at both its ends.
+bool has_most_peers(CUcontext context) {
+  std::set<CUcontext> connected = context->peers;
+  for (CUctx_st& other : state().contexts) {
+    if (other.peers.contains(context)) connected.insert(&other);
+  }
+  return connected.size() >= 8;
+}
+
+/// The CPUs that this thread may use, and the memory that it prefers.
+std::string placement() {
+  cpu_set_t cpus;
+  sched_getaffinity(0, sizeof cpus, &cpus);
+  std::string text = "cpus";
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(cpu, &cpus)) text += ' ' + std::to_string(cpu);
+  }
+  int policy = MPOL_DEFAULT;
+  std::array<unsigned long, 16> nodes{};
+  if (syscall(SYS_get_mempolicy, &policy, nodes.data(), 1024UL, nullptr, 0UL) != 0)
+    return text + " node unknown";
+  return text + " node " +
+         (policy == MPOL_PREFERRED ? std::to_string(std::countr_zero(nodes[0])) : "any");
+}
+
 }  // namespace
 
 namespace fake {
+
+void log(const std::string& line) {
+  static const std::string file = setting("log");
+  if (!file.empty()) std::ofstream(file, std::ios::app) << line + '\n';
+}
 
 std::string setting(const std::string& key) {
   const char* all = std::getenv("FAKE_CUDA");
@@ -214,12 +252,20 @@ CUresult cuDeviceCanAccessPeer(int* can, CUdevice, CUdevice) {
   return *can = 1, CUDA_SUCCESS;
 }
 CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned) {
-  return peer != current ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+  if (peer == current) return CUDA_ERROR_INVALID_CONTEXT;
+  if (current->peers.contains(peer)) return CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
+  if (!peer->peers.contains(current) && (has_most_peers(current) || has_most_peers(peer)))
+    return CUDA_ERROR_TOO_MANY_PEERS;
+  return current->peers.insert(peer), CUDA_SUCCESS;
+}
+CUresult cuCtxDisablePeerAccess(CUcontext peer) {
+  return current->peers.erase(peer) == 1 ? CUDA_SUCCESS : CUDA_ERROR_PEER_ACCESS_NOT_ENABLED;
 }
 CUresult cuCtxSetCurrent(CUcontext context) {
   return current = context, CUDA_SUCCESS;
 }
 CUresult cuMemAllocHost_v2(void** memory, size_t size) {
+  fake::log("pin card " + std::to_string(current->card) + ' ' + placement());
   return *memory = std::malloc(size), CUDA_SUCCESS;
 }
 CUresult cuMemFreeHost(void* memory) {
@@ -321,22 +367,25 @@ CUresult cuMemcpyDtoHAsync_v2(void* to, CUdeviceptr from, size_t size, CUstream 
 CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext theirs, CUdeviceptr from, CUcontext ours,
                            size_t size, CUstream stream) {
   if (!is_allocated(to, size, theirs) || ours != current) return CUDA_ERROR_INVALID_VALUE;
+  fake::log(ours->peers.contains(theirs) ? "direct copy" : "copy through the host");
   return copy(on_host(to), on_host(from), size, from, stream);
 }
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   const std::lock_guard lock(state().mutex);
   const char* source = static_cast<const char*>(image);
-  cl_program program = clCreateProgramWithSource(state().context, 1, &source, nullptr, nullptr);
-  *module = reinterpret_cast<CUmodule>(program);
-  return clBuildProgram(program, 0, nullptr, "-w -cl-kernel-arg-info", nullptr, nullptr) ==
-                 CL_SUCCESS
-             ? CUDA_SUCCESS
-             : CUDA_ERROR_INVALID_IMAGE;
+  cl_program& program = state().programs[source];
+  if (program == nullptr) {
+    program = clCreateProgramWithSource(state().context, 1, &source, nullptr, nullptr);
+    if (clBuildProgram(program, 0, nullptr, "-w -cl-kernel-arg-info", nullptr, nullptr) !=
+        CL_SUCCESS)
+      return CUDA_ERROR_INVALID_IMAGE;
+  }
+  return *module = reinterpret_cast<CUmodule>(program), CUDA_SUCCESS;
 }
 
-CUresult cuModuleUnload(CUmodule module) {
-  return clReleaseProgram(reinterpret_cast<cl_program>(module)), CUDA_SUCCESS;
+CUresult cuModuleUnload(CUmodule) {
+  return CUDA_SUCCESS;
 }
 
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {

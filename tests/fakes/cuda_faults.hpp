@@ -11,6 +11,9 @@ namespace fake {
 std::string setting(const std::string& key);
 int number(const std::string& key, int otherwise);
 
+/// Adds to the file that FAKE_CUDA names as log, if it names one.
+void log(const std::string& line);
+
 /// Calls `multiply`, or not, and spoils its result as FAKE_CUDA asks. False if the stream is not
 /// usable.
 bool make_product(CUstream stream, void* result, const std::function<void()>& multiply);

@@ -1,6 +1,7 @@
 #include "support/gpu_sandbox.hpp"
 
 #include "os/environment.hpp"
+#include "text/words.hpp"
 
 namespace wattmark::test {
 
@@ -62,6 +63,15 @@ std::string CudaSandbox::failure_of(const std::string& settings, const std::stri
   EXPECT_EQ(read("gpu.json").find("FLOP/s"), std::string::npos);
   EXPECT_EQ(read("gpu.json").find("B/s"), std::string::npos);
   return result.message("benchmark_failed");
+}
+
+std::vector<std::string> CudaSandbox::calls(std::string_view start) const {
+  const std::string log = read("calls");
+  std::vector<std::string> lines;
+  for (const std::string_view line : split(log, '\n')) {
+    if (!line.empty() && line.starts_with(start)) lines.emplace_back(line);
+  }
+  return lines;
 }
 
 }  // namespace wattmark::test

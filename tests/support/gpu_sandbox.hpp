@@ -31,6 +31,9 @@ class CudaSandbox : public GpuSandbox {
   /// The message of a wattmark-gpu that must fail, and give no speed.
   std::string failure_of(const std::string& settings, const std::string& arguments);
 
+  /// The lines that start so, of the stand-in's log. It needs the setting log=calls.
+  std::vector<std::string> calls(std::string_view start) const;
+
   std::string printed;  ///< By the last `bench`.
 };
 

@@ -13,6 +13,8 @@ void run_rfi(const Options& options, Outcome& outcome);
 
 /// Says in the outcome whose matrix kernel ran.
 void label_kernel(const Options& options, Outcome& outcome);
+/// Says in the outcome how FP8 products were summed, which changes their speed and their error.
+void label_fp8(Outcome& outcome);
 
 /// `command` starts this program again with the same options.
 void run_burn(const Options& options, const std::vector<std::string>& command, Outcome& outcome);

@@ -179,6 +179,7 @@ void run_burn(const Options& options, const std::vector<std::string>& command, O
       static_cast<size_t>(options.precisions.empty() ? usual : options.precisions[0]));
   if (options.precisions.empty()) words.insert(words.end(), {"--precisions", precision});
   outcome.parameters.emplace_back("precision", precision);
+  if (precision == std::string_view("fp8")) label_fp8(outcome);
   outcome.headline = {"flops"};
 
   std::vector<Worker> workers;

@@ -47,6 +47,14 @@ void run_gemm(const Options& options, Outcome& outcome) {
   const std::string lead = outcome.lead_with("flops", rates);
   outcome.parameters.emplace_back("precision", lead.substr(0, lead.find('_')));
   label_kernel(options, outcome);
+  const auto ran_fp8 = [](const Member& member) {
+    return member.value_of(rate_of("fp8").name).has_value();
+  };
+  if (std::any_of(outcome.members.begin(), outcome.members.end(), ran_fp8)) label_fp8(outcome);
+}
+
+void label_fp8(Outcome& outcome) {
+  outcome.parameters.emplace_back("fp8_accumulation", "fast");
 }
 
 void label_kernel(const Options& options, Outcome& outcome) {

@@ -58,7 +58,8 @@ double Format::value_at(const unsigned char* bytes) const {
 double Formats::noise(Precision precision, unsigned order) const {
   if (output.is_integer) return 0;
   const double sums = std::sqrt(order + 16.0) * (output.size == 8 ? 0x1p-53 : 0x1p-24);
-  // TF32 rounds the inputs, and FP8's tensor cores keep only about 14 bits of a partial sum.
+  // TF32 rounds the inputs. FP8's tensor cores cut each partial sum to 14 bits, which with fast
+  // accumulation adds up to about 2^-9 at an order of 8192, and 2^-7.5 at 32768.
   const int bits = precision == Precision::tf32  ? 10
                    : precision == Precision::fp8 ? 7
                                                  : output.mantissa + 1;

@@ -39,10 +39,15 @@ class LtGemm : public VendorGemm {
     library_ = make(api_.cublasLtCreate, api_.cublasLtDestroy);
     operation_ = make(api_.cublasLtMatmulDescCreate, api_.cublasLtMatmulDescDestroy, types.compute,
                       types.scale);
+    const auto describe = [&](int attribute, auto value) {
+      check_lt(
+          api_.cublasLtMatmulDescSetAttribute(operation_.get(), attribute, &value, sizeof value),
+          "describing the product");
+    };
     // The one layout that FP8 and INT8 take.
-    check_lt(api_.cublasLtMatmulDescSetAttribute(operation_.get(), kTransposeFirst, &kTransposed,
-                                                 sizeof kTransposed),
-             "describing the product");
+    describe(kTransposeFirst, int32_t{kTransposed});
+    // Otherwise the tensor cores stop now and then, to move their partial sums into FP32.
+    if (types.input == kE4m3) describe(kFastAccumulation, int8_t{1});
     const auto layout = [&](int type) {
       return make(api_.cublasLtMatrixLayoutCreate, api_.cublasLtMatrixLayoutDestroy, type,
                   uint64_t{order}, uint64_t{order}, int64_t{order});

@@ -58,6 +58,7 @@ using Address = unsigned long long;
   X(kNotSupported, CUBLAS_STATUS_NOT_SUPPORTED, 15) \
   X(kTransposed, CUBLAS_OP_T, 1) \
   X(kTransposeFirst, CUBLASLT_MATMUL_DESC_TRANSA, 3) \
+  X(kFastAccumulation, CUBLASLT_MATMUL_DESC_FAST_ACCUM, 25) \
   X(kWorkspaceBytes, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, 1) \
   X(kReductions, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, 3) \
   X(kReduceInComputeType, CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE, 2) \

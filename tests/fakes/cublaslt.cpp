@@ -17,6 +17,7 @@ struct Operation {
   cublasComputeType_t compute;
   cudaDataType_t scale;
   bool transposes_first = false;
+  bool accumulates_fast = false;
 };
 struct Layout {
   cudaDataType_t type;
@@ -93,6 +94,10 @@ cublasStatus_t cublasLtMatmulDescDestroy(cublasLtMatmulDesc_t handle) {
 cublasStatus_t cublasLtMatmulDescSetAttribute(cublasLtMatmulDesc_t handle,
                                               cublasLtMatmulDescAttributes_t attribute,
                                               const void* value, size_t size) {
+  if (attribute == CUBLASLT_MATMUL_DESC_FAST_ACCUM && size == 1) {
+    inside<Operation>(handle).accumulates_fast = *static_cast<const int8_t*>(value) != 0;
+    return CUBLAS_STATUS_SUCCESS;
+  }
   if (attribute != CUBLASLT_MATMUL_DESC_TRANSA || size != 4) return CUBLAS_STATUS_INVALID_VALUE;
   inside<Operation>(handle).transposes_first = *static_cast<const int32_t*>(value) == CUBLAS_OP_T;
   return CUBLAS_STATUS_SUCCESS;
@@ -156,6 +161,9 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t description
                               cudaStream_t stream) {
   const auto& operation = inside<Operation>(description);
   if (element(operation.scale, beta, 0) != 0) return CUBLAS_STATUS_INVALID_VALUE;
+  const bool is_fp8 = inside<Layout>(a_layout).type == CUDA_R_8F_E4M3;
+  fake::log(std::string(operation.accumulates_fast ? "fast " : "full ") +
+            (is_fp8 ? "fp8" : "other"));
   std::this_thread::sleep_for(std::chrono::milliseconds(algorithm->data[0]));
   const bool has_run = fake::make_product(stream, d, [&] {
     const std::vector<double> left = elements(operation, inside<Layout>(a_layout), a);

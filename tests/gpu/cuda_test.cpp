@@ -26,6 +26,20 @@ TEST_F(Cuda, EachPrecisionHasItsErrorAndItsFastestAlgorithm) {
   EXPECT_EQ(result.text("/parameters/kernel"), "cublaslt");
 }
 
+TEST_F(Cuda, OnlyFp8AccumulatesFastAndTheResultSaysSo) {
+  use_cuda("memory=1 log=calls");
+  for (const char* arguments : {"gemm --precisions fp8,bf16", "burn --precisions fp8"}) {
+    const Result result = gpu(strf("{} --order 48 --time 0", arguments));
+    EXPECT_EQ(result.text("/parameters/fp8_accumulation"), "fast");
+  }
+  EXPECT_THAT(calls("fast fp8"), Not(IsEmpty()));
+  EXPECT_THAT(calls("full fp8"), IsEmpty());
+  EXPECT_THAT(calls("fast other"), IsEmpty());
+  use_cuda("capability=80");
+  EXPECT_FALSE(
+      gpu("gemm --order 48 --time 0 --precisions fp8,bf16").has("/parameters/fp8_accumulation"));
+}
+
 TEST_F(Cuda, WhatACardOrItsLibrariesLackIsSkippedWithTheReason) {
   use_cuda("capability=70");
   const Result volta = gpu("gemm --order 48 --time 0");

@@ -1,7 +1,13 @@
 // Fills a device's memory with copies of one product, again and again. The first copy is checked in
 // full, and every later one must equal it bit for bit.
+//
+// The device must not wait for the host, so products and checks are queued in batches, and the
+// count of wrong values is read once for each batch. They alternate, because a run of checks would
+// be a dip in power long enough for the card to rest.
 
 #include <unistd.h>
+
+#include <cmath>
 
 #include "benchmarks/benchmarks.hpp"
 #include "benchmarks/product.hpp"
@@ -15,7 +21,7 @@ namespace {
 /// A CPU's memory is the machine's, and other work needs it.
 constexpr size_t kMostOnCpu = size_t{256} << 20;
 constexpr size_t kMostCopies = 4096;
-constexpr Seconds kReportPeriod{0.1};
+constexpr Seconds kBurnBatch{0.1};
 
 void tell(const std::string& line) {
   write_all(STDOUT_FILENO, line + '\n');
@@ -27,13 +33,23 @@ Seconds wait_for_end_time() {
   return Seconds(size > 0 ? parse_number(line.data()).value_or(0) : 0);
 }
 
+size_t batch_size_for(Seconds one_product) {
+  const double fitting = kBurnBatch / std::max(one_product, Seconds(1e-6));
+  return static_cast<size_t>(std::clamp(std::round(fitting), 1.0, double{Tally::kSlots}));
+}
+
+void tell_of_wrong_values(BufferKernels& buffers) {
+  if (const uint64_t wrong = buffers.wrong_words()) tell(strf("wrong {}", wrong));
+}
+
 }  // namespace
 
 void work_at_burn(const Options& options, Device& device) {
   const std::unique_ptr<Product> product = Product::make(device, options, options.precisions.at(0));
+  BufferKernels& buffers = product->buffers;
   const Buffer& right = *product->result;
-  product->buffers.poison(right);
-  product->queue(right);
+  buffers.poison(right);
+  size_t batch = batch_size_for(device.time([&] { product->queue(right); }));
   product->check(right);
 
   const auto share =
@@ -44,33 +60,35 @@ void work_at_burn(const Options& options, Device& device) {
   std::vector<Memory> copies(std::clamp<size_t>(room / right.size, 1, kMostCopies));
   for (Memory& copy : copies) {
     copy = device.allocate(right.size);
-    product->buffers.poison(*copy);
+    buffers.poison(*copy);
   }
   device.time([] {});
   tell(strf("ready {}", copies.size() * right.size));
   const Seconds end = wait_for_end_time();
 
-  // A copy is checked just before it is replaced, so the memory has had to hold it.
   size_t made = 0;
-  Seconds reported = boot_time();
-  double operations = 0;
-  Seconds time;
-  const auto check = [&](const Buffer& copy) {
-    if (const uint32_t wrong = product->buffers.check_and_poison(copy, right))
-      tell(strf("wrong {}", wrong));
-  };
-  for (bool is_last = false; !is_last; ++made) {
+  const auto queue_product = [&] {
     const Buffer& copy = *copies[made % copies.size()];
-    if (made >= copies.size()) check(copy);
-    time += device.time([&] { product->queue(copy); });
-    operations += product->operations();
-    is_last = boot_time() >= end;
-    if (!is_last && boot_time() - reported < kReportPeriod) continue;
-    reported = boot_time();
-    tell(strf("work {} {}", std::exchange(operations, 0), std::exchange(time, Seconds(0)).value));
-  }
+    // A copy is checked just before it is replaced, so the memory has had to hold it.
+    if (made >= copies.size()) device.untimed([&] { buffers.check_and_poison(copy, right); });
+    product->queue(copy);
+    ++made;
+  };
+  do {
+    const Seconds time = device.time([&] {
+      for (size_t i = 0; i < batch; ++i) queue_product();
+    });
+    tell_of_wrong_values(buffers);
+    tell(strf("work {} {}", static_cast<double>(batch) * product->operations(), time.value));
+    batch = batch_size_for(time / static_cast<double>(batch));
+  } while (boot_time() < end);
   tell("stopped");
-  for (size_t i = 0; i < std::min(made, copies.size()); ++i) check(*copies[i]);
+
+  for (size_t i = 0; i < std::min(made, copies.size()); ++i) {
+    buffers.check_and_poison(*copies[i], right);
+    if ((i + 1) % Tally::kSlots == 0) tell_of_wrong_values(buffers);
+  }
+  tell_of_wrong_values(buffers);
   tell(strf("checked {}", made));
 }
 

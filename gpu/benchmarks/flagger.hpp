@@ -2,6 +2,7 @@
 // of it.
 #pragma once
 
+#include "benchmarks/buffer_kernels.hpp"
 #include "benchmarks/measurement.hpp"
 #include "benchmarks/spectra.hpp"
 

@@ -41,26 +41,4 @@ inline constexpr unsigned kGroup = 256;
 void launch_over(Program& program, const char* kernel, size_t count,
                  const std::vector<Argument>& arguments, unsigned group = kGroup);
 
-/// kernels/buffers.cl.
-class BufferKernels {
- public:
-  explicit BufferKernels(Device& device);
-
-  void poison(const Buffer& buffer);
-  void fill_seeded(const Buffer& buffer, uint32_t seed);
-  /// The number of 32-bit words that differ. Throws if the check itself did not run.
-  uint32_t check_and_poison(const Buffer& buffer, const Buffer& right);
-
- private:
-  Device& device_;
-  std::unique_ptr<Program> program_;
-  Memory tally_;
-};
-
-/// Throws at the first float that is not what `right` gives for its index.
-void expect_floats(std::span<const float> values, size_t first,
-                   const std::function<float(uint32_t)>& right);
-void expect_floats(Device& device, const Buffer& buffer,
-                   const std::function<float(uint32_t)>& right);
-
 }  // namespace wattmark::gpu

@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "benchmarks/benchmarks.hpp"
+#include "benchmarks/buffer_kernels.hpp"
 #include "benchmarks/measurement.hpp"
-#include "benchmarks/seeded.hpp"
 
 namespace wattmark::gpu {
 namespace {
@@ -52,9 +52,7 @@ class Stream : public Task {
 
   void conclude(double per_second, Member& member) override {
     const bool is_copy = arrays_.size() == 2;
-    expect_floats(device_, *arrays_[0], [is_copy](uint32_t i) {
-      return is_copy ? seeded_float(1, i) : seeded_float(1, i) + kFactor * seeded_float(2, i);
-    });
+    buffers_.expect(*arrays_[0], {.seed = 1, .factor = is_copy ? 0 : kFactor});
     const auto size = static_cast<double>(arrays_[0]->size);
     const double rate = per_second * size * static_cast<double>(arrays_.size());
     member.add(kind_of(kernel_), rate);

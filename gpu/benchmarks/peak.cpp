@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "benchmarks/benchmarks.hpp"
+#include "benchmarks/buffer_kernels.hpp"
 #include "benchmarks/measurement.hpp"
 #include "benchmarks/seeded.hpp"
 

@@ -1,6 +1,7 @@
 // The product of two seeded square matrices on one device, and the check of its answer.
 #pragma once
 
+#include "benchmarks/buffer_kernels.hpp"
 #include "benchmarks/measurement.hpp"
 #include "benchmarks/number_formats.hpp"
 

@@ -4,8 +4,8 @@
 #include <future>
 
 #include "benchmarks/benchmarks.hpp"
+#include "benchmarks/buffer_kernels.hpp"
 #include "benchmarks/measurement.hpp"
-#include "benchmarks/seeded.hpp"
 #include "device/numa.hpp"
 
 namespace wattmark::gpu {
@@ -17,9 +17,7 @@ size_t floats_for(Device& device, const Options& options) {
   return ceiling(options.buffer != 0 ? options.buffer : usual, 4);
 }
 
-float sent(uint32_t index) {
-  return seeded_float(1, index);
-}
+constexpr SeededFloats kSent{.seed = 1};
 
 struct Route {
   const char* name;
@@ -38,8 +36,8 @@ class HostCopy : public Task {
     };
     if (route.goes_up) make(up_);
     if (route.goes_down) make(down_);
-    for (uint32_t i = 0; route.goes_up && i < floats; ++i) on_host(up_)[i] = sent(i);
-    if (route.goes_down) buffers_.fill_seeded(*down_.device, 1);
+    for (uint32_t i = 0; route.goes_up && i < floats; ++i) on_host(up_)[i] = kSent.at(i);
+    if (route.goes_down) buffers_.fill_seeded(*down_.device, kSent.seed);
   }
 
   void poison() override {
@@ -53,8 +51,8 @@ class HostCopy : public Task {
   }
 
   void conclude(double per_second, Member& member) override {
-    if (up_.device) expect_floats(device_, *up_.device, sent);
-    if (down_.device) expect_floats(on_host(down_), 0, sent);
+    if (up_.device) buffers_.expect(*up_.device, kSent);
+    if (down_.device) expect_floats(on_host(down_), 0, kSent);
     member.add(kind_,
                per_second * static_cast<double>(floats_) * (up_.device && down_.device ? 8 : 4));
   }
@@ -87,7 +85,7 @@ class PeerCopy : public Task {
         source_(from.allocate(floats * 4)),
         target_(to.allocate(floats * 4)) {
     BufferKernels ours(from);
-    from.time([&] { ours.fill_seeded(*source_, 1); });
+    from.time([&] { ours.fill_seeded(*source_, kSent.seed); });
   }
 
   void poison() override {
@@ -96,7 +94,7 @@ class PeerCopy : public Task {
   void queue() override { from_.start_copy(to_, *target_, *source_); }
 
   void conclude(double per_second, Member& member) override {
-    expect_floats(to_, *target_, sent);
+    theirs_.expect(*target_, kSent);
     member.add(kind_, per_second * static_cast<double>(source_->size));
     member.add({kind_.name + "_is_direct", "", Better::neither, Across::none},
                direct_access_ ? 1 : 0);

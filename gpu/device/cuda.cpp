@@ -148,6 +148,7 @@ class CudaDevice : public Device {
   Seconds time(const std::function<void()>& queue) override {
     stream();
     const auto [begin, joined, end] = events_;
+    pauses_used_ = 0;
     check(api_.cuEventRecord(begin, stream()), "timing");
     check(api_.cuStreamWaitEvent(stream(1), begin, 0), "timing");
     queue();
@@ -155,9 +156,21 @@ class CudaDevice : public Device {
     check(api_.cuStreamWaitEvent(stream(), joined, 0), "timing");
     check(api_.cuEventRecord(end, stream()), "timing");
     wait();
-    float milliseconds = 0;
-    check(api_.cuEventElapsedTime(&milliseconds, begin, end), "timing");
-    return Seconds(milliseconds * 1e-3);
+    Seconds paused;
+    for (size_t i = 0; i < pauses_used_; ++i) paused += between(pauses_[i][0], pauses_[i][1]);
+    return between(begin, end) - paused;
+  }
+
+  void untimed(const std::function<void()>& queue) override {
+    if (pauses_used_ == pauses_.size()) {
+      stream();
+      for (Handle& each : pauses_.emplace_back())
+        check(api_.cuEventCreate(&each, 0), "making an event");
+    }
+    const auto [begin, end] = pauses_[pauses_used_++];
+    check(api_.cuEventRecord(begin, stream()), "timing");
+    queue();
+    check(api_.cuEventRecord(end, stream()), "timing");
   }
 
   std::unique_ptr<PeerAccess> connect_to(Device& other) override {
@@ -197,6 +210,12 @@ class CudaDevice : public Device {
 
  private:
   void wait() { check(api_.cuStreamSynchronize(stream()), "the GPU's work"); }
+
+  Seconds between(Handle begin, Handle end) const {
+    float milliseconds = 0;
+    check(api_.cuEventElapsedTime(&milliseconds, begin, end), "timing");
+    return Seconds(milliseconds * 1e-3);
+  }
 
   void describe() {
     const auto attribute = [&](int which) {
@@ -240,6 +259,8 @@ class CudaDevice : public Device {
   Handle context_ = nullptr;
   std::array<Handle, 2> streams_{};
   std::array<Handle, 3> events_{};
+  std::vector<std::array<Handle, 2>> pauses_;  ///< The events around untimed work, for reuse.
+  size_t pauses_used_ = 0;
 };
 
 class CudaProgram : public Program {

@@ -109,6 +109,8 @@ class Device {
 
   /// Waits for what `queue` queues, and gives its time by the device's own events.
   virtual Seconds time(const std::function<void()>& queue) = 0;
+  /// For use inside `time`, which leaves out the time of the kernels that `queue` queues.
+  virtual void untimed(const std::function<void()>& queue) = 0;
 
   /// Null if copies to the other must go through the host.
   virtual std::unique_ptr<PeerAccess> connect_to(Device& /*other*/) {

@@ -139,24 +139,30 @@ class OpenClDevice : public Device {
     check_opencl(api_.clFinish(queue()), "waiting for the device");
     events_.emplace();
     work();
-    const std::vector<Owned<cl_event>> events = *std::exchange(events_, std::nullopt);
+    const std::vector<Queued> events = *std::exchange(events_, std::nullopt);
     for (const auto& each : queues_) api_.clFlush(each.get());
-    cl_ulong first = CL_ULONG_MAX;
-    cl_ulong last = 0;
     for (const auto& each : queues_)
       check_opencl(api_.clFinish(each.get()), "waiting for the device");
-    for (const Owned<cl_event>& owned : events) {
-      cl_event event = owned.get();
+    cl_ulong first = CL_ULONG_MAX;
+    cl_ulong last = 0;
+    cl_ulong left_out = 0;
+    for (const Queued& queued : events) {
+      cl_event event = queued.event.get();
       check_opencl(api_.clWaitForEvents(1, &event), "the device's work");
-      for (const cl_profiling_info when : {CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END}) {
-        cl_ulong stamp = 0;
-        check_opencl(api_.clGetEventProfilingInfo(event, when, sizeof stamp, &stamp, nullptr),
-                     "timing");
-        first = std::min(first, stamp);
-        last = std::max(last, stamp);
-      }
+      const cl_ulong begin = time_stamp(event, CL_PROFILING_COMMAND_START);
+      const cl_ulong end = std::max(begin, time_stamp(event, CL_PROFILING_COMMAND_END));
+      first = std::min(first, begin);
+      last = std::max(last, end);
+      if (!queued.is_timed) left_out += end - begin;
     }
-    return Seconds(last > first ? static_cast<double>(last - first) * 1e-9 : 0);
+    if (events.empty() || last - first < left_out) return Seconds(0);
+    return Seconds(static_cast<double>(last - first - left_out) * 1e-9);
+  }
+
+  void untimed(const std::function<void()>& work) override {
+    const size_t before = events_.value().size();
+    work();
+    for (size_t i = before; i < events_->size(); ++i) (*events_)[i].is_timed = false;
   }
 
   cl_command_queue queue(size_t which = 0) {
@@ -177,10 +183,22 @@ class OpenClDevice : public Device {
   void enqueue(const char* doing, Command command) {
     cl_event event = nullptr;
     check_opencl(command(events_ ? &event : nullptr), doing);
-    if (events_) events_->emplace_back(event, api_.clReleaseEvent);
+    if (events_) events_->push_back({{event, api_.clReleaseEvent}});
   }
 
  private:
+  struct Queued {
+    Owned<cl_event> event;
+    bool is_timed = true;
+  };
+
+  cl_ulong time_stamp(cl_event event, cl_profiling_info when) const {
+    cl_ulong stamp = 0;
+    check_opencl(api_.clGetEventProfilingInfo(event, when, sizeof stamp, &stamp, nullptr),
+                 "timing");
+    return stamp;
+  }
+
   Owned<cl_mem> create_buffer(cl_mem_flags flags, size_t bytes) {
     queue();
     return own(api_.clReleaseMemObject, "allocating memory", [&](cl_int* code) {
@@ -192,7 +210,7 @@ class OpenClDevice : public Device {
   cl_device_id id_;
   Owned<cl_context> context_;
   std::array<Owned<cl_command_queue>, 2> queues_;
-  std::optional<std::vector<Owned<cl_event>>> events_;  ///< While something is timed.
+  std::optional<std::vector<Queued>> events_;  ///< While something is timed.
 };
 
 class OpenClProgram : public Program {

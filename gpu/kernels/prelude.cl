@@ -74,6 +74,13 @@ typedef JOIN(REAL, WIDTH) vreal;
 
 typedef unsigned int u32;
 
+// Ends a check, whose groups each take `span` of `count` values. See benchmarks/tally.hpp. One item
+// counts for its group, because additions to one address take their turns.
+FUNCTION void add_to_tally(GLOBAL u32* tally, u32 slot, u32 wrong, u32 span, u32 count) {
+  if (wrong > 0) ATOMIC_ADD(tally + 2 * slot, wrong);
+  if (ITEM(0) == 0) ATOMIC_ADD(tally + 2 * slot + 1, min(span, count - GROUP(0) * span));
+}
+
 // Steele, Lea and Flood's SplitMix64, which benchmarks/seeded.hpp repeats on the host.
 FUNCTION i64 seeded_bits(u32 seed, u32 index) {
   u64 z = (((u64)seed << 32) + index + 1) * 0x9e3779b97f4a7c15UL;

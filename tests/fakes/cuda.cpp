@@ -4,6 +4,8 @@
 // FAKE_CUDA has words of the form key=value: gpus, capability, driver, memory (MiB),
 // multiprocessors, and
 //   fault   flip, nan or skip   of the matrix product
+//           spoil               one bit of what the setting `kernel` writes; "upload" is one
+//           seeds               every kernel has the same wrong random numbers
 //           idle                every launch does nothing
 //           launch, lost, oom   those errors
 //           crash               the process dies
@@ -11,6 +13,8 @@
 //           volta               the card has capability 7.0
 //   after   how many products, or for oom allocations, go well first
 //   on      the GPU that has the fault
+//   word    which 32-bit word a flip, nan or spoil changes
+//   clock   "steps", for events by which a product takes 1 ms and any other kernel 5 ms
 //   init    the error of cuInit
 //   open    the error of opening a context
 //   log     a file that gets a line for each call that tests count
@@ -49,6 +53,7 @@ struct CUctx_st {
   int allocations = 0;
   size_t used = 0;
   bool is_lost = false;
+  std::chrono::steady_clock::time_point stepped_time;
   std::set<CUcontext> peers;  ///< Those that it has access to.
 };
 struct CUstream_st {
@@ -135,6 +140,14 @@ bool has_fault(const char* kind, int count) {
   return card_has_fault(kind, current->card) && count >= fake::number("after", 0);
 }
 
+uint32_t& faulty_word(void* buffer) {
+  return static_cast<uint32_t*>(buffer)[fake::number("word", 37)];
+}
+
+void spoil_if_asked(const std::string& kernel, CUdeviceptr output) {
+  if (has_fault("spoil", 0) && fake::setting("kernel") == kernel) faulty_word(on_host(output)) ^= 1;
+}
+
 /// The real driver fails a call whose stream belongs to another context, too.
 CUresult status_of(CUstream stream) {
   if (current == nullptr || stream == nullptr || stream->context != current)
@@ -209,10 +222,11 @@ bool make_product(CUstream stream, void* result, const std::function<void()>& mu
   if (has_fault("crash", before)) raise(SIGKILL);
   if (has_fault("lost", before)) current->is_lost = true;
   if (!has_fault("skip", before) && !has_fault("idle", before)) multiply();
-  auto* words = static_cast<uint32_t*>(result);
-  if (has_fault("flip", before) && before == number("after", 0)) words[37] ^= 1;
+  log("product");
+  current->stepped_time += std::chrono::milliseconds(1);
+  if (has_fault("flip", before) && before == number("after", 0)) faulty_word(result) ^= 1;
   if (has_fault("nan", before) && (before == number("after", 0) || setting("after").empty()))
-    words[37] = 0x7FC07FC0;
+    faulty_word(result) = 0x7FC07FC0;
   return true;
 }
 
@@ -275,6 +289,7 @@ CUresult cuStreamCreate(CUstream* stream, unsigned) {
   return *stream = new CUstream_st{current}, CUDA_SUCCESS;
 }
 CUresult cuStreamSynchronize(CUstream stream) {
+  fake::log("wait");
   return status_of(stream);
 }
 CUresult cuStreamWaitEvent(CUstream stream, CUevent, unsigned) {
@@ -284,7 +299,9 @@ CUresult cuEventCreate(CUevent* event, unsigned) {
   return *event = new CUevent_st, CUDA_SUCCESS;
 }
 CUresult cuEventRecord(CUevent event, CUstream stream) {
-  return event->time = std::chrono::steady_clock::now(), status_of(stream);
+  const bool is_stepped = fake::setting("clock") == "steps";
+  event->time = is_stepped ? current->stepped_time : std::chrono::steady_clock::now();
+  return status_of(stream);
 }
 CUresult cuEventElapsedTime(float* time, CUevent begin, CUevent end) {
   return *time = std::chrono::duration<float, std::milli>(end->time - begin->time).count(),
@@ -359,9 +376,12 @@ CUresult cuMemFree_v2(CUdeviceptr address) {
 }
 
 CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void* from, size_t size, CUstream stream) {
-  return copy(on_host(to), from, size, to, stream);
+  const CUresult result = copy(on_host(to), from, size, to, stream);
+  if (size / 4 > static_cast<size_t>(fake::number("word", 37))) spoil_if_asked("upload", to);
+  return result;
 }
 CUresult cuMemcpyDtoHAsync_v2(void* to, CUdeviceptr from, size_t size, CUstream stream) {
+  fake::log("download " + std::to_string(size));
   return copy(to, on_host(from), size, from, stream);
 }
 CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext theirs, CUdeviceptr from, CUcontext ours,
@@ -428,6 +448,8 @@ CUresult cuLaunchKernel(CUfunction function, unsigned groups_x, unsigned groups_
     fake::make_product(stream, on_host(*static_cast<CUdeviceptr*>(arguments[0])), run);
   } else if (!has_fault("idle", current->products)) {
     run();
+    current->stepped_time += std::chrono::milliseconds(5);
+    spoil_if_asked(name.data(), *static_cast<CUdeviceptr*>(arguments[0]));
   }
   return CUDA_SUCCESS;
 }
@@ -435,6 +457,9 @@ CUresult cuLaunchKernel(CUfunction function, unsigned groups_x, unsigned groups_
 nvrtcResult nvrtcCreateProgram(nvrtcProgram* program, const char* source, const char*, int,
                                const char* const*, const char* const*) {
   *program = new _nvrtcProgram{source};
+  const size_t constant = (*program)->source.find("0x9e37");
+  if (fake::setting("fault") == "seeds" && constant != std::string::npos)
+    (*program)->source[constant + 2] = '8';
   if (const std::string folder = fake::setting("keep"); !folder.empty() && *source != '\0')
     std::ofstream(folder + '/' + std::to_string(std::hash<std::string>()(source))) << source;
   return NVRTC_SUCCESS;

@@ -74,4 +74,11 @@ std::vector<std::string> CudaSandbox::calls(std::string_view start) const {
   return lines;
 }
 
+double CudaSandbox::bytes_downloaded() const {
+  double bytes = 0;
+  for (const std::string& line : calls("download "))
+    bytes += std::stod(line.substr(line.find(' ')));
+  return bytes;
+}
+
 }  // namespace wattmark::test

@@ -34,6 +34,9 @@ class CudaSandbox : public GpuSandbox {
   /// The lines that start so, of the stand-in's log. It needs the setting log=calls.
   std::vector<std::string> calls(std::string_view start) const;
 
+  /// What the stand-in has copied to the host, by the same log.
+  double bytes_downloaded() const;
+
   std::string printed;  ///< By the last `bench`.
 };
 

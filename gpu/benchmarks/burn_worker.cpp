@@ -2,8 +2,8 @@
 // full, and every later one must equal it bit for bit.
 //
 // The device must not wait for the host, so products and checks are queued in batches, and the
-// count of wrong values is read once for each batch. They alternate, because a run of checks would
-// be a dip in power long enough for the card to rest.
+// count of wrong values is read once for each batch. Products and checks alternate, because many
+// checks in a row would let the card's power dip.
 
 #include <unistd.h>
 

@@ -3,32 +3,57 @@
 #include <cmath>
 
 namespace wattmark::gpu {
+namespace {
+
+/// The kernels index a batch in 32 bits.
+constexpr size_t kMostSamples = (size_t{1} << 31) - 1;
+constexpr size_t kWarp = 32;
+constexpr unsigned kImagesOnCpu = 16;
+/// Steps of a sweep. A CPU loads ahead by itself, and is slower with more.
+constexpr const char* kAheadOnCpu = "2";
+constexpr const char* kAheadOnGpu = "8";
+
+}  // namespace
+
+unsigned images_for(const DeviceFacts& device, size_t room, unsigned channels, unsigned times) {
+  if (device.is_cpu) return kImagesOnCpu;
+  // A thread sweeps one line of one image, and the sweep along the longer side has the fewer lines.
+  const size_t filling = size_t{device.units} * device.threads_per_unit / std::min(channels, times);
+  const size_t fitting = std::min(room / sizeof(float), kMostSamples) / (size_t{channels} * times);
+  const size_t images = std::min(std::max(filling, kWarp), fitting);
+  // So that a warp's loads are one aligned line of the cache.
+  return static_cast<unsigned>(images >= kWarp ? images / kWarp * kWarp
+                                               : std::max<size_t>(images, 1));
+}
 
 Flagger::Flagger(Device& device, const Options& options, std::span<const Spectra> patterns,
                  unsigned images, float scale, int clean)
     : device_(device),
       buffers_(device),
-      patterns_(patterns.size()),
+      tally_(device),
       channels_(patterns[0].channels),
       times_(patterns[0].times),
       // CUDA has no vector comparisons, and a GPU's lanes are its items anyway.
       width_(device.facts.backend == "cuda" ? 1 : options.width_for(device, 4, 4)),
       images_(ceiling(images, width_) * width_),
-      group_(options.shapes_for_cpu(device) ? 8 : 64),
+      kinds_(std::min(static_cast<unsigned>(patterns.size()), images_)),
+      // A multiprocessor may hold only 16 groups, so smaller ones would leave it part empty.
+      group_(options.shapes_for_cpu(device) ? 8 : 128),
       scale_(scale),
       clean_(clean),
-      program_(device.build(kernel_source("rfi", {{"WIDTH", std::to_string(width_)}}))) {
-  if (samples() >= 0x1p31) throw Error("a batch may have 2^31 samples at most");
-  for (Memory* each : {&input_, &work_, &scratch_})
-    *each = device.allocate(static_cast<size_t>(samples()) * 4);
-  std::vector<float> row(size_t{times_} * images_);
-  for (size_t channel = 0; channel < channels_; ++channel) {
-    for (size_t time = 0; time < times_; ++time) {
-      for (unsigned image = 0; image < images_; ++image)
-        row[time * images_ + image] = patterns[image % patterns_].samples[channel * times_ + time];
-    }
-    device.write(*input_, channel * row.size() * 4, row.data(), row.size() * 4);
-  }
+      program_(device.build(kernel_source(
+          "rfi", {{"WIDTH", std::to_string(width_)},
+                  {"AHEAD", options.shapes_for_cpu(device) ? kAheadOnCpu : kAheadOnGpu}}))),
+      batch_program_(device.build(kernel_source("rfi_batch", Tally::definitions()))) {
+  if (samples() > kMostSamples) throw Error("a batch may have 2^31 samples at most");
+  const auto count = static_cast<uint32_t>(samples());
+  for (Memory* each : {&input_, &work_, &scratch_}) *each = device.allocate(size_t{count} * 4);
+  std::vector<float> interleaved(size_t{channels_} * times_ * kinds_);
+  for (size_t i = 0; i < interleaved.size(); ++i)
+    interleaved[i] = patterns[i % kinds_].samples[i / kinds_];
+  device.write(*scratch_, 0, interleaved.data(), interleaved.size() * 4);
+  launch_over(*batch_program_, "repeat_patterns", count,
+              {input_.get(), scratch_.get(), images_, kinds_, count});
 }
 
 void Flagger::poison() {
@@ -62,20 +87,15 @@ void Flagger::queue() {
 }
 
 std::vector<std::vector<uint8_t>> Flagger::masks() {
-  std::vector<std::vector<uint8_t>> all(std::min<size_t>(patterns_, images_));
-  std::vector<float> row(size_t{times_} * images_);
-  for (size_t channel = 0; channel < channels_; ++channel) {
-    device_.read(row.data(), *work_, channel * row.size() * 4, row.size() * 4);
-    for (size_t time = 0; time < times_; ++time) {
-      for (unsigned image = 0; image < images_; ++image) {
-        const uint8_t flag = std::isnan(row[time * images_ + image]) ? 1 : 0;
-        std::vector<uint8_t>& mask = all[image % patterns_];
-        if (image < patterns_) mask.push_back(flag);
-        if (mask.back() != flag)
-          throw Error("a wrong answer: like images differ at channel {}, time {}", channel, time);
-      }
-    }
-  }
+  tally_.queue_check(*batch_program_, "check_like_images", static_cast<uint32_t>(samples()),
+                     {work_.get(), scratch_.get(), images_, kinds_});
+  if (const uint64_t wrong = tally_.collect())
+    throw Error("a wrong answer: like images differ in {}", counted(wrong, "flag"));
+  std::vector<float> interleaved(size_t{channels_} * times_ * kinds_);
+  device_.read(interleaved.data(), *scratch_, 0, interleaved.size() * 4);
+  std::vector<std::vector<uint8_t>> all(kinds_);
+  for (size_t i = 0; i < interleaved.size(); ++i)
+    all[i % kinds_].push_back(std::isnan(interleaved[i]) ? 1 : 0);
   return all;
 }
 

@@ -42,6 +42,7 @@ class Flagging : public Task {
       }
     }
     member.add(rate_kind(), per_second * flagger_.samples());
+    member.add({"images", "", Better::neither, Across::sum}, flagger_.images());
     member.add({"interference_found", "%", Better::higher},
                flagged[1] / std::max(samples[1], 1.0) * 100);
     member.add({"clean_flagged", "%", Better::lower}, flagged[0] / std::max(samples[0], 1.0) * 100);
@@ -65,11 +66,11 @@ void run_rfi(const Options& options, Outcome& outcome) {
   for (const Spectra& pattern : problem.patterns)
     problem.right.push_back(flag_on_host(pattern, problem.scale, kClean));
   measure(outcome.members, "flagging", rate_kind(), options.time, [&](Device& device) {
-    const size_t room = std::min(device.free_memory() / 4, device.facts.largest_buffer) /
-                        (size_t{4} * shape[0] * shape[1]);
-    const auto usual =
-        static_cast<unsigned>(device.facts.is_cpu ? 16 : std::clamp<size_t>(room / 32, 1, 16) * 32);
-    return std::make_unique<Flagging>(device, options, problem, shape[2] != 0 ? shape[2] : usual);
+    // Three buffers of that size, and a quarter of the memory to spare.
+    const size_t room = std::min(device.free_memory() / 4, device.facts.largest_buffer);
+    const unsigned images =
+        shape[2] != 0 ? shape[2] : images_for(device.facts, room, shape[0], shape[1]);
+    return std::make_unique<Flagging>(device, options, problem, images);
   });
   outcome.headline = {rate_kind().name};
 }

@@ -232,6 +232,7 @@ class CudaDevice : public Device {
              .is_nvidia = true,
              .capability = attribute(kMajor) * 10 + attribute(kMinor),
              .units = static_cast<unsigned>(std::max(attribute(kUnits), 1)),
+             .threads_per_unit = static_cast<unsigned>(attribute(kThreadsPerUnit)),
              .local_memory = static_cast<size_t>(attribute(kLocalMemory)),
              .cache = static_cast<size_t>(attribute(kCache))};
     // Of a MIG slice, the first version gives the card's UUID, which is what its sensors have, and

@@ -34,7 +34,8 @@ struct DeviceFacts {
   bool has_fp64 = true;
   int capability = 0;  ///< 90 for 9.0. CUDA only.
   unsigned units = 1;
-  unsigned float_width = 1;  ///< Of a CPU's vectors.
+  unsigned threads_per_unit = 2048;  ///< That it holds at once. OpenCL does not say.
+  unsigned float_width = 1;          ///< Of a CPU's vectors.
   size_t memory = 0;
   size_t largest_buffer = 0;
   size_t local_memory = 0;

@@ -14,6 +14,7 @@
 //   after   how many products, or for oom allocations, go well first
 //   on      the GPU that has the fault
 //   word    which 32-bit word a flip, nan or spoil changes
+//   with    "nan", for a spoil that writes NaN
 //   clock   "steps", for events by which a product takes 1 ms and any other kernel 5 ms
 //   init    the error of cuInit
 //   open    the error of opening a context
@@ -145,7 +146,9 @@ uint32_t& faulty_word(void* buffer) {
 }
 
 void spoil_if_asked(const std::string& kernel, CUdeviceptr output) {
-  if (has_fault("spoil", 0) && fake::setting("kernel") == kernel) faulty_word(on_host(output)) ^= 1;
+  if (!has_fault("spoil", 0) || fake::setting("kernel") != kernel) return;
+  uint32_t& word = faulty_word(on_host(output));
+  word = fake::setting("with") == "nan" ? 0x7FC07FC0 : word ^ 1;
 }
 
 /// The real driver fails a call whose stream belongs to another context, too.
@@ -331,6 +334,8 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, capability_of(device) / 10},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, capability_of(device) % 10},
       {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, fake::number("multiprocessors", 1)},
+      {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR,
+       capability_of(device) == 86 ? 1536 : 2048},
       {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 48 << 10},
       {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 64 << 10},
       {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 2619000},

@@ -31,6 +31,19 @@ TEST_F(CudaChecks, TheHostsSampleCatchesADeviceThatAgreesWithItself) {
               HasSubstr("a wrong answer: value 0 is"));
 }
 
+TEST_F(CudaChecks, ABatchOfSpectraSuitsTheCardAndOnlyOneImageOfEachKindIsReadBack) {
+  use_cuda("multiprocessors=4 capability=86 log=calls");
+  EXPECT_EQ(gpu("rfi --time 0 --images 16,100,0").value("images"), 4 * 1536 / 16);
+  EXPECT_LT(bytes_downloaded(), 4 * 16 * 100 * 4);
+}
+
+TEST_F(CudaChecks, AWrongFlagInAnImageThatTheHostNeverSeesIsFound) {
+  // The NaN is a flag on the first sample of the last of 40 images.
+  EXPECT_THAT(failure_of("fault=spoil with=nan kernel=rank_operator word=39",
+                         "rfi --time 0 --images 61,333,40"),
+              HasSubstr("like images differ"));
+}
+
 TEST_F(CudaChecks, ABurnWaitsOnlyBetweenBatchesAndTimesOnlyItsProducts) {
   use_cuda("clock=steps log=calls");
   // One batch, of 0.1 s by the stand-in's clock, over three copies.

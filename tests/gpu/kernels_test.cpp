@@ -1,6 +1,7 @@
 // The real kernels, on PoCL, under Oclgrind and through NVRTC. Each benchmark checks its own answer
 // against the host's, so an exit status of 0 is a right answer.
 
+#include "benchmarks/flagger.hpp"
 #include "benchmarks/product.hpp"
 #include "benchmarks/spectra.hpp"
 #include "device/cuda_libraries.hpp"
@@ -30,6 +31,13 @@ TEST_F(Pocl, TheOtherKernelsAreRightInBothShapes) {
     for (const char* words : {"peak --items 301 --rounds 9", "memory --buffer 1000012",
                               "transfer --buffer 100004", "rfi --images 61,333,19"})
       EXPECT_EQ(gpu(strf("{} --device cpu --time 0 {}", words, shape)).text("/status"), "ok");
+  }
+}
+
+TEST_F(Pocl, FlagsAreRightWhereverALineEndsAmongTheSamplesLoadedAhead) {
+  for (const char* shape : {"", "--gpu-shape"}) {
+    for (const char* images : {"1,1,1", "2,7,2", "8,9,5", "15,16,4", "17,258,4"})
+      gpu(strf("rfi --device cpu --time 0 --images {} {}", images, shape));
   }
 }
 
@@ -67,6 +75,18 @@ TEST(GpuSizes, AnOrderSuitsTheCardsSpeedAndMemory) {
   EXPECT_EQ(gpu::order_for(Seconds(1e-5), size_t{20} << 30, Precision::fp64), 8192);
   EXPECT_EQ(gpu::order_for(Seconds(0.01), size_t{20} << 30, Precision::fp64), 2048);
   EXPECT_EQ(gpu::order_for(Seconds(1e-5), size_t{100} << 20, Precision::fp32), 4096);
+}
+
+TEST(GpuSizes, ABatchOfSpectraFillsTheCardsThreadsWithinItsMemory) {
+  const gpu::DeviceFacts h100{.units = 132, .threads_per_unit = 2048};
+  const size_t plenty = size_t{20} << 30;
+  EXPECT_EQ(gpu::images_for(h100, plenty, 256, 4001), 1056);
+  EXPECT_EQ(gpu::images_for(h100, plenty, 4001, 256), 1056);
+  EXPECT_EQ(gpu::images_for({.units = 142, .threads_per_unit = 1536}, plenty, 256, 4001), 832);
+  // An image has 4.1 MB, and 2^31 samples are 262 of the last size.
+  EXPECT_EQ(gpu::images_for(h100, 1'000'000'000, 256, 4001), 224);
+  EXPECT_EQ(gpu::images_for(h100, 50'000'000, 256, 4001), 12);
+  EXPECT_EQ(gpu::images_for(h100, plenty, 256, 32000), 256);
 }
 
 TEST(Spectra, TheNoiseScaleLowersTheTopTenth) {

@@ -42,7 +42,7 @@ std::vector<std::string> GpuSandbox::small_benchmarks() {
           "peak --items 11 --rounds 2",
           "memory --buffer 4444",
           "transfer --buffer 1004",
-          "rfi --images 9,21,3",
+          "rfi --images 9,21,5",
           "burn --order 19 --buffer 4k --kernel portable"};
 }
 

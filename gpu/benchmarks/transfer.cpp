@@ -1,10 +1,12 @@
 // One GPU at a time, because cards share the host's links and memory.
 
 #include <cmath>
+#include <future>
 
 #include "benchmarks/benchmarks.hpp"
+#include "benchmarks/buffer_kernels.hpp"
 #include "benchmarks/measurement.hpp"
-#include "benchmarks/seeded.hpp"
+#include "device/numa.hpp"
 
 namespace wattmark::gpu {
 namespace {
@@ -15,9 +17,7 @@ size_t floats_for(Device& device, const Options& options) {
   return ceiling(options.buffer != 0 ? options.buffer : usual, 4);
 }
 
-float sent(uint32_t index) {
-  return seeded_float(1, index);
-}
+constexpr SeededFloats kSent{.seed = 1};
 
 struct Route {
   const char* name;
@@ -36,8 +36,8 @@ class HostCopy : public Task {
     };
     if (route.goes_up) make(up_);
     if (route.goes_down) make(down_);
-    for (uint32_t i = 0; route.goes_up && i < floats; ++i) on_host(up_)[i] = sent(i);
-    if (route.goes_down) buffers_.fill_seeded(*down_.device, 1);
+    for (uint32_t i = 0; route.goes_up && i < floats; ++i) on_host(up_)[i] = kSent.at(i);
+    if (route.goes_down) buffers_.fill_seeded(*down_.device, kSent.seed);
   }
 
   void poison() override {
@@ -51,8 +51,8 @@ class HostCopy : public Task {
   }
 
   void conclude(double per_second, Member& member) override {
-    if (up_.device) expect_floats(device_, *up_.device, sent);
-    if (down_.device) expect_floats(on_host(down_), 0, sent);
+    if (up_.device) buffers_.expect(*up_.device, kSent);
+    if (down_.device) expect_floats(on_host(down_), 0, kSent);
     member.add(kind_,
                per_second * static_cast<double>(floats_) * (up_.device && down_.device ? 8 : 4));
   }
@@ -79,13 +79,13 @@ class PeerCopy : public Task {
   PeerCopy(Device& from, Device& to, size_t floats, Kind kind)
       : from_(from),
         to_(to),
-        is_direct_(from.connect_to(to)),
+        direct_access_(from.connect_to(to)),
         kind_(std::move(kind)),
         theirs_(to),
         source_(from.allocate(floats * 4)),
         target_(to.allocate(floats * 4)) {
     BufferKernels ours(from);
-    from.time([&] { ours.fill_seeded(*source_, 1); });
+    from.time([&] { ours.fill_seeded(*source_, kSent.seed); });
   }
 
   void poison() override {
@@ -94,20 +94,45 @@ class PeerCopy : public Task {
   void queue() override { from_.start_copy(to_, *target_, *source_); }
 
   void conclude(double per_second, Member& member) override {
-    expect_floats(to_, *target_, sent);
+    theirs_.expect(*target_, kSent);
     member.add(kind_, per_second * static_cast<double>(source_->size));
-    member.add({kind_.name + "_is_direct", "", Better::neither, Across::none}, is_direct_ ? 1 : 0);
+    member.add({kind_.name + "_is_direct", "", Better::neither, Across::none},
+               direct_access_ ? 1 : 0);
   }
 
  private:
   Device& from_;
   Device& to_;
-  bool is_direct_;
+  std::unique_ptr<PeerAccess> direct_access_;
   Kind kind_;
   BufferKernels theirs_;
   Memory source_;
   Memory target_;
 };
+
+void measure_host_copies(const Options& options, Member& member) {
+  for (const bool is_pinned : {true, false}) {
+    for (const Route route :
+         {Route{"to_device", true, false}, {"to_host", false, true}, {"both_ways", true, true}}) {
+      const std::string phase = strf("{}{}", route.name, is_pinned ? "" : "_pageable");
+      const Kind kind{phase + "_bandwidth", "B/s", Better::higher};
+      measure({&member, 1}, phase, kind, options.time, [&](Device& device) {
+        return std::make_unique<HostCopy>(device, floats_for(device, options), route, is_pinned,
+                                          kind);
+      });
+    }
+  }
+}
+
+/// In a thread of its own, so that the binding ends with it.
+NumaBinding measure_host_copies_nearby(const Options& options, Member& member) {
+  const auto work = [&] {
+    NumaBinding binding = bind_thread_near(member.device->facts.pci_address);
+    measure_host_copies(options, member);
+    return binding;
+  };
+  return std::async(std::launch::async, work).get();
+}
 
 void measure_peers(const Options& options, std::span<Member> all, size_t own) {
   const Kind slowest{"peer_bandwidth", "B/s", Better::higher, Across::least};
@@ -117,7 +142,7 @@ void measure_peers(const Options& options, std::span<Member> all, size_t own) {
     if (other == own || !all[other].failure.empty()) continue;
     Device& peer = *all[other].device;
     const Kind kind{
-        "bandwidth_to_" + (peer.facts.uuid.empty() ? std::to_string(other) : peer.facts.uuid),
+        "bandwidth_to_" + (peer.facts.uuid.empty() ? std::to_string(other) : peer.facts.id()),
         "B/s", Better::higher, Across::none};
     // Eight cards have 56 ordered pairs, so each gets a shorter turn.
     measure(all.subspan(own, 1), "peers", kind, options.time / static_cast<double>(all.size() - 1),
@@ -135,21 +160,25 @@ void measure_peers(const Options& options, std::span<Member> all, size_t own) {
 }  // namespace
 
 void run_transfer(const Options& options, Outcome& outcome) {
-  const std::span<Member> all = outcome.members;
-  for (size_t i = 0; i < all.size(); ++i) {
-    for (const bool is_pinned : {true, false}) {
-      for (const Route route :
-           {Route{"to_device", true, false}, {"to_host", false, true}, {"both_ways", true, true}}) {
-        const std::string phase = strf("{}{}", route.name, is_pinned ? "" : "_pageable");
-        const Kind kind{phase + "_bandwidth", "B/s", Better::higher};
-        measure(all.subspan(i, 1), phase, kind, options.time, [&](Device& device) {
-          return std::make_unique<HostCopy>(device, floats_for(device, options), route, is_pinned,
-                                            kind);
-        });
-      }
+  std::vector<std::string> unbound;
+  for (Member& member : outcome.members) {
+    const auto [node, failure] = measure_host_copies_nearby(options, member);
+    if (!node) continue;
+    if (failure.empty()) {
+      member.add({"numa_node", "", Better::neither, Across::none}, *node);
+    } else {
+      unbound.push_back(
+          strf("{} is on NUMA node {}, and {}", member.device->facts.id(), *node, failure));
     }
-    measure_peers(options, all, i);
   }
+  if (!unbound.empty()) {
+    outcome.notices.push_back(
+        {"numa_unbound", strf("{}. Copies to and from the host may be slower than the link allows. "
+                              "Give the job CPUs and memory on the card's node.",
+                              join(unbound, "; "))});
+  }
+  // Last, because it opens the other cards, whose drivers' buffers must be on their own nodes.
+  for (size_t i = 0; i < outcome.members.size(); ++i) measure_peers(options, outcome.members, i);
   outcome.lead_with("bandwidth", {"to_device_bandwidth", "to_host_bandwidth", "both_ways_bandwidth",
                                   "peer_bandwidth"});
 }

@@ -3,6 +3,7 @@
 #include <bit>
 #include <map>
 
+#include "device/cuda_errors.hpp"
 #include "device/cuda_libraries.hpp"
 
 namespace wattmark::gpu {
@@ -17,10 +18,9 @@ const Driver& driver() {
 
 void check(Code code, std::string_view doing) {
   if (code == 0) return;
-  const char* words = nullptr;
-  driver().cuGetErrorString(code, &words);
-  throw Error("{} failed: {} (CUDA error {}){}", doing, words != nullptr ? words : "unknown error",
-              code, code == kOutOfMemory ? ". Is another job using the card?" : "");
+  const char* description = nullptr;
+  driver().cuGetErrorString(code, &description);
+  throw DriverError(explain_error(code, description, doing));
 }
 
 struct CudaBuffer : Buffer {
@@ -43,25 +43,49 @@ const Address& address_of(const Buffer& buffer) {
   return static_cast<const CudaBuffer&>(buffer).address;
 }
 
+struct CudaPeerAccess : PeerAccess {
+  /// `from` must be current.
+  CudaPeerAccess(Handle from, Handle to) : context(from), peer(to) {
+    check(driver().cuCtxEnablePeerAccess(peer, 0), "connecting to a peer");
+  }
+  CudaPeerAccess(const CudaPeerAccess&) = delete;
+  CudaPeerAccess& operator=(const CudaPeerAccess&) = delete;
+  ~CudaPeerAccess() override {
+    driver().cuCtxSetCurrent(context);
+    driver().cuCtxDisablePeerAccess(peer);
+  }
+
+  Handle context;
+  Handle peer;
+};
+
 class CudaDevice : public Device {
  public:
-  CudaDevice(int ordinal, int driver_version) {
-    check(api_.cuDeviceGet(&id_, ordinal), "finding a GPU");
-    describe();
+  /// Reads its facts and finds a compiler for it. If it cannot be used, returns why.
+  std::optional<Obstacle> prepare(int ordinal, int driver_version) {
+    try {
+      check(api_.cuDeviceGet(&id_, ordinal), "finding a GPU");
+      describe();
+    } catch (const DriverError& error) {
+      return error.obstacle;
+    }
     versions_ = versions_for(facts.capability, driver_version);
-    std::string trouble = "the driver is older than CUDA 12";
+    if (versions_.empty())
+      return Obstacle{"the driver is older than CUDA 12", "Upgrade it, as deploy/setup.sh does"};
+    std::string reason;
     for (const int version : versions_) {
       nvrtc_.emplace(strf("libnvrtc.so.{}", version));
-      trouble = nvrtc_->failure;
+      reason = nvrtc_->failure;
       try {
         // An NVRTC that is older than the card refuses its architecture.
-        if (trouble.empty()) compile(*nvrtc_, "", facts.capability);
+        if (reason.empty()) compile(*nvrtc_, "", facts.capability);
       } catch (const Error& error) {
-        trouble = error.what();
+        reason = error.what();
       }
-      if (trouble.empty()) return;
+      if (reason.empty()) return std::nullopt;
     }
-    throw Unsupported("{}", trouble);
+    return Obstacle{reason,
+                    "Install NVRTC and cuBLASLt, as deploy/setup.sh does. A V100 needs version 12"};
   }
 
   /// Any thread may call, so each call begins here.
@@ -75,6 +99,8 @@ class CudaDevice : public Device {
     }
     return streams_.at(which);
   }
+
+  Handle context() const { return context_; }
 
   size_t free_memory() override {
     stream();
@@ -122,6 +148,7 @@ class CudaDevice : public Device {
   Seconds time(const std::function<void()>& queue) override {
     stream();
     const auto [begin, joined, end] = events_;
+    pauses_used_ = 0;
     check(api_.cuEventRecord(begin, stream()), "timing");
     check(api_.cuStreamWaitEvent(stream(1), begin, 0), "timing");
     queue();
@@ -129,21 +156,32 @@ class CudaDevice : public Device {
     check(api_.cuStreamWaitEvent(stream(), joined, 0), "timing");
     check(api_.cuEventRecord(end, stream()), "timing");
     wait();
-    float milliseconds = 0;
-    check(api_.cuEventElapsedTime(&milliseconds, begin, end), "timing");
-    return Seconds(milliseconds * 1e-3);
+    Seconds paused;
+    for (size_t i = 0; i < pauses_used_; ++i) paused += between(pauses_[i][0], pauses_[i][1]);
+    return between(begin, end) - paused;
   }
 
-  bool connect_to(Device& other) override {
+  void untimed(const std::function<void()>& queue) override {
+    if (pauses_used_ == pauses_.size()) {
+      stream();
+      for (Handle& each : pauses_.emplace_back())
+        check(api_.cuEventCreate(&each, 0), "making an event");
+    }
+    const auto [begin, end] = pauses_[pauses_used_++];
+    check(api_.cuEventRecord(begin, stream()), "timing");
+    queue();
+    check(api_.cuEventRecord(end, stream()), "timing");
+  }
+
+  std::unique_ptr<PeerAccess> connect_to(Device& other) override {
     auto* peer = dynamic_cast<CudaDevice*>(&other);
     if (peer == nullptr) return Device::connect_to(other);
     peer->stream();
     stream();
     int is_direct = 0;
     check(api_.cuDeviceCanAccessPeer(&is_direct, id_, peer->id_), "asking about a peer");
-    const Code code = is_direct != 0 ? api_.cuCtxEnablePeerAccess(peer->context_, 0) : 0;
-    if (code != kPeerAlreadyEnabled) check(code, "connecting to a peer");
-    return is_direct != 0;
+    if (is_direct == 0) return nullptr;
+    return std::make_unique<CudaPeerAccess>(context_, peer->context_);
   }
 
   void start_copy(Device& other, const Buffer& theirs, const Buffer& ours) override {
@@ -173,6 +211,12 @@ class CudaDevice : public Device {
  private:
   void wait() { check(api_.cuStreamSynchronize(stream()), "the GPU's work"); }
 
+  Seconds between(Handle begin, Handle end) const {
+    float milliseconds = 0;
+    check(api_.cuEventElapsedTime(&milliseconds, begin, end), "timing");
+    return Seconds(milliseconds * 1e-3);
+  }
+
   void describe() {
     const auto attribute = [&](int which) {
       int value = 0;
@@ -183,18 +227,23 @@ class CudaDevice : public Device {
       check(get(letters.data(), static_cast<int>(letters.size()) - 1, id_), "describing a GPU");
       return std::string(letters.data());
     };
-    // Of a MIG slice, this first version gives the card's UUID, which is what its sensors have.
-    Uuid uuid{};
-    check(api_.cuDeviceGetUuid(&uuid, id_), "describing a GPU");
-    facts = {.name = text(api_.cuDeviceGetName),
-             .uuid = uuid_text(uuid.data()),
-             .pci_address = text(api_.cuDeviceGetPCIBusId),
+    facts = {.pci_address = text(api_.cuDeviceGetPCIBusId),
              .backend = "cuda",
              .is_nvidia = true,
              .capability = attribute(kMajor) * 10 + attribute(kMinor),
              .units = static_cast<unsigned>(std::max(attribute(kUnits), 1)),
+             .threads_per_unit = static_cast<unsigned>(attribute(kThreadsPerUnit)),
              .local_memory = static_cast<size_t>(attribute(kLocalMemory)),
              .cache = static_cast<size_t>(attribute(kCache))};
+    // Of a MIG slice, the first version gives the card's UUID, which is what its sensors have, and
+    // the second the slice's own.
+    Uuid card{};
+    Uuid own{};
+    check(api_.cuDeviceGetUuid(&card, id_), "describing a GPU");
+    check(api_.cuDeviceGetUuid_v2(&own, id_), "describing a GPU");
+    facts.uuid = uuid_text("GPU", card.data());
+    if (own != card) facts.slice = uuid_text("MIG", own.data());
+    facts.name = text(api_.cuDeviceGetName);
     check(api_.cuDeviceTotalMem_v2(&facts.memory, id_), "describing a GPU");
     facts.largest_buffer = facts.memory;
     // Two transfers in each cycle.
@@ -207,9 +256,12 @@ class CudaDevice : public Device {
   std::vector<int> versions_;
   std::optional<Nvrtc> nvrtc_;
   std::optional<CublasLt> cublas_;
+  std::map<std::string, std::string> compiled_;  ///< Machine code, by its source.
   Handle context_ = nullptr;
   std::array<Handle, 2> streams_{};
   std::array<Handle, 3> events_{};
+  std::vector<std::array<Handle, 2>> pauses_;  ///< The events around untimed work, for reuse.
+  size_t pauses_used_ = 0;
 };
 
 class CudaProgram : public Program {
@@ -220,7 +272,10 @@ class CudaProgram : public Program {
   }
   CudaProgram(const CudaProgram&) = delete;
   CudaProgram& operator=(const CudaProgram&) = delete;
-  ~CudaProgram() override { driver().cuModuleUnload(module_); }
+  ~CudaProgram() override {
+    driver().cuCtxSetCurrent(device_.context());
+    driver().cuModuleUnload(module_);
+  }
 
   void launch(const char* name, Extent groups, Extent items,
               const std::vector<Argument>& arguments) override {
@@ -248,32 +303,41 @@ class CudaProgram : public Program {
 };
 
 std::unique_ptr<Program> CudaDevice::build(const std::string& source) {
-  return std::make_unique<CudaProgram>(*this, compile(nvrtc_.value(), source, facts.capability));
+  std::string& code = compiled_[source];
+  if (code.empty()) code = compile(nvrtc_.value(), source, facts.capability);
+  return std::make_unique<CudaProgram>(*this, code);
 }
 
 }  // namespace
 
-Devices cuda_devices(std::string& trouble) {
-  trouble = driver().failure;
-  Devices devices;
+Backend open_cuda() {
+  Backend backend;
+  if (!driver().failure.empty()) {
+    backend.obstacle = {driver().failure,
+                        "An NVIDIA card needs the whole driver, of CUDA 12 or later, and any other "
+                        "card its maker's OpenCL driver"};
+    return backend;
+  }
   int count = 0;
   int version = 0;
   try {
-    if (!trouble.empty()) return devices;
     check(driver().cuInit(0), "starting the driver");
     check(driver().cuDriverGetVersion(&version), "starting the driver");
     check(driver().cuDeviceGetCount(&count), "counting the GPUs");
-  } catch (const Error& error) {
-    trouble = error.what();
+    if (count == 0) check(kNoDevice, "counting the GPUs");
+  } catch (const DriverError& error) {
+    backend.obstacle = error.obstacle;
+    return backend;
   }
   for (int i = 0; i < count; ++i) {
-    try {
-      devices.push_back(std::make_unique<CudaDevice>(i, version));
-    } catch (const Unsupported& error) {
-      trouble = error.what();
+    auto device = std::make_unique<CudaDevice>();
+    if (std::optional<Obstacle> obstacle = device->prepare(i, version)) {
+      backend.unusable.push_back({device->facts, std::move(*obstacle)});
+    } else {
+      backend.devices.push_back(std::move(device));
     }
   }
-  return devices;
+  return backend;
 }
 
 }  // namespace wattmark::gpu

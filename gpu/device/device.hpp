@@ -25,7 +25,8 @@ class Unsupported : public Error {
 
 struct DeviceFacts {
   std::string name;
-  std::string uuid;  ///< As NVML spells it.
+  std::string uuid;   ///< Of the whole card, as NVML spells it.
+  std::string slice;  ///< "MIG-" and its own UUID, if this is a MIG slice.
   std::string pci_address;
   std::string backend;
   bool is_cpu = false;
@@ -33,13 +34,24 @@ struct DeviceFacts {
   bool has_fp64 = true;
   int capability = 0;  ///< 90 for 9.0. CUDA only.
   unsigned units = 1;
-  unsigned float_width = 1;  ///< Of a CPU's vectors.
+  unsigned threads_per_unit = 2048;  ///< That it holds at once. OpenCL does not say.
+  unsigned float_width = 1;          ///< Of a CPU's vectors.
   size_t memory = 0;
   size_t largest_buffer = 0;
   size_t local_memory = 0;
   size_t cache = 0;
   std::optional<double> memory_bandwidth;  ///< In theory, in B/s.
+
+  /// What tells it from the machine's other devices. Empty if its driver gives nothing that does.
+  const std::string& id() const {
+    if (!slice.empty()) return slice;
+    return uuid.empty() ? pci_address : uuid;
+  }
 };
+
+inline std::string id_or_position(const DeviceFacts& facts, size_t position) {
+  return facts.id().empty() ? std::to_string(position) : facts.id();
+}
 
 struct Buffer {
   virtual ~Buffer() = default;
@@ -73,6 +85,12 @@ class VendorGemm {
   virtual void launch(size_t candidate, const Buffer& c, const Buffer& a, const Buffer& b) = 0;
 };
 
+/// While it lasts, one GPU copies straight to another. Without NVSwitch, a card can have only eight
+/// peers at a time.
+struct PeerAccess {
+  virtual ~PeerAccess() = default;
+};
+
 class Device {
  public:
   virtual ~Device() = default;
@@ -92,9 +110,13 @@ class Device {
 
   /// Waits for what `queue` queues, and gives its time by the device's own events.
   virtual Seconds time(const std::function<void()>& queue) = 0;
+  /// For use inside `time`, which leaves out the time of the kernels that `queue` queues.
+  virtual void untimed(const std::function<void()>& queue) = 0;
 
-  /// Returns whether copies to the other go directly, rather than through the host.
-  virtual bool connect_to(Device& /*other*/) { throw Unsupported("copies between GPUs need CUDA"); }
+  /// Null if copies to the other must go through the host.
+  virtual std::unique_ptr<PeerAccess> connect_to(Device& /*other*/) {
+    throw Unsupported("copies between GPUs need CUDA");
+  }
   virtual void start_copy(Device& /*other*/, const Buffer& /*theirs*/, const Buffer& /*ours*/) {}
 
   virtual std::unique_ptr<VendorGemm> vendor_gemm(Precision /*precision*/, unsigned /*order*/) {
@@ -108,19 +130,7 @@ class Device {
 
 using Devices = std::vector<std::unique_ptr<Device>>;
 
-/// Neither takes any of a device's memory until it is used. `trouble` gets why there are none, or
-/// fewer.
-Devices cuda_devices(std::string& trouble);
-Devices opencl_devices(std::string& trouble);
-
-/// GPUs through CUDA where it can compile, and otherwise through OpenCL; or one OpenCL CPU. `only`
-/// lists PCI addresses. Throws `Unsupported` if there is none.
-Devices find_devices(bool wants_cpu, const std::string& backend,
-                     const std::vector<std::string>& only);
-
 /// One of the files in kernels/, after the definitions and the prelude.
 std::string kernel_source(std::string_view file, const Named<std::string>& definitions);
-
-std::string uuid_text(const unsigned char* bytes);
 
 }  // namespace wattmark::gpu

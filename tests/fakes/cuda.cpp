@@ -1,17 +1,37 @@
 // Stands in for CUDA's driver and NVRTC, built against their real headers. "Compiling" passes the
 // source on, and PoCL runs it, so the kernels really compute. A device's address is the host's.
 //
-// FAKE_CUDA has words of the form key=value: gpus, capability, driver, memory (MiB), and
-//   fault   flip, nan or skip (of the matrix product); idle (every launch does nothing); launch;
-//           lost; crash; oom
+// FAKE_CUDA has words of the form key=value: gpus, capability, driver, memory (MiB),
+// multiprocessors, and
+//   fault   flip, nan or skip   of the matrix product
+//           spoil               one bit of what the setting `kernel` writes; "upload" is one
+//           seeds               every kernel has the same wrong random numbers
+//           idle                every launch does nothing
+//           launch, lost, oom   those errors
+//           crash               the process dies
+//           silent              the card is listed, but gives no name
+//           volta               the card has capability 7.0
 //   after   how many products, or for oom allocations, go well first
 //   on      the GPU that has the fault
+//   word    which 32-bit word a flip, nan or spoil changes
+//   with    "nan", for a spoil that writes NaN
+//   clock   "steps", for events by which a product takes 1 ms and any other kernel 5 ms
+//   init    the error of cuInit
+//   open    the error of opening a context
+//   log     a file that gets a line for each call that tests count
 //   keep    a folder for the sources that were compiled
+//
+// If CUDA_VISIBLE_DEVICES names MIG slices, those are the devices. A slice's card is the last digit
+// of its UUID's first group.
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <cuda.h>
+#include <linux/mempolicy.h>
 #include <nvrtc.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <array>
 #include <bit>
@@ -22,17 +42,20 @@
 #include <fstream>
 #include <map>
 #include <mutex>
+#include <set>
 #include <sstream>
 #include <vector>
 
 #include "fakes/cuda_faults.hpp"
 
 struct CUctx_st {
-  int device = 0;
+  int card = 0;
   int products = 0;
   int allocations = 0;
   size_t used = 0;
   bool is_lost = false;
+  std::chrono::steady_clock::time_point stepped_time;
+  std::set<CUcontext> peers;  ///< Those that it has access to.
 };
 struct CUstream_st {
   CUcontext context;
@@ -64,7 +87,8 @@ struct State {
   cl_context context;
   cl_command_queue queue;
   std::map<CUdeviceptr, Block> blocks;
-  std::array<CUctx_st, 8> contexts;
+  std::map<std::string, cl_program> programs;  ///< By source, as building is slow.
+  std::array<CUctx_st, 16> contexts;
   std::recursive_mutex mutex;
 };
 
@@ -75,6 +99,36 @@ State& state() {
 
 thread_local CUcontext current = nullptr;
 
+/// A CUdevice is a position among these.
+struct Listed {
+  int card;
+  std::string slice;
+};
+
+bool card_has_fault(const char* kind, int card) {
+  return fake::setting("fault") == kind && card == fake::number("on", 0);
+}
+
+const std::vector<Listed>& listed() {
+  static const std::vector<Listed> all = [] {
+    std::vector<Listed> devices;
+    const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+    std::istringstream entries(visible != nullptr ? visible : "");
+    for (std::string entry; std::getline(entries, entry, ',');) {
+      if (entry.starts_with("MIG-")) devices.push_back({entry.at(11) - '0', entry});
+    }
+    if (!devices.empty()) return devices;
+    // CUDA's order is not NVML's.
+    for (int card = fake::number("gpus", 1) - 1; card >= 0; --card) devices.push_back({card, ""});
+    return devices;
+  }();
+  return all;
+}
+
+int capability_of(CUdevice device) {
+  return card_has_fault("volta", listed().at(device).card) ? 70 : fake::number("capability", 90);
+}
+
 size_t memory_size() {
   return static_cast<size_t>(fake::number("memory", 16)) << 20;
 }
@@ -84,8 +138,17 @@ void* on_host(CUdeviceptr address) {
 }
 
 bool has_fault(const char* kind, int count) {
-  return fake::setting("fault") == kind && current->device == fake::number("on", 0) &&
-         count >= fake::number("after", 0);
+  return card_has_fault(kind, current->card) && count >= fake::number("after", 0);
+}
+
+uint32_t& faulty_word(void* buffer) {
+  return static_cast<uint32_t*>(buffer)[fake::number("word", 37)];
+}
+
+void spoil_if_asked(const std::string& kernel, CUdeviceptr output) {
+  if (!has_fault("spoil", 0) || fake::setting("kernel") != kernel) return;
+  uint32_t& word = faulty_word(on_host(output));
+  word = fake::setting("with") == "nan" ? 0x7FC07FC0 : word ^ 1;
 }
 
 /// The real driver fails a call whose stream belongs to another context, too.
@@ -108,9 +171,39 @@ CUresult copy(void* to, const void* from, size_t size, CUdeviceptr address, CUst
   return status_of(stream);
 }
 
+/// The Programming Guide's limit without NVSwitch. A connection counts at both its ends.
+bool has_most_peers(CUcontext context) {
+  std::set<CUcontext> connected = context->peers;
+  for (CUctx_st& other : state().contexts) {
+    if (other.peers.contains(context)) connected.insert(&other);
+  }
+  return connected.size() >= 8;
+}
+
+/// The CPUs that this thread may use, and the memory that it prefers.
+std::string placement() {
+  cpu_set_t cpus;
+  sched_getaffinity(0, sizeof cpus, &cpus);
+  std::string text = "cpus";
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(cpu, &cpus)) text += ' ' + std::to_string(cpu);
+  }
+  int policy = MPOL_DEFAULT;
+  std::array<unsigned long, 16> nodes{};
+  if (syscall(SYS_get_mempolicy, &policy, nodes.data(), 1024UL, nullptr, 0UL) != 0)
+    return text + " node unknown";
+  return text + " node " +
+         (policy == MPOL_PREFERRED ? std::to_string(std::countr_zero(nodes[0])) : "any");
+}
+
 }  // namespace
 
 namespace fake {
+
+void log(const std::string& line) {
+  static const std::string file = setting("log");
+  if (!file.empty()) std::ofstream(file, std::ios::app) << line + '\n';
+}
 
 std::string setting(const std::string& key) {
   const char* all = std::getenv("FAKE_CUDA");
@@ -132,10 +225,11 @@ bool make_product(CUstream stream, void* result, const std::function<void()>& mu
   if (has_fault("crash", before)) raise(SIGKILL);
   if (has_fault("lost", before)) current->is_lost = true;
   if (!has_fault("skip", before) && !has_fault("idle", before)) multiply();
-  auto* words = static_cast<uint32_t*>(result);
-  if (has_fault("flip", before) && before == number("after", 0)) words[37] ^= 1;
+  log("product");
+  current->stepped_time += std::chrono::milliseconds(1);
+  if (has_fault("flip", before) && before == number("after", 0)) faulty_word(result) ^= 1;
   if (has_fault("nan", before) && (before == number("after", 0) || setting("after").empty()))
-    words[37] = 0x7FC07FC0;
+    faulty_word(result) = 0x7FC07FC0;
   return true;
 }
 
@@ -144,7 +238,7 @@ bool make_product(CUstream stream, void* result, const std::function<void()>& mu
 extern "C" {
 
 CUresult cuInit(unsigned) {
-  return CUDA_SUCCESS;
+  return static_cast<CUresult>(fake::number("init", 0));
 }
 CUresult cuDriverGetVersion(int* version) {
   return *version = fake::number("driver", 13000), CUDA_SUCCESS;
@@ -156,17 +250,17 @@ CUresult cuGetErrorString(CUresult code, const char** words) {
   return CUDA_SUCCESS;
 }
 CUresult cuDeviceGetCount(int* count) {
-  return *count = fake::number("gpus", 1), CUDA_SUCCESS;
+  return *count = static_cast<int>(listed().size()), CUDA_SUCCESS;
 }
-// CUDA's order is not NVML's.
 CUresult cuDeviceGet(CUdevice* device, int ordinal) {
-  return *device = fake::number("gpus", 1) - 1 - ordinal, CUDA_SUCCESS;
+  return *device = ordinal, CUDA_SUCCESS;
 }
-CUresult cuDeviceGetName(char* name, int size, CUdevice) {
+CUresult cuDeviceGetName(char* name, int size, CUdevice device) {
+  if (card_has_fault("silent", listed().at(device).card)) return CUDA_ERROR_UNKNOWN;
   return std::snprintf(name, size, "Stand-in GPU"), CUDA_SUCCESS;
 }
 CUresult cuDeviceGetPCIBusId(char* id, int size, CUdevice device) {
-  return std::snprintf(id, size, "0000:%02X:00.0", device + 1), CUDA_SUCCESS;
+  return std::snprintf(id, size, "0000:%02X:00.0", listed().at(device).card + 1), CUDA_SUCCESS;
 }
 CUresult cuDeviceTotalMem_v2(size_t* bytes, CUdevice) {
   return *bytes = memory_size(), CUDA_SUCCESS;
@@ -175,12 +269,20 @@ CUresult cuDeviceCanAccessPeer(int* can, CUdevice, CUdevice) {
   return *can = 1, CUDA_SUCCESS;
 }
 CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned) {
-  return peer != current ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+  if (peer == current) return CUDA_ERROR_INVALID_CONTEXT;
+  if (current->peers.contains(peer)) return CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
+  if (!peer->peers.contains(current) && (has_most_peers(current) || has_most_peers(peer)))
+    return CUDA_ERROR_TOO_MANY_PEERS;
+  return current->peers.insert(peer), CUDA_SUCCESS;
+}
+CUresult cuCtxDisablePeerAccess(CUcontext peer) {
+  return current->peers.erase(peer) == 1 ? CUDA_SUCCESS : CUDA_ERROR_PEER_ACCESS_NOT_ENABLED;
 }
 CUresult cuCtxSetCurrent(CUcontext context) {
   return current = context, CUDA_SUCCESS;
 }
 CUresult cuMemAllocHost_v2(void** memory, size_t size) {
+  fake::log("pin card " + std::to_string(current->card) + ' ' + placement());
   return *memory = std::malloc(size), CUDA_SUCCESS;
 }
 CUresult cuMemFreeHost(void* memory) {
@@ -190,6 +292,7 @@ CUresult cuStreamCreate(CUstream* stream, unsigned) {
   return *stream = new CUstream_st{current}, CUDA_SUCCESS;
 }
 CUresult cuStreamSynchronize(CUstream stream) {
+  fake::log("wait");
   return status_of(stream);
 }
 CUresult cuStreamWaitEvent(CUstream stream, CUevent, unsigned) {
@@ -199,7 +302,9 @@ CUresult cuEventCreate(CUevent* event, unsigned) {
   return *event = new CUevent_st, CUDA_SUCCESS;
 }
 CUresult cuEventRecord(CUevent event, CUstream stream) {
-  return event->time = std::chrono::steady_clock::now(), status_of(stream);
+  const bool is_stepped = fake::setting("clock") == "steps";
+  event->time = is_stepped ? current->stepped_time : std::chrono::steady_clock::now();
+  return status_of(stream);
 }
 CUresult cuEventElapsedTime(float* time, CUevent begin, CUevent end) {
   return *time = std::chrono::duration<float, std::milli>(end->time - begin->time).count(),
@@ -207,7 +312,7 @@ CUresult cuEventElapsedTime(float* time, CUevent begin, CUevent end) {
 }
 
 CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
-  const auto own = static_cast<unsigned char>(device);
+  const auto own = static_cast<unsigned char>(listed().at(device).card);
   const std::array<unsigned char, 16> bytes{
       0x89, 0x32, 0xf9, static_cast<unsigned char>(0x30 + own), 0, 0, 0x40, 0, 0x80, 0, 0, 0, 0,
       0,    0,    own};
@@ -215,11 +320,22 @@ CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice) {
+CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
+  std::string digits = listed().at(device).slice;
+  if (digits.empty()) return cuDeviceGetUuid(uuid, device);
+  std::erase(digits, '-');
+  for (size_t i = 0; i < sizeof uuid->bytes; ++i)
+    uuid->bytes[i] = static_cast<char>(std::stoi(digits.substr(3 + 2 * i, 2), nullptr, 16));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
   const std::map<CUdevice_attribute, int> all{
-      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, fake::number("capability", 90) / 10},
-      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, fake::number("capability", 90) % 10},
-      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 1},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, capability_of(device) / 10},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, capability_of(device) % 10},
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, fake::number("multiprocessors", 1)},
+      {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR,
+       capability_of(device) == 86 ? 1536 : 2048},
       {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 48 << 10},
       {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 64 << 10},
       {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 2619000},
@@ -230,8 +346,8 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   *context = &state().contexts.at(device);
-  (*context)->device = device;
-  return CUDA_SUCCESS;
+  (*context)->card = listed().at(device).card;
+  return static_cast<CUresult>(fake::number("open", 0));
 }
 
 CUresult cuMemGetInfo_v2(size_t* free, size_t* total) {
@@ -265,30 +381,36 @@ CUresult cuMemFree_v2(CUdeviceptr address) {
 }
 
 CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void* from, size_t size, CUstream stream) {
-  return copy(on_host(to), from, size, to, stream);
+  const CUresult result = copy(on_host(to), from, size, to, stream);
+  if (size / 4 > static_cast<size_t>(fake::number("word", 37))) spoil_if_asked("upload", to);
+  return result;
 }
 CUresult cuMemcpyDtoHAsync_v2(void* to, CUdeviceptr from, size_t size, CUstream stream) {
+  fake::log("download " + std::to_string(size));
   return copy(to, on_host(from), size, from, stream);
 }
 CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext theirs, CUdeviceptr from, CUcontext ours,
                            size_t size, CUstream stream) {
   if (!is_allocated(to, size, theirs) || ours != current) return CUDA_ERROR_INVALID_VALUE;
+  fake::log(ours->peers.contains(theirs) ? "direct copy" : "copy through the host");
   return copy(on_host(to), on_host(from), size, from, stream);
 }
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   const std::lock_guard lock(state().mutex);
   const char* source = static_cast<const char*>(image);
-  cl_program program = clCreateProgramWithSource(state().context, 1, &source, nullptr, nullptr);
-  *module = reinterpret_cast<CUmodule>(program);
-  return clBuildProgram(program, 0, nullptr, "-w -cl-kernel-arg-info", nullptr, nullptr) ==
-                 CL_SUCCESS
-             ? CUDA_SUCCESS
-             : CUDA_ERROR_INVALID_IMAGE;
+  cl_program& program = state().programs[source];
+  if (program == nullptr) {
+    program = clCreateProgramWithSource(state().context, 1, &source, nullptr, nullptr);
+    if (clBuildProgram(program, 0, nullptr, "-w -cl-kernel-arg-info", nullptr, nullptr) !=
+        CL_SUCCESS)
+      return CUDA_ERROR_INVALID_IMAGE;
+  }
+  return *module = reinterpret_cast<CUmodule>(program), CUDA_SUCCESS;
 }
 
-CUresult cuModuleUnload(CUmodule module) {
-  return clReleaseProgram(reinterpret_cast<cl_program>(module)), CUDA_SUCCESS;
+CUresult cuModuleUnload(CUmodule) {
+  return CUDA_SUCCESS;
 }
 
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
@@ -331,6 +453,8 @@ CUresult cuLaunchKernel(CUfunction function, unsigned groups_x, unsigned groups_
     fake::make_product(stream, on_host(*static_cast<CUdeviceptr*>(arguments[0])), run);
   } else if (!has_fault("idle", current->products)) {
     run();
+    current->stepped_time += std::chrono::milliseconds(5);
+    spoil_if_asked(name.data(), *static_cast<CUdeviceptr*>(arguments[0]));
   }
   return CUDA_SUCCESS;
 }
@@ -338,14 +462,19 @@ CUresult cuLaunchKernel(CUfunction function, unsigned groups_x, unsigned groups_
 nvrtcResult nvrtcCreateProgram(nvrtcProgram* program, const char* source, const char*, int,
                                const char* const*, const char* const*) {
   *program = new _nvrtcProgram{source};
+  const size_t constant = (*program)->source.find("0x9e37");
+  if (fake::setting("fault") == "seeds" && constant != std::string::npos)
+    (*program)->source[constant + 2] = '8';
   if (const std::string folder = fake::setting("keep"); !folder.empty() && *source != '\0')
     std::ofstream(folder + '/' + std::to_string(std::hash<std::string>()(source))) << source;
   return NVRTC_SUCCESS;
 }
 nvrtcResult nvrtcCompileProgram(nvrtcProgram, int count, const char* const* options) {
-  const bool suits = count == 1 && options[0] == "--gpu-architecture=sm_" +
-                                                     std::to_string(fake::number("capability", 90));
-  return suits ? NVRTC_SUCCESS : NVRTC_ERROR_INVALID_OPTION;
+  for (CUdevice device = 0; count == 1 && device < std::ssize(listed()); ++device) {
+    if (options[0] == "--gpu-architecture=sm_" + std::to_string(capability_of(device)))
+      return NVRTC_SUCCESS;
+  }
+  return NVRTC_ERROR_INVALID_OPTION;
 }
 nvrtcResult nvrtcGetProgramLogSize(nvrtcProgram, size_t* size) {
   return *size = 1, NVRTC_SUCCESS;

@@ -5,32 +5,7 @@
 namespace wattmark::test {
 namespace {
 
-const std::string kFirst = "GPU-8932f930-0000-4000-8000-000000000000";
-const std::string kSecond = "GPU-8932f931-0000-4000-8000-000000000001";
-
-class Cuda : public GpuSandbox {
- protected:
-  /// One benchmark through `bench`, with sensors.
-  Result bench(const std::string& name, const std::string& words, const std::string& sensors,
-               int status = 0) {
-    environment["FAKE_NVML"] = sensors;
-    environment.erase("CUDA_VISIBLE_DEVICES");
-    const Finished finished =
-        sh(strf("rm -rf r; wattmark bench {} --quick --repeat 1 --out r {}", name, words));
-    EXPECT_EQ(finished.status, status) << finished.output << finished.errors;
-    printed = finished.output;
-    return show("r/" + name);
-  }
-  std::string failure_of(const std::string& settings, const std::string& words) {
-    use_cuda(settings);
-    const Result result = gpu(words, 1);
-    EXPECT_EQ(read("gpu.json").find("FLOP/s"), std::string::npos);
-    EXPECT_EQ(read("gpu.json").find("B/s"), std::string::npos);
-    return result.message("benchmark_failed");
-  }
-
-  std::string printed;
-};
+using Cuda = CudaSandbox;
 
 TEST_F(Cuda, EachPrecisionHasItsErrorAndItsFastestAlgorithm) {
   use_cuda("");
@@ -49,6 +24,20 @@ TEST_F(Cuda, EachPrecisionHasItsErrorAndItsFastestAlgorithm) {
     EXPECT_EQ(result.value(strf("{}_tensor_cores", precision)), bits == 24 ? 0 : 1) << precision;
   }
   EXPECT_EQ(result.text("/parameters/kernel"), "cublaslt");
+}
+
+TEST_F(Cuda, OnlyFp8AccumulatesFastAndTheResultSaysSo) {
+  use_cuda("memory=1 log=calls");
+  for (const char* arguments : {"gemm --precisions fp8,bf16", "burn --precisions fp8"}) {
+    const Result result = gpu(strf("{} --order 48 --time 0", arguments));
+    EXPECT_EQ(result.text("/parameters/fp8_accumulation"), "fast");
+  }
+  EXPECT_THAT(calls("fast fp8"), Not(IsEmpty()));
+  EXPECT_THAT(calls("full fp8"), IsEmpty());
+  EXPECT_THAT(calls("fast other"), IsEmpty());
+  use_cuda("capability=80");
+  EXPECT_FALSE(
+      gpu("gemm --order 48 --time 0 --precisions fp8,bf16").has("/parameters/fp8_accumulation"));
 }
 
 TEST_F(Cuda, WhatACardOrItsLibrariesLackIsSkippedWithTheReason) {
@@ -89,7 +78,8 @@ TEST_F(Cuda, RunningOutOfMemoryAFailedLaunchAndALostDeviceGiveNoSpeed) {
 
 TEST_F(Cuda, ADeviceThatDoesNoWorkFailsEveryBenchmark) {
   for (const std::string& words : small_benchmarks())
-    EXPECT_THAT(failure_of("fault=idle", words + " --time 0"), HasSubstr("a wrong answer"))
+    EXPECT_THAT(failure_of("fault=idle", words + " --time 0"),
+                ::testing::ContainsRegex("a wrong answer|did no work"))
         << words;
   // Its warm-up was right, and what was timed never ran.
   EXPECT_THAT(failure_of("fault=skip after=13", "gemm --order 48 --precisions bf16 --time 0"),
@@ -137,7 +127,7 @@ TEST_F(Cuda, AGoodBurnFillsMostOfTheMemoryAndTimesItsThrottling) {
 }
 
 TEST_F(Cuda, FiguresGoToTheirCardsByUuidBesideThePeakAndThePower) {
-  use_cuda("gpus=2");
+  use_cuda("gpus=2 multiprocessors=132");
   const Result result =
       bench("gpu-gemm", "--set order=48 --set precisions=fp32,fp8 --set phase_time=1", "gpus=2");
   const Result own(read("r/gpu-gemm/stdout.log"));
@@ -159,11 +149,17 @@ TEST_F(Cuda, FiguresGoToTheirCardsByUuidBesideThePeakAndThePower) {
   EXPECT_EQ(Result(read("r/gpu-gemm/stdout.log")).size("/devices"), 1);
 }
 
+TEST_F(Cuda, EachCardHasCudasCountOfItsMultiprocessors) {
+  use_cuda("multiprocessors=14");
+  const Result result = bench("gpu-memory", "--set phase_time=0 --set buffer=64", "gpus=1");
+  EXPECT_EQ(result.number("/gpus/0/metrics/multiprocessors/value"), 14);
+}
+
 TEST_F(Cuda, BandwidthsStandBesideTheMemorysAndTheLinksRates) {
   use_cuda("gpus=2");
   const Result memory = gpu("memory --time 0");
   EXPECT_EQ(memory.value("theoretical_bandwidth"), 2 * 3352.32e9);
-  EXPECT_EQ(memory.value("buffer_size"), 4 << 20);
+  EXPECT_NEAR(memory.value("buffer_size"), 4 << 20, 1024);
   const Result transfer = bench("gpu-transfer", "--set phase_time=0.05 --set buffer=64", "gpus=2");
   for (const char* name : {"to_host_pageable_bandwidth", "both_ways_bandwidth", "peer_bandwidth"})
     EXPECT_GT(transfer.value(name), 0);

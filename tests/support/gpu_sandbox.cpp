@@ -1,6 +1,7 @@
 #include "support/gpu_sandbox.hpp"
 
 #include "os/environment.hpp"
+#include "text/words.hpp"
 
 namespace wattmark::test {
 
@@ -41,8 +42,43 @@ std::vector<std::string> GpuSandbox::small_benchmarks() {
           "peak --items 11 --rounds 2",
           "memory --buffer 4444",
           "transfer --buffer 1004",
-          "rfi --images 9,21,3",
+          "rfi --images 9,21,5",
           "burn --order 19 --buffer 4k --kernel portable"};
+}
+
+Result CudaSandbox::bench(const std::string& name, const std::string& arguments,
+                          const std::string& sensors, int status) {
+  environment["FAKE_NVML"] = sensors;
+  environment.erase("CUDA_VISIBLE_DEVICES");
+  const Finished finished =
+      sh(strf("rm -rf r; wattmark bench {} --quick --repeat 1 --out r {}", name, arguments));
+  EXPECT_EQ(finished.status, status) << finished.output << finished.errors;
+  printed = finished.output;
+  return show("r/" + name);
+}
+
+std::string CudaSandbox::failure_of(const std::string& settings, const std::string& arguments) {
+  use_cuda(settings);
+  const Result result = gpu(arguments, 1);
+  EXPECT_EQ(read("gpu.json").find("FLOP/s"), std::string::npos);
+  EXPECT_EQ(read("gpu.json").find("B/s"), std::string::npos);
+  return result.message("benchmark_failed");
+}
+
+std::vector<std::string> CudaSandbox::calls(std::string_view start) const {
+  const std::string log = read("calls");
+  std::vector<std::string> lines;
+  for (const std::string_view line : split(log, '\n')) {
+    if (!line.empty() && line.starts_with(start)) lines.emplace_back(line);
+  }
+  return lines;
+}
+
+double CudaSandbox::bytes_downloaded() const {
+  double bytes = 0;
+  for (const std::string& line : calls("download "))
+    bytes += std::stod(line.substr(line.find(' ')));
+  return bytes;
 }
 
 }  // namespace wattmark::test

@@ -115,7 +115,7 @@ target_include_directories(bare_loop SYSTEM PRIVATE "${WATTMARK_NVML_INCLUDE}")
 target_link_libraries(bare_loop PRIVATE nvml_new)
 
 add_executable(monitor_cost benchmarks/monitor_cost.cpp)
-target_link_libraries(monitor_cost PRIVATE wattmark_os wattmark_analysis test_paths)
+target_link_libraries(monitor_cost PRIVATE wattmark_os wattmark_text wattmark_analysis test_paths)
 target_compile_definitions(monitor_cost PRIVATE BARE_LOOP="$<TARGET_FILE:bare_loop>")
 add_dependencies(monitor_cost wattmark workload bare_loop)
 

@@ -47,6 +47,7 @@ DEVICE_QUERIES: dict[str, tuple[int | bytes, ...]] = {
     "nvmlDeviceGetMPSComputeRunningProcesses_v2": (LENGTH_OF_LIST, OUT),
     "nvmlDeviceGetUUID": (OUT, 96),
     "nvmlDeviceGetName": (OUT, 96),
+    "nvmlDeviceGetSerial": (OUT, 30),
     "nvmlDeviceGetPciInfo_v3": (OUT,),
     "nvmlDeviceGetCudaComputeCapability": (OUT, OUT),
     "nvmlDeviceGetNumGpuCores": (OUT,),

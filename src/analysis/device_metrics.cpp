@@ -42,7 +42,7 @@ class Card {
     const std::optional<PeakRate> peak =
         peak_rate(gpu_.facts, multiprocessors(), precision, tensor != nullptr && tensor->value > 0);
     if (!peak || !peak->operations_per_cycle) {
-      const char* reason = gpu_.facts.shared && !multiprocessors()
+      const char* reason = gpu_.facts.is_sliced() && !multiprocessors()
                                ? "the size of the job's part of this card is not known"
                                : "this card's peak is not known";
       results_.absent.emplace_back(precision + "_share_of_observed_peak", reason);

@@ -91,9 +91,11 @@ class GpuRemarks {
 
   void on_sharing() {
     if (const Subjects sliced = where([](const GpuEvidence& gpu) { return gpu.facts.shared; })) {
-      warn("gpu_shared", strf("The job has only a MIG slice of {}, but energy is the whole card's, "
-                              "other slices included. Use a whole GPU for the job's own energy.",
-                              sliced.names()));
+      warn(
+          "gpu_shared",
+          strf("The job has only a MIG slice or a partition of {}, but energy is the whole card's, "
+               "other slices included. Use a whole GPU for the job's own energy.",
+               sliced.names()));
     }
     if (const Subjects paired = where([](auto& gpu) { return gpu.sensor_covers_others; })) {
       warn("gpu_shared",

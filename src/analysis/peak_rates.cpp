@@ -78,7 +78,7 @@ std::vector<PeakRate> peak_rates(const GpuFacts& gpu, std::optional<int> multipr
   const int whole_card = card != nullptr ? card->cores : gpu.cores.value_or(0);
   for (const Generation& generation : kGenerations) {
     if (generation.compute_capability != capability) continue;
-    double cores = gpu.shared ? 0 : whole_card;
+    double cores = gpu.is_sliced() ? 0 : whole_card;
     if (multiprocessors) cores = static_cast<double>(*multiprocessors) * generation.fp32;
     if (cores <= 0) continue;
     // GeForce cards halve the tensor rate when sums are FP32, and the GTX ones have no such cores.

@@ -122,6 +122,8 @@ void on_gpu_use(const Evidence& evidence, Summary& summary) {
   if (!evidence.described || !evidence.described->claims_gpu ||
       (active != nullptr && active->value > 0))
     return;
+  // A card under MIG gives no utilisation, which does not show that it was unused.
+  if (active == nullptr && !summary.gpus.empty()) return;
   summary.warnings.push_back(
       {"gpu_unused",
        "The tool names a GPU back end, but no measured GPU was seen at work, so this may "

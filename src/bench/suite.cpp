@@ -1,10 +1,13 @@
 #include "bench/suite.hpp"
 
+#include "analysis/gpu_health.hpp"
 #include "measure/results.hpp"
 #include "model/error.hpp"
 #include "os/signals.hpp"
 #include "sensors/gpu_selection.hpp"
+#include "sensors/intel_gpu.hpp"
 #include "store/journal_writer.hpp"
+#include "text/words.hpp"
 
 namespace wattmark {
 namespace {
@@ -45,17 +48,21 @@ Summary record_without_running(const Plan& plan, const Surroundings& surrounding
   return conclude_run(run, header);
 }
 
-/// A survey that found no GPU has shown that there is none only if it ran to its end.
-std::string gpu_trouble_in(const Summary& survey) {
-  if (!survey.gpus.empty()) return "";
+/// A survey that found no GPU has shown that there is none only if it had no trouble.
+void find_gpu_trouble(const Summary& survey, Machine& machine) {
+  if (!survey.gpus.empty()) return;
+  const std::string intel = unmeasured_intel_gpus(machine.sysfs);
   for (const Remark& warning : survey.warnings) {
-    const bool is_of_sampler = warning.code == "sensor_hung" || warning.code == "sensor_gap";
-    if (warning.code == "gpu_unmeasured" || warning.code == "gpu_lost" ||
-        (is_of_sampler && warning.message.starts_with("The GPU"))) {
-      return "the search for GPUs failed. " + warning.message;
-    }
+    const bool is_unfinished = (warning.code == "sensor_hung" || warning.code == "sensor_gap") &&
+                               warning.message.starts_with("The GPU");
+    const bool is_broken =
+        warning.code == "gpu_lost" ||
+        (warning.code == "gpu_unmeasured" && (intel.empty() || !contains(warning.message, intel)));
+    if (!is_unfinished && !is_broken) continue;
+    machine.gpu_trouble = "the search for GPUs failed. " + warning.message;
+    machine.survey_is_unfinished = is_unfinished;
+    return;
   }
-  return "";
 }
 
 class Suite {
@@ -142,16 +149,12 @@ Machine survey_machine(const Plan& plan, const Path& sysfs, DriverAccess driver,
   driver.keep_between_runs();
   const Measured measured =
       measure_rest({.gpus = plan.gpus}, sysfs, driver, rest.value_or(Seconds(0)));
-  Machine machine{.sysfs = sysfs,
-                  .driver = driver,
-                  .gpu_trouble = gpu_trouble_in(measured.summary),
-                  .interruption = measured.interruption};
+  Machine machine{.sysfs = sysfs, .driver = driver, .interruption = measured.interruption};
+  find_gpu_trouble(measured.summary, machine);
   for (const GpuSummary& gpu : measured.summary.gpus) {
     machine.gpus.push_back(gpu.facts);
     const Metric* power = gpu.results["gpu_power_mean"];
-    const Metric* use = gpu.results["gpu_utilization_mean"];
-    // A desktop keeps its card a few percent busy.
-    if (power != nullptr && (use == nullptr || use->value < 5))
+    if (power != nullptr && use_of(gpu) != GpuUse::busy)
       machine.resting_power.emplace_back(gpu.facts.uuid, power->value);
   }
   return machine;

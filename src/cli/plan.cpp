@@ -194,7 +194,7 @@ void put_in_container(const Settings& settings, bool may_pull, Plan& plan,
   const Machine machine =
       survey_machine(plan, surroundings.sysfs, surroundings.driver, std::nullopt);
   if (machine.interruption) throw Error("interrupted before the container was made");
-  if (!machine.gpu_trouble.empty()) {
+  if (machine.survey_is_unfinished) {
     throw Error("the container was not started, since {} With --gpus none it runs without GPUs.",
                 machine.gpu_trouble);
   }

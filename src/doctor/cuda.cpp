@@ -22,7 +22,7 @@ std::vector<Cards> groups_to_try(const Summary& rest) {
   std::vector<Cards> groups(1);
   for (const GpuSummary& gpu : rest.gpus) {
     if (gpu.facts.vendor != "NVIDIA" || gpu.lost) continue;
-    if (gpu.facts.shared) {
+    if (gpu.facts.is_sliced()) {
       groups.push_back({gpu.facts});
     } else {
       groups[0].push_back(gpu.facts);
@@ -93,7 +93,7 @@ Findings check_cuda(const Summary& rest, std::string_view gpu_request) {
   for (const Cards& cards : groups) {
     Command command = command_to_try(tool, cards);
     // A card that CUDA lacks ends this list and hides the later ones, so it is set only if needed.
-    if (inherited.cuda || groups.size() > 1 || cards[0].shared)
+    if (inherited.cuda || groups.size() > 1 || cards[0].is_sliced())
       command.environment = visibility_variables(cards, gpu_request, inherited);
     const Answer answer = ask_program(command, kCudaTimeout);
     count += cards.size();

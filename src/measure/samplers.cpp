@@ -66,11 +66,10 @@ void Samplers::await_driver(int signals, const std::function<bool()>& is_interru
     const Seconds waited = boot_time() - began_;
     if (waited >= wait) {
       gpu_.give_up_on_start();
-      return report_(
-          {"sensor_hung",
-           strf("The GPU driver had not started after {:g} s, so GPU figures are partial "
-                "or missing. {}. Or raise --driver-wait.",
-                wait.value, kPersistenceAdvice)});
+      return report_({"sensor_hung", strf("The GPU driver had not started after {:g} s, so GPU "
+                                          "figures are partial or missing. Raise --driver-wait, or "
+                                          "have persistence mode turned on (nvidia-smi -pm 1).",
+                                          wait.value)});
     }
     if (waited >= kQuickStart && !std::exchange(is_slow, true) && driver_.announce) {
       driver_.announce(strf("Waiting up to {:g} s for the GPU driver to start. {}.", wait.value,

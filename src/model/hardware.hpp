@@ -62,7 +62,7 @@ struct GpuFacts {
   std::string virtualization;
   std::vector<std::string> slices;  ///< UUIDs of its MIG instances.
   std::string repairs;              ///< Of its memory, "pending" or "failed". Only a check-up asks.
-  bool shared = false;              ///< The workload has a part of this card only.
+  bool shared = false;  ///< The workload has only a part of it, or of what its sensor covers.
   /// The numbers by which ROCm knows an AMD card: one for each partition, or none.
   std::vector<int> rocm_indices;
   std::vector<std::string> rocm_uuids;  ///< Of the same devices, in the same order.
@@ -72,6 +72,8 @@ struct GpuFacts {
   std::string recovery_action;
   bool set_clocks_unknown = false;       ///< The driver no longer reports application clocks.
   std::optional<bool> persistence_mode;  ///< Only a check-up asks.
+
+  bool is_sliced() const { return shared && (!sensor_gpus || !slices.empty()); }
 };
 
 inline constexpr std::array kPrecisionNames{"fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "int8"};

@@ -71,9 +71,12 @@ Table facts_of(const GpuFacts& gpu) {
 }  // namespace
 
 Table metrics_table(const Results& results, const Style& style) {
-  Table table({{"Metric", Kind::text}, {"Value"}, {"Source", Kind::whole_text, 1}});
+  Table table({{"Metric", Kind::text},
+               {"Value"},
+               {"Uncertainty", Kind::number, 2},
+               {"Source", Kind::whole_text, 1}});
   for (const auto& [name, metric] : results.metrics) {
-    table.add({printable(name), with_interval(metric, style),
+    table.add({printable(name), with_interval(metric, style), notable_uncertainty(&metric),
                kSourceNames.at(static_cast<size_t>(metric.source))});
   }
   return table;

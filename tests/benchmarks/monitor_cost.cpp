@@ -1,7 +1,8 @@
 // What wattmark itself costs, with eight stand-in GPUs. Each figure is measured beside its
 // yardstick in the same run, because the machines that run this are noisy.
 //
-// Usage: monitor_cost [start] [steady] [memory] [leaks] [output] [sysbench] [carbon]
+// Usage: monitor_cost [driver] [calls] [start] [steady] [memory] [leaks] [output] [sysbench]
+// [carbon]
 
 #include <fcntl.h>
 #include <netinet/in.h>
@@ -23,6 +24,8 @@
 #include "os/filter.hpp"
 #include "os/process_table.hpp"
 #include "os/terminal.hpp"
+#include "text/numbers.hpp"
+#include "text/words.hpp"
 
 namespace wattmark {
 namespace {
@@ -41,7 +44,8 @@ Words under_wattmark(const Words& command, const Words& options = {}) {
 int start(Words words, const std::string& gpus = "gpus=8", const Path& sysfs = "/sys",
           int output = -1) {
   static const Descriptor nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
-  setenv("FAKE_NVML", gpus.c_str(), 1);
+  // A later setting replaces an earlier one.
+  setenv("FAKE_NVML", ("call_ms=0 counter_ms=0 " + gpus).c_str(), 1);
   setenv("WATTMARK_SYSFS", sysfs.c_str(), 1);
   std::vector<char*> arguments(words.size() + 1);
   std::transform(words.begin(), words.end(), arguments.begin(),
@@ -64,10 +68,10 @@ void stop(int pid) {
   waitpid(pid, nullptr, 0);
 }
 
-double seconds_for(const Words& words) {
+double seconds_for(const Words& words, const std::string& gpus = "gpus=8") {
   const Seconds began = boot_time();
   int status = -1;
-  waitpid(start(words), &status, 0);
+  waitpid(start(words, gpus), &status, 0);
   if (status != 0) throw Error("{} failed", words[0]);
   return (boot_time() - began).value;
 }
@@ -75,6 +79,54 @@ double seconds_for(const Words& words) {
 double median(std::vector<double> values) {
   std::sort(values.begin(), values.end());
   return values[values.size() / 2];
+}
+
+constexpr std::string_view kSlowDriver = "gpus=8 call_ms=2 counter_ms=5";
+
+/// The jobs' lengths differ, so that they end at every point of the counters' steps and the ticks.
+void measure_slow_driver() {
+  constexpr int kFurtherTrials = 5;
+  const std::string gpus(kSlowDriver);
+  std::vector<double> to_runs;
+  std::vector<double> to_trials;
+  for (const char* length : {"0", "0.13", "0.31", "0.57", "0.82", "1.04", "1.26", "2.09", "2.45"}) {
+    const Words job{"sleep", length};
+    const double alone = seconds_for(job);
+    const double once = seconds_for(under_wattmark(job), gpus);
+    const double often =
+        seconds_for(under_wattmark(job, {"--repeat", std::to_string(1 + kFurtherTrials)}), gpus);
+    to_runs.push_back(once - alone);
+    to_trials.push_back((often - once) / kFurtherTrials - alone);
+  }
+  const auto report_added = [](const char* what, const std::vector<double>& times, double target) {
+    const double most = *std::max_element(times.begin(), times.end());
+    report(what, strf("{:.2f} s, and at most {:.2f} s", median(times), most),
+           against(strf("{} s", target), most <= target));
+  };
+  report_added("Added to a run by a slow driver", to_runs, 0.5);
+  report_added("  to each further trial", to_trials, 0.25);
+}
+
+/// From the stand-in's log of calls, over 20 s once the run has settled.
+void measure_calls() {
+  for (const auto& [what, settings] : Named<std::string>{{"Driver calls for each GPU", ""},
+                                                         {"  on cards without GPM", "model=a100"},
+                                                         {"  without a counter", "counter=3"}}) {
+    std::filesystem::remove("calls");
+    const double from = boot_time().value + 10;
+    seconds_for(under_wattmark({"sleep", "31"}), strf("{} log=calls {}", kSlowDriver, settings));
+    const std::string log = read_file("calls", 1 << 26);
+    double calls = 0;
+    double counter_reads = 0;
+    for (const std::string_view line : split(log, '\n')) {
+      const double time = parse_number(line.substr(0, line.find(' '))).value_or(0);
+      if (time < from || time >= from + 20) continue;
+      ++calls;
+      if (contains(line, "TotalEnergy")) ++counter_reads;
+    }
+    report(what, strf("{:.1f} a second, {:.1f} of them for the counter", calls / 20 / 8,
+                      counter_reads / 20 / 8));
+  }
 }
 
 void measure_start() {
@@ -286,7 +338,9 @@ void measure_output() {
 int main(int argc, char** argv) {
   using namespace wattmark;
   return measure_parts(argc, argv,
-                       {{"start", measure_start},
+                       {{"driver", measure_slow_driver},
+                        {"calls", measure_calls},
+                        {"start", measure_start},
                         {"carbon", measure_hung_service},
                         {"steady", measure_steady_state},
                         {"memory", measure_memory},

@@ -47,7 +47,7 @@ std::string in_words(const Cost& cost, const std::string& files) {
 }
 
 Summary real_run() {
-  setenv("FAKE_NVML", "gpus=8", 1);
+  setenv("FAKE_NVML", "gpus=8 call_ms=0 counter_ms=0", 1);
   filter_through({WATTMARK_PROGRAM, "run", "--out", "one", "--repeat", "3", "sleep", "0.5"}, "",
                  Seconds(60));
   return summary_from_json(read_file("one/summary.json", size_t{1} << 24));

@@ -111,6 +111,7 @@ TEST(NvmlDeclarations, HaveTheHeadersConstants) {
   const auto type = [](ValueType ours) { return static_cast<unsigned>(ours); };
   const std::vector<std::pair<uint64_t, uint64_t>> pairs{
       {kSuccess, NVML_SUCCESS},
+      {kInvalidArgument, NVML_ERROR_INVALID_ARGUMENT},
       {kNotSupported, NVML_ERROR_NOT_SUPPORTED},
       {kNoPermission, NVML_ERROR_NO_PERMISSION},
       {kInsufficientSize, NVML_ERROR_INSUFFICIENT_SIZE},

@@ -52,6 +52,7 @@ DEVICE_QUERIES: dict[str, tuple[int | bytes, ...]] = {
     "nvmlDeviceGetCudaComputeCapability": (OUT, OUT),
     "nvmlDeviceGetNumGpuCores": (OUT,),
     "nvmlDeviceGetVirtualizationMode": (OUT,),
+    "nvmlDeviceGetPersistenceMode": (OUT,),
     "nvmlDeviceGetMigMode": (OUT, OUT),
     "nvmlDeviceGetMaxMigDeviceCount": (OUT,),
     "nvmlDeviceGetMigDeviceHandleByIndex": (0, OUT),

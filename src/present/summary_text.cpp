@@ -156,7 +156,7 @@ void add_footprint(const Summary& run, Headlines& lines) {
   if (energy == nullptr) return lines.add_absent("Energy", "energy");
   const std::string watt_hours = quantity(energy->value / 3600, "Wh");
   const std::string share = notable_uncertainty(gpus);
-  const std::string doubt = share == "-" ? "" : strf("uncertain by {} from how it was read", share);
+  const std::string doubt = share == "-" ? "" : "uncertain by " + share;
   if (gpus != nullptr && cpu != nullptr) {
     lines.add("Energy", "energy", watt_hours + in_all(run, *energy));
     lines.add("  GPU", "gpu_energy",

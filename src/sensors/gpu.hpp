@@ -39,7 +39,7 @@ class Gpu {
   virtual void read(Reading& reading) = 0;
   /// Limits, fans, the link and error counts.
   virtual void read_slow(Reading& reading) = 0;
-  /// Only what is counted up, for a run that is ending and has no time for the rest.
+  /// Only what adds up over time, for a run that is ending and has no time for the rest.
   virtual void read_counts(Reading& reading) { read(reading); }
   /// May take 40 ms. Only for a card whose facts say that its traffic is spot-checked.
   virtual void check_traffic(Reading& /*reading*/) {}

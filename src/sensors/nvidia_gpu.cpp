@@ -315,6 +315,7 @@ void NvidiaGpu::read_slow(Reading& reading) {
 
 void NvidiaGpu::read_counts(Reading& reading) {
   read_fields(reading);
+  read_gpm(reading);
   read_ecc(reading);
 }
 

@@ -180,6 +180,43 @@ TEST(GpuEnergy, IsReckonedFromTheCountersStepsAtBothEnds) {
   EXPECT_NEAR(journal["gpu_energy"].value, 717.5, 1e-9);
 }
 
+TEST(GpuEnergy, IsReckonedFromTheReadsAroundEachStep) {
+  // The same load, and reads that show each step to the microsecond.
+  Journal journal;
+  journal.trial(1.03, 3.08);
+  const auto read = [&](double time, Channel channel, double value) {
+    journal.gpu(time, {{channel, value}, {Channel::read_time, 0}});
+  };
+  read(1.02, Channel::energy, 50);
+  read(1.025, Channel::power, 50);
+  for (const auto& [time, counter] : {std::pair(1.099999, 50.0),
+                                      {1.1, 76},
+                                      {2.03, 391},
+                                      {3.081, 741},
+                                      {3.099999, 741},
+                                      {3.1, 770}})
+    read(time, Channel::energy, counter);
+  read(3.11, Channel::power, 50);
+  EXPECT_NEAR(journal["gpu_energy"].value, 717.5, 0.1);
+  EXPECT_LT(journal["gpu_energy"].uncertainty.value(), 1);
+  EXPECT_FALSE(journal["energy"].uncertainty) << "it would leave out the CPU's";
+}
+
+TEST(GpuEnergy, TakesASlightFallWithinAStepForALossAndNotARestart) {
+  Journal journal;
+  journal.trial(0.02, 2.02);
+  for (const auto& [time, counter] : {std::pair(0.01, 1000),
+                                      {0.05, 999},
+                                      {0.11, 1008},
+                                      {1.01, 1097},
+                                      {2.03, 1196},
+                                      {2.07, 1195},
+                                      {2.11, 1204}})
+    journal.gpu(time, {{Channel::energy, counter}, {Channel::read_time, 0.005}});
+  EXPECT_NEAR(journal["gpu_energy"].value, 196, 2);
+  EXPECT_FALSE(journal.warns("energy_disagrees"));
+}
+
 TEST(GpuStates, OfARunAreTheTimeWhenAnyGpuWasInThem) {
   Journal journal({}, 2);
   journal.trial(0, 10);
@@ -216,6 +253,18 @@ TEST(Trials, AreAveragedWithoutWarmUpsAndCrashesButTotalledWithThem) {
   EXPECT_EQ(journal["time_per_unit"].unit, "s/image");
   EXPECT_EQ(journal.summary().trials.failed, 1);
   EXPECT_TRUE(journal.warns("noisy"));
+}
+
+TEST(Trials, AGapInTheWarmUpMakesTheTotalPartialAndNotTheMean) {
+  Journal journal({.warmup = 1, .carbon = {.intensity = GramsPerKwh(120)}});
+  journal.trial(0, 8, Status::ok, true);
+  journal.trial(10, 14);
+  for (int time = 5; time <= 14; ++time) journal.gpu(time, {{Channel::power, 100}});
+  for (const char* name : {"gpu_energy", "energy", "carbon"}) {
+    EXPECT_FALSE(journal[name].partial) << name;
+    EXPECT_TRUE(journal[name].total_partial) << name;
+  }
+  EXPECT_DOUBLE_EQ(journal["gpu_energy"].value, 400);
 }
 
 TEST(Phases, AddUpToTheRun) {

@@ -105,11 +105,13 @@ TEST_F(RootExport, WhatAnOutageMissedIsSentLaterWithItsOwnTimes) {
   expect_refusal("WATTMARK_INFLUX_PASSWORD=wrong wattmark export r --influx " + url, 2, "401");
   ASSERT_EQ(sh("wattmark export r --influx '" + url + "/api/v2/write?precision=ms'").status, 0);
   const std::string series = R"(wattmark_gpu_power_watts{gpu="0"}[10m])";
-  const double first = std::stod(sh("awk -F, 'NR == 2 {print $1}' r/samples.csv").output);
+  // The rows of gauges that have a power, and not the single reads at the edges.
+  const std::string rows = R"(awk -F, 'NR == 1 {for (i = 1; i <= NF; i++) at[$i] = i}
+      $2 == 0 && $at["read_time_s"] == "" && $at["power_w"] != "" {print $1}' r/samples.csv)";
+  const double first = std::stod(sh(rows).output);
   EXPECT_NEAR(value_of("tfirst_over_time(" + series + ")"), result.number("/unix_start") + first,
               0.002);
-  EXPECT_EQ(value_of("count_over_time(" + series + ")"),
-            std::stod(sh("awk -F, '$2 == 0' r/samples.csv | wc -l").output));
+  EXPECT_EQ(value_of("count_over_time(" + series + ")"), std::stod(sh(rows + " | wc -l").output));
 }
 
 TEST_F(RootExport, AServerThatComesBackDuringTheRunGetsEverything) {

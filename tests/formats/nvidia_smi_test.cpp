@@ -26,6 +26,18 @@ const char* const kClean =
     "2026/04/21 19:00:01.250, 200.00 W, 2048 MiB\n"
     "2026/04/21 19:00:02.250, 100.50 W, 1500 MiB\n";
 
+TEST_F(Smi, ImpossibleReadingsInALogAreLeftOut) {
+  const Result result = shown(
+      "timestamp, power.draw [W], power.limit [W], utilization.gpu [%]\n"
+      "2026/04/21 19:00:00, 100.00 W, 150.00 W, 40 %\n"
+      "2026/04/21 19:00:01, 593.00 W, 150.00 W, 2619 %\n"
+      "2026/04/21 19:00:02, 100.00 W, 150.00 W, 4294967295 %\n"
+      "2026/04/21 19:00:03, 100.00 W, 150.00 W, 40 %\n");
+  EXPECT_DOUBLE_EQ(result.value("gpu_energy"), 300);
+  EXPECT_DOUBLE_EQ(result.value("gpu_utilization_mean"), 40);
+  EXPECT_THAT(result.codes(), ElementsAre("sensor_implausible"));
+}
+
 TEST_F(Smi, LogsAsPeopleSaveThemReadLikeACleanOne) {
   write("clean.csv", kClean);
   for (const char* change : {

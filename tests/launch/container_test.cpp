@@ -205,6 +205,13 @@ TEST_P(Engines, AreAskedForExactlyTheMeasuredGpus) {
   EXPECT_THAT(result.message("gpu_unused"), HasSubstr("GPU 1, 3"));
 }
 
+TEST_F(RootImages, AreNotRunWithoutTheirGpusWhenTheDriverHasNotStarted) {
+  import("localhost/small:1", "");
+  use_gpus("start=hang");
+  expect_refusal("wattmark run --image localhost/small:1 --driver-wait 0.3 -- true", 125,
+                 "had not started after 0.3 s");
+}
+
 TEST_F(RootImages, AnEngineThatDoesNotWorkIsPassedOver) {
   import("localhost/small:1", R"(-c 'ENTRYPOINT ["echo","entered"]' -c 'CMD ["usual"]')");
   environment.erase("WATTMARK_ENGINE");

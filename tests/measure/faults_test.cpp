@@ -69,15 +69,24 @@ TEST_F(NvmlFaults, AKillLeavesNoSamplerEvenIfItIsStuck) {
 
 TEST_F(NvmlFaults, ADriverThatHangsAtTheStartCostsOnlyTheGpuFigures) {
   use_gpus("start=hang");
-  const Result result = expect_unharmed(0.2);
+  const Result result = expect_unharmed(0.2, "--driver-wait 1");
   EXPECT_THAT(result.codes(), ElementsAre("sensor_hung"));
   EXPECT_TRUE(result.has("/absent/gpu_energy"));
   EXPECT_TRUE(result.is_partial("energy"));
 }
 
+TEST_F(NvmlFaults, AHangInALaterCallIsNotWaitedForLikeAStart) {
+  use_gpus("hang_at=0");
+  const Finished finished = sh("wattmark run --out r --driver-wait 10m -- true");
+  EXPECT_EQ(finished.status, 0);
+  EXPECT_THAT(finished.errors, Not(HasSubstr("Waiting up to")));
+  EXPECT_THAT(show().codes(), ElementsAre("sensor_hung"));
+  EXPECT_THAT(living(), IsEmpty());
+}
+
 TEST_F(NvmlFaults, ADriverThatStartsLateIsUsedFromThen) {
   use_gpus("start=slow");
-  const Result result = expect_unharmed(3);
+  const Result result = expect_unharmed(3, "--driver-wait 3");
   EXPECT_NEAR(result.value("gpu_energy"), 200, 40);
   EXPECT_TRUE(result.is_partial("gpu_energy"));
 }

@@ -169,6 +169,18 @@ TEST_F(Amd, BothDiesOfAnMi250ReadItsOneSensor) {
   }
 }
 
+TEST_F(Amd, AnMi250IsCountedOnceAndAJobOnOneDieIsToldThatItIsShared) {
+  add_die(1, "237000000");
+  add_die(2, "0");
+  const Result both = run("-- sleep 1");
+  EXPECT_NEAR(both.value("gpu_power_mean"), 237, 0.01);
+  EXPECT_FALSE(both.is_partial("energy"));
+  EXPECT_THAT(both.codes(), Not(Contains("gpu_shared")));
+  const Result second = run("--gpus 1 -- sleep 1");
+  EXPECT_NEAR(second.value("gpu_power_mean"), 237, 0.01);
+  EXPECT_THAT(second.codes(), Contains("gpu_shared"));
+}
+
 TEST_F(Amd, ASecondDieWithoutItsFirstHasNoEnergyRatherThanZero) {
   for (const auto& [bus, microwatts] : {std::pair(2, "0"), {3, "90000000"}, {4, "0"}})
     add_die(bus, microwatts);

@@ -118,7 +118,8 @@ class GpuMetrics {
     Series any;
     for (size_t i = 0; i < scopes_.size(); ++i) {
       bool partial = evidence_.misses_gpus();
-      for (size_t gpu = 0; gpu < sums_.size(); ++gpu) partial = partial || has_gap(gpu, i);
+      for (size_t gpu = 0; gpu < sums_.size(); ++gpu)
+        partial = partial || has_gap(gpu, i) || evidence_.gpus[gpu].rows.was_cut_short();
       any.push_back(figure(evidence_.states.time_any_in(state, scopes_[i]), partial));
     }
     record(all_, kind, scopes_, any, sums_.empty() ? why_no_gpus() : reason_for(0));
@@ -173,8 +174,16 @@ class GpuMetrics {
     }
     if (!across) return;
     if (evidence_.misses_gpus()) parts.emplace_back(scopes_.size());
-    record(all_, kind, scopes_, combine(parts, *across, scopes_.size()),
-           sums_.empty() ? why_no_gpus() : reason_for(0));
+    Series all = combine(parts, *across, scopes_.size());
+    const auto is_unread = [](const GpuEvidence& gpu) { return gpu.rows.was_cut_short(); };
+    for (size_t i = 0; i < all.size(); ++i) {
+      const bool lacks_some =
+          std::any_of(parts.begin(), parts.end(), [&](const Series& part) { return !part[i]; });
+      if (all[i] && lacks_some &&
+          std::any_of(evidence_.gpus.begin(), evidence_.gpus.end(), is_unread))
+        all[i]->partial = true;
+    }
+    record(all_, kind, scopes_, all, sums_.empty() ? why_no_gpus() : reason_for(0));
   }
 
   bool has_gap(size_t gpu, size_t i) const {
@@ -198,8 +207,8 @@ class GpuMetrics {
     if (evidence_.header.origin) return "the log has no values for it";
     const bool was_read = std::any_of(sums_[gpu].begin(), sums_[gpu].end(),
                                       [](const auto& sums) { return sums.covered > Seconds(0); });
-    return was_read ? "the card or its driver gave no usable reading"
-                    : "the card was not read in time";
+    return was_read && !card.rows.was_cut_short() ? "the card or its driver gave no usable reading"
+                                                  : "the card was not read in time";
   }
 
   const Evidence& evidence_;

@@ -73,8 +73,10 @@ void GpuRows::prepare(Reading& row, const GpuFacts& gpu) {
   if (row.is_single_read() || !first_read_) return;
 
   // A run that is ending has no time to read every gauge once more.
-  if (latest_ && !row.has(Channel::clock) && !is_in_trial(row.time) &&
-      !cadence_.is_gap(row.time - latest_->time)) {
+  const bool is_whole =
+      row.has(Channel::clock) || row.has(Channel::temperature) || is_in_trial(row.time);
+  has_whole_row_ = has_whole_row_ || is_whole;
+  if (!is_whole && latest_ && !cadence_.is_gap(row.time - latest_->time)) {
     latest_->for_each([&](Channel channel, double value) {
       if (is_level(channel) && !row.has(channel)) row.set(channel, value);
     });

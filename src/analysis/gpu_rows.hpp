@@ -21,6 +21,9 @@ class GpuRows {
   /// the first read. Call once for each row of gauges, after `prepare`.
   std::optional<Reading> opening_row(const Reading& row);
 
+  /// Whether the run ended before there was time to read all of its gauges once.
+  bool was_cut_short() const { return first_read_ && !has_whole_row_; }
+
   /// The power readings that were left out.
   struct Impossible {
     size_t count = 0;
@@ -41,6 +44,7 @@ class GpuRows {
   Impossible impossible_;
   std::optional<Seconds> first_read_;  ///< Of a single read. Logs have none.
   bool has_gauges_ = false;
+  bool has_whole_row_ = false;
   std::optional<Reading> latest_;
 };
 

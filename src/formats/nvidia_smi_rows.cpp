@@ -208,9 +208,10 @@ std::optional<double> SmiRows::number_in(size_t column) const {
   const Unit* expected = unit_named(heading.unit);
   const Unit* unit = written_unit.empty() ? expected : unit_named(written_unit);
   const bool may_be_negative = heading.channel == Channel::thermal_margin;
+  // Under a header, such a percentage is the driver's fault, and the summary leaves it out.
+  const bool shows_wrong_columns = heading.name.starts_with("utilization") && !has_header_;
   if (!number || expected == nullptr || unit == nullptr || unit->dimension != expected->dimension ||
-      (*number < 0 && !may_be_negative) ||
-      *number > (heading.name.starts_with("utilization") ? 100 : 1e15)) {
+      (*number < 0 && !may_be_negative) || *number > (shows_wrong_columns ? 100 : 1e15)) {
     throw Error("line {}: '{}' is not a value of {}{}", line(), cell, heading.name,
                 has_header_ ? "" : ". Check the order of --columns");
   }

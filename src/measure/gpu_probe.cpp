@@ -15,8 +15,8 @@ constexpr Seconds kLongestRead{1};
 /// The gauges take at most this share of the time.
 constexpr double kGaugeShare = 1.0 / 3;
 /// How long after a run's end its gauges are still read in full: again, and for the first time.
-constexpr Seconds kTimeForLastLook{0.15};
-constexpr Seconds kTimeForFirstLook{0.22};
+constexpr Seconds kTimeForLastLook{0.1};
+constexpr Seconds kTimeForFirstLook{0.18};
 
 }  // namespace
 
@@ -114,7 +114,7 @@ void GpuProbe::read_gauges() {
     if (is_finishing) return;
     pass += read_card(i, slow_too, i == turn);
   }
-  fit_period_to(pass);
+  fit_period_to(pass, true);
   if (!is_finishing) describe_cards();
 }
 
@@ -125,6 +125,8 @@ Seconds GpuProbe::read_card(size_t position, bool slow_too, bool checks_traffic)
   Reading row(now(), gpu.facts.index);
   if (slow_too) card.read_at = row.time;
   const Seconds time = in_background([&] { gpu.read(row); });
+  // A short run on a very slow driver ends before the first pass does.
+  if (!last_pass_) fit_period_to(time * static_cast<double>(cards_.size()), false);
   const bool is_silent = row.empty();
   in_background([&] {
     if (is_silent) {
@@ -168,7 +170,7 @@ void GpuProbe::describe_cards() {
   bool has_more = false;
   for (Card& card : cards_) {
     if (card.is_described || (is_finishing && set_.is_described)) continue;
-    if (&card != cards_.data() && !has_time_for(true)) break;
+    if (cards_.size() > 1 && !has_time_for(true)) break;
     in_background([&] { card.gpu->describe(); });
     has_more = card.is_described = true;
   }
@@ -176,11 +178,14 @@ void GpuProbe::describe_cards() {
   if (has_more) events_.add({now(), set_.found()});
 }
 
-void GpuProbe::fit_period_to(Seconds pass) {
-  // One slow pass may only mean that the machine was busy.
+void GpuProbe::fit_period_to(Seconds pass, bool is_whole) {
+  // One slow pass may only mean that the machine was busy, so a second must confirm it, unless the
+  // wait for that would look like a gap.
+  const bool is_confirmed = last_pass_.has_value();
   shortest_period_ = std::min(pass, last_pass_.value_or(pass)) / kGaugeShare;
-  last_pass_ = pass;
-  if (shortest_period_ <= std::max(context_.plan.interval, announced_period_) * 1.25) return;
+  if (is_whole) last_pass_ = pass;
+  const Seconds expected = std::max(context_.plan.interval, announced_period_);
+  if (shortest_period_ <= (is_confirmed ? expected * 1.25 : expected + Seconds(1))) return;
   announced_period_ = shortest_period_;
   events_.add({now(), GaugesSlowed{announced_period_}});
 }

@@ -41,7 +41,7 @@ class GpuProbe : public Probe {
   void write_row(size_t position, Reading& row);
   void look_for_strangers(Card& card);
   void describe_cards();
-  void fit_period_to(Seconds pass);
+  void fit_period_to(Seconds pass, bool is_whole);
   void take_news();
   void report_losses();
 

@@ -67,7 +67,7 @@ class Probe {
   virtual Seconds period() const = 0;
   virtual void record(Occasion occasion) = 0;
 
-  /// After a start or an end: whether that left some of its reading to the next tick.
+  /// After a start, a mark or an end: whether that left some of its reading to an extra tick.
   virtual bool wants_tick_now() const { return false; }
   /// The last of its work in a run.
   virtual void finish() {}

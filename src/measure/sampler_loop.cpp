@@ -42,20 +42,21 @@ class SamplerLoop {
     Waiter waiter({signals.descriptor(), socket_.get()});
     while (!probe_.is_finishing) {
       state_.busy_since.store(-1, std::memory_order_relaxed);
-      const bool is_called = waiter.wait(std::min(due_, probe_.next_poll()) - clock_.now());
+      const bool is_called =
+          waiter.wait(std::min({due_, extra_due_, probe_.next_poll()}) - clock_.now());
       state_.note_progress();
       if (is_called) {
         while (const std::optional<Signal> signal = signals.next()) {
           state_.signalled_at.at(signal->number) = boot_time().value;
         }
         serve_requests();
-      } else if (const Seconds now = clock_.now(); now >= due_) {
-        tick();
+      }
+      if (probe_.is_finishing) break;
+      if (const Seconds now = clock_.now(); now >= std::min(due_, extra_due_)) {
+        tick(now);
       } else if (now >= probe_.next_poll()) {
         probe_.poll();
       }
-      // Requests that never let up must not keep the readings from being taken.
-      if (is_called && !probe_.is_finishing && clock_.now() >= due_) tick();
     }
     probe_.finish();
     flush();
@@ -63,11 +64,11 @@ class SamplerLoop {
   }
 
  private:
-  void tick() {
-    // A request that is served meanwhile may ask for an earlier one.
-    const Seconds due = std::exchange(due_, Probe::kNever);
+  void tick(Seconds now) {
+    extra_due_ = Probe::kNever;
     record(Occasion::tick);
-    due_ = std::min(due_, next_on_grid(due, probe_.period(), clock_.now()));
+    // Unless this was an extra one, or a trial has started meanwhile.
+    if (due_ <= now) due_ = next_on_grid(due_, probe_.period(), clock_.now());
   }
 
   /// Requests that have queued up get one reading between them.
@@ -93,7 +94,11 @@ class SamplerLoop {
     record(*occasion);
     if (!number.empty()) send_message(socket_, kReplyDone + number);
     if (occasion == Occasion::start) due_ = clock_.now() + probe_.period();
-    if (occasion != Occasion::mark && probe_.wants_tick_now()) due_ = clock_.now();
+    // After an end, the request for the next trial or the finish comes first.
+    constexpr Seconds kAfterEnd{0.02};
+    const Seconds soon = clock_.now() + (occasion == Occasion::end ? kAfterEnd : Seconds(0));
+    if (probe_.wants_tick_now()) extra_due_ = soon;
+    if (occasion == Occasion::end) due_ = std::max(due_, soon);
   }
 
   void record(Occasion occasion) {
@@ -120,6 +125,7 @@ class SamplerLoop {
   SamplerState& state_;
   RunClock clock_;
   Seconds due_;
+  Seconds extra_due_ = Probe::kNever;
   Seconds written_;
   unsigned requests_seen_ = 0;
   std::string finish_number_;

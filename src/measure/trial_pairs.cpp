@@ -19,6 +19,8 @@ TrialPairs::TrialPairs(Plan plan, std::array<std::string, 2> commands, Surroundi
       folder_(surroundings_.destination, plan_.name) {
   plan_.repeat = 1;
   plan_.warmup = 0;
+  // However short the trials, the first learns all about the GPUs, and the others are told it.
+  plan_.is_survey = true;
   surroundings_.driver.keep_between_runs();
   surroundings_.is_silent = true;
   surroundings_.shows_status = false;
@@ -46,6 +48,7 @@ std::optional<Summary> TrialPairs::run(size_t side, const std::string& label, co
   plan_.command = {"sh", "-c", commands_.at(side)};
   surroundings_.destination = {.exact = folder_.path() / place};
   Measured measured = measure(plan_, surroundings_);
+  plan_.is_survey = false;
   folder_.keep();
   if (measured.grid_was_late) surroundings_.grid_patience = Seconds(0);
   interruption_ = measured.interruption;

@@ -64,7 +64,7 @@ struct Plan {
   Costing costing;
   std::optional<ImageFacts> container;
   bool is_whole_node = false;  ///< Everything on the machine counts as the command's.
-  bool is_survey = false;      ///< It is made to learn about the GPUs, however long that takes.
+  bool is_survey = false;      ///< It waits to learn all about the GPUs, however long that takes.
   bool is_checkup = false;     ///< The GPUs are also asked about their health.
 
   std::string benchmark;  ///< Empty for a plain command, which has none of what follows.

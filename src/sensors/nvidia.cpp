@@ -63,6 +63,7 @@ class NvidiaDriver : public GpuDriver, CallListener {
       // What came between two runs belongs to neither.
       take_xids();
       news_.clear();
+      for (NvidiaGpu* gpu : watched_) gpu->begin_run();
     } else {
       prepare();
     }

@@ -56,6 +56,12 @@ void NvidiaGpu::prepare(std::string_view driver_version) {
   choose_fields(driver_version);
 }
 
+void NvidiaGpu::begin_run() {
+  gpm_sampled_.reset();
+  has_gpm_values_ = false;
+  traffic_counts_ = activity = Reading();
+}
+
 void NvidiaGpu::describe() {
   read_nvidia_limits(api_, device_, facts);
 }
@@ -291,6 +297,7 @@ void NvidiaGpu::read_gpm(Reading& reading) {
   request.second = gpm_[0];
   for (size_t i = 0; i < kWanted.size(); ++i) request.metrics[i] = {kWanted[i].id, kUnknown};
   if (api_.nvmlGpmMetricsGet(&request) != kSuccess) return;
+  has_gpm_values_ = true;
   for (size_t i = 0; i < kWanted.size(); ++i) {
     const GpmMetric& metric = request.metrics[i];
     if (metric.status == kSuccess && metric.value >= 0) {
@@ -315,7 +322,8 @@ void NvidiaGpu::read_slow(Reading& reading) {
 
 void NvidiaGpu::read_counts(Reading& reading) {
   read_fields(reading);
-  read_gpm(reading);
+  // After a short job there has been only the first of the two samples that a value takes.
+  if (!has_gpm_values_) read_gpm(reading);
   read_ecc(reading);
 }
 

@@ -18,6 +18,8 @@ class NvidiaGpu : public Gpu {
 
   /// Finds out which gauges it offers.
   void prepare(std::string_view driver_version);
+  /// Forgets the samples of the last run, which are on another clock.
+  void begin_run();
 
   std::optional<Joules> energy() override;
   std::optional<Watts> power() override;
@@ -72,6 +74,7 @@ class NvidiaGpu : public Gpu {
   Reading traffic_counts_;
   std::array<nvml::GpmSample, 2> gpm_{};
   std::optional<Seconds> gpm_sampled_;
+  bool has_gpm_values_ = false;
   int unknown_failures_ = 0;
 };
 

@@ -217,6 +217,23 @@ TEST(GpuEnergy, TakesASlightFallWithinAStepForALossAndNotARestart) {
   EXPECT_FALSE(journal.warns("energy_disagrees"));
 }
 
+TEST(GpuGauges, ReachToATrialsEdgesAndArePartialIfACardWasNeverRead) {
+  Journal journal({}, 2);
+  journal.trial(0.1, 2);
+  for (const int gpu : {0, 1})
+    journal.gpu(0.05, {{Channel::energy, 0}, {Channel::read_time, 0}}, gpu);
+  journal.gpu(0.5, {{Channel::temperature, 50}, {Channel::utilization, 20}});
+  journal.gpu(1.5, {{Channel::temperature, 60}, {Channel::utilization, 80}});
+  journal.gpu(2.2, {{Channel::ecc_corrected, 0}});
+  const Summary summary = journal.summary();
+  const Metric& use = *summary.gpus[0].results["gpu_utilization_mean"];
+  EXPECT_DOUBLE_EQ(use.value, (0.4 * 20 + 1 * 50 + 0.5 * 80) / 1.9);
+  EXPECT_FALSE(use.partial);
+  EXPECT_EQ(*find(summary.gpus[1].results.absent, "gpu_temperature_max"),
+            "the card was not read in time");
+  EXPECT_TRUE(journal["gpu_temperature_max"].partial);
+}
+
 TEST(GpuStates, OfARunAreTheTimeWhenAnyGpuWasInThem) {
   Journal journal({}, 2);
   journal.trial(0, 10);

@@ -103,6 +103,7 @@ TEST_F(NvmlDriver, IsStartedOnceForASuite) {
   EXPECT_EQ(count_of("nvmlInit_v2"), 1);
   for (const char* each : {"/runs/0", "/runs/1"}) {
     expect_steady_power(set, 200, each);
+    EXPECT_DOUBLE_EQ(set.number(strf("{}/metrics/gpu_tensor_activity_mean/value", each)), 62);
     EXPECT_EQ(set.text(strf("{}/absent/gpu_hotspot_max", each)),
               "NVIDIA's driver offers no hotspot reading");
     EXPECT_EQ(set.number(strf("{}/gpus/1/power_limit", each)), 700);
@@ -116,6 +117,7 @@ TEST_F(NvmlDriver, IsStartedOnceForAGateAndEachTrialHasItsOwnRecord) {
   EXPECT_EQ(count_of("nvmlInit_v2"), 1);
   for (const std::string trial : {"g/base/001", "g/new/002"}) {
     expect_steady_power(show(trial), 200);
+    EXPECT_EQ(show(trial).number("/gpus/1/power_limit"), 700);
     EXPECT_EQ(sh(strf("grep -c 'measuring GPU' {}/wattmark.log", trial)).output, "2\n");
   }
   EXPECT_THAT(living(), IsEmpty());
@@ -160,6 +162,13 @@ TEST_F(NvmlDriver, ThatIsVerySlowGetsFewerGaugesAndAsManyCounterReads) {
   EXPECT_FALSE(result.is_partial("gpu_temperature_max"));
   EXPECT_GE(count_of(kCounter), 8 * 6);
   EXPECT_LE(count_of("nvmlDeviceGetUtilizationRates"), 8 * 3);
+}
+
+TEST_F(NvmlDriver, ThatIsVerySlowStillGivesDoctorEveryGauge) {
+  use_gpus("gpus=4 call_ms=40 counter_ms=40 length=0");
+  const std::string findings = sh("wattmark doctor").output;
+  EXPECT_THAT(findings, HasSubstr("H100"));
+  EXPECT_THAT(findings, Not(HasSubstr("its use is unknown")));
 }
 
 TEST_F(NvmlDriver, HasItsCounterReadOnceASecondAtAnyInterval) {

@@ -48,7 +48,7 @@ TEST(StatusRegion, WaitsOutASequenceAndYieldsToAFullScreenProgram) {
 using NvmlSummary = Sandbox;
 
 TEST_F(NvmlSummary, OfEightGpusFitsOneScreenAtEveryWidth) {
-  use_gpus("gpus=8");
+  use_gpus("gpus=8 call_ms=0");
   run("--carbon country:FR -- sleep 1");
   for (const size_t width : {30, 45, 60, 80}) {
     const std::string text = sh(strf("COLUMNS={} wattmark show r", width)).output;

@@ -6,6 +6,13 @@
 #include "analysis/power_range.hpp"
 
 namespace wattmark {
+namespace {
+
+// A sampler's reads come nowhere near these, which bound the work on a damaged journal.
+constexpr size_t kMostNeighbours = 32;
+constexpr size_t kMostKept = 256;
+
+}  // namespace
 
 void CounterSteps::add(TimeRange call, Joules value) {
   if (steps_.empty()) {
@@ -30,7 +37,8 @@ void CounterSteps::add(TimeRange call, Joules value) {
 }
 
 void CounterSteps::forget_before(Seconds time) {
-  while (steps_.size() > 3 && steps_[3].first_seen < time - kReach) steps_.pop_front();
+  while (steps_.size() > kMostKept || (steps_.size() > 3 && steps_[3].first_seen < time - kReach))
+    steps_.pop_front();
 }
 
 TimeRange CounterSteps::roughly(size_t step) const {
@@ -61,7 +69,7 @@ TimeRange CounterSteps::sharpened(size_t step, double drift) const {
   };
   bool goes_back = true;
   bool goes_on = true;
-  for (size_t apart = 1; goes_back || goes_on; ++apart) {
+  for (size_t apart = 1; (goes_back || goes_on) && apart <= kMostNeighbours; ++apart) {
     goes_on = goes_on && step + apart < steps_.size() && sharpen_by(step + apart);
     goes_back = goes_back && apart <= step && sharpen_by(step - apart);
   }

@@ -48,10 +48,14 @@ void GpuEnergyMeter::add(Seconds time, const CounterStepped& step) {
 void GpuEnergyMeter::add_power(const Reading& reading) {
   const std::optional<Watts> power = reading.power();
   if (!power) return;
+  has_lagging_power_ = has_lagging_power_ || reading.has(Channel::power_window);
   lowest_ = std::min(lowest_, *power);
   highest_ = std::max({highest_, *power, reading.get<Watts>(Channel::power_peak).value_or(*power)});
   const std::optional<At<Watts>> before = std::exchange(power_, At<Watts>{reading.time, *power});
-  const std::vector<TimeRange> counted = std::exchange(counted_since_power_, {});
+  std::vector<TimeRange> counted = std::exchange(counted_since_power_, {});
+  // Only a damaged journal has rows out of order.
+  for (TimeRange& range : counted)
+    range = {std::min(range.earliest, reading.time), std::min(range.latest, reading.time)};
   if (!before) return;
   const Seconds step = reading.time - before->time;
   if (step <= Seconds(0) || cadence_.is_gap(step)) return;

@@ -57,6 +57,8 @@ class GpuEnergyMeter {
   Binned binned(const Scope& scope) const;
 
   Troubles troubles() const;
+  /// Whether the driver says of any reading that it is a mean over the time before it.
+  bool has_lagging_power() const { return has_lagging_power_; }
 
  private:
   struct Amount {
@@ -108,6 +110,7 @@ class GpuEnergyMeter {
   std::vector<At<CounterStepped>> start_steps_;
   std::vector<At<CounterStepped>> end_steps_;
   Troubles troubles_;
+  bool has_lagging_power_ = false;
 
   // The two methods are compared only where power was polled rapidly.
   bool is_polling_ = false;

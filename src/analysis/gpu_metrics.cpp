@@ -89,12 +89,11 @@ class GpuMetrics {
       auto figure = card.gauges.figure(scopes_[i], sums_[gpu][i], metric.channel, metric.statistic);
       const bool is_traffic = metric.channel == C::pcie_sent || metric.channel == C::pcie_received;
       if (figure && is_traffic && card.facts.pcie_spot_checked) figure->source = Source::estimated;
-      // Readings that are means over a second may not have caught up with a short job.
-      if (const auto mean = figure && metric.channel == C::power && !evidence_.header.origin
-                                ? card.energy.mean_power(scopes_[i])
-                                : std::nullopt;
-          mean && mean->value > figure->value * 1.1) {
-        figure->value = mean->value;
+      if (figure && metric.channel == C::power && card.energy.has_lagging_power()) {
+        // The readings may not have caught up with a short job.
+        const std::optional<Figure> mean = card.energy.mean_power(scopes_[i]);
+        if (mean && mean->value > figure->value * 1.1 && !card.energy.troubles().disagreement)
+          figure = Figure{mean->value, Source::estimated, figure->partial};
       }
       return figure;
     };

@@ -45,8 +45,8 @@ class GpuRemarks {
                   gpu.facts.index, counted(static_cast<size_t>(count), "memory error")));
       }
       for (const EarlierFault& fault : earlier_faults(gpu.facts)) {
-        warn("gpu_fault", strf("GPU {} {}. That was before this run, but it may not be fit for "
-                               "work. {}",
+        warn("gpu_fault", strf("GPU {} {}. That was before this run or just as it began, so the "
+                               "job's results may be wrong. {}",
                                gpu.facts.index, fault.fact, fault.remedy));
       }
       if (const double count = total(gpu, "gpu_ecc_corrected"); count > 0) {

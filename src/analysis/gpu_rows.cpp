@@ -33,6 +33,9 @@ constexpr auto kPossible = std::to_array<Possible>({
     {Channel::pcie_generation, 0, 16},
     {Channel::pcie_width, 0, 64},
     {Channel::power_limit, 0, 1e5},
+    {Channel::read_time, 0, 1e6},
+    {Channel::power_window, 0, 10},
+    {Channel::power_jump, 0, 1e5},
 });
 
 /// Gauges whose last value may stand for the moment after it.
@@ -48,7 +51,7 @@ void GpuRows::check_power(Reading& row, const GpuFacts& gpu) {
   const Watts most = most_power(gpu, limit_);
   Watts highest;
   bool is_impossible = false;
-  for (const Channel channel : {Channel::power, Channel::power_peak}) {
+  for (const Channel channel : {Channel::power, Channel::power_mean, Channel::power_peak}) {
     const std::optional<Watts> power = row.get<Watts>(channel);
     if (!power || (*power >= Watts(0) && *power <= most)) continue;
     is_impossible = true;

@@ -6,6 +6,7 @@
 
 #include "analysis/cpu_meter.hpp"
 #include "analysis/gpu_energy.hpp"
+#include "analysis/gpu_rows.hpp"
 #include "model/strf.hpp"
 
 namespace wattmark {
@@ -152,8 +153,13 @@ class Gatherer : public JournalSink {
     }
   }
   void add_gpu_reading(const Reading& reading) override {
+    SharedSensor* sensor = shared_gpu(reading.device);
+    if (sensor == nullptr) return;
+    Reading row = reading;
+    rows_.try_emplace(reading.device, no_trials_, Cadence{})
+        .first->second.prepare(row, sensor->gpu);
     // Runs may know one card by different indices.
-    keep(shared_gpu(reading.device), 0, reading);
+    keep(sensor, 0, row);
   }
   void add_cpu_reading(const Reading& reading) override {
     if (reading.device != Reading::kHost) keep(shared(kCpu), reading.device, reading);
@@ -185,6 +191,8 @@ class Gatherer : public JournalSink {
 
   const Summary& run_;
   Sensors& sensors_;
+  Timeline no_trials_;
+  std::map<int, GpuRows> rows_;  ///< They leave out impossible readings, as the runs did.
 };
 
 /// For each sensor of a group of overlapping runs, the share of their figures that is real.

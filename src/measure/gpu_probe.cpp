@@ -12,7 +12,7 @@ namespace {
 
 /// A call that takes longer has hung, and its row is no longer of one moment.
 constexpr Seconds kLongestRead{1};
-/// The gauges take at most this share of the time.
+/// The usual gauges take at most this share of the time.
 constexpr double kGaugeShare = 1.0 / 3;
 /// How long after a run's end its gauges are still read in full: again, and for the first time.
 constexpr Seconds kTimeForLastLook{0.1};
@@ -45,6 +45,8 @@ void GpuProbe::record(Occasion occasion) {
   if (occasion == Occasion::tick) {
     read_gauges();
   } else if (occasion == Occasion::mark) {
+    // A sampler that replaces another in mid-trial is told of no start.
+    if (trial_began_ == Seconds(0) && trial_ended_ == Seconds(0)) is_in_trial_ = true;
     energy_.at_mark();
   } else if (occasion == Occasion::start) {
     energy_.at_start();

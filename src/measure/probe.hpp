@@ -24,7 +24,8 @@ struct SamplerState {
   std::atomic<double> busy_since{-1};
   std::atomic<bool> has_started{false};  ///< Its driver has, or there is none.
   std::atomic<unsigned> requests{0};     ///< How many have been sent to it.
-  std::atomic<double> cpu_time{0};       ///< Its own, at the end of its last run.
+  std::atomic<bool> has_unread_mark{false};
+  std::atomic<double> cpu_time{0};  ///< Its own, at the end of its last run.
   std::atomic<int> write_error{0};
   std::atomic<int> workload_pid{0};
   std::atomic<bool> is_followed{false};  ///< By a live status, which wants each row at once.

@@ -46,7 +46,7 @@ void Sampler::begin(const ProbeContext& context, Report report, bool is_kept) {
   is_awaited_ = is_overdue_ = has_no_work_ = false;
   refusal_.reset();
   state_->write_error = state_->workload_pid = 0;
-  state_->is_followed = state_->spares_disk = false;
+  state_->is_followed = state_->spares_disk = state_->has_unread_mark = false;
   if (socket_ && send_message(socket_, request_to_begin(context))) return;
   stop();
   start();
@@ -55,7 +55,7 @@ void Sampler::begin(const ProbeContext& context, Report report, bool is_kept) {
 void Sampler::start() {
   ++starts_;
   is_awaited_ = false;
-  state_->has_started = false;
+  state_->has_started = state_->has_unread_mark = false;
   state_->cpu_time = 0;
   state_->note_progress();
   try {
@@ -80,6 +80,8 @@ bool Sampler::is_starting() {
 }
 
 void Sampler::request(Occasion occasion, bool wants_answer) {
+  // Marks would otherwise fill the socket, and the request at the end would be lost.
+  if (occasion == Occasion::mark && !wants_answer && state_->has_unread_mark.exchange(true)) return;
   send(static_cast<char>(occasion), wants_answer);
 }
 

@@ -74,6 +74,7 @@ class SamplerLoop {
   /// Requests that have queued up get one reading between them.
   void serve_requests() {
     requests_seen_ = state_.requests.load(std::memory_order_acquire);
+    state_.has_unread_mark = false;
     std::optional<Occasion> occasion;
     std::string number;
     while (!probe_.is_finishing) {

@@ -66,7 +66,7 @@ struct GpuFacts {
   /// The numbers by which ROCm knows an AMD card: one for each partition, or none.
   std::vector<int> rocm_indices;
   std::vector<std::string> rocm_uuids;  ///< Of the same devices, in the same order.
-  /// Uncorrected ECC errors from the loading of the driver until the run began.
+  /// Uncorrected ECC errors from the loading of the driver until the run first read them.
   std::optional<int> earlier_ecc_errors;
   /// What the driver asks for after a fault: "reset", "reboot", "drain" or "drain and reset".
   std::string recovery_action;

@@ -24,14 +24,16 @@ std::optional<Channel> channel_headed(std::string_view heading) {
 
 }  // namespace
 
-Dcgm::Dcgm(std::vector<std::string> uuids, Seconds interval)
+Dcgm::Dcgm(std::vector<std::string> uuids, Seconds interval,
+           const std::function<void()>& while_waiting)
     : uuids_(std::move(uuids)), interval_(interval) {
   start({"dcgmi", "discovery", "-l"});
   // Where DCGM is quick, this gets values from the first second on. Where not, updates finish it.
   const Seconds deadline = boot_time() + Seconds(0.3);
-  while (is_listing_ && output_ && boot_time() < deadline &&
-         wait_until_readable(output_.get(), deadline - boot_time())) {
+  while (is_listing_ && output_ && boot_time() < deadline) {
+    wait_until_readable(output_.get(), Seconds(0.005));
     update([](size_t, const Reading&) {});
+    while_waiting();
   }
 }
 

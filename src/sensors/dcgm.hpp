@@ -16,7 +16,9 @@ namespace wattmark {
 
 class Dcgm {
  public:
-  Dcgm(std::vector<std::string> uuids, Seconds interval);
+  /// May take 0.3 s, and calls `while_waiting` every few milliseconds of that.
+  Dcgm(std::vector<std::string> uuids, Seconds interval,
+       const std::function<void()>& while_waiting);
   Dcgm(const Dcgm&) = delete;
   Dcgm& operator=(const Dcgm&) = delete;
   ~Dcgm();

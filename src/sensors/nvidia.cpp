@@ -73,7 +73,7 @@ class NvidiaDriver : public GpuDriver, CallListener {
       uuids.reserve(without_gpm_.size());
       for (const NvidiaGpu* gpu : without_gpm_) uuids.push_back(gpu->facts.uuid);
       dcgm_.reset();
-      dcgm_ = std::make_unique<Dcgm>(uuids, interval);
+      dcgm_ = std::make_unique<Dcgm>(uuids, interval, after_call_);
       explain_missing_activity("DCGM gave no values for it");
     } else {
       explain_missing_activity(

@@ -59,11 +59,14 @@ void NvidiaGpu::prepare(std::string_view driver_version) {
 void NvidiaGpu::begin_run() {
   gpm_sampled_.reset();
   has_gpm_values_ = false;
+  first_ecc_errors_.reset();
   traffic_counts_ = activity = Reading();
 }
 
 void NvidiaGpu::describe() {
   read_nvidia_limits(api_, device_, facts);
+  // Any since the first reading are counted as the run's.
+  if (first_ecc_errors_) facts.earlier_ecc_errors = first_ecc_errors_;
 }
 
 std::string NvidiaGpu::serial_number() const {
@@ -335,6 +338,8 @@ void NvidiaGpu::read_ecc(Reading& reading) {
           return api_.nvmlDeviceGetTotalEccErrors(device_, kind.second, kEccSinceLoad, &count);
         })) {
       reading.set(kind.first, static_cast<double>(count));
+      if (kind.first == Channel::ecc_uncorrected && !first_ecc_errors_)
+        first_ecc_errors_ = static_cast<int>(std::min<uint64_t>(count, 1'000'000'000));
     }
   }
 }

@@ -75,6 +75,7 @@ class NvidiaGpu : public Gpu {
   std::array<nvml::GpmSample, 2> gpm_{};
   std::optional<Seconds> gpm_sampled_;
   bool has_gpm_values_ = false;
+  std::optional<int> first_ecc_errors_;
   int unknown_failures_ = 0;
 };
 

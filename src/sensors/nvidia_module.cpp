@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "os/clock.hpp"
 
@@ -10,35 +11,64 @@ namespace {
 
 /// A whole number of the counter's steps.
 constexpr Seconds kScopeTest{0.3};
+/// Power readings trail the load by a second, so after a change the first tries tell nothing.
+constexpr int kMostTries = 6;
 
-struct ScopeTest {
-  NvidiaGpu* gpu;
-  Watts module_power;
-  std::optional<Watts> own_power;
-  Seconds began;
+struct Look {
+  Seconds time;
   std::optional<Joules> counter;
+  std::optional<Watts> module_power;
+  std::optional<Watts> own_power;
 };
 
-double mismatch(Watts one, Watts other) {
-  return std::abs(std::log(one / other));
+Look look_at(NvidiaGpu& gpu) {
+  return {boot_time(), gpu.energy(), gpu.module_power(), gpu.power()};
 }
 
-void finish(const ScopeTest& test) {
-  if (test.counter) sleep_for(std::max(test.began + kScopeTest - boot_time(), Seconds(0)));
-  const Seconds ended = boot_time();
-  const std::optional<Joules> counter = test.gpu->energy();
-  std::optional<Watts> rate;
-  if (counter > test.counter && test.counter)
-    rate = (*counter - *test.counter) / (ended - test.began);
+double mismatch(std::optional<Watts> one, std::optional<Watts> other) {
+  if (!(one > Watts(0) && other > Watts(0))) return std::numeric_limits<double>::infinity();
+  return std::abs(std::log(*one / *other));
+}
 
-  if (test.own_power > Watts(0)) {
-    if (rate && mismatch(*rate, test.module_power) < mismatch(*rate, *test.own_power))
-      test.gpu->facts.power_scope = PowerScope::module;
-    return;
+enum class Follows { gpu, module, nothing, unclear };
+
+Follows judge(const Look& before, const Look& after) {
+  if (!before.counter || !(after.counter > before.counter)) return Follows::nothing;
+  const Watts rate = (*after.counter - *before.counter) / (after.time - before.time);
+  const double from_module = mismatch(rate, after.module_power);
+  const double from_own = mismatch(rate, after.own_power);
+  if (mismatch(before.module_power, after.module_power) > 0.05 ||
+      std::min(from_module, from_own) > 0.2) {
+    return Follows::unclear;
   }
-  // The module's power is all that there is, so a counter is of use only if it follows that.
-  test.gpu->facts.power_scope = PowerScope::module;
-  if (!rate || mismatch(*rate, test.module_power) > 0.2) test.gpu->ignore_counter();
+  return from_module < from_own ? Follows::module : Follows::gpu;
+}
+
+void set_scope(NvidiaGpu& gpu, Follows follows, const Look& look) {
+  const bool has_own_power = look.own_power > Watts(0);
+  if (follows == Follows::module || !has_own_power) gpu.facts.power_scope = PowerScope::module;
+  // Power readings say what they cover, and this counter does not.
+  if (follows == Follows::unclear || (follows == Follows::nothing && !has_own_power))
+    gpu.ignore_counter();
+}
+
+void test_scopes(const std::vector<NvidiaGpu*>& on_modules) {
+  std::vector<std::optional<Look>> undecided;
+  undecided.reserve(on_modules.size());
+  for (NvidiaGpu* gpu : on_modules) undecided.emplace_back(look_at(*gpu));
+  for (int tries = 1; tries <= kMostTries; ++tries) {
+    for (size_t i = 0; i < on_modules.size(); ++i) {
+      std::optional<Look>& before = undecided[i];
+      if (!before) continue;
+      if (before->counter) sleep_for(std::max(before->time + kScopeTest - boot_time(), Seconds(0)));
+      const Look after = look_at(*on_modules[i]);
+      const Follows follows = judge(*before, after);
+      before = after;
+      if (follows == Follows::unclear && tries < kMostTries) continue;
+      set_scope(*on_modules[i], follows, after);
+      before.reset();
+    }
+  }
 }
 
 /// The GPUs of one module have one serial number.
@@ -63,19 +93,19 @@ void find_shared_modules(const std::vector<NvidiaGpu*>& all) {
 
 void choose_power_scopes(const std::vector<NvidiaGpu*>& chosen,
                          const std::vector<NvidiaGpu*>& all) {
-  std::vector<ScopeTest> tests;
+  std::vector<NvidiaGpu*> on_modules;
   // Cards of one model are all on modules, or none is.
   std::vector<std::string> plain_models;
   for (NvidiaGpu* gpu : chosen) {
     if (std::count(plain_models.begin(), plain_models.end(), gpu->facts.name) > 0) continue;
-    if (const std::optional<Watts> module_power = gpu->module_power()) {
-      tests.push_back({gpu, *module_power, gpu->power(), boot_time(), gpu->energy()});
+    if (gpu->module_power()) {
+      on_modules.push_back(gpu);
     } else if (!gpu->has_reported_loss) {
       plain_models.push_back(gpu->facts.name);
     }
   }
-  for (const ScopeTest& test : tests) finish(test);
-  if (!tests.empty()) find_shared_modules(all);
+  test_scopes(on_modules);
+  if (!on_modules.empty()) find_shared_modules(all);
 }
 
 }  // namespace wattmark

@@ -9,7 +9,7 @@
 namespace wattmark {
 
 /// Sets the power scope of each chosen card, and its sensor if it shares a module with others of
-/// `all`. Takes 0.3 s if any is on a module.
+/// `all`. Takes 0.3 s if any is on a module, and up to 1.8 s if its load is changing.
 void choose_power_scopes(const std::vector<NvidiaGpu*>& chosen, const std::vector<NvidiaGpu*>& all);
 
 }  // namespace wattmark

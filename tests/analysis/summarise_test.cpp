@@ -217,6 +217,20 @@ TEST(GpuEnergy, TakesASlightFallWithinAStepForALossAndNotARestart) {
   EXPECT_FALSE(journal.warns("energy_disagrees"));
 }
 
+TEST(GpuEnergy, StaysFiniteWhateverADamagedJournalSaysOfItsReads) {
+  for (const Channel damaged :
+       {Channel::read_time, Channel::power_window, Channel::power_jump, Channel::power_mean}) {
+    Journal journal;
+    journal.trial(0.5, 2.5);
+    for (const double time : {0.0, 1.5, 1.0, 2.0, 3.0}) {
+      journal.gpu(time, {{Channel::energy, 100 * time}, {Channel::read_time, 0}});
+      if (time != 1.5) journal.gpu(time, {{Channel::power, 100}, {damaged, 1e308}});
+    }
+    EXPECT_LT(journal["gpu_energy"].value, 400) << name_of(damaged);
+    EXPECT_LT(journal["gpu_energy"].uncertainty.value(), 400) << name_of(damaged);
+  }
+}
+
 TEST(GpuGauges, ReachToATrialsEdgesAndArePartialIfACardWasNeverRead) {
   Journal journal({}, 2);
   journal.trial(0.1, 2);

@@ -3,6 +3,7 @@
 
 #include <csignal>
 
+#include "os/clock.hpp"
 #include "support/sandbox.hpp"
 #include "text/words.hpp"
 
@@ -197,11 +198,48 @@ TEST_F(NvmlDriver, HasItsImpossibleReadingsLeftOut) {
   EXPECT_THAT(result.message("sensor_implausible"), HasSubstr("593 W, with a limit of 150 W"));
 }
 
+TEST_F(NvmlDriver, HasThemLeftOutOfASetsTotalToo) {
+  use_gpus("counter=3");
+  sh(R"(wattmark run --out runs/a -- sh -c 'touch up; until [ -e done ]; do sleep 0.1; done' &
+        until [ -e up ]; do sleep 0.05; done
+        wattmark run --out runs/b -- sleep 2.5; touch done; wait
+        sed -i '6s/,0,,100,/,0,,4294967,/' runs/b/samples.csv)");
+  EXPECT_THAT(show("runs/b").codes(), Contains("sensor_implausible"));
+  EXPECT_NEAR(show("runs").value("gpu_energy"), show("runs/a").value("gpu_energy"), 1);
+}
+
 TEST_F(NvmlDriver, LosesACardIfAnyCallSaysSo) {
   use_gpus("gpus=2 lose=1 lose_at=0.5 spare=nvmlDeviceGetClockInfo");
   EXPECT_THAT(run("-- sleep 1.5").message("gpu_lost"), HasSubstr("GPU 1 stopped answering"));
   use_gpus("counter=15");
   EXPECT_THAT(run("-- sleep 1").codes(), Contains("gpu_lost"));
+}
+
+TEST_F(NvmlDriver, HearsOfTheEndHoweverManyMarksComeBeforeIt) {
+  use_gpus("gpus=8 counter_ms=20");
+  const Result result = run("-- sh -c 'sleep 0.3; seq 800 | xargs -P 8 -I N wattmark mark busy'");
+  EXPECT_THAT(result.codes(), Not(Contains("sensor_hung")));
+  expect_steady_power(result, 800);
+}
+
+TEST_F(NvmlDriver, TellsOfAnEccErrorOnceWheneverItCame) {
+  for (const char* when : {"0.05", "0.3"}) {
+    use_gpus(strf("gpus=8 7.ecc_at={} clock={}", when, path("clock").string()));
+    sh("rm -f clock");
+    const Result result = run("-- workload load clock 1.5");
+    EXPECT_THAT(result.codes(), ElementsAre("gpu_fault"));
+    EXPECT_THAT(result.message("gpu_fault"), HasSubstr("results may be wrong"));
+  }
+}
+
+TEST_F(NvmlDriver, ThatCrashedInMidTrialIsStillAskedForOtherPeoplesProcesses) {
+  if (!shares_host_pids()) GTEST_SKIP() << "in a container, nobody is called a stranger";
+  use_gpus("pids=pids");
+  const int other = start("exec sleep 30");
+  const Result result = run(
+      strf("-- sh -c 'pkill -SEGV -P $PPID -x wm-gpu-sampler; sleep 0.3; echo {} >pids; sleep 2.5'",
+           other));
+  EXPECT_THAT(result.codes(), Contains("gpu_shared"));
 }
 
 using NvmlModule = NvmlDriver;
@@ -222,6 +260,19 @@ TEST_F(NvmlModule, WhoseCounterCoversTheGpuAloneHasTheCpuAdded) {
   expect_steady_power(result, 166);
   EXPECT_EQ(result.text("/gpus/0/power_scope"), "gpu");
   EXPECT_GT(result.value("energy"), result.value("gpu_energy") + 3);
+}
+
+TEST_F(NvmlModule, IsNotMisjudgedJustAfterItsLoadHasChanged) {
+  const auto scope_with = [&](const std::string& settings) {
+    use_gpus("power=both module_rest=300 watts=100 busy=700 " + settings);
+    return run("-- true").text("/gpus/0/power_scope");
+  };
+  EXPECT_EQ(scope_with(""), "gpu");
+  // Another job has kept it busy for 10 s, until now.
+  const double began = boot_time().value - 10;
+  write("clock", std::string(reinterpret_cast<const char*>(&began), sizeof began));
+  EXPECT_EQ(scope_with(strf("counter=module length=10 clock={}", path("clock").string())),
+            "module");
 }
 
 TEST_F(NvmlModule, WithTwoGpusIsCountedOnce) {

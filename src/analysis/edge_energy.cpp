@@ -32,9 +32,9 @@ void EdgeEnergy::add_counter(TimeRange call, Joules value) {
 
 void EdgeEnergy::add_power(Seconds time, Watts power) {
   // A card with no counter would otherwise keep every one.
-  constexpr size_t kMostKept = 256;
+  constexpr size_t kMostPowers = 256;
   so_far_.reset();
-  if (powers_.size() == kMostKept) powers_.pop_front();
+  if (powers_.size() == kMostPowers) powers_.pop_front();
   powers_.emplace_back(time, power);
 }
 

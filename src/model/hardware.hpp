@@ -53,6 +53,8 @@ struct GpuFacts {
   std::optional<Hertz> set_clock;  ///< An application clock that differs from the default.
   std::optional<Hertz> set_memory_clock;
   bool clocks_set_by_hand = false;
+  bool set_clocks_unknown = false;       ///< The driver no longer reports application clocks.
+  std::optional<bool> persistence_mode;  ///< Only a check-up asks.
   std::optional<Celsius> max_temperature;
   std::optional<Celsius> slowdown_temperature;
   std::optional<Celsius> shutdown_temperature;
@@ -70,8 +72,6 @@ struct GpuFacts {
   std::optional<int> earlier_ecc_errors;
   /// What the driver asks for after a fault: "reset", "reboot", "drain" or "drain and reset".
   std::string recovery_action;
-  bool set_clocks_unknown = false;       ///< The driver no longer reports application clocks.
-  std::optional<bool> persistence_mode;  ///< Only a check-up asks.
 
   bool is_sliced() const { return shared && (!sensor_gpus || !slices.empty()); }
 };

@@ -32,16 +32,17 @@ class Settings {
     }
   }
 
-  template <class T>
-  void take(const std::string& key, T& value) {
+  void take(const std::string& key, std::string& value) {
     const auto entry = given_.find(key);
     if (entry == given_.end()) return;
     taken_.insert(key);
-    if constexpr (std::is_same_v<T, std::string>) {
-      value = entry->second;
-    } else {
-      value = static_cast<T>(std::strtod(entry->second.c_str(), nullptr));
-    }
+    value = entry->second;
+  }
+  template <class Number>
+  void take(const std::string& key, Number& value) {
+    std::string text;
+    take(key, text);
+    if (!text.empty()) value = static_cast<Number>(std::strtod(text.c_str(), nullptr));
   }
 
   bool are_all_taken() const { return taken_.size() == given_.size(); }

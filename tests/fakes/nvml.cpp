@@ -10,7 +10,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <source_location>
 #include <utility>
 
 #include "fakes/fake_machine.hpp"
@@ -30,37 +29,32 @@ nvmlDevice_st slice;
 size_t xids_sent = 0;
 nvmlDevice_t registered = nullptr;
 
-using Caller = std::source_location;
-
 fake::Card& card(nvmlDevice_t device) {
   return machine().cards.at(device->index);
 }
 
 /// Begins a call. Only calls about a card's state can hang, crash or find it lost.
-void enter(nvmlDevice_t device = nullptr, Caller caller = Caller::current()) {
-  const std::string signature = caller.function_name();
-  const size_t begin = signature.find(' ') + 1;
-  machine().enter(signature.substr(begin, signature.find('(') - begin).c_str(),
-                  device != nullptr ? static_cast<int>(device->index) : -1);
+void enter(nvmlDevice_t device = nullptr, const char* caller = __builtin_FUNCTION()) {
+  machine().enter(caller, device != nullptr ? static_cast<int>(device->index) : -1);
 }
 
-bool is_lost(nvmlDevice_t device, Caller caller = Caller::current()) {
+bool is_lost(nvmlDevice_t device, const char* caller = __builtin_FUNCTION()) {
   enter(device, caller);
   machine().misbehave();
   const std::string& spare = machine().spare;
   return device->index == machine().lose && machine().is_past(machine().lose_at) &&
-         (spare.empty() || std::strstr(caller.function_name(), spare.c_str()) == nullptr);
+         (spare.empty() || std::strstr(caller, spare.c_str()) == nullptr);
 }
 
 template <class Target, class Value>
 nvmlReturn_t answer(nvmlDevice_t device, Target* target, Value value,
-                    Caller caller = Caller::current()) {
+                    const char* caller = __builtin_FUNCTION()) {
   if (is_lost(device, caller)) return NVML_ERROR_GPU_IS_LOST;
   *target = static_cast<Target>(value);
   return NVML_SUCCESS;
 }
 
-nvmlReturn_t unsupported(nvmlDevice_t device, Caller caller = Caller::current()) {
+nvmlReturn_t unsupported(nvmlDevice_t device, const char* caller = __builtin_FUNCTION()) {
   return is_lost(device, caller) ? NVML_ERROR_GPU_IS_LOST : NVML_ERROR_NOT_SUPPORTED;
 }
 

@@ -5,6 +5,7 @@
 // so each one that is known well sharpens its neighbours.
 #pragma once
 
+#include <cstddef>
 #include <deque>
 
 #include "model/units.hpp"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/strf.hpp"
 #include "sensors/gpu_drivers.hpp"
 #include "sensors/gpu_selection.hpp"
 #include "store/journal_json.hpp"

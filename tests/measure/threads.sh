@@ -6,7 +6,7 @@ set -euo pipefail
 source "$(dirname "$0")/../../scripts/lib.sh"
 
 configure threads
-cmake --build build/threads --target wattmark wattmark-gpu >/dev/null
+cmake --build build/threads --target wattmark wattmark-gpu
 reports=$(mktemp -d)
 trap 'rm -rf "$reports"' EXIT
 export PROGRAM_UNDER_TEST=$PWD/build/threads/bin/wattmark

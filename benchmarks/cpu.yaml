@@ -3,6 +3,7 @@ purpose: Integer speed of all usable CPUs
 standard: true
 duration: 30 s to 1 min
 install: sudo apt-get install sysbench
+uses_gpus: false
 parameters:
   threads: {type: integer, default: cpus, help: Worker threads}
   max_prime: {type: integer, default: 20000, help: One event finds the primes up to this}

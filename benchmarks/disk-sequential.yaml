@@ -3,9 +3,10 @@ purpose: Large sequential reads
 standard: true
 duration: 2 min
 install: sudo apt-get install fio
+uses_gpus: false
 step: scratch-file
 parameters:
-  directory: {type: folder, default: ., help: A folder on the disk to test}
+  directory: {type: folder, default: ., help: A folder on the disk to test, affects_work: false}
   pattern: {type: choice, choices: [read, write, rw], default: read}
   block_size: {type: size, default: 1M}
   engine: {type: choice, choices: [libaio, io_uring, posixaio, psync], default: libaio}

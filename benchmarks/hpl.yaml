@@ -2,11 +2,13 @@ name: hpl
 purpose: Dense FP64 linear algebra, as in the TOP500
 duration: minutes to hours
 install: sudo apt-get install hpcc
+precision: fp64
 tools: [hpl.sh, xhpl, hpcc]
 step: hpl-input
 parameters:
   ranks: {type: count, default: 0, help: '0 for one per core, or per GPU with hpl.sh'}
-  n: {type: count, default: 0, quick: 1500, help: 'Order of the matrix; 0 to size it from memory'}
+  n: {type: count, default: 0, quick: 1500, fits_machine: true,
+      help: 'Order of the matrix; 0 to size it from memory'}
   memory_share: {type: number, default: 0.8, help: Of the free memory}
   block_size: {type: count, default: 0, help: '0 for 192, or 1024 with hpl.sh'}
 command: ['{tool}']

@@ -3,6 +3,7 @@ purpose: A language model's prompt and generation speed
 standard: true
 duration: about 1 min
 install: micromamba install -c conda-forge llama.cpp
+precision: fp16
 parameters:
   model: {type: file, help: A GGUF file}
   prompt_tokens: {type: integer, default: 512}

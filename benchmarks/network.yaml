@@ -3,10 +3,11 @@ purpose: TCP throughput to a machine that runs iperf3 -s
 standard: true
 duration: 30 s
 install: sudo apt-get install iperf3
+topology: pairs
 step: link-speed
 parameters:
-  server: {type: host}
-  port: {type: integer, default: 5201}
+  server: {type: host, affects_work: false}
+  port: {type: integer, default: 5201, affects_work: false}
   streams: {type: integer, default: 4, help: Parallel connections}
   time: {type: duration, default: 10s, quick: 1s, help: Length of a trial}
 command: [iperf3, --client, '{server}', --port, '{port}', --parallel, '{streams}', --time, '{time}',

@@ -10,12 +10,12 @@ constexpr double kShortestPhase = 0.05;
 
 /// `scope` has the energy and the time of the rule's phase.
 void add_efficiency(const Efficiency& rule, const Results* scope, Results& results) {
-  const auto give_up = [&](const char* reason) { results.absent.emplace_back(rule.name, reason); };
+  const auto give_up = [&](const char* reason) { results.add_absent(rule.name, reason); };
   const Metric* rate = results[rule.rate];
   if (rate == nullptr) return give_up("there is no rate to go with the power");
   if (scope == nullptr) return give_up("the output did not show when its phase was");
-  const Metric* energy = (*scope)["energy"];
-  const Metric* time = (*scope)["wall_time"];
+  const Metric* energy = (*scope)[metric::kEnergy];
+  const Metric* time = (*scope)[metric::kWallTime];
   if (energy == nullptr || time == nullptr || energy->partial ||
       energy->values.size() != rate->values.size() || time->values.size() != rate->values.size()) {
     return give_up("the energy of its phase is incomplete, or too short to measure");
@@ -23,7 +23,8 @@ void add_efficiency(const Efficiency& rule, const Results* scope, Results& resul
   Metric metric{.unit = rule.unit,
                 .better = rule.is_per_watt ? Better::higher : Better::lower,
                 .source = energy->source,
-                .covers = energy->covers};
+                .covers = energy->covers,
+                .role = MetricRole::efficiency};
   for (size_t i = 0; i < rate->values.size(); ++i) {
     if (time->values[i] < kShortestPhase || energy->values[i] <= 0 || rate->values[i] <= 0) {
       return give_up("its phase is too short to measure");
@@ -33,7 +34,7 @@ void add_efficiency(const Efficiency& rule, const Results* scope, Results& resul
   }
   metric.value = mean(metric.values);
   metric.interval = confidence_interval(metric.values);
-  results.metrics.emplace_back(rule.name, std::move(metric));
+  results.add(rule.name, std::move(metric));
 }
 
 void add_efficiencies(const Evidence& evidence, Summary& summary) {
@@ -48,17 +49,13 @@ void add_efficiencies(const Evidence& evidence, Summary& summary) {
     for (size_t i = 0; i < summary.gpus.size() && scopes != nullptr; ++i) {
       if (summary.gpus[i].results[rule.rate] == nullptr) continue;
       if (summary.gpus[i].facts.sensor_gpus > 1) {
-        summary.gpus[i].results.absent.emplace_back(rule.name,
-                                                    "its power sensor covers another GPU too");
+        summary.gpus[i].results.add_absent(rule.name, "its power sensor covers another GPU too");
         continue;
       }
       Results own;
-      record(own, {"wall_time"}, *scopes,
-             series_over(*scopes,
-                         [](const Scope& s) { return std::optional(Figure{s.duration.value}); }),
-             "");
+      record(own, metric::kWallTime, *scopes, durations_of(*scopes), "");
       record(
-          own, {"energy"}, *scopes,
+          own, metric::kEnergy, *scopes,
           series_over(*scopes, [&](const Scope& s) { return evidence.gpus[i].energy.energy(s); }),
           "", "this GPU");
       add_efficiency(rule, &own, summary.gpus[i].results);
@@ -67,27 +64,25 @@ void add_efficiencies(const Evidence& evidence, Summary& summary) {
 }
 
 void add_resting_power(const Evidence& evidence, Summary& summary) {
-  constexpr const char* kName = "gpu_resting_power";
+  constexpr std::string_view kName = metric::kGpuRestingPower.name;
   constexpr const char* kBusy = "the card was in use, or gave no reading, before the suite began";
   Metric all{.unit = "W", .better = Better::lower};
   for (size_t i = 0; i < summary.gpus.size(); ++i) {
     GpuSummary& gpu = summary.gpus[i];
     if (evidence.gpus[i].energy_is_with) {
-      gpu.results.absent.emplace_back(kName,
-                                      "it is in the figure of the GPU that shares its sensor");
+      gpu.results.add_absent(kName, "it is in the figure of the GPU that shares its sensor");
     } else if (const double* watts = find(evidence.header.plan.resting_power, gpu.facts.uuid)) {
-      gpu.results.metrics.emplace_back(
-          kName, Metric{.value = *watts, .unit = "W", .better = Better::lower});
+      gpu.results.add(kName, Metric{.value = *watts, .unit = "W", .better = Better::lower});
       all.value += *watts;
     } else {
-      gpu.results.absent.emplace_back(kName, kBusy);
+      gpu.results.add_absent(kName, kBusy);
       all.partial = true;
     }
   }
   if (all.value > 0) {
-    summary.results.metrics.emplace_back(kName, all);
+    summary.results.add(kName, all);
   } else if (all.partial) {
-    summary.results.absent.emplace_back(kName, kBusy);
+    summary.results.add_absent(kName, kBusy);
   }
 }
 

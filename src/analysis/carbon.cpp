@@ -48,27 +48,25 @@ std::optional<Charge> charge(const Account& account, const std::optional<Figure>
 
 void record_per_unit(const std::vector<Scope>& scopes, const Work& work, const Series& energy,
                      const Series& carbon, const Series& embodied, Results& results) {
-  const auto add = [&](std::string_view name, std::string_view unit, Series series,
-                       std::string_view needs) {
+  const auto add = [&](const MetricKind& kind, Series series, std::string_view needs) {
     // A trial that did not succeed did an unknown share of the work.
     bool any_succeeded = false;
     for (size_t i = 0; i < scopes.size(); ++i) {
       if (!scopes[i].trial->succeeded()) series[i].reset();
       any_succeeded = any_succeeded || (scopes[i].trial->succeeded() && scopes[i].is_counted);
     }
-    record(results, {name, strf("{}/{}", unit, work.unit), Better::lower}, scopes,
+    record(results, kind.in(strf("{}/{}", kind.unit, work.unit)), scopes,
            scaled(std::move(series), 1 / work.amount),
            any_succeeded ? strf("there is no {} figure", needs) : "no trial finished its work");
   };
-  const auto time_of = [](const Scope& s) { return std::optional(Figure{s.duration.value}); };
-  add("time_per_unit", "s", series_over(scopes, time_of), "time");
-  add("energy_per_unit", "J", energy, "energy");
-  add("carbon_per_unit", "g", carbon, "carbon");
+  add(metric::kTimePerUnit, durations_of(scopes), "time");
+  add(metric::kEnergyPerUnit, energy, "energy");
+  add(metric::kCarbonPerUnit, carbon, "carbon");
   Series both = combine({carbon, embodied}, Across::sum, scopes.size());
   for (size_t i = 0; i < both.size(); ++i) {
     if (!carbon[i] || !embodied[i]) both[i].reset();
   }
-  add("sci", "g", both, results["carbon"] == nullptr ? "carbon" : "embodied carbon");
+  add(metric::kSci, both, results[metric::kCarbon] == nullptr ? "carbon" : "embodied carbon");
 }
 
 std::vector<ChargedSlot> charged_slots(const Evidence& evidence, const Usage& usage) {
@@ -138,13 +136,13 @@ void record_carbon(const Evidence& evidence, const std::vector<Scope>& scopes,
     }
   }
   const std::string reason =
-      results["energy"] == nullptr ? "there is no energy figure" : why_no_slots(account);
-  record(results, {"carbon", "g", Better::lower, true}, scopes, carbon, reason, footprint.covers);
-  record(results, {"carbon_intensity", "g/kWh"}, scopes, intensity,
-         results["carbon"] == nullptr ? reason : "there is no energy to weight it by");
+      results[metric::kEnergy] == nullptr ? "there is no energy figure" : why_no_slots(account);
+  record(results, metric::kCarbon, scopes, carbon, reason, footprint.covers);
+  record(results, metric::kCarbonIntensity, scopes, intensity,
+         results[metric::kCarbon] == nullptr ? reason : "there is no energy to weight it by");
   const Series embodied = record_embodied(evidence, scopes, results);
   if (const std::optional<Price>& price = account.costing.price) {
-    record(results, {"energy_cost", price->currency, Better::lower, true}, scopes,
+    record(results, metric::kEnergyCost.in(price->currency), scopes,
            scaled(footprint.energy, account.source.pue * price->per_kwh / kKilowattHour.value),
            "there is no energy figure", strf("at {} per kWh", price->per_kwh));
   }
@@ -153,7 +151,7 @@ void record_carbon(const Evidence& evidence, const std::vector<Scope>& scopes,
 
 void describe_carbon(const Evidence& evidence, const Footprint& footprint, Summary& summary) {
   std::optional<Figure> energy;
-  if (const Metric* metric = summary.results["energy"])
+  if (const Metric* metric = summary.results[metric::kEnergy])
     energy =
         Figure{metric->total.value_or(0), metric->source, metric->partial || metric->total_partial};
   const Usage usage = footprint.over_all_scopes();
@@ -183,7 +181,7 @@ void describe_carbon(const Evidence& evidence, const Footprint& footprint, Summa
     summary.carbon_slots = charged_slots(evidence, usage);
     remark_on_slots(evidence.ledger.current(), summary);
   }
-  if (summary.carbon.is_default && summary.results["carbon"] != nullptr) {
+  if (summary.carbon.is_default && summary.results[metric::kCarbon] != nullptr) {
     summary.notes.push_back({"carbon_world_average",
                              "Carbon uses the world average, and a grid can be ten times cleaner. "
                              "Name yours with --carbon country:CODE or gb:REGION; "
@@ -194,10 +192,10 @@ void describe_carbon(const Evidence& evidence, const Footprint& footprint, Summa
 void charge_report(const Evidence& evidence, const std::vector<Scope>& trials, Summary& summary) {
   const Ledger& ledger = evidence.ledger;
   Results& results = summary.results;
-  const Metric* energy = results["energy"];
+  const Metric* energy = results[metric::kEnergy];
   if (energy == nullptr || ledger.current().source.source.empty() || trials.size() != 1) return;
   std::vector<Scope> scopes = trials;
-  const Metric* time = results["wall_time"];
+  const Metric* time = results[metric::kWallTime];
   scopes[0].duration = Seconds(time != nullptr ? time->value : 0);
   Profile even;
   even.add(ledger.bins, scopes[0].cells[0], Seconds(0), scopes[0].duration, 1);
@@ -210,13 +208,13 @@ void charge_report(const Evidence& evidence, const std::vector<Scope>& trials, S
   const bool is_spread = ledger.current().source.varies && usage.time.size() > 1;
   const Footprint footprint{
       {Figure{energy->value, is_spread ? Source::estimated : energy->source}}, "", {usage}};
-  if (const Metric* own = results["carbon"]) {
+  if (const Metric* own = results[metric::kCarbon]) {
     summary.earlier_carbon.push_back(
         {.source = {.source = summary.origin->kind, .basis = "as the file gives it"},
          .carbon = Grams(own->value)});
   }
   const auto is_replaced = [](const auto& entry) {
-    return entry.first == "carbon" || entry.first == "carbon_intensity";
+    return entry.first == metric::kCarbon.name || entry.first == metric::kCarbonIntensity.name;
   };
   std::erase_if(results.metrics, is_replaced);
   std::erase_if(results.absent, is_replaced);

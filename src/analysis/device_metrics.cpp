@@ -45,27 +45,25 @@ class Card {
       const char* reason = gpu_.facts.is_sliced() && !multiprocessors()
                                ? "the size of the job's part of this card is not known"
                                : "this card's peak is not known";
-      results_.absent.emplace_back(precision + "_share_of_observed_peak", reason);
-      results_.absent.emplace_back(precision + "_share_of_peak", reason);
+      results_.add_absent(precision + "_share_of_observed_peak", reason);
+      results_.add_absent(precision + "_share_of_peak", reason);
       return;
     }
     if (const std::optional<double> clock = gauge(precision, Channel::clock, Statistic::mean);
         clock > 0.0) {
       const double observed = *peak->operations_per_cycle * clock.value_or(0);
-      results_.metrics.emplace_back(precision + "_share_of_observed_peak",
-                                    as_share(rate, observed));
-      results_.metrics.emplace_back(
+      results_.add(precision + "_share_of_observed_peak", as_share(rate, observed));
+      results_.add(
           precision + "_peak",
           estimate(observed, "FLOP/s", "cores x the phase's mean clock x operations per cycle"));
     } else {
-      results_.absent.emplace_back(precision + "_share_of_observed_peak", "the clock was not read");
+      results_.add_absent(precision + "_share_of_observed_peak", "the clock was not read");
     }
     if (peak->rated_clock) {
-      results_.metrics.emplace_back(
-          precision + "_share_of_peak",
-          as_share(rate, *peak->operations_per_cycle * peak->rated_clock->value));
+      results_.add(precision + "_share_of_peak",
+                   as_share(rate, *peak->operations_per_cycle * peak->rated_clock->value));
     } else {
-      results_.absent.emplace_back(precision + "_share_of_peak", "this card's peak is not known");
+      results_.add_absent(precision + "_share_of_peak", "this card's peak is not known");
     }
   }
 
@@ -74,25 +72,24 @@ class Card {
     if (found == nullptr) return;
     const Metric rate = *found;
     // An idle link slows down, so what counts is the best that was seen while copies ran.
-    const auto best = [&](const char* name) {
-      const Metric* seen = results_[name];
+    const auto best = [&](const MetricKind& kind) {
+      const Metric* seen = results_[kind];
       return seen != nullptr ? *std::max_element(seen->values.begin(), seen->values.end()) : 0;
     };
-    const double generation = best("gpu_pcie_generation_max");
-    const double width = best("gpu_pcie_width_max");
+    const double generation = best(metric::kGpuPcieGenerationMax);
+    const double width = best(metric::kGpuPcieWidthMax);
     const double link = generation >= 1 && generation <= static_cast<double>(kLaneRates.size())
                             ? kLaneRates.at(static_cast<size_t>(generation) - 1) * width
                             : 0;
     if (link < rate.value) {
-      results_.absent.emplace_back(
-          "link_bandwidth", link > 0
-                                ? "copies outran the PCIe link that was seen, as over NVLink-C2C"
-                                : "the link was not read");
+      results_.add_absent("link_bandwidth",
+                          link > 0 ? "copies outran the PCIe link that was seen, as over NVLink-C2C"
+                                   : "the link was not read");
       return;
     }
-    results_.metrics.emplace_back(
-        "link_bandwidth", estimate(link, "B/s", strf("PCIe {} x{}, each way", generation, width)));
-    results_.metrics.emplace_back("link_share", as_share(rate, link));
+    results_.add("link_bandwidth",
+                 estimate(link, "B/s", strf("PCIe {} x{}, each way", generation, width)));
+    results_.add("link_share", as_share(rate, link));
   }
 
   void add_time_until(const char* name, GpuState state) {
@@ -144,7 +141,7 @@ void add_for_run(const std::string& name, Across how, Summary& summary) {
     if (const std::string* why = find(gpu.results.absent, name)) reason = why;
   }
   if (parts.empty() || (reason != nullptr && how != Across::least)) {
-    if (reason != nullptr) summary.results.absent.emplace_back(name, *reason);
+    if (reason != nullptr) summary.results.add_absent(name, *reason);
     return;
   }
   std::vector<Series> series;
@@ -160,7 +157,7 @@ void add_for_run(const std::string& name, Across how, Summary& summary) {
     all.values.push_back(figure.value_or(Figure()).value);
   all.value = mean(all.values);
   all.interval = confidence_interval(all.values);
-  summary.results.metrics.emplace_back(name, std::move(all));
+  summary.results.add(name, std::move(all));
 }
 
 }  // namespace

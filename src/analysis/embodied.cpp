@@ -65,7 +65,7 @@ Series record_embodied(const Evidence& evidence, const std::vector<Scope>& scope
     return Figure{held.value * (scope.duration / life), Source::estimated,
                   !lacking.empty() || evidence.misses_gpus()};
   });
-  record(results, {"embodied_carbon", "g", Better::lower, true}, scopes, series,
+  record(results, metric::kEmbodiedCarbon, scopes, series,
          !parts.empty()    ? "the time is not known"
          : lacking.empty() ? "no GPU was measured; give the machine's figure with --embodied-host"
                            : lacking,

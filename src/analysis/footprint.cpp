@@ -5,11 +5,6 @@
 namespace wattmark {
 namespace {
 
-bool any_in(const Series& series) {
-  return std::any_of(series.begin(), series.end(),
-                     [](const auto& each) { return each.has_value(); });
-}
-
 bool any_gpu_covers(const Evidence& evidence, PowerScope scope) {
   return std::any_of(evidence.gpus.begin(), evidence.gpus.end(),
                      [&](const GpuEvidence& gpu) { return gpu.facts.power_scope == scope; });
@@ -31,21 +26,21 @@ struct CpuEnergy {
 CpuEnergy record_cpu_energy(const Evidence& evidence, const std::vector<Scope>& scopes,
                             Results& results) {
   const std::string reason = why_no_rapl(evidence);
-  const auto record_zones = [&](std::string_view name, Zone::Kind kind) {
+  const auto record_zones = [&](const MetricKind& energy, Zone::Kind kind) {
     Series series =
         series_over(scopes, [&](const Scope& s) { return evidence.cpu.energy(kind, s); });
-    record(results, {name, "J", Better::lower, true}, scopes, series, reason);
+    record(results, energy, scopes, series, reason);
     return series;
   };
-  std::vector<Series> parts{record_zones("cpu_package_energy", Zone::Kind::package),
-                            record_zones("dram_energy", Zone::Kind::dram)};
-  record_zones("platform_energy", Zone::Kind::platform);
+  std::vector<Series> parts{record_zones(metric::kCpuPackageEnergy, Zone::Kind::package),
+                            record_zones(metric::kDramEnergy, Zone::Kind::dram)};
+  record_zones(metric::kPlatformEnergy, Zone::Kind::platform);
 
-  CpuEnergy cpu{.series = Series(scopes.size()), .is_measured = any_in(parts[0])};
+  CpuEnergy cpu{.series = Series(scopes.size()), .is_measured = has_any(parts[0])};
   const bool inside_gpu =
       any_gpu_covers(evidence, PowerScope::module) || any_gpu_covers(evidence, PowerScope::apu);
   if (cpu.is_measured) {
-    if (!any_in(parts[1])) parts.pop_back();
+    if (!has_any(parts[1])) parts.pop_back();
     cpu.covers = parts.size() == 2 ? "CPU packages and DRAM" : "CPU packages";
     if (evidence.zones_found && evidence.zones_found->incomplete) parts.emplace_back(scopes.size());
     cpu.series = combine(parts, Across::sum, scopes.size());
@@ -55,7 +50,7 @@ CpuEnergy record_cpu_energy(const Evidence& evidence, const std::vector<Scope>& 
         series_over(scopes, [&](const Scope& scope) { return evidence.cpu.workload_time(scope); }),
         kBusyCpu.value, Source::estimated);
   }
-  record(results, {"cpu_energy", "J", Better::lower, true}, scopes, cpu.series,
+  record(results, metric::kCpuEnergy, scopes, cpu.series,
          inside_gpu ? "the GPU's sensor covers the CPU too, so it is part of gpu_energy" : reason,
          cpu.covers);
   return cpu;
@@ -124,7 +119,7 @@ Footprint record_energy(const Evidence& evidence, const Profile& time,
     }
     add(series_over(scopes, [&](const Scope& s) { return gpu.energy.energy(s); }),
         [&](const Scope& s) { return gpu.energy.binned(s); });
-    if (any_in(parts.back())) ++gpus;
+    if (has_any(parts.back())) ++gpus;
   }
   std::vector<std::string> covered;
   if (gpus > 0) covered.push_back(counted(gpus, "GPU"));
@@ -135,12 +130,12 @@ Footprint record_energy(const Evidence& evidence, const Profile& time,
     add(cpu.series, [&](const Scope& s) {
       return cpu.is_measured ? evidence.cpu.binned_energy(s) : evidence.cpu.binned_workload_time(s);
     });
-    if (any_in(cpu.series)) covered.push_back(cpu.covers);
+    if (has_any(cpu.series)) covered.push_back(cpu.covers);
   }
   footprint.energy = combine(parts, Across::sum, scopes.size());
   footprint.covers = join(covered, " + ");
-  record(results, {"energy", "J", Better::lower, true}, scopes, footprint.energy,
-         "no sensor gave an energy figure", footprint.covers);
+  record(results, metric::kEnergy, scopes, footprint.energy, "no sensor gave an energy figure",
+         footprint.covers);
   return footprint;
 }
 

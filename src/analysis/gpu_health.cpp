@@ -12,8 +12,8 @@ constexpr double kBusyPercent = 5;
 /// Recorded idle cards draw from 10% of their limit (H100) to 48% (a T4 at full clocks).
 constexpr double kBusyShareOfLimit = 0.5;
 
-Seconds time_in_all_trials(const Results& results, std::string_view name) {
-  const Metric* metric = results[name];
+Seconds time_in_all_trials(const Results& results, const MetricKind& kind) {
+  const Metric* metric = results[kind];
   return Seconds(metric != nullptr ? metric->value * static_cast<double>(metric->values.size())
                                    : 0);
 }
@@ -35,17 +35,17 @@ bool is_significant(GpuState state, Seconds time, Seconds length) {
 }
 
 bool was_slowed_by(GpuState state, const GpuSummary& gpu, const Summary& run) {
-  const char* metric = "gpu_throttled_hardware_time";
-  if (state == GpuState::heat) metric = "gpu_throttled_heat_time";
-  if (state == GpuState::brake) metric = "gpu_throttled_brake_time";
-  return is_significant(state, time_in_all_trials(gpu.results, metric),
-                        time_in_all_trials(run.results, "wall_time"));
+  MetricKind kind = metric::kGpuThrottledHardwareTime;
+  if (state == GpuState::heat) kind = metric::kGpuThrottledHeatTime;
+  if (state == GpuState::brake) kind = metric::kGpuThrottledBrakeTime;
+  return is_significant(state, time_in_all_trials(gpu.results, kind),
+                        time_in_all_trials(run.results, metric::kWallTime));
 }
 
 GpuUse use_of(const GpuSummary& gpu) {
-  if (const Metric* utilization = gpu.results["gpu_utilization_mean"])
+  if (const Metric* utilization = gpu.results[metric::kGpuUtilizationMean])
     return utilization->value >= kBusyPercent ? GpuUse::busy : GpuUse::idle;
-  const Metric* power = gpu.results["gpu_power_mean"];
+  const Metric* power = gpu.results[metric::kGpuPowerMean];
   const GpuFacts& facts = gpu.facts;
   // A lowered limit does not lower idle power, and a wider sensor sees other work too.
   const std::optional<Watts> limit = std::max(facts.power_limit, facts.default_power_limit);
@@ -54,8 +54,8 @@ GpuUse use_of(const GpuSummary& gpu) {
 }
 
 std::optional<Celsius> peak_temperature(const GpuSummary& gpu) {
-  for (const char* name : {"gpu_temperature_max", "gpu_hotspot_max"}) {
-    const Metric* metric = gpu.results[name];
+  for (const MetricKind& kind : {metric::kGpuTemperatureMax, metric::kGpuHotspotMax}) {
+    const Metric* metric = gpu.results[kind];
     if (metric != nullptr && !metric->values.empty())
       return Celsius(*std::max_element(metric->values.begin(), metric->values.end()));
   }
@@ -63,7 +63,7 @@ std::optional<Celsius> peak_temperature(const GpuSummary& gpu) {
 }
 
 bool reached_slowdown_temperature(const GpuSummary& gpu) {
-  return gpu.results["gpu_throttled_heat_time"] == nullptr && gpu.facts.slowdown_temperature &&
+  return gpu.results[metric::kGpuThrottledHeatTime] == nullptr && gpu.facts.slowdown_temperature &&
          peak_temperature(gpu) >= gpu.facts.slowdown_temperature;
 }
 
@@ -87,7 +87,7 @@ std::vector<EarlierFault> earlier_faults(const GpuFacts& gpu) {
 bool has_only_job_errors(const Summary& run) {
   bool has_job_errors = false;
   for (const GpuSummary& gpu : run.gpus) {
-    const Metric* errors = gpu.results["gpu_ecc_uncorrected"];
+    const Metric* errors = gpu.results[metric::kGpuEccUncorrected];
     if (errors != nullptr && errors->total.value_or(errors->value) > 0) return false;
     if (!earlier_faults(gpu.facts).empty()) return false;
     for (const Fault& fault : gpu.faults) {

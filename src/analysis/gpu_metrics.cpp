@@ -10,7 +10,6 @@ struct GaugeMetric {
   MetricKind kind;
   Channel channel;
   Statistic statistic;
-  std::optional<Across> across;  ///< Nothing if it means nothing for several GPUs together.
 };
 
 using C = Channel;
@@ -18,38 +17,38 @@ using S = Statistic;
 
 // clang-format off
 constexpr auto kGauges = std::to_array<GaugeMetric>({
-    {{"gpu_power_max", "W"}, C::power, S::most, Across::most},
-    {{"gpu_power_limit", "W"}, C::power_limit, S::least},
-    {{"gpu_utilization_mean", "%"}, C::utilization, S::mean, Across::mean},
-    {{"gpu_memory_utilization_mean", "%"}, C::memory_utilization, S::mean, Across::mean},
-    {{"gpu_memory_used_max", "B", Better::lower}, C::memory_used, S::most, Across::most},
-    {{"gpu_clock_mean", "Hz", Better::higher}, C::clock, S::mean, Across::mean},
-    {{"gpu_memory_clock_mean", "Hz", Better::higher}, C::memory_clock, S::mean, Across::mean},
-    {{"gpu_temperature_max", "C", Better::lower}, C::temperature, S::most, Across::most},
-    {{"gpu_memory_temperature_max", "C", Better::lower}, C::memory_temperature, S::most, Across::most},
-    {{"gpu_hotspot_max", "C", Better::lower}, C::hotspot, S::most, Across::most},
-    {{"gpu_thermal_margin_min", "C", Better::higher}, C::thermal_margin, S::least, Across::least},
-    {{"gpu_fan_mean", "%"}, C::fan, S::mean},
-    {{"gpu_fan_rpm_mean", "1/min"}, C::fan_rpm, S::mean},
-    {{"gpu_pcie_generation_max", "", Better::higher}, C::pcie_generation, S::most},
-    {{"gpu_pcie_width_max", "", Better::higher}, C::pcie_width, S::most},
-    {{"gpu_pcie_sent_mean", "B/s"}, C::pcie_sent, S::mean, Across::sum},
-    {{"gpu_pcie_received_mean", "B/s"}, C::pcie_received, S::mean, Across::sum},
-    {{"gpu_tensor_activity_mean", "%"}, C::tensor_activity, S::mean, Across::mean},
-    {{"gpu_fp16_activity_mean", "%"}, C::fp16_activity, S::mean, Across::mean},
-    {{"gpu_fp32_activity_mean", "%"}, C::fp32_activity, S::mean, Across::mean},
-    {{"gpu_fp64_activity_mean", "%"}, C::fp64_activity, S::mean, Across::mean},
-    {{"gpu_ecc_corrected", "", Better::lower, true}, C::ecc_corrected, S::rise, Across::sum},
-    {{"gpu_ecc_uncorrected", "", Better::lower, true}, C::ecc_uncorrected, S::rise, Across::sum},
+    {metric::kGpuPowerMax, C::power, S::most},
+    {metric::kGpuPowerLimit, C::power_limit, S::least},
+    {metric::kGpuUtilizationMean, C::utilization, S::mean},
+    {metric::kGpuMemoryUtilizationMean, C::memory_utilization, S::mean},
+    {metric::kGpuMemoryUsedMax, C::memory_used, S::most},
+    {metric::kGpuClockMean, C::clock, S::mean},
+    {metric::kGpuMemoryClockMean, C::memory_clock, S::mean},
+    {metric::kGpuTemperatureMax, C::temperature, S::most},
+    {metric::kGpuMemoryTemperatureMax, C::memory_temperature, S::most},
+    {metric::kGpuHotspotMax, C::hotspot, S::most},
+    {metric::kGpuThermalMarginMin, C::thermal_margin, S::least},
+    {metric::kGpuFanMean, C::fan, S::mean},
+    {metric::kGpuFanRpmMean, C::fan_rpm, S::mean},
+    {metric::kGpuPcieGenerationMax, C::pcie_generation, S::most},
+    {metric::kGpuPcieWidthMax, C::pcie_width, S::most},
+    {metric::kGpuPcieSentMean, C::pcie_sent, S::mean},
+    {metric::kGpuPcieReceivedMean, C::pcie_received, S::mean},
+    {metric::kGpuTensorActivityMean, C::tensor_activity, S::mean},
+    {metric::kGpuFp16ActivityMean, C::fp16_activity, S::mean},
+    {metric::kGpuFp32ActivityMean, C::fp32_activity, S::mean},
+    {metric::kGpuFp64ActivityMean, C::fp64_activity, S::mean},
+    {metric::kGpuEccCorrected, C::ecc_corrected, S::rise},
+    {metric::kGpuEccUncorrected, C::ecc_uncorrected, S::rise},
 });
 
 constexpr auto kStates = std::to_array<std::pair<MetricKind, GpuState>>({
-    {{"gpu_active_time", "s"}, GpuState::active},
-    {{"gpu_throttled_time", "s", Better::lower}, GpuState::throttled},
-    {{"gpu_throttled_power_cap_time", "s", Better::lower}, GpuState::power_cap},
-    {{"gpu_throttled_heat_time", "s", Better::lower}, GpuState::heat},
-    {{"gpu_throttled_brake_time", "s", Better::lower}, GpuState::brake},
-    {{"gpu_throttled_hardware_time", "s", Better::lower}, GpuState::hardware},
+    {metric::kGpuActiveTime, GpuState::active},
+    {metric::kGpuThrottledTime, GpuState::throttled},
+    {metric::kGpuThrottledPowerCapTime, GpuState::power_cap},
+    {metric::kGpuThrottledHeatTime, GpuState::heat},
+    {metric::kGpuThrottledBrakeTime, GpuState::brake},
+    {metric::kGpuThrottledHardwareTime, GpuState::hardware},
 });
 // clang-format on
 
@@ -67,20 +66,16 @@ class GpuMetrics {
   }
 
   void record_energy() {
-    const auto add = [&](const MetricKind& kind, auto method, Channel channel, auto across) {
+    const auto add = [&](const MetricKind& kind, auto method, Channel channel) {
       add_metric(
-          kind, across,
+          kind,
           [&](size_t gpu, size_t i) { return (evidence_.gpus[gpu].energy.*method)(scopes_[i]); },
           [&](size_t gpu) { return is_too_short() ? kTooShort : reason(gpu, channel); }, true);
     };
-    const auto joules = [](std::string_view name) {
-      return MetricKind{name, "J", Better::lower, true, true};
-    };
-    add(joules("gpu_energy"), &GpuEnergyMeter::energy, C::power, Across::sum);
-    add({"gpu_power_mean", "W", Better::lower}, &GpuEnergyMeter::mean_power, C::power, Across::sum);
-    add(joules("gpu_energy_by_counter"), &GpuEnergyMeter::by_counter, C::energy, std::nullopt);
-    add(joules("gpu_energy_by_integration"), &GpuEnergyMeter::by_integration, C::power,
-        std::nullopt);
+    add(metric::kGpuEnergy, &GpuEnergyMeter::energy, C::power);
+    add(metric::kGpuPowerMean, &GpuEnergyMeter::mean_power, C::power);
+    add(metric::kGpuEnergyByCounter, &GpuEnergyMeter::by_counter, C::energy);
+    add(metric::kGpuEnergyByIntegration, &GpuEnergyMeter::by_integration, C::power);
   }
 
   void record_gauge(const GaugeMetric& metric) {
@@ -97,8 +92,7 @@ class GpuMetrics {
       }
       return figure;
     };
-    add_metric(metric.kind, metric.across, figure_of,
-               [&](size_t gpu) { return reason(gpu, metric.channel); });
+    add_metric(metric.kind, figure_of, [&](size_t gpu) { return reason(gpu, metric.channel); });
   }
 
   void record_state(const MetricKind& kind, GpuState state) {
@@ -109,7 +103,7 @@ class GpuMetrics {
       return reason(gpu, state == GpuState::active ? C::utilization : C::clock_events);
     };
     add_metric(
-        kind, std::nullopt,
+        kind,
         [&](size_t gpu, size_t i) {
           return figure(evidence_.states.time_in(state, gpu, scopes_[i]), has_gap(gpu, i));
         },
@@ -133,9 +127,9 @@ class GpuMetrics {
     });
     for (const PeakRate& rate : peak_rates(evidence_.gpus[gpu].facts)) {
       const auto add = [&](std::string_view when, const Series& clocks, std::string_view covers) {
-        const std::string name = strf("gpu_peak_{}_{}", rate.precision, when);
+        const MetricKind& kind = *built_in_metric(strf("gpu_peak_{}_{}", rate.precision, when));
         const std::optional<double> factor = rate.operations_per_cycle;
-        record(results, {name, "FLOP/s", Better::higher}, scopes_,
+        record(results, kind, scopes_,
                factor ? scaled(clocks, *factor, Source::estimated) : Series(scopes_.size()),
                factor ? "the clock is unknown, or the card was not in use" : kUnknown, covers);
       };
@@ -156,14 +150,14 @@ class GpuMetrics {
   }
 
   template <class FigureOf, class ReasonFor>
-  void add_metric(const MetricKind& kind, std::optional<Across> across, FigureOf figure_of,
-                  ReasonFor reason_for, bool once_for_each_sensor = false) {
+  void add_metric(const MetricKind& kind, FigureOf figure_of, ReasonFor reason_for,
+                  bool once_for_each_sensor = false) {
     std::vector<Series> parts;
     for (size_t gpu = 0; gpu < sums_.size(); ++gpu) {
       if (const std::optional<int> other = evidence_.gpus[gpu].energy_is_with;
           other && once_for_each_sensor) {
         if (each_ == nullptr) continue;
-        (*each_)[gpu].results.absent.emplace_back(
+        (*each_)[gpu].results.add_absent(
             kind.name, strf("it shares a sensor with GPU {}, whose figure covers both", *other));
         continue;
       }
@@ -171,9 +165,9 @@ class GpuMetrics {
       if (each_ != nullptr)
         record((*each_)[gpu].results, kind, scopes_, parts.back(), reason_for(gpu));
     }
-    if (!across) return;
+    if (kind.across == Across::none || kind.across == Across::any) return;
     if (evidence_.misses_gpus()) parts.emplace_back(scopes_.size());
-    Series all = combine(parts, *across, scopes_.size());
+    Series all = combine(parts, kind.across, scopes_.size());
     const auto is_unread = [](const GpuEvidence& gpu) { return gpu.rows.was_cut_short(); };
     for (size_t i = 0; i < all.size(); ++i) {
       const bool lacks_some =

@@ -38,7 +38,7 @@ class GpuRemarks {
                   gpu.facts.index, seconds(*lost)));
       }
       if (!gpu.faults.empty()) on_xids(gpu);
-      if (const double count = total(gpu, "gpu_ecc_uncorrected"); count > 0) {
+      if (const double count = total(gpu, metric::kGpuEccUncorrected); count > 0) {
         warn("gpu_fault",
              strf("GPU {} had {} that ECC could not correct, so the job's results may be "
                   "wrong. Ask an administrator to reset the GPU, then run again.",
@@ -49,7 +49,7 @@ class GpuRemarks {
                                "job's results may be wrong. {}",
                                gpu.facts.index, fault.fact, fault.remedy));
       }
-      if (const double count = total(gpu, "gpu_ecc_corrected"); count > 0) {
+      if (const double count = total(gpu, metric::kGpuEccCorrected); count > 0) {
         note("gpu_ecc_corrected",
              strf("ECC corrected {} on GPU {}. Have it checked if this goes on.",
                   counted(static_cast<size_t>(count), "memory error"), gpu.facts.index));
@@ -195,7 +195,7 @@ class GpuRemarks {
                               "time out; measure again for whole ones.",
                               gapped.were(), gapped.several() ? "up to " : "", seconds(longest)));
     }
-    const Metric* wall_time = summary_.results["wall_time"];
+    const Metric* wall_time = summary_.results[metric::kWallTime];
     if (summary_.gpus.empty() || wall_time == nullptr || summary_.status == Status::running) return;
     if (wall_time->value < kShortestGpuMeasurement.value) {
       warn("too_short",
@@ -249,9 +249,8 @@ class GpuRemarks {
     summary_.notes.push_back({std::move(code), std::move(message)});
   }
 
-  static double total(const GpuSummary& gpu, std::string_view name) {
-    const Metric* metric = gpu.results[name];
-    return metric != nullptr ? std::min(metric->total.value_or(0), 1e15) : 0;
+  static double total(const GpuSummary& gpu, const MetricKind& kind) {
+    return std::min(gpu.results.total_or_zero(kind), 1e15);
   }
 
   template <class Test>

@@ -32,7 +32,7 @@ void on_noise(Summary& summary) {
     const bool matters =
         !summary.headline.empty()
             ? std::count(summary.headline.begin(), summary.headline.end(), name) > 0
-            : name == "wall_time" || name == "energy" ||
+            : name == metric::kWallTime.name || name == metric::kEnergy.name ||
                   (metric.source == Source::reported && metric.better != Better::neither);
     if (!matters || metric.source == Source::estimated || metric.values.size() < 2) continue;
     const double spread = standard_deviation(metric.values) / std::abs(metric.value);
@@ -92,11 +92,11 @@ void on_cpu(const Evidence& evidence, const std::vector<Scope>& trials, Summary&
                                 "A CPU energy counter was reset or went unread, so CPU energy "
                                 "leaves out part of the run. Measure again for a whole figure."});
   }
-  const Metric* energy = summary.results["cpu_energy"];
+  const Metric* energy = summary.results[metric::kCpuEnergy];
   if (energy == nullptr) return;
   if (energy->source != Source::estimated) {
     on_cpu_sharing(evidence, trials, summary);
-  } else if (const std::string* reason = find(summary.results.absent, "cpu_package_energy")) {
+  } else if (const std::string* reason = summary.results.why_absent(metric::kCpuPackageEnergy)) {
     summary.notes.push_back(
         {"cpu_estimated", strf("CPU energy is a rough estimate, at {} W per busy CPU: {}.",
                                kBusyCpu.value, *reason)});
@@ -106,7 +106,7 @@ void on_cpu(const Evidence& evidence, const std::vector<Scope>& trials, Summary&
 void on_passed_gpus(Summary& summary) {
   std::vector<std::string> idle;
   for (const GpuSummary& gpu : summary.gpus) {
-    const Metric* active = gpu.results["gpu_active_time"];
+    const Metric* active = gpu.results[metric::kGpuActiveTime];
     if (active != nullptr && active->value == 0) idle.push_back(std::to_string(gpu.facts.index));
   }
   if (!summary.container || idle.empty() || summary.status != Status::ok) return;
@@ -118,7 +118,7 @@ void on_passed_gpus(Summary& summary) {
 }
 
 void on_gpu_use(const Evidence& evidence, Summary& summary) {
-  const Metric* active = summary.results["gpu_active_time"];
+  const Metric* active = summary.results[metric::kGpuActiveTime];
   if (!evidence.described || !evidence.described->claims_gpu ||
       (active != nullptr && active->value > 0))
     return;

@@ -83,7 +83,7 @@ std::vector<Progress> profile_of(const Evidence& evidence) {
   Results results;
   const Usage usage =
       record_energy(evidence, time_profile(evidence), trials, results).over_all_scopes();
-  if (results["energy"] == nullptr || usage.energy.empty()) return {};
+  if (results[metric::kEnergy] == nullptr || usage.energy.empty()) return {};
   const Bins& bins = evidence.ledger.bins;
   const Seconds first = trials.front().trial->begin;
   const Seconds length = std::min(trials.back().trial->end, evidence.timeline.horizon()) - first;

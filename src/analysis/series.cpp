@@ -18,9 +18,13 @@ Series combine(const std::vector<Series>& parts, Across how, size_t size) {
         whole = figure;
         continue;
       }
-      whole->value = how == Across::most    ? std::max(whole->value, figure.value)
-                     : how == Across::least ? std::min(whole->value, figure.value)
-                                            : whole->value + figure.value;
+      if (how == Across::most) {
+        whole->value = std::max(whole->value, figure.value);
+      } else if (how == Across::least) {
+        whole->value = std::min(whole->value, figure.value);
+      } else {
+        whole->value += figure.value;
+      }
       whole->source = std::max(whole->source, figure.source);
       whole->partial = whole->partial || figure.partial;
       if (figure.uncertainty)
@@ -41,22 +45,24 @@ Series scaled(Series series, double factor, Source at_best) {
   return series;
 }
 
-Series per_second(Series series, const std::vector<Scope>& scopes) {
-  for (size_t i = 0; i < series.size(); ++i) {
-    if (scopes[i].duration <= Seconds(0)) series[i].reset();
-    if (series[i]) series[i]->value /= scopes[i].duration.value;
-  }
-  return series;
+Series durations_of(const std::vector<Scope>& scopes) {
+  return series_over(scopes, [](const Scope& scope) { return Figure{scope.duration.value}; });
+}
+
+bool has_any(const Series& series) {
+  return std::any_of(series.begin(), series.end(),
+                     [](const auto& each) { return each.has_value(); });
 }
 
 void record(Results& results, const MetricKind& kind, const std::vector<Scope>& scopes,
             const Series& series, std::string_view reason, std::string_view covers) {
   if (results[kind.name] != nullptr || find(results.absent, kind.name) != nullptr) return;
-  Metric metric{.unit = std::string(kind.unit), .better = kind.better};
+  Metric metric{.unit = std::string(kind.unit), .better = kind.better, .role = kind.role};
+  const bool has_total = kind.over_trials == OverTrials::total;
   double total = 0;
   std::vector<double> uncertainties;
   for (size_t i = 0; i < scopes.size(); ++i) {
-    if (!scopes[i].is_counted && !kind.has_total) continue;
+    if (!scopes[i].is_counted && !has_total) continue;
     const std::optional<Figure>& figure = series[i];
     if (!figure || figure->partial || scopes[i].is_unfinished())
       (scopes[i].is_counted ? metric.partial : metric.total_partial) = true;
@@ -65,19 +71,20 @@ void record(Results& results, const MetricKind& kind, const std::vector<Scope>& 
     if (!scopes[i].is_counted) continue;
     metric.source = std::max(metric.source, figure->source);
     metric.values.push_back(figure->value);
-    if (kind.has_uncertainty && figure->uncertainty) uncertainties.push_back(*figure->uncertainty);
+    if (kind.role == MetricRole::gpu_energy && figure->uncertainty)
+      uncertainties.push_back(*figure->uncertainty);
   }
   if (metric.values.empty()) {
-    results.absent.emplace_back(kind.name, scopes.empty() ? "no trial began" : reason);
+    results.add_absent(kind.name, scopes.empty() ? "no trial began" : reason);
     return;
   }
   metric.value = mean(metric.values);
   metric.interval = confidence_interval(metric.values);
   if (!uncertainties.empty()) metric.uncertainty = mean(uncertainties);
-  if (kind.has_total) metric.total = total;
+  if (has_total) metric.total = total;
   if (metric.partial) metric.total_partial = false;
   metric.covers = covers;
-  results.metrics.emplace_back(kind.name, std::move(metric));
+  results.add(kind.name, std::move(metric));
 }
 
 }  // namespace wattmark

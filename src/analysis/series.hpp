@@ -28,8 +28,6 @@ Series series_over(const std::vector<Scope>& scopes, FigureOf figure_of) {
   return series;
 }
 
-enum class Across { sum, mean, most, least };
-
 /// Combines several devices' series, with the weakest of their sources. A sum that lacks one of its
 /// parts is partial. Uncertainties add up, since the devices are read alike and may err alike.
 Series combine(const std::vector<Series>& parts, Across how, size_t size);
@@ -37,15 +35,9 @@ Series combine(const std::vector<Series>& parts, Across how, size_t size);
 /// Each figure times `factor`, with a source no stronger than `at_best`.
 Series scaled(Series series, double factor, Source at_best = Source::measured);
 
-Series per_second(Series series, const std::vector<Scope>& scopes);
+Series durations_of(const std::vector<Scope>& scopes);
 
-struct MetricKind {
-  std::string_view name;
-  std::string_view unit;
-  Better better = Better::neither;
-  bool has_total = false;
-  bool has_uncertainty = false;
-};
+bool has_any(const Series& series);
 
 /// Adds the metric to `results`, or if no counted scope has a figure, the reason. A name that
 /// is there already stays as it is.

@@ -14,11 +14,6 @@ namespace {
 
 constexpr std::string_view kCpu = "cpu";
 
-double total_of(const Results& results, std::string_view name) {
-  const Metric* metric = results[name];
-  return metric != nullptr ? metric->total.value_or(0) : 0;
-}
-
 /// What several runs read from one sensor, on the machine's clock.
 struct SharedSensor {
   struct Sample {
@@ -121,12 +116,12 @@ Named<double> claims_of(const Summary& run) {
   for (const GpuSummary& gpu : run.gpus) {
     // Of the GPUs that share a sensor, the first has the energy.
     if (std::string sensor = sensor_of(run, gpu.facts); find(claims, sensor) == nullptr)
-      claims.emplace_back(std::move(sensor), total_of(gpu.results, "gpu_energy"));
+      claims.emplace_back(std::move(sensor), gpu.results.total_or_zero(metric::kGpuEnergy));
   }
   // An estimate is of the run's own processes, so estimates do add up.
-  if (const Metric* cpu = run.results["cpu_energy"];
+  if (const Metric* cpu = run.results[metric::kCpuEnergy];
       cpu != nullptr && cpu->source == Source::counter) {
-    claims.emplace_back(kCpu, total_of(run.results, "cpu_energy"));
+    claims.emplace_back(kCpu, run.results.total_or_zero(metric::kCpuEnergy));
   }
   return claims;
 }
@@ -176,7 +171,8 @@ class Gatherer : public JournalSink {
   SharedSensor* shared_gpu(int index) {
     for (const GpuSummary& gpu : run_.gpus) {
       if (gpu.facts.index != index) continue;
-      const bool has_energy = gpu.facts.sensor.empty() || gpu.results["gpu_energy"] != nullptr;
+      const bool has_energy =
+          gpu.facts.sensor.empty() || gpu.results[metric::kGpuEnergy] != nullptr;
       return has_energy ? shared(sensor_of(run_, gpu.facts)) : nullptr;
     }
     return nullptr;
@@ -246,11 +242,11 @@ std::vector<std::vector<const Summary*>> overlapping_groups(const std::vector<Su
 
 class Total {
  public:
-  explicit Total(std::string_view name) : name_(name) {}
+  explicit Total(const MetricKind& kind) : kind_(kind) {}
 
   /// Adds a run's total of this metric, less `excess`.
   void add(const Summary& run, double excess) {
-    const Metric* metric = run.results[name_];
+    const Metric* metric = run.results[kind_];
     if (metric == nullptr) return;
     ++runs_;
     sum_.unit = metric->unit;
@@ -261,17 +257,17 @@ class Total {
 
   void record(Results& results, size_t expected_runs) {
     if (runs_ == 0) {
-      results.absent.emplace_back(name_, "no run has it");
+      results.add_absent(kind_.name, "no run has it");
       return;
     }
     sum_.total = sum_.value;
     sum_.partial = sum_.partial || runs_ < expected_runs;
     sum_.covers = strf("{}, each sensor counted once", counted(runs_, "run"));
-    results.metrics.emplace_back(name_, sum_);
+    results.add(kind_.name, sum_);
   }
 
  private:
-  std::string_view name_;
+  MetricKind kind_;
   size_t runs_ = 0;
   Metric sum_{.better = Better::lower};
 };
@@ -280,8 +276,9 @@ class Total {
 
 Summary only_totals_of(Summary run) {
   const auto thin = [](Results& results) {
-    std::erase_if(results.metrics,
-                  [](const auto& each) { return !each.second.total && each.first != "wall_time"; });
+    std::erase_if(results.metrics, [](const auto& each) {
+      return !each.second.total && each.first != metric::kWallTime.name;
+    });
     results.metrics.shrink_to_fit();
     results.absent = Named<std::string>();
   };
@@ -290,7 +287,8 @@ Summary only_totals_of(Summary run) {
     thin(gpu.results);
     gpu = {{.index = gpu.facts.index, .uuid = gpu.facts.uuid, .sensor = gpu.facts.sensor},
            std::move(gpu.results)};
-    std::erase_if(gpu.results.metrics, [](const auto& each) { return each.first != "gpu_energy"; });
+    std::erase_if(gpu.results.metrics,
+                  [](const auto& each) { return each.first != metric::kGpuEnergy.name; });
   }
   run.notes = std::vector<Remark>();
   run.phases = std::vector<PhaseSummary>();
@@ -303,12 +301,12 @@ bool are_of_one_host(const std::vector<Summary>& runs) {
 }
 
 SetSummary summarise_set(std::vector<Summary> runs, const Replay& replay) {
-  Total energy("energy");
-  Total gpu_energy("gpu_energy");
-  Total cpu_energy("cpu_energy");
-  Total carbon("carbon");
-  Total embodied("embodied_carbon");
-  Total cost("energy_cost");
+  Total energy(metric::kEnergy);
+  Total gpu_energy(metric::kGpuEnergy);
+  Total cpu_energy(metric::kCpuEnergy);
+  Total carbon(metric::kCarbon);
+  Total embodied(metric::kEmbodiedCarbon);
+  Total cost(metric::kEnergyCost);
   bool any_overlap = false;
   std::set<std::string> currencies;
   std::set<Emissions> bases;
@@ -325,19 +323,19 @@ SetSummary summarise_set(std::vector<Summary> runs, const Replay& replay) {
         (name == kCpu ? cpu_excess : gpu_excess) += claimed * (1 - shares[name]);
       }
       // Where one sensor is inside another, the run's energy is less than the sum of its parts.
-      const double parts =
-          total_of(run->results, "gpu_energy") + total_of(run->results, "cpu_energy");
+      const double parts = run->results.total_or_zero(metric::kGpuEnergy) +
+                           run->results.total_or_zero(metric::kCpuEnergy);
       const double excess_share = parts > 0 ? (gpu_excess + cpu_excess) / parts : 0;
       gpu_energy.add(*run, gpu_excess);
       cpu_energy.add(*run, cpu_excess);
-      energy.add(*run, total_of(run->results, "energy") * excess_share);
-      carbon.add(*run, total_of(run->results, "carbon") * excess_share);
+      energy.add(*run, run->results.total_or_zero(metric::kEnergy) * excess_share);
+      carbon.add(*run, run->results.total_or_zero(metric::kCarbon) * excess_share);
       embodied.add(*run, 0);
       if (const std::optional<Price>& price = run->costing.price) {
-        cost.add(*run, total_of(run->results, "energy_cost") * excess_share);
+        cost.add(*run, run->results.total_or_zero(metric::kEnergyCost) * excess_share);
         currencies.insert(price->currency);
       }
-      if (run->results["carbon"] != nullptr) bases.insert(run->carbon.emissions);
+      if (run->results[metric::kCarbon] != nullptr) bases.insert(run->carbon.emissions);
       if (run->status != Status::skipped) ++started;
       if (!run->gpus.empty()) ++with_gpus;
     }
@@ -348,12 +346,13 @@ SetSummary summarise_set(std::vector<Summary> runs, const Replay& replay) {
   cpu_energy.record(set.totals, started);
   carbon.record(set.totals, started);
   if (any_overlap) {
-    set.totals.absent.emplace_back("embodied_carbon", "runs overlap, and may share hardware");
+    set.totals.add_absent(metric::kEmbodiedCarbon.name, "runs overlap, and may share hardware");
   } else {
     embodied.record(set.totals, started);
   }
   if (currencies.size() == 1) cost.record(set.totals, started);
-  if (currencies.size() > 1) set.totals.absent.emplace_back("energy_cost", "the currencies differ");
+  if (currencies.size() > 1)
+    set.totals.add_absent(metric::kEnergyCost.name, "the currencies differ");
   if (bases.contains(Emissions::generation) && bases.contains(Emissions::lifecycle)) {
     set.warnings.push_back({"carbon_bases_differ",
                             "The total adds life-cycle carbon to figures for generation only. Put "

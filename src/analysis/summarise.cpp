@@ -19,11 +19,8 @@ std::string_view why_no_usage(const Evidence& evidence) {
 }
 
 void record_times(const Evidence& evidence, const std::vector<Scope>& scopes, Results& results) {
-  record(
-      results, {"wall_time", "s", Better::lower}, scopes,
-      series_over(scopes, [](const Scope& s) { return std::optional(Figure{s.duration.value}); }),
-      "");
-  record(results, {"cpu_time", "s", Better::lower}, scopes,
+  record(results, metric::kWallTime, scopes, durations_of(scopes), "");
+  record(results, metric::kCpuTime, scopes,
          series_over(scopes, [&](const Scope& s) { return evidence.cpu.workload_time(s); }),
          why_no_usage(evidence));
 }
@@ -34,21 +31,21 @@ void record_usage(const Evidence& evidence, const std::vector<Scope>& trials, Re
     if (!ending || !ending->max_rss) return std::nullopt;
     return Figure{ending->max_rss->value};
   };
-  record(results, {"max_rss", "B", Better::lower}, trials, series_over(trials, peak_memory),
+  record(results, metric::kMaxRss, trials, series_over(trials, peak_memory),
          evidence.header.plan.is_whole_node ? "the whole machine was measured, and no one process"
                                             : why_no_usage(evidence));
-  record(results, {"cpu_temperature_max", "C", Better::lower}, trials,
+  record(results, metric::kCpuTemperatureMax, trials,
          series_over(trials,
                      [&](const Scope& scope) { return evidence.cpu.highest_temperature(scope); }),
          evidence.header.origin ? why_no_usage(evidence)
                                 : "this machine shows no coretemp or k10temp sensor");
   if (evidence.ending && evidence.ending->monitor_cpu_time) {
     const double time = evidence.ending->monitor_cpu_time->value;
-    results.metrics.emplace_back(
-        "monitor_cpu_time",
+    results.add(
+        metric::kMonitorCpuTime.name,
         Metric{.value = time, .unit = "s", .better = Better::lower, .covers = "the whole run"});
   } else {
-    results.absent.emplace_back("monitor_cpu_time", why_no_usage(evidence));
+    results.add_absent(metric::kMonitorCpuTime.name, why_no_usage(evidence));
   }
 }
 
@@ -77,7 +74,7 @@ void record_reported(const std::vector<Scope>& all, bool only_diagnostics, Summa
       const bool has_card = card != summary.gpus.end();
       record(has_card ? card->results : summary.results,
              {has_card || named.gpu.empty() ? named.name : named.gpu + '.' + named.name, named.unit,
-              named.better},
+              named.better, named.role},
              trials, series_over(trials, figure_of),
              named.reason.empty() ? "no counted trial reported it" : named.reason);
     }
@@ -89,21 +86,23 @@ void record_report(const std::vector<Scope>& trials, Summary& summary) {
   record_reported(trials, false, summary);
   Results& results = summary.results;
   for (auto& [name, metric] : results.metrics) {
-    if (name == "energy" || name == "gpu_energy" || name == "carbon") metric.total = metric.value;
+    if (metric.is_built_in && built_in_metric(name)->over_trials == OverTrials::total)
+      metric.total = metric.value;
     for (const Reported& reported : trials[0].trial->reported) {
       if (reported.name != name || reported.samples.size() < 2) continue;
       metric.values = reported.samples;
       metric.interval = confidence_interval(metric.values);
     }
   }
-  for (const char* name : {"wall_time", "energy", "carbon"}) {
-    if (results[name] == nullptr && find(results.absent, name) == nullptr)
-      results.absent.emplace_back(name, "the imported file does not say");
+  for (const MetricKind& kind : {metric::kWallTime, metric::kEnergy, metric::kCarbon}) {
+    if (results[kind] == nullptr && results.why_absent(kind) == nullptr)
+      results.add_absent(kind.name, "the imported file does not say");
   }
 }
 
 void describe_benchmark(const Evidence& evidence, Summary& summary) {
   summary.benchmark = evidence.header.plan.benchmark;
+  summary.traits = evidence.header.plan.traits;
   summary.parameters = evidence.header.plan.parameters;
   if (!evidence.described) return;
   summary.tool = evidence.described->tool;
@@ -142,11 +141,11 @@ std::vector<std::string> cores_used(const Results& results) {
   // Address arithmetic alone keeps a pipe busy for a trace of the time.
   constexpr double kLeastPercent = 0.5;
   std::vector<std::pair<double, std::string>> busy;
-  for (const auto& [name, label] :
-       {std::pair("gpu_tensor_activity_mean", "tensor"),
-        std::pair("gpu_fp16_activity_mean", "FP16"), std::pair("gpu_fp32_activity_mean", "FP32"),
-        std::pair("gpu_fp64_activity_mean", "FP64")}) {
-    const Metric* activity = results[name];
+  for (const auto& [kind, label] : {std::pair(metric::kGpuTensorActivityMean, "tensor"),
+                                    std::pair(metric::kGpuFp16ActivityMean, "FP16"),
+                                    std::pair(metric::kGpuFp32ActivityMean, "FP32"),
+                                    std::pair(metric::kGpuFp64ActivityMean, "FP64")}) {
+    const Metric* activity = results[kind];
     if (activity != nullptr && activity->value >= kLeastPercent)
       busy.emplace_back(activity->value, label);
   }
@@ -197,8 +196,7 @@ Summary summarise(const Evidence& evidence, bool is_alive) {
                        (summary.status == Status::failed || summary.status == Status::timeout);
   record_reported(trials, is_void, summary);
   for (const std::string& name : is_void ? summary.headline : std::vector<std::string>()) {
-    if (summary.results[name] == nullptr)
-      summary.results.absent.emplace_back(name, "the benchmark failed");
+    if (summary.results[name] == nullptr) summary.results.add_absent(name, "the benchmark failed");
   }
   const Profile time = time_profile(evidence);
   const Footprint footprint = record_energy(evidence, time, trials, summary.results);

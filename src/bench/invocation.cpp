@@ -77,6 +77,8 @@ void settle_command(const Machine& machine, Invocation& made) {
       !manifest.old_version.empty() && find_in(made.tool.version, manifest.old_version);
   made.command.arguments = fill_all(is_old ? manifest.old_command : manifest.command, made);
   made.step->adjust(made.command);
+  if (std::optional<ServiceCommand>& service = made.manifest.service)
+    service->command = fill_all(service->command, made);
   for (Efficiency& efficiency : made.manifest.efficiencies)
     efficiency.rate = filled(efficiency.rate, made.values.all);
 }

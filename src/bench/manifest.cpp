@@ -61,6 +61,11 @@ void check_name(std::string_view name) {
     throw Error("a name has only letters, digits, '_' and '-'");
 }
 
+void set_member(Words& names, const std::string& name, bool is_member) {
+  std::erase(names, name);
+  if (is_member) names.push_back(name);
+}
+
 class Parser {
  public:
   Parser(std::string_view bytes, const std::string& file)
@@ -70,6 +75,10 @@ class Parser {
 
   Manifest parse() {
     std::set<std::string> seen;
+    for (const YamlEntry& entry : entries_) {
+      if (entry.key == "name" && !entry.values.empty())
+        made_.traits = default_traits(entry.values[0]);
+    }
     for (const YamlEntry& entry : entries_) {
       blame(entry, [&] {
         if (!seen.insert(entry.key).second) throw Error("it is given twice");
@@ -99,13 +108,14 @@ class Parser {
   void take(const YamlEntry& entry) {
     const std::vector<std::string_view> parts = split(entry.key, '.');
     const std::string key(parts[0]);
-    one_of("key", key,
-           {"name", "purpose", "duration", "install", "standard", "tools", "image", "step",
-            "parameters", "command", "version", "reader", "metrics", "headline", "phases",
-            "efficiency", "retry_when", "trials", "timeout"});
+    one_of("key", key, {"name",    "purpose",  "duration",   "install",    "standard",   "tools",
+                        "image",   "step",     "parameters", "command",    "version",    "reader",
+                        "metrics", "headline", "phases",     "efficiency", "retry_when", "trials",
+                        "timeout", "topology", "uses_gpus",  "precision",  "service"});
     const bool is_table =
         key == "parameters" || key == "metrics" || key == "phases" || key == "efficiency";
-    const size_t depth = is_table ? 3 : key == "version" || key == "trials" ? 2 : 1;
+    size_t depth = is_table ? 3 : 1;
+    if (key == "version" || key == "trials" || key == "service") depth = 2;
     if (parts.size() != depth) {
       throw Error("it takes {}", depth == 1 ? "a value"
                                  : is_table ? "lines of the form 'NAME: {key: value, ...}'"
@@ -116,6 +126,7 @@ class Parser {
     const std::string field(parts.back());
     if (key == "version") return take_version(field, entry);
     if (key == "trials") return take_trials(field, entry);
+    if (key == "service") return take_service(field, entry);
     check_name(name);
     const auto named = [&](auto& items, auto name_of) -> auto& {
       if (items.empty() || name_of(items.back()) != name) name_of(items.emplace_back()) = name;
@@ -155,6 +166,23 @@ class Parser {
       made_.headline = entry.kind == YamlEntry::Kind::list ? list(entry) : Words{scalar(entry)};
     if (key == "retry_when") made_.retry_when = regex(entry, 0);
     if (key == "timeout") made_.timeout = parse_duration(scalar(entry));
+    BenchmarkTraits& traits = made_.traits;
+    if (key == "topology") {
+      const bool is_pairs = one_of("topology", scalar(entry),
+                                   {kTopologyNames.begin(), kTopologyNames.end()}) == "pairs";
+      traits.topology = is_pairs ? Topology::pairs : Topology::node;
+    }
+    if (key == "uses_gpus") traits.uses_gpus = parse_switch(scalar(entry));
+    if (key == "precision")
+      traits.precision = one_of("precision", scalar(entry), {"fp64", "fp32", "fp16", "bf16"});
+  }
+
+  void take_service(const std::string& field, const YamlEntry& entry) {
+    one_of("key", field, {"command", "ready_when", "timeout"});
+    ServiceCommand& service = made_.service ? *made_.service : made_.service.emplace();
+    if (field == "command") service.command = list(entry);
+    if (field == "ready_when") service.ready_when = regex(entry, 0);
+    if (field == "timeout") service.timeout = parse_duration(scalar(entry));
   }
 
   void take_version(const std::string& field, const YamlEntry& entry) {
@@ -176,9 +204,13 @@ class Parser {
     made_.trials.precision = parse_number(number).value_or(0) / 100;
   }
 
-  static void take_parameter(Parameter& parameter, const std::string& field,
-                             const YamlEntry& entry) {
-    one_of("key", field, {"type", "default", "quick", "help", "choices"});
+  void take_parameter(Parameter& parameter, const std::string& field, const YamlEntry& entry) {
+    one_of("key", field,
+           {"type", "default", "quick", "help", "choices", "affects_work", "fits_machine"});
+    if (field == "affects_work")
+      set_member(made_.traits.incidental_parameters, parameter.name, !parse_switch(scalar(entry)));
+    if (field == "fits_machine")
+      set_member(made_.traits.fitted_parameters, parameter.name, parse_switch(scalar(entry)));
     if (placeholders_in('{' + parameter.name + '}').empty())
       throw Error("a parameter's name has only a to z, digits and '_'");
     if (field == "type") parameter.type = one_of("type", scalar(entry), Parameter::types());
@@ -189,7 +221,14 @@ class Parser {
   }
 
   static void take_metric(MetricRule& rule, const std::string& field, const YamlEntry& entry) {
-    one_of("key", field, {"unit", "better", "regex", "take", "scale"});
+    one_of("key", field, {"unit", "better", "regex", "take", "scale", "role"});
+    if (field == "role") {
+      const Named<MetricRole> roles{{"rate", MetricRole::rate},
+                                    {"time", MetricRole::time},
+                                    {"amount", MetricRole::amount},
+                                    {"level", MetricRole::level}};
+      rule.role = *find(roles, one_of("role", scalar(entry), {"rate", "time", "amount", "level"}));
+    }
     if (field == "unit") rule.pattern.unit = scalar(entry);
     if (field == "regex") rule.pattern.regex = regex(entry, 1);
     if (field == "scale")
@@ -223,6 +262,12 @@ class Parser {
       throw Error("this metric has no regex");
     if (key.starts_with("efficiency.") && has(parent + "per_watt") == has(parent + "energy_per"))
       throw Error("give energy_per or per_watt");
+    if (parent == "service." && !has("service.command")) throw Error("this service has no command");
+    if (key == "topology" && made_.traits.topology == Topology::pairs &&
+        (made_.reader != "iperf3" || made_.parameter("server") == nullptr))
+      throw Error(
+          "pairs are tested against iperf3 servers, so it needs that reader and a parameter called "
+          "server");
     if (key == "version.old" && !has("version.old_command"))
       throw Error("it needs old_command beside it");
     if (key.starts_with("parameters.")) {
@@ -240,7 +285,7 @@ class Parser {
     if (key.ends_with("command") || key.starts_with("efficiency."))
       check_placeholders(entry.values);
     if (key != "headline" || !made_.reader.empty()) return;
-    Words known{"wall_time", "score"};
+    Words known{std::string(metric::kWallTime.name), "score"};
     for (const MetricRule& rule : made_.metrics) known.push_back(rule.pattern.name);
     for (const std::string& name : made_.headline) one_of("metric", name, known);
   }

@@ -15,6 +15,7 @@ struct MetricRule {
   MetricPattern pattern;
   std::string take = "last";
   double scale = 1;
+  MetricRole role = MetricRole::unstated;
 };
 
 struct PhaseRule {
@@ -46,6 +47,8 @@ struct Manifest {
   std::vector<std::string> version_command;
   std::string old_version;
   std::vector<std::string> old_command;
+  BenchmarkTraits traits;
+  std::optional<ServiceCommand> service;
   std::string reader;
   std::vector<MetricRule> metrics;
   std::vector<std::string> headline;

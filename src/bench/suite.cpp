@@ -21,6 +21,8 @@ Plan plan_for(const Invocation& invocation, const Machine& machine, const SuiteO
   plan.command = invocation.command.arguments;
   if (invocation.container) plan.container = invocation.container->facts;
   plan.parameters = invocation.values.all;
+  plan.traits = manifest.traits;
+  plan.service = manifest.service;
   plan.efficiencies = manifest.efficiencies;
   plan.resting_power = machine.resting_power;
   plan.repeat = options.repeat.value_or(manifest.trials.most);
@@ -103,6 +105,8 @@ class Suite {
       if (is_interrupted()) return std::nullopt;
       BenchmarkTrials trials(invocation, options_.repeat, options_.progress);
       surroundings.hooks = &trials;
+      surroundings.is_silent = true;
+      surroundings.service_environment = invocation.command.environment;
       surroundings.container = invocation.container;
       surroundings.spares_disk = invocation.step->needs_quiet_disk();
       surroundings.shows_status = surroundings.shows_status && !surroundings.spares_disk;
@@ -153,7 +157,7 @@ Machine survey_machine(const Plan& plan, const Path& sysfs, DriverAccess driver,
   find_gpu_trouble(measured.summary, machine);
   for (const GpuSummary& gpu : measured.summary.gpus) {
     machine.gpus.push_back(gpu.facts);
-    const Metric* power = gpu.results["gpu_power_mean"];
+    const Metric* power = gpu.results[metric::kGpuPowerMean];
     if (power != nullptr && use_of(gpu) != GpuUse::busy)
       machine.resting_power.emplace_back(gpu.facts.uuid, power->value);
   }

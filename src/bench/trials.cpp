@@ -39,7 +39,10 @@ bool are_enough(const TrialRule& rule, const std::map<std::string, std::vector<d
 }
 
 Reported take_metric(const MetricRule& rule, std::string_view output) {
-  Reported metric{rule.pattern.name, rule.pattern.unit, rule.pattern.better};
+  Reported metric{.name = rule.pattern.name,
+                  .unit = rule.pattern.unit,
+                  .better = rule.pattern.better,
+                  .role = rule.role};
   std::vector<Match> matches = Pattern(rule.pattern.regex).all(output);
   if (matches.size() > 1 && rule.take == "last") matches = {matches.back()};
   if (matches.size() > 1 && rule.take == "first") matches = {matches.front()};
@@ -122,12 +125,13 @@ std::optional<Reported> BenchmarkTrials::score_of(const ToolResult& result,
   return std::nullopt;
 }
 
-ToolResult BenchmarkTrials::read(const FinishedTrial& trial) const {
+ToolResult BenchmarkTrials::read(const FinishedTrial& trial) {
   ToolResult result;
   std::string unreadable;
   // Standard output comes last, so that it has the last match.
-  const std::string errors = plain_text(trial.errors);
-  const std::string text = errors + plain_text(trial.output);
+  const std::string errors =
+      plain_text(new_output(trial.run.errors(), bytes_read_[1]) + trial.launch_error);
+  const std::string text = errors + plain_text(new_output(trial.run.output(), bytes_read_[0]));
   try {
     ToolResults results =
         manifest_.reader.empty() ? ToolResults(1) : read_tool_output(text, manifest_.reader);
@@ -143,7 +147,7 @@ ToolResult BenchmarkTrials::read(const FinishedTrial& trial) const {
   if (described.tool.version.empty()) described.tool.version = invocation_.tool.version;
   if (!manifest_.headline.empty()) described.headline = manifest_.headline;
   if (described.headline.empty())
-    described.headline = {manifest_.metrics.empty() ? "wall_time"
+    described.headline = {manifest_.metrics.empty() ? std::string(metric::kWallTime.name)
                                                     : manifest_.metrics[0].pattern.name};
   for (const MetricRule& rule : manifest_.metrics) {
     const Reported& metric = result.metrics.emplace_back(take_metric(rule, text));
@@ -171,7 +175,7 @@ void BenchmarkTrials::count(const ToolResult& result, const FinishedTrial& trial
   seconds_.push_back(trial.duration.value);
   std::vector<std::string> figures;
   for (const std::string& name : result.described.headline) {
-    Reported shown{"wall_time", "s", Better::lower, trial.duration.value};
+    Reported shown{std::string(metric::kWallTime.name), "s", Better::lower, trial.duration.value};
     if (name == "score") shown = score_of(result, trial).value_or(shown);
     for (const Reported& metric : result.metrics) {
       if (metric.name == name && metric.value) shown = metric;

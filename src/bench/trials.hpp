@@ -29,9 +29,10 @@ class BenchmarkTrials : public TrialHooks {
   void before_trial(const Path& files, Command& command) override;
   void observe(size_t stream, std::string_view bytes) override;
   Judgement after_trial(const FinishedTrial& trial) override;
+  bool judges_by_output() const override { return true; }
 
  private:
-  ToolResult read(const FinishedTrial& trial) const;
+  ToolResult read(const FinishedTrial& trial);
   void mark_phases(std::string_view line) const;
   std::optional<Reported> score_of(const ToolResult& result, const FinishedTrial& trial) const;
   void count(const ToolResult& result, const FinishedTrial& trial);
@@ -45,6 +46,7 @@ class BenchmarkTrials : public TrialHooks {
   std::array<std::string, 2> unfinished_;
   std::map<std::string, std::vector<double>> headlines_;
   std::vector<double> seconds_;
+  std::array<size_t, 2> bytes_read_{};  ///< Of the saved output and errors.
   int retries_ = 0;
 };
 

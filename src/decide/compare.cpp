@@ -52,7 +52,7 @@ Compared compare_metric(const Pairing& pairing, std::string_view name, const Met
     if (side == 0 || (!base && compared.metric.unit.empty())) {
       compared.metric.unit = metric->unit;
       compared.metric.better = metric->better;
-      compared.aspect = aspect_of(name, *metric);
+      compared.aspect = aspect_of(*metric);
     }
     if (metric->unit != compared.metric.unit) {
       standing.words = strf("in another unit, {}", metric->unit);
@@ -99,7 +99,7 @@ std::vector<Crashes> crashes_in(const Pairing& pairing) {
 /// The headline's first, and then every other metric of the pairing's runs, with one example each.
 Named<const Metric*> metrics_in(const Pairing& pairing, const std::vector<std::string>& headline) {
   Named<const Metric*> metrics;
-  std::set<std::string_view> seen{"monitor_cpu_time"};
+  std::set<std::string_view> seen{metric::kMonitorCpuTime.name};
   for (const Group& group : pairing.groups) {
     for (const Summary* run : group) {
       for (const auto& [name, metric] : run->results.metrics) {
@@ -148,9 +148,9 @@ class Comparer {
       const std::string& name = entry.first;
       const Metric& example = *entry.second;
       const bool is_headline = std::count(names.begin(), names.end(), name) > 0;
-      const bool is_own = is_workloads_metric(name, example) && example.better != Better::neither;
-      const bool is_speed = is_headline || (is_own && aspect_of(name, example) <= Aspect::rate) ||
-                            (is_own && is_plain);
+      const bool is_own = !example.is_built_in && example.better != Better::neither;
+      const bool is_speed =
+          is_headline || (is_own && aspect_of(example) <= Aspect::rate) || (is_own && is_plain);
       const bool is_changed = is_changed_by(result.basis, name, example, is_speed);
       Compared compared = compare_metric(pairing, name, [&](const Summary& run) {
         return is_changed ? normalised(run, name, result.basis) : trials_of(run, name);
@@ -160,14 +160,15 @@ class Comparer {
       const auto has_ratio = [](const std::optional<Ratio>& each) { return each.has_value(); };
       if (is_changed && std::any_of(compared.ratios.begin(), compared.ratios.end(), has_ratio))
         has_normalised = true;
-      const bool is_efficiency = name.ends_with("_per_watt") || name.ends_with("_per_token");
-      compared.metric.is_key =
-          is_headline || is_efficiency || (is_own && is_plain) || name == "gpu_power_mean" ||
-          ((name == "energy" || name == "carbon") &&
-           is_fixed_work(*pairing.groups[0][0], names[0])) ||
-          (name == "gpu_throttled_time" && std::any_of(sides.begin(), sides.end(), has_some));
+
+      compared.metric.is_key = is_headline || example.role == MetricRole::efficiency ||
+                               (is_own && is_plain) || name == metric::kGpuPowerMean.name ||
+                               ((name == metric::kEnergy.name || name == metric::kCarbon.name) &&
+                                is_fixed_work(*pairing.groups[0][0], names[0])) ||
+                               (name == metric::kGpuThrottledTime.name &&
+                                std::any_of(sides.begin(), sides.end(), has_some));
       benchmark.metrics.emplace_back(name, compared.metric);
-      if (!is_headline || is_cost(name, example)) continue;
+      if (!is_headline || is_cost(example)) continue;
       if (headline.empty()) lead = name;
       headline.push_back(std::move(compared));
     }
@@ -189,8 +190,9 @@ class Comparer {
  private:
   void put_in_words(const Pairing& pairing, const std::vector<Compared>& headline,
                     const std::string& lead, ComparedBenchmark& benchmark) {
-    const Compared energy = compare_metric(
-        pairing, "energy", [&](const Summary& run) { return energy_for_same_work(run, lead); });
+    const Compared energy = compare_metric(pairing, metric::kEnergy.name, [&](const Summary& run) {
+      return energy_for_same_work(run, lead);
+    });
     if (!is_fixed_work(*pairing.groups[0][0], lead) && energy.metric.sides[0].value) {
       benchmark.metrics.emplace_back("energy_for_same_work", energy.metric).second.is_key = true;
     }
@@ -324,7 +326,11 @@ Comparison compare(const std::vector<Side>& sides, Basis basis, bool is_strict) 
     result.refusal = strf("--{} needs {} on both sides, and whole figures.",
                           kBasisNames.at(static_cast<size_t>(basis)), needs_of(basis));
   }
-  if (!result.refusal.empty()) result.benchmarks = {}, result.score = {}, result.scored = {};
+  if (!result.refusal.empty()) {
+    result.benchmarks.clear();
+    result.score.clear();
+    result.scored.clear();
+  }
   return result;
 }
 

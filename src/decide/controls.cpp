@@ -20,9 +20,7 @@ std::string tidied(std::string_view name) {
 }
 
 Kind kind_of_parameter(const Summary& run, std::string_view name) {
-  // These say where the work was done or with what, and vary from one CI job to the next.
-  const bool is_setting =
-      name == "directory" || name == "server" || name == "peer" || name == "port" || name == "nccl";
+  const bool is_setting = std::ranges::count(traits_of(run).incidental_parameters, name) > 0;
   const bool is_argument = run.tool && run.tool->name == "hyperfine";
   return is_setting || is_argument ? Kind::software : Kind::parameter;
 }
@@ -50,7 +48,7 @@ class Facts {
       add("tool version", Kind::software, run.tool->version);
     }
     for (const auto& [name, value] : run.parameters) add(name, kind_of_parameter(run, name), value);
-    if (run.work) add("work", Kind::parameter, strf("{} {}", run.work->amount, run.work->unit));
+    if (run.work) add(kWork, Kind::parameter, strf("{} {}", run.work->amount, run.work->unit));
     add_methods(run);
   }
 
@@ -110,19 +108,19 @@ class Facts {
   }
 
   void add_methods(const Summary& run) {
-    const auto source_of = [&](const char* label, const char* name) {
-      const Metric* metric = run.results[name];
+    const auto source_of = [&](const char* label, const MetricKind& kind) {
+      const Metric* metric = run.results[kind];
       return metric == nullptr
                  ? ""
                  : strf("{} {}", label, kSourceNames.at(static_cast<size_t>(metric->source)));
     };
-    std::vector<std::string> sources{source_of("GPU", "gpu_energy"),
-                                     source_of("CPU", "cpu_energy")};
+    std::vector<std::string> sources{source_of("GPU", metric::kGpuEnergy),
+                                     source_of("CPU", metric::kCpuEnergy)};
     std::erase(sources, "");
-    if (run.results["dram_energy"] != nullptr) sources.emplace_back("with DRAM");
+    if (run.results[metric::kDramEnergy] != nullptr) sources.emplace_back("with DRAM");
     add(kEnergySource, Kind::method, join(sources, ", "));
     const CarbonSource& grid = run.carbon;
-    if (run.results["carbon"] == nullptr || grid.source.empty()) return;
+    if (run.results[metric::kCarbon] == nullptr || grid.source.empty()) return;
     add(kCarbonBasis, Kind::method,
         strf("{}{}{}", grid.source,
              grid.varies ? strf(" ({}; {:.0f} g/kWh)", grid.basis,

@@ -9,6 +9,7 @@ namespace wattmark {
 
 inline constexpr std::string_view kEnergySource = "energy source";
 inline constexpr std::string_view kCarbonBasis = "carbon basis";
+inline constexpr std::string_view kWork = "work";
 
 std::vector<Difference> differences_in(const Pairing& pairing);
 

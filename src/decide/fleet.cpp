@@ -96,7 +96,7 @@ bool Fleet::judge_peers(const Peers& all, double threshold, FleetFindings& found
     speeds.push_back(is_time ? 1 / sample.value : sample.value);
   const double middle = median_of(peers.samples, own_value);
   if (middle <= 0) return false;
-  const double slack = peers.metric == "wall_time" ? kStartingNoise : 0;
+  const double slack = peers.metric == metric::kWallTime.name ? kStartingNoise : 0;
   // A time that is 5% longer is a speed that is not quite 5% lower.
   const double least = is_time ? threshold / (1 + threshold) : threshold;
   for (const size_t i : slow_among(speeds, least)) {
@@ -134,7 +134,7 @@ void Fleet::add_doubts(const Peers& peers, const std::vector<double>& speeds, do
     const Sample& sample = peers.samples[i];
     const std::string& host = nodes_[sample.host].name;
     if (named.contains(host) ||
-        (peers.metric == "wall_time" && sample.value - kStartingNoise <= 1 / brisk))
+        (peers.metric == metric::kWallTime.name && sample.value - kStartingNoise <= 1 / brisk))
       continue;
     if (!slowest || speeds[i] < speeds[*slowest]) slowest = i;
     if (speeds[i] <= brisk * (1 - std::max(least, kGrossGap)) &&
@@ -177,7 +177,7 @@ std::string Fleet::cause_of(const Sample& sample, const Peers& peers,
     return own.*part > 0 && own.*part < usual(part) * 0.97;
   };
   const bool is_narrow = is_low(&Symptoms::pcie_width);
-  if (is_low(&Symptoms::power_limit) && !(is_narrow && peers.benchmark == "gpu-transfer"))
+  if (is_low(&Symptoms::power_limit) && !(is_narrow && own.measures_link))
     return strf("its power limit is {:.0f} W, not {:.0f} W", own.power_limit,
                 usual(&Symptoms::power_limit));
   if (is_narrow)

@@ -16,6 +16,7 @@ struct Symptoms {
   double power_limit = 0;
   double pcie_width = 0;
   double clock = 0;
+  bool measures_link = false;  ///< The benchmark copied over the PCIe link.
 };
 
 struct Sample {
@@ -28,6 +29,7 @@ struct Sample {
 };
 
 struct MeasuredLink {
+  std::string benchmark;
   size_t from = 0;
   std::string to;
   double bitrate = 0;  ///< 0 if it failed.

@@ -10,11 +10,6 @@
 namespace wattmark {
 namespace {
 
-double value_of(const Results& results, std::string_view name) {
-  const Metric* metric = results[name];
-  return metric != nullptr ? metric->value : 0;
-}
-
 const Remark* warning_of(const Summary& run, std::string_view code) {
   const auto found = std::find_if(run.warnings.begin(), run.warnings.end(),
                                   [&](const Remark& each) { return each.code == code; });
@@ -37,12 +32,12 @@ std::string why_no_result(const Summary& run) {
 Symptoms symptoms_of(const GpuSummary& gpu, const Summary& run) {
   const Results& results = gpu.results;
   Symptoms made{.power_limit = gpu.facts.power_limit.value_or(Watts(0)).value,
-                .pcie_width = value_of(results, "gpu_pcie_width_max"),
-                .clock = value_of(results, "gpu_clock_mean")};
+                .pcie_width = results.value_or_zero(metric::kGpuPcieWidthMax),
+                .clock = results.value_or_zero(metric::kGpuClockMean)};
   const double hottest = peak_temperature(gpu).value_or(Celsius(0)).value;
   if (was_slowed_by(GpuState::heat, gpu, run)) {
-    const double percent = value_of(results, "gpu_throttled_heat_time") /
-                           std::max(value_of(run.results, "wall_time"), 1e-3) * 100;
+    const double percent = results.value_or_zero(metric::kGpuThrottledHeatTime) /
+                           std::max(run.results.value_or_zero(metric::kWallTime), 1e-3) * 100;
     made.plain = strf("it overheats: slowed by heat for {:.{}f}% of the time, at up to {:.0f} C",
                       percent, percent < 1 ? 2 : 0, hottest);
   } else if (reached_slowdown_temperature(gpu)) {
@@ -51,6 +46,7 @@ Symptoms symptoms_of(const GpuSummary& gpu, const Summary& run) {
              was_slowed_by(GpuState::hardware, gpu, run)) {
     made.plain = "its power brake or a hardware slowdown was on";
   }
+  made.measures_link = results["to_device_bandwidth"] != nullptr;
   made.is_throttled = !made.plain.empty();
   if (made.plain.empty() && !gpu.strangers.empty()) made.plain = "other work was using it";
   if (made.plain.empty() && gpu.facts.clocks_set_by_hand)
@@ -67,19 +63,15 @@ double best_of(const Metric& metric) {
 }
 
 bool is_link(const Summary& run) {
-  return run.benchmark == "network" && find(run.parameters, "peer") != nullptr;
-}
-
-bool uses_gpus(const Summary& run) {
-  return run.benchmark != "cpu" && !run.benchmark.starts_with("disk-");
+  return traits_of(run).topology == Topology::pairs && find(run.parameters, "peer") != nullptr;
 }
 
 /// Runs that share it did the same work.
 std::string work_of(const Summary& run) {
   std::string key = run.name + '\n';
   for (const auto& [name, value] : run.parameters) {
-    // HPL sizes itself from the free memory, which is never the same twice.
-    if (is_about_the_work(run, name) && !(run.benchmark == "hpl" && name == "n"))
+    if (is_about_the_work(run, name) &&
+        std::ranges::count(traits_of(run).fitted_parameters, name) == 0)
       key += strf("{}={}\n", name, value);
   }
   return key;
@@ -87,9 +79,9 @@ std::string work_of(const Summary& run) {
 
 std::vector<std::string> judged_metrics(const Summary& run) {
   if (!run.headline.empty()) return run.headline;
-  std::vector<std::string> names{"wall_time"};
+  std::vector<std::string> names{std::string(metric::kWallTime.name)};
   for (const auto& [name, metric] : run.results.metrics) {
-    if (is_workloads_metric(name, metric)) names.push_back(name);
+    if (!metric.is_built_in) names.push_back(name);
   }
   return names;
 }
@@ -138,7 +130,7 @@ void Fleet::add_facts(const Summary& run, Node& node) {
   for (const GpuSummary& gpu : run.gpus) {
     models.insert(gpu.facts.name);
     if (gpu.facts.power_limit) limits.insert(strf("{:.0f} W", gpu.facts.power_limit->value));
-    if (const double width = value_of(gpu.results, "gpu_pcie_width_max"); width > 0)
+    if (const double width = gpu.results.value_or_zero(metric::kGpuPcieWidthMax); width > 0)
       node.pcie_widths[gpu.facts.index] = std::max(node.pcie_widths[gpu.facts.index], width);
   }
   std::set<std::string> widths;
@@ -149,7 +141,7 @@ void Fleet::add_facts(const Summary& run, Node& node) {
 }
 
 void Fleet::add_faults(const Summary& run, Node& node) {
-  const Metric* energy = run.results["gpu_energy"];
+  const Metric* energy = run.results[metric::kGpuEnergy];
   const bool blames_job = has_only_job_errors(run);
   if (blames_job) node.has_job_errors = true;
   for (const Remark& warning : run.warnings) {
@@ -201,13 +193,14 @@ void Fleet::add_figures(const Summary& run, size_t host) {
     const GpuSummary& gpu = run.gpus[i];
     const Symptoms own = symptoms_.emplace_back(symptoms_of(gpu, run));
     const Sample sample{host, gpu.facts.index, gpu.facts.uuid, 0, 0, symptoms_.size() - 1};
-    add_to(clocks_, gpu.facts.name, "gpu_clock_mean", gpu.results, sample);
-    if (!uses_gpus(run)) continue;
+    add_to(clocks_, gpu.facts.name, std::string(metric::kGpuClockMean.name), gpu.results, sample);
+    if (!traits_of(run).uses_gpus) continue;
     for (const std::string& name : names)
       add_to(gpu_groups_, gpu.facts.name, name, gpu.results, sample);
     likeness += '\n' + gpu.facts.name;
     if (!own.plain.empty()) whole.plain = strf("on GPU {}, {}", gpu.facts.index, own.plain);
     whole.power_limit = i == 0 ? own.power_limit : std::min(whole.power_limit, own.power_limit);
+    whole.measures_link = own.measures_link;
     whole.pcie_width = i == 0 ? own.pcie_width : std::min(whole.pcie_width, own.pcie_width);
   }
   symptoms_.push_back(whole);
@@ -225,9 +218,12 @@ void Fleet::add_link(const Summary& run, size_t host) {
     return;
   }
   nodes_[host].outcomes[run.name].clear();
-  links_.push_back({host, peer, value_of(run.results, "bitrate"),
-                    value_of(run.results, "link_speed"), warning_of(run, "cpu_limited") != nullptr,
-                    why_no_result(run)});
+  const auto value_of = [&](std::string_view name) {
+    const Metric* metric = run.results[name];
+    return metric != nullptr ? metric->value : 0;
+  };
+  links_.push_back({run.name, host, peer, value_of("bitrate"), value_of("link_speed"),
+                    warning_of(run, "cpu_limited") != nullptr, why_no_result(run)});
 }
 
 }  // namespace wattmark

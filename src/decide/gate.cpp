@@ -53,8 +53,17 @@ bool is_known_to(const Pairing& pairing, const std::string& metric) {
   });
 }
 
-bool stands_in_the_way(const Difference& difference, std::string_view metric,
-                       const GateRules& rules) {
+bool depends_on_grid(const Metric& metric) {
+  return metric.role == MetricRole::carbon || metric.role == MetricRole::intensity;
+}
+
+bool depends_on_cpu_energy(const Metric& metric) {
+  return depends_on_grid(metric) || metric.role == MetricRole::energy ||
+         metric.role == MetricRole::efficiency;
+}
+
+bool prevents_comparing(const Difference& difference, std::string_view name, const Metric& metric,
+                        const GateRules& rules) {
   const bool is_hardware = difference.kind == Kind::gpu || difference.kind == Kind::host;
   for (const std::string& allowed : rules.allowed) {
     if (allowed == "all" || lower_case(allowed) == lower_case(difference.name) ||
@@ -62,13 +71,11 @@ bool stands_in_the_way(const Difference& difference, std::string_view metric,
         (allowed == "parameters" && difference.kind == Kind::parameter))
       return false;
   }
-  const bool is_carbon = contains(metric, "carbon") || metric == "sci";
-  if (difference.name == kCarbonBasis) return is_carbon;
-  if (difference.name == kEnergySource) {
-    return is_carbon || (contains(metric, "energy") && !metric.starts_with("gpu_")) ||
-           metric.ends_with("_per_watt");
-  }
-  if (difference.name == "work" && metric.ends_with("_per_unit")) return false;
+  if (difference.name == kCarbonBasis) return depends_on_grid(metric);
+  if (difference.name == kEnergySource) return depends_on_cpu_energy(metric);
+  const bool is_per_unit =
+      metric.is_built_in && built_in_metric(name)->over_trials == OverTrials::per_unit_of_work;
+  if (difference.name == kWork && is_per_unit) return false;
   return is_hardware || difference.kind == Kind::parameter;
 }
 
@@ -105,7 +112,7 @@ void decide(const Ratio& ratio, const std::array<Metric, 2>& sides, const GateRu
   check.ratio = ratio.value();
   check.interval = ratio.interval(confidence);
   check.verdict = Verdict::inconclusive;
-  const std::string change = change_in_words(ratio.value(), aspect_of(check.metric, sides[0]));
+  const std::string change = change_in_words(ratio.value(), aspect_of(sides[0]));
   if (!check.interval) {
     check.reason = strf("{}, but one trial cannot tell a change from noise", change);
     check.trials_needed = kUsualTrials;
@@ -175,8 +182,14 @@ Check check_one(const Candidate& candidate, const GateRules& rules, double confi
     throw Error("{0} is neither better higher nor lower. Say which, as in --on {0}:lower",
                 check.metric);
   }
-  if (base) check.base = base->value, check.trials[0] = static_cast<int>(base->values.size());
-  if (other) check.value = other->value, check.trials[1] = static_cast<int>(other->values.size());
+  if (base) {
+    check.base = base->value;
+    check.trials[0] = static_cast<int>(base->values.size());
+  }
+  if (other) {
+    check.value = other->value;
+    check.trials[1] = static_cast<int>(other->values.size());
+  }
   const auto settle = [&](Verdict verdict, std::string reason) {
     check.verdict = verdict;
     check.reason = std::move(reason);
@@ -197,7 +210,7 @@ Check check_one(const Candidate& candidate, const GateRules& rules, double confi
   }
   std::vector<Difference> obstacles = candidate.differences;
   std::erase_if(obstacles, [&](const Difference& each) {
-    return !stands_in_the_way(each, check.metric, rules);
+    return !prevents_comparing(each, check.metric, *base, rules);
   });
   if (!obstacles.empty()) {
     return settle(Verdict::incomparable,
@@ -272,11 +285,6 @@ GateResult gate(const std::vector<Side>& sides, const GateRules& rules) {
                     .threshold = rules.threshold,
                     .warnings = warnings_of(sides),
                     .order = rules.order};
-  const auto is_energy = [](const std::string& name) {
-    return contains(name, "energy") || contains(name, "carbon");
-  };
-  if (std::any_of(rules.on.begin(), rules.on.end(), is_energy))
-    result.notes = notes_on_energy(sides);
   std::vector<Wanted> wanted(rules.on.begin(), rules.on.end());
   const std::vector<Pairing> pairings = pair_up(sides);
   std::vector<Candidate> candidates;
@@ -309,6 +317,14 @@ GateResult gate(const std::vector<Side>& sides, const GateRules& rules) {
       checks.push_back({pairing.name, "status", "", Better::lower, Verdict::regression,
                         trouble_with(pairing.groups[1], "new")});
     }
+  }
+  const auto is_about_energy = [](const Candidate& each) {
+    const std::optional<Metric> base = pooled(each.pairing->groups[0], each.metric);
+    return base && depends_on_cpu_energy(*base);
+  };
+  if (std::any_of(candidates.begin(), candidates.end(), is_about_energy)) {
+    for (const Remark& note : notes_on_energy(sides))
+      result.notes.insert(result.notes.begin(), note);
   }
   result.confidence = 1 - rules.risk / static_cast<double>(std::max<size_t>(candidates.size(), 1));
   for (const Candidate& candidate : candidates)

@@ -43,7 +43,7 @@ std::optional<Outlier> blame(const Ways& ways, double limit, double usual_rated,
   if (ways.rated > 0 && ways.rated < usual_rated)
     cause +=
         strf("; its interface is at {:g} Gbit/s, not {:g}", ways.rated / 1e9, usual_rated / 1e9);
-  return Outlier{.benchmark = "network",
+  return Outlier{.benchmark = found.link_benchmark,
                  .metric = "bitrate",
                  .unit = "bit/s",
                  .value = value,
@@ -71,6 +71,7 @@ bool judge_links(const std::vector<MeasuredLink>& links, double threshold, Fleet
     if (link.bitrate == 0 && (lost.contains(link.to) || lost.contains(found.hosts[link.from])))
       continue;
     kept.push_back(&link);
+    found.link_benchmark = link.benchmark;
     found.links.push_back({link.from, positions.at(link.to), link.bitrate});
     nodes[link.from].rates[0].push_back(link.bitrate);
     nodes[positions.at(link.to)].rates[1].push_back(link.bitrate);
@@ -81,8 +82,8 @@ bool judge_links(const std::vector<MeasuredLink>& links, double threshold, Fleet
       nodes.begin(), nodes.end(), [](const auto& node) { return !node.second.rates[0].empty(); }));
   const bool is_enough = senders >= kFewestPeers && !rates.empty();
   if (!rates.empty() && !is_enough)
-    found.notes.push_back(
-        {"too_few", strf("network: too few to tell. It takes {} nodes.", kFewestPeers)});
+    found.notes.push_back({"too_few", strf("{}: too few to tell. It takes {} nodes.",
+                                           found.link_benchmark, kFewestPeers)});
   // With four nodes, one bad one has half of the links, and the plain median falls between.
   std::sort(rates.begin(), rates.end());
   found.usual_bitrate = rates.empty() ? 0 : rates[rates.size() / 2];
@@ -98,7 +99,7 @@ bool judge_links(const std::vector<MeasuredLink>& links, double threshold, Fleet
     const std::string& from = found.hosts[link->from];
     if (lost.contains(from) || lost.contains(link->to)) return true;
     if (link->bitrate == 0)
-      found.missing.push_back({from, "network to " + link->to, link->failure});
+      found.missing.push_back({from, link->benchmark + " to " + link->to, link->failure});
     return link->bitrate == 0 || link->is_cpu_limited;
   });
   rates.clear();
@@ -107,7 +108,7 @@ bool judge_links(const std::vector<MeasuredLink>& links, double threshold, Fleet
                                    std::max(threshold, kLeastForOneLink))) {
     found.slow_links.push_back({.host = found.hosts[kept[i]->from],
                                 .peer = kept[i]->to,
-                                .benchmark = "network",
+                                .benchmark = found.link_benchmark,
                                 .metric = "bitrate",
                                 .unit = "bit/s",
                                 .value = rates[i],

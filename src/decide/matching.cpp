@@ -41,10 +41,10 @@ std::vector<std::string> Pairing::headline() const {
   for (const Group& group : groups) {
     for (const Summary* run : group) {
       if (!run->headline.empty()) return run->headline;
-      if (has_sound_trials(*run)) return {"wall_time"};
+      if (has_sound_trials(*run)) return {std::string(metric::kWallTime.name)};
     }
   }
-  return {"wall_time"};
+  return {std::string(metric::kWallTime.name)};
 }
 
 std::vector<Pairing> pair_up(const std::vector<Side>& sides) {
@@ -150,7 +150,7 @@ std::vector<Remark> warnings_of(const std::vector<Side>& sides, bool with_noise)
 
 std::vector<Remark> notes_on_energy(const std::vector<Side>& sides) {
   const auto is_estimate = [](const Summary& run) {
-    const Metric* energy = run.results["energy"];
+    const Metric* energy = run.results[metric::kEnergy];
     return energy != nullptr && energy->source == Source::estimated && run.gpus.empty();
   };
   std::vector<std::string> labels;

@@ -40,6 +40,9 @@ std::optional<Metric> pooled(const Group& group, std::string_view name);
 
 /// With at least one entry in `values`.
 std::optional<Metric> trials_of(const Summary& run, std::string_view name);
+inline std::optional<Metric> trials_of(const Summary& run, const MetricKind& kind) {
+  return trials_of(run, kind.name);
+}
 
 /// The sides' own warnings and those of their runs that bear on trust, each code once for a side.
 std::vector<Remark> warnings_of(const std::vector<Side>& sides, bool with_noise = false);

@@ -28,15 +28,14 @@ std::optional<Metric> combined(std::optional<Metric> metric, const std::optional
 }
 
 std::optional<Metric> mean_power(const Summary& run) {
-  return combined(trials_of(run, "energy"), trials_of(run, "wall_time"), false);
+  return combined(trials_of(run, metric::kEnergy), trials_of(run, metric::kWallTime), false);
 }
 
-/// By the metric's name or the benchmark, which are the same on every side.
+/// The manifest's. If it states none, 0.2.0 promised the one that the metric's name mentions.
 std::string precision_of(const Summary& run, std::string_view name) {
   const std::string* parameter = find(run.parameters, "precision");
-  std::string hint = lower_case(strf("{} {}", name, parameter != nullptr ? *parameter : ""));
-  if (run.benchmark == "hpl") hint += " fp64";
-  if (run.benchmark == "llm") hint += " tensor";
+  const std::string hint = lower_case(
+      strf("{} {} {}", traits_of(run).precision, name, parameter != nullptr ? *parameter : ""));
   std::string precision = "fp32";
   size_t first = std::string::npos;
   for (const auto& [word, meant] : {std::pair("fp64", "fp64"),
@@ -49,6 +48,17 @@ std::string precision_of(const Summary& run, std::string_view name) {
     precision = meant;
   }
   return precision;
+}
+
+/// The metric in which wattmark-gpu gives this rate as a share of the peak. Empty if there is none.
+std::string own_share_of_peak(std::string_view rate) {
+  for (const std::string precision : kPrecisionNames) {
+    if (rate == precision + "_flops") return precision + "_share_of_peak";
+  }
+  for (const std::string kernel : {"copy", "triad"}) {
+    if (rate == kernel + "_bandwidth") return kernel + "_share_of_peak";
+  }
+  return "";
 }
 
 std::optional<double> peak_of(const Summary& run, std::string_view precision) {
@@ -73,18 +83,26 @@ std::optional<double> flops_in(std::string_view unit) {
   return std::nullopt;
 }
 
+/// Only a label: "J/frame" for "frame/s", and "W per fps" for "fps".
+std::string unit_of_power_over(const std::string& rate) {
+  if (rate == "1/s") return "J";
+  return rate.ends_with("/s") ? "J/" + rate.substr(0, rate.size() - 2) : "W per " + rate;
+}
+
 }  // namespace
 
-bool is_cost(std::string_view name, const Metric& metric) {
-  return (metric.total || name == "gpu_power_mean") && !name.starts_with("gpu_ecc");
+bool is_cost(const Metric& metric) {
+  return metric.role == MetricRole::power || (metric.total && metric.role != MetricRole::amount);
 }
 
 bool is_changed_by(Basis basis, std::string_view name, const Metric& metric, bool is_speed) {
-  const bool costs = is_cost(name, metric);
+  const bool costs = is_cost(metric);
   switch (basis) {
     case Basis::reference: return false;
     case Basis::gpu: return is_speed || costs;
-    case Basis::unit: return name == "wall_time" || name == "cpu_time" || (costs && metric.total);
+    case Basis::unit:
+      return name == metric::kWallTime.name || metric.role == MetricRole::cpu_time ||
+             (costs && metric.total);
     default: return is_speed && !costs;
   }
 }
@@ -92,14 +110,14 @@ bool is_changed_by(Basis basis, std::string_view name, const Metric& metric, boo
 std::optional<Metric> normalised(const Summary& run, std::string_view name, Basis basis) {
   std::optional<Metric> metric = trials_of(run, name);
   if (!metric) return std::nullopt;
-  const bool multiplies = metric->better == Better::lower && !is_cost(name, *metric);
+  const bool multiplies = metric->better == Better::lower && !is_cost(*metric);
   const auto by = [&](const std::optional<Metric>& amount, std::string_view unit) {
     metric->unit = strf("{} {} {}", metric->unit, multiplies ? "x" : "per", unit);
     if (metric->unit == "s x W") metric->unit = "J";
     return combined(metric, amount, multiplies);
   };
   if (basis == Basis::watt) return by(mean_power(run), "W");
-  if (basis == Basis::joule) return by(trials_of(run, "energy"), "J");
+  if (basis == Basis::joule) return by(trials_of(run, metric::kEnergy), "J");
   if (basis == Basis::gpu) return by(constant(static_cast<double>(run.gpus.size())), "GPU");
   if (basis == Basis::unit) {
     if (!run.work) return std::nullopt;
@@ -107,9 +125,8 @@ std::optional<Metric> normalised(const Summary& run, std::string_view name, Basi
     return combined(metric, constant(run.work->amount), false);
   }
   // The GPU benchmarks know which cores did the work.
-  if (const std::string own = strf("{}_share_of_peak", name.substr(0, name.rfind('_')));
-      run.results[own] != nullptr && own != name)
-    return trials_of(run, own);
+  if (const std::string share = own_share_of_peak(name); run.results[share] != nullptr)
+    return trials_of(run, share);
   if (metric->unit == "%") return metric;
   const std::string precision = precision_of(run, name);
   const std::optional<double> peak = peak_of(run, precision);
@@ -131,18 +148,15 @@ std::string_view needs_of(Basis basis) {
 
 bool is_fixed_work(const Summary& run, std::string_view headline) {
   const Metric* speed = run.results[headline];
-  return speed == nullptr || speed->better != Better::higher || !speed->unit.ends_with("/s") ||
+  return speed == nullptr || speed->role != MetricRole::rate || speed->better != Better::higher ||
          run.origin.has_value();
 }
 
 std::optional<Metric> energy_for_same_work(const Summary& run, std::string_view headline) {
-  if (is_fixed_work(run, headline)) return trials_of(run, "energy");
+  if (is_fixed_work(run, headline)) return trials_of(run, metric::kEnergy);
   const std::optional<Metric> rate = trials_of(run, headline);
   std::optional<Metric> energy = combined(mean_power(run), rate, false);
-  if (energy && rate) {
-    const std::string& unit = rate->unit;
-    energy->unit = unit == "1/s" ? "J" : "J/" + unit.substr(0, unit.size() - 2);
-  }
+  if (energy && rate) energy->unit = unit_of_power_over(rate->unit);
   return energy;
 }
 

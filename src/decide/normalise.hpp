@@ -8,7 +8,7 @@
 namespace wattmark {
 
 /// Energy, carbon, power and money: what a job takes, apart from time.
-bool is_cost(std::string_view name, const Metric& metric);
+bool is_cost(const Metric& metric);
 
 /// Whether the basis changes this metric. `is_speed` is true of the headline's and the workload's.
 bool is_changed_by(Basis basis, std::string_view name, const Metric& metric, bool is_speed);

@@ -22,16 +22,17 @@ std::string factor(double ratio) {
 
 }  // namespace
 
-Aspect aspect_of(std::string_view name, const Metric& metric) {
-  const std::string_view unit = metric.unit;
-  const bool is_time = unit == "s" || unit == "ms" || unit.starts_with("s/");
-  if (is_time && metric.better == Better::lower && !name.starts_with("gpu_") &&
-      !name.ends_with("cpu_time"))
-    return Aspect::time;
-  if (unit.ends_with("/s") && metric.better == Better::higher) return Aspect::rate;
-  const bool is_amount =
-      is_time || unit.starts_with('J') || unit == "g" || unit == "B" || metric.total;
-  return is_amount ? Aspect::amount : Aspect::level;
+Aspect aspect_of(const Metric& metric) {
+  switch (metric.role) {
+    case MetricRole::time: return Aspect::time;
+    case MetricRole::rate: return Aspect::rate;
+    case MetricRole::efficiency:
+      return metric.better == Better::lower ? Aspect::amount : Aspect::level;
+    case MetricRole::level:
+    case MetricRole::power:
+    case MetricRole::intensity: return Aspect::level;
+    default: return Aspect::amount;
+  }
 }
 
 std::string change_in_words(double ratio, Aspect aspect) {

@@ -14,7 +14,7 @@ enum class Aspect {
   level,   ///< Lower or higher.
 };
 
-Aspect aspect_of(std::string_view name, const Metric& metric);
+Aspect aspect_of(const Metric& metric);
 
 /// "1.8x faster", "35% less".
 std::string change_in_words(double ratio, Aspect aspect);

@@ -40,7 +40,7 @@ class CardCheck {
     check_link();
     check_memory();
     check_xids();
-    if (const std::string* reason = find(gpu_.results.absent, "gpu_energy");
+    if (const std::string* reason = gpu_.results.why_absent(metric::kGpuEnergy);
         reason != nullptr && !has_power_reading()) {
       add("gpu_sensor", "gives no energy: " + *reason,
           strf("Check that {} shows its power.", is_amd() ? "amd-smi" : "nvidia-smi"),
@@ -62,29 +62,26 @@ class CardCheck {
     found_.push_back({level, check, strf("GPU {} {}.", facts_.index, fact), remedy});
   }
 
-  double value(std::string_view name) const {
-    const Metric* metric = gpu_.results[name];
-    return metric != nullptr ? metric->value : 0;
-  }
-  bool has(std::string_view name) const { return gpu_.results[name] != nullptr; }
+  double value(const MetricKind& kind) const { return gpu_.results.value_or_zero(kind); }
+  bool has(const MetricKind& kind) const { return gpu_.results[kind] != nullptr; }
   bool is_amd() const { return facts_.vendor == "AMD"; }
 
   /// Of GPUs that share a sensor, only one is given the energy.
-  bool has_power_reading() const { return !facts_.sensor.empty() && has("gpu_power_max"); }
+  bool has_power_reading() const { return !facts_.sensor.empty() && has(metric::kGpuPowerMax); }
 
   void check_use() {
-    const bool is_read = has("gpu_utilization_mean");
+    const bool is_read = has(metric::kGpuUtilizationMean);
     const std::string unread = facts_.slices.empty()
                                    ? "its use is unknown, since it gives no utilisation"
                                    : "its use is unknown, since MIG gives no utilisation";
     if (use_ == GpuUse::busy || !gpu_.strangers.empty()) {
-      std::string fact = strf("is {:.0f}% busy", value("gpu_utilization_mean"));
+      std::string fact = strf("is {:.0f}% busy", value(metric::kGpuUtilizationMean));
       if (!is_read) fact = "is in use";
       if (!gpu_.strangers.empty()) {
         fact += strf(", with {} (PID {})", gpu_.strangers[0].name, gpu_.strangers[0].pid);
       } else if (!is_read) {
         fact = strf("draws {:.0f} W, which is too much for an idle card; {}",
-                    value("gpu_power_mean"), unread);
+                    value(metric::kGpuPowerMean), unread);
       }
       add("gpu_busy", fact, "Stop that work, or wait for it.");
     } else if (use_ == GpuUse::unknown) {
@@ -95,7 +92,7 @@ class CardCheck {
 
   void check_slowdowns() {
     const std::optional<Celsius> peak = peak_temperature(gpu_);
-    const bool is_hotspot = !has("gpu_temperature_max");
+    const bool is_hotspot = !has(metric::kGpuTemperatureMax);
     const std::string at =
         peak ? strf("is at {:.0f} C{}", peak->value, is_hotspot ? " (its hotspot)" : "") : "is hot";
     const char* remedy = "Let it cool. If it stays hot, check its fans and airflow.";
@@ -143,7 +140,7 @@ class CardCheck {
 
   /// Healthy cloud machines give a card half its lanes, and an idle link may drop some.
   void check_link() {
-    const double width = value("gpu_pcie_width_max");
+    const double width = value(metric::kGpuPcieWidthMax);
     const int widest = facts_.max_pcie_width.value_or(0);
     if (width <= 0 || width >= widest) return;
     add("pcie_narrow", strf("has a PCIe link of x{} at rest, and could have x{}", width, widest),
@@ -161,7 +158,7 @@ class CardCheck {
       add("memory_repairs", "failed to repair its memory", "Have the card replaced.");
     for (const EarlierFault& fault : earlier_faults(facts_))
       add(fault.check, fault.fact, fault.remedy);
-    if (value("gpu_ecc_uncorrected") > 0) {
+    if (value(metric::kGpuEccUncorrected) > 0) {
       add("gpu_fault", "had a memory error that ECC could not correct while it was checked",
           "Reset the GPU or reboot. If such errors come back, have the card replaced.");
     }

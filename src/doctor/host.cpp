@@ -9,25 +9,20 @@ namespace {
 
 using Level = Finding::Level;
 
-double value_of(const Results& results, std::string_view name) {
-  const Metric* metric = results[name];
-  return metric != nullptr ? metric->value : 0;
-}
-
 void check_cpu(const Summary& rest, Findings& found) {
   const std::string& governor = rest.host.governor;
   if (!governor.empty() && governor != "performance")
     found.push_back({Level::advice, "governor",
                      strf("The CPU's governor is {}, so its clock varies with the load.", governor),
                      "sudo cpupower frequency-set -g performance"});
-  const double busy =
-      value_of(rest.results, "cpu_time") / std::max(value_of(rest.results, "wall_time"), 0.1);
+  const double busy = rest.results.value_or_zero(metric::kCpuTime) /
+                      std::max(rest.results.value_or_zero(metric::kWallTime), 0.1);
   const bool is_loaded = busy > std::max(0.5, 0.02 * rest.host.cpu_count.value_or(1));
   found.push_back(
       {is_loaded ? Level::problem : Level::fine, "load",
        strf("Other work keeps {:.1f} of {} CPUs busy.", busy, rest.host.cpu_count.value_or(1)),
        is_loaded ? "Find it with top, and stop it or wait for it." : ""});
-  const std::string* reason = find(rest.results.absent, "cpu_package_energy");
+  const std::string* reason = rest.results.why_absent(metric::kCpuPackageEnergy);
   if (reason == nullptr)
     return found.push_back({Level::fine, "rapl", "The CPU's energy counters can be read."});
   const size_t stop = std::min(reason->find(". "), reason->size());

@@ -52,7 +52,7 @@ std::vector<Fact> facts_of(const Summary& rest) {
                                                   : "";
            })},
           {"pcie_width", Kind::count, of_gpus([&](const GpuSummary& gpu) {
-             return whole(gpu.results["gpu_pcie_width_max"], 1);
+             return whole(gpu.results[metric::kGpuPcieWidthMax], 1);
            })}};
 }
 

@@ -128,9 +128,8 @@ class SeriesExporter : public Exporter {
   void add_results(const char* scope, const Named<std::string>& labels, const Results& results) {
     for (const auto& [name, metric] : results.metrics) {
       if (!std::isfinite(metric.value)) continue;
-      Observation made{end_,   scope,
-                       labels, {{name, metric.unit, metric.value}},
-                       true,   is_workloads_metric(name, metric)};
+      Observation made{
+          end_, scope, labels, {{name, metric.unit, metric.value}}, true, !metric.is_built_in};
       made.labels.emplace_back("source", kSourceNames.at(static_cast<size_t>(metric.source)));
       if (metric.partial) made.labels.emplace_back("partial", "true");
       outlet_.add(made);
@@ -161,10 +160,11 @@ SeriesValue as_series(const Observation& observation, const Observation::Value& 
   const auto* suffix = std::find_if(kSuffixes.begin(), kSuffixes.end(),
                                     [&](const auto& each) { return each.first == value.unit; });
   // Prometheus keeps the word "counter" out of names.
-  if (observation.is_workloads || value.metric.ends_with("_counter") || suffix == kSuffixes.end())
+  if (observation.is_workloads || value.metric == metric::kGpuEnergyByCounter.name ||
+      suffix == kSuffixes.end())
     return {"figure", value.number, {{"metric", value.metric}, {"unit", value.unit}}};
-  const bool repeats_scope = observation.scope == "per_gpu" && value.metric.starts_with("gpu_");
-  return {value.metric.substr(repeats_scope ? 4 : 0).append(suffix->second),
+  const size_t repeated = observation.scope == "per_gpu" ? std::string_view("gpu_").size() : 0;
+  return {value.metric.substr(repeated).append(suffix->second),
           value.number / (value.unit == "%" ? 100 : 1)};
 }
 

@@ -110,8 +110,8 @@ void IrisExporter::send_carbon(Seconds unix_time) {
 }
 
 void IrisExporter::conclude(const Summary& run) {
-  const auto whole = [&](const char* name) {
-    const Metric* metric = run.results[name];
+  const auto whole = [&](const auto& kind) {
+    const Metric* metric = run.results[kind];
     return metric != nullptr && !metric->partial ? std::optional(metric->value) : std::nullopt;
   };
   const auto put = [&](const std::string& key, const auto& known, double unit = 1) {
@@ -125,8 +125,8 @@ void IrisExporter::conclude(const Summary& run) {
   const Seconds start = run.unix_start + (trials.empty() ? Seconds(0) : trials[0].begin);
   const Seconds end = run.unix_start + run.elapsed;
   const GpuFacts gpu = run.gpus.empty() ? GpuFacts() : run.gpus[0].facts;
-  const std::optional<double> energy = whole("gpu_energy");
-  std::optional<double> intensity = whole("carbon_intensity");
+  const std::optional<double> energy = whole(metric::kGpuEnergy);
+  std::optional<double> intensity = whole(metric::kCarbonIntensity);
   if (lacks_slots(run)) intensity.reset();
   keys_ = {{"benchmark", run.container         ? run.container->image
                          : run.command.empty() ? run.name
@@ -136,7 +136,7 @@ void IrisExporter::conclude(const Summary& run) {
            {"start_datetime", local_time(start)},
            {"end_datetime", local_time(end)}};
   put("score", whole("score"));
-  put("elapsed_time", whole("wall_time"));
+  put("elapsed_time", whole(metric::kWallTime));
   put("total_energy", energy, kKilowattHour.value);
   put("total_carbon", energy && intensity ? std::optional(*energy * *intensity) : std::nullopt,
       kKilowattHour.value);
@@ -145,7 +145,7 @@ void IrisExporter::conclude(const Summary& run) {
   put("av_carbon_forecast", intensity);
   for (size_t i = 0; i < kIrisGauges.size(); ++i) {
     const auto [sum, seconds] = averages_[i];
-    const bool was_idle = i == 0 && whole("gpu_utilization_mean") == 0.0;
+    const bool was_idle = i == 0 && whole(metric::kGpuUtilizationMean) == 0.0;
     put(strf("av_{}", kIrisGauges[i].name), seconds > 0 ? std::optional(sum / seconds)
                                             : was_idle  ? std::optional(0.0)
                                                         : std::nullopt);
@@ -167,7 +167,7 @@ void IrisExporter::conclude(const Summary& run) {
         "av_mem", "av_clk_speed", "av_mem_clk_speed", "device_count", "score"}) {
     if (find(keys_, key)->index() != 0) tags.emplace_back(key, shown(key));
   }
-  if (const std::optional<double> time = whole("wall_time"))
+  if (const std::optional<double> time = whole(metric::kWallTime))
     outlet_->add_line(run.name, tags, {{"time", *time}}, end);
 }
 

@@ -28,9 +28,10 @@ void keep_only_news(const SlotTable& known, std::vector<Slot>& slots) {
 }  // namespace
 
 std::optional<Period> period_to_charge(const Summary& run) {
-  const Metric* time = run.results["wall_time"];
+  const Metric* time = run.results[metric::kWallTime];
   const Seconds length = std::max(run.elapsed, Seconds(time != nullptr ? time->value : 0));
-  if (run.results["energy"] == nullptr || run.unix_start <= Seconds(0) || length <= Seconds(0))
+  if (run.results[metric::kEnergy] == nullptr || run.unix_start <= Seconds(0) ||
+      length <= Seconds(0))
     return std::nullopt;
   return Period{run.unix_start, run.unix_start + length};
 }
@@ -46,7 +47,7 @@ Filled CarbonFiller::fill(const RunFolder& run) {
     return filled;
   };
   if (filled.summary.status == Status::running) return refuse("it is still running");
-  if (filled.summary.results["energy"] == nullptr) return filled;
+  if (filled.summary.results[metric::kEnergy] == nullptr) return filled;
 
   const Account& old = evidence.ledger.current();
   CarbonFilled next{

@@ -6,19 +6,6 @@
 #include "text/numbers.hpp"
 
 namespace wattmark {
-namespace {
-
-std::optional<Seconds> cpu_time_of_tree(int root) {
-  const std::optional<ProcessFacts> first = root > 0 ? process_facts(root) : std::nullopt;
-  if (!first) return std::nullopt;
-  Seconds time = first->cpu_time;
-  for (const int pid : descendants_of(root)) {
-    if (const auto facts = process_facts(pid)) time += facts->cpu_time;
-  }
-  return time;
-}
-
-}  // namespace
 
 CpuProbe::CpuProbe(const ProbeContext& context, const SamplerState& state)
     : Probe(context.folder.cpu_events(), context.folder.cpu_samples(), SampleColumns::for_cpus()),
@@ -51,12 +38,17 @@ void CpuProbe::record(Occasion occasion) {
     proc_due_ = now + (zones > 0 ? kLongestCpuPeriod : Seconds(0.9));
     const std::optional<Seconds> busy = busy_time_in(read_attribute(proc_stat_, 256).value_or(""));
     host.set(Channel::host_busy, busy);
-    if (occasion == Occasion::start) busy_at_start_ = busy;
-    if (occasion != Occasion::start && occasion != Occasion::end) {
-      if (!context_.plan.is_whole_node)
-        host.set(Channel::workload_cpu, cpu_time_of_tree(state_.workload_pid));
-      if (context_.plan.is_whole_node && busy && busy_at_start_)
-        host.set(Channel::workload_cpu, *busy - *busy_at_start_);
+    // As the supervisor reckons it at the end of the trial.
+    const bool is_whole_node = context_.plan.is_whole_node;
+    const Seconds beside =
+        (is_whole_node ? busy : cpu_time_of_tree(state_.service_pid)).value_or(Seconds(0));
+    if (occasion == Occasion::start) {
+      beside_at_start_ = beside;
+    } else if (occasion != Occasion::end) {
+      std::optional<Seconds> own =
+          is_whole_node ? std::optional(Seconds(0)) : cpu_time_of_tree(state_.workload_pid);
+      if (own && beside_at_start_) *own += std::max(beside - *beside_at_start_, Seconds(0));
+      if (beside_at_start_ || !is_whole_node) host.set(Channel::workload_cpu, own);
     }
   }
   for (const Path& file : thermometers_) {

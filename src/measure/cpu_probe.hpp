@@ -21,7 +21,7 @@ class CpuProbe : public Probe {
   std::vector<Path> thermometers_;
   Descriptor proc_stat_;
   Seconds proc_due_;
-  std::optional<Seconds> busy_at_start_;
+  std::optional<Seconds> beside_at_start_;  ///< CPU time of the service, or of the whole node.
 };
 
 }  // namespace wattmark

@@ -1,9 +1,5 @@
 #include "measure/followers.hpp"
 
-#include <sys/resource.h>
-
-#include <csignal>
-
 #include "os/clock.hpp"
 
 namespace wattmark {
@@ -11,12 +7,6 @@ namespace {
 
 constexpr Seconds kFollowerPatience{2};
 constexpr std::string_view kDone = "done";
-
-void end(int& pid) {
-  if (pid <= 0) return;
-  kill(pid, SIGKILL);
-  reap_within(std::exchange(pid, -1), Seconds(0.1));
-}
 
 }  // namespace
 
@@ -27,55 +17,38 @@ bool FollowerLink::wait(Seconds time) {
 
 Followers::Followers(const std::vector<Follower>& all, const RunFolder& folder,
                      const RunHeader& header)
-    : folder_(folder) {
+    : followers_(all), folder_(folder) {
   for (const Follower& follower : all) {
-    Ends ends = make_message_pair();
-    const int pid = fork_helper("wm-follower", {ends.theirs.get()}, [&] {
-      setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 5);
-      FollowerLink link(ends.theirs);
+    processes_.emplace_back("wm-follower", [&](const Descriptor& socket) {
+      lower_own_priority();
+      FollowerLink link(socket);
       try {
         follower.body(folder, header, link);
-        send_message(ends.theirs, kDone);
+        send_message(socket, kDone);
       } catch (const std::exception& error) {
         link.report(error.what());
       }
-      // A socket that closes with a message unread takes its own last words with it.
-      receive_message(ends.theirs);
+      // If a socket closes with a message unread, what it sent last is lost.
+      receive_message(socket);
     });
-    children_.push_back({&follower, std::move(ends.ours), pid});
   }
 }
 
-Followers::~Followers() {
-  for (Child& child : children_) end(child.pid);
-}
-
-std::vector<int> Followers::pids() const {
-  std::vector<int> all;
-  all.reserve(children_.size());
-  for (const Child& child : children_) all.push_back(child.pid);
-  return all;
-}
-
-bool Followers::collect(const Exit& exit) {
-  return std::any_of(children_.begin(), children_.end(),
-                     [&](Child& child) { return child.pid == exit.pid && (child.pid = -1) < 0; });
-}
-
 std::vector<Notice> Followers::finish() {
-  for (const Child& child : children_) send_message(child.socket, "finish");
+  for (const HelperProcess& process : processes_) send_message(process.socket, "finish");
   const Seconds deadline = boot_time() + kFollowerPatience;
   std::vector<Notice> warnings;
-  for (Child& child : children_) {
+  for (size_t i = 0; i < processes_.size(); ++i) {
+    const Descriptor& socket = processes_[i].socket;
     std::string latest = "!it did not finish in time";
-    while (wait_until_readable(child.socket.get(), std::max(deadline - boot_time(), Seconds(0)))) {
-      const std::string message = receive_message(child.socket).value_or("");
+    while (wait_until_readable(socket.get(), std::max(deadline - boot_time(), Seconds(0)))) {
+      const std::string message = receive_message(socket).value_or("");
       if (message.empty()) break;
       latest = message;
     }
-    end(child.pid);
-    if (latest != kDone && child.follower->on_failure)
-      warnings.push_back(child.follower->on_failure(folder_.path, latest.substr(1)));
+    processes_[i].stop();
+    if (latest != kDone && followers_[i].on_failure)
+      warnings.push_back(followers_[i].on_failure(folder_.path, latest.substr(1)));
   }
   return warnings;
 }

@@ -2,12 +2,13 @@
 // up the workload, the samplers or another follower.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <string>
 #include <vector>
 
 #include "model/event.hpp"
-#include "os/process.hpp"
+#include "os/helper_process.hpp"
 #include "store/run_folder.hpp"
 
 namespace wattmark {
@@ -38,25 +39,13 @@ class Followers {
  public:
   /// The arguments must outlive this.
   Followers(const std::vector<Follower>& all, const RunFolder& folder, const RunHeader& header);
-  Followers(const Followers&) = delete;
-  Followers& operator=(const Followers&) = delete;
-  ~Followers();
-
-  std::vector<int> pids() const;
-  bool collect(const Exit& exit);
-
   /// Call once the journal is complete. Waits 2 s at most, and gives the warnings.
   std::vector<Notice> finish();
 
  private:
-  struct Child {
-    const Follower* follower;
-    Descriptor socket;
-    int pid;
-  };
-
+  const std::vector<Follower>& followers_;
   const RunFolder& folder_;
-  std::vector<Child> children_;
+  std::deque<HelperProcess> processes_;
 };
 
 }  // namespace wattmark

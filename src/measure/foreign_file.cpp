@@ -29,12 +29,12 @@ std::string start_of(const ByteSource& source, size_t size) {
 ForeignRun run_from(const ToolResult& result, RunHeader header, const ImportOptions& options) {
   if (options.name.empty()) header.plan.name = result.name;
   header.plan.benchmark = result.benchmark;
-  const auto reports = [&](std::string_view name) {
+  const auto reports = [&](const MetricKind& kind) {
     return std::any_of(result.metrics.begin(), result.metrics.end(),
-                       [&](const Reported& metric) { return metric.name == name; });
+                       [&](const Reported& metric) { return metric.name == kind.name; });
   };
-  if (!reports("energy") || options.carbon.is_default ||
-      (reports("carbon") && !options.replaces_carbon)) {
+  if (!reports(metric::kEnergy) || options.carbon.is_default ||
+      (reports(metric::kCarbon) && !options.replaces_carbon)) {
     header.plan.carbon = {.intensity = GramsPerKwh(0)};
   }
   header.host.cpu_model = result.host.cpu_model;

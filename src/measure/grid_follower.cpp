@@ -1,9 +1,6 @@
 #include "measure/grid_follower.hpp"
 
-#include <sys/resource.h>
-
 #include <cmath>
-#include <csignal>
 
 #include "analysis/evidence.hpp"
 #include "measure/liveness.hpp"
@@ -91,24 +88,13 @@ Seconds next_refresh(Seconds now, Seconds known_until, int failures,
 
 GridFollower::GridFollower(const RunFolder& folder, const RunHeader& header,
                            const GridAccess& access)
-    : folder_(folder), header_(header) {
-  Ends ends = make_message_pair();
-  pid_ = fork_helper("wm-grid", {ends.theirs.get()}, [&] {
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 5);
-    SlotFetcher follower(folder, header, access);
-    while (!wait_until_readable(ends.theirs.get(), follower.refresh())) {
-    }
-    follower.finish();
-  });
-  socket_ = std::move(ends.ours);
-}
-
-bool GridFollower::collect(const Exit& exit) {
-  if (exit.pid != pid_) return false;
-  pid_ = -1;
-  cpu_time_ = exit.cpu_time;
-  return true;
-}
+    : folder_(folder), header_(header), process_("wm-grid", [&](const Descriptor& socket) {
+        lower_own_priority();
+        SlotFetcher fetcher(folder, header, access);
+        while (!wait_until_readable(socket.get(), fetcher.refresh())) {
+        }
+        fetcher.finish();
+      }) {}
 
 void GridFollower::ask_to_finish() {
   Evidence recorded(header_);
@@ -119,21 +105,13 @@ void GridFollower::ask_to_finish() {
   }
   if (recorded.ledger.current().slots.gaps(so_far(header_)).empty()) return;
   asked_ = boot_time();
-  send_message(socket_, "finish");
+  send_message(process_.socket, "finish");
 }
 
 Seconds GridFollower::stop(Seconds patience) {
-  if (pid_ <= 0) return cpu_time_;
-  std::optional<Exit> exit;
-  if (asked_) exit = reap_within(pid_, *asked_ + patience - boot_time());
-  if (!exit) {
-    was_cut_off_ = asked_.has_value();
-    kill(pid_, SIGKILL);
-    exit = reap_within(pid_, Seconds(0.1));
-  }
-  pid_ = -1;
-  if (exit) cpu_time_ = exit->cpu_time;
-  return cpu_time_;
+  const bool has_ended = process_.stop(asked_ ? *asked_ + patience - boot_time() : Seconds(0));
+  was_cut_off_ = asked_ && !has_ended;
+  return process_.cpu_time();
 }
 
 }  // namespace wattmark

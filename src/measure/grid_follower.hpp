@@ -6,7 +6,7 @@
 
 #include "grid/grid.hpp"
 #include "model/run.hpp"
-#include "os/process.hpp"
+#include "os/helper_process.hpp"
 #include "store/run_folder.hpp"
 
 namespace wattmark {
@@ -23,13 +23,6 @@ Seconds next_refresh(Seconds now, Seconds known_until, int failures,
 class GridFollower {
  public:
   GridFollower(const RunFolder& folder, const RunHeader& header, const GridAccess& access);
-  GridFollower(const GridFollower&) = delete;
-  GridFollower& operator=(const GridFollower&) = delete;
-  ~GridFollower() { stop(Seconds(0)); }
-
-  int pid() const { return pid_; }
-  bool collect(const Exit& exit);
-
   /// Asks for whatever the run still lacks, if it lacks anything.
   void ask_to_finish();
   /// Waits until `patience` has passed since that. Returns the follower's CPU time.
@@ -39,11 +32,9 @@ class GridFollower {
  private:
   const RunFolder& folder_;
   const RunHeader& header_;
-  Descriptor socket_;
-  int pid_ = -1;
+  HelperProcess process_;
   std::optional<Seconds> asked_;
   bool was_cut_off_ = false;
-  Seconds cpu_time_;
 };
 
 }  // namespace wattmark

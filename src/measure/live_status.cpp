@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <cmath>
-#include <csignal>
 
 #include "measure/liveness.hpp"
 #include "model/strf.hpp"
@@ -44,19 +43,16 @@ size_t status_rows(TerminalSize size) {
   return size.rows >= 6 && size.columns >= 20 ? size.rows * 2 / 5 : 0;
 }
 
-LiveStatus::LiveStatus(const RunFolder& folder, const RunHeader& header) {
-  Ends ends = make_message_pair();
-  pid_ = fork_helper("wm-status", {ends.theirs.get(), STDERR_FILENO},
-                     [&] { follow(folder, header, ends.theirs); });
-  socket_ = std::move(ends.ours);
-}
+LiveStatus::LiveStatus(const RunFolder& folder, const RunHeader& header)
+    : process_("wm-status", [&](const Descriptor& socket) { follow(folder, header, socket); },
+               {STDERR_FILENO}) {}
 
 void LiveStatus::take_lines() {
   const std::lock_guard lock(terminal_);
-  while (const std::optional<std::string> frame = receive_message(socket_)) {
+  while (const std::optional<std::string> frame = receive_message(process_.socket)) {
     waiting_.clear();
     if (frame->empty()) {
-      socket_.close();
+      process_.socket.close();
       return release();
     }
     for (const std::string_view line : split(*frame, '\n')) waiting_.emplace_back(line);
@@ -92,21 +88,10 @@ void LiveStatus::hide(bool hidden) {
   if (hidden) release();
 }
 
-bool LiveStatus::collect(const Exit& exit) {
-  if (exit.pid != pid_) return false;
-  pid_ = -1;
-  cpu_time_ = exit.cpu_time;
-  return true;
-}
-
 Seconds LiveStatus::stop() {
-  if (pid_ > 0) {
-    kill(pid_, SIGKILL);
-    if (const auto exit = reap_within(std::exchange(pid_, -1), Seconds(0.2)))
-      cpu_time_ = exit->cpu_time;
-  }
+  process_.stop();
   hide(true);
-  return cpu_time_;
+  return process_.cpu_time();
 }
 
 }  // namespace wattmark

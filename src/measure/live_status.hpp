@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "model/run.hpp"
-#include "os/process.hpp"
+#include "os/helper_process.hpp"
 #include "present/status_region.hpp"
 #include "store/run_folder.hpp"
 
@@ -32,7 +32,7 @@ class LiveStatus {
   ~LiveStatus() { stop(); }
 
   /// Readable when there are new lines; negative once the follower has gone.
-  int descriptor() const { return socket_.get(); }
+  int descriptor() const { return process_.socket.get(); }
   void take_lines();
 
   /// Writes the workload's output to the same terminal. Returns 0 or an errno.
@@ -41,8 +41,6 @@ class LiveStatus {
   /// Takes the status off the screen until `hide(false)`.
   void hide(bool hidden);
 
-  int pid() const { return pid_; }
-  bool collect(const Exit& exit);
   /// Returns the follower's CPU time.
   Seconds stop();
 
@@ -54,9 +52,7 @@ class LiveStatus {
   StatusRegion region_;
   std::vector<std::string> waiting_;
   bool is_hidden_ = false;
-  Descriptor socket_;
-  int pid_ = -1;
-  Seconds cpu_time_;
+  HelperProcess process_;
 };
 
 }  // namespace wattmark

@@ -9,8 +9,8 @@ namespace {
 constexpr double kFinestSteps = 4000;
 
 std::optional<PastJob> job_from(const Summary& summary, const std::optional<ForeignRun>& run) {
-  const Metric* energy = summary.results["energy"];
-  const Metric* time = summary.results["wall_time"];
+  const Metric* energy = summary.results[metric::kEnergy];
+  const Metric* time = summary.results[metric::kWallTime];
   if (energy == nullptr || time == nullptr || time->value <= 0) return std::nullopt;
   PastJob past{{summary.name}};
   if (!run) {

@@ -28,6 +28,7 @@ struct SamplerState {
   std::atomic<double> cpu_time{0};  ///< Its own, at the end of its last run.
   std::atomic<int> write_error{0};
   std::atomic<int> workload_pid{0};
+  std::atomic<int> service_pid{0};
   std::atomic<bool> is_followed{false};  ///< By a live status, which wants each row at once.
   std::atomic<bool> spares_disk{false};  ///< For a disk benchmark.
   std::atomic<bool> gpus_are_sampled{false};

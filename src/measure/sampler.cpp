@@ -3,7 +3,6 @@
 #include <sys/mman.h>
 
 #include <cerrno>
-#include <csignal>
 #include <cstring>
 #include <new>
 
@@ -47,7 +46,7 @@ void Sampler::begin(const ProbeContext& context, Report report, bool is_kept) {
   refusal_.reset();
   state_->write_error = state_->workload_pid = 0;
   state_->is_followed = state_->spares_disk = state_->has_unread_mark = false;
-  if (socket_ && send_message(socket_, request_to_begin(context))) return;
+  if (is_connected() && send_message(process_->socket, request_to_begin(context))) return;
   stop();
   start();
 }
@@ -59,13 +58,12 @@ void Sampler::start() {
   state_->cpu_time = 0;
   state_->note_progress();
   try {
-    Ends ends = make_message_pair();
-    const std::string title = strf("wm-{}-sampler", lower_case(kind_));
-    pid_ = fork_helper(title.c_str(), {ends.theirs.get()},
-                       [&] { run_sampler(make_probe_, *context_, ends.theirs, *state_); });
-    if (pid_ < 0) throw Error("{}", describe_errno(errno));
-    socket_ = std::move(ends.ours);
-    kLog(LogLevel::debug, "the {} sampler is PID {}", kind_, pid_);
+    auto process = std::make_unique<HelperProcess>(
+        strf("wm-{}-sampler", lower_case(kind_)),
+        [&](const Descriptor& socket) { run_sampler(make_probe_, *context_, socket, *state_); });
+    if (process->start_error() != 0) throw Error("{}", describe_errno(process->start_error()));
+    process_ = std::move(process);
+    kLog(LogLevel::debug, "the {} sampler is PID {}", kind_, process_->pid());
   } catch (const Error& error) {
     report_(
         {"sensor_gap", strf("The {} sampler could not be started ({}), so its figures are missing. "
@@ -76,7 +74,7 @@ void Sampler::start() {
 
 bool Sampler::is_starting() {
   read_replies();
-  return socket_ && !state_->has_started;
+  return is_connected() && !state_->has_started;
 }
 
 void Sampler::request(Occasion occasion, bool wants_answer) {
@@ -87,18 +85,18 @@ void Sampler::request(Occasion occasion, bool wants_answer) {
 
 void Sampler::send(char letter, bool wants_answer) {
   read_replies();
-  if (!socket_ || has_no_work_) return;
+  if (!is_connected() || has_no_work_) return;
   const std::string number = wants_answer ? std::to_string(++asked_) : "";
   is_awaited_ = is_awaited_ || wants_answer;
-  send_message(socket_, letter + number);
+  send_message(process_->socket, letter + number);
   state_->requests.fetch_add(1, std::memory_order_release);
 }
 
 void Sampler::read_replies() {
-  while (socket_) {
-    const std::optional<std::string> reply = receive_message(socket_);
+  while (is_connected()) {
+    const std::optional<std::string> reply = receive_message(process_->socket);
     if (!reply) return;
-    if (reply->empty()) return socket_.close();
+    if (reply->empty()) return process_->socket.close();
     is_overdue_ = has_failed_to_start_ = false;
     const char kind = reply->front();
     if (kind == kReplyDone && reply->substr(1) == std::to_string(asked_)) is_awaited_ = false;
@@ -106,14 +104,14 @@ void Sampler::read_replies() {
     if (kind == kReplyRefused || kind == kReplyNoDevices) {
       has_no_work_ = true;
       is_awaited_ = false;
-      if (kind == kReplyRefused || !is_kept_) socket_.close();
+      if (kind == kReplyRefused || !is_kept_) process_->socket.close();
     }
   }
 }
 
 void Sampler::await(Seconds for_a_call, Seconds in_all) {
   const Seconds began = boot_time();
-  for (read_replies(); socket_ && is_awaited_ && !is_overdue_; read_replies()) {
+  for (read_replies(); is_connected() && is_awaited_ && !is_overdue_; read_replies()) {
     const Seconds deadline =
         std::min(std::max(began, Seconds(state_->busy_since)) + for_a_call, began + in_all);
     if (boot_time() >= deadline) {
@@ -121,42 +119,35 @@ void Sampler::await(Seconds for_a_call, Seconds in_all) {
       kLog(LogLevel::info, "the {} sampler did not answer in time", kind_);
       report_(sensor_hung(kind_));
     }
-    wait_until_readable(socket_.get(), deadline - boot_time());
+    wait_until_readable(process_->socket.get(), deadline - boot_time());
   }
 }
 
 void Sampler::check() {
   const Seconds since(state_->busy_since);
-  if (pid_ <= 0 || since < Seconds(0) ||
+  if (!process_ || since < Seconds(0) ||
       boot_time() - since < (state_->has_started ? kLongestCall : kLongestStart)) {
     return;
   }
   kLog(LogLevel::info, "the {} sampler is stuck; replacing it", kind_);
   report_(sensor_hung(kind_));
-  kill(pid_, SIGKILL);
-  killed_.push_back(pid_);
+  process_->kill();
   is_overdue_ = true;
   replace();
 }
 
 void Sampler::replace() {
-  pid_ = -1;
-  socket_.close();
-  if (starts_ == kMostStarts || context_ == nullptr) return;
+  replaced_.push_back(std::move(process_));
+  if (has_no_work_ || starts_ == kMostStarts || context_ == nullptr) return;
   start();
   request(Occasion::mark, false);
 }
 
-bool Sampler::collect(const Exit& exit) {
-  if (exit.pid != pid_ && std::erase(killed_, exit.pid) == 0) return false;
-  cpu_time_ += exit.cpu_time;
-  if (exit.pid != pid_) return true;
+void Sampler::check_exit() {
+  if (!process_ || !process_->exit()) return;
   read_replies();
-  if (has_no_work_) {
-    pid_ = -1;
-    socket_.close();
-    return true;
-  }
+  if (has_no_work_) return replace();
+  const Exit exit = process_->exit().value_or(Exit());
   const std::string how =
       exit.signal ? strsignal(*exit.signal) : strf("exit code {}", exit.code.value_or(0));
   kLog(LogLevel::info, "the {} sampler ended: {}", kind_, how);
@@ -165,7 +156,6 @@ bool Sampler::collect(const Exit& exit) {
                           "be partial or missing. Check the driver, then measure again.",
                           kind_, how)});
   replace();
-  return true;
 }
 
 void Sampler::ask_to_finish() {
@@ -175,34 +165,23 @@ void Sampler::ask_to_finish() {
 Seconds Sampler::finish() {
   read_replies();
   // One that has not answered could still write into a run that has been summarised.
-  if (!is_kept_ || is_awaited_ || !socket_) stop();
+  if (!is_kept_ || is_awaited_ || !is_connected()) stop();
   context_ = nullptr;
   report_ = nullptr;
-  const Seconds used = cpu_time_ + Seconds(pid_ > 0 ? state_->cpu_time.load() : 0);
+  const Seconds used = cpu_time_ + Seconds(process_ ? state_->cpu_time.load() : 0);
   return std::max(used - std::exchange(cpu_time_charged_, used), Seconds(0));
 }
 
 void Sampler::stop() {
-  socket_.close();
-  if (pid_ > 0) {
-    if (const auto exit = reap_within(pid_, Seconds(is_overdue_ ? 0 : 0.5))) {
-      cpu_time_ += exit->cpu_time;
-    } else {
-      kill(pid_, SIGKILL);
-      killed_.push_back(pid_);
-    }
-    pid_ = -1;
+  if (process_) {
+    process_->socket.close();
+    process_->stop(Seconds(is_overdue_ ? 0 : 0.5));
+    replaced_.push_back(std::move(process_));
   }
-  // One that is stuck in the kernel dies when the call returns, and is not waited for.
-  for (const int pid : std::exchange(killed_, {})) {
-    if (const auto exit = reap_within(pid, Seconds(0.2))) cpu_time_ += exit->cpu_time;
+  for (const auto& process : std::exchange(replaced_, {})) {
+    process->stop();
+    cpu_time_ += process->cpu_time();
   }
-}
-
-std::vector<int> Sampler::pids() const {
-  std::vector<int> all = killed_;
-  if (pid_ > 0) all.push_back(pid_);
-  return all;
 }
 
 }  // namespace wattmark

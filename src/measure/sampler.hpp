@@ -5,12 +5,13 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "measure/sampler_loop.hpp"
-#include "os/process.hpp"
+#include "os/helper_process.hpp"
 
 namespace wattmark {
 
@@ -34,7 +35,7 @@ class Sampler {
   void give_up_on_start() { is_overdue_ = has_failed_to_start_ = true; }
   bool has_failed_to_start() const { return has_failed_to_start_; }
   /// Readable when it has something to say.
-  int descriptor() const { return socket_.get(); }
+  int descriptor() const { return is_connected() ? process_->socket.get() : -1; }
 
   /// Asks for a reading now. Never blocks.
   void request(Occasion occasion, bool wants_answer = true);
@@ -46,8 +47,8 @@ class Sampler {
   /// Replaces a sampler that has been stuck for long. Call every few seconds.
   void check();
 
-  /// Returns false if this was not one of its processes.
-  bool collect(const Exit& exit);
+  /// Replaces a sampler that has crashed. Call after collecting children.
+  void check_exit();
 
   /// Ends its part in the run, in two steps so that several can do so at once. Await it between
   /// them. Returns the CPU time that it used in this run.
@@ -55,13 +56,12 @@ class Sampler {
   Seconds finish();
 
   SamplerState& state() { return *state_; }
-  bool is_sampling() const { return pid_ > 0 && !has_no_work_; }
+  bool is_sampling() const { return process_ && !has_no_work_; }
   /// Why it would not start.
   const std::optional<std::string>& refusal() const { return refusal_; }
-  /// Its present process, and any that were killed and have yet to die.
-  std::vector<int> pids() const;
 
  private:
+  bool is_connected() const { return process_ && process_->socket; }
   void start();
   void send(char letter, bool wants_answer);
   void read_replies();
@@ -74,9 +74,8 @@ class Sampler {
   const ProbeContext* context_ = nullptr;  ///< During a run.
   Report report_;
   bool is_kept_ = false;
-  int pid_ = -1;
-  std::vector<int> killed_;
-  Descriptor socket_;
+  std::unique_ptr<HelperProcess> process_;
+  std::vector<std::unique_ptr<HelperProcess>> replaced_;  ///< They may have yet to die.
   int starts_ = 0;
   unsigned asked_ = 0;
   bool is_awaited_ = false;

@@ -132,14 +132,9 @@ void Samplers::check() {
   cpu_.state().gpus_are_sampled = gpu_.is_sampling();
 }
 
-bool Samplers::collect(const Exit& exit) {
-  return gpu_.collect(exit) || cpu_.collect(exit);
-}
-
-std::vector<int> Samplers::pids() const {
-  std::vector<int> all = gpu_.pids();
-  for (const int pid : cpu_.pids()) all.push_back(pid);
-  return all;
+void Samplers::check_exits() {
+  gpu_.check_exit();
+  cpu_.check_exit();
 }
 
 int Samplers::write_error() {

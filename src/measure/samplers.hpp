@@ -37,6 +37,7 @@ class Samplers {
   /// trial only, if the plan names a GPU that is not there.
   void read_at_start();
   void workload_started(int pid) { gpu_.state().workload_pid = cpu_.state().workload_pid = pid; }
+  void service_started(int pid) { cpu_.state().service_pid = pid; }
   void follow() { gpu_.state().is_followed = cpu_.state().is_followed = true; }
   void spare_disk() { gpu_.state().spares_disk = cpu_.state().spares_disk = true; }
   void read_at_mark();
@@ -48,8 +49,7 @@ class Samplers {
   bool witnessed(int signal);
 
   void check();
-  bool collect(const Exit& exit);
-  std::vector<int> pids() const;
+  void check_exits();
   /// 0 or the errno of a failed write.
   int write_error();
 

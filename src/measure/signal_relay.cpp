@@ -26,8 +26,9 @@ void SignalRelay::await_our_turn(OutputRelay& output) {
 
 void SignalRelay::collect_children(Workload* workload) {
   while (const std::optional<Exit> exit = reap(-1)) {
-    if (!collect_helper_(*exit) && workload != nullptr) workload->collect(*exit);
+    if (!HelperProcess::collect(*exit) && workload != nullptr) workload->collect(*exit);
   }
+  samplers_.check_exits();
 }
 
 void SignalRelay::pass_on(Signal signal, Workload* workload) {

@@ -15,13 +15,9 @@ namespace wattmark {
 
 class SignalRelay {
  public:
-  /// `status` may be null. `collect_helper` says whether a child that ended was one of our own.
-  SignalRelay(SignalQueue& queue, Samplers& samplers, LiveStatus* status,
-              std::function<bool(const Exit&)> collect_helper)
-      : queue_(queue),
-        samplers_(samplers),
-        status_(status),
-        collect_helper_(std::move(collect_helper)) {}
+  /// `status` may be null.
+  SignalRelay(SignalQueue& queue, Samplers& samplers, LiveStatus* status)
+      : queue_(queue), samplers_(samplers), status_(status) {}
 
   int descriptor() const { return queue_.descriptor(); }
 
@@ -43,7 +39,7 @@ class SignalRelay {
   SignalQueue& queue_;
   Samplers& samplers_;
   LiveStatus* status_;
-  std::function<bool(const Exit&)> collect_helper_;
+
   std::optional<int> interruption_;
 };
 

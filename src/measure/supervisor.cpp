@@ -6,7 +6,7 @@
 
 #include <cerrno>
 
-#include "formats/metric_scanner.hpp"
+#include "launch/service.hpp"
 #include "launch/workload.hpp"
 #include "measure/liveness.hpp"
 #include "measure/log.hpp"
@@ -17,6 +17,7 @@
 #include "measure/trial_files.hpp"
 #include "model/error.hpp"
 #include "os/mailbox.hpp"
+#include "os/process_table.hpp"
 #include "os/signals.hpp"
 #include "sensors/host.hpp"
 #include "text/numbers.hpp"
@@ -40,12 +41,13 @@ class Supervisor {
       : context_(context),
         surroundings_(surroundings),
         clock_(context.clock),
-        hooks_(surroundings.hooks),
-        is_silent_(surroundings.is_silent || hooks_ != nullptr),
+        default_hooks_(context.plan),
+        hooks_(surroundings.hooks != nullptr ? *surroundings.hooks : default_hooks_),
+        is_silent_(surroundings.is_silent),
         record_(context.folder, clock_),
         samplers_(context, surroundings.driver,
                   [this](const Notice& notice) { record_.report(notice); }),
-        scanner_(context.plan.metrics),
+
         streams_{open_stream(is_silent_ ? -1 : STDOUT_FILENO, context.folder.output()),
                  open_stream(is_silent_ ? -1 : STDERR_FILENO, context.folder.errors())},
         status_(surroundings.shows_status ? std::make_unique<LiveStatus>(context.folder, header)
@@ -54,10 +56,7 @@ class Supervisor {
                   ? std::make_unique<GridFollower>(context.folder, header, surroundings.grid)
                   : nullptr),
         followers_(surroundings.followers, context.folder, header),
-        signals_(signals, samplers_, status_.get(), [this](const Exit& exit) {
-          return samplers_.collect(exit) || (status_ && status_->collect(exit)) ||
-                 (grid_ && grid_->collect(exit)) || followers_.collect(exit);
-        }) {
+        signals_(signals, samplers_, status_.get()) {
     if (status_ || !surroundings.followers.empty()) samplers_.follow();
     for (const Notice& notice :
          surroundings.container ? surroundings.container->notices : std::vector<Notice>())
@@ -67,8 +66,7 @@ class Supervisor {
 
   /// Throws if the first trial cannot begin.
   void run_trials(NewFolder& folder) {
-    const Plan& plan = context_.plan;
-    for (int number = 0; hooks_ != nullptr || number < plan.warmup + plan.repeat; ++number) {
+    for (int number = 0;; ++number) {
       try {
         if (!run_trial(number, folder)) break;
       } catch (const std::exception& error) {
@@ -85,6 +83,7 @@ class Supervisor {
     if (grid_) grid_->ask_to_finish();
     Seconds cost = samplers_.stop() + (status_ ? status_->stop() : Seconds(0));
     const Seconds ended = clock_.now();
+    service_.reset();
     if (grid_) cost += grid_->stop(surroundings_.grid_patience);
     measured.grid_was_late = grid_ && grid_->was_cut_off();
     record_.report_write_error(samplers_.write_error());
@@ -109,7 +108,7 @@ class Supervisor {
   bool run_trial(int number, NewFolder& folder) {
     const Path files = make_files_folder(context_.folder, context_.plan, number);
     const auto observe = [this](size_t stream, std::string_view bytes) {
-      hooks_ != nullptr ? hooks_->observe(stream, bytes) : scanner_.scan(stream, bytes);
+      hooks_.observe(stream, bytes);
     };
     OutputRelay relay(streams_, observe, status_.get());
     const Descriptor no_input(is_silent_ ? open("/dev/null", O_RDONLY | O_CLOEXEC) : -1);
@@ -119,19 +118,14 @@ class Supervisor {
         .input = no_input.get(),
         .output = relay.workload_end(0),
         .errors = relay.workload_end(1)};
-    if (hooks_ != nullptr) hooks_->before_trial(files, command);
+    hooks_.before_trial(files, command);
     // Each trial reads a file on standard input from the same place.
     if (number > 0 && input_position_ >= 0) lseek(STDIN_FILENO, input_position_, SEEK_SET);
     const std::unique_ptr<Workload> made = prepare(std::move(command), files, relay);
     Workload& workload = *made;
     const WatchedFile outside_metrics(surroundings_.outside_metrics);
     record_.reserve_space();
-    if (number == 0 && !signals_.interruption()) {
-      samplers_.await_driver(signals_.descriptor(), [&] {
-        signals_.take(nullptr, relay);
-        return signals_.interruption().has_value();
-      });
-    }
+    if (number == 0) await_driver_and_service(relay);
     samplers_.read_at_start();
     if (!folder.is_kept() && surroundings_.on_start)
       surroundings_.on_start(folder.path(), !is_silent_);
@@ -142,7 +136,7 @@ class Supervisor {
       return false;
     }
     record_.add({clock_.now(), TrialStarted{.warmup = number < context_.plan.warmup}});
-    const Seconds busy_before = context_.plan.is_whole_node ? machines_busy_time() : Seconds(0);
+    const Seconds busy_before = cpu_time_beside_command();
     const Seconds began = clock_.now();
     workload.start();
     samplers_.workload_started(workload.pid());
@@ -154,13 +148,18 @@ class Supervisor {
     record_.make_room();
     samplers_.ask_at_end();
     TrialEnded trial = workload.ending();
-    if (context_.plan.is_whole_node)
-      trial.cpu_time = machines_busy_time() - busy_before, trial.max_rss.reset();
+    const Seconds busy = std::max(cpu_time_beside_command() - busy_before, Seconds(0));
+    if (context_.plan.is_whole_node) {
+      trial.cpu_time = busy;
+      trial.max_rss.reset();
+    } else if (trial.cpu_time) {
+      *trial.cpu_time += busy;
+    }
     if (timed_out)
       trial = {Status::timeout, kTimedOut, trial.signal, trial.cpu_time, trial.max_rss};
     if (trial.exit_code == 128 + SIGTERM) signals_.await_our_turn(relay);
     if (signals_.interruption() && !timed_out) trial.status = Status::interrupted;
-    if (hooks_ == nullptr) record_.add({ended, trial});
+    if (!hooks_.judges_by_output()) record_.add({ended, trial});
     kLog(LogLevel::info, "trial {} ended with exit code {}", number + 1,
          trial.exit_code.value_or(0));
     if (timed_out) kill_what_is_left(workload);
@@ -169,30 +168,45 @@ class Supervisor {
     finish_output(relay, timed_out);
     for (const Notice& notice : workload.put_away()) record_.report(notice);
     outside_metrics.copy_if_changed(files / "metrics.yml");
-    bool wants_another = trial.status <= Status::failed && workload.failure().empty();
-    if (hooks_ != nullptr) {
-      take_marks(ended);
-      const Judgement judgement = hooks_->after_trial(
-          {trial, ended - began, number < context_.plan.warmup, files,
-           new_output(context_.folder.output(), output_taken_[0]),
-           new_output(context_.folder.errors(), output_taken_[1]) + workload.failure()});
-      trial.status = judgement.status;
-      record_.add({ended, trial});
-      for (const auto& fact : judgement.facts) record_.add({ended, fact});
-      wants_another = judgement.wants_another;
-    }
-    record_figures(files, ended);
-    if (trial.status == Status::skipped) return wants_another;
+    take_marks(ended);
+    const Judgement judgement =
+        hooks_.after_trial({trial, ended - began, number < context_.plan.warmup, context_.folder,
+                            files, workload.failure()});
+    trial.status = judgement.status;
+    if (hooks_.judges_by_output()) record_.add({ended, trial});
+    for (const auto& fact : judgement.facts) record_.add({ended, fact});
+    for (const auto& fact : facts_in(files, context_.plan.container.has_value()))
+      record_.add({ended, fact});
+    if (trial.status == Status::skipped) return judgement.wants_another;
 
-    // The run takes after its first failure, unless something then cuts it short.
+    // The run's status is that of its first failure, unless something then cuts it short.
     if (ending_.status == Status::ok || trial.status > Status::failed)
       ending_ = {trial.status, trial.exit_code};
     launch_failure_ = workload.failure();
     if (!launch_failure_.empty()) kLog(LogLevel::info, "{}", launch_failure_);
-    return wants_another;
+    return judgement.wants_another;
   }
 
-  /// All that is to be outside the measurement.
+  void await_driver_and_service(OutputRelay& relay) {
+    const auto is_interrupted = [&] {
+      signals_.take(nullptr, relay);
+      return signals_.interruption().has_value();
+    };
+    if (!is_interrupted()) samplers_.await_driver(signals_.descriptor(), is_interrupted);
+    if (!context_.plan.service) return;
+    service_.emplace(*context_.plan.service, surroundings_.service_environment,
+                     context_.folder.service_log());
+    service_->await_ready(is_interrupted);
+    samplers_.service_started(service_->pid());
+  }
+
+  /// The CPU time, so far, of what counts as the command's although the command did not start it.
+  Seconds cpu_time_beside_command() const {
+    if (context_.plan.is_whole_node) return machines_busy_time();
+    return cpu_time_of_tree(service_ ? service_->pid() : 0).value_or(Seconds(0));
+  }
+
+  /// Does everything that must not be measured, such as bringing a container up.
   std::unique_ptr<Workload> prepare(Command command, const Path& files, OutputRelay& relay) {
     std::unique_ptr<Workload> workload =
         surroundings_.container ? make_container_workload(*surroundings_.container, command, files)
@@ -236,7 +250,8 @@ class Supervisor {
       const Seconds now = clock_.now();
       if (now >= limit && !workload.has_ended()) {
         if (!timed_out) kill_at_ = now + kGrace;
-        workload.signal_all(std::exchange(timed_out, true) ? SIGKILL : SIGTERM, helper_pids());
+        workload.signal_all(std::exchange(timed_out, true) ? SIGKILL : SIGTERM,
+                            HelperProcess::all_pids());
         limit = now + kGrace;
       }
       if (now >= check_due) {
@@ -249,18 +264,10 @@ class Supervisor {
   }
 
   void kill_what_is_left(Workload& workload) {
-    while (workload.signal_all(clock_.now() < kill_at_ ? 0 : SIGKILL, helper_pids()) &&
+    while (workload.signal_all(clock_.now() < kill_at_ ? 0 : SIGKILL, HelperProcess::all_pids()) &&
            clock_.now() < kill_at_ + Seconds(1)) {
       sleep_for(Seconds(0.02));
     }
-  }
-
-  std::vector<int> helper_pids() const {
-    std::vector<int> pids = samplers_.pids();
-    if (status_) pids.push_back(status_->pid());
-    if (grid_) pids.push_back(grid_->pid());
-    for (const int pid : followers_.pids()) pids.push_back(pid);
-    return pids;
   }
 
   void take_marks(Seconds latest = Probe::kNever) {
@@ -299,20 +306,15 @@ class Supervisor {
     }
   }
 
-  void record_figures(const Path& files, Seconds time) {
-    for (const Reported& found : scanner_.finish()) record_.add({time, found});
-    for (const auto& fact : facts_in(files, context_.plan.container.has_value()))
-      record_.add({time, fact});
-  }
-
   const ProbeContext& context_;
   const Surroundings& surroundings_;
   RunClock clock_;
-  TrialHooks* hooks_;
+  CommandTrials default_hooks_;
+  TrialHooks& hooks_;
   bool is_silent_;
   RunRecord record_;
   Samplers samplers_;
-  MetricScanner scanner_;
+  std::optional<RunningService> service_;
   Mailbox marks_;
   std::array<OutputStream, 2> streams_;
   std::unique_ptr<LiveStatus> status_;
@@ -320,7 +322,7 @@ class Supervisor {
   Followers followers_;
   SignalRelay signals_;
   off_t input_position_ = lseek(STDIN_FILENO, 0, SEEK_CUR);
-  std::array<size_t, 2> output_taken_{};
+
   Seconds kill_at_;
   RunEnded ending_{Status::ok, 0};
   std::string launch_failure_;

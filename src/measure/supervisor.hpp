@@ -22,7 +22,8 @@ struct Surroundings {
   Path sysfs;
   DriverAccess driver;
   bool shows_status = false;
-  TrialHooks* hooks = nullptr;
+  TrialHooks* hooks = nullptr;  ///< Null for CommandTrials.
+  Named<std::string> service_environment;
   bool spares_disk = false;  ///< Readings are kept in memory during a trial.
   bool is_silent = false;    ///< The command gets no input, and its output is only saved.
   GridAccess grid;

@@ -1,13 +1,13 @@
-// How a benchmark takes part in its run. With hooks, the output is saved but not passed on, and the
-// command gets no input.
+// How the caller of `measure` reads each trial, and decides whether there is to be another.
 #pragma once
 
 #include <string>
 #include <vector>
 
+#include "formats/metric_scanner.hpp"
 #include "model/event.hpp"
-#include "os/files.hpp"
 #include "os/process.hpp"
+#include "store/run_folder.hpp"
 
 namespace wattmark {
 
@@ -15,9 +15,9 @@ struct FinishedTrial {
   TrialEnded ending;
   Seconds duration;
   bool is_warmup = false;
+  RunFolder run;
   Path files;
-  std::string output;
-  std::string errors;
+  std::string launch_error;  ///< Why the command could not be started.
 };
 
 struct Judgement {
@@ -29,10 +29,31 @@ struct Judgement {
 class TrialHooks {
  public:
   virtual ~TrialHooks() = default;
-  virtual void before_trial(const Path& files, Command& command) = 0;
+  virtual void before_trial(const Path& /*files*/, Command& /*command*/) {}
   /// Called on the thread that relays the output.
   virtual void observe(size_t stream, std::string_view bytes) = 0;
   virtual Judgement after_trial(const FinishedTrial& trial) = 0;
+  /// If so, the end of a trial cannot be recorded until all of its output has been read.
+  virtual bool judges_by_output() const { return false; }
+};
+
+/// The default: the plan's number of trials, each judged by its exit status.
+class CommandTrials : public TrialHooks {
+ public:
+  explicit CommandTrials(const Plan& plan)
+      : scanner_(plan.metrics), trials_left_(plan.warmup + plan.repeat) {}
+
+  void observe(size_t stream, std::string_view bytes) override { scanner_.scan(stream, bytes); }
+
+  Judgement after_trial(const FinishedTrial& trial) override {
+    const std::vector<Reported> metrics = scanner_.finish();
+    const bool can_go_on = trial.ending.status <= Status::failed && trial.launch_error.empty();
+    return {trial.ending.status, {metrics.begin(), metrics.end()}, --trials_left_ > 0 && can_go_on};
+  }
+
+ private:
+  MetricScanner scanner_;
+  int trials_left_;
 };
 
 }  // namespace wattmark

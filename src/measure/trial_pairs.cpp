@@ -56,7 +56,7 @@ std::optional<Summary> TrialPairs::run(size_t side, const std::string& label, co
   const Summary& trial = measured.summary;
   progress_(strf("  {:<4} {}: {}", kSides.at(side), label,
                  trial.status == Status::ok
-                     ? brief(trial.results["wall_time"])
+                     ? brief(trial.results[metric::kWallTime])
                      : strf("{}; see {}", kStatusNames.at(static_cast<size_t>(trial.status)),
                             RunFolder{trial.path}.errors().string())));
   return std::move(measured.summary);

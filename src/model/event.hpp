@@ -44,6 +44,7 @@ struct Reported {
   std::vector<double> samples;  ///< The repetitions behind the value, where the tool lists them.
   std::string gpu;  ///< The UUID or PCI address of the card that it is of, if it is of one.
   bool is_diagnostic = false;  ///< It stands even though the benchmark failed.
+  MetricRole role = MetricRole::unstated;
 };
 
 struct Tool {

@@ -79,6 +79,7 @@ struct FleetFindings {
   std::vector<Drift> drift;
   std::vector<Remark> notes;
   std::vector<FleetColumn> columns;
+  std::string link_benchmark;
   std::vector<Link> links;
   double usual_bitrate = 0;
 };

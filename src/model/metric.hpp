@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
-namespace wattmark {
+#include "model/metric_table.hpp"
 
-enum class Better { lower, higher, neither };
+namespace wattmark {
 
 /// Where a value came from, strongest first: a total takes the last of its parts' sources.
 enum class Source { measured, counter, integrated, reported, estimated };
@@ -27,10 +27,13 @@ struct Metric {
   std::optional<std::array<double, 2>> interval;  ///< 95% confidence interval of the mean.
   std::optional<double> total;                    ///< Over all trials, warm-up included.
   bool partial = false;
-  bool total_partial = false;  ///< The total is, because of a trial that is not counted.
+  bool total_partial =
+      false;  ///< Only the total is partial, because of a trial that is not counted.
   /// Plus or minus, in its unit, from when and how a sensor was read.
   std::optional<double> uncertainty;
   std::string covers;  ///< What a sum includes, or what an estimate assumes.
+  MetricRole role = MetricRole::unstated;
+  bool is_built_in = false;  ///< If not, it is the workload's or the benchmark's.
 };
 
 /// Values by name, in the order in which they were added.
@@ -62,14 +65,28 @@ struct Results {
   Named<Metric> metrics;
   Named<std::string> absent;
 
+  void add(std::string_view name, Metric figure);
+  void add_absent(std::string_view name, std::string_view reason) {
+    absent.emplace_back(name, reason);
+  }
+
+  /// Null if it is absent, or if the workload has a metric of its own by that name.
+  const Metric* operator[](const MetricKind& kind) const;
+  /// For a name that a user or a benchmark gave.
   const Metric* operator[](std::string_view name) const { return find(metrics, name); }
+  const std::string* why_absent(const MetricKind& kind) const { return find(absent, kind.name); }
+  double value_or_zero(const MetricKind& kind) const;
+  double total_or_zero(const MetricKind& kind) const;
 };
 
-/// True for the names of wattmark's own metrics, which a workload's metrics may not take.
+/// Null if the table has no such name.
+const MetricKind* built_in_metric(std::string_view name);
+
+/// True for the names that a workload's metrics may not take. Under any other name of ours, the
+/// workload's metric takes the place of the built-in one.
 bool is_built_in_metric(std::string_view name);
 
-/// True for a figure of the workload's or the benchmark's. It may have the name of one of the few
-/// metrics of ours that are not reserved, and then takes its place.
-bool is_workloads_metric(std::string_view name, const Metric& metric);
+/// Sets `is_built_in`, and `role` unless one was stated.
+void identify(std::string_view name, Metric& figure);
 
 }  // namespace wattmark

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/benchmark.hpp"
 #include "model/carbon.hpp"
 #include "model/hardware.hpp"
 #include "model/metric.hpp"
@@ -50,6 +51,13 @@ struct ImageFacts {
   std::vector<std::string> options;  ///< The engine's, without their values, which may be secret.
 };
 
+/// A program that starts before the first trial and is stopped after the last, such as a server.
+struct ServiceCommand {
+  std::vector<std::string> command;
+  std::string ready_when;  ///< A regular expression for its output. Empty if it needs no time.
+  Seconds timeout{600};    ///< For getting ready.
+};
+
 struct Plan {
   std::string name;
   std::vector<std::string> command;
@@ -63,11 +71,13 @@ struct Plan {
   CarbonSource carbon;
   Costing costing;
   std::optional<ImageFacts> container;
+  std::optional<ServiceCommand> service;
   bool is_whole_node = false;  ///< Everything on the machine counts as the command's.
   bool is_survey = false;      ///< It waits to learn all about the GPUs, however long that takes.
   bool is_checkup = false;     ///< The GPUs are also asked about their health.
 
   std::string benchmark;  ///< Empty for a plain command, which has none of what follows.
+  std::optional<BenchmarkTraits> traits;
   Named<std::string> parameters;
   std::vector<Efficiency> efficiencies;
   Named<double> resting_power;  ///< Watts, by UUID.

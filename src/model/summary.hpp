@@ -72,6 +72,7 @@ struct Summary {
   std::optional<Origin> origin;
   std::optional<ImageFacts> container;
   std::string benchmark;
+  std::optional<BenchmarkTraits> traits;
   std::optional<Tool> tool;
   Named<std::string> parameters;
   std::vector<std::string> headline;
@@ -88,6 +89,10 @@ struct Summary {
   std::vector<Remark> warnings;
   std::vector<Remark> notes;
 };
+
+inline BenchmarkTraits traits_of(const Summary& run) {
+  return run.traits ? *run.traits : default_traits(run.benchmark);
+}
 
 inline bool lacks_slots(const Summary& run) {
   return std::any_of(run.carbon_slots.begin(), run.carbon_slots.end(),

@@ -6,59 +6,20 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
-#include <cstring>
 
 #include "os/clock.hpp"
 #include "os/files.hpp"
-#include "os/log.hpp"
 #include "os/signals.hpp"
 
 namespace wattmark {
 namespace {
 
-constexpr Log kLog("os");
-
 Seconds cpu_time_of(const rusage& usage) {
   return Seconds(static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
                  static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6);
-}
-
-void set_title(const char* title) {
-  prctl(PR_SET_NAME, title);
-  // ps and pgrep show the memory that holds the arguments, which starts at the program's name.
-  const size_t size = read_attribute("/proc/self/cmdline", 1 << 14).value_or("").size();
-  std::memset(program_invocation_name, 0, size);
-  std::string_view(title).copy(program_invocation_name, size);
-}
-
-void close_all_but(std::vector<int> keep) {
-  const int nothing = open("/dev/null", O_RDWR);
-  for (int number = 0; number <= 2; ++number) {
-    if (std::find(keep.begin(), keep.end(), number) == keep.end()) dup2(nothing, number);
-  }
-  for (const std::string& name : names_in("/proc/self/fd")) {
-    const int number = std::stoi(name);
-    if (number > 2 && std::find(keep.begin(), keep.end(), number) == keep.end()) close(number);
-  }
-}
-
-void end_soon_after(int parent) {
-  // The second of grace is for a last reading.
-  struct sigaction action {};
-  action.sa_handler = [](int) { alarm(1); };
-  sigaction(SIGRTMIN, &action, nullptr);
-  std::signal(SIGALRM, SIG_DFL);
-  sigset_t set;
-  sigemptyset(&set);
-  sigaddset(&set, SIGRTMIN);
-  sigaddset(&set, SIGALRM);
-  pthread_sigmask(SIG_UNBLOCK, &set, nullptr);
-  prctl(PR_SET_PDEATHSIG, SIGRTMIN);
-  if (getppid() != parent) _exit(0);
 }
 
 }  // namespace
@@ -94,25 +55,6 @@ Spawned spawn(const Command& command) {
   if (TEMP_FAILURE_RETRY(read(report.ours.get(), &failure, sizeof failure)) <= 0) return {pid};
   waitpid(pid, nullptr, 0);
   return {.failure = failure};
-}
-
-int fork_helper(const char* title, std::vector<int> keep, const std::function<void()>& body) {
-  const int parent = getpid();
-  const int pid = fork();
-  if (pid != 0) return pid;
-  int status = 0;
-  try {
-    end_soon_after(parent);
-    set_title(title);
-    keep.push_back(log_file());
-    if (log_level() <= LogLevel::debug) keep.push_back(STDERR_FILENO);
-    close_all_but(std::move(keep));
-    body();
-  } catch (const std::exception& error) {
-    kLog(LogLevel::error, "{}: {}", title, error.what());
-    status = 1;
-  }
-  _exit(status);
 }
 
 std::optional<Exit> reap(int pid) {

@@ -33,11 +33,6 @@ struct Spawned {
 /// Runs a program found on PATH, with no shell, in our process group.
 Spawned spawn(const Command& command);
 
-/// Runs `body` in a forked copy of this process, which holds no descriptors but `keep` and the log.
-/// The copy cannot outlive us by more than a second, whatever it is stuck in. It goes by `title`,
-/// so a signal sent to wattmark by name does not reach it. Returns its PID, or -1.
-int fork_helper(const char* title, std::vector<int> keep, const std::function<void()>& body);
-
 struct Exit {
   int pid = 0;
   std::optional<int> code;  ///< Either this or `signal` is set.

@@ -89,6 +89,16 @@ std::vector<int> descendants_of(int root, const std::vector<int>& except) {
   return found;
 }
 
+std::optional<Seconds> cpu_time_of_tree(int root) {
+  const std::optional<ProcessFacts> first = root > 0 ? process_facts(root) : std::nullopt;
+  if (!first) return std::nullopt;
+  Seconds time = first->cpu_time;
+  for (const int pid : descendants_of(root)) {
+    if (const auto facts = process_facts(pid)) time += facts->cpu_time;
+  }
+  return time;
+}
+
 bool descends_from(int pid, int ancestor) {
   while (const auto facts = process_facts(pid)) {
     if (facts->parent == ancestor) return true;

@@ -22,6 +22,9 @@ std::optional<ProcessFacts> process_facts(int pid);
 /// Everything below `root`, but for the processes in `except` and what is below those.
 std::vector<int> descendants_of(int root, const std::vector<int>& except = {});
 
+/// Nothing if there is no such process.
+std::optional<Seconds> cpu_time_of_tree(int root);
+
 bool descends_from(int pid, int ancestor);
 
 /// Identifies our PID namespace.

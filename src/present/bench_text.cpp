@@ -7,8 +7,8 @@ namespace wattmark {
 namespace {
 
 std::string mean_power(const Results& results) {
-  const Metric* energy = results["energy"];
-  const Metric* time = results["wall_time"];
+  const Metric* energy = results[metric::kEnergy];
+  const Metric* time = results[metric::kWallTime];
   if (energy == nullptr || time == nullptr || time->value <= 0) return "-";
   return quantity(energy->value / time->value, "W") + (energy->partial ? "*" : "");
 }
@@ -16,12 +16,11 @@ std::string mean_power(const Results& results) {
 std::vector<std::string> shown_metrics(const Summary& run) {
   std::vector<std::string> names = run.headline;
   for (const auto& [name, metric] : run.results.metrics) {
-    constexpr auto kShown = std::to_array<std::string_view>(
-        {"link_share", "link_bandwidth", "theoretical_bandwidth", "energy_per_sample",
-         "interference_found", "clean_flagged", "wrong_values", "crashes_per_hour",
-         "time_until_throttled", "speed_fall"});
-    if (std::count(kShown.begin(), kShown.end(), name) > 0 || name.ends_with("_per_watt") ||
-        name.ends_with("_per_token"))
+    constexpr auto kShown =
+        std::to_array<std::string_view>({"link_share", "link_bandwidth", "theoretical_bandwidth",
+                                         "interference_found", "clean_flagged", "wrong_values",
+                                         "crashes_per_hour", "time_until_throttled", "speed_fall"});
+    if (std::count(kShown.begin(), kShown.end(), name) > 0 || metric.role == MetricRole::efficiency)
       names.push_back(name);
   }
   std::erase_if(names, [&](const std::string& name) {
@@ -78,13 +77,13 @@ Table bench_table(const SetSummary& set, const Style& style) {
                  "", "", ""});
       continue;
     }
-    const Metric* energy = results["energy"];
+    const Metric* energy = results[metric::kEnergy];
     const std::string about =
         energy != nullptr && energy->source == Source::estimated && run.gpus.empty() ? "~" : "";
     table.add({printable(run.name), printable(names[0]), with_interval(*results[names[0]], style),
                std::to_string(results[names[0]]->values.size()), about + brief(energy),
-               about + mean_power(results), brief(results["gpu_temperature_max"]),
-               brief(results["cpu_temperature_max"])});
+               about + mean_power(results), brief(results[metric::kGpuTemperatureMax]),
+               brief(results[metric::kCpuTemperatureMax])});
     for (size_t i = 1; i < names.size(); ++i)
       table.add(
           {"", printable(names[i]), with_interval(*results[names[i]], style), "", "", "", "", ""});
@@ -96,7 +95,7 @@ std::string bench_text(const SetSummary& set, const Style& style) {
   std::string text = bench_table(set, style).render(style);
   for (const Summary& run : set.runs) text += device_text(run, style);
   const auto has_energy = [](const Summary& run) {
-    return run.status == Status::ok && run.results["energy"] != nullptr;
+    return run.status == Status::ok && run.results[metric::kEnergy] != nullptr;
   };
   if (std::any_of(set.runs.begin(), set.runs.end(), has_energy))
     text +=

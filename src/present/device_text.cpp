@@ -65,9 +65,14 @@ Named<Table> device_tables(const Summary& run) {
 }
 
 bool is_by_precision(const Summary& run, std::string_view name) {
-  const std::string_view prefix = name.substr(0, name.find('_'));
-  return run.tool && run.tool->name == "wattmark-gpu" &&
-         std::count(kPrecisionNames.begin(), kPrecisionNames.end(), prefix) > 0;
+  if (!run.tool || run.tool->name != "wattmark-gpu") return false;
+  for (const char* precision : kPrecisionNames) {
+    for (const char* figure : {"flops", "flops_per_watt", "share_of_observed_peak", "peak",
+                               "share_of_peak", "tensor_cores", "error", "order"}) {
+      if (name == strf("{}_{}", precision, figure)) return true;
+    }
+  }
+  return false;
 }
 
 std::string device_text(const Summary& run, const Style& style) {

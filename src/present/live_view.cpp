@@ -70,8 +70,8 @@ std::string LiveView::headline(const Summary& run, Seconds now, const Style& sty
     if (recent != nullptr && !recent->power.empty())
       power = power.value_or(Watts(0)) + recent->power.back();
   }
-  const Metric* energy = run.results["energy"];
-  const Metric* carbon = run.results["carbon"];
+  const Metric* energy = run.results[metric::kEnergy];
+  const Metric* carbon = run.results[metric::kCarbon];
   if (power) parts.push_back("GPU " + quantity(power->value, "W"));
   if (energy != nullptr) {
     const char* about = energy->source == Source::estimated && !power ? "~" : "";

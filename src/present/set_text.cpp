@@ -34,17 +34,17 @@ Table set_table(const SetSummary& set, bool with_paths) {
     table.add({printable(with_paths ? run.path : last_two_parts(run.path)),
                shortened(printable(run.name), 40), has_one_host ? "" : printable(run.host.name),
                local_date(run.unix_start), kStatusNames.at(static_cast<size_t>(run.status)),
-               brief(run.results["wall_time"]), brief(run.results["energy"]),
-               brief(run.results["carbon"]),
+               brief(run.results[metric::kWallTime]), brief(run.results[metric::kEnergy]),
+               brief(run.results[metric::kCarbon]),
                run.warnings.empty() ? "" : std::to_string(run.warnings.size())});
   }
   return table;
 }
 
 std::string total_in_words(const SetSummary& set) {
-  const Metric* energy = set.totals["energy"];
-  const Metric* carbon = set.totals["carbon"];
-  const Metric* cost = set.totals["energy_cost"];
+  const Metric* energy = set.totals[metric::kEnergy];
+  const Metric* carbon = set.totals[metric::kCarbon];
+  const Metric* cost = set.totals[metric::kEnergyCost];
   if (energy == nullptr || set.runs.size() < 2) return "";
   return strf("{} ({}) and {} of carbon{}, over {}", brief(energy),
               quantity(energy->value / 3600, "Wh"),

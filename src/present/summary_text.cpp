@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <tuple>
 
 #include "model/strf.hpp"
 #include "present/carbon_text.hpp"
@@ -37,15 +38,18 @@ class Headlines {
  public:
   Headlines(const Summary& run, const Style& style) : run_(run), style_(style) {}
 
-  void add(std::string_view label, std::string_view name, const std::string& remark = "") {
-    if (const Metric* metric = run_.results[name]) {
-      rows_.push_back({shortened(printable(label), style_.width / 3),
-                       with_interval(*metric, style_), printable(remark)});
-    }
+  void add(std::string_view label, const Metric* metric, const std::string& remark = "") {
+    if (metric == nullptr) return;
+    rows_.push_back({shortened(printable(label), style_.width / 3), with_interval(*metric, style_),
+                     printable(remark)});
   }
 
-  void add_absent(std::string_view label, std::string_view name) {
-    if (const std::string* reason = find(run_.results.absent, name)) add_text(label, "-", *reason);
+  void add(std::string_view label, const MetricKind& kind, const std::string& remark = "") {
+    add(label, run_.results[kind], remark);
+  }
+
+  void add_absent(std::string_view label, const MetricKind& kind) {
+    if (const std::string* reason = run_.results.why_absent(kind)) add_text(label, "-", *reason);
   }
 
   void add_text(std::string_view label, const std::string& value, const std::string& remark) {
@@ -110,12 +114,8 @@ std::string in_all(const Summary& run, const Metric& metric) {
 
 void add_carbon(const Summary& run, Headlines& lines) {
   const CarbonSource& grid = run.carbon;
-  const auto ours = [&](const char* name) {
-    const Metric* metric = run.results[name];
-    return metric != nullptr && !is_workloads_metric(name, *metric) ? metric : nullptr;
-  };
-  if (const Metric* carbon = run.results["carbon"]) {
-    lines.add("Carbon", "carbon",
+  if (const Metric* carbon = run.results[metric::kCarbon]) {
+    lines.add("Carbon", metric::kCarbon,
               grid.source.empty() || !grid.intensity
                   ? ""
                   : strf("at {}{}{}{}{}", grid.varies ? "a mean of " : "",
@@ -132,44 +132,44 @@ void add_carbon(const Summary& run, Headlines& lines) {
         strf("in all, by {}{}", source_in_words(earlier.source),
              earlier.source.pue != grid.pue ? strf(" and PUE {}", earlier.source.pue) : ""));
   }
-  if (const Metric* embodied = run.results["embodied_carbon"]) {
-    lines.add("Embodied", "embodied_carbon",
+  if (const Metric* embodied = run.results[metric::kEmbodiedCarbon]) {
+    lines.add("Embodied", metric::kEmbodiedCarbon,
               strf("not in Carbon: {}{}", embodied->covers, in_all(run, *embodied)));
   } else if (run.costing.embodied_gpu || run.costing.lifetime || run.costing.share) {
-    lines.add_absent("Embodied", "embodied_carbon");
+    lines.add_absent("Embodied", metric::kEmbodiedCarbon);
   }
-  if (const Metric* cost = ours("energy_cost"))
-    lines.add("Cost", "energy_cost", cost->covers + in_all(run, *cost));
+  if (const Metric* cost = run.results[metric::kEnergyCost])
+    lines.add("Cost", metric::kEnergyCost, cost->covers + in_all(run, *cost));
   if (run.work) {
-    const Metric* sci = ours("sci");
-    lines.add("Per " + run.work->unit, "time_per_unit",
-              strf("{}, {}{}", brief(run.results["energy_per_unit"]),
-                   brief(run.results["carbon_per_unit"]),
+    const Metric* sci = run.results[metric::kSci];
+    lines.add("Per " + run.work->unit, metric::kTimePerUnit,
+              strf("{}, {}{}", brief(run.results[metric::kEnergyPerUnit]),
+                   brief(run.results[metric::kCarbonPerUnit]),
                    sci != nullptr ? strf("; {} with embodied carbon", brief(sci)) : ""));
   }
 }
 
 void add_footprint(const Summary& run, Headlines& lines) {
-  const Metric* energy = run.results["energy"];
-  const Metric* gpus = run.results["gpu_energy"];
-  const Metric* cpu = run.results["cpu_energy"];
-  if (energy == nullptr) return lines.add_absent("Energy", "energy");
+  const Metric* energy = run.results[metric::kEnergy];
+  const Metric* gpus = run.results[metric::kGpuEnergy];
+  const Metric* cpu = run.results[metric::kCpuEnergy];
+  if (energy == nullptr) return lines.add_absent("Energy", metric::kEnergy);
   const std::string watt_hours = quantity(energy->value / 3600, "Wh");
   const std::string share = notable_uncertainty(gpus);
   const std::string doubt = share == "-" ? "" : "uncertain by " + share;
   if (gpus != nullptr && cpu != nullptr) {
-    lines.add("Energy", "energy", watt_hours + in_all(run, *energy));
-    lines.add("  GPU", "gpu_energy",
+    lines.add("Energy", metric::kEnergy, watt_hours + in_all(run, *energy));
+    lines.add("  GPU", metric::kGpuEnergy,
               strf("{}, {} on average{}{}", how_obtained(*gpus),
-                   brief(run.results["gpu_power_mean"]), doubt.empty() ? "" : "; ", doubt));
-    lines.add("  CPU", "cpu_energy", strf("{}: {}", how_obtained(*cpu), cpu->covers));
+                   brief(run.results[metric::kGpuPowerMean]), doubt.empty() ? "" : "; ", doubt));
+    lines.add("  CPU", metric::kCpuEnergy, strf("{}: {}", how_obtained(*cpu), cpu->covers));
   } else {
-    lines.add("Energy", "energy",
+    lines.add("Energy", metric::kEnergy,
               strf("{}, {}{}{}{}{}{}", watt_hours, how_obtained(*energy),
                    energy->covers.empty() ? "" : ": ", energy->covers, in_all(run, *energy),
                    doubt.empty() ? "" : "; ", doubt));
   }
-  lines.add("Platform", "platform_energy", "RAPL's psys, which is not in the sum");
+  lines.add("Platform", metric::kPlatformEnergy, "RAPL's psys, which is not in the sum");
   add_carbon(run, lines);
 }
 
@@ -177,22 +177,23 @@ Headlines headlines(const Summary& run, const Style& style) {
   Headlines lines(run, style);
   size_t reported = 0;
   for (const auto& [name, metric] : run.results.metrics) {
-    if (!is_workloads_metric(name, metric) || is_by_precision(run, name) ||
+    if (metric.is_built_in || is_by_precision(run, name) ||
         (++reported > kMostReported && metric.source == Source::reported))
       continue;
-    lines.add(name, name,
-              metric.better == Better::neither  ? ""
-              : metric.better == Better::higher ? "higher is better"
-                                                : "lower is better");
+    constexpr std::array kDirections{"lower is better", "higher is better", ""};
+    lines.add(name, &metric, kDirections.at(static_cast<size_t>(metric.better)));
   }
-  const int counted_trials = run.trials.counted;
-  lines.add("Time", "wall_time",
-            counted_trials > 1 ? strf("mean of {} trials, with its 95% interval", counted_trials)
-            : run.origin || run.status != Status::ok ? ""
-                                                     : "one trial; --repeat gives an interval");
+  std::string trials;
+  if (run.trials.counted > 1) {
+    trials = strf("mean of {} trials, with its 95% interval", run.trials.counted);
+  } else if (!run.origin && run.status == Status::ok) {
+    trials = "one trial; --repeat gives an interval";
+  }
+  lines.add("Time", metric::kWallTime, trials);
   add_footprint(run, lines);
-  const Metric* memory = run.results["max_rss"];
-  lines.add("CPU time", "cpu_time", memory != nullptr ? "peak memory " + highest(memory) : "");
+  const Metric* memory = run.results[metric::kMaxRss];
+  lines.add("CPU time", metric::kCpuTime,
+            memory != nullptr ? "peak memory " + highest(memory) : "");
   return lines;
 }
 
@@ -204,10 +205,12 @@ std::string indented(const Style& style, const std::string& text) {
 std::string gpu_footnotes(const Summary& run, const Style& style) {
   const GpuSummary& first = run.gpus[0];
   std::vector<std::string> rates;
-  for (const auto& [label, precision] :
-       {std::pair("FP64", "fp64"), std::pair("FP32", "fp32"), std::pair("tensor", "tensor")}) {
-    const Metric* rated = first.results[strf("gpu_peak_{}_rated", precision)];
-    const Metric* observed = first.results[strf("gpu_peak_{}_observed", precision)];
+  for (const auto& [label, rated_kind, observed_kind] :
+       {std::tuple("FP64", metric::kGpuPeakFp64Rated, metric::kGpuPeakFp64Observed),
+        std::tuple("FP32", metric::kGpuPeakFp32Rated, metric::kGpuPeakFp32Observed),
+        std::tuple("tensor", metric::kGpuPeakTensorRated, metric::kGpuPeakTensorObserved)}) {
+    const Metric* rated = first.results[rated_kind];
+    const Metric* observed = first.results[observed_kind];
     if (rated == nullptr || observed == nullptr) continue;
     rates.push_back(
         strf("{} {} ({})", label, figures(observed->value / 1e12), figures(rated->value / 1e12)));
@@ -217,8 +220,8 @@ std::string gpu_footnotes(const Summary& run, const Style& style) {
     text += indented(style, strf("Peak TFLOP/s of GPU {}, at the observed (rated) clock: {}",
                                  first.facts.index, join(rates, ", ")));
   }
-  const std::string* reason = find(run.results.absent, "gpu_tensor_activity_mean");
-  if (reason != nullptr && !run.origin && run.results["gpu_energy"] != nullptr) {
+  const std::string* reason = run.results.why_absent(metric::kGpuTensorActivityMean);
+  if (reason != nullptr && !run.origin && run.results[metric::kGpuEnergy] != nullptr) {
     text += indented(style, "Kinds of core used are unknown: " + *reason);
   }
   return text;
@@ -279,12 +282,13 @@ Table gpu_table(const Summary& run) {
                {"Cores", Kind::whole_text, 4}});
   for (const GpuSummary& gpu : run.gpus) {
     const Results& results = gpu.results;
-    const Metric* throttled = results["gpu_throttled_time"];
+    const Metric* throttled = results[metric::kGpuThrottledTime];
     table.add({std::to_string(gpu.facts.index), short_name(gpu.facts) + (gpu.lost ? " (lost)" : ""),
-               brief(results["gpu_energy"]), brief(results["gpu_power_mean"]),
-               brief(results["gpu_utilization_mean"]), highest(results["gpu_memory_used_max"]),
-               brief(results["gpu_clock_mean"]), highest(results["gpu_temperature_max"]),
-               highest(results["gpu_hotspot_max"]),
+               brief(results[metric::kGpuEnergy]), brief(results[metric::kGpuPowerMean]),
+               brief(results[metric::kGpuUtilizationMean]),
+               highest(results[metric::kGpuMemoryUsedMax]), brief(results[metric::kGpuClockMean]),
+               highest(results[metric::kGpuTemperatureMax]),
+               highest(results[metric::kGpuHotspotMax]),
                throttled != nullptr && throttled->value > 0 ? brief(throttled) : "-",
                printable(join(gpu.cores_used, ", "))});
   }
@@ -301,10 +305,10 @@ Table phase_table(const Summary& run, size_t most) {
                {"GPU use", Kind::number, 1}});
   for (size_t i = 0; i < std::min(run.phases.size(), most); ++i) {
     const Results& results = run.phases[i].results;
-    table.add({shortened(printable(run.phases[i].name), 40), brief(results["wall_time"]),
-               brief(results["energy"]), brief(results["carbon"]),
-               notable_uncertainty(results["gpu_energy"]), brief(results["gpu_power_mean"]),
-               brief(results["gpu_utilization_mean"])});
+    table.add({shortened(printable(run.phases[i].name), 40), brief(results[metric::kWallTime]),
+               brief(results[metric::kEnergy]), brief(results[metric::kCarbon]),
+               notable_uncertainty(results[metric::kGpuEnergy]),
+               brief(results[metric::kGpuPowerMean]), brief(results[metric::kGpuUtilizationMean])});
   }
   return table;
 }

@@ -85,7 +85,7 @@ class Builder {
     Results results;
     const Binned bins =
         record_energy(evidence, time_profile(evidence), trials, results).over_all_scopes().energy;
-    const Metric* energy = results["energy"];
+    const Metric* energy = results[metric::kEnergy];
     if (energy == nullptr || bins.empty()) return;
     const Scale scale = energy_scale(sum_of(bins));
     Trace so_far(run_.elapsed / 400);
@@ -182,8 +182,8 @@ std::optional<Scatter> energy_against_time(const Named<Group>& groups) {
   for (size_t i = 0; i < std::min(groups.size(), kMostSeries); ++i) {
     Line line{groups[i].first, i};
     for (const Summary* run : groups[i].second) {
-      const std::optional<Metric> time = trials_of(*run, "wall_time");
-      const std::optional<Metric> energy = trials_of(*run, "energy");
+      const std::optional<Metric> time = trials_of(*run, metric::kWallTime);
+      const std::optional<Metric> energy = trials_of(*run, metric::kEnergy);
       if (!has_sound_trials(*run) || !time || !energy ||
           time->values.size() != energy->values.size())
         continue;

@@ -26,7 +26,7 @@ std::string sentence_of(const Outlier& outlier, size_t others) {
   const std::string more = others > 0 ? strf(", and on {} more", counted(others, "figure")) : "";
   const std::string cause = outlier.cause.empty() ? "The telemetry shows no cause."
                                                   : strf("Likely cause: {}.", outlier.cause);
-  if (outlier.metric == "gpu_clock_mean")
+  if (outlier.metric == metric::kGpuClockMean.name)
     return strf("{} was throttled during {}: {}.", subject_of(outlier), outlier.benchmark,
                 outlier.cause);
   return strf("{} {} on {} ({} {}, against a median of {}){}. {}", subject_of(outlier),
@@ -112,8 +112,8 @@ void add_fleet_tables(const FleetFindings& found, size_t most_rows, Document& pa
     std::vector<std::array<std::vector<double>, 2>> rates(found.hosts.size());
     for (const Link& link : found.links)
       rates[link.from][0].push_back(link.bitrate), rates[link.to][1].push_back(link.bitrate);
-    FleetColumn& column =
-        columns.emplace_back(FleetColumn{"network", "bitrate", "bit/s", found.usual_bitrate});
+    FleetColumn& column = columns.emplace_back(
+        FleetColumn{found.link_benchmark, "bitrate", "bit/s", found.usual_bitrate});
     for (const auto& ways : rates) {
       std::optional<double>& slower = column.values.emplace_back();
       for (const std::vector<double>& way : ways) {

@@ -30,6 +30,7 @@ struct RunFolder {
   Path output() const { return path / "stdout.log"; }
   Path errors() const { return path / "stderr.log"; }
   Path log() const { return path / "wattmark.log"; }
+  Path service_log() const { return path / "service.log"; }
   Path files() const { return path / "files"; }
   Path summary() const { return path / "summary.json"; }
   Path brief() const { return path / "brief.json"; }

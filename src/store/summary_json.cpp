@@ -9,6 +9,14 @@ namespace json {
 void fields(auto& io, Results& x) {
   io("metrics", x.metrics);
   io("absent", x.absent);
+  if constexpr (std::is_same_v<decltype(io), In&>) {
+    for (auto& [name, metric] : x.metrics) {
+      // 0.2.0 stored no roles. Of a benchmark's metrics, only its efficiencies have both of these.
+      const bool is_efficiency = !metric.covers.empty() && metric.better != Better::neither;
+      if (is_efficiency && built_in_metric(name) == nullptr) metric.role = MetricRole::efficiency;
+      identify(name, metric);
+    }
+  }
 }
 
 void fields(auto& io, Fault& x) {

@@ -9,7 +9,7 @@ Summary made_up(const std::vector<Figures>& metrics, const std::string& benchmar
   for (const Figures& each : metrics) {
     Metric metric{mean(each.values), each.unit, each.better, Source::measured, each.values};
     if (each.unit == "J") metric.total = metric.value;
-    run.results.metrics.emplace_back(each.name, metric);
+    run.results.add(each.name, metric);
     run.trials.started = run.trials.counted = static_cast<int>(each.values.size());
     if (!benchmark.empty() && !is_built_in_metric(each.name)) run.headline.push_back(each.name);
   }

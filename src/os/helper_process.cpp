@@ -1,0 +1,130 @@
+#include "os/helper_process.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+
+#include "os/files.hpp"
+#include "os/log.hpp"
+
+namespace wattmark {
+namespace {
+
+constexpr Log kLog("os");
+
+/// Children belong to the whole process, and so does this list. Only the main thread uses it.
+std::vector<HelperProcess*> helpers;
+
+void set_title(const char* title) {
+  prctl(PR_SET_NAME, title);
+  // ps and pgrep show the memory that holds the arguments, which starts at the program's name.
+  const size_t size = read_attribute("/proc/self/cmdline", 1 << 14).value_or("").size();
+  std::memset(program_invocation_name, 0, size);
+  std::string_view(title).copy(program_invocation_name, size);
+}
+
+void close_all_but(std::vector<int> keep) {
+  const int nothing = open("/dev/null", O_RDWR);
+  for (int number = 0; number <= 2; ++number) {
+    if (std::find(keep.begin(), keep.end(), number) == keep.end()) dup2(nothing, number);
+  }
+  for (const std::string& name : names_in("/proc/self/fd")) {
+    const int number = std::stoi(name);
+    if (number > 2 && std::find(keep.begin(), keep.end(), number) == keep.end()) close(number);
+  }
+}
+
+void end_soon_after(int parent) {
+  // The second of grace is for a last reading.
+  struct sigaction action {};
+  action.sa_handler = [](int) { alarm(1); };
+  sigaction(SIGRTMIN, &action, nullptr);
+  std::signal(SIGALRM, SIG_DFL);
+  sigset_t set;
+  sigemptyset(&set);
+  sigaddset(&set, SIGRTMIN);
+  sigaddset(&set, SIGALRM);
+  pthread_sigmask(SIG_UNBLOCK, &set, nullptr);
+  prctl(PR_SET_PDEATHSIG, SIGRTMIN);
+  if (getppid() != parent) _exit(0);
+}
+
+}  // namespace
+
+HelperProcess::HelperProcess(const std::string& title,
+                             const std::function<void(const Descriptor&)>& body,
+                             std::vector<int> keep) {
+  Ends ends = make_message_pair();
+  const int parent = getpid();
+  pid_ = fork();
+  if (pid_ != 0) {
+    if (pid_ < 0) start_error_ = errno;
+    socket = std::move(ends.ours);
+    helpers.push_back(this);
+    return;
+  }
+  try {
+    end_soon_after(parent);
+    set_title(title.c_str());
+    keep.insert(keep.end(), {ends.theirs.get(), log_file()});
+    if (log_level() <= LogLevel::debug) keep.push_back(STDERR_FILENO);
+    close_all_but(std::move(keep));
+    body(ends.theirs);
+  } catch (const std::exception& error) {
+    kLog(LogLevel::error, "{}: {}", title, error.what());
+    _exit(1);
+  }
+  _exit(0);
+}
+
+HelperProcess::~HelperProcess() {
+  stop();
+  std::erase(helpers, this);
+}
+
+void HelperProcess::kill() const {
+  if (pid_ > 0) ::kill(pid_, SIGKILL);
+}
+
+bool HelperProcess::stop(Seconds timeout) {
+  if (pid_ <= 0) return true;
+  exit_ = reap_within(pid_, timeout);
+  const bool has_ended = exit_.has_value();
+  if (!has_ended) {
+    kill();
+    // One that is stuck in the kernel dies when the call returns, and is not waited for.
+    exit_ = reap_within(pid_, Seconds(0.2));
+  }
+  pid_ = -1;
+  return has_ended;
+}
+
+bool HelperProcess::collect(const Exit& exit) {
+  for (HelperProcess* helper : helpers) {
+    if (helper->pid_ != exit.pid) continue;
+    helper->exit_ = exit;
+    helper->pid_ = -1;
+    return true;
+  }
+  return false;
+}
+
+std::vector<int> HelperProcess::all_pids() {
+  std::vector<int> pids;
+  for (const HelperProcess* helper : helpers) {
+    if (helper->pid_ > 0) pids.push_back(helper->pid_);
+  }
+  return pids;
+}
+
+void lower_own_priority() {
+  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 5);
+}
+
+}  // namespace wattmark

@@ -17,8 +17,8 @@ using NvmlDocs = Docs;
 TEST_F(Docs, EveryExampleHasRealCommandsAndOptionsAndEveryLinkLeadsSomewhere) {
   environment["source"] = source_folder();
   const Finished examples = sh(R"x(
-    cat "$source"/docs/*.md "$source"/docs/jobs/*.md | sed -n '/^```sh/,/^```$/p' | sed -e :a -e '/\\$/{N;s/\\\n//;ta}' |
-      sed -En 's/^wattmark ((carbon|baseline) [a-z]+|[a-z]+)/\1 --help/p' | sed 's/ \+# .*//; s/ -- .*//' |
+    cat "$source"/docs/*.md "$source"/docs/jobs/*.md | sed -En '/^```(sh|console)/,/^```$/p' | sed -e :a -e '/\\$/{N;s/\\\n//;ta}' |
+      sed -En 's/^(\$ )?wattmark ((carbon|baseline) [a-z]+|[a-z]+)/\2 --help/p' | sed -E 's/ +(#|--|\||>) .*//' |
       while read -r words; do eval "wattmark $words" | grep -c ^Usage >/dev/null && echo ok || echo "$words" >&2; done)x");
   EXPECT_EQ(examples.errors, "");
   EXPECT_GT(examples.output.size() / 3, 40U);

@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "cli/options.hpp"
+#include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
 #include "decide/matching.hpp"
@@ -45,14 +45,13 @@ std::string baselines_text(const Named<Baseline>& all) {
   return table.render(Style::of(STDOUT_FILENO));
 }
 
-int save(const Arguments& arguments) {
-  const Settings settings(arguments);
-  if (arguments.operands.size() != 2)
+int save(const Settings& settings) {
+  if (settings.operands.size() != 2)
     throw Error(
         "baseline save takes a NAME and a PATH, as in: wattmark baseline save main results/");
-  const std::string name = name_from(arguments.operands[0]);
+  const std::string name = name_from(settings.operands[0]);
   const Sources sources = sources_from(settings);
-  const Side side = load_side(arguments.operands[1], sources).side;
+  const Side side = load_side(settings.operands[1], sources).side;
   Baseline baseline{side.is_set};
   for (const Summary& run : side.runs) {
     if (run.status == Status::ok) baseline.runs.push_back(for_baseline(run));
@@ -77,36 +76,33 @@ int save(const Arguments& arguments) {
     assign(all, name, baseline);
   });
   const Named<Baseline> saved{{name, baseline}};
-  print(arguments.has("json") ? to_json(saved) : baselines_text(saved));
+  print(settings.is_on(option::kJson) ? to_json(saved) : baselines_text(saved));
   if (!settings.is_quiet())
     say(strf("{} in {}\n", was_there ? "Replaced" : "Saved",
              printable(sources.baselines.string())));
   return 0;
 }
 
-int list_baselines(const Arguments& arguments) {
-  const Settings settings(arguments);
-  if (!arguments.operands.empty())
-    throw Error("baseline list takes no '{}'", arguments.operands[0]);
+int list_baselines(const Settings& settings) {
+  if (!settings.operands.empty()) throw Error("baseline list takes no '{}'", settings.operands[0]);
   const Path file = baselines_from(settings);
   const Named<Baseline> all = read_baselines(file);
-  print(arguments.has("json") ? to_json(all) : baselines_text(all));
-  if (all.empty() && !settings.is_quiet() && !arguments.has("json"))
+  print(settings.is_on(option::kJson) ? to_json(all) : baselines_text(all));
+  if (all.empty() && !settings.is_quiet() && !settings.is_on(option::kJson))
     say_note(strf("there are none in {}. Make one with wattmark baseline save NAME PATH",
                   file.string()));
   return 0;
 }
 
-int remove(const Arguments& arguments) {
-  const Settings settings(arguments);
-  const std::string name = name_from(arguments.operands[0]);
+int remove(const Settings& settings) {
+  const std::string name = name_from(settings.operands[0]);
   const Path file = baselines_from(settings);
   Named<Baseline> removed;
   change_baselines(file, [&](Named<Baseline>& all) {
     removed.emplace_back(name, baseline_named(all, name, file));
     std::erase_if(all, [&](const auto& entry) { return entry.first == name; });
   });
-  if (arguments.has("json")) print(to_json(removed));
+  if (settings.is_on(option::kJson)) print(to_json(removed));
   if (!settings.is_quiet()) say(printable(strf("Removed @{} from {}", name, file.string())) + '\n');
   return 0;
 }
@@ -114,27 +110,24 @@ int remove(const Arguments& arguments) {
 }  // namespace
 
 std::vector<Subcommand> baseline_subcommands() {
-  const std::vector<Option> options{option::kBaselines, option::kJson};
+  const OptionList options{option::kBaselines, option::kJson};
   return {{.name = "baseline save",
            .purpose = "Keep a result under a name, to use as @NAME",
            .example = "wattmark baseline save main wattmark-results/20261225-091758-bench",
-           .operands = Subcommand::Operands::at_least_one,
-           .operand_name = "NAME PATH",
-           .operand_help = "One of that name is replaced",
+           .operands = {Operands::at_least_one, "NAME PATH", "One of that name is replaced"},
            .options = {option::kBaselines, option::kJson, option::kColumns, option::kGpuCount,
                        option::kTimezone, option::kCarbon, option::kPue},
            .run = save},
           {.name = "baseline list",
            .purpose = "List the baselines",
            .example = "wattmark baseline list",
-           .operands = Subcommand::Operands::any,
+           .operands = {Operands::any},
            .options = options,
            .run = list_baselines},
           {.name = "baseline remove",
            .purpose = "Forget a baseline",
            .example = "wattmark baseline remove main",
-           .operand_name = "NAME",
-           .operand_help = "Its runs' own folders are not touched",
+           .operands = {Operands::one, "NAME", "Its runs' own folders are not touched"},
            .options = options,
            .run = remove}};
 }

@@ -1,33 +1,33 @@
 #include "measure/carbon_fill.hpp"
 
-#include "cli/carbon_settings.hpp"
-#include "cli/options.hpp"
+#include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "cli/plan.hpp"
 #include "measure/results.hpp"
 
 namespace wattmark {
 namespace {
 
-FillRequest request_from(const Settings& settings, const Arguments& arguments) {
+FillRequest request_from(const Settings& settings) {
   // This machine's files and variables describe this machine, and the run may be another's.
-  const Settings given = settings.only_options({"timezone"});
-  FillRequest request{
-      .pue = pue_from(given), .costing = costing_from(given), .access = grid_access_from(settings)};
+  const Settings given = settings.only_given(option::kTimezone);
+  FillRequest request{.pue = given.get(option::kPue),
+                      .costing = costing_from(given),
+                      .access = grid_access_from(settings)};
   request.access.insists = true;
   const CarbonSource source = carbon_sources_from(settings).back();
-  (arguments.has("carbon") ? request.source : request.source_if_none) = source;
+  (settings.is_given(option::kCarbon) ? request.source : request.source_if_none) = source;
   return request;
 }
 
-int fill(const Arguments& arguments) {
-  const Settings settings(arguments);
-  const Path path = arguments.operands[0];
+int fill(const Settings& settings) {
+  const Path path = settings.operands[0];
   const std::vector<RunFolder> folders = find_runs(path);
   if (folders.empty()) {
     throw Error("{} is not a run and holds no runs{}", path.string(),
                 is_present(path) && !is_folder(path) ? ". Use import --carbon for a file" : "");
   }
-  CarbonFiller filler(request_from(settings, arguments));
+  CarbonFiller filler(request_from(settings));
   std::vector<Summary> runs;
   std::vector<Remark> problems;
   size_t changed = 0;
@@ -52,7 +52,7 @@ int fill(const Arguments& arguments) {
       status = exit_status::kBadInput;
     }
   }
-  is_run(path) ? print_result(runs[0], arguments) : print_result(load_set(path), arguments, true);
+  is_run(path) ? print_result(runs[0], settings) : print_result(load_set(path), settings, true);
   constexpr size_t kMostListed = 5;
   for (size_t i = 0; i < std::min(problems.size(), kMostListed); ++i)
     say_error(problems[i].message);
@@ -68,9 +68,8 @@ Subcommand carbon_fill_subcommand() {
   return {.name = "carbon fill",
           .purpose = "Complete the carbon of stored runs, or charge them anew",
           .example = "wattmark carbon fill wattmark-results --carbon gb:London",
-          .operand_name = "PATH",
-          .operand_help = "A run or a set. Earlier figures are kept",
-          .options = with_carbon_options({option::kJson}),
+          .operands = {Operands::one, "PATH", "A run or a set. Earlier figures are kept"},
+          .options = list_of(option::kJson, option::kForCarbon),
           .run = fill};
 }
 

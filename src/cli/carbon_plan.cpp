@@ -3,8 +3,7 @@
 #include <cmath>
 
 #include "analysis/schedule.hpp"
-#include "cli/carbon_settings.hpp"
-#include "cli/options.hpp"
+#include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
 #include "measure/past_jobs.hpp"
@@ -29,13 +28,18 @@ Watts parse_power(const std::string& text) {
   return Watts(*watts);
 }
 
-auto duration_up_to(int days) {
-  return [days](const std::string& text) {
-    const Seconds duration = parse_duration(text);
-    if (duration > kDay * days) throw Error("'{}' is too long. The most is {}d", text, days);
-    return duration;
-  };
+template <int kDays>
+Seconds parse_days_up_to(const std::string& text) {
+  const Seconds duration = parse_duration(text);
+  if (duration > kDay * kDays) throw Error("'{}' is too long. The most is {}d", text, kDays);
+  return duration;
 }
+
+constexpr Option kPower{"power", "1kW", "A steady power, in place of a run", parse_power};
+constexpr Option kDuration{"duration", "2h", "For how long", parse_days_up_to<366>};
+constexpr Option kWithin{"within", "24h", "The latest start, counted from the earliest",
+                         parse_days_up_to<31>};
+constexpr Option kFrom{"from", "TIME", "The earliest start; default: now"};
 
 Period window_from(const Settings& settings) {
   const auto parse_start = [&](const std::string& text) {
@@ -43,26 +47,27 @@ Period window_from(const Settings& settings) {
     if (!stamp) stamp = parse_stamp(text + " 00:00");
     if (!stamp || stamp->ambiguous)
       throw Error("'{}' is not a time such as 2026-03-01T14:30 or 2026-03-01T14:30Z", text);
-    return stamp->offset ? stamp->on_the_wall - *stamp->offset
-                         : TimeZone(settings.text("timezone")).to_unix(stamp->on_the_wall, {});
+    return stamp->offset
+               ? stamp->on_the_wall - *stamp->offset
+               : TimeZone(settings.text(option::kTimezone)).to_unix(stamp->on_the_wall, {});
   };
-  const Seconds from =
-      round_down(settings.get("from", parse_start).value_or(unix_time()), Seconds(1));
-  const Seconds within = settings.get("within", duration_up_to(31)).value_or(kDay);
+  const std::vector<Seconds> given = settings.all(kFrom, parse_start);
+  const Seconds from = round_down(given.empty() ? unix_time() : given[0], Seconds(1));
+  const Seconds within = settings.get(kWithin).value_or(kDay);
   return {from, from + round_down(within, Seconds(1))};
 }
 
-std::vector<PastJob> jobs_from(const Settings& settings, const Arguments& arguments) {
-  const std::optional<Watts> power = settings.get("power", parse_power);
-  const std::optional<Seconds> duration = settings.get("duration", duration_up_to(366));
-  if (arguments.operands.empty() ? !power || !duration : power || duration)
+std::vector<PastJob> jobs_from(const Settings& settings) {
+  const std::optional<Watts> power = settings.get(kPower);
+  const std::optional<Seconds> duration = settings.get(kDuration);
+  if (settings.operands.empty() ? !power || !duration : power || duration)
     throw Error("carbon plan takes earlier runs, or else both --power and --duration");
   if (power && duration) {
     if (*duration <= Seconds(0)) throw Error("--duration must be more than nothing");
     return {{{quantity(power->value, "W"), {{}, {*duration, *power * *duration}}}}};
   }
   std::vector<PastJob> jobs;
-  for (const std::string& path : arguments.operands) {
+  for (const std::string& path : settings.operands) {
     for (PastJob& job : past_jobs_in(path, sources_from(settings, false)))
       jobs.push_back(std::move(job));
   }
@@ -82,19 +87,19 @@ std::string sbatch_begin(Seconds start) {
   return local;
 }
 
-int plan(const Arguments& arguments) {
-  const Settings settings(arguments);
+int plan(const Settings& settings) {
   const std::vector<CarbonSource> named = carbon_sources_from(settings);
   const Period window = window_from(settings);
   GridAccess access = grid_access_from(settings);
   access.insists = true;
   Grids grids(access);
   std::vector<Schedule> schedules;
-  for (const PastJob& past : jobs_from(settings, arguments)) {
-    const bool keeps_source = past.source && !past.source->is_default && !arguments.has("carbon");
+  for (const PastJob& past : jobs_from(settings)) {
+    const bool keeps_source =
+        past.source && !past.source->is_default && !settings.is_given(option::kCarbon);
     for (CarbonSource source : keeps_source ? std::vector{*past.source} : named) {
       if (past.source) source.pue = past.source->pue;
-      if (arguments.has("pue")) source.pue = named[0].pue;
+      if (settings.is_given(option::kPue)) source.pue = named[0].pue;
       const Period needed{window.begin, window.end + past.job.profile.back().time};
       Schedule& plan = schedules.emplace_back(schedule(
           past.job, source, source.varies ? grids.read(source, needed) : GridRead{}, window));
@@ -103,31 +108,25 @@ int plan(const Arguments& arguments) {
     }
   }
   const Ranking ranking = rank(std::move(schedules));
-  print(arguments.has("json") ? to_json(ranking) : ranking_text(ranking, Style::of(STDOUT_FILENO)));
+  print(settings.is_on(option::kJson) ? to_json(ranking)
+                                      : ranking_text(ranking, Style::of(STDOUT_FILENO)));
   return ranking.schedules[0].best ? 0 : exit_status::kInconclusive;
 }
 
 }  // namespace
 
 Subcommand carbon_plan_subcommand() {
-  return {
-      .name = "carbon plan",
-      .purpose = "Find when a job would emit least",
-      .example = "wattmark carbon plan --power 1kW --duration 2h --carbon gb:London",
-      .operands = Subcommand::Operands::any,
-      .operand_name = "PATH",
-      .operand_help = "Earlier runs, or nvidia-smi logs, whose power the job will follow",
-      .options = {{"power", "1kW", "A steady power, in place of a run"},
-                  {"duration", "2h", "For how long"},
-                  {"within", "24h", "The latest start, counted from the earliest"},
-                  {"from", "TIME", "The earliest start; default: now"},
-                  {"carbon", "SOURCE", "Default: the run's own. Repeat it to rank places", true},
-                  option::kPue,
-                  option::kTimezone,
-                  option::kColumns,
-                  option::kGpuCount,
-                  option::kJson},
-      .run = plan};
+  return {.name = "carbon plan",
+          .purpose = "Find when a job would emit least",
+          .example = "wattmark carbon plan --power 1kW --duration 2h --carbon gb:London",
+          .operands = {Operands::any, "PATH",
+                       "Earlier runs, or nvidia-smi logs, whose power the job will follow"},
+          .options = list_of(
+              kPower, kDuration, kWithin, kFrom,
+              option::kCarbon.with_help("Default: the run's own. Repeat it to rank places",
+                                        option::kRepeats),
+              option::kPue, option::kTimezone, option::kColumns, option::kGpuCount, option::kJson),
+          .run = plan};
 }
 
 }  // namespace wattmark

@@ -1,8 +1,7 @@
 #include <unistd.h>
 
-#include "cli/options.hpp"
+#include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "cli/settings.hpp"
 #include "grid/carbon_source.hpp"
 #include "present/carbon_text.hpp"
 #include "store/carbon_json.hpp"
@@ -11,34 +10,33 @@
 namespace wattmark {
 namespace {
 
-int regions(const Arguments& arguments) {
-  const Settings settings(arguments);
+int regions(const Settings& settings) {
   std::vector<CarbonSource> sources = named_sources();
-  const std::string wanted = join(arguments.operands, " ");
+  const std::string wanted = join(settings.operands, " ");
   std::vector<std::string> places;
   std::erase_if(sources, [&](const CarbonSource& source) {
     places.push_back(source.place);
-    if (wanted.empty()) return source.is_average && !arguments.has("json");
+    if (wanted.empty()) return source.is_average && !settings.is_on(option::kJson);
     return !contains(lower_case(source.source + '\n' + source.place), lower_case(wanted));
   });
   if (sources.empty())
     throw Error("no region or country matches '{}'.{}", wanted, suggestion(wanted, places));
-  print(arguments.has("json") ? to_json(sources)
-                              : regions_text(sources, wanted.empty(), Style::of(STDOUT_FILENO)));
+  print(settings.is_on(option::kJson)
+            ? to_json(sources)
+            : regions_text(sources, wanted.empty(), Style::of(STDOUT_FILENO)));
   return 0;
 }
 
 }  // namespace
 
 Subcommand carbon_regions_subcommand() {
-  return {.name = "carbon regions",
-          .purpose = "List the places that --carbon takes",
-          .example = "wattmark carbon regions scotland",
-          .operands = Subcommand::Operands::any,
-          .operand_name = "TEXT",
-          .operand_help = "Only the regions and countries whose names hold this",
-          .options = {option::kJson},
-          .run = regions};
+  return {
+      .name = "carbon regions",
+      .purpose = "List the places that --carbon takes",
+      .example = "wattmark carbon regions scotland",
+      .operands = {Operands::any, "TEXT", "Only the regions and countries whose names hold this"},
+      .options = {option::kJson},
+      .run = regions};
 }
 
 }  // namespace wattmark

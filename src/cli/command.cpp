@@ -15,13 +15,26 @@ std::vector<Subcommand> all_subcommands() {
   return all;
 }
 
-std::string Subcommand::operands_usage() const {
-  std::string word(operand_name);
-  if (word.empty() || word.find(' ') != std::string::npos || operands == Operands::one) return word;
-  return operands == Operands::command       ? "-- COMMAND [ARG...]"
-         : operands == Operands::at_most_one ? '[' + word + ']'
-         : operands == Operands::any         ? '[' + word + "...]"
-                                             : word + "...";
+OptionList all_settings() {
+  OptionList known = option::kOnlySettings;
+  for (const Subcommand& subcommand : all_subcommands()) {
+    for (const AnyOption& each : subcommand.all_options()) {
+      if (each.is(option::kSetting) && !is_among(each, known)) known.push_back(each);
+    }
+  }
+  return known;
+}
+
+std::string Operands::usage() const {
+  std::string word(name);
+  if (word.empty() || word.find(' ') != std::string::npos) return word;
+  switch (count) {
+    case command: return "-- COMMAND [ARG...]";
+    case at_most_one: return '[' + word + ']';
+    case any: return '[' + word + "...]";
+    case at_least_one: return word + "...";
+    default: return word;
+  }
 }
 
 }  // namespace wattmark

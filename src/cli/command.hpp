@@ -1,10 +1,11 @@
 // A subcommand as data, so that only command_line.cpp needs the argument parser.
 #pragma once
 
-#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "cli/settings.hpp"
 
 namespace wattmark {
 
@@ -15,41 +16,28 @@ inline constexpr int kInconclusive = 3;
 inline constexpr int kNotComparable = 4;
 }  // namespace exit_status
 
-struct Option {
-  std::string_view name;         ///< Without the dashes.
-  std::string_view placeholder;  ///< Empty for a flag.
+struct Operands {
+  enum Count { none, one, at_most_one, at_least_one, any, command };
+
+  Count count = none;
+  std::string_view name;
   std::string_view help;
-  bool repeats = false;
-};
 
-struct Arguments {
-  std::map<std::string, std::vector<std::string>, std::less<>> options;
-  std::vector<std::string> operands;
-  std::vector<std::string> words;  ///< The whole command line.
-
-  bool has(std::string_view option) const { return options.contains(option); }
-  /// Empty if it was not given.
-  std::string value(std::string_view option) const {
-    const auto found = options.find(option);
-    return found != options.end() ? found->second.back() : "";
-  }
+  std::string usage() const;
 };
 
 struct Subcommand {
-  enum class Operands { none, one, at_most_one, at_least_one, any, command };
-
-  std::string_view name;     ///< One word, or a group's and its own.
-  std::string_view purpose;  ///< Empty if it is not for people, and so not listed.
+  std::string_view name;     ///< One word, or two as in "carbon plan".
+  std::string_view purpose;  ///< Empty for an internal command, which is not listed.
   std::string_view example;
-  Operands operands = Operands::one;
-  std::string_view operand_name;
-  std::string_view operand_help;
-  std::vector<Option> options;
+  Operands operands;
+  OptionList options;
   /// Returns the exit status.
-  int (*run)(const Arguments&) = nullptr;
+  int (*run)(const Settings&) = nullptr;
   int failure_status = exit_status::kBadInput;
+  bool reads_settings = true;  ///< From files and variables, before it runs.
 
-  std::string operands_usage() const;
+  OptionList all_options() const { return list_of(options, option::kForEveryCommand); }
 };
 
 Subcommand run_subcommand();
@@ -74,7 +62,9 @@ Subcommand carbon_plan_subcommand();
 /// Writes the manual pages and completions of all the others.
 Subcommand reference_subcommand();
 std::vector<Subcommand> all_subcommands();
-/// What the program does when it is called by that name.
+/// The options that files and variables may give.
+OptionList all_settings();
+/// The whole program, when it is called as iris-gpubench.
 Subcommand iris_command();
 
 }  // namespace wattmark

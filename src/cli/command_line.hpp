@@ -8,29 +8,20 @@
 
 namespace wattmark {
 
-/// Makes the two words of a name such as "carbon plan" one.
-std::vector<std::string> with_name_joined(const std::vector<Subcommand>& all,
-                                          std::vector<std::string> words);
-
-/// The subcommand that the words name, or null if they name none.
-const Subcommand* find_subcommand(const std::vector<Subcommand>& all,
-                                  const std::vector<std::string>& words);
-
-/// For words that name no subcommand: the help or the version, if they ask for it. Otherwise
-/// throws.
-std::string answer_without_subcommand(const std::vector<Subcommand>& all,
-                                      const std::vector<std::string>& words);
-
 struct Parsed {
-  Arguments arguments;
-  std::optional<std::string> help;  ///< Set if it was asked for.
+  std::optional<std::string> reply;  ///< The help or the version, to print in place of running.
+  Subcommand subcommand;
+  Settings settings;
+  std::vector<std::string> secrets;        ///< The values given to secret options.
+  std::optional<AnyOption> without_value;  ///< An option that needs a value and was given none.
 };
 
-/// Throws one line that names the fault.
-Parsed parse_arguments(const Subcommand& subcommand, std::vector<std::string> words);
+/// `arguments` are those after the program's name. Throws one line that names the mistake.
+/// `failure_status` becomes the subcommand's as soon as that is known.
+Parsed parse_command_line(std::vector<std::string> arguments, int& failure_status);
 
-/// For a program with no operands that replaces one in Python: an option may be shortened to any
-/// start that no other has, and its value may be empty.
-Parsed parse_like_argparse(const Subcommand& program, const std::vector<std::string>& words);
+/// Follows Python's argparse, as iris-gpubench did and CLI11 cannot: an option may be shortened to
+/// any prefix that no other option has, and its value may be empty. There are no operands.
+Parsed parse_like_argparse(const Subcommand& program, const std::vector<std::string>& arguments);
 
 }  // namespace wattmark

@@ -1,7 +1,7 @@
 #include <unistd.h>
 
 #include "bench/suite.hpp"
-#include "cli/options.hpp"
+#include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
 #include "doctor/finding.hpp"
@@ -12,6 +12,11 @@
 
 namespace wattmark {
 namespace {
+
+constexpr Option kExpect{"expect", "FILE", "Also check it against this specification"};
+constexpr Option kWriteExpect{"write-expect", "FILE", "Write a specification from this machine"};
+constexpr Option kDrivers{"drivers", "FILE", "A newer table of NVIDIA's driver branches", as_text,
+                          option::kSetting};
 
 std::string as_json(const std::string& host, const Findings& found, bool is_fit) {
   JsonWriter json(2);
@@ -48,31 +53,30 @@ std::string as_text(const std::string& host, const Findings& found, size_t probl
   return text;
 }
 
-int doctor(const Arguments& arguments) {
-  const Settings settings(arguments);
-  if (arguments.has("write-expect")) check_output(arguments.value("write-expect"));
+int doctor(const Settings& settings) {
+  if (settings.is_given(kWriteExpect)) check_output(settings.text(kWriteExpect));
   const Path sysfs = sysfs_from(settings);
   const Measured measured = measure_rest(
       {.gpus = plan_from(settings, {"doctor"}).gpus, .is_whole_node = true, .is_checkup = true},
       sysfs, driver_access_from(settings, kDriverWaitForChecks), Seconds(1.2));
   if (measured.interruption) return 128 + *measured.interruption;
   const Summary& rest = measured.summary;
-  Findings found = check_driver(rest, settings.text("drivers"), in_utc(unix_time(), "%Y-%m"));
+  Findings found = check_driver(rest, settings.text(kDrivers), in_utc(unix_time(), "%Y-%m"));
   const auto add = [&](const Findings& more) {
     found.insert(found.end(), more.begin(), more.end());
   };
   add(check_gpus(rest, sysfs, plan_from(settings, {"doctor"}).gpus));
   add(check_host(rest));
-  if (arguments.has("expect")) add(check_specification(rest, arguments.value("expect")));
+  if (settings.is_given(kExpect)) add(check_specification(rest, settings.text(kExpect)));
   std::stable_sort(found.begin(), found.end(),
                    [](const Finding& a, const Finding& b) { return a.level > b.level; });
   const auto problems =
       static_cast<size_t>(std::count_if(found.begin(), found.end(), [](const Finding& each) {
         return each.level == Finding::Level::problem;
       }));
-  print(arguments.has("json") ? as_json(rest.host.name, found, problems == 0)
-                              : as_text(rest.host.name, found, problems));
-  if (const std::string file = arguments.value("write-expect"); arguments.has("write-expect")) {
+  print(settings.is_on(option::kJson) ? as_json(rest.host.name, found, problems == 0)
+                                      : as_text(rest.host.name, found, problems));
+  if (const std::string file = settings.text(kWriteExpect); !file.empty()) {
     std::error_code ignored;
     if (problems > 0 && is_regular_file(std::filesystem::symlink_status(file, ignored))) {
       say_error(strf("{} was not replaced, since this machine is not fit", file));
@@ -92,13 +96,8 @@ Subcommand doctor_subcommand() {
   return {.name = "doctor",
           .purpose = "Say whether this machine is fit to benchmark, and how to mend it",
           .example = "wattmark doctor --expect node.yaml",
-          .operands = Subcommand::Operands::none,
-          .options = {{"expect", "FILE", "Also check it against this specification"},
-                      {"write-expect", "FILE", "Write a specification from this machine"},
-                      {"drivers", "FILE", "A newer table of NVIDIA's driver branches"},
-                      option::kGpus,
-                      option::kDriverWait,
-                      option::kJson},
+          .options = list_of(kExpect, kWriteExpect, kDrivers, option::kGpus, option::kDriverWait,
+                             option::kJson),
           .run = doctor};
 }
 

@@ -4,11 +4,9 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstring>
 
 #include "analysis/summarise.hpp"
-#include "cli/carbon_settings.hpp"
-#include "cli/options.hpp"
+#include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
 #include "exports/iris.hpp"
@@ -17,15 +15,15 @@
 #include "os/clock.hpp"
 #include "store/journal_reader.hpp"
 #include "text/json_writer.hpp"
-#include "text/numbers.hpp"
 
 namespace wattmark {
 namespace {
 
 constexpr Seconds kLivePeriod{1};
+constexpr Flag kAsIris{"as-iris", "With --influx: the lines of iris-gpubench"};
 
-std::unique_ptr<Outlet> file_outlet(const std::string& kind, const Path& path) {
-  if (kind == "prometheus")
+std::unique_ptr<Outlet> file_outlet(const AnyOption& kind, const Path& path) {
+  if (kind == option::kPrometheus)
     return make_prometheus_outlet([path](std::string_view text) { write_output(path, text); });
   const auto file = std::make_shared<Descriptor>(
       path == "/dev/stdout" ? dup(STDOUT_FILENO)
@@ -38,18 +36,9 @@ std::unique_ptr<Outlet> file_outlet(const std::string& kind, const Path& path) {
   });
 }
 
-Path checked_file(const std::string& name) {
-  Path path = name == "-" ? "/dev/stdout" : name;
-  check_output(path);
-  const Path folder = std::filesystem::absolute(path).parent_path();
-  if (!is_present(path) && access(folder.c_str(), W_OK) != 0)
-    throw Error("cannot write {}: {}", name, describe_errno(errno));
-  return path;
-}
-
-void check_apart(const Settings& settings, bool prints_json) {
-  const std::optional<Path> rows = settings.get("csv", checked_file);
-  const std::optional<Path> gauges = settings.get("prometheus", checked_file);
+void check_distinct_outputs(const Settings& settings, bool prints_json) {
+  const std::optional<Path> rows = settings.get(option::kCsv);
+  const std::optional<Path> gauges = settings.get(option::kPrometheus);
   if (rows && gauges && absolute(*rows).lexically_normal() == absolute(*gauges).lexically_normal())
     throw Error("--csv and --prometheus name the same file");
   if (prints_json && (rows == "/dev/stdout" || gauges == "/dev/stdout"))
@@ -72,10 +61,10 @@ void follow(const RunFolder& folder, FollowerLink& link, Exporter& exporter, Out
 }
 
 auto warning_of(const std::string& place, const std::string& options) {
-  return [=](const Path& run, const std::string& trouble) {
+  return [=](const Path& run, const std::string& error) {
     return Notice{"export_incomplete", strf("Not everything reached {}: {}. The run has it all, to "
                                             "send later with: wattmark export {} {}",
-                                            place, trouble, run.string(), options)};
+                                            place, error, run.string(), options)};
   };
 }
 
@@ -112,17 +101,18 @@ size_t send(const LoadedSide& loaded, const InfluxServer& server, bool as_iris) 
   return outlet.lines_sent();
 }
 
-int export_runs(const Arguments& arguments) {
-  const Settings settings(arguments);
-  const bool names_file = arguments.has("prometheus") || arguments.has("csv");
-  const std::string url = names_file ? arguments.value("influx") : settings.text("influx");
+int export_runs(const Settings& settings) {
+  const bool names_file = settings.is_given(option::kPrometheus) || settings.is_given(option::kCsv);
+  // Someone who asks for a file does not also mean the server in their settings.
+  const std::string url =
+      names_file && !settings.is_given(option::kInflux) ? "" : settings.text(option::kInflux);
   if (url.empty() && !names_file)
     throw Error("export needs --influx URL, --prometheus FILE or --csv FILE");
   const std::optional<InfluxServer> server =
       url.empty() ? std::nullopt : std::optional(influx_server_from(settings, url));
-  if (arguments.has("as-iris") && !server) throw Error("--as-iris goes with --influx");
-  check_apart(settings, arguments.has("json"));
-  const LoadedSide loaded = load_side(arguments.operands[0], sources_from(settings));
+  if (settings.is_on(kAsIris) && !server) throw Error("--as-iris goes with --influx");
+  check_distinct_outputs(settings, settings.is_on(option::kJson));
+  const LoadedSide loaded = load_side(settings.operands[0], sources_from(settings));
   const std::vector<Summary>& runs = loaded.side.runs;
   for (const Summary& run : runs) {
     if (server && run.unix_start <= Seconds(0))
@@ -133,18 +123,18 @@ int export_runs(const Arguments& arguments) {
   json.open('{');
   json.key("runs");
   json.number(static_cast<double>(runs.size()));
-  for (const char* kind : {"prometheus", "csv"}) {
-    const std::optional<Path> path = settings.get(kind, checked_file);
+  for (const auto& kind : {option::kPrometheus, option::kCsv}) {
+    const std::optional<Path> path = settings.get(kind);
     if (!path) continue;
     const std::unique_ptr<Outlet> outlet = file_outlet(kind, *path);
     export_side(
         loaded, [&](const RunHeader& header) { return make_exporter(header, *outlet); }, *outlet);
-    json.key(kind);
+    json.key(kind.name);
     json.text(path->string());
     if (!settings.is_quiet() && *path != "/dev/stdout") say_saved(path->string());
   }
   if (server) {
-    const size_t lines = send(loaded, *server, arguments.has("as-iris"));
+    const size_t lines = send(loaded, *server, settings.is_on(kAsIris));
     json.key("lines");
     json.number(static_cast<double>(lines));
     if (!settings.is_quiet())
@@ -155,30 +145,19 @@ int export_runs(const Arguments& arguments) {
           "so.");
   }
   json.close('}');
-  if (arguments.has("json")) print(json.finish());
+  if (settings.is_on(option::kJson)) print(json.finish());
   return 0;
 }
 
 }  // namespace
 
-std::vector<Option> with_export_options(std::vector<Option> options) {
-  options.insert(
-      options.end(),
-      {{"influx", "URL",
-        "Send to InfluxDB or VictoriaMetrics; see WATTMARK_INFLUX_TOKEN, _USER and _PASSWORD"},
-       {"influx-insecure", "", "Do not check that server's certificate"},
-       {"prometheus", "FILE", "For node_exporter's text collector"},
-       {"csv", "FILE", "A row for each reading and result"}});
-  return options;
-}
-
 InfluxServer influx_server_from(const Settings& settings, const std::string& url) {
   if (!url.starts_with("https://") && !url.starts_with("http://"))
     throw Error("the server's URL must start with https:// or http://");
-  InfluxServer server{url, settings.text("influx-user"), settings.text("influx-password"),
-                      settings.get("influx-token", parse_token).value_or(""),
-                      !settings.get("influx-insecure", parse_switch).value_or(false)};
-  // It refuses what it cannot use.
+  InfluxServer server{
+      url, settings.text(option::kInfluxUser), settings.text(option::kInfluxPassword),
+      settings.get(option::kInfluxToken).value_or(""), !settings.is_on(option::kInfluxInsecure)};
+  // The constructor throws if it cannot use these.
   const InfluxOutlet check(server, {});
   return server;
 }
@@ -186,8 +165,8 @@ InfluxServer influx_server_from(const Settings& settings, const std::string& url
 Follower influx_follower(const InfluxServer& server, bool as_iris) {
   const auto body = [=](const RunFolder& folder, const RunHeader& header, FollowerLink& link) {
     bool is_last_try = false;
-    InfluxOutlet outlet(server, [&](const std::string& trouble, int failures) {
-      link.report(trouble);
+    InfluxOutlet outlet(server, [&](const std::string& error, int failures) {
+      link.report(error);
       return !std::exchange(is_last_try, link.wait(Seconds(std::min(failures, 30))));
     });
     follow(folder, link, *influx_exporter(header, outlet, as_iris), outlet);
@@ -197,42 +176,31 @@ Follower influx_follower(const InfluxServer& server, bool as_iris) {
 }
 
 std::vector<Follower> export_followers(const Settings& settings) {
-  check_apart(settings, false);
+  check_distinct_outputs(settings, false);
   std::vector<Follower> followers;
-  if (const std::string url = settings.text("influx"); !url.empty())
+  if (const std::string url = settings.text(option::kInflux); !url.empty())
     followers.push_back(influx_follower(influx_server_from(settings, url), false));
-  for (const std::string kind : {"prometheus", "csv"}) {
-    const std::optional<Path> path = settings.get(kind, checked_file);
+  for (const auto& kind : {option::kPrometheus, option::kCsv}) {
+    const std::optional<Path> path = settings.get(kind);
     if (!path) continue;
     if (*path == "/dev/stdout")
-      throw Error("--{}: standard output is the workload's. Name a file", kind);
+      throw Error("{}: standard output is the workload's. Name a file", kind.dashed());
     const auto body = [kind, path](const RunFolder& folder, const RunHeader& header,
                                    FollowerLink& link) {
       const std::unique_ptr<Outlet> outlet = file_outlet(kind, *path);
       follow(folder, link, *make_exporter(header, *outlet), *outlet);
     };
-    followers.push_back({body, warning_of(path->string(), strf("--{} FILE", kind))});
+    followers.push_back({body, warning_of(path->string(), kind.dashed() + " FILE")});
   }
   return followers;
-}
-
-void hide_secrets_in_arguments(int count, char** words) {
-  for (int i = 1; i < count && std::strcmp(words[i], "--") != 0; ++i) {
-    const std::string word = words[i];
-    if (!word.starts_with("--influx=") && std::strcmp(words[i - 1], "--influx") != 0) continue;
-    std::memset(words[i], ' ', word.size());
-    without_secrets(word).copy(words[i], word.size());
-  }
 }
 
 Subcommand export_subcommand() {
   return {.name = "export",
           .purpose = "Send readings and results to a dashboard, or write them as CSV",
           .example = "wattmark export wattmark-results --influx http://metrics:8428/write",
-          .operand_name = "PATH",
-          .operand_help = "A run, a set, @NAME, or a file that import reads",
-          .options = with_export_options(
-              {{"as-iris", "", "With --influx: the lines of iris-gpubench"}, option::kJson}),
+          .operands = {Operands::one, "PATH", "A run, a set, @NAME, or a file that import reads"},
+          .options = list_of(kAsIris, option::kJson, option::kForExport),
           .run = export_runs};
 }
 

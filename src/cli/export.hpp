@@ -7,17 +7,12 @@
 
 namespace wattmark {
 
-std::vector<Option> with_export_options(std::vector<Option> options);
-
-/// Throws on a bad URL, which it never repeats.
+/// Throws on a bad URL, without quoting it, since it may contain a password.
 InfluxServer influx_server_from(const Settings& settings, const std::string& url);
 
 Follower influx_follower(const InfluxServer& server, bool as_iris);
 
-/// One for each destination in the settings. Throws if one plainly cannot be written.
+/// One for each destination in the settings. Throws if one clearly cannot be written.
 std::vector<Follower> export_followers(const Settings& settings);
-
-/// Overwrites any password or query in the URL after --influx, so that ps does not show it.
-void hide_secrets_in_arguments(int count, char** words);
 
 }  // namespace wattmark

@@ -1,7 +1,6 @@
 #include <list>
 
-#include "cli/carbon_settings.hpp"
-#include "cli/options.hpp"
+#include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
 #include "measure/results.hpp"
@@ -9,17 +8,17 @@
 namespace wattmark {
 namespace {
 
-int import_files(const Arguments& arguments) {
-  const Settings settings(arguments);
+int import_files(const Settings& settings) {
   const ImportOptions options = import_options_from(settings);
-  // All are read before any is stored, so one bad file leaves no half of a set.
+  // All are read before any is stored, so that a bad file does not leave half a set behind.
   std::vector<ForeignRun> files;
-  for (const std::string& path : arguments.operands) {
+  for (const std::string& path : settings.operands) {
     for (ForeignRun& run : read_foreign_file(path, options)) files.push_back(std::move(run));
   }
 
-  NewFolder folder(destination_from(settings),
-                   files.size() == 1 ? files[0].header.plan.name : settings.text("name", "import"));
+  NewFolder folder(destination_from(settings), files.size() == 1
+                                                   ? files[0].header.plan.name
+                                                   : settings.text(option::kName, "import"));
   std::list<NewFolder> members;
   std::vector<Summary> runs;
   for (const ForeignRun& file : files) {
@@ -33,9 +32,9 @@ int import_files(const Arguments& arguments) {
   folder.keep();
 
   if (runs.size() == 1) {
-    print_result(runs[0], arguments);
+    print_result(runs[0], settings);
   } else {
-    print_result(gather(std::move(runs)), arguments);
+    print_result(gather(std::move(runs)), settings);
   }
   if (!settings.is_quiet()) say_saved(folder.path().string());
   return 0;
@@ -47,14 +46,12 @@ Subcommand import_subcommand() {
   return {.name = "import",
           .purpose = "Store other tools' saved output as runs",
           .example = "wattmark import gpu.csv --host node07 --timezone Europe/London",
-          .operands = Subcommand::Operands::at_least_one,
-          .operand_name = "FILE",
-          .operand_help =
-              "From nvidia-smi --query-gpu, sysbench, fio, iperf3,\n"
-              "                          llama-bench, HPL, nccl-tests, hyperfine,\n"
-              "                          Google Benchmark or iris-gpubench",
-          .options = with_carbon_options({option::kOut, option::kName, option::kHost,
-                                          option::kColumns, option::kGpuCount, option::kJson}),
+          .operands = {Operands::at_least_one, "FILE",
+                       "From nvidia-smi --query-gpu, sysbench, fio, iperf3,\n"
+                       "                          llama-bench, HPL, nccl-tests, hyperfine,\n"
+                       "                          Google Benchmark or iris-gpubench"},
+          .options = list_of(option::kOut, option::kName, option::kHost, option::kColumns,
+                             option::kGpuCount, option::kJson, option::kForCarbon),
           .run = import_files};
 }
 

@@ -1,4 +1,4 @@
-// iris-gpubench's command line and files, as a front over `run`.
+// iris-gpubench's command line and files, on top of `run`.
 
 #include "exports/iris.hpp"
 
@@ -30,6 +30,18 @@ namespace fs = std::filesystem;
 
 constexpr const char* kFolder = "iris-gpubench-results";
 
+constexpr Option kBenchmarkImage{"benchmark_image", "IMAGE",
+                                 "A local image, run with the visible GPUs"};
+constexpr Option kBenchmarkCommand{"benchmark_command", "CMD", "A shell command, run in tmux"};
+constexpr Option kWholeInterval{"interval", "N", "Whole seconds between readings; default 5"};
+constexpr Option kCarbonRegion{"carbon_region", "NAME", "Of the GB grid; default South England"};
+constexpr Flag kNoLiveMonitor{"no_live_monitor", "No live status"};
+constexpr Flag kMonitorLogs{"monitor_logs", "Show the benchmark's output"};
+constexpr Flag kNoPlot{"no_plot", "No PNG"};
+constexpr Flag kLivePlot{"live_plot", "Redraw the PNG at every interval"};
+constexpr Flag kExportToMeerkat{"export_to_meerkat",
+                                "Send to MEERKAT_URL, as MEERKAT_USERNAME with MEERKAT_PASSWORD"};
+
 /// Held open, so that if another copy moves it aside our files still end up together.
 class ResultsFolder {
  public:
@@ -53,36 +65,37 @@ class ResultsFolder {
   Descriptor folder_;
 };
 
-/// As `run`'s options. Throws on a bad value.
-Arguments translated(const Arguments& given) {
-  const std::string interval = given.has("interval") ? given.value("interval") : "5";
+/// Throws on a bad value.
+Settings as_run_options(const Settings& given) {
+  const std::string interval = given.get(kWholeInterval).value_or("5");
   if (parse_count(interval).value_or(0) <= 0)
     throw Error("--interval must be a positive number of seconds");
-  const std::string region =
-      given.has("carbon_region") ? given.value("carbon_region") : "South England";
+  const std::string region = given.get(kCarbonRegion).value_or("South England");
   if (!gb_region_id(region))
     throw Error("'{}' is not a carbon region. They are: {}", region,
                 join({kGbRegions.begin(), kGbRegions.end()}, ", "));
-  Arguments made{.options = {{"interval", {interval}},
-                             {"carbon", {"gb:" + region}},
-                             {"repeat", {"1"}},
-                             {"warmup", {"0"}}},
-                 .words = given.words};
-  if (given.has("benchmark_image")) {
-    made.options["image"] = {given.value("benchmark_image")};
-    made.options["name"] = {base_name_of_image(given.value("benchmark_image"))};
+  Settings made;
+  made.command_line = given.command_line;
+  made.give(option::kInterval, interval);
+  made.give(option::kCarbon, "gb:" + region);
+  made.give(option::kRepeat, "1");
+  made.give(option::kWarmup, "0");
+  if (const std::optional<std::string> image = given.get(kBenchmarkImage)) {
+    made.give(option::kImage, *image);
+    made.give(option::kName, base_name_of_image(*image));
     return made;
   }
-  const std::string command = given.value("benchmark_command");
+  const std::string command = given.text(kBenchmarkCommand);
   made.operands = {is_installed("bash") ? "bash" : "sh", "-c", command};
   // Of `cd data && N=1 ./train.sh`, the name is train.
   const size_t last = command.rfind("&&");
-  std::vector<std::string> words =
+  std::vector<std::string> last_command =
       shell_words(std::string_view(command).substr(last == std::string::npos ? 0 : last + 2));
-  while (words.size() > 1 && contains(words[0], "=")) words.erase(words.begin());
-  if (words.empty()) throw Error("--benchmark_command is empty, or ends in &&");
-  made.options["name"] = {Path(name_for(words)).stem()};
-  if (is_installed("tmux")) made.options["tmux"] = {"true"};
+  while (last_command.size() > 1 && contains(last_command[0], "="))
+    last_command.erase(last_command.begin());
+  if (last_command.empty()) throw Error("--benchmark_command is empty, or ends in &&");
+  made.give(option::kName, Path(name_for(last_command)).stem());
+  if (is_installed("tmux")) made.give(option::kTmux, "true");
   return made;
 }
 
@@ -103,7 +116,7 @@ void redraw(const RunFolder& run, const RunHeader& header, FollowerLink& link) {
     try {
       replace_file(Path(kFolder) / "timeseries_plot.png", png_of_run(run.path));
     } catch (const Error&) {
-      // The last drawing says why, if it fails too.
+      // If the final plot fails too, it reports the error.
     }
   }
 }
@@ -127,35 +140,35 @@ void write_files(const Summary& run, const Path& folder, bool draws) {
   if (draws) replace_file(folder / "timeseries_plot.png", png_of_run(own.path));
 }
 
-int iris(const Arguments& given) {
-  const bool has_whole_interval =
-      !given.has("interval") || find_in(given.value("interval"), R"(\A\s*[+-]?\d+\s*\z)");
-  if (given.has("benchmark_image") == given.has("benchmark_command") || !has_whole_interval) {
+int iris(const Settings& given) {
+  const bool has_whole_interval = !given.is_given(kWholeInterval) ||
+                                  find_in(given.text(kWholeInterval), R"(\A\s*[+-]?\d+\s*\z)");
+  if (given.is_given(kBenchmarkImage) == given.is_given(kBenchmarkCommand) || !has_whole_interval) {
     say_error(has_whole_interval ? "give exactly one of --benchmark_image and --benchmark_command"
                                  : "--interval takes whole seconds");
     return exit_status::kBadInput;
   }
-  const Arguments arguments = translated(given);
-  const Settings settings(arguments);
+  Settings settings = as_run_options(given);
+  settings.read_files_and_variables(all_settings());
   take_secret_variable("MEERKAT_PASSWORD");
-  Plan plan = plan_from(settings, arguments.operands);
+  Plan plan = plan_from(settings, settings.operands);
   Surroundings surroundings = surroundings_from(settings);
-  if (given.has("export_to_meerkat")) surroundings.followers.push_back(meerkat_follower(settings));
-  if (wants_tmux(arguments)) return run_in_tmux(arguments, plan.name, false);
-  if (given.has("live_plot") && !given.has("no_plot")) surroundings.followers.push_back({redraw});
-  surroundings.is_silent = !given.has("monitor_logs");
-  surroundings.shows_status = surroundings.shows_status && !given.has("no_live_monitor");
-  if (!arguments.has("image")) surroundings.outside_metrics = "../results/metrics.yml";
+  if (given.is_on(kExportToMeerkat)) surroundings.followers.push_back(meerkat_follower(settings));
+  if (wants_tmux(settings)) return run_in_tmux(settings, plan.name, false);
+  if (given.is_on(kLivePlot) && !given.is_on(kNoPlot)) surroundings.followers.push_back({redraw});
+  surroundings.is_silent = !given.is_on(kMonitorLogs);
+  surroundings.shows_status = surroundings.shows_status && !given.is_on(kNoLiveMonitor);
+  if (!settings.is_given(option::kImage)) surroundings.outside_metrics = "../results/metrics.yml";
   put_in_container(settings, false, plan, surroundings);
   ResultsFolder folder;
-  surroundings.on_start = [&, tell = surroundings.on_start](const Path& run, bool is_shown) {
-    tell(run, is_shown);
+  surroundings.on_start = [&, notify = surroundings.on_start](const Path& run, bool is_shown) {
+    notify(run, is_shown);
     folder.make();
   };
   const Measured measured = measure(plan, surroundings);
   if (!measured.launch_failure.empty()) say_error(measured.launch_failure);
   try {
-    if (folder.is_made()) write_files(measured.summary, folder.path(), !given.has("no_plot"));
+    if (folder.is_made()) write_files(measured.summary, folder.path(), !given.is_on(kNoPlot));
   } catch (const std::exception& error) {
     say_error(error.what());
   }
@@ -181,18 +194,11 @@ Subcommand iris_command() {
       .purpose =
           "Measure a benchmark's GPU energy and carbon, with the flags and files of iris-gpubench",
       .example = "iris-gpubench --benchmark_image stemdl --carbon_region London",
-      .options = {{"benchmark_image", "IMAGE", "A local image, run with the visible GPUs"},
-                  {"benchmark_command", "CMD", "A shell command, run in tmux"},
-                  {"interval", "N", "Whole seconds between readings; default 5"},
-                  {"carbon_region", "NAME", "Of the GB grid; default South England"},
-                  {"no_live_monitor", "", "No live status"},
-                  {"monitor_logs", "", "Show the benchmark's output"},
-                  {"no_plot", "", "No PNG"},
-                  {"live_plot", "", "Redraw the PNG at every interval"},
-                  {"export_to_meerkat", "",
-                   "Send to MEERKAT_URL, as MEERKAT_USERNAME with MEERKAT_PASSWORD"}},
+      .options = list_of(kBenchmarkImage, kBenchmarkCommand, kWholeInterval, kCarbonRegion,
+                         kNoLiveMonitor, kMonitorLogs, kNoPlot, kLivePlot, kExportToMeerkat),
       .run = iris,
-      .failure_status = exit_status::kCheckFailed};
+      .failure_status = exit_status::kCheckFailed,
+      .reads_settings = false};
 }
 
 }  // namespace wattmark

@@ -1,45 +1,139 @@
-// Options that several subcommands take.
+// The options of `run` and `bench`, and those that several commands share. One that belongs to a
+// single other command is declared in that command's file.
 #pragma once
 
-#include "cli/command.hpp"
+#include "cli/option.hpp"
 
 namespace wattmark::option {
 
-inline constexpr Option kOut{"out", "DIR", "This exact folder, which must be new or empty"};
-inline constexpr Option kName{"name", "TEXT", "What to call the run"};
-inline constexpr Option kWarmup{"warmup", "N", "Trials to run first and not count"};
-inline constexpr Option kTimeout{"timeout", "T", "End the run if a trial lasts longer, such as 2h"};
-inline constexpr Option kGpus{"gpus", "LIST",
-                              "all, none, indices or UUIDs; default: the visible ones"};
-inline constexpr Option kInterval{"interval", "1s", "Time between recorded readings"};
-inline constexpr Option kDriverWait{"driver-wait", "T",
-                                    "For the GPU driver to start; default 20s for run, else 60s"};
-inline constexpr Option kCarbon{"carbon", "SOURCE",
-                                "Such as gb:London or country:FR; see carbon regions"};
-inline constexpr Option kPue{"pue", "1.0", "The data centre's power usage effectiveness"};
-inline constexpr Option kJson{"json", "", "Print one JSON document"};
+inline constexpr Option kLogLevel{"log-level", "LEVEL", "off, error, warn, info, debug or trace",
+                                  parse_log_level, kSetting};
+inline constexpr Flag kQuiet{"quiet", "Print only results and errors", kSetting};
+inline const OptionList kForEveryCommand{kLogLevel, kQuiet};
+
+inline constexpr Flag kJson{"json", "Print one JSON document", kLocal};
+inline constexpr Flag kAll{"all", "Every metric"};
+inline constexpr Option kThreshold{"threshold", "5%", "The least slowness that matters",
+                                   parse_threshold, kSetting};
+inline constexpr Option kBaselines{"baselines", "FILE", "Default: wattmark-baselines.json", as_text,
+                                   kSetting};
 inline constexpr Option kHost{"host", "NAME", "The machine that a file came from"};
 inline constexpr Option kColumns{"columns", "A,B,...", "The fields of a log that has no header"};
-inline constexpr Option kGpuCount{"gpu-count", "N", "The GPUs in a log that has no index column"};
-inline constexpr Option kTimezone{"timezone", "ZONE", "The zone of a file's times; default: local"};
+inline constexpr Option kGpuCount{"gpu-count", "N", "The GPUs in a log that has no index column",
+                                  parse_count_in<1, 32>};
+
+inline constexpr Option kOut{"out", "DIR", "This exact folder, which must be new or empty", as_text,
+                             kLocal};
+inline constexpr Option kName{"name", "TEXT", "What to call the run", as_text, kSetting};
+inline constexpr Option kRepeat{"repeat", "N", "Trials to count; default 1", parse_count_in<1>,
+                                kSetting};
+inline constexpr Option kWarmup{"warmup", "N", "Trials to run first and not count",
+                                parse_count_in<0>, kSetting};
 inline constexpr Option kMetric{"metric", "SPEC",
-                                "NAME:UNIT:higher|lower:REGEX, found in the output", true};
-inline constexpr Option kBaselines{"baselines", "FILE", "Default: wattmark-baselines.json"};
-inline constexpr Option kQuick{"quick", "", "A few seconds for each"};
-inline constexpr Option kSet{"set", "KEY=VALUE",
-                             "Change a parameter; NAME.KEY for one benchmark only", true};
-inline constexpr Option kWork{"work", "N:UNIT", "Work done by one trial, such as 50000:image"};
-inline constexpr Option kThreshold{"threshold", "5%", "The least slowness that matters"};
+                                "NAME:UNIT:higher|lower:REGEX, found in the output", parse_metric,
+                                kSetting | kRepeats};
+inline constexpr Option kWork{"work", "N:UNIT", "Work done by one trial, such as 50000:image",
+                              parse_work, kSetting};
+inline constexpr Flag kWholeNode{"whole-node",
+                                 "Count all that runs on this machine as the command's", kLocal};
+inline constexpr Flag kTmux{"tmux", "Go on in tmux if this terminal is lost", kLocal};
+inline constexpr Flag kDetach{"detach", "With --tmux: return at once", kLocal};
+
+inline constexpr Option kTimeout{"timeout", "T", "End the run if a trial lasts longer, such as 2h",
+                                 parse_duration_from_ms<1>, kSetting};
+inline constexpr Option kGpus{"gpus", "LIST",
+                              "all, none, indices or UUIDs; default: the visible ones", parse_gpus,
+                              kSetting | kCommaList};
+inline constexpr Option kInterval{"interval", "1s", "Time between recorded readings",
+                                  parse_duration_from_ms<10>, kSetting};
+inline constexpr Option kDriverWait{"driver-wait", "T",
+                                    "For the GPU driver to start; default 20s for run, else 60s",
+                                    parse_duration_from_ms<100>, kSetting};
+/// For every command that runs trials: `run`, `bench`, `gate` and `cluster`.
+inline const OptionList kForMeasuring{kTimeout, kGpus, kInterval, kDriverWait};
+
 inline constexpr Option kImage{"image", "IMAGE", "Run inside this container image"};
 inline constexpr Option kEngine{"engine", "NAME",
-                                "docker, podman or apptainer; default: one that works"};
+                                "docker, podman or apptainer; default: one that works",
+                                parse_engine, kSetting};
 inline constexpr Option kEngineArg{"engine-arg", "ARG",
-                                   "One more word for the engine, such as --ipc=host", true};
+                                   "One more word for the engine, such as --ipc=host", as_text,
+                                   kSetting | kRepeats | kNotStored};
 inline constexpr Option kImageResults{"image-results", "DIR",
-                                      "The container's folder to keep; default /root/results"};
-inline constexpr Option kTmux{"tmux", "", "Go on in tmux if this terminal is lost"};
-inline constexpr Option kDetach{"detach", "", "With --tmux: return at once"};
-inline constexpr Option kLogLevel{"log-level", "LEVEL", "off, error, warn, info, debug or trace"};
-inline constexpr Option kQuiet{"quiet", "", "Print only results and errors"};
+                                      "The container's folder to keep; default /root/results",
+                                      parse_absolute_folder, kSetting};
+inline const OptionList kForContainers{kImage, kEngine, kEngineArg, kImageResults};
+
+inline constexpr Option kCarbon{
+    "carbon", "SOURCE", "Such as gb:London or country:FR; see carbon regions", as_text, kSetting};
+inline constexpr Option kPue{"pue", "1.0", "The data centre's power usage effectiveness", parse_pue,
+                             kSetting};
+inline constexpr Option kTimezone{"timezone", "ZONE", "The zone of a file's times; default: local",
+                                  parse_timezone, kSetting};
+inline constexpr Option kPrice{"price", "AMOUNT", "Of a kWh, such as 0.28GBP", parse_price,
+                               kSetting};
+inline constexpr Option kEmbodiedGpu{"embodied-gpu", "164kg", "The carbon of making each GPU",
+                                     parse_mass, kSetting};
+inline constexpr Option kEmbodiedHost{"embodied-host", "1200kg",
+                                      "The carbon of making the rest of the machine", parse_mass,
+                                      kSetting};
+inline constexpr Option kLifetime{"lifetime", "4y", "How long the hardware serves", parse_lifetime,
+                                  kSetting};
+inline constexpr Option kShare{"share", "25%", "How much of that hardware the job holds",
+                               parse_share, kSetting};
+inline const OptionList kForCarbon{kCarbon,      kPue,          kTimezone, kPrice,
+                                   kEmbodiedGpu, kEmbodiedHost, kLifetime, kShare};
+
+inline constexpr Flag kPerWatt{"per-watt", "Speed over mean power"};
+inline constexpr Flag kPerJoule{"per-joule", "Speed over a trial's energy"};
+inline constexpr Flag kPerGpu{"per-gpu", "Speed and energy for each GPU"};
+inline constexpr Flag kPerUnit{"per-unit", "Time, energy and carbon for each unit of --work"};
+inline constexpr Flag kOfPeak{"of-peak", "Speed as a share of the cards' estimated peak"};
+inline constexpr Flag kStrict{"strict", "Refuse unlike hosts and parameters"};
+inline const OptionList kForComparing =
+    list_of(kPerWatt, kPerJoule, kPerGpu, kPerUnit, kOfPeak, kStrict, kBaselines, kColumns,
+            kGpuCount, kTimezone, kCarbon, kPue);
+
+inline constexpr Option kInflux{
+    "influx", "URL",
+    "Send to InfluxDB or VictoriaMetrics; see WATTMARK_INFLUX_TOKEN, _USER and _PASSWORD", as_text,
+    kSetting | kSecret};
+inline constexpr Flag kInfluxInsecure{"influx-insecure", "Do not check that server's certificate",
+                                      kSetting | kLocal};
+inline constexpr Option kPrometheus{"prometheus", "FILE", "For node_exporter's text collector",
+                                    parse_output_file, kLocal};
+inline constexpr Option kCsv{"csv", "FILE", "A row for each reading and result", parse_output_file,
+                             kLocal};
+inline const OptionList kForExport{kInflux, kInfluxInsecure, kPrometheus, kCsv};
+
+inline const OptionList kForRun =
+    list_of(kOut, kName, kRepeat, kWarmup, kMetric, kWork, kWholeNode, kForMeasuring,
+            kForContainers, kTmux, kDetach, kForCarbon, kForExport);
+
+inline constexpr Flag kQuick{"quick", "A few seconds for each"};
+inline constexpr Flag kList{"list", "Describe them, and say whether each can run here", kLocal};
+inline constexpr Flag kDryRun{"dry-run", "Print the commands and run nothing", kLocal};
+inline constexpr Option kSet{
+    "set", "KEY=VALUE", "Change a parameter; NAME.KEY for one benchmark only", as_text, kRepeats};
+inline constexpr Option kBenchmarks{"benchmarks", "DIR", "A further folder of manifests",
+                                    parse_existing_folder, kSetting | kLocal};
+inline const OptionList kForBench =
+    list_of(kQuick, kList, kDryRun, kSet, kBenchmarks, kOut, kName,
+            kRepeat.with_help("Exactly so many trials; default: until they agree"), kWarmup,
+            kForMeasuring, kForContainers, kTmux, kDetach, kJson, kForCarbon);
+
+inline constexpr Option kResults{"results", "DIR", "", as_text, kSetting};
+inline constexpr Option kSysfs{"sysfs", "DIR", "", parse_existing_folder, kSetting};
+inline constexpr Option kGbCarbonUrl{"gb-carbon-url", "URL", "", parse_url, kSetting};
+inline constexpr Option kElectricityMapsUrl{"electricitymaps-url", "URL", "", parse_url, kSetting};
+inline constexpr Option kElectricityMapsToken{"electricitymaps-token", "TOKEN", "", parse_token,
+                                              kSetting | kSecret};
+inline constexpr Option kInfluxUser{"influx-user", "NAME", "", as_text, kSetting};
+inline constexpr Option kInfluxPassword{"influx-password", "TEXT", "", as_text, kSetting | kSecret};
+inline constexpr Option kInfluxToken{"influx-token", "TOKEN", "", parse_token, kSetting | kSecret};
+/// Settings that no command line can give.
+inline const OptionList kOnlySettings =
+    list_of(kResults, kSysfs, kGbCarbonUrl, kElectricityMapsUrl, kElectricityMapsToken, kInfluxUser,
+            kInfluxPassword, kInfluxToken);
 
 }  // namespace wattmark::option

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "cli/options.hpp"
+#include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
 #include "decide/fleet.hpp"
@@ -13,18 +13,18 @@
 namespace wattmark {
 namespace {
 
-int outliers(const Arguments& arguments) {
-  const FleetFindings found = judge_fleet(arguments.operands[0], Settings(arguments));
-  print(arguments.has("json") ? to_json(found) : fleet_text(found));
-  return found.verdict == FleetVerdict::fine       ? 0
-         : found.verdict == FleetVerdict::findings ? exit_status::kCheckFailed
-                                                   : exit_status::kInconclusive;
+int outliers(const Settings& settings) {
+  const FleetFindings found = judge_fleet(settings.operands[0], settings);
+  print(settings.is_on(option::kJson) ? to_json(found) : fleet_text(found));
+  if (found.verdict == FleetVerdict::fine) return 0;
+  return found.verdict == FleetVerdict::findings ? exit_status::kCheckFailed
+                                                 : exit_status::kInconclusive;
 }
 
 }  // namespace
 
 double threshold_for(const Roster& roster, const Settings& settings) {
-  const double kept = settings.is_option("threshold") ? 0 : roster.threshold.value_or(0);
+  const double kept = settings.is_given(option::kThreshold) ? 0 : roster.threshold.value_or(0);
   return kept > 0 ? kept : threshold_from(settings);
 }
 
@@ -55,13 +55,13 @@ std::string fleet_text(const FleetFindings& found) {
 }
 
 Subcommand outliers_subcommand() {
-  return {.name = "outliers",
-          .purpose = "Name the nodes, GPUs and links that are slower than their peers",
-          .example = "wattmark outliers acceptance --threshold 3%",
-          .operand_name = "SET",
-          .operand_help = "From cluster, or any folder with runs of several hosts",
-          .options = {option::kThreshold, option::kJson},
-          .run = outliers};
+  return {
+      .name = "outliers",
+      .purpose = "Name the nodes, GPUs and links that are slower than their peers",
+      .example = "wattmark outliers acceptance --threshold 3%",
+      .operands = {Operands::one, "SET", "From cluster, or any folder with runs of several hosts"},
+      .options = {option::kThreshold, option::kJson},
+      .run = outliers};
 }
 
 }  // namespace wattmark

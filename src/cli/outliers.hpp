@@ -5,10 +5,10 @@
 
 namespace wattmark {
 
-/// The option, or else the one that the set was made with, or else the setting.
+/// --threshold if it is given, or else the one that the set was made with, or else the setting.
 double threshold_for(const Roster& roster, const Settings& settings);
 
-/// Of any PATH. Throws if it holds nothing to judge.
+/// `path` is anything that `show` takes. Throws if it holds no runs.
 FleetFindings judge_fleet(const std::string& path, const Settings& settings);
 
 std::string fleet_text(const FleetFindings& found);

@@ -22,14 +22,14 @@ void print(std::string_view text) {
     throw Error("cannot write the output: {}", describe_errno(failure));
 }
 
-void print_result(const Summary& run, const Arguments& arguments) {
-  if (arguments.has("json")) return print(to_json(run));
+void print_result(const Summary& run, const Settings& settings) {
+  if (settings.is_on(option::kJson)) return print(to_json(run));
   const Style style = Style::of(STDOUT_FILENO);
-  print(summary_text(run, style) + (arguments.has("all") ? details_text(run, style) : ""));
+  print(summary_text(run, style) + (settings.is_on(option::kAll) ? details_text(run, style) : ""));
 }
 
-void print_result(const SetSummary& set, const Arguments& arguments, bool as_list) {
-  if (arguments.has("json")) return print(to_json(set));
+void print_result(const SetSummary& set, const Settings& settings, bool as_list) {
+  if (settings.is_on(option::kJson)) return print(to_json(set));
   print((!as_list && are_benchmarks(set) && are_of_one_host(set.runs) ? bench_text : set_text)(
       set, Style::of(STDOUT_FILENO)));
 }
@@ -75,6 +75,12 @@ void say_note(std::string_view message) {
 
 void say_saved(const std::string& path) {
   say(strf("Saved in {}\n", printable(path)));
+}
+
+std::function<void(const std::string&)> progress_printer(const Settings& settings) {
+  return [is_quiet = settings.is_quiet()](const std::string& line) {
+    if (!is_quiet) say(printable(line) + '\n');
+  };
 }
 
 }  // namespace wattmark

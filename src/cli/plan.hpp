@@ -1,9 +1,12 @@
 // From settings to what a subcommand needs, with every value checked.
 #pragma once
 
+#include "bench/manifest.hpp"
 #include "cli/settings.hpp"
+#include "grid/grid.hpp"
 #include "measure/sides.hpp"
 #include "measure/supervisor.hpp"
+#include "model/comparison.hpp"
 #include "model/run.hpp"
 
 namespace wattmark {
@@ -11,7 +14,19 @@ namespace wattmark {
 /// The script's name if an interpreter runs one, since every other job would be called "python".
 std::string name_for(const std::vector<std::string>& command);
 
+/// Each source that is set, with its PUE. The world average if none is.
+std::vector<CarbonSource> carbon_sources_from(const Settings& settings);
+
+Costing costing_from(const Settings& settings);
+
+GridAccess grid_access_from(const Settings& settings);
+
 Plan plan_from(const Settings& settings, std::vector<std::string> command);
+
+/// The benchmarks that the operands name. With none, the standard suite, or all for --list.
+std::vector<Manifest> chosen_manifests(const Settings& settings);
+
+Basis basis_from(const Settings& settings);
 
 double threshold_from(const Settings& settings);
 
@@ -21,13 +36,10 @@ Sources sources_from(const Settings& settings, bool with_carbon = true);
 
 Path baselines_from(const Settings& settings);
 
-/// A parser of whole numbers in that range.
-std::function<int(const std::string&)> count_from(int least, int most = 1000000);
-
-/// A job does not wait long for the GPU driver. A check of the GPUs is nothing without it.
+/// A job can run without the GPU driver, so it waits less than a check of the GPUs does.
 inline constexpr Seconds kDriverWaitForJobs{20};
 inline constexpr Seconds kDriverWaitForChecks{60};
-DriverAccess driver_access_from(const Settings& settings, Seconds usual_wait);
+DriverAccess driver_access_from(const Settings& settings, Seconds default_wait);
 
 Surroundings surroundings_from(const Settings& settings, Seconds driver_wait = kDriverWaitForJobs);
 
@@ -38,9 +50,6 @@ void put_in_container(const Settings& settings, bool may_pull, Plan& plan,
                       Surroundings& surroundings);
 
 Destination destination_from(const Settings& settings);
-
-/// Throws if it is not one.
-Path existing_folder(const std::string& path);
 
 /// Where sysfs is mounted.
 Path sysfs_from(const Settings& settings);

@@ -2,15 +2,13 @@
 
 #include <map>
 
-#include "cli/options.hpp"
+#include "cli/command.hpp"
 #include "model/run.hpp"
 #include "model/strf.hpp"
 #include "os/files.hpp"
 
 namespace wattmark {
 namespace {
-
-using Words = std::vector<std::string>;
 
 std::string escaped(std::string_view text, std::string_view special) {
   std::string result;
@@ -45,11 +43,11 @@ std::string page(const std::string& name, std::string_view purpose, const std::s
 
 std::string options_section(const Subcommand& command) {
   std::string text = ".SH OPTIONS\n";
-  if (!command.operand_name.empty())
-    text += strf(".TP\n\\fI{}\\fR\n{}\n", roff(command.operand_name), roff(command.operand_help));
-  for (const Option& option : command.options)
+  if (!command.operands.name.empty())
+    text += strf(".TP\n\\fI{}\\fR\n{}\n", roff(command.operands.name), roff(command.operands.help));
+  for (const AnyOption& option : command.options)
     text += strf(".TP\n\\fB\\-\\-{}\\fR \\fI{}\\fR\n{}\n", roff(option.name),
-                 roff(option.placeholder), roff(option.help));
+                 roff(option.value_name), roff(option.help));
   return text;
 }
 
@@ -60,7 +58,7 @@ void write_pages(const std::vector<Subcommand>& all, const Path& folder) {
     list += strf(".TP\n\\fB{}\\fR(1)\n{}\n", roff(name), roff(each.purpose));
     replace_file(
         folder / (name + ".1"),
-        page(name, each.purpose, strf("wattmark {} [OPTIONS] {}", each.name, each.operands_usage()),
+        page(name, each.purpose, strf("wattmark {} [OPTIONS] {}", each.name, each.operands.usage()),
              options_section(each), each.example));
   }
   list +=
@@ -75,9 +73,9 @@ void write_pages(const std::vector<Subcommand>& all, const Path& folder) {
                     iris.example));
 }
 
-/// The words that may follow no word, or a group's.
-std::map<std::string, Words> next_words(const std::vector<Subcommand>& all) {
-  std::map<std::string, Words> next;
+/// The first words of commands, under "", and the second words under each group's name.
+std::map<std::string, std::vector<std::string>> next_words(const std::vector<Subcommand>& all) {
+  std::map<std::string, std::vector<std::string>> next;
   for (const Subcommand& each : all) {
     const size_t space = each.name.find(' ');
     const std::string first(each.name.substr(0, space));
@@ -92,8 +90,8 @@ std::string bash_completion(const std::vector<Subcommand>& all) {
   for (const auto& [before, words] : next_words(all))
     cases += strf("    '{} ') offer='{}' ;;\n", before, join(words, " "));
   for (const Subcommand& each : all) {
-    Words names{"--help"};
-    for (const Option& option : each.options) names.push_back(strf("--{}", option.name));
+    std::vector<std::string> names{"--help"};
+    for (const AnyOption& option : each.options) names.push_back(option.dashed());
     cases += strf("    '{} '*) [[ $2 != -* ]] || offer='{}' ;;\n", each.name, join(names, " "));
   }
   return strf(
@@ -112,22 +110,21 @@ std::string zsh_completion(const std::vector<Subcommand>& all) {
     const auto count = std::count(each.name.begin(), each.name.end(), ' ') + 1;
     cases += strf("  '{0} '*)\n    shift {1} words && ((CURRENT -= {1}))\n    _arguments -S",
                   each.name, count);
-    for (const Option& option : each.options)
+    for (const AnyOption& option : each.options)
       cases +=
-          strf(" \\\n      \"{}--{}[{}]{}\"", option.repeats ? "*" : "", option.name,
-               escaped(option.help, "[]\"$`"), option.placeholder.empty() ? "" : ":value:_files");
+          strf(" \\\n      \"{}--{}[{}]{}\"", option.is(option::kRepeats) ? "*" : "", option.name,
+               escaped(option.help, "[]\"$`"), option.is_flag() ? "" : ":value:_files");
     cases += " '*:file:_files' ;;\n";
   }
   return strf("#compdef wattmark\ncase \"${{words[2,CURRENT-1]}} \" in\n{}esac\n", cases);
 }
 
-int reference(const Arguments& arguments) {
+int reference(const Settings& settings) {
   std::vector<Subcommand> all = all_subcommands();
   std::erase_if(all, [](const Subcommand& each) { return each.purpose.empty(); });
-  for (Subcommand& each : all)
-    each.options.insert(each.options.end(), {option::kLogLevel, option::kQuiet});
+  for (Subcommand& each : all) each.options = each.all_options();
   const auto folder = [&](const char* name) {
-    Path path = Path(arguments.operands[0]) / name;
+    Path path = Path(settings.operands[0]) / name;
     create_directories(path);
     return path;
   };
@@ -142,9 +139,9 @@ int reference(const Arguments& arguments) {
 Subcommand reference_subcommand() {
   return {.name = "reference",
           .example = "wattmark reference ~/.local/share",
-          .operand_name = "DIR",
-          .operand_help = "Manual pages and completions are written under it",
-          .run = reference};
+          .operands = {Operands::one, "DIR", "Manual pages and completions are written under it"},
+          .run = reference,
+          .reads_settings = false};
 }
 
 }  // namespace wattmark

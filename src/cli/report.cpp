@@ -1,7 +1,6 @@
 #include "cli/report.hpp"
 
-#include "cli/compare.hpp"
-#include "cli/options.hpp"
+#include "cli/command.hpp"
 #include "cli/outliers.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
@@ -26,13 +25,16 @@ std::string to_png(const Document& page) {
   return filter_through({"gnuplot", "-d"}, to_gnuplot(page), Seconds(120));
 }
 
-Renderer renderer_for(const Path& file) {
-  const std::string ending = lower_case(file.extension().string());
-  if (ending == ".html" || ending == ".htm") return to_html;
-  if (ending == ".md") return to_markdown;
-  if (ending == ".png") return to_png;
-  throw Error("{} should end in .html, .md or .png", file.string());
+std::pair<Path, Renderer> parse_report_file(const std::string& file) {
+  const std::string ending = lower_case(Path(file).extension().string());
+  if (ending == ".html" || ending == ".htm") return {file, to_html};
+  if (ending == ".md") return {file, to_markdown};
+  if (ending == ".png") return {file, to_png};
+  throw Error("{} should end in .html, .md or .png", file);
 }
+
+constexpr Option kOutput{"output", "FILE", "Ending in .html, .md or .png; may be repeated",
+                         parse_report_file, option::kRepeats};
 
 std::string last_output(const Summary& run) {
   constexpr size_t kMostLines = 20;
@@ -48,7 +50,7 @@ std::string last_output(const Summary& run) {
   return join(kept, "\n");
 }
 
-Document page_for(const std::vector<LoadedSide>& loaded, const Arguments& arguments, bool draws,
+Document page_for(const std::vector<LoadedSide>& loaded, const Settings& settings, bool draws,
                   int& status) {
   const auto timelines = [&](size_t side, size_t index,
                              size_t buckets) -> std::optional<Timelines> {
@@ -60,10 +62,10 @@ Document page_for(const std::vector<LoadedSide>& loaded, const Arguments& argume
     return timelines_of(run, traces);
   };
   const Details details{timelines, last_output};
-  const Basis basis = basis_from(arguments);
+  const Basis basis = basis_from(settings);
   if (loaded.size() > 1) {
     const std::vector<Side> sides = without_journals(loaded);
-    const Comparison comparison = compare(sides, basis, arguments.has("strict"));
+    const Comparison comparison = compare(sides, basis, settings.is_on(option::kStrict));
     if (!comparison.refusal.empty()) {
       say_error(comparison.refusal);
       status = exit_status::kNotComparable;
@@ -75,20 +77,18 @@ Document page_for(const std::vector<LoadedSide>& loaded, const Arguments& argume
                 kBasisNames.at(static_cast<size_t>(basis)));
   const Side& side = loaded[0].side;
   if (!side.is_set) return page_of_run(side.runs[0], details);
-  const Roster roster = read_roster(arguments.operands[0]).value_or(Roster());
+  const Roster roster = read_roster(settings.operands[0]).value_or(Roster());
   Fleet nodes(roster);
   for (const Summary& run : side.runs) nodes.add(run);
-  std::optional<FleetFindings> fleet = nodes.judge(threshold_for(roster, Settings(arguments)));
+  std::optional<FleetFindings> fleet = nodes.judge(threshold_for(roster, settings));
   if (fleet->hosts.size() < 2) fleet.reset();
   SetSummary set = gather(side.runs, side.warnings);
   if (fleet) mark_partial(*fleet, set.totals);
   return page_of_set(side.label, set, details, fleet);
 }
 
-int report(const Arguments& arguments) {
-  const Settings settings(arguments);
-  std::vector<std::pair<Path, Renderer>> outputs = settings.all(
-      "output", [](const std::string& file) { return std::pair(Path(file), renderer_for(file)); });
+int report(const Settings& settings) {
+  std::vector<std::pair<Path, Renderer>> outputs = settings.all(kOutput);
   if (outputs.empty()) throw Error("report needs --output FILE, ending in .html, .md or .png");
   int status = 0;
   const auto is_png = [](const auto& output) { return output.second == to_png; };
@@ -99,7 +99,7 @@ int report(const Arguments& arguments) {
   const bool draws = std::any_of(outputs.begin(), outputs.end(),
                                  [](const auto& output) { return output.second != to_markdown; });
   const Document page =
-      page_for(load_sides(arguments.operands, sources_from(settings)), arguments, draws, status);
+      page_for(load_sides(settings.operands, sources_from(settings)), settings, draws, status);
   JsonWriter json(2);
   json.open('{');
   json.key("files");
@@ -111,7 +111,7 @@ int report(const Arguments& arguments) {
   }
   json.close(']');
   json.close('}');
-  if (arguments.has("json")) print(json.finish());
+  if (settings.is_on(option::kJson)) print(json.finish());
   return status;
 }
 
@@ -126,13 +126,10 @@ Subcommand report_subcommand() {
   return {.name = "report",
           .purpose = "Write a page or a picture of a run, a set or a comparison",
           .example = "wattmark report a100 h100 --output report.html",
-          .operands = Subcommand::Operands::at_least_one,
-          .operand_name = "PATH",
-          .operand_help = "As for compare. Two or more are compared",
-          .options = with_basis_options(
-              {{"output", "FILE", "Ending in .html, .md or .png; may be repeated", true},
-               {"threshold", "5%", "For a set of several nodes, as for outliers"},
-               option::kJson}),
+          .operands = {Operands::at_least_one, "PATH", "As for compare. Two or more are compared"},
+          .options = list_of(
+              kOutput, option::kThreshold.with_help("For a set of several nodes, as for outliers"),
+              option::kJson, option::kForComparing),
           .run = report};
 }
 

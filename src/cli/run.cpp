@@ -1,8 +1,7 @@
 #include <unistd.h>
 
-#include "cli/carbon_settings.hpp"
+#include "cli/command.hpp"
 #include "cli/export.hpp"
-#include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
 #include "cli/tmux.hpp"
@@ -12,12 +11,11 @@
 namespace wattmark {
 namespace {
 
-int run(const Arguments& arguments) {
-  const Settings settings(arguments);
-  Plan plan = plan_from(settings, arguments.operands);
+int run(const Settings& settings) {
+  Plan plan = plan_from(settings, settings.operands);
   Surroundings surroundings = surroundings_from(settings);
   surroundings.followers = export_followers(settings);
-  if (wants_tmux(arguments)) return run_in_tmux(arguments, plan.name, settings.is_quiet());
+  if (wants_tmux(settings)) return run_in_tmux(settings, plan.name, settings.is_quiet());
   put_in_container(settings, true, plan, surroundings);
   const Measured measured = measure(plan, surroundings);
   if (!measured.launch_failure.empty()) {
@@ -38,27 +36,9 @@ Subcommand run_subcommand() {
   return {.name = "run",
           .purpose = "Measure a command's time, energy and carbon",
           .example = "wattmark run --carbon country:FR -- python train.py",
-          .operands = Subcommand::Operands::command,
-          .operand_name = "COMMAND",
-          .operand_help = "Runs as it would alone; wattmark exits as it did",
-          .options = with_export_options(with_carbon_options(
-              {option::kOut,
-               option::kName,
-               {"repeat", "N", "Trials to count; default 1"},
-               option::kWarmup,
-               option::kTimeout,
-               option::kMetric,
-               option::kWork,
-               {"whole-node", "", "Count all that runs on this machine as the command's"},
-               option::kGpus,
-               option::kInterval,
-               option::kDriverWait,
-               option::kImage,
-               option::kEngine,
-               option::kEngineArg,
-               option::kImageResults,
-               option::kTmux,
-               option::kDetach})),
+          .operands = {Operands::command, "COMMAND",
+                       "Runs as it would alone; wattmark exits as it did"},
+          .options = option::kForRun,
           .run = run,
           .failure_status = 125};
 }

@@ -1,13 +1,14 @@
-// Settings from files, variables and options, each remembered with where it came from so that an
-// error can point there.
+// What a command was given: its operands, and the values of options from the command line,
+// variables and files. A value remembers where it came from, so that an error can point there.
 #pragma once
 
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "cli/command.hpp"
+#include "cli/options.hpp"
 #include "model/error.hpp"
 #include "os/files.hpp"
 
@@ -18,47 +19,65 @@ class Settings {
   /// The machine's, the user's and the folder's file, in rising priority.
   static std::vector<Path> standard_files();
 
-  /// Variables and then options override the files. Also sets the log's level.
-  explicit Settings(const Arguments& arguments, const std::vector<Path>& files = standard_files());
+  /// Adds a value as the command line does.
+  void give(const AnyOption& option, std::string text);
 
-  /// Every value of the setting, through `parse`.
+  /// Variables override the files, and the command line overrides both. Also sets the log's level.
+  void read_files_and_variables(const OptionList& known);
+
+  /// Whether it is on the command line.
+  bool is_given(const AnyOption& option) const { return given_.contains(option.name); }
+  bool is_on(const Flag& flag) const { return get(flag).value_or(false); }
+  bool is_quiet() const { return is_on(option::kQuiet); }
+
+  /// Every value, through `parse`. This is for a parser that depends on other options.
   template <class Parse>
-  auto all(std::string_view key, Parse parse) const {
+  auto all(const AnyOption& option, Parse parse) const {
     std::vector<decltype(parse(std::string()))> parsed;
-    const auto found = values_.find(key);
-    if (found == values_.end()) return parsed;
+    const Values& values = is_given(option) ? given_ : configured_;
+    const auto found = values.find(option.name);
+    if (found == values.end()) return parsed;
     try {
-      for (const std::string& text : found->second.texts) parsed.push_back(parse(text));
+      for (const std::string& each : found->second.texts) parsed.push_back(parse(each));
     } catch (const Error& error) {
       throw Error("{}: {}", found->second.origin, error.what());
     }
     return parsed;
   }
 
-  template <class Parse>
-  auto get(std::string_view key, Parse parse) const {
-    auto parsed = all(key, parse);
-    return parsed.empty() ? std::nullopt : std::optional(std::as_const(parsed).back());
+  template <class T>
+  std::vector<T> all(const Option<T>& option) const {
+    return all(option, option.parse);
   }
 
-  /// Without what files and variables set, but for the keys in `also`.
-  Settings only_options(const std::vector<std::string>& also) const;
-  bool is_option(std::string_view key) const;
+  template <class T>
+  std::optional<T> get(const Option<T>& option) const {
+    const std::vector<T> parsed = all(option);
+    return parsed.empty() ? std::nullopt : std::optional<T>(parsed.back());
+  }
 
-  std::string text(std::string_view key, std::string_view otherwise = "") const;
-  bool is_quiet() const { return is_quiet_; }
-  Path results() const { return text("results", "wattmark-results"); }
+  /// The value as it was written, or `otherwise` if there is none or it is empty.
+  std::string text(const AnyOption& option, std::string_view otherwise = "") const;
+  Path results() const { return text(option::kResults, "wattmark-results"); }
+
+  /// A copy without the values from files and variables, apart from that of `kept`.
+  Settings only_given(const AnyOption& kept) const;
+
+  std::vector<std::string> operands;
+  bool has_double_dash = false;
+  std::vector<std::string> command_line;  ///< All of it, from the program's name on.
 
  private:
   struct Value {
     std::vector<std::string> texts;
     std::string origin;
   };
+  using Values = std::map<std::string_view, Value>;
 
-  void read(const Path& file);
+  void read(const Path& file, const OptionList& known);
 
-  std::map<std::string, Value, std::less<>> values_;
-  bool is_quiet_ = false;
+  Values given_;
+  Values configured_;
 };
 
 }  // namespace wattmark

@@ -1,5 +1,4 @@
-#include "cli/carbon_settings.hpp"
-#include "cli/options.hpp"
+#include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
 #include "measure/results.hpp"
@@ -7,13 +6,12 @@
 namespace wattmark {
 namespace {
 
-int show(const Arguments& arguments) {
-  const Settings settings(arguments);
-  const std::string& path = arguments.operands[0];
+int show(const Settings& settings) {
+  const std::string& path = settings.operands[0];
   const bool is_stored = is_folder(path) || (path.starts_with('@') && !is_present(path));
-  for (const Option& only_for_files :
-       with_carbon_options({option::kHost, option::kColumns, option::kGpuCount})) {
-    if (is_stored && arguments.has(only_for_files.name)) {
+  for (const AnyOption& only_for_files :
+       list_of(option::kHost, option::kColumns, option::kGpuCount, option::kForCarbon)) {
+    if (is_stored && settings.is_given(only_for_files)) {
       throw Error(
           "--{} is for other tools' files, and {} is a stored result, whose carbon wattmark carbon "
           "fill changes",
@@ -21,8 +19,8 @@ int show(const Arguments& arguments) {
     }
   }
   Side side = load_side(path, sources_from(settings, !is_stored)).side;
-  side.is_set ? print_result(gather(std::move(side.runs), side.warnings), arguments)
-              : print_result(side.runs[0], arguments);
+  side.is_set ? print_result(gather(std::move(side.runs), side.warnings), settings)
+              : print_result(side.runs[0], settings);
   return 0;
 }
 
@@ -32,15 +30,12 @@ Subcommand show_subcommand() {
   return {.name = "show",
           .purpose = "Summarise a run, a set, a baseline, or a file that import reads",
           .example = "wattmark show wattmark-results/20261225-091758-train --json",
-          .operand_name = "PATH",
-          .operand_help = "It is only read",
-          .options = with_carbon_options(
-              {option::kJson,
-               {"all", "", "Add every metric, why any is absent, and the machine"},
-               option::kColumns,
-               option::kGpuCount,
-               option::kBaselines,
-               option::kHost}),
+          .operands = {Operands::one, "PATH", "It is only read"},
+          .options = list_of(
+              option::kJson,
+              option::kAll.with_help("Add every metric, why any is absent, and the machine"),
+              option::kColumns, option::kGpuCount, option::kBaselines, option::kHost,
+              option::kForCarbon),
           .run = show};
 }
 

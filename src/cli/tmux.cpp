@@ -15,8 +15,8 @@
 namespace wattmark {
 namespace {
 
-/// Long enough to hear of a mistake, and too short to wait for a pull.
-constexpr Seconds kDetachPatience{3};
+/// How long --detach waits: enough to report an early error, but not for an image to be pulled.
+constexpr Seconds kDetachTimeout{3};
 
 /// The job's output is read from the run's own logs, which have every byte of it.
 class Watcher {
@@ -41,7 +41,7 @@ class Watcher {
     return std::nullopt;
   }
 
-  /// Empty if its output is not to be shown.
+  /// The run's folder, once it has begun. It is empty if the job's output is not to be shown.
   std::optional<std::string> run;
 
  private:
@@ -66,24 +66,25 @@ class Watcher {
 
 }  // namespace
 
-bool wants_tmux(const Arguments& arguments) {
-  if (arguments.has("detach") && !arguments.has("tmux")) throw Error("--detach goes with --tmux");
-  return arguments.has("tmux") && !is_in_pane();
+bool wants_tmux(const Settings& settings) {
+  if (settings.is_on(option::kDetach) && !settings.is_on(option::kTmux))
+    throw Error("--detach goes with --tmux");
+  return settings.is_on(option::kTmux) && !is_in_pane();
 }
 
-int run_in_tmux(const Arguments& arguments, const std::string& label, bool is_quiet) {
-  // SIGHUP is not among them: it ends this process alone.
+int run_in_tmux(const Settings& settings, const std::string& label, bool is_quiet) {
+  // SIGHUP is not forwarded, so that losing the terminal does not end the job.
   SignalQueue signals({SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2});
-  TmuxSession session(label, arguments.words);
-  const bool detaches = arguments.has("detach");
+  TmuxSession session(label, settings.command_line);
+  const bool detaches = settings.is_on(option::kDetach);
   if (!is_quiet)
     say(strf("In tmux, where it outlives this terminal. To attach: tmux attach -t {}\n",
              session.name()));
   Watcher watcher(session);
   const Seconds began = boot_time();
-  for (Seconds leaving = began + kDetachPatience; !detaches || boot_time() < leaving;) {
+  for (Seconds leaving = began + kDetachTimeout; !detaches || boot_time() < leaving;) {
     const std::optional<int> status = watcher.catch_up(!detaches);
-    // One that is detached exits 0 unless the command could not be run.
+    // With --detach the status is 0, unless the command could not be run.
     if (status && (!detaches || !watcher.run || *status == 126 || *status == 127)) return *status;
     if (status) break;
     if (watcher.run) leaving = std::min(leaving, boot_time() + Seconds(0.2));

@@ -1,14 +1,14 @@
 // The caller's side of --tmux.
 #pragma once
 
-#include "cli/command.hpp"
+#include "cli/settings.hpp"
 
 namespace wattmark {
 
 /// Whether this command is still to be moved into tmux. Throws on --detach alone.
-bool wants_tmux(const Arguments& arguments);
+bool wants_tmux(const Settings& settings);
 
-/// Does so, shows what it prints unless it is detached, and returns its exit status.
-int run_in_tmux(const Arguments& arguments, const std::string& label, bool is_quiet);
+/// Runs this command again in tmux, shows its output unless detached, and returns its exit status.
+int run_in_tmux(const Settings& settings, const std::string& label, bool is_quiet);
 
 }  // namespace wattmark

@@ -1,8 +1,7 @@
 #include <unistd.h>
 
-#include "cli/options.hpp"
+#include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "cli/settings.hpp"
 #include "measure/live_status.hpp"
 #include "measure/liveness.hpp"
 #include "measure/results.hpp"
@@ -50,10 +49,9 @@ class Display {
   Seconds next_line_;
 };
 
-int watch(const Arguments& arguments) {
-  const Settings settings(arguments);
+int watch(const Settings& settings) {
   const RunFolder run =
-      run_to_watch(arguments.operands.empty() ? settings.results() : Path(arguments.operands[0]));
+      run_to_watch(settings.operands.empty() ? settings.results() : Path(settings.operands[0]));
   LiveView view(read_header(run));
   JournalReader reader(run);
   Display display;
@@ -62,7 +60,7 @@ int watch(const Arguments& arguments) {
     sleep_for(Seconds(0.5));
   }
   say(display.erasure());
-  print_result(load_run(run), arguments);
+  print_result(load_run(run), settings);
   return 0;
 }
 
@@ -72,9 +70,8 @@ Subcommand watch_subcommand() {
   return {.name = "watch",
           .purpose = "Follow a run from another terminal, then show its summary",
           .example = "wattmark watch wattmark-results/20261225-091758-train",
-          .operands = Subcommand::Operands::at_most_one,
-          .operand_name = "PATH",
-          .operand_help = "A run, or a folder for its newest run; default: the results folder",
+          .operands = {Operands::at_most_one, "PATH",
+                       "A run, or a folder for its newest run; default: the results folder"},
           .options = {option::kJson},
           .run = watch};
 }

@@ -12,13 +12,11 @@
 namespace wattmark {
 namespace {
 
-using Words = std::vector<std::string>;
-
-constexpr Seconds kAnsiblePatience{600};
+constexpr Seconds kAnsibleTimeout{600};
 
 /// A fixed template, which Ansible fills in on this machine from each host's variables and its
 /// own settings.
-std::string question() {
+std::string host_template() {
   const auto setting = [](const char* name, const char* variable) {
     return strf(
         "{} | default(lookup('config', '{}', plugin_type='connection', plugin_name='ssh'), true) | "
@@ -39,13 +37,13 @@ std::string question() {
       {"extra", setting("ssh_extra_args", "ansible_ssh_extra_args | default('')")},
       {"address", "wattmark_address | default('') | string"},
       {"work", "wattmark_work_dir | default(ansible_remote_tmp) | default('')"}};
-  Words members;
+  std::vector<std::string> entries;
   for (const auto& [name, expression] : parts)
-    members.push_back(strf("'{}': {}", name, expression));
-  return strf(R"({{"msg": "{{{{ {{{}}} }}}}"}})", join(members, ", "));
+    entries.push_back(strf("'{}': {}", name, expression));
+  return strf(R"({{"msg": "{{{{ {{{}}} }}}}"}})", join(entries, ", "));
 }
 
-void add_hosts(const Record& groups, Words& hosts) {
+void add_hosts(const Record& groups, std::vector<std::string>& hosts) {
   std::set<std::string> seen;
   for (const Record& group : groups.children) {
     for (const Record& host : group["hosts"].children) {
@@ -62,23 +60,23 @@ Node node_from(const std::string& name, const Record& answer) {
             facts["work"].text};
   const std::string& connection = facts["connection"].text;
   if (connection == "local") {
-    node.reach = [](const Words& command) { return command; };
+    node.remote_command = [](const std::vector<std::string>& command) { return command; };
     return node;
   }
   if (connection != "ssh" && connection != "smart" && !connection.ends_with(".ssh")) {
-    node.trouble = connection.empty()
-                       ? "Ansible could not read its variables: " + facts.text.substr(0, 200)
-                       : strf("its connection is {}, and only ssh and local will do", connection);
+    node.error = connection.empty()
+                     ? "Ansible could not read its variables: " + facts.text.substr(0, 200)
+                     : strf("its connection is {}, and only ssh and local will do", connection);
     return node;
   }
   // ssh takes the first value of an option, so these override the site's.
-  Words ssh{facts["ssh"].text,
-            "-T",
-            "-oStrictHostKeyChecking=yes",
-            "-oBatchMode=yes",
-            "-oControlMaster=no",
-            "-oControlPath=none",
-            "-oServerAliveInterval=10"};
+  std::vector<std::string> ssh{facts["ssh"].text,
+                               "-T",
+                               "-oStrictHostKeyChecking=yes",
+                               "-oBatchMode=yes",
+                               "-oControlMaster=no",
+                               "-oControlPath=none",
+                               "-oServerAliveInterval=10"};
   for (const char* list : {"args", "common", "extra"}) {
     for (std::string& word : shell_words(facts[list].text)) ssh.push_back(std::move(word));
   }
@@ -89,11 +87,11 @@ Node node_from(const std::string& name, const Record& answer) {
   }
   ssh.insert(ssh.end(), {"--", facts["host"].text});
   if (!find_in(facts["host"].text, R"(\A[\w:][\w.:%@-]*\z)"))
-    node.trouble = "its ansible_host is not a host name or an address";
-  node.reach = [ssh](const Words& command) {
-    Words quoted(command.size());
+    node.error = "its ansible_host is not a host name or an address";
+  node.remote_command = [ssh](const std::vector<std::string>& command) {
+    std::vector<std::string> quoted(command.size());
     std::transform(command.begin(), command.end(), quoted.begin(), shell_quoted);
-    Words whole = ssh;
+    std::vector<std::string> whole = ssh;
     whole.push_back(join(quoted, " "));
     return whole;
   };
@@ -117,10 +115,10 @@ Site site_of_inventory(const std::string& inventory, const std::string& pattern)
   const Answer listed =
       ask_program({.arguments = {"ansible-inventory", "--inventory=" + inventory, "--list"},
                    .environment = {{"ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED", "1"}}},
-                  kAnsiblePatience);
+                  kAnsibleTimeout);
   if (!listed.succeeded)
     throw Error("Ansible cannot read {}: {}", inventory, last_line(listed.errors));
-  Words hosts;
+  std::vector<std::string> hosts;
   add_hosts(read_json(listed.output), hosts);
   // Ansible would evaluate a template in a host's name.
   std::for_each(hosts.begin(), hosts.end(), check_node_name);
@@ -128,14 +126,14 @@ Site site_of_inventory(const std::string& inventory, const std::string& pattern)
   const ScratchFolder answers("wattmark");
   const Answer asked = ask_program(
       {.arguments = {"ansible", "--inventory=" + inventory, "--module-name=ansible.builtin.debug",
-                     "--args=" + question(), "--tree=" + answers.path().string(), "--",
+                     "--args=" + host_template(), "--tree=" + answers.path().string(), "--",
                      pattern.empty() ? "all" : pattern},
        .environment = {{"ANSIBLE_HOST_PATTERN_MISMATCH", "error"}}},
-      kAnsiblePatience);
-  if (const std::string said = last_line(asked.errors);
-      !pattern.empty() && contains(said, "Could not match"))
+      kAnsibleTimeout);
+  if (const std::string last_error = last_line(asked.errors);
+      !pattern.empty() && contains(last_error, "Could not match"))
     throw Error("{} has no host or group that matches {}", inventory,
-                said.substr(said.rfind(' ') + 1));
+                last_error.substr(last_error.rfind(' ') + 1));
   Site site;
   for (const std::string& host : hosts) {
     if (is_present(answers.path() / host))

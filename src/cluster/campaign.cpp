@@ -11,19 +11,29 @@
 namespace wattmark {
 namespace {
 
-using Words = std::vector<std::string>;
-
-void append(Words& words, const Words& more) {
-  words.insert(words.end(), more.begin(), more.end());
+/// The task that has an agent carry out `plan`. Its results come to `folder`, under the node's own.
+Message task_for(const std::string& folder, const NodePlan& plan) {
+  Message task{"run", folder, plan.subcommand};
+  for (const auto& [name, value] : plan.options)
+    task.push_back(strf("--{}{}{}", name, value.empty() ? "" : "=", value));
+  task.emplace_back("--");
+  task.insert(task.end(), plan.operands.begin(), plan.operands.end());
+  return task;
 }
 
-/// A result that is not good is kept, but no longer counts as a run.
-bool is_wanted(const Path& folder) {
+void add_parameters(const Campaign::Benchmark& benchmark, NodePlan& plan) {
+  for (const auto& [name, value] : benchmark.parameters)
+    plan.options.emplace_back("set", strf("{}.{}={}", benchmark.manifest.name, name, value));
+}
+
+/// Returns false if the folder already holds a good result. A bad one is moved aside, where it no
+/// longer counts as a run.
+bool prepare_folder(const Path& folder) {
   const RunFolder run{folder};
   try {
     if (!is_present(folder) || load_run(run).status == Status::ok) return !is_present(folder);
   } catch (const Error&) {
-    // One that cannot be read is no better.
+    // An unreadable result counts as a bad one.
   }
   Path aside = folder.string() + ".earlier";
   while (is_present(aside)) aside += "+";
@@ -31,110 +41,112 @@ bool is_wanted(const Path& folder) {
   return rename(folder.c_str(), aside.c_str()) == 0;
 }
 
-/// A node that could not even make a run has said why.
-void note_refusals(Crew& crew) {
-  for (Member& member : crew.members) {
-    if (member.is_usable() && (member.status == 2 || member.status == 125) &&
-        !member.last_words.empty())
-      member.node.trouble = member.last_words;
+/// Statuses 2 and 125 mean that wattmark could not start a run, so its error becomes the node's.
+void record_start_errors(Connections& connections) {
+  for (Connection& connection : connections.all) {
+    if (connection.is_usable() && (connection.status == 2 || connection.status == 125) &&
+        !connection.last_error.empty())
+      connection.node.error = connection.last_error;
   }
 }
 
-void run_benchmarks(const Campaign& campaign, Crew& crew) {
-  for (Member& member : crew.members) {
-    Words task;
-    for (const auto& [manifest, settings, name] : campaign.benchmarks) {
-      if (manifest.name == "network" || !member.is_usable()) continue;
-      if (!is_wanted(campaign.set / member.node.name / name)) continue;
+void run_benchmarks(const Campaign& campaign, Connections& connections) {
+  for (Connection& connection : connections.all) {
+    NodePlan plan{"bench", campaign.options};
+    for (const Campaign::Benchmark& benchmark : campaign.benchmarks) {
+      const Manifest& manifest = benchmark.manifest;
+      if (manifest.name == "network" || !connection.is_usable()) continue;
+      if (!prepare_folder(campaign.set / connection.node.name / benchmark.name)) continue;
       const bool is_built_in = manifest.folder.empty();
-      const std::string word =
+      const std::string operand =
           is_built_in ? manifest.name : (manifest.folder / Path(manifest.file).filename()).string();
-      if (!is_built_in) crew.send(member, {"manifest", word, read_file(word, size_t{1} << 20)});
-      task.push_back(word);
-      append(task, settings);
+      if (!is_built_in)
+        connections.send(connection, {"manifest", operand, read_file(operand, size_t{1} << 20)});
+      plan.operands.push_back(operand);
+      add_parameters(benchmark, plan);
     }
-    if (task.empty()) continue;
-    task.insert(task.begin(), {"run", ".", "bench"});
-    append(task, campaign.options);
-    crew.assign(member, task);
+    if (!plan.operands.empty()) connections.assign(connection, task_for(".", plan));
   }
-  crew.wait_for_all();
-  note_refusals(crew);
+  connections.wait_for_all();
+  record_start_errors(connections);
 }
 
-/// Returns those that listen.
-std::vector<Member*> start_servers(const Words& settings, Crew& crew) {
-  std::string port = "5201";
-  for (const std::string& setting : settings) {
-    if (setting.starts_with("--set=network.port=")) port = setting.substr(setting.rfind('=') + 1);
-  }
-  for (Member& member : crew.members) crew.assign(member, {"serve", port, member.node.address});
-  crew.wait_for_all();
-  std::vector<Member*> listening;
-  for (Member& member : crew.members) {
-    if (member.is_usable() && member.status != 0) member.node.trouble = member.last_words;
-    if (member.is_usable()) listening.push_back(&member);
+/// Returns the nodes whose server is listening.
+std::vector<Connection*> start_servers(const Campaign::Benchmark& benchmark,
+                                       Connections& connections) {
+  const std::string* given_port = find(benchmark.parameters, "port");
+  const std::string port = given_port != nullptr ? *given_port : "5201";
+  for (Connection& connection : connections.all)
+    connections.assign(connection, {"serve", port, connection.node.address});
+  connections.wait_for_all();
+  std::vector<Connection*> listening;
+  for (Connection& connection : connections.all) {
+    if (connection.is_usable() && connection.status != 0)
+      connection.node.error = connection.last_error;
+    if (connection.is_usable()) listening.push_back(&connection);
   }
   return listening;
 }
 
-void run_network(const Campaign& campaign, const Words& settings, Crew& crew) {
-  const std::vector<Member*> members = start_servers(settings, crew);
-  const std::vector<Round> rounds = rounds_of_pairs(members.size(), campaign.most_rounds);
-  for (size_t turn = 0; turn < rounds.size() * 2 && !crew.interruption; ++turn) {
+void run_network(const Campaign& campaign, const Campaign::Benchmark& benchmark,
+                 Connections& connections) {
+  const std::vector<Connection*> servers = start_servers(benchmark, connections);
+  const std::vector<Round> rounds = rounds_of_pairs(servers.size(), campaign.most_rounds);
+  for (size_t turn = 0; turn < rounds.size() * 2 && !connections.interruption; ++turn) {
     if (turn % 2 == 0)
       campaign.progress(strf("network: round {} of {}", turn / 2 + 1, rounds.size()));
     for (const auto& [first, second] : rounds[turn / 2]) {
-      Member& from = *members[turn % 2 == 0 ? first : second];
-      const Member& to = *members[turn % 2 == 0 ? second : first];
+      Connection& from = *servers[turn % 2 == 0 ? first : second];
+      const Connection& to = *servers[turn % 2 == 0 ? second : first];
       const std::string folder = "network-to-" + to.node.name;
       if (!from.is_usable() || !to.is_usable() ||
-          !is_wanted(campaign.set / from.node.name / folder / "network"))
+          !prepare_folder(campaign.set / from.node.name / folder / "network"))
         continue;
       // A node has many links, so each gets one trial.
-      Words task{"run",     folder,       "bench",
-                 "network", "--repeat=1", "--set=server=" + to.node.address};
-      append(task, settings);
-      append(task, campaign.options);
-      append(task, {"--gpus=none", "--quiet"});
-      crew.send(from, {"set", "WATTMARK_PEER", to.node.name});
-      crew.assign(from, task);
+      NodePlan plan{"bench", {{"repeat", "1"}, {"set", "server=" + to.node.address}}, {"network"}};
+      add_parameters(benchmark, plan);
+      plan.options.insert(plan.options.end(), campaign.options.begin(), campaign.options.end());
+      plan.options.insert(plan.options.end(), {{"gpus", "none"}, {"quiet", ""}});
+      connections.send(from, {"set", "WATTMARK_PEER", to.node.name});
+      connections.assign(from, task_for(folder, plan));
     }
-    crew.wait_for_all();
-    note_refusals(crew);
+    connections.wait_for_all();
+    record_start_errors(connections);
   }
 }
 
-void start_command(const Campaign& campaign, Crew& crew) {
-  Words task{"run", folder_name_for(campaign.name), "run"};
-  if (campaign.is_once) task.emplace_back("--whole-node");
-  append(task, campaign.options);
-  append(task, {"--name=" + campaign.name, "--"});
-  append(task, campaign.is_once
-                   ? Words{"sh", "-c", "echo monitoring >&2; read -r status; exit ${status:-1}"}
-                   : campaign.command);
-  std::vector<Member*> chosen;
-  for (Member& member : crew.members) {
-    if (member.is_usable() && is_wanted(campaign.set / member.node.name / task[1]))
-      chosen.push_back(&member);
+void start_command(const Campaign& campaign, Connections& connections) {
+  NodePlan plan{"run", campaign.options, campaign.command};
+  plan.options.emplace_back("name", campaign.name);
+  if (campaign.is_once) {
+    // The agent looks for --whole-node in first place.
+    plan.options.insert(plan.options.begin(),
+                        {{"whole-node", ""}, {"repeat", "1"}, {"warmup", "0"}});
+    plan.operands = {"sh", "-c", "echo monitoring >&2; read -r status; exit ${status:-1}"};
+  }
+  const std::string folder = folder_name_for(campaign.name);
+  std::vector<Connection*> chosen;
+  for (Connection& connection : connections.all) {
+    if (connection.is_usable() && prepare_folder(campaign.set / connection.node.name / folder))
+      chosen.push_back(&connection);
   }
   for (size_t rank = 0; rank < chosen.size(); ++rank) {
-    crew.send(*chosen[rank], {"set", "WATTMARK_NODE_RANK", std::to_string(rank)});
-    crew.send(*chosen[rank], {"set", "WATTMARK_NODE_COUNT", std::to_string(chosen.size())});
-    crew.send(*chosen[rank], {"set", "WATTMARK_FIRST_NODE", chosen[0]->node.address});
-    crew.assign(*chosen[rank], task);
+    connections.send(*chosen[rank], {"set", "WATTMARK_NODE_RANK", std::to_string(rank)});
+    connections.send(*chosen[rank], {"set", "WATTMARK_NODE_COUNT", std::to_string(chosen.size())});
+    connections.send(*chosen[rank], {"set", "WATTMARK_FIRST_NODE", chosen[0]->node.address});
+    connections.assign(*chosen[rank], task_for(folder, plan));
   }
   campaign.progress(
       strf("{} {}", campaign.is_once ? "Measuring" : "Running on", counted(chosen.size(), "node")));
 }
 
-void run_here(const Campaign& campaign, Crew& crew) {
-  const auto is_in_place = [](const Member& each) {
-    return !each.is_busy || each.latest == "monitoring";
+void run_here(const Campaign& campaign, Connections& connections) {
+  const auto is_monitoring = [](const Connection& each) {
+    return !each.is_busy || each.last_progress == "monitoring";
   };
-  crew.wait_until(
-      [&] { return std::all_of(crew.members.begin(), crew.members.end(), is_in_place); });
-  if (crew.interruption) return;
+  connections.wait_until(
+      [&] { return std::all_of(connections.all.begin(), connections.all.end(), is_monitoring); });
+  if (connections.interruption) return;
   Ends output = make_pipe();
   AppendFile log(campaign.set / "stdout.log");
   const std::unique_ptr<Workload> job =
@@ -142,26 +154,28 @@ void run_here(const Campaign& campaign, Crew& crew) {
   job->start();
   output.theirs.close();
   if (!job->failure().empty()) campaign.progress(job->failure());
-  crew.on_exit = [&](const Exit& exit) { job->collect(exit); };
-  crew.watched = output.ours.get();
-  crew.wait_until([&] {
+  connections.on_exit = [&](const Exit& exit) { job->collect(exit); };
+  connections.watched = output.ours.get();
+  connections.wait_until([&] {
     std::string block(size_t{1} << 16, '\0');
-    const bool has_more = crew.watched >= 0 && wait_until_readable(crew.watched, Seconds(0));
-    block.resize(has_more ? std::max<ssize_t>(read(crew.watched, block.data(), block.size()), 0)
-                          : 0);
-    if (has_more && block.empty()) crew.watched = -1;
+    const bool has_more =
+        connections.watched >= 0 && wait_until_readable(connections.watched, Seconds(0));
+    block.resize(
+        has_more ? std::max<ssize_t>(read(connections.watched, block.data(), block.size()), 0) : 0);
+    if (has_more && block.empty()) connections.watched = -1;
     log.append(block);
     write_all(campaign.output, block);
     return job->has_ended() && block.empty();
   });
-  crew.on_exit = nullptr;
-  crew.watched = -1;
-  if (crew.interruption) return job->signal(SIGTERM);
+  connections.on_exit = nullptr;
+  connections.watched = -1;
+  if (connections.interruption) return job->signal(SIGTERM);
   const int status = job->ending().exit_code.value_or(1);
-  for (Member& member : crew.members) crew.send(member, {"release", std::to_string(status)});
+  for (Connection& connection : connections.all)
+    connections.send(connection, {"release", std::to_string(status)});
 }
 
-/// Otherwise a lost node's run would read as still going, for some minutes.
+/// Marks lost nodes' runs as interrupted. Otherwise they would seem to go on for some minutes.
 void close_unfinished(const Path& folder) {
   for (const RunFolder& run : find_runs(folder)) {
     try {
@@ -182,19 +196,20 @@ void close_unfinished(const Path& folder) {
 
 }  // namespace
 
-void carry_out(const Campaign& campaign, Crew& crew) {
-  crew.connect();
-  if (!campaign.command.empty() && !crew.interruption) {
-    start_command(campaign, crew);
-    if (campaign.is_once) run_here(campaign, crew);
-    crew.wait_for_all();
-    note_refusals(crew);
+void run_campaign(const Campaign& campaign, Connections& connections) {
+  connections.connect();
+  if (!campaign.command.empty() && !connections.interruption) {
+    start_command(campaign, connections);
+    if (campaign.is_once) run_here(campaign, connections);
+    connections.wait_for_all();
+    record_start_errors(connections);
   }
-  if (!crew.interruption) run_benchmarks(campaign, crew);
-  for (const auto& [manifest, settings, name] : campaign.benchmarks) {
-    if (manifest.name == "network" && !crew.interruption) run_network(campaign, settings, crew);
+  if (!connections.interruption) run_benchmarks(campaign, connections);
+  for (const Campaign::Benchmark& each : campaign.benchmarks) {
+    if (each.manifest.name == "network" && !connections.interruption)
+      run_network(campaign, each, connections);
   }
-  crew.dismiss();
+  connections.close();
   close_unfinished(campaign.set);
 }
 

@@ -14,14 +14,14 @@ struct Node {
   std::string name;
   std::string address;      ///< For other nodes to reach it by.
   std::string work_folder;  ///< Empty for the default.
-  std::string trouble;      ///< Why it cannot be used.
-  /// From a command for the node to one for this machine that runs it there.
-  std::function<std::vector<std::string>(const std::vector<std::string>&)> reach;
+  std::string error;        ///< Why it cannot be used.
+  /// Wraps a command in ssh or srun, so that it runs on the node.
+  std::function<std::vector<std::string>(const std::vector<std::string>&)> remote_command;
 };
 
 struct Site {
   std::vector<Node> nodes;
-  Descriptor allocation;  ///< One that we made lasts as long as this is open.
+  Descriptor allocation;  ///< An allocation that we made lasts as long as this is open.
 };
 
 /// Throws unless it is safe as a folder's name, and in any command or template.

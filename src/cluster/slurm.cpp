@@ -14,33 +14,35 @@
 namespace wattmark {
 namespace {
 
-using Words = std::vector<std::string>;
+constexpr Seconds kSlurmTimeout{60};
 
-constexpr Seconds kSlurmPatience{60};
-
-Words lines_of(const Words& command) {
-  const std::string text = filter_through(command, "", kSlurmPatience);
+std::vector<std::string> lines_of(const std::vector<std::string>& command) {
+  const std::string text = filter_through(command, "", kSlurmTimeout);
   const std::vector<std::string_view> lines = split(trim(text), '\n');
-  return text.empty() ? Words() : Words(lines.begin(), lines.end());
+  return text.empty() ? std::vector<std::string>()
+                      : std::vector<std::string>(lines.begin(), lines.end());
 }
 
-/// Those of the partition that can take a job. The others are noted as in trouble.
+/// The partition's nodes that can take a job. The others are added to `site`, with an error.
 std::string usable_nodes(const std::string& partition, Site& site) {
-  Words usable;
+  std::vector<std::string> usable;
   for (const std::string& line : lines_of({"sinfo", "--noheader", "--Node", "--format=%N %P %T"})) {
-    const std::vector<std::string_view> words = words_of(line);
-    if (words.size() < 3 ||
-        !(partition.empty() ? words[1].ends_with('*')
-                            : words[1] == partition || words[1] == partition + '*'))
+    const std::vector<std::string_view> fields = words_of(line);
+    if (fields.size() < 3 ||
+        !(partition.empty() ? fields[1].ends_with('*')
+                            : fields[1] == partition || fields[1] == partition + '*'))
       continue;
-    const std::string_view state = words[2];
+    const std::string_view state = fields[2];
     const bool is_up =
         !state.ends_with('*') && (state.starts_with("idle") || state.starts_with("mixed") ||
                                   state.starts_with("allocated") ||
                                   state.starts_with("completing") || state.starts_with("planned"));
-    is_up ? usable.push_back(std::string(words[0]))
-          : site.nodes.push_back(
-                {.name = std::string(words[0]), .trouble = strf("Slurm has it as {}", state)});
+    if (is_up) {
+      usable.emplace_back(fields[0]);
+    } else {
+      site.nodes.push_back(
+          {.name = std::string(fields[0]), .error = strf("Slurm has it as {}", state)});
+    }
   }
   if (usable.empty())
     throw Error("the {} partition has no node that is up. See sinfo",
@@ -48,26 +50,27 @@ std::string usable_nodes(const std::string& partition, Site& site) {
   return join(usable, ",");
 }
 
-/// salloc runs a shell that tells us its variables and then waits for us to end, however we do.
+/// salloc runs a shell that prints its variables and then waits until this process ends.
 void allocate(const SlurmRequest& request, Site& site) {
-  Words words{"salloc", "--job-name=wattmark", "--no-kill", "--kill-command=TERM", "--exclusive"};
-  if (!request.partition.empty()) words.push_back("--partition=" + request.partition);
+  std::vector<std::string> salloc{"salloc", "--job-name=wattmark", "--no-kill",
+                                  "--kill-command=TERM", "--exclusive"};
+  if (!request.partition.empty()) salloc.push_back("--partition=" + request.partition);
   const bool has_own_choice =
       std::any_of(request.arguments.begin(), request.arguments.end(), [](const std::string& word) {
         return word.starts_with("-N") || word.starts_with("-w") || word.starts_with("--node");
       });
   if (parse_count(request.nodes)) {
-    words.push_back("--nodes=" + request.nodes);
+    salloc.push_back("--nodes=" + request.nodes);
   } else if (!has_own_choice) {
-    words.push_back("--nodelist=" + (request.nodes.empty() ? usable_nodes(request.partition, site)
-                                                           : request.nodes));
+    salloc.push_back("--nodelist=" + (request.nodes.empty() ? usable_nodes(request.partition, site)
+                                                            : request.nodes));
   }
-  words.insert(words.end(), request.arguments.begin(), request.arguments.end());
-  words.insert(words.end(), {"sh", "-c", "env -0; printf '\\0'; exec cat >/dev/null"});
+  salloc.insert(salloc.end(), request.arguments.begin(), request.arguments.end());
+  salloc.insert(salloc.end(), {"sh", "-c", "env -0; printf '\\0'; exec cat >/dev/null"});
   Ends variables = make_pipe();
   Ends hold = make_pipe();
   // Until it is granted, salloc must die with us. Then it ends by itself, and gives the nodes back.
-  const Spawned child = spawn({.arguments = words,
+  const Spawned child = spawn({.arguments = salloc,
                                .input = hold.ours.get(),
                                .output = variables.theirs.get(),
                                .ends_with_us = true,
@@ -101,7 +104,7 @@ Site site_of_slurm(const SlurmRequest& request) {
   const std::string granted = environment_variable("SLURM_JOB_NODELIST").value_or("");
   const std::optional<int> count = parse_count(request.nodes);
   const bool is_subset = is_inside && !request.nodes.empty() && !count;
-  Words names =
+  std::vector<std::string> names =
       lines_of({"scontrol", "show", "hostnames", "--", is_subset ? request.nodes : granted});
   if (count) names.resize(std::min<size_t>(names.size(), *count));
   std::map<std::string, std::string> addresses;
@@ -110,21 +113,21 @@ Site site_of_slurm(const SlurmRequest& request) {
     addresses[line.substr(0, line.find(' '))] = line.substr(line.find(' ') + 1);
   for (const std::string& name : names) {
     // One task with all that the job has on the node, beside any ranks of the user's.
-    const Words srun{"srun",
-                     "--quiet",
-                     "--nodes=1",
-                     "--ntasks=1",
-                     "--ntasks-per-node=1",
-                     "--nodelist=" + name,
-                     "--overlap",
-                     "--whole",
-                     "--cpu-bind=none",
-                     "--mpi=none",
-                     "--export=ALL",
-                     "--job-name=wattmark"};
+    const std::vector<std::string> srun{"srun",
+                                        "--quiet",
+                                        "--nodes=1",
+                                        "--ntasks=1",
+                                        "--ntasks-per-node=1",
+                                        "--nodelist=" + name,
+                                        "--overlap",
+                                        "--whole",
+                                        "--cpu-bind=none",
+                                        "--mpi=none",
+                                        "--export=ALL",
+                                        "--job-name=wattmark"};
     site.nodes.push_back({name, addresses.contains(name) ? addresses[name] : name, "", "",
-                          [srun](const Words& command) {
-                            Words whole = srun;
+                          [srun](const std::vector<std::string>& command) {
+                            std::vector<std::string> whole = srun;
                             whole.insert(whole.end(), command.begin(), command.end());
                             return whole;
                           }});

@@ -11,9 +11,9 @@ namespace wattmark {
 std::string encoded(const Message& message) {
   constexpr std::string_view kDigits = "0123456789abcdef";
   std::string line(kWireMark);
-  for (const std::string& word : message) {
+  for (const std::string& field : message) {
     line += ' ';
-    for (const unsigned char c : word) {
+    for (const unsigned char c : field) {
       if (c > ' ' && c <= '~' && c != '%') {
         line += static_cast<char>(c);
       } else {
@@ -21,7 +21,7 @@ std::string encoded(const Message& message) {
       }
     }
   }
-  // It marks where an empty last word ends.
+  // It marks where an empty last field ends.
   return line + " .\n";
 }
 
@@ -52,8 +52,10 @@ std::optional<Message> Inbox::next() {
         message.emplace_back();
         continue;
       }
-      if (c == '%' && i + 2 < line.size())
-        std::from_chars(&line[i + 1], &line[i + 2] + 1, c, 16), i += 2;
+      if (c == '%' && i + 2 < line.size()) {
+        std::from_chars(&line[i + 1], &line[i + 2] + 1, c, 16);
+        i += 2;
+      }
       message.back() += static_cast<char>(c);
     }
     return message;

@@ -1,12 +1,12 @@
 // What the coordinator and a node's agent say over one ssh or srun connection.
 //
-// A message is a line of percent-encoded words after a mark. So nothing in it is ever read by a
-// shell, srun's line buffering does no harm, and a login banner is passed over.
+// A message is a line of percent-encoded fields after a mark. So nothing in it is ever read by a
+// shell, srun's line buffering does no harm, and a login banner is ignored.
 //
-//   To the agent    node NAME | set VARIABLE VALUE | manifest PATH TEXT | run FOLDER WORD...
+//   To the agent    node NAME | set VARIABLE VALUE | manifest PATH TEXT | run FOLDER ARGUMENT...
 //                   serve PORT ADDRESS | release STATUS | stop
 //   From the agent  need ARCHITECTURE (from the shell, before there is an agent) | hello VERSION
-//                   alive | said LINE | file PATH OFFSET BYTES | done STATUS LAST-WORDS
+//                   alive | said LINE | file PATH OFFSET BYTES | done STATUS LAST-ERROR
 #pragma once
 
 #include <optional>
@@ -20,8 +20,8 @@ using Message = std::vector<std::string>;
 
 inline constexpr std::string_view kWireMark = "@wattmark";
 
-/// Empty if there is no such word.
-inline std::string word_of(const Message& message, size_t position) {
+/// Empty if there is no such field.
+inline std::string field_of(const Message& message, size_t position) {
   return position < message.size() ? message[position] : "";
 }
 
@@ -29,9 +29,9 @@ std::string encoded(const Message& message);
 
 class Inbox {
  public:
-  /// Reads what waits. False once the other end has closed.
+  /// Reads whatever has arrived. False once the other end has closed.
   bool fill(int descriptor);
-  /// It has at least one word.
+  /// It has at least one field.
   std::optional<Message> next();
 
  private:

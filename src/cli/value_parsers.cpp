@@ -1,0 +1,169 @@
+#include "cli/value_parsers.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+
+#include "cli/output.hpp"
+#include "formats/metric_scanner.hpp"
+#include "formats/pattern.hpp"
+#include "model/error.hpp"
+#include "model/utc.hpp"
+#include "os/descriptor.hpp"
+#include "sensors/gpu_selection.hpp"
+#include "text/numbers.hpp"
+#include "text/time_zone.hpp"
+#include "text/words.hpp"
+
+namespace wattmark {
+
+int parse_count_between(const std::string& text, int least, int most) {
+  const std::optional<int> count = parse_count(text);
+  if (!count || *count < least || *count > most)
+    throw Error("'{}' is not a whole number from {} to {}", text, least, most);
+  return *count;
+}
+
+Seconds parse_duration_at_least(const std::string& text, int milliseconds) {
+  const Seconds duration = parse_duration(text);
+  if (duration.value * 1000 < milliseconds)
+    throw Error("'{}' is too short. The least is {}ms", text, milliseconds);
+  return duration;
+}
+
+std::string as_text(const std::string& text) {
+  return text;
+}
+
+bool parse_flag(const std::string& text) {
+  return parse_switch(text);
+}
+
+LogLevel parse_log_level(const std::string& text) {
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"trace", "debug", "info", "warn", "error", "off"});
+  const auto* found = std::find(kNames.begin(), kNames.end(), lower_case(trim(text)));
+  if (found == kNames.end())
+    throw Error("'{}' is not off, error, warn, info, debug or trace", text);
+  return static_cast<LogLevel>(found - kNames.begin());
+}
+
+MetricPattern parse_metric(const std::string& text) {
+  return parse_metric_pattern(text);
+}
+
+Work parse_work(const std::string& text) {
+  const size_t colon = std::min(text.find(':'), text.size());
+  const std::optional<double> amount = parse_number(text.substr(0, colon));
+  const std::string unit(trim(std::string_view(text).substr(std::min(colon + 1, text.size()))));
+  if (!amount || *amount < 1e-12 || unit.empty()) {
+    throw Error("'{}' is not a positive number and a unit, such as 50000:image", text);
+  }
+  return {*amount, unit};
+}
+
+std::string parse_gpus(const std::string& text) {
+  std::string request(trim(text));
+  if (const std::string word = lower_case(request); word == "all" || word == "none") request = word;
+  check_gpu_request(request);
+  return request;
+}
+
+double parse_threshold(const std::string& text) {
+  const std::optional<double> share = parse_scaled(text, {{"%", 0.01}, {"", 1}});
+  if (share && !text.ends_with('%') && *share >= 1)
+    throw Error("'{0}' is unclear. Write {0}%", text);
+  if (!share || *share <= 0 || *share > 100)
+    throw Error("'{}' is not a share above zero, such as 5%", text);
+  return *share;
+}
+
+std::string parse_engine(const std::string& text) {
+  std::string name = lower_case(trim(text));
+  if (name != "docker" && name != "podman" && name != "apptainer")
+    throw Error("'{}' is not docker, podman or apptainer", text);
+  return name;
+}
+
+std::string parse_absolute_folder(const std::string& text) {
+  const Path path = Path(text).lexically_normal();
+  if (path.is_relative() || path == "/")
+    throw Error("'{}' is not the whole path of a folder, such as /root/results", text);
+  return text;
+}
+
+Path parse_existing_folder(const std::string& text) {
+  if (!is_folder(text)) throw Error("{} is not a folder", text);
+  return text;
+}
+
+Path parse_output_file(const std::string& text) {
+  Path path = text == "-" ? "/dev/stdout" : text;
+  check_output(path);
+  const Path folder = std::filesystem::absolute(path).parent_path();
+  if (!is_present(path) && access(folder.c_str(), W_OK) != 0)
+    throw Error("cannot write {}: {}", text, describe_errno(errno));
+  return path;
+}
+
+std::string parse_timezone(const std::string& text) {
+  const TimeZone throws_if_unknown(text);
+  return text;
+}
+
+double parse_pue(const std::string& text) {
+  const std::optional<double> pue = parse_number(text);
+  if (!pue || *pue < 1 || *pue > 10) {
+    throw Error("'{}' is not a PUE, which is a building's energy over its computers': from 1 to 10",
+                text);
+  }
+  return *pue;
+}
+
+Price parse_price(const std::string& text) {
+  const Match match =
+      Pattern(
+          R"((?i)^\s*([^\d\s.,/-]{0,4})\s*([\d.,]+)\s*([^\d\s.,/]{0,4})\s*(?:/\s*([km])wh)?\s*\z)")
+          .first(text);
+  const std::optional<double> amount = parse_written_number(match.text(2), DecimalMark::unknown);
+  if (!amount || (!match.text(1).empty() && !match.text(3).empty()))
+    throw Error("'{}' is not a price for a kWh, such as 0.28 or 0.28GBP", text);
+  return {*amount / (lower_case(match.text(4)) == "m" ? 1000 : 1), match.text(1) + match.text(3)};
+}
+
+Grams parse_mass(const std::string& text) {
+  const std::optional<double> grams =
+      parse_scaled(text, {{"", 1e3}, {"g", 1}, {"kg", 1e3}, {"t", 1e6}});
+  if (!grams || *grams > 1e12) throw Error("'{}' is not a mass of CO2e, such as 164kg", text);
+  return Grams(*grams);
+}
+
+Seconds parse_lifetime(const std::string& text) {
+  const std::optional<double> years = parse_number(text);
+  const Seconds life = years ? kYear * *years : parse_duration(text);
+  if (life < kDay || life > kYear * 100) throw Error("'{}' is not a lifetime, such as 4y", text);
+  return life;
+}
+
+double parse_share(const std::string& text) {
+  const std::optional<double> share = parse_scaled(text, {{"", 1}, {"%", 0.01}});
+  if (!share || *share <= 0 || *share > 1) throw Error("'{}' is not a share, such as 25%", text);
+  return *share;
+}
+
+std::string parse_url(const std::string& text) {
+  if (!text.starts_with("https://") && !text.starts_with("http://"))
+    throw Error("it must start with https:// or http://");
+  return std::string(trim(text));
+}
+
+std::string parse_token(const std::string& text) {
+  const std::string_view token = trim(text);
+  if (std::any_of(token.begin(), token.end(), [](unsigned char c) { return c <= ' ' || c > '~'; }))
+    throw Error("a token has only printable ASCII characters, and no spaces");
+  return std::string(token);
+}
+
+}  // namespace wattmark

@@ -24,13 +24,13 @@ constexpr Option kInventory{"inventory", "FILE", "Ansible's; nodes are reached b
 constexpr Option kNodes{"nodes", "LIST", "Slurm's list or a count; Ansible's pattern"};
 constexpr Option kPartition{"partition", "NAME", "For a new allocation"};
 constexpr Option kSlurmArg{"slurm-arg", "ARG", "One more word for salloc, such as --gres=gpu:4",
-                           as_text, option::kRepeats};
+                           parse_text, option::kRepeats};
 constexpr Option kResume{"resume", "SET", "Repeat only what that set lacks"};
 constexpr Flag kOnce{"once", "Run the command once, here, and measure every node meanwhile"};
 constexpr Option kRounds{"rounds", "N", "The most rounds of network pairs; default 15",
                          parse_count_in<1>};
 constexpr Option kWorkDir{"work-dir", "DIR", "On each node; default ~/.cache/wattmark/nodes",
-                          as_text, option::kSetting};
+                          parse_text, option::kSetting};
 constexpr Option kPackage{"package", "FILE", "A tarball to copy to nodes, instead of this program"};
 
 /// The options of `run` and `bench` that `cluster` takes on behalf of its nodes.
@@ -52,7 +52,7 @@ Roster roster_for(const Settings& settings) {
   if (roster.is_command && roster.words.empty()) throw Error("there is no command after --");
   for (const AnyOption& each : list_of(node_options(), kOnce)) {
     if (!settings.is_given(each) || each.is(option::kNotStored)) continue;
-    for (const std::string& value : settings.all(each, as_text))
+    for (const std::string& value : settings.all(each, parse_text))
       roster.options.push_back(strf("{}={}", each.name, value));
   }
   return roster;
@@ -141,7 +141,7 @@ Named<std::string> values_for_nodes(const Settings& settings, const Campaign& ca
       continue;
     // Nodes may be offline, so a source that varies is asked from here, afterwards.
     if (each == option::kCarbon && plan.carbon.varies) continue;
-    for (const std::string& value : settings.all(each, as_text)) {
+    for (const std::string& value : settings.all(each, parse_text)) {
       if (each.is_flag() ? parse_flag(value) : !value.empty())
         values.emplace_back(each.name, each.is_flag() ? "" : value);
     }

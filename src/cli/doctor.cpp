@@ -15,8 +15,8 @@ namespace {
 
 constexpr Option kExpect{"expect", "FILE", "Also check it against this specification"};
 constexpr Option kWriteExpect{"write-expect", "FILE", "Write a specification from this machine"};
-constexpr Option kDrivers{"drivers", "FILE", "A newer table of NVIDIA's driver branches", as_text,
-                          option::kSetting};
+constexpr Option kDrivers{"drivers", "FILE", "A newer table of NVIDIA's driver branches",
+                          parse_text, option::kSetting};
 
 std::string as_json(const std::string& host, const Findings& found, bool is_fit) {
   JsonWriter json(2);

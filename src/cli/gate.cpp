@@ -17,9 +17,9 @@ namespace wattmark {
 namespace {
 
 constexpr Option kOn{"on", "METRIC", "What to judge; default: the headline. May be repeated",
-                     as_text, option::kRepeats};
+                     parse_text, option::kRepeats};
 constexpr Option kAllow{"allow", "WHAT",
-                        "Overlook hardware, parameters, all, or a named difference", as_text,
+                        "Overlook hardware, parameters, all, or a named difference", parse_text,
                         option::kRepeats};
 constexpr Option kMarkdown{"markdown", "FILE", "Also write this, for a pull request"};
 constexpr Option kJunit{"junit", "FILE", "Also write JUnit XML"};

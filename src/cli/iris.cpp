@@ -7,6 +7,7 @@
 
 #include <cerrno>
 
+#include "cli/command.hpp"
 #include "cli/export.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"

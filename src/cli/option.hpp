@@ -43,7 +43,7 @@ inline constexpr unsigned kLocal = 32;
 template <class T = std::string>
 struct Option : AnyOption {
   constexpr Option(std::string_view key, std::string_view value, std::string_view description,
-                   T (*parser)(const std::string&) = as_text, unsigned with_traits = 0)
+                   T (*parser)(const std::string&) = parse_text, unsigned with_traits = 0)
       : AnyOption{key, value, description, with_traits}, parse(parser) {}
 
   /// The same option, for a command in which it needs other help.

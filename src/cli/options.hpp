@@ -15,16 +15,16 @@ inline constexpr Flag kJson{"json", "Print one JSON document", kLocal};
 inline constexpr Flag kAll{"all", "Every metric"};
 inline constexpr Option kThreshold{"threshold", "5%", "The least slowness that matters",
                                    parse_threshold, kSetting};
-inline constexpr Option kBaselines{"baselines", "FILE", "Default: wattmark-baselines.json", as_text,
-                                   kSetting};
+inline constexpr Option kBaselines{"baselines", "FILE", "Default: wattmark-baselines.json",
+                                   parse_text, kSetting};
 inline constexpr Option kHost{"host", "NAME", "The machine that a file came from"};
 inline constexpr Option kColumns{"columns", "A,B,...", "The fields of a log that has no header"};
 inline constexpr Option kGpuCount{"gpu-count", "N", "The GPUs in a log that has no index column",
                                   parse_count_in<1, 32>};
 
-inline constexpr Option kOut{"out", "DIR", "This exact folder, which must be new or empty", as_text,
-                             kLocal};
-inline constexpr Option kName{"name", "TEXT", "What to call the run", as_text, kSetting};
+inline constexpr Option kOut{"out", "DIR", "This exact folder, which must be new or empty",
+                             parse_text, kLocal};
+inline constexpr Option kName{"name", "TEXT", "What to call the run", parse_text, kSetting};
 inline constexpr Option kRepeat{"repeat", "N", "Trials to count; default 1", parse_count_in<1>,
                                 kSetting};
 inline constexpr Option kWarmup{"warmup", "N", "Trials to run first and not count",
@@ -57,15 +57,16 @@ inline constexpr Option kEngine{"engine", "NAME",
                                 "docker, podman or apptainer; default: one that works",
                                 parse_engine, kSetting};
 inline constexpr Option kEngineArg{"engine-arg", "ARG",
-                                   "One more word for the engine, such as --ipc=host", as_text,
+                                   "One more word for the engine, such as --ipc=host", parse_text,
                                    kSetting | kRepeats | kNotStored};
 inline constexpr Option kImageResults{"image-results", "DIR",
                                       "The container's folder to keep; default /root/results",
                                       parse_absolute_folder, kSetting};
 inline const OptionList kForContainers{kImage, kEngine, kEngineArg, kImageResults};
 
-inline constexpr Option kCarbon{
-    "carbon", "SOURCE", "Such as gb:London or country:FR; see carbon regions", as_text, kSetting};
+inline constexpr Option kCarbon{"carbon", "SOURCE",
+                                "Such as gb:London or country:FR; see carbon regions", parse_text,
+                                kSetting};
 inline constexpr Option kPue{"pue", "1.0", "The data centre's power usage effectiveness", parse_pue,
                              kSetting};
 inline constexpr Option kTimezone{"timezone", "ZONE", "The zone of a file's times; default: local",
@@ -96,8 +97,8 @@ inline const OptionList kForComparing =
 
 inline constexpr Option kInflux{
     "influx", "URL",
-    "Send to InfluxDB or VictoriaMetrics; see WATTMARK_INFLUX_TOKEN, _USER and _PASSWORD", as_text,
-    kSetting | kSecret};
+    "Send to InfluxDB or VictoriaMetrics; see WATTMARK_INFLUX_TOKEN, _USER and _PASSWORD",
+    parse_text, kSetting | kSecret};
 inline constexpr Flag kInfluxInsecure{"influx-insecure", "Do not check that server's certificate",
                                       kSetting | kLocal};
 inline constexpr Option kPrometheus{"prometheus", "FILE", "For node_exporter's text collector",
@@ -113,8 +114,9 @@ inline const OptionList kForRun =
 inline constexpr Flag kQuick{"quick", "A few seconds for each"};
 inline constexpr Flag kList{"list", "Describe them, and say whether each can run here", kLocal};
 inline constexpr Flag kDryRun{"dry-run", "Print the commands and run nothing", kLocal};
-inline constexpr Option kSet{
-    "set", "KEY=VALUE", "Change a parameter; NAME.KEY for one benchmark only", as_text, kRepeats};
+inline constexpr Option kSet{"set", "KEY=VALUE",
+                             "Change a parameter; NAME.KEY for one benchmark only", parse_text,
+                             kRepeats};
 inline constexpr Option kBenchmarks{"benchmarks", "DIR", "A further folder of manifests",
                                     parse_existing_folder, kSetting | kLocal};
 inline const OptionList kForBench =
@@ -122,14 +124,15 @@ inline const OptionList kForBench =
             kRepeat.with_help("Exactly so many trials; default: until they agree"), kWarmup,
             kForMeasuring, kForContainers, kTmux, kDetach, kJson, kForCarbon);
 
-inline constexpr Option kResults{"results", "DIR", "", as_text, kSetting};
+inline constexpr Option kResults{"results", "DIR", "", parse_text, kSetting};
 inline constexpr Option kSysfs{"sysfs", "DIR", "", parse_existing_folder, kSetting};
 inline constexpr Option kGbCarbonUrl{"gb-carbon-url", "URL", "", parse_url, kSetting};
 inline constexpr Option kElectricityMapsUrl{"electricitymaps-url", "URL", "", parse_url, kSetting};
 inline constexpr Option kElectricityMapsToken{"electricitymaps-token", "TOKEN", "", parse_token,
                                               kSetting | kSecret};
-inline constexpr Option kInfluxUser{"influx-user", "NAME", "", as_text, kSetting};
-inline constexpr Option kInfluxPassword{"influx-password", "TEXT", "", as_text, kSetting | kSecret};
+inline constexpr Option kInfluxUser{"influx-user", "NAME", "", parse_text, kSetting};
+inline constexpr Option kInfluxPassword{"influx-password", "TEXT", "", parse_text,
+                                        kSetting | kSecret};
 inline constexpr Option kInfluxToken{"influx-token", "TOKEN", "", parse_token, kSetting | kSecret};
 /// Settings that no command line can give.
 inline const OptionList kOnlySettings =

@@ -88,7 +88,7 @@ Settings Settings::only_given(const AnyOption& kept) const {
 }
 
 std::string Settings::text(const AnyOption& option, std::string_view otherwise) const {
-  const std::vector<std::string> texts = all(option, as_text);
+  const std::vector<std::string> texts = all(option, parse_text);
   return texts.empty() || texts.back().empty() ? std::string(otherwise) : texts.back();
 }
 

@@ -33,7 +33,7 @@ Seconds parse_duration_at_least(const std::string& text, int milliseconds) {
   return duration;
 }
 
-std::string as_text(const std::string& text) {
+std::string parse_text(const std::string& text) {
   return text;
 }
 

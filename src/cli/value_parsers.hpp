@@ -21,7 +21,7 @@ Seconds parse_duration_from_ms(const std::string& text) {
   return parse_duration_at_least(text, kMilliseconds);
 }
 
-std::string as_text(const std::string& text);
+std::string parse_text(const std::string& text);
 bool parse_flag(const std::string& text);
 LogLevel parse_log_level(const std::string& text);
 MetricPattern parse_metric(const std::string& text);

@@ -15,8 +15,8 @@ install(FILES LICENSE DESTINATION ${doc} RENAME copyright)
 install(DIRECTORY docs DESTINATION ${doc})
 install(FILES "${WATTMARK_UPLOT}/LICENSE" DESTINATION ${doc}/licences RENAME uplot)
 install(FILES data/yearly-intensity.csv DESTINATION ${doc}/licences)
-foreach(package libcli11-dev nlohmann-json3-dev rapidjson-dev libfmt-dev libspdlog-dev libre2-dev
-                libyaml-cpp-dev libboost-dev opencl-c-headers libcurl4-openssl-dev libc6 libstdc++6)
+foreach(package libcli11-dev rapidjson-dev libfmt-dev libabsl-dev libre2-dev libyaml-cpp-dev
+                libboost-dev opencl-c-headers libcurl4-openssl-dev libc6 libstdc++6)
   set(notice "/usr/share/doc/${package}/copyright")
   if(EXISTS "${notice}")
     file(REAL_PATH "${notice}" notice)

@@ -7,10 +7,10 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/wattmark-build
 
 # Each entry is a Debian package and a sign that it is there: a program, or a header in <>.
 needs_build=(g++:c++ cmake:cmake ninja-build:ninja pkg-config:pkg-config ccache:ccache
-  'libcli11-dev:<CLI/CLI.hpp>' 'nlohmann-json3-dev:<nlohmann/json.hpp>'
-  'libyaml-cpp-dev:<yaml-cpp/yaml.h>' 'libfmt-dev:<fmt/core.h>' 'libspdlog-dev:<spdlog/spdlog.h>'
+  'libcli11-dev:<CLI/CLI.hpp>' 'libabsl-dev:<absl/time/time.h>'
+  'libyaml-cpp-dev:<yaml-cpp/yaml.h>' 'libfmt-dev:<fmt/core.h>'
   'libre2-dev:<re2/re2.h>' 'libboost-dev:<boost/math/distributions/students_t.hpp>'
-  'libcurl4-openssl-dev:<curl/curl.h>' 'rapidjson-dev:<rapidjson/document.h>' 'opencl-c-headers:<CL/cl.h>' npm:npm)
+  'libcurl4-openssl-dev:<curl/curl.h>' 'rapidjson-dev:<rapidjson/reader.h>' 'opencl-c-headers:<CL/cl.h>' npm:npm)
 # shellcheck disable=SC2034
 needs_test=('libgtest-dev:<gtest/gtest.h>' 'libgmock-dev:<gmock/gmock.h>'
   'librapidcheck-dev:<rapidcheck.h>' sysbench:sysbench tmux:tmux time:/usr/bin/time
@@ -131,6 +131,8 @@ portable_compiler() {
 # build_portable ARCH TARGET [CMAKE OPTION...]: builds in build/ARCH, with cmake/Portable.cmake.
 build_portable() {
   local arch=$1 compiler libraries=$cache/debian-$1 debian
+  local packages=(lib{cli11,yaml-cpp,fmt,absl,re2,boost1.74,curl4-openssl,gtest,gmock,rapidcheck}-dev
+    rapidjson-dev opencl-c-headers libfmt9)
   case $arch in
     x86_64) debian=amd64 ;;
     aarch64) debian=arm64 ;;
@@ -141,14 +143,13 @@ build_portable() {
   require "${needs_build[@]}" file:file
   [[ $arch == "$(uname -m)" ]] || require "qemu-user:qemu-$arch"
   compiler=$(portable_compiler "$arch")
-  if [[ ! -e $libraries/single_threaded.o ]]; then
-    unpack_debs "$debian" "$libraries" lib{cli11,yaml-cpp,fmt,spdlog,re2,boost1.74,curl4-openssl,gtest,gmock,rapidcheck}-dev \
-      nlohmann-json3-dev rapidjson-dev opencl-c-headers libfmt9 libspdlog1.10
-    # This unused operator does not compile, which GCC 14 is the first to notice.
-    sed -i '/GenericStringRef& operator=(const GenericStringRef& rhs) {/d' "$libraries/usr/include/rapidjson/document.h"
+  if [[ $(cat "$libraries/packages" 2>/dev/null) != "${packages[*]}" ]]; then
+    rm -rf "$libraries"
+    unpack_debs "$debian" "$libraries" "${packages[@]}"
     # conda-forge's own would write its folder into every program.
     "$compiler/bin/$arch-conda-linux-gnu-gcc" -dumpspecs >"$libraries/no-rpath.specs"
     "$compiler/bin/$arch-conda-linux-gnu-gcc" -x c -c -o "$libraries/single_threaded.o" - <<<'char __libc_single_threaded;'
+    echo "${packages[*]}" >"$libraries/packages"
   fi
   configure release -B "build/$arch" --toolchain "$PWD/cmake/Portable.cmake" "-DPORTABLE_ARCH=$arch" \
     "-DPORTABLE_COMPILER=$compiler" "-DPORTABLE_LIBRARIES=$libraries" "${@:3}"

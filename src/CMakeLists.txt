@@ -11,11 +11,10 @@ function(wattmark_folder name)
 endfunction()
 
 wattmark_folder(model)
-wattmark_folder(os USES model PRIVATE wattmark_spdlog Threads::Threads ${CMAKE_DL_LIBS})
-wattmark_folder(text USES model)
+wattmark_folder(os USES model PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+wattmark_folder(text USES model PRIVATE wattmark_time)
 wattmark_folder(analysis USES model)
-wattmark_folder(formats USES model text PRIVATE wattmark_re2 wattmark_yaml
-                nlohmann_json::nlohmann_json)
+wattmark_folder(formats USES model text PRIVATE wattmark_re2 wattmark_yaml)
 wattmark_folder(sensors USES model os text)
 wattmark_folder(store USES model os text)
 wattmark_folder(grid USES model os text formats)
@@ -30,10 +29,8 @@ wattmark_folder(cluster USES bench)
 wattmark_folder(doctor USES model os text formats analysis sensors)
 wattmark_folder(cli USES cluster doctor report exports PRIVATE CLI11::CLI11)
 
-target_include_directories(wattmark_store SYSTEM PRIVATE "${RAPIDJSON_INCLUDE}")
-# RapidJSON's stack adds to a null pointer to see whether it must grow.
-set_source_files_properties(store/json_document.cpp PROPERTIES
-                            COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
+target_include_directories(wattmark_model SYSTEM PRIVATE "${RAPIDJSON_INCLUDE}")
+target_include_directories(wattmark_text SYSTEM PRIVATE "${RAPIDJSON_INCLUDE}")
 target_include_directories(wattmark_os SYSTEM PRIVATE "${CURL_INCLUDE}")
 target_include_directories(wattmark_analysis SYSTEM PRIVATE "${BOOST_MATH_INCLUDE}")
 execute_process(COMMAND git --git-dir=.git describe --always --dirty --abbrev=10 --exclude=*
@@ -52,12 +49,6 @@ endforeach()
 wattmark_embed_folder(wattmark_bench "${PROJECT_SOURCE_DIR}/benchmarks")
 
 add_executable(wattmark cli/main.cpp)
-# Linux maps code in 64 KiB at a time, and a template's code goes where it is first met. With the
-# monitor's folders first, and aligned to that size, its processes map less that they never run.
-foreach(folder model os text sensors store measure launch grid analysis present formats)
-  target_sources(wattmark PRIVATE $<TARGET_OBJECTS:wattmark_${folder}>)
-endforeach()
-target_link_options(wattmark PRIVATE -Wl,-z,max-page-size=65536)
 target_link_libraries(wattmark PRIVATE wattmark_cli wattmark_runtime)
 set_target_properties(wattmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 add_custom_command(TARGET wattmark POST_BUILD WORKING_DIRECTORY "${PROJECT_BINARY_DIR}/bin"

@@ -49,7 +49,7 @@ class Reader {
     for (LineReader lines(bytes_of(bytes)); lines.next();) {
       if (lines.number() > kMostLines) throw Error("{} has more than {} lines", file_, kMostLines);
     }
-    LineReader lines(bytes_of(bytes));
+    CsvReader lines{LineReader(bytes_of(bytes))};
     std::vector<std::string> above;
     std::vector<std::pair<size_t, std::string>> held;
     RowCells cells;
@@ -113,7 +113,7 @@ class Reader {
       std::reverse(rows_.begin(), rows_.end());
     std::set<double> seen;
     for (Row& row : rows_) {
-      // Of two rows for the hour that comes twice, the second is for its second coming.
+      // Of two rows for the hour that comes twice, the second is for the later one.
       const Stamp begin = stamp_of(row, row.begin_text, order);
       const bool is_repeat = !seen.insert(begin.on_the_wall.value).second;
       row.period.begin = to_unix(begin, is_repeat);
@@ -176,13 +176,12 @@ class Reader {
     try {
       layout_ = find_layout(headings, first, column);
       width_ = headings.size();
-      titles_scale_ = above.size() > 1
-                          ? intensity_scale(join({above.begin(), above.end() - 1}, "\n"))
-                          : std::nullopt;
+      const auto titles_end = above.end() - (headings.empty() ? 0 : 1);
+      titles_scale_ = intensity_scale(join({above.begin(), titles_end}, "\n"));
     } catch (const Error& error) {
       refuse({.line = line}, error.what());
     }
-    // A damaged first row is no heading, and must not vanish as one.
+    // A damaged first row must not be mistaken for the heading and dropped.
     if (layout_->begin.column < headings.size() && !headings[layout_->begin.column].empty() &&
         is_digit(headings[layout_->begin.column][0])) {
       refuse({.line = line - 1}, strf("'{}' is not a time and an intensity", above.back()));
@@ -197,11 +196,11 @@ class Reader {
       row.figure = figure;
     }
     // A repeated heading, a total or a note.
-    const bool is_words =
+    const bool is_text =
         row.begin_text.empty()
             ? row.value_text.empty()
             : !is_digit(row.begin_text[0]) && !parse_slot_time(row.begin_text, DateOrder::unknown);
-    if (is_words && (!has_digits(row.begin_text) || !is_a_figure(row))) return;
+    if (is_text && (!has_digits(row.begin_text) || !is_a_figure(row))) return;
     if (separator_ == ',' && width_ > 0 && cells.size() > width_ && parse_count(cells[width_])) {
       refuse(row,
              "it has more cells than the heading. Put a number with a decimal comma in quotes");
@@ -263,7 +262,9 @@ class Reader {
       const std::string text = row.begin_text;
       Match range = spaced.first(text);
       if (!range && are_ranges) range = tight.first(text);
-      if (range) row.begin_text = range.text(1), row.end_text = range.text(2);
+      if (!range) continue;
+      row.begin_text = range.text(1);
+      row.end_text = range.text(2);
     }
   }
 
@@ -282,12 +283,12 @@ class Reader {
                           trim(unclear->begin_text + ' ' + unclear->end_text)));
   }
 
-  Seconds to_unix(const Stamp& stamp, bool is_second_coming) {
+  Seconds to_unix(const Stamp& stamp, bool is_repeated_hour) {
     if (const auto offset = stamp.offset || !layout_ ? stamp.offset : layout_->offset)
       return stamp.on_the_wall - *offset;
     assumes_zone_ = true;
     return zone_.to_unix(stamp.on_the_wall,
-                         is_second_coming ? std::optional(stamp.on_the_wall + kDay) : std::nullopt);
+                         is_repeated_hour ? std::optional(stamp.on_the_wall + kDay) : std::nullopt);
   }
 
   void drop_repeats() {

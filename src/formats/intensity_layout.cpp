@@ -88,7 +88,7 @@ std::vector<size_t> choose_columns(const RowCells& headings, const RowCells& row
                heading(i),
                R"(index|percent|%|price|preis|prix|tarif|cost|eur|gbp|usd|[$£€]|\b(p|ct?)/|demand|\bload|\b[mg]w\b)");
   });
-  // From the surest sign to the faintest.
+  // The most reliable words come first.
   for (const char* sign : {"intensi|co2|co₂", "carbon|emissi|g ?/ ?kwh", "actual|forecast"}) {
     if (chosen.empty())
       chosen = those_that(possible, [&](size_t i) { return says(heading(i), sign); });
@@ -201,8 +201,10 @@ IntensityLayout find_layout(const RowCells& headings, const RowCells& first_row,
   for (const size_t column : {begin->column, begin->clock.value_or(begin->column)}) {
     const Match zone =
         find_in(heading(column), R"((?i)(?:^|[^a-z])((?:utc|gmt)(?:[+-]\d[\d:]*)?)(?:$|[^a-z]))");
-    if (const auto stamp = parse_stamp("2000-01-01 00:00 " + zone.text()))
-      layout.offset = std::max(layout.offset, stamp->offset);
+    if (!zone) continue;
+    const std::optional<Seconds> offset = parse_utc_offset(zone.text());
+    if (!offset) throw Error("'{}' is not a time zone. Write it like UTC+01:00", zone.text());
+    layout.offset = std::max(layout.offset, offset);
   }
   layout.figures = figures_in(headings, choose_columns(headings, first_row, others, wanted));
   return layout;

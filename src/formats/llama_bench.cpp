@@ -69,14 +69,18 @@ void restore_rate(Record& row, DecimalMark mark) {
 
 std::vector<Record> csv_rows(std::string_view text) {
   std::vector<Record> rows;
+  std::string heading_line;
   std::vector<std::string_view> headings;
   std::vector<std::string_view> cells;
   char separator = ',';
   bool last_is_short = false;
-  for (const std::string_view line : split(text, '\n')) {
+  CsvReader reader(LineReader(bytes_of(text), text.size()));
+  while (const std::optional<std::string_view> next = reader.next()) {
+    const std::string_view line = trim(*next);
     if (contains(lower_case(line), "avg_ts")) {
       separator = guess_separator(line);
-      split_cells(line, separator, headings);
+      heading_line = line;
+      split_cells(heading_line, separator, headings);
       while (!headings.empty() && headings.back().empty()) headings.pop_back();
     } else if (!headings.empty() && line.find_first_not_of(",;\"") != std::string_view::npos) {
       split_cells(line, separator, cells);

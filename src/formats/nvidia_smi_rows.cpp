@@ -63,7 +63,7 @@ size_t decimals_in(std::string_view number) {
 }  // namespace
 
 SmiRows::SmiRows(ByteSource source, const std::vector<std::string>& columns, DateOrder order)
-    : lines_(std::move(source)), order_(order) {
+    : lines_(LineReader(std::move(source))), order_(order) {
   if (columns.empty()) return;
   std::vector<SmiColumn> named;
   for (const std::string& name : columns)
@@ -131,8 +131,19 @@ bool SmiRows::is_whole() {
     }
     return false;
   }
+  if (lines_.line_count() > 1) {
+    // A note may hold a line break, but a number that does is damaged.
+    try {
+      reading();
+    } catch (const Error&) {
+      return false;
+    }
+  }
   // A log that was stopped in mid-write can end inside a number: 2 for 250.13 W.
-  if (lines_.line_was_ended()) return previous_last_cell_ = cells_.back(), true;
+  if (lines_.line_was_ended()) {
+    previous_last_cell_ = cells_.back();
+    return true;
+  }
   const NumberAndUnit last = split_unit(cells_.back());
   const NumberAndUnit before = split_unit(previous_last_cell_);
   return before.number.empty() || is_missing(cells_.back()) ||
@@ -186,7 +197,7 @@ bool SmiRows::next() {
 std::optional<double> SmiRows::number_in(size_t column) const {
   const std::string_view cell = cells_[column];
   const SmiColumn& heading = columns_[column];
-  // Nearly every cell is as nvidia-smi wrote it, and small enough to need no second look.
+  // Nearly every cell is as nvidia-smi wrote it, and is within its column's range.
   if (const auto [value, rest] = leading_decimal(cell);
       value && *value <= plain_[column].most &&
       (rest.empty() || (rest[0] == ' ' && rest.substr(1) == heading.unit)))

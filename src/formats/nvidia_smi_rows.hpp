@@ -8,6 +8,7 @@
 
 #include "model/hardware.hpp"
 #include "model/reading.hpp"
+#include "text/csv.hpp"
 #include "text/dates.hpp"
 #include "text/lines.hpp"
 #include "text/numbers.hpp"
@@ -65,7 +66,7 @@ class SmiRows {
   bool is_whole();
   std::optional<double> number_in(size_t column) const;
 
-  LineReader lines_;
+  CsvReader lines_;
   DateOrder order_;
   bool has_header_ = false;
   std::optional<char> separator_;

@@ -1,26 +1,26 @@
 #include "formats/record.hpp"
 
-#include <nlohmann/json.hpp>
+#include <map>
 
 #include "formats/pattern.hpp"
 #include "model/error.hpp"
+#include "text/json_reader.hpp"
 #include "text/numbers.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
 namespace {
 
-constexpr int kDeepest = 32;
-/// The parser's time grows with the square of an object's keys.
-constexpr int kMostKeys = 2000;
+/// A Record looks a key up by reading through them all.
+constexpr size_t kMaxKeys = 2000;
 /// Each takes over a hundred bytes of memory.
-constexpr int kMostValues = 4000000;
+constexpr int kMaxValues = 4000000;
 
-/// The length of the value that `text` starts with, or nothing if it does not end.
+/// The length of the value that `text` starts with, or nothing if it does not end. Unlike a parser,
+/// this finds the end of a value that has log lines inside it.
 std::optional<size_t> extent_of(std::string_view text) {
   int depth = 0;
   int values = 0;
-  std::array<int, kDeepest + 1> keys{};
   bool is_in_string = false;
   for (size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
@@ -29,22 +29,18 @@ std::optional<size_t> extent_of(std::string_view text) {
       is_in_string = c != '"' && c != '\n';
     } else if (c == '"') {
       is_in_string = true;
-    } else if (c == '{' || c == '[') {
-      if (++depth > kDeepest) throw Error("its JSON is nested too deeply");
-      keys.at(depth) = 0, ++values;
+    } else if (c == '{' || c == '[' || c == ',') {
+      if (c != ',') ++depth;
+      if (++values > kMaxValues) throw Error("its JSON has more than {} values", kMaxValues);
     } else if ((c == '}' || c == ']') && --depth <= 0) {
       return i + 1;
     }
-    if (is_in_string) continue;
-    if (c == ':' && ++keys.at(depth) > kMostKeys)
-      throw Error("its JSON has an object of more than {} keys", kMostKeys);
-    if (c == ',' && ++values > kMostValues)
-      throw Error("its JSON has more than {} values", kMostValues);
   }
   return std::nullopt;
 }
 
-/// Without the lines that a tool's other stream put in, and the nan and inf that C's printf gives.
+/// Without the log lines that a tool's standard error put in, and with null for printf's nan and
+/// inf.
 std::string repaired(std::string_view json) {
   static const Pattern is_json(R"(^(["{}\],]|\[\s*($|[{"])|-?[0-9.eE+-]+,?$))");
   static const Pattern not_a_number(R"([:,\[]\s*(-?(?:nan|inf|NaN|Infinity))\b)");
@@ -63,15 +59,36 @@ std::string repaired(std::string_view json) {
   return kept;
 }
 
-Record record_of(const nlohmann::ordered_json& value, std::string key = "") {
-  Record record{.key = std::move(key), .exists = !value.is_null()};
-  if (value.is_structured()) {
-    for (const auto& item : value.items())
-      record.children.push_back(record_of(item.value(), item.key()));
-  } else if (record.exists) {
-    record.text = value.is_string() ? value.get<std::string>() : value.dump();
+/// 1.50 and 15e-1 both give 1.5, so that parameters match however a tool's version spells them.
+std::string number_text(std::string_view written) {
+  const std::optional<double> value = parse_number(written);
+  if (!value || written.find_first_of(".eE") == std::string_view::npos) return std::string(written);
+  const std::string text = strf("{}", *value);
+  return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+}
+
+Record record_of(const json::Value& value) {
+  using Kind = json::Value::Kind;
+  Record record{
+      .key = std::string(value.key),
+      .text = value.kind == Kind::number ? number_text(value.text) : std::string(value.text),
+      .exists = value.kind != Kind::null};
+  // iperf3 writes some keys twice, and the last counts.
+  std::map<std::string_view, size_t> positions;
+  for (const json::Value& child : value.children) {
+    size_t position = record.children.size();
+    if (value.kind == Kind::object) position = positions.emplace(child.key, position).first->second;
+    if (positions.size() > kMaxKeys)
+      throw Error("its JSON has an object of more than {} keys", kMaxKeys);
+    if (position == record.children.size()) record.children.emplace_back();
+    record.children[position] = record_of(child);
   }
   return record;
+}
+
+std::optional<Record> parse_record(std::string_view text) {
+  const json::Tree tree(text);
+  return tree.is_valid() ? std::optional(record_of(tree.root())) : std::nullopt;
 }
 
 }  // namespace
@@ -97,11 +114,10 @@ std::vector<double> Record::numbers() const {
 }
 
 Record read_json(std::string_view text) {
-  // Finding its end also limits its depth.
-  const auto value = nlohmann::ordered_json::parse(
-      text.substr(0, extent_of(text).value_or(text.size())), nullptr, false);
-  if (value.is_discarded()) throw Error("it is not JSON, or is cut short");
-  return record_of(value);
+  std::optional<Record> record =
+      parse_record(text.substr(0, extent_of(text).value_or(text.size())));
+  if (!record) throw Error("it is not JSON, or is cut short");
+  return std::move(*record);
 }
 
 std::vector<Record> json_objects_in(std::string_view text, std::string_view signature) {
@@ -114,12 +130,14 @@ std::vector<Record> json_objects_in(std::string_view text, std::string_view sign
     const std::string_view json = text.substr(0, *length);
     text.remove_prefix(*length);
     if (!contains(json, signature)) continue;
-    auto value = nlohmann::ordered_json::parse(json, nullptr, false);
-    if (value.is_discarded()) value = nlohmann::ordered_json::parse(repaired(json), nullptr, false);
-    if (value.is_discarded()) throw Error("its JSON is damaged");
-    if (!value.is_array()) objects.push_back(record_of(value));
-    for (size_t i = 0; value.is_array() && i < value.size(); ++i)
-      objects.push_back(record_of(value[i]));
+    std::optional<Record> record = parse_record(json);
+    if (!record) record = parse_record(repaired(json));
+    if (!record) throw Error("its JSON is damaged");
+    if (json.starts_with('[')) {
+      for (Record& entry : record->children) objects.push_back(std::move(entry));
+    } else {
+      objects.push_back(std::move(*record));
+    }
   }
   return objects;
 }

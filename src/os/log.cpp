@@ -1,15 +1,16 @@
 #include "os/log.hpp"
 
-#include <spdlog/details/log_msg.h>
-#include <spdlog/pattern_formatter.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 
+#include "model/utc.hpp"
+#include "os/clock.hpp"
 #include "os/descriptor.hpp"
 
-// spdlog lays the lines out, and we write them. Its sinks buffer and lock, and neither survives the
-// forks that make the samplers.
+// Each line is one write, with no buffer or lock, which would not survive the samplers' forks.
 
 namespace wattmark {
 namespace {
@@ -45,16 +46,15 @@ bool Log::wanted(LogLevel level) {
 }
 
 void Log::write(LogLevel level, std::string message) const {
-  thread_local spdlog::pattern_formatter layout("%Y-%m-%dT%H:%M:%S.%eZ %l [%n] %v",
-                                                spdlog::pattern_time_type::utc);
+  constexpr std::array kLevelNames{"trace", "debug", "info", "warning", "error", "off"};
   std::replace_if(
       message.begin(), message.end(), [](unsigned char c) { return c < ' '; }, ' ');
-  const spdlog::details::log_msg record({tag_.data(), tag_.size()},
-                                        static_cast<spdlog::level::level_enum>(level), message);
-  spdlog::memory_buf_t line;
-  layout.format(record, line);
-  if (level >= console_level) write_all(STDERR_FILENO, {line.data(), line.size()});
-  if (file_wants(level)) write_all(file, {line.data(), line.size()});
+  const Seconds now = unix_time();
+  const std::string line = strf("{}.{:03}Z {} [{}] {}\n", in_utc(now, "%Y-%m-%dT%H:%M:%S"),
+                                static_cast<int>(std::fmod(now.value, 1) * 1000),
+                                kLevelNames.at(static_cast<size_t>(level)), tag_, message);
+  if (level >= console_level) write_all(STDERR_FILENO, line);
+  if (file_wants(level)) write_all(file, line);
 }
 
 }  // namespace wattmark

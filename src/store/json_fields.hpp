@@ -252,10 +252,10 @@ class In {
  public:
   explicit In(const Value& object) : object_(object) {}
 
-  bool has(const char* key) const { return find_member(object_, key) != nullptr; }
+  bool has(std::string_view key) const { return find_member(object_, key) != nullptr; }
 
   template <class T>
-  void operator()(const char* key, T& value, bool /*sparse*/ = false) const {
+  void operator()(std::string_view key, T& value, bool /*sparse*/ = false) const {
     if (const Value* found = find_member(object_, key)) read(*found, value);
   }
 
@@ -263,8 +263,8 @@ class In {
   template <class T>
   static void read(const Value& from, T& value) {
     if constexpr (std::is_same_v<T, bool>) {
-      expect(from.IsBool());
-      value = from.GetBool();
+      expect(from.kind == Value::Kind::boolean);
+      value = from.text == "true";
     } else if constexpr (std::is_arithmetic_v<T>) {
       const double number = number_of(from);
       if (std::is_same_v<T, int> && std::abs(number) > 2e9)
@@ -282,17 +282,16 @@ class In {
     } else if constexpr (kIsOptional<T>) {
       read(from, value.emplace(typename T::value_type{}));
     } else if constexpr (kIsNamed<T>) {
-      expect(from.IsObject());
-      value.reserve(from.MemberCount());
-      for (const auto& entry : from.GetObject()) {
-        read(entry.value,
-             value.emplace_back(text_of(entry.name), typename T::value_type::second_type{}).second);
+      expect(from.kind == Value::Kind::object);
+      value.reserve(from.children.size());
+      for (const Value& entry : from.children) {
+        read(entry, value.emplace_back(entry.key, typename T::value_type::second_type{}).second);
       }
     } else if constexpr (List<T>) {
-      expect(from.IsArray());
-      if constexpr (requires { value.resize(0); }) value.resize(from.Size());
-      expect(from.Size() == value.size());
-      for (unsigned i = 0; i < from.Size(); ++i) read(from[i], value[i]);
+      expect(from.kind == Value::Kind::array);
+      if constexpr (requires { value.resize(0); }) value.resize(from.children.size());
+      expect(from.children.size() == value.size());
+      for (size_t i = 0; i < from.children.size(); ++i) read(from.children[i], value[i]);
     } else {
       In in(from);
       fields(in, value);

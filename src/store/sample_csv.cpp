@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <cstring>
 
 #include "text/words.hpp"
 
@@ -13,25 +12,14 @@ namespace {
 constexpr std::string_view kFirstColumns = "time_s,device";
 constexpr size_t kLongestCell = 32;
 
-/// To six decimals, which is the resolution of the finest sensor. Whole-number arithmetic keeps the
-/// large tables of general formatting out of a sampler that always wakes with cold caches.
+/// To six decimals, which is the resolution of the finest sensor, without trailing zeros.
 char* write_number(char* at, double value) {
   if (!(std::abs(value) < 9e18)) return at;
-  if (value < 0) *at++ = '-';
-  auto whole = static_cast<uint64_t>(std::abs(value));
-  const auto halves = static_cast<uint32_t>((std::abs(value) - static_cast<double>(whole)) * 2e6);
-  uint32_t millionths = (halves + 1) / 2;
-  if (millionths >= 1000000) {
-    ++whole;
-    millionths = 0;
-  }
-  at = std::to_chars(at, at + 20, whole).ptr;
-  if (millionths != 0) *at++ = '.';
-  for (uint32_t place = 100000; millionths != 0; place /= 10) {
-    *at++ = static_cast<char>('0' + millionths / place);
-    millionths %= place;
-  }
-  return at;
+  if (value == std::trunc(value))
+    return std::to_chars(at, at + kLongestCell, static_cast<long long>(value)).ptr;
+  char* end = std::to_chars(at, at + kLongestCell, value, std::chars_format::fixed, 6).ptr;
+  while (end[-1] == '0') --end;
+  return end[-1] == '.' ? end - 1 : end;
 }
 
 }  // namespace

@@ -1,10 +1,6 @@
 #include "text/csv.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <cstdint>
-#include <cstring>
-#include <string>
 
 #include "model/error.hpp"
 #include "text/words.hpp"
@@ -12,94 +8,94 @@
 namespace wattmark {
 namespace {
 
-constexpr size_t kMostCells = 1000;
+constexpr size_t kMaxCells = 1000;
+constexpr size_t kMaxLinesInRow = 50;
+/// In order of preference. The comma comes last, because it is also a decimal mark.
+constexpr std::string_view kSeparators = "\t;|,";
 
-constexpr bool is_visible(char c) {
-  return c > ' ' && c <= '~';
-}
-
-size_t closing_quote(std::string_view line, size_t opening) {
-  size_t at = line.find('"', opening + 1);
-  while (at != std::string_view::npos && line.substr(at).starts_with("\"\"")) {
-    at = line.find('"', at + 2);
+size_t closing_quote(std::string_view row, size_t opening) {
+  size_t at = row.find('"', opening + 1);
+  while (at != std::string_view::npos && row.substr(at).starts_with("\"\"")) {
+    at = row.find('"', at + 2);
   }
   return at;
 }
 
-std::string outside_quotes(std::string_view line) {
-  std::string bare;
-  for (size_t opening = 0; (opening = line.find('"')) != std::string_view::npos;) {
-    const size_t closing = closing_quote(line, opening);
-    if (closing == std::string_view::npos) break;
-    bare += line.substr(0, opening);
-    line.remove_prefix(closing + 1);
-  }
-  return bare += line;
-}
+enum class Quotes { closed, open, stray };
 
-void add_cell(std::string_view cell, std::vector<std::string_view>& cells) {
-  if (cells.size() == kMostCells) throw Error("a row has more than {} columns", kMostCells);
-  if (cell.starts_with(' ')) cell.remove_prefix(1);
-  if (cell.empty() || !is_visible(cell.front()) || !is_visible(cell.back())) cell = trim(cell);
-  cells.emplace_back(cell.data(), cell.size());
-}
-
-/// The top bit of each of the eight bytes from `at` that is `wanted`, the first byte lowest.
-uint64_t matches_at(const char* at, char wanted) {
-  static_assert(std::endian::native == std::endian::little);
-  constexpr uint64_t kOnes = 0x0101010101010101;
-  constexpr uint64_t kLow = kOnes * 0x7F;
-  uint64_t word = 0;
-  std::memcpy(&word, at, sizeof word);
-  word ^= kOnes * static_cast<unsigned char>(wanted);
-  return ~(((word & kLow) + kLow) | word | kLow);
-}
-
-/// Cells are too short for a call of memchr each to pay.
-void split_unquoted(std::string_view line, char separator, std::vector<std::string_view>& cells) {
-  size_t begin = 0;
-  const auto end_cell = [&](size_t end) {
-    add_cell({line.data() + begin, end - begin}, cells);
-    begin = end + 1;
+/// Any separator counts as the edge of a cell, since the file's own is not yet known.
+Quotes quotes_in(std::string_view row) {
+  const auto is_edge = [&](size_t at) {
+    return at == std::string_view::npos || contains(kSeparators, row.substr(at, 1));
   };
-  size_t at = 0;
-  for (; at + 8 <= line.size(); at += 8) {
-    for (uint64_t found = matches_at(&line[at], separator); found != 0; found &= found - 1)
-      end_cell(at + std::countr_zero(found) / 8);
+  for (size_t at = row.find('"'); at != std::string_view::npos; at = row.find('"', at + 1)) {
+    if (!is_edge(row.substr(0, at).find_last_not_of(' '))) continue;
+    at = closing_quote(row, at);
+    if (at == std::string_view::npos) return Quotes::open;
+    if (!is_edge(row.find_first_not_of(' ', at + 1))) return Quotes::stray;
   }
-  for (; at < line.size(); ++at) {
-    if (line[at] == separator) end_cell(at);
-  }
-  end_cell(line.size());
+  return Quotes::closed;
 }
 
 }  // namespace
 
-[[gnu::flatten]] void split_cells(std::string_view line, char separator,
-                                  std::vector<std::string_view>& cells) {
+bool CsvReader::read_ahead() {
+  const std::optional<std::string_view> line = lines_.next();
+  if (line) ahead_.emplace_back(*line);
+  return line.has_value();
+}
+
+std::optional<std::string_view> CsvReader::next() {
+  number_ = lines_.number() - ahead_.size() + 1;
+  if (ahead_.empty()) {
+    const std::optional<std::string_view> line = lines_.next();
+    if (!line || quotes_in(*line) != Quotes::open) return line;
+    ahead_.emplace_back(*line);
+  }
+  row_ = ahead_.front();
+  size_t used = 1;
+  Quotes quotes = quotes_in(row_);
+  while (quotes == Quotes::open && used < kMaxLinesInRow &&
+         row_.size() < LineReader::kLongestLine && (used < ahead_.size() || read_ahead())) {
+    row_.append(" ").append(ahead_[used++]);
+    quotes = quotes_in(row_);
+  }
+  if (quotes != Quotes::closed) {
+    row_ = ahead_.front();
+    used = 1;
+  }
+  for (; used > 0; --used) ahead_.pop_front();
+  return row_;
+}
+
+void split_cells(std::string_view row, char separator, std::vector<std::string_view>& cells) {
   cells.clear();
-  if (line.find('"') == std::string_view::npos) return split_unquoted(line, separator, cells);
   while (true) {
-    const size_t first = std::min(line.find_first_not_of(' '), line.size());
+    if (cells.size() == kMaxCells) throw Error("a row has more than {} columns", kMaxCells);
+    const size_t first = std::min(row.find_first_not_of(' '), row.size());
     const size_t closing =
-        line.substr(first).starts_with('"') ? closing_quote(line, first) : std::string_view::npos;
+        row.substr(first).starts_with('"') ? closing_quote(row, first) : std::string_view::npos;
     const bool quoted = closing != std::string_view::npos;
-    const size_t end = line.find(separator, quoted ? closing : 0);
-    const std::string_view whole = line.substr(0, end);
+    const size_t end = row.find(separator, quoted ? closing : 0);
+    const std::string_view whole = row.substr(0, end);
     const bool is_all_quoted = quoted && trim(whole.substr(closing + 1)).empty();
-    add_cell(is_all_quoted ? line.substr(first + 1, closing - first - 1) : whole, cells);
+    cells.push_back(trim(is_all_quoted ? row.substr(first + 1, closing - first - 1) : whole));
     if (end == std::string_view::npos) return;
-    line.remove_prefix(end + 1);
+    row.remove_prefix(end + 1);
   }
 }
 
-char guess_separator(std::string_view line) {
-  const std::string bare = outside_quotes(trim(line));
-  // The comma comes last, because it is also a decimal mark.
-  for (const char separator : {'\t', ';', '|'}) {
-    if (bare.find(separator) != std::string::npos) return separator;
+char guess_separator(std::string_view row) {
+  std::string unquoted;
+  row = trim(row);
+  for (size_t opening = 0; (opening = row.find('"')) != std::string_view::npos;) {
+    const size_t closing = closing_quote(row, opening);
+    if (closing == std::string_view::npos) break;
+    unquoted += row.substr(0, opening);
+    row.remove_prefix(closing + 1);
   }
-  return ',';
+  const size_t best = kSeparators.find_first_of(unquoted.append(row));
+  return best != std::string_view::npos ? kSeparators[best] : ',';
 }
 
 }  // namespace wattmark

@@ -1,10 +1,10 @@
 #include "text/dates.hpp"
 
+#include <absl/time/time.h>
+
 #include <algorithm>
-#include <array>
-#include <chrono>
 #include <cmath>
-#include <ctime>
+#include <vector>
 
 #include "model/strf.hpp"
 #include "model/utc.hpp"
@@ -13,193 +13,114 @@
 namespace wattmark {
 namespace {
 
-struct Number {
-  int value = 0;
-  size_t digits = 0;
-};
+constexpr std::string_view kDigits = "0123456789";
 
-struct Cursor {
-  std::string_view rest;
-
-  bool is_at_letter() const { return !rest.empty() && is_letter(rest[0]); }
-  bool take(char c) {
-    if (!rest.starts_with(c)) return false;
-    rest.remove_prefix(1);
-    return true;
-  }
-  void skip(std::string_view any_of) {
-    while (!rest.empty() && std::count(any_of.begin(), any_of.end(), rest[0]) > 0)
-      rest.remove_prefix(1);
-  }
-  Number number(size_t most_digits) {
-    Number found;
-    for (; found.digits < most_digits && !rest.empty() && is_digit(rest[0]); ++found.digits) {
-      found.value = found.value * 10 + (rest[0] - '0');
-      rest.remove_prefix(1);
-    }
-    return found;
-  }
-  std::string word() {
-    size_t length = 0;
-    while (length < rest.size() && is_letter(rest[length])) ++length;
-    std::string found = lower_case(rest.substr(0, length));
-    rest.remove_prefix(length);
-    return found;
-  }
-};
-
-int month_named(std::string_view word) {
-  constexpr auto kMonths = std::to_array<std::string_view>(
-      {"january", "february", "march", "april", "may", "june", "july", "august", "september",
-       "october", "november", "december"});
-  for (size_t i = 0; i < kMonths.size(); ++i) {
-    if (word.size() >= 3 && kMonths[i].starts_with(word)) return static_cast<int>(i) + 1;
-  }
-  return 0;
+/// Nothing if the text is not in this format, or is before 1970.
+std::optional<Seconds> parse_as(const char* format, std::string_view text) {
+  absl::Time time;
+  if (!absl::ParseTime(format, {text.data(), text.size()}, &time, nullptr)) return std::nullopt;
+  if (time < absl::UnixEpoch() || time == absl::InfiniteFuture()) return std::nullopt;
+  const timespec parts = absl::ToTimespec(time);
+  return Seconds(static_cast<double>(parts.tv_sec) + static_cast<double>(parts.tv_nsec) / 1e9);
 }
 
-void skip_weekday(Cursor& text) {
-  if (!text.is_at_letter()) return;
-  Cursor ahead = text;
-  const std::string word = ahead.word();
-  for (const std::string_view day :
-       {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}) {
-    if (word.size() < 3 || !day.starts_with(word)) continue;
-    ahead.skip(",. ");
-    text = ahead;
+/// Turns "wed, 13th sept. 24" into "13-sep-2024", so that a few formats cover every spelling.
+std::string normalised_date(std::string_view text) {
+  std::vector<std::string> parts;
+  while (!text.empty()) {
+    const auto is_alike = is_digit(text[0]) ? is_digit : is_letter;
+    const size_t length = std::find_if_not(text.begin(), text.end(), is_alike) - text.begin();
+    const std::string part(
+        text.substr(0, is_digit(text[0]) ? length : std::min<size_t>(length, 3)));
+    if (length == 0 && !contains("/-.,_ ", text.substr(0, 1))) return "";
+    text.remove_prefix(std::max<size_t>(length, 1));
+    // The "t" that comes before the time may be joined to an ordinal's ending.
+    const std::string_view ignored =
+        parts.empty() ? " mon tue wed thu fri sat sun " : " st nd rd th t stt ndt rdt tht ";
+    if (length > 0 && !contains(ignored, ' ' + part + ' ')) parts.push_back(part);
   }
+  if (parts.size() == 3 && parts[0].size() < 4 && parts[2].size() == 2) parts[2].insert(0, "20");
+  return join(parts, "-");
 }
 
-bool set_date(int year, int month, int day, Stamp& stamp) {
-  if (year < 1970 || month > 12 || day > 31) return false;
-  const std::chrono::year_month_day date{std::chrono::year(year), std::chrono::month(month),
-                                         std::chrono::day(day)};
-  const auto days = std::chrono::sys_days(date).time_since_epoch().count();
-  stamp.on_the_wall = Seconds(static_cast<double>(days) * 86400);
-  return date.ok();
+std::optional<Seconds> parse_date(std::string_view text, DateOrder order, Stamp& stamp) {
+  const std::string date = normalised_date(text);
+  for (const char* format : {"%E4Y-%m-%d", "%E4Y-%b-%d", "%d-%b-%E4Y", "%b-%d-%E4Y"}) {
+    if (const std::optional<Seconds> day = parse_as(format, date)) return day;
+  }
+  const std::optional<Seconds> day_first = parse_as("%d-%m-%E4Y", date);
+  // Dates with dots are always day first. A dot before the first digit belongs to a weekday.
+  if (text.find('.', text.find_first_of(kDigits)) != std::string_view::npos) return day_first;
+  const std::optional<Seconds> month_first = parse_as("%m-%d-%E4Y", date);
+  if (!month_first) stamp.implies = DateOrder::day_first;
+  if (!day_first) stamp.implies = DateOrder::month_first;
+  if (order == DateOrder::unknown) order = stamp.implies;
+  stamp.ambiguous = order == DateOrder::unknown && day_first != month_first;
+  return order == DateOrder::month_first ? month_first : day_first;
 }
 
-bool add_time(int hours, int minutes, int seconds, double fraction, Stamp& stamp) {
-  stamp.on_the_wall += Seconds(hours * 3600 + minutes * 60 + seconds + fraction);
-  return hours < 24 && minutes < 60 && seconds <= 60;
-}
-
-bool read_date(Cursor& text, DateOrder order, Stamp& stamp) {
-  std::array<Number, 3> parts;
-  std::optional<size_t> named;
-  bool dotted = false;
-  for (size_t i = 0; i < parts.size(); ++i) {
-    dotted = dotted || text.rest.starts_with('.');
-    if (i > 0) text.skip("/-., ");
-    parts[i] = text.number(4);
-    if (parts[i].digits > 0 && text.is_at_letter()) {
-      for (const std::string_view ordinal : {"st", "nd", "rd", "th"}) {
-        if (text.rest.starts_with(ordinal)) text.rest.remove_prefix(2);
-      }
-    }
-    if (parts[i].digits > 0) continue;
-    parts[i].value = month_named(text.word());
-    if (parts[i].value == 0 || named || i == 2) return false;
-    named = i;
-  }
-  int year = parts[2].value + (parts[2].digits == 2 ? 2000 : 0);
-  int month = parts[1].value;
-  int day = parts[0].value;
-  if (parts[0].digits == 4) {
-    year = parts[0].value;
-    day = parts[2].value;
-  } else if (named == 0) {
-    std::swap(day, month);
-  } else if (!named && !dotted) {
-    if (day > 12) stamp.implies = DateOrder::day_first;
-    if (month > 12) stamp.implies = DateOrder::month_first;
-    if (order == DateOrder::unknown) order = stamp.implies;
-    stamp.ambiguous = order == DateOrder::unknown && day != month;
-    if (order == DateOrder::month_first) std::swap(day, month);
-  }
-  return set_date(year, month, day, stamp);
-}
-
-bool read_time(Cursor& text, Stamp& stamp) {
-  text.skip(", T_");
-  const Number hour = text.number(2);
-  if (hour.digits == 0 || !text.take(':')) return false;
-  const Number minute = text.number(2);
-  stamp.has_seconds = text.take(':');
-  const Number second = stamp.has_seconds ? text.number(2) : Number{0, 2};
-  double fraction = 0;
-  if (stamp.has_seconds && (text.take('.') || text.take(','))) {
-    const Number digits = text.number(9);
-    if (digits.digits == 0) return false;
-    constexpr std::array kPowers{1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
-    fraction = digits.value / kPowers.at(digits.digits);
-    stamp.has_fraction = true;
-  }
-  int hours = hour.value;
-  text.skip(" ");
-  Cursor ahead = text;
-  if (const std::string half = text.is_at_letter() ? ahead.word() : "";
-      half == "am" || half == "pm") {
-    hours = hours % 12 + (half == "pm" ? 12 : 0);
-    text = ahead;
-  }
-  return minute.digits == 2 && second.digits == 2 &&
-         add_time(hours, minute.value, second.value, fraction, stamp);
-}
-
-bool read_offset(Cursor& text, Stamp& stamp) {
-  text.skip(" ");
-  if (text.rest.empty()) return true;
-  const std::string zone = text.word();
-  if (!zone.empty() && zone != "z" && zone != "utc" && zone != "gmt") return false;
-  stamp.offset = Seconds(0);
-  const bool west = text.take('-');
-  if (west || text.take('+')) {
-    const Number hours = text.number(2);
-    text.take(':');
-    if (hours.digits == 0) return false;
-    stamp.offset = Seconds((west ? -60 : 60) * (hours.value * 60 + text.number(2).value));
-  }
-  return text.rest.empty();
-}
-
-/// A short cut for nvidia-smi's own layout, of which one log has millions.
-std::optional<Stamp> as_nvidia_smi_writes(std::string_view text) {
-  constexpr std::string_view kLayout = "0000/00/00 00:00:00.000";
-  if (text.size() != kLayout.size()) return std::nullopt;
-  bool fits = true;
-#pragma GCC unroll 23
-  for (size_t i = 0; i < kLayout.size(); ++i)
-    fits &= kLayout[i] == '0' ? is_digit(text[i]) : text[i] == kLayout[i];
-  if (!fits) return std::nullopt;
-  const auto pair = [&](size_t at) { return (text[at] - '0') * 10 + (text[at + 1] - '0'); };
-  Stamp stamp{.has_seconds = true, .has_fraction = true};
-  if (!set_date(pair(0) * 100 + pair(2), pair(5), pair(8), stamp) ||
-      !add_time(pair(11), pair(14), pair(17), (pair(20) * 10 + (text[22] - '0')) / 1e3, stamp))
-    return std::nullopt;
-  return stamp;
+std::optional<Seconds> parse_clock(std::string clock, Stamp& stamp) {
+  std::replace(clock.begin(), clock.end(), ',', '.');
+  // The library would take 12:3, which has been cut short, for 12:03.
+  const size_t after_hours = std::min(clock.find('.'), clock.size()) - clock.find(':');
+  if (after_hours != 3 && after_hours != 6) return std::nullopt;
+  stamp.has_seconds = after_hours == 6;
+  stamp.has_fraction = contains(clock, ".");
+  return parse_as(stamp.has_seconds ? "%H:%M:%E*S" : "%H:%M", clock);
 }
 
 }  // namespace
 
-std::optional<Stamp> parse_stamp(std::string_view text, DateOrder order) {
-  if (const std::optional<Stamp> stamp = as_nvidia_smi_writes(text)) return stamp;
-  Cursor cursor{trim(text)};
-  skip_weekday(cursor);
-  Stamp stamp;
-  if (read_date(cursor, order, stamp) && read_time(cursor, stamp) && read_offset(cursor, stamp)) {
-    return stamp;
+std::optional<Seconds> parse_utc_offset(std::string_view written) {
+  const std::string text = lower_case(written);
+  const size_t sign = std::min(text.find_first_of("+-"), text.size());
+  const std::string name = text.substr(0, sign);
+  if (!name.empty() && name != "z" && name != "utc" && name != "gmt") return std::nullopt;
+  if (sign == text.size()) return name.empty() ? std::nullopt : std::optional(Seconds(0));
+  const std::string amount = text.substr(sign + 1);
+  // 24:00 is here for the end of a range such as 23:30-24:00, which is first read as an offset.
+  std::optional<Seconds> size = amount == "24:00" ? std::optional(kDay) : std::nullopt;
+  for (const char* format : {"%H:%M", "%H", "%H:", "%H%M"}) {
+    if (!size) size = parse_as(format, amount);
   }
-  return std::nullopt;
+  if (!size) return std::nullopt;
+  return text[sign] == '-' ? Seconds(0) - *size : *size;
+}
+
+std::optional<Stamp> parse_stamp(std::string_view written, DateOrder order) {
+  // The formats of logs come first, since one log holds millions of times.
+  if (written.size() >= 19 && written[16] == ':' && is_digit(written.back())) {
+    for (const char* format : {"%E4Y/%m/%d %H:%M:%E*S", "%E4Y-%m-%d %H:%M:%E*S"}) {
+      if (const std::optional<Seconds> time = parse_as(format, written))
+        return Stamp{
+            .on_the_wall = *time, .has_seconds = true, .has_fraction = contains(written, ".")};
+    }
+  }
+  const std::string text = lower_case(trim(written));
+  const size_t colon = text.find(':');
+  if (colon == std::string::npos) return std::nullopt;
+  const size_t begin = text.substr(0, colon).find_last_not_of(kDigits) + 1;
+  const size_t end = std::min(text.find_first_not_of("0123456789:.,", colon), text.size());
+
+  Stamp stamp;
+  const std::optional<Seconds> day = parse_date(text.substr(0, begin), order, stamp);
+  std::optional<Seconds> clock = parse_clock(text.substr(begin, end - begin), stamp);
+  if (!day || !clock) return std::nullopt;
+  std::string_view rest = trim(std::string_view(text).substr(end));
+  if (rest.starts_with("am") || rest.starts_with("pm")) {
+    *clock = *clock - round_down(*clock, kHour * 12);
+    if (rest.starts_with("pm")) *clock += kHour * 12;
+    rest = trim(rest.substr(2));
+  }
+  stamp.on_the_wall = *day + *clock;
+  stamp.offset = parse_utc_offset(rest);
+  if (!rest.empty() && !stamp.offset) return std::nullopt;
+  return stamp;
 }
 
 std::string iso_8601(Seconds unix_time) {
-  const long long milliseconds = std::llround(unix_time.value * 1000);
-  const time_t whole = milliseconds / 1000;
-  tm parts{};
-  gmtime_r(&whole, &parts);
-  return strf("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", parts.tm_year + 1900, parts.tm_mon + 1,
-              parts.tm_mday, parts.tm_hour, parts.tm_min, parts.tm_sec, milliseconds % 1000);
+  const absl::Time time = absl::FromUnixMillis(std::llround(unix_time.value * 1000));
+  return absl::FormatTime("%E4Y-%m-%dT%H:%M:%E3SZ", time, absl::UTCTimeZone());
 }
 
 std::string iso_8601_seconds(Seconds unix_time) {

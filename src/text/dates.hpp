@@ -23,7 +23,10 @@ struct Stamp {
 
 /// Reads year-first, day-first and month-first dates, with the month in figures or in English,
 /// followed by a time of day.
-std::optional<Stamp> parse_stamp(std::string_view text, DateOrder order = DateOrder::unknown);
+std::optional<Stamp> parse_stamp(std::string_view written, DateOrder order = DateOrder::unknown);
+
+/// How far east of UTC `Z`, `UTC`, `GMT-5`, `+0530` or `+05:30` is.
+std::optional<Seconds> parse_utc_offset(std::string_view written);
 
 /// 2026-03-29T00:59:58.250Z
 std::string iso_8601(Seconds unix_time);

@@ -45,14 +45,6 @@ void JsonWriter::text(std::string_view value) {
   begin_value();
   out_ += '"';
   while (!value.empty()) {
-    size_t plain = 0;
-    while (plain < value.size() && value[plain] >= ' ' && value[plain] < 0x7F &&
-           value[plain] != '"' && value[plain] != '\\') {
-      ++plain;
-    }
-    out_ += value.substr(0, plain);
-    value.remove_prefix(plain);
-    if (value.empty()) break;
     const Character next = first_character(value);
     if (next.point == '"' || next.point == '\\') {
       out_ += {'\\', value[0]};

@@ -1,5 +1,5 @@
-// Writes JSON straight into a string. Building a library's tree first would cost a short run a
-// fifth of wattmark's whole start-up time.
+// The layout of wattmark's JSON: a line for each entry down to some depth, and one line below that.
+// Libraries indent everything or nothing, and do not escape characters that act on a terminal.
 #pragma once
 
 #include <string>

@@ -13,8 +13,8 @@ using ByteSource = std::function<size_t(char* into, size_t size, size_t offset)>
 /// The text must outlive the source.
 ByteSource bytes_of(std::string_view text);
 
-/// Reads a text file as people save it, in constant memory: UTF-8 or UTF-16, with or without a
-/// byte-order mark, and with LF, CRLF or CR at the ends of lines. Lines come out as UTF-8.
+/// Reads a text file as people save it, in constant memory: UTF-8, 16 or 32, with or without
+/// a byte-order mark, and with LF, CRLF or CR at the ends of lines. Lines come out as UTF-8.
 class LineReader {
  public:
   static constexpr size_t kLongestLine = size_t{1} << 20;
@@ -30,18 +30,17 @@ class LineReader {
   bool line_was_ended() const { return ended_; }
 
  private:
-  enum class Encoding { utf8, utf16_little, utf16_big };
+  /// Appends some of `bytes` to `text` as UTF-8, and returns how many it used.
+  using Decoder = size_t (*)(std::string_view bytes, std::string& text);
 
   bool refill();
-  void append_utf16(std::string_view bytes);
 
   ByteSource source_;
   size_t longest_line_;
-  Encoding encoding_ = Encoding::utf8;
+  Decoder decode_;
   size_t offset_ = 0;
   std::string text_;
   size_t position_ = 0;
-  char32_t high_surrogate_ = 0;
   size_t number_ = 0;
   bool ended_ = true;
   bool after_return_ = false;

@@ -4,7 +4,6 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <cstdint>
 #include <string>
 
 #include "model/error.hpp"
@@ -88,27 +87,18 @@ std::optional<double> parse_number(std::string_view text) {
 }
 
 std::pair<std::optional<double>, std::string_view> leading_decimal(std::string_view text) {
-  uint64_t digits = 0;
-  double divisor = 1;
-  size_t at = 0;
-  for (; at < text.size() && is_digit(text[at]); ++at) digits = digits * 10 + (text[at] - '0');
-  if (at > 0 && at + 1 < text.size() && text[at] == '.' && is_digit(text[at + 1])) {
-    for (++at; at < std::min<size_t>(text.size(), 17) && is_digit(text[at]); ++at, divisor *= 10)
-      digits = digits * 10 + (text[at] - '0');
-  }
-  if (at == 0 || at > 15) return {std::nullopt, text};
-  // Both are exact, so their quotient is rounded correctly.
-  return {static_cast<double>(digits) / divisor, text.substr(at)};
+  if (text.empty() || !is_digit(text[0])) return {std::nullopt, text};
+  double value = 0;
+  const auto result = std::from_chars(text.begin(), text.end(), value, std::chars_format::fixed);
+  if (result.ec != std::errc()) return {std::nullopt, text};
+  return {value, {result.ptr, text.end()}};
 }
 
 std::optional<int> parse_count(std::string_view text) {
   text = trim(text);
-  if (text.empty() || text.size() > 9) return std::nullopt;
+  if (text.empty() || text.size() > 9 || !is_digit(text[0])) return std::nullopt;
   int value = 0;
-  for (const char c : text) {
-    if (!is_digit(c)) return std::nullopt;
-    value = value * 10 + (c - '0');
-  }
+  if (std::from_chars(text.begin(), text.end(), value).ptr != text.end()) return std::nullopt;
   return value;
 }
 

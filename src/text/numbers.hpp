@@ -12,8 +12,7 @@ namespace wattmark {
 /// A finite number as programs write it, with nothing else around it but white space.
 std::optional<double> parse_number(std::string_view text);
 
-/// The digits that a text starts with, with at most one point among them, and what follows. It is
-/// much quicker than `parse_number`, and gives the same value, or none past 15 digits.
+/// The digits that a text starts with, with at most one point among them, and what follows.
 std::pair<std::optional<double>, std::string_view> leading_decimal(std::string_view text);
 
 /// A whole number of at most nine digits.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <ctime>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,13 +23,12 @@ class TimeZone {
   Seconds to_unix(Seconds on_the_wall, std::optional<Seconds> previous);
 
  private:
-  void look_up(double on_the_wall);
+  void look_up(time_t quarter);
 
   std::string name_;
-  bool local_ = false;
-  bool fixed_ = false;
+  std::function<long(time_t)> offset_at_;  ///< In seconds east of UTC.
   // Zones change on the quarter hour, so one look-up serves that long.
-  double quarter_ = -1;
+  time_t quarter_ = -1;
   Seconds first_offset_;
   Seconds second_offset_;
 };

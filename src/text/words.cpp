@@ -152,7 +152,7 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& kn
   const std::string* best = nullptr;
   size_t fewest = word.size() <= 4 ? 2 : 3;
   for (const std::string& candidate : known) {
-    // The first words of a long name are nearer to it than a slip is to another.
+    // The first words of a long name are a better match than any misspelling.
     const bool begins_it =
         lower_case(candidate).starts_with(lowered + ' ') && contains(lowered, " ");
     const size_t edits = begins_it ? 0 : edit_distance(lowered, lower_case(candidate));

@@ -37,7 +37,7 @@ bool contains(std::string_view text, std::string_view part);
 /// Without the escape sequences that colour a terminal or move its cursor.
 std::string without_escapes(std::string_view text);
 
-/// " Did you mean 'x'?" if one of `known` is a slip of the finger from `word`, or else nothing.
+/// " Did you mean 'x'?" if `word` looks like a misspelling of one of `known`, or else nothing.
 std::string suggestion(std::string_view word, const std::vector<std::string>& known);
 
 }  // namespace wattmark

@@ -65,6 +65,30 @@ TEST(IntensityCsv, ReadsTheSameHoweverItWasSaved) {
   }
 }
 
+TEST(IntensityCsv, AUnitOnALineOfItsOwnIsRead) {
+  for (const std::string heading :
+       {"time,\"Carbon intensity\n(lb/MWh)\"\n", "\"Start\r\ntime\",\"CO2\r\n\r\nlb/MWh\"\r\n",
+        "time,intensity\n,lb/MWh\n", "Intensity in lb/MWh\n"}) {
+    const IntensityTable table = table_of(heading + "2024-03-13 00:00,1000\n2024-03-13 00:30,0\n");
+    // A pound is 453.59237 g.
+    EXPECT_DOUBLE_EQ(table.slots.at(0).intensity.value, 453.59237) << heading;
+  }
+}
+
+TEST(IntensityCsv, ANoteOfSeveralLinesIsNotTakenForRows) {
+  const std::string text =
+      "time,g,note\n2024-03-13 00:00,1,\"was\n2024-03-13 00:15,900,\"\n2024-03-13 00:30,2,\n";
+  EXPECT_EQ(table_of(text).slots.size(), 2);
+  EXPECT_THAT(error_of(text + "2024-03-13 01:00,lots,\n"), HasSubstr("grid.csv:5: 'lots'"));
+}
+
+TEST(IntensityCsv, AnImpossibleOffsetIsRefused) {
+  EXPECT_THAT(error_of("time (UTC+99),g\n2024-03-13 00:00,1\n2024-03-13 00:30,2\n"),
+              HasSubstr("'UTC+99' is not a time zone"));
+  EXPECT_THAT(error_of("time,g\n2024-03-13 00:00Z,1\n2024-03-13 00:30+99:99,2\n"),
+              HasSubstr("grid.csv:3: '2024-03-13 00:30+99:99' is not a time"));
+}
+
 TEST(IntensityCsv, OneClearDateSettlesTheOrderOfTheRest) {
   EXPECT_EQ(table_of("12/03/2024,1\n13/03/2024,2\n").slots[0].period.begin.value,
             unix_time_of("2024-03-12 00:00"));

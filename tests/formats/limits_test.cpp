@@ -19,8 +19,9 @@ class Limits : public Sandbox {
 
 TEST_F(Limits, OfAToolsOutput) {
   const std::string fio = R"(printf '{"fio version": "3", "jobs": '; )";
-  expect_limit(fio + "many 100000 '['", "show input", "nested too deeply");
-  expect_limit(fio + R"(echo '{'; many 100000 '"&": 1,')", "show input", "more than 2000 keys");
+  expect_limit(fio + "many 100000 [; many 100000 ]; echo }", "show input", "nested too deeply");
+  expect_limit(fio + R"(echo '{'; many 100000 '"&": 1,'; echo '"a": 1}}')", "show input",
+               "more than 2000 keys");
   expect_limit(fio + "echo [; many 500000 1,1,1,1,1,1,1,1,1,", "show input",
                "more than 4000000 values");
   expect_limit(fio + "echo [; many 20000 {},; echo {}]}", "show input", "more than 10000 results");

@@ -58,6 +58,9 @@ TEST_F(Smi, LogsAsPeopleSaveThemReadLikeACleanOne) {
            "sed '2,$s/.*/\\x1b[32m&\\x1b[0m/'",
            "cat; printf '2026/04/21 19:00:03.250, 100.00 W, 9'",
            "cat; printf '2026/04/21 19:00:03.250, 1'",
+           R"(sed -E '1s/([a-z.]+) (\[[A-Za-z]+\])/"\1\n\2"/g')",
+           R"(sed '1s/$/, note/; 2,$s/$/, "two\nlines"/')",
+           R"(sed '3i 2026/04/21 19:00:00.750, "1\n9 W", 9 MiB')",
            "head -c -1",
            "{ read -r header; echo \"$header\"; tac; }",
        }) {
@@ -171,6 +174,15 @@ TEST_F(Smi, TheEndOfSummerTimeNeedsTheZone) {
   EXPECT_EQ(unzoned.value("gpu_energy"), 20);
   EXPECT_EQ(unzoned.text("/origin/timezone"), "UTC");
   EXPECT_THAT(unzoned.codes(), ElementsAre("clock_stepped"));
+}
+
+TEST_F(Smi, AnImpossibleTimeZoneIsRefused) {
+  expect_refused(kClean, "unknown time zone '+99:99'", "--timezone +99:99");
+}
+
+TEST_F(Smi, TheLocalZoneMayBeARuleInsteadOfAName) {
+  environment["TZ"] = "JST-9";
+  EXPECT_EQ(shown(kClean).text("/started"), "2026-04-21T10:00:00.250Z");
 }
 
 TEST_F(Smi, ThrottlingIsReadFromTheReasonColumns) {

@@ -110,6 +110,11 @@ TEST(LlamaBench, ASpreadsheetsCsvIsReadOrRefusedButNotMisread) {
   EXPECT_THROW(one("\"\" avg_ts,\n1,2\n"), Error);
 }
 
+TEST(LlamaBench, ACsvCellMayHoldALineBreak) {
+  const std::string text = "cpu_info,n_prompt,n_gen,avg_ns,avg_ts\n\"a\nb\",512,0,256000000,2000\n";
+  EXPECT_EQ(figure(one(text), "pp512"), 2000);
+}
+
 TEST(Hpl, ARateCountsOnlyWithAResidualThatPassed) {
   const std::string rate =
       "N : 47624\nT/V  N  NB  P  Q  Time  Gflops ( per GPU)\nWC0  46784  1088  2  2  2.01  3.5e+04 "

@@ -5,7 +5,6 @@
 #include <random>
 
 #include "model/error.hpp"
-#include "text/lines.hpp"
 #include "text/time_zone.hpp"
 
 namespace wattmark {
@@ -19,7 +18,8 @@ TEST(Dates, AreReadInTheUsualSpellings) {
   for (const char* text :
        {"2023/07/14 22:12:46.500", "2023-07-14T22:12:46.5", "14.07.2023 22:12:46,5",
         "14/07/2023 22:12:46.500", "7/14/2023 10:12:46.5 PM", "14-Jul-23 22:12:46.5",
-        "July 14, 2023, 22:12:46.5"}) {
+        "July 14, 2023, 22:12:46.5", "Fri. 14th July 2023 10:12:46.5pm", "14JUL2023_22:12:46.5",
+        "2023-Jul-14 22:12:46.5", "Fri. 7/14/23 22:12:46.5"}) {
     EXPECT_EQ(wall(text).value, 1689372766.5) << text;
   }
   EXPECT_EQ(parse_stamp("2023-07-14T22:12:46-05:30").value().offset, Seconds(-19800));
@@ -28,7 +28,8 @@ TEST(Dates, AreReadInTheUsualSpellings) {
 
 TEST(Dates, ThatCannotBeAreRefusedAndAmbiguousOnesMarked) {
   for (const char* text : {"2023/02/29 10:00:00", "2023/07/14 24:00:00", "2023/07/14", "12:46.5",
-                           "2023/07/14 10:12:46 x"}) {
+                           "2023/07/14 10:12:46 x", "2023/07/14 10:1", "1.2.3 10:00",
+                           "2023-07-14 10:00+99:00", "2023-07-14 10:00+01:60"}) {
     EXPECT_FALSE(parse_stamp(text)) << text;
   }
   EXPECT_TRUE(parse_stamp("03/04/2026 10:00:00").value().ambiguous);
@@ -62,19 +63,23 @@ TEST(TimeZones, FollowSummerTime) {
   EXPECT_THROW(TimeZone("Europe/Atlantis"), Error);
 }
 
-TEST(Lines, ComeOutAlikeFromEveryEncoding) {
-  using namespace std::string_literals;
-  for (const std::string& bytes :
-       {"a\u00E9\r\n\U0001F600"s, "\uFEFFa\u00E9\r\U0001F600\n"s,
-        "\xFF\xFE\x61\0\xE9\0\r\0\n\0\x3D\xD8\0\xDE"s, "\0\x61\0\xE9\0\n\xD8\x3D\xDE\0"s}) {
-    EXPECT_EQ(decode_text(bytes), "a\u00E9\n\U0001F600\n");
+TEST(TimeZones, AreReadAsOffsets) {
+  for (const auto& [name, hours] : {std::pair("utc", 0.0),
+                                    {"Z", 0},
+                                    {"GMT-5", -5},
+                                    {"+0530", 5.5},
+                                    {"UTC+5:45", 5.75},
+                                    {"+14:00", 14},
+                                    {"-12", -12}}) {
+    EXPECT_EQ(TimeZone(name).to_unix(Seconds(1e9), {}).value, 1e9 - hours * 3600) << name;
   }
 }
 
-TEST(Lines, AreWholeAcrossBlocksAndLimitedInLength) {
-  const std::string long_line(65535, 'x');
-  EXPECT_EQ(decode_text(long_line + "\r\ny"), long_line + "\ny\n");
-  EXPECT_THROW(decode_text(std::string(LineReader::kLongestLine + 1, 'x')), Error);
+TEST(TimeZones, ThatNoPlaceHasAreRefused) {
+  for (const char* name : {"+99:99", "+01:60", "+15:00", "-24:00", "UTC+25", "+530", "+", "Europe",
+                           "/etc/localtime", "../zoneinfo/UTC", "Fixed/UTC+20:00:00"}) {
+    EXPECT_THROW(TimeZone{name}, Error) << name;
+  }
 }
 
 }  // namespace

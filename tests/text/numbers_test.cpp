@@ -63,7 +63,7 @@ TEST(Words, LoseColoursAndTitles) {
   EXPECT_EQ(without_escapes("\033[1;32m12\033[0m.5\033]0;title\a \033(BW\033["), "12.5 W");
 }
 
-TEST(Numbers, ALeadingDecimalIsExactlyWhatTheSlowWayGives) {
+TEST(Numbers, ALeadingDecimalIsReadAsItWouldBeAlone) {
   EXPECT_TRUE(rc::check([] {
     const auto text =
         *rc::gen::container<std::string>(rc::gen::elementOf(std::string("0123456789. W")));

@@ -174,8 +174,8 @@ void measure_hung_service() {
 
 struct Usage {
   double cpu = 0;
-  double resident = 0;  ///< MiB, with shared pages counted in every process that has them.
-  double proportional = 0;
+  double resident = 0;      ///< MiB, with shared pages counted in every process that has them.
+  double proportional = 0;  ///< MiB, with shared pages divided among those processes.
   size_t descriptors = 0;
 };
 
@@ -252,14 +252,15 @@ void measure_memory() {
   const auto figure = [](const Usage& usage) {
     return strf("{:.1f} MiB (resident sizes add to {:.1f})", usage.proportional, usage.resident);
   };
-  report("Memory of all processes", figure(late), against("12 MiB", late.resident <= 12));
+  report("Memory of all processes", figure(late), against("8 MiB", late.proportional <= 8));
 
   const Ends terminal = make_pseudo_terminal(-1).value();
   set_terminal_size(terminal.ours.get(), {24, 80});
   setenv("TERM", "xterm", 1);
   const int watched = start(job, "gpus=8", "/sys", terminal.theirs.get());
   sleep_for(Seconds(2.5));
-  report("  with the live status", figure(usage_of(watched)));
+  const Usage live = usage_of(watched);
+  report("  with the live status", figure(live), against("8 MiB", live.proportional <= 8));
   start({"sh", "-c", "cat <&1 >/dev/null"}, "", "/sys", terminal.ours.get());
   stop(watched);
 }

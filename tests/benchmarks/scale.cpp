@@ -127,15 +127,20 @@ void measure_fleet() {
   }
 }
 
-void report_rows(const std::string& what, const std::string& path, int days) {
+/// Returns the peak memory in MiB. It is constant if a week takes within 1 MiB of `for_a_day`.
+double report_rows(const std::string& what, const std::string& path, int days,
+                   std::optional<double> for_a_day) {
   const Cost cost = cost_of("\"$0\" show --json " + path);
   const double rate = 8.0 * days * kDay / cost.seconds / 1e6;
   const bool is_whole =
       summary_from_json(cost.output).results["wall_time"]->value > days * kDay - 2;
   report(strf("{}, {} of 8 GPUs", what, counted(days, "day")),
          strf("{:.2f} M rows/s; {}", rate, in_words(cost, path)),
-         against("1 M", rate >= 1 && is_whole));
+         for_a_day ? against("10 s, constant memory",
+                             is_whole && cost.seconds <= 10 && cost.mebibytes <= *for_a_day + 1)
+                   : "");
   std::filesystem::remove_all(path);
+  return cost.mebibytes;
 }
 
 /// Keeps each GPU's first reading, which has every column.
@@ -156,6 +161,7 @@ void measure_week() {
   real_run();
   Model model;
   JournalReader({"one"}).read_new(model);
+  std::optional<double> peak;
   for (const int days : {1, 7}) {
     NewFolder folder({.exact = "long"}, "");
     JournalWriter writer(folder.start_run(read_header({"one"})));
@@ -173,11 +179,12 @@ void measure_week() {
       }
     }
     writer.finish();
-    report_rows("A journal", "long", days);
+    peak = report_rows("A journal", "long", days, peak);
   }
 }
 
 void measure_log() {
+  std::optional<double> peak;
   for (const int days : {1, 7}) {
     std::ofstream log("smi.csv");
     log << "timestamp, index, name, power.draw [W], utilization.gpu [%], temperature.gpu, "
@@ -189,7 +196,7 @@ void measure_log() {
                     stamp, gpu, gpu, 300 + time % 90);
     }
     log.close();
-    report_rows("An nvidia-smi log", "smi.csv", days);
+    peak = report_rows("An nvidia-smi log", "smi.csv", days, peak);
   }
 }
 

@@ -130,8 +130,18 @@ void run_benchmark(const Request& request, const std::vector<std::string>& comma
 }
 
 int run(const Request& request, const std::vector<std::string>& command) {
-  Discovery found = discover(request);
-  Outcome outcome{.benchmark = "gpu-" + request.benchmark, .missing_gpus = found.failure};
+  Discovery found;
+  try {
+    found = discover(request);
+  } catch (const NoUsableGpu& error) {
+    const Outcome nothing{
+        .benchmark = "gpu-devices", .missing_gpus = error.what(), .obstacles = {error.obstacle}};
+    if (request.benchmark == "devices") write_all(STDOUT_FILENO, to_json(nothing));
+    throw;
+  }
+  Outcome outcome{.benchmark = "gpu-" + request.benchmark,
+                  .missing_gpus = found.failure,
+                  .obstacles = found.obstacles};
   std::set<std::string> backends;
   for (auto& device : found.devices) {
     backends.insert(device->facts.backend);
@@ -142,10 +152,11 @@ int run(const Request& request, const std::vector<std::string>& command) {
     outcome.parameters.emplace_back("backend", join({backends.begin(), backends.end()}, "+"));
   if (request.device == "cpu") {
     outcome.notices.push_back(
-        {"cpu_device", strf("This ran on the CPU, through OpenCL ({}). It says nothing of any GPU.",
-                            outcome.members[0].device->facts.name)});
+        {code::kCpuDevice,
+         strf("This ran on the CPU, through OpenCL ({}). It says nothing of any GPU.",
+              outcome.members[0].device->facts.name)});
   }
-  if (!found.left_out.empty()) outcome.notices.push_back({"gpu_left_out", found.left_out + '.'});
+  if (!found.left_out.empty()) outcome.notices.push_back({code::kGpuLeftOut, found.left_out + '.'});
   // A failed benchmark gives no speed, so running it on the other cards would only cost time.
   if (found.failure.empty()) run_benchmark(request, command, outcome);
   if (write_all(STDOUT_FILENO, to_json(outcome)) != 0) throw Error("cannot write the result");

@@ -90,9 +90,9 @@ void run_memory(const Options& options, Outcome& outcome) {
   }
   if (fits_cache) {
     outcome.notices.push_back(
-        {"cache_measured",
-         "The buffers are under four times the cache, so the figures overstate "
-         "the memory. Raise buffer, or free the device's memory."});
+        {code::kCacheMeasured,
+         "The buffers are under four times the cache, so the figures overstate the memory.",
+         "Raise buffer, or free the device's memory."});
   }
   outcome.lead_with("bandwidth", {"copy_bandwidth", "triad_bandwidth"});
 }

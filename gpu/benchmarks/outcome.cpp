@@ -113,6 +113,18 @@ std::string to_json(const Outcome& outcome) {
   put(json, "wattmark_gpu", program_version());
   put(json, "benchmark", outcome.benchmark);
   if (!failure.empty()) put(json, "failure", failure);
+  if (!outcome.obstacles.empty()) {
+    json.key("obstacles");
+    json.open('[');
+    for (const Obstacle& obstacle : outcome.obstacles) {
+      json.open('{');
+      put(json, "reason", obstacle.reason);
+      put(json, "remedy", obstacle.remedy);
+      put(json, "kind", obstacle.is_fault ? "fault" : "not_installed");
+      json.close('}');
+    }
+    json.close(']');
+  }
   json.key("parameters");
   json.open('{');
   for (const auto& [name, value] : outcome.parameters) put(json, name, value);
@@ -123,7 +135,7 @@ std::string to_json(const Outcome& outcome) {
   json.close(']');
   json.key("notes");
   json.open('{');
-  for (const Notice& notice : outcome.notices) put(json, notice.code, notice.message);
+  for (const Diagnostic& notice : outcome.notices) put(json, notice.code, notice.message());
   json.close('}');
   write(machines_figures(outcome.members), !failure.empty(), json);
   json.key("devices");

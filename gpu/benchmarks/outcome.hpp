@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "device/device.hpp"
+#include "device/backends.hpp"
 #include "model/event.hpp"
 
 namespace wattmark::gpu {
@@ -44,8 +44,10 @@ struct Outcome {
   std::vector<Member> members;
   std::vector<std::string> headline;  ///< Those that no device has are dropped.
   Named<std::string> parameters;
-  std::vector<Notice> notices;
+  Diagnostics notices;
   std::string missing_gpus;  ///< Which of those that were asked for cannot be used, and why.
+
+  std::vector<Obstacle> obstacles;
 
   /// Gives the first of `names` that every device has under the name `as` too, and heads the
   /// headline with it and the rest. Returns that first.

@@ -173,9 +173,10 @@ void run_transfer(const Options& options, Outcome& outcome) {
   }
   if (!unbound.empty()) {
     outcome.notices.push_back(
-        {"numa_unbound", strf("{}. Copies to and from the host may be slower than the link allows. "
-                              "Give the job CPUs and memory on the card's node.",
-                              join(unbound, "; "))});
+        {code::kNumaUnbound,
+         strf("{}. Copies to and from the host may be slower than the link allows.",
+              join(unbound, "; ")),
+         "Give the job CPUs and memory on the card's node."});
   }
   // Last, because it opens the other cards, whose drivers' buffers must be on their own nodes.
   for (size_t i = 0; i < outcome.members.size(); ++i) measure_peers(options, outcome.members, i);

@@ -138,20 +138,29 @@ class GpuSearch {
 };
 
 /// GPUs with the same obstacle share a sentence.
-std::string why_unusable(const std::vector<std::string>& entries, const GpuSearch& search) {
-  Named<std::vector<std::string>> groups;
+std::vector<Obstacle> obstacles_to(const std::vector<std::string>& entries,
+                                   const GpuSearch& search) {
+  std::vector<std::pair<Obstacle, std::vector<std::string>>> groups;
   for (const std::string& entry : entries) {
     const Obstacle obstacle = search.obstacle_to(entry);
-    const std::string text = strf("cannot be used ({}). {}", obstacle.reason, obstacle.remedy);
-    auto group = std::find_if(groups.begin(), groups.end(),
-                              [&](const auto& each) { return each.first == text; });
-    if (group == groups.end()) group = groups.insert(group, {text, {}});
+    auto group = std::ranges::find_if(
+        groups, [&](const auto& each) { return each.first.reason == obstacle.reason; });
+    if (group == groups.end()) group = groups.insert(group, {obstacle, {}});
     group->second.push_back(entry.empty() ? "A GPU" : "GPU " + entry);
   }
-  std::vector<std::string> sentences;
-  for (const auto& [text, names] : groups)
-    sentences.push_back(strf("{} {}", join(names, " and "), text));
-  return join(sentences, ". ");
+  std::vector<Obstacle> obstacles;
+  for (const auto& [obstacle, names] : groups) {
+    obstacles.emplace_back(obstacle).reason =
+        strf("{} cannot be used ({})", join(names, " and "), obstacle.reason);
+  }
+  return obstacles;
+}
+
+std::string in_sentences(const std::vector<Obstacle>& obstacles) {
+  std::string text;
+  for (const Obstacle& each : obstacles)
+    text += strf("{}{}. {}", text.empty() ? "" : ". ", each.reason, each.remedy);
+  return text;
 }
 
 }  // namespace
@@ -172,10 +181,12 @@ Discovery find_gpus(const std::string& backend, const std::vector<std::string>& 
   };
   if (search.devices.empty() && std::none_of(missing.begin(), missing.end(), is_broken)) {
     const Obstacle obstacle = search.obstacle_to(missing.empty() ? "" : missing[0]);
-    throw Unsupported("no GPU can be used ({}). {}", obstacle.reason, obstacle.remedy);
+    throw NoUsableGpu(
+        {strf("no GPU can be used ({})", obstacle.reason), obstacle.remedy, obstacle.is_fault});
   }
-  Discovery found{.failure = why_unusable(missing, search)};
-  if (only.empty()) found.left_out = why_unusable(search.unusable(), search);
+  Discovery found{.obstacles = obstacles_to(missing, search)};
+  found.failure = in_sentences(found.obstacles);
+  if (only.empty()) found.left_out = in_sentences(obstacles_to(search.unusable(), search));
   found.devices = std::move(search.devices);
   return found;
 }

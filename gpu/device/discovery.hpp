@@ -2,7 +2,7 @@
 // them: a card that drops out unnoticed would pass its tests.
 #pragma once
 
-#include "device/device.hpp"
+#include "device/backends.hpp"
 
 namespace wattmark::gpu {
 
@@ -12,6 +12,15 @@ struct Discovery {
   std::string failure;
   /// The same for those that CUDA lists, if none was asked for by name.
   std::string left_out;
+  std::vector<Obstacle> obstacles;  ///< The sentences of `failure`, for `wattmark doctor`.
+};
+
+class NoUsableGpu : public Unsupported {
+ public:
+  explicit NoUsableGpu(Obstacle why)
+      : Unsupported("{}. {}", why.reason, why.remedy), obstacle(std::move(why)) {}
+
+  Obstacle obstacle;
 };
 
 /// GPUs through CUDA where it can compile, and otherwise through OpenCL. `only` lists PCI addresses

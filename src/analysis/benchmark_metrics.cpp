@@ -69,7 +69,7 @@ void add_resting_power(const Evidence& evidence, Summary& summary) {
   Metric all{.unit = "W", .better = Better::lower};
   for (size_t i = 0; i < summary.gpus.size(); ++i) {
     GpuSummary& gpu = summary.gpus[i];
-    if (evidence.gpus[i].energy_is_with) {
+    if (!evidence.gpus[i].energy.device.inside.empty()) {
       gpu.results.add_absent(kName, "it is in the figure of the GPU that shares its sensor");
     } else if (const double* watts = find(evidence.header.plan.resting_power, gpu.facts.uuid)) {
       gpu.results.add(kName, Metric{.value = *watts, .unit = "W", .better = Better::lower});

@@ -105,21 +105,18 @@ void remark_on_slots(const Account& account, Summary& summary) {
             ? "There is no carbon figure"
             : strf("Carbon leaves out {} of the run's {} slots, the first at {}", missing.size(),
                    summary.carbon_slots.size(), in_utc(missing[0].begin));
-    summary.warnings.push_back(
-        {"carbon_incomplete",
-         strf("{}: {}. The energy is kept, and wattmark carbon fill completes a stored run later, "
-              "from any machine.",
-              extent, why_no_slots(account))});
+    summary.add({code::kCarbonIncomplete, strf("{}: {}.", extent, why_no_slots(account)),
+                 "The energy is kept, and wattmark carbon fill completes a stored run later, from "
+                 "any machine."});
   }
   if (!doubted.empty()) {
-    summary.warnings.push_back(
-        {"carbon_doubtful",
-         strf("The intensity of {} is in doubt, and was used as it stands. At {}, {}. Check it "
-              "against another source with wattmark carbon fill --carbon SOURCE.",
-              counted(doubted.size(), "slot"), in_utc(doubted[0]->period.begin),
-              doubted[0]->doubt)});
+    summary.add(
+        {code::kCarbonDoubtful,
+         strf("The intensity of {} is in doubt, and was used as it stands. At {}, {}.",
+              counted(doubted.size(), "slot"), in_utc(doubted[0]->period.begin), doubted[0]->doubt),
+         "Check it against another source with wattmark carbon fill --carbon SOURCE."});
   }
-  for (const std::string& note : account.notes) summary.notes.push_back({"carbon_source", note});
+  for (const std::string& note : account.notes) summary.add({code::kCarbonSource, note});
 }
 
 }  // namespace
@@ -182,10 +179,10 @@ void describe_carbon(const Evidence& evidence, const Footprint& footprint, Summa
     remark_on_slots(evidence.ledger.current(), summary);
   }
   if (summary.carbon.is_default && summary.results[metric::kCarbon] != nullptr) {
-    summary.notes.push_back({"carbon_world_average",
-                             "Carbon uses the world average, and a grid can be ten times cleaner. "
-                             "Name yours with --carbon country:CODE or gb:REGION; "
-                             "wattmark carbon regions lists them."});
+    summary.add({code::kCarbonWorldAverage,
+                 "Carbon uses the world average, and a grid can be ten times cleaner.",
+                 "Name yours with --carbon country:CODE or gb:REGION; wattmark carbon regions "
+                 "lists them."});
   }
 }
 

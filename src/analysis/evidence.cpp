@@ -9,7 +9,10 @@ Evidence::Evidence(RunHeader run_header)
       cadence{header.plan.interval, !header.origin},
       gpu_cadence{header.plan.interval, !header.origin, &slowed_period},
       ledger(header),
-      cpu(timeline, cadence, &ledger.bins),
+      host(timeline, &ledger.bins),
+      devices(timeline,
+              {std::min(cadence.period, kLongestCpuPeriod), cadence.has_boundary_readings},
+              &ledger.bins),
       states(timeline, gpu_cadence) {}
 
 void Evidence::add_event(const Event& event) {
@@ -17,26 +20,36 @@ void Evidence::add_event(const Event& event) {
   std::visit([&](const auto& what) { this->add(event.time, what); }, event.what);
 }
 
-const Reading* Evidence::take_gpu_reading(const Reading& reading) {
+std::optional<ShownReading> Evidence::take_reading(std::string_view sampler,
+                                                   const Reading& reading) {
   timeline.reach(reading.time);
+  if (sampler == kGpuSampler) return take_gpu_reading(reading);
+  if (reading.device != Reading::kHost) return devices.add(sampler, reading);
+  host.add(reading);
+  return ShownReading{host_device_, reading};
+}
+
+std::optional<ShownReading> Evidence::take_gpu_reading(const Reading& reading) {
   GpuEvidence* card = gpu(reading.device);
-  if (card == nullptr) return nullptr;
+  if (card == nullptr) return std::nullopt;
   gpu_row_ = reading;
   card->rows.prepare(gpu_row_, card->facts);
   card->energy.add(gpu_row_);
-  if (gpu_row_.is_single_read()) return nullptr;
+  if (gpu_row_.is_single_read()) return std::nullopt;
   const auto add_gauges = [&](const Reading& row) {
     card->gauges.add(row);
     states.add(card - gpus.data(), card->facts, row);
   };
   if (const std::optional<Reading> opening = card->rows.opening_row(gpu_row_)) add_gauges(*opening);
   add_gauges(gpu_row_);
-  return &gpu_row_;
+  return ShownReading{card->energy.device, gpu_row_};
 }
 
-void Evidence::add_cpu_reading(const Reading& reading) {
-  timeline.reach(reading.time);
-  cpu.add(reading);
+std::vector<GpuFacts> Evidence::gpu_facts() const {
+  std::vector<GpuFacts> all;
+  all.reserve(gpus.size());
+  for (const GpuEvidence& card : gpus) all.push_back(card.facts);
+  return all;
 }
 
 GpuEvidence* Evidence::gpu(int index) {
@@ -51,15 +64,12 @@ void Evidence::add(Seconds, const Described& latest) {
   if (!described || latest.parameters.size() >= described->parameters.size()) described = latest;
 }
 
-void Evidence::add(Seconds, const Notice& notice) {
+void Evidence::add(Seconds, const Diagnostic& notice) {
   // Each trial of a benchmark may give the same warning, with figures of its own.
-  const auto words_of = [&](std::string message) {
-    if (described && timeline.trials().size() > 1)
-      std::erase_if(message, [](char c) { return (c >= '0' && c <= '9') || c == '.'; });
-    return message;
-  };
-  const auto same = [&](const Notice& other) {
-    return words_of(other.message) == words_of(notice.message);
+  const bool is_repeated = described && timeline.trials().size() > 1;
+  const auto same = [&](const Diagnostic& other) {
+    return other.code == notice.code &&
+           (is_repeated ? other.subjects == notice.subjects : other.message() == notice.message());
   };
   if (std::none_of(notices.begin(), notices.end(), same)) notices.push_back(notice);
 }
@@ -67,12 +77,11 @@ void Evidence::add(Seconds, const Notice& notice) {
 void Evidence::add(Seconds, const GpusFound& found) {
   for (const GpuFacts& facts : found.gpus) {
     if (!gpus_found) {
-      gpus.push_back({facts, GpuEnergyMeter(timeline, gpu_cadence, facts, &ledger.bins),
+      gpus.push_back({facts, EnergyMeter(timeline, gpu_cadence, device_of(facts), &ledger.bins),
                       GpuGauges(timeline, gpu_cadence), GpuRows(timeline, gpu_cadence)});
     } else if (GpuEvidence* card = gpu(facts.index);
                card != nullptr && card->facts.uuid == facts.uuid) {
       card->facts = facts;
-      card->energy.set_facts(facts);
     }
   }
   if (!gpus_found) gpus_found = found;
@@ -80,22 +89,14 @@ void Evidence::add(Seconds, const GpusFound& found) {
 }
 
 void Evidence::find_shared_sensors() {
-  for (GpuEvidence& card : gpus) {
-    if (card.facts.sensor.empty()) continue;
-    const auto shares_it = [&](const GpuEvidence& other) {
-      return other.facts.sensor == card.facts.sensor;
-    };
-    const GpuEvidence& first = *std::find_if(gpus.begin(), gpus.end(), shares_it);
-    if (&first != &card) card.energy_is_with = first.facts.index;
-    card.sensor_covers_others =
-        std::count_if(gpus.begin(), gpus.end(), shares_it) < card.facts.sensor_gpus;
+  const std::vector<GpuFacts> all = gpu_facts();
+  const std::vector<Device> parts = parts_of_energy(all, false);
+  for (size_t i = 0; i < gpus.size(); ++i) {
+    gpus[i].energy.device = parts[i];
+    gpus[i].sensor_covers_others =
+        !all[i].sensor.empty() &&
+        std::ranges::count(all, all[i].sensor, &GpuFacts::sensor) < all[i].sensor_gpus;
   }
-}
-
-void Evidence::add(Seconds, const ZonesFound& found) {
-  if (zones_found) return;
-  zones_found = found;
-  cpu.set_zones(found.zones);
 }
 
 void Evidence::add(Seconds, const Unavailable& unavailable) {

@@ -4,11 +4,12 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/cpu_meter.hpp"
-#include "analysis/gpu_energy.hpp"
+#include "analysis/device_meters.hpp"
+#include "analysis/energy_meter.hpp"
 #include "analysis/gpu_gauges.hpp"
 #include "analysis/gpu_rows.hpp"
 #include "analysis/gpu_states.hpp"
+#include "analysis/host_meter.hpp"
 #include "analysis/ledger.hpp"
 #include "model/journal_sink.hpp"
 #include "model/summary.hpp"
@@ -17,11 +18,9 @@ namespace wattmark {
 
 struct GpuEvidence {
   GpuFacts facts;
-  GpuEnergyMeter energy;
+  EnergyMeter energy;
   GpuGauges gauges;
   GpuRows rows;
-  /// The GPU whose figures have this one's energy, if they share a sensor.
-  std::optional<int> energy_is_with;
   bool sensor_covers_others = false;  ///< GPUs that are not measured.
   Named<std::string> unavailable;     ///< Reasons, by channel.
   std::vector<Fault> faults;
@@ -37,12 +36,14 @@ class Evidence : public JournalSink {
   Evidence& operator=(const Evidence&) = delete;
 
   void add_event(const Event& event) override;
-  void add_gpu_reading(const Reading& reading) override { take_gpu_reading(reading); }
-  /// Adds it, and returns it as it should be shown: without impossible values. Nothing for a row
-  /// with no gauges. What it points to lasts until the next call.
-  const Reading* take_gpu_reading(const Reading& reading);
-  void add_cpu_reading(const Reading& reading) override;
+  void add_reading(std::string_view sampler, const Reading& reading) override {
+    take_reading(sampler, reading);
+  }
+  /// Adds it, and returns it as it should be shown until the next call. Nothing for a GPU's row
+  /// that has no gauges.
+  std::optional<ShownReading> take_reading(std::string_view sampler, const Reading& reading);
 
+  std::vector<GpuFacts> gpu_facts() const;
   /// Whether there may be GPUs whose energy is in no figure.
   bool misses_gpus() const { return !gpus_found || gpus_found->incomplete; }
 
@@ -52,17 +53,19 @@ class Evidence : public JournalSink {
   Cadence gpu_cadence;
   Timeline timeline;
   Ledger ledger;
-  CpuMeter cpu;
+  HostMeter host;
+  DeviceMeters devices;
   GpuStates states;
   std::vector<GpuEvidence> gpus;
   std::optional<GpusFound> gpus_found;
-  std::optional<ZonesFound> zones_found;
+
   std::optional<Described> described;
   std::optional<RunEnded> ending;
-  std::vector<Notice> notices;
+  Diagnostics notices;
 
  private:
   GpuEvidence* gpu(int index);
+  std::optional<ShownReading> take_gpu_reading(const Reading& reading);
   void find_shared_sensors();
 
   void add(Seconds time, const TrialStarted& started) {
@@ -78,9 +81,9 @@ class Evidence : public JournalSink {
     slowed_period = std::max(slowed_period, slowed.period);
   }
   void add(Seconds, const Described& latest);
-  void add(Seconds, const Notice& notice);
+  void add(Seconds, const Diagnostic& notice);
   void add(Seconds, const GpusFound& found);
-  void add(Seconds, const ZonesFound& found);
+  void add(Seconds, const DevicesFound& found) { devices.add(found); }
   void add(Seconds, const Unavailable& unavailable);
   void add(Seconds time, const XidSeen& seen);
   void add(Seconds time, const GpuLost& lost);
@@ -88,6 +91,24 @@ class Evidence : public JournalSink {
   void add(Seconds time, const CounterStepped& step);
 
   Reading gpu_row_;
+  Device host_device_{.kind = DeviceKind::host, .id = "CPU"};
+};
+
+/// Follows a run in order to draw or export its readings.
+class ReadingFollower : public JournalSink {
+ public:
+  explicit ReadingFollower(RunHeader header) : evidence(std::move(header)) {}
+
+  void add_event(const Event& event) override { evidence.add_event(event); }
+  void add_reading(std::string_view sampler, const Reading& reading) final {
+    if (const std::optional<ShownReading> shown = evidence.take_reading(sampler, reading))
+      show(*shown);
+  }
+
+  Evidence evidence;
+
+ private:
+  virtual void show(const ShownReading& shown) = 0;
 };
 
 }  // namespace wattmark

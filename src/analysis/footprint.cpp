@@ -5,16 +5,28 @@
 namespace wattmark {
 namespace {
 
-bool any_gpu_covers(const Evidence& evidence, PowerScope scope) {
-  return std::any_of(evidence.gpus.begin(), evidence.gpus.end(),
-                     [&](const GpuEvidence& gpu) { return gpu.facts.power_scope == scope; });
+std::string why_no_rapl(const Evidence& evidence) {
+  const DevicesFound* found = evidence.devices.found_by(kCpuSampler);
+  if (evidence.header.origin) return "the log has no values for the CPU";
+  if (found == nullptr) return "the search for CPU sensors did not finish";
+  if (found->devices.empty()) return found->reason;
+  return "RAPL has no such counter here, or it gave no usable reading";
 }
 
-std::string why_no_rapl(const Evidence& evidence) {
-  if (evidence.header.origin) return "the log has no values for the CPU";
-  if (!evidence.zones_found) return "the search for CPU sensors did not finish";
-  if (evidence.zones_found->zones.empty()) return evidence.zones_found->reason;
-  return "RAPL has no such counter here, or it gave no usable reading";
+void record_separate_meters(const Evidence& evidence, const std::vector<Scope>& scopes,
+                            Results& results) {
+  for (const SeparateMeter& meter : kSeparateMeters) {
+    std::string reason = why_no_rapl(evidence);
+    if (meter.device != DeviceKind::platform) {
+      // Few machines have one, so its absence is worth a reason only where there is one.
+      if (evidence.devices.of_kind(meter.device).empty()) continue;
+      reason = "its meter gave no usable reading, or the time was too short for it";
+    }
+    record(results, meter.energy, scopes, evidence.devices.sum(meter.device, scopes), reason);
+    if (meter.mean_power)
+      record(results, *meter.mean_power, scopes,
+             evidence.devices.sum(meter.device, scopes, &EnergyMeter::mean_power), reason);
+  }
 }
 
 struct CpuEnergy {
@@ -25,35 +37,39 @@ struct CpuEnergy {
 
 CpuEnergy record_cpu_energy(const Evidence& evidence, const std::vector<Scope>& scopes,
                             Results& results) {
-  const std::string reason = why_no_rapl(evidence);
-  const auto record_zones = [&](const MetricKind& energy, Zone::Kind kind) {
-    Series series =
-        series_over(scopes, [&](const Scope& s) { return evidence.cpu.energy(kind, s); });
-    record(results, energy, scopes, series, reason);
-    return series;
-  };
-  std::vector<Series> parts{record_zones(metric::kCpuPackageEnergy, Zone::Kind::package),
-                            record_zones(metric::kDramEnergy, Zone::Kind::dram)};
-  record_zones(metric::kPlatformEnergy, Zone::Kind::platform);
+  std::string reason = why_no_rapl(evidence);
+  std::vector<Series> parts{evidence.devices.sum(DeviceKind::package, scopes),
+                            evidence.devices.sum(DeviceKind::dram, scopes)};
+  record(results, metric::kCpuPackageEnergy, scopes, parts[0], reason);
+  record(results, metric::kDramEnergy, scopes, parts[1], reason);
+  record_separate_meters(evidence, scopes, results);
 
   CpuEnergy cpu{.series = Series(scopes.size()), .is_measured = has_any(parts[0])};
-  const bool inside_gpu =
-      any_gpu_covers(evidence, PowerScope::module) || any_gpu_covers(evidence, PowerScope::apu);
   if (cpu.is_measured) {
     if (!has_any(parts[1])) parts.pop_back();
     cpu.covers = parts.size() == 2 ? "CPU packages and DRAM" : "CPU packages";
-    if (evidence.zones_found && evidence.zones_found->incomplete) parts.emplace_back(scopes.size());
+    if (evidence.devices.found_by(kCpuSampler)->incomplete) parts.emplace_back(scopes.size());
     cpu.series = combine(parts, Across::sum, scopes.size());
-  } else if (!inside_gpu) {
+  } else if (parts_of_energy(evidence.gpu_facts(), false).back().inside.empty()) {
     cpu.covers = strf("CPU time at {} W", kBusyCpu.value);
     cpu.series = scaled(
-        series_over(scopes, [&](const Scope& scope) { return evidence.cpu.workload_time(scope); }),
+        series_over(scopes, [&](const Scope& scope) { return evidence.host.workload_time(scope); }),
         kBusyCpu.value, Source::estimated);
+  } else {
+    reason = "the GPU's sensor covers the CPU too, so it is part of gpu_energy";
   }
-  record(results, metric::kCpuEnergy, scopes, cpu.series,
-         inside_gpu ? "the GPU's sensor covers the CPU too, so it is part of gpu_energy" : reason,
-         cpu.covers);
+  record(results, metric::kCpuEnergy, scopes, cpu.series, reason, cpu.covers);
   return cpu;
+}
+
+Binned binned_cpu_energy(const Evidence& evidence, const Scope& scope) {
+  Binned all;
+  for (const DeviceKind kind : {DeviceKind::package, DeviceKind::dram}) {
+    for (const EnergyMeter* meter : evidence.devices.of_kind(kind)) {
+      for (const auto& [begin, joules] : meter->binned(scope)) all[begin] += joules;
+    }
+  }
+  return all;
 }
 
 /// Adds a sensor's energy in the proportions of `shape`, or evenly if that says nothing, so that
@@ -109,30 +125,35 @@ Footprint record_energy(const Evidence& evidence, const Profile& time,
     parts.push_back(std::move(series));
   };
 
-  // Whichever sensor is inside another is left out of the sum.
+  const std::vector<Device> devices = parts_of_energy(evidence.gpu_facts(), cpu.is_measured);
   size_t gpus = 0;
-  for (const GpuEvidence& gpu : evidence.gpus) {
-    if (gpu.facts.power_scope == PowerScope::apu && cpu.is_measured) continue;
-    if (gpu.energy_is_with) {
+  for (size_t i = 0; i < evidence.gpus.size(); ++i) {
+    const EnergyMeter& meter = evidence.gpus[i].energy;
+    if (devices[i].inside.empty()) {
+      add(series_over(scopes, [&](const Scope& s) { return meter.energy(s); }),
+          [&](const Scope& s) { return meter.binned(s); });
+      if (has_any(parts.back())) ++gpus;
+    } else if (devices[i].inside != devices.back().id) {
       ++gpus;
-      continue;
     }
-    add(series_over(scopes, [&](const Scope& s) { return gpu.energy.energy(s); }),
-        [&](const Scope& s) { return gpu.energy.binned(s); });
-    if (has_any(parts.back())) ++gpus;
   }
   std::vector<std::string> covered;
   if (gpus > 0) covered.push_back(counted(gpus, "GPU"));
   if (evidence.misses_gpus()) parts.emplace_back(scopes.size());
-  if (cpu.covers.empty() || any_gpu_covers(evidence, PowerScope::module)) {
+  if (!devices.back().inside.empty()) {
     covered.emplace_back("the CPU that shares the GPU's sensor");
   } else if (!evidence.header.origin) {
     add(cpu.series, [&](const Scope& s) {
-      return cpu.is_measured ? evidence.cpu.binned_energy(s) : evidence.cpu.binned_workload_time(s);
+      return cpu.is_measured ? binned_cpu_energy(evidence, s)
+                             : evidence.host.binned_workload_time(s);
     });
     if (has_any(cpu.series)) covered.push_back(cpu.covers);
   }
   footprint.energy = combine(parts, Across::sum, scopes.size());
+  // An estimate of the CPU's energy has no uncertainty to add to the GPUs'.
+  for (std::optional<Figure>& figure : footprint.energy) {
+    if (figure) figure->uncertainty.reset();
+  }
   footprint.covers = join(covered, " + ");
   record(results, metric::kEnergy, scopes, footprint.energy, "no sensor gave an energy figure",
          footprint.covers);

@@ -1,6 +1,7 @@
 #include "analysis/gpu_health.hpp"
 
 #include "analysis/xid.hpp"
+#include "doctor/checks.hpp"
 #include "model/strf.hpp"
 
 namespace wattmark {
@@ -68,17 +69,18 @@ bool reached_slowdown_temperature(const GpuSummary& gpu) {
 }
 
 // DCGM's health watch fails a card for either: MonitorMemVolatileDbes and MonitorGpuRecoveryAction.
-std::vector<EarlierFault> earlier_faults(const GpuFacts& gpu) {
-  std::vector<EarlierFault> faults;
+Diagnostics earlier_faults(const GpuFacts& gpu) {
+  Diagnostics faults;
   if (const int count = gpu.earlier_ecc_errors.value_or(0); count > 0) {
-    faults.push_back({"memory_errors",
-                      strf("has had {} that ECC could not correct since its last reset",
-                           counted(static_cast<size_t>(count), "memory error")),
+    faults.push_back({check::kMemoryErrors,
+                      strf("GPU {} has had {} that ECC could not correct since its last reset.",
+                           gpu.index, counted(static_cast<size_t>(count), "memory error")),
                       remedy_for_recovery(gpu) + " If they come back, have the card replaced."});
   }
   if (!gpu.recovery_action.empty()) {
-    faults.push_back({"gpu_recovery",
-                      strf("has had a fault, and its driver asks for a {}", gpu.recovery_action),
+    faults.push_back({check::kGpuRecovery,
+                      strf("GPU {} has had a fault, and its driver asks for a {}.", gpu.index,
+                           gpu.recovery_action),
                       remedy_for_recovery(gpu)});
   }
   return faults;

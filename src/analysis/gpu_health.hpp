@@ -23,16 +23,16 @@ GpuUse use_of(const GpuSummary& gpu);
 /// The highest reading of the core's sensor, or of the hotspot's on a card that has only that.
 std::optional<Celsius> peak_temperature(const GpuSummary& gpu);
 
+inline bool has_lowered_limit(const GpuFacts& gpu) {
+  return gpu.power_limit && gpu.power_limit < gpu.default_power_limit;
+}
+
 /// For a card that does not report throttling, which is every AMD card.
 bool reached_slowdown_temperature(const GpuSummary& gpu);
 
-/// A fault that the card had before it was measured, and keeps until it is reset.
-struct EarlierFault {
-  std::string check;  ///< Its name among `doctor`'s findings.
-  std::string fact;   ///< To follow "GPU 0 ".
-  std::string remedy;
-};
-std::vector<EarlierFault> earlier_faults(const GpuFacts& gpu);
+/// Faults that the card had before it was measured, and keeps until it is reset, as `doctor` finds
+/// them.
+Diagnostics earlier_faults(const GpuFacts& gpu);
 
 /// Whether a run has Xid errors that its job caused, and no fault of any card.
 bool has_only_job_errors(const Summary& run);

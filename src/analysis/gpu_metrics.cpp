@@ -72,10 +72,10 @@ class GpuMetrics {
           [&](size_t gpu, size_t i) { return (evidence_.gpus[gpu].energy.*method)(scopes_[i]); },
           [&](size_t gpu) { return is_too_short() ? kTooShort : reason(gpu, channel); }, true);
     };
-    add(metric::kGpuEnergy, &GpuEnergyMeter::energy, C::power);
-    add(metric::kGpuPowerMean, &GpuEnergyMeter::mean_power, C::power);
-    add(metric::kGpuEnergyByCounter, &GpuEnergyMeter::by_counter, C::energy);
-    add(metric::kGpuEnergyByIntegration, &GpuEnergyMeter::by_integration, C::power);
+    add(metric::kGpuEnergy, &EnergyMeter::energy, C::power);
+    add(metric::kGpuPowerMean, &EnergyMeter::mean_power, C::power);
+    add(metric::kGpuEnergyByCounter, &EnergyMeter::by_counter, C::energy);
+    add(metric::kGpuEnergyByIntegration, &EnergyMeter::by_integration, C::power);
   }
 
   void record_gauge(const GaugeMetric& metric) {
@@ -154,11 +154,11 @@ class GpuMetrics {
                   bool once_for_each_sensor = false) {
     std::vector<Series> parts;
     for (size_t gpu = 0; gpu < sums_.size(); ++gpu) {
-      if (const std::optional<int> other = evidence_.gpus[gpu].energy_is_with;
-          other && once_for_each_sensor) {
+      if (const std::string& other = evidence_.gpus[gpu].energy.device.inside;
+          !other.empty() && once_for_each_sensor) {
         if (each_ == nullptr) continue;
         (*each_)[gpu].results.add_absent(
-            kind.name, strf("it shares a sensor with GPU {}, whose figure covers both", *other));
+            kind.name, strf("it shares a sensor with {}, whose figure covers both", other));
         continue;
       }
       parts.push_back(per_scope([&](size_t i) { return figure_of(gpu, i); }));

@@ -10,17 +10,21 @@ std::string seconds(Seconds time) {
   return strf("{:.{}f} s", time.value, time.value < 10 ? 1 : 0);
 }
 
-/// The GPUs that one remark is about.
-class Subjects {
- public:
-  void add(const GpuFacts& gpu) { indices_.push_back(std::to_string(gpu.index)); }
-  explicit operator bool() const { return !indices_.empty(); }
-  bool several() const { return indices_.size() > 1; }
-  std::string names() const { return strf("GPU{} {}", several() ? "s" : "", join(indices_, ", ")); }
-  std::string were() const { return names() + (several() ? " were" : " was"); }
+/// The GPUs that one diagnostic is about.
+struct Subjects {
+  std::vector<std::string> indices;
+  std::vector<std::string> ids;
 
- private:
-  std::vector<std::string> indices_;
+  Subjects() = default;
+  explicit Subjects(const GpuFacts& gpu) { add(gpu); }
+
+  void add(const GpuFacts& gpu) {
+    indices.push_back(std::to_string(gpu.index));
+    ids.push_back(device_of(gpu).id);
+  }
+  bool several() const { return ids.size() > 1; }
+  std::string names() const { return strf("GPU{} {}", several() ? "s" : "", join(indices, ", ")); }
+  std::string were() const { return names() + (several() ? " were" : " was"); }
 };
 
 class GpuRemarks {
@@ -28,128 +32,122 @@ class GpuRemarks {
   GpuRemarks(const Evidence& evidence, const std::vector<Scope>& trials, Summary& summary)
       : evidence_(evidence), trials_(trials), summary_(summary) {}
 
-  void on_faults() {
-    for (size_t i = 0; i < summary_.gpus.size(); ++i) {
-      const GpuSummary& gpu = summary_.gpus[i];
-      if (const std::optional<Seconds> lost = evidence_.gpus[i].lost_at) {
-        warn("gpu_lost",
-             strf("GPU {} stopped answering {} into the run, so its figures are partial. "
-                  "Look for Xid errors in the kernel log, and have the card checked.",
-                  gpu.facts.index, seconds(*lost)));
-      }
-      if (!gpu.faults.empty()) on_xids(gpu);
-      if (const double count = total(gpu, metric::kGpuEccUncorrected); count > 0) {
-        warn("gpu_fault",
-             strf("GPU {} had {} that ECC could not correct, so the job's results may be "
-                  "wrong. Ask an administrator to reset the GPU, then run again.",
-                  gpu.facts.index, counted(static_cast<size_t>(count), "memory error")));
-      }
-      for (const EarlierFault& fault : earlier_faults(gpu.facts)) {
-        warn("gpu_fault", strf("GPU {} {}. That was before this run or just as it began, so the "
-                               "job's results may be wrong. {}",
-                               gpu.facts.index, fault.fact, fault.remedy));
-      }
-      if (const double count = total(gpu, metric::kGpuEccCorrected); count > 0) {
-        note("gpu_ecc_corrected",
-             strf("ECC corrected {} on GPU {}. Have it checked if this goes on.",
-                  counted(static_cast<size_t>(count), "memory error"), gpu.facts.index));
-      }
+  void on_faults(const GpuSummary& gpu, std::optional<Seconds> lost_at) {
+    const Subjects card(gpu.facts);
+    if (lost_at) {
+      say(card, code::kGpuLost,
+          strf("{} stopped answering {} into the run, so its figures are partial.", card.names(),
+               seconds(*lost_at)),
+          "Look for Xid errors in the kernel log, and have the card checked.",
+          {{"time", lost_at->value}});
+    }
+    if (!gpu.faults.empty()) on_xids(gpu);
+    if (const double count = total(gpu, metric::kGpuEccUncorrected); count > 0) {
+      say(card, code::kGpuFault,
+          strf("{} had {} that ECC could not correct, so the job's results may be wrong.",
+               card.names(), counted(static_cast<size_t>(count), "memory error")),
+          "Ask an administrator to reset the GPU, then run again.", {{"errors", count}});
+    }
+    for (const Diagnostic& fault : earlier_faults(gpu.facts)) {
+      say(card, code::kGpuFault,
+          fault.fact +
+              " That was before this run or just as it began, so the job's results may be wrong.",
+          fault.remedy);
+    }
+    if (const double count = total(gpu, metric::kGpuEccCorrected); count > 0) {
+      say(card, code::kGpuEccCorrected,
+          strf("ECC corrected {} on {}.", counted(static_cast<size_t>(count), "memory error"),
+               card.names()),
+          "Have it checked if this goes on.", {{"errors", count}});
     }
   }
 
   void on_throttling() {
-    if (const auto heat = slowed_by(GpuState::heat)) {
-      const std::optional<Celsius> hottest = peak_temperature(summary_.gpus[heat->worst]);
-      const std::string up_to = hottest ? strf(" (up to {:.0f} C)", hottest->value) : "";
-      warn("gpu_throttled", strf("{} slowed by heat {}{}, so this result understates the hardware. "
-                                 "Check the cooling, then run again.",
-                                 heat->gpus.were(), heat->how_long, up_to));
-    }
-    Subjects too_hot;
+    const char* cooling = "Check the cooling, then run again.";
+    const Slowed heat = slowed_by(GpuState::heat);
+    const std::string up_to = heat.hottest ? strf(" (up to {:.0f} C)", heat.hottest->value) : "";
+    say(heat.gpus, code::kGpuThrottled,
+        strf("{} slowed by heat {}{}, so this result understates the hardware.", heat.gpus.were(),
+             heat.how_long, up_to),
+        cooling, heat.numbers);
+    Subjects hot;
     for (const GpuSummary& gpu : summary_.gpus) {
-      if (reached_slowdown_temperature(gpu)) too_hot.add(gpu.facts);
+      if (reached_slowdown_temperature(gpu)) hot.add(gpu.facts);
     }
-    if (too_hot) {
-      warn("gpu_throttled",
-           strf("{} hot enough to slow down, so this result may understate the hardware. "
-                "Check the cooling, then run again.",
-                too_hot.were()));
-    }
+    say(hot, code::kGpuThrottled,
+        hot.were() + " hot enough to slow down, so this result may understate the hardware.",
+        cooling);
     for (const auto& [state, cause] : {std::pair(GpuState::brake, "the external power brake"),
                                        std::pair(GpuState::hardware, "a hardware slowdown")}) {
-      if (const auto slowed = slowed_by(state)) {
-        warn("gpu_throttled", strf("{} slowed by {} {}, so this result understates the hardware. "
-                                   "Check the power supply and the cooling, then run again.",
-                                   slowed->gpus.were(), cause, slowed->how_long));
-      }
+      const Slowed slowed = slowed_by(state);
+      say(slowed.gpus, code::kGpuThrottled,
+          strf("{} slowed by {} {}, so this result understates the hardware.", slowed.gpus.were(),
+               cause, slowed.how_long),
+          "Check the power supply and the cooling, then run again.", slowed.numbers);
     }
-    if (const auto capped = slowed_by(GpuState::power_cap)) {
-      note("gpu_power_capped", strf("{} held at the power limit {}, which is ordinary under load.",
-                                    capped->gpus.were(), capped->how_long));
-    }
+    const Slowed capped = slowed_by(GpuState::power_cap);
+    say(capped.gpus, code::kGpuPowerCapped,
+        strf("{} held at the power limit {}, which is ordinary under load.", capped.gpus.were(),
+             capped.how_long),
+        "", capped.numbers);
   }
 
   void on_sharing() {
-    if (const Subjects sliced = where([](const GpuEvidence& gpu) { return gpu.facts.shared; })) {
-      warn(
-          "gpu_shared",
-          strf("The job has only a MIG slice or a partition of {}, but energy is the whole card's, "
-               "other slices included. Use a whole GPU for the job's own energy.",
-               sliced.names()));
-    }
-    if (const Subjects paired = where([](auto& gpu) { return gpu.sensor_covers_others; })) {
-      warn("gpu_shared",
-           strf("The power sensor of {} also covers a GPU that the job does not have, so the "
-                "energy includes that one. Give the job both for its own energy.",
-                paired.names()));
-    }
+    const Subjects sliced = where([](auto& gpu) { return gpu.facts.shared; });
+    say(sliced, code::kGpuShared,
+        strf("The job has only a MIG slice or a partition of {}, but energy is the whole card's, "
+             "other slices included.",
+             sliced.names()),
+        "Use a whole GPU for the job's own energy.");
+    const Subjects paired = where([](auto& gpu) { return gpu.sensor_covers_others; });
+    say(paired, code::kGpuShared,
+        strf("The power sensor of {} also covers a GPU that the job does not have, so the energy "
+             "includes that one.",
+             paired.names()),
+        "Give the job both for its own energy.");
     std::vector<std::string> names;
     const Subjects shared = where([&](const GpuEvidence& gpu) {
-      for (const StrangerSeen& stranger : gpu.strangers) {
+      for (const StrangerSeen& other : gpu.strangers) {
         const std::string name =
-            strf("{}{}PID {}", stranger.name, stranger.name.empty() ? "" : ", ", stranger.pid);
-        if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
+            strf("{}{}PID {}", other.name, other.name.empty() ? "" : ", ", other.pid);
+        if (std::ranges::count(names, name) == 0) names.push_back(name);
       }
       return !gpu.strangers.empty();
     });
-    if (!shared) return;
     if (names.size() > 3) {
       names[3] = strf("{} more", names.size() - 3);
       names.resize(4);
     }
-    warn("gpu_shared", strf("{} also used by work that the command did not start ({}), and the "
-                            "figures include it. Run again on an idle GPU.",
-                            shared.were(), join(names, "; ")));
+    say(shared, code::kGpuShared,
+        strf(
+            "{} also used by work that the command did not start ({}), and the figures include it.",
+            shared.were(), join(names, "; ")),
+        "Run again on an idle GPU.");
   }
 
   void on_counters() {
-    const auto on_trouble = [&](bool GpuEnergyMeter::Troubles::*trouble, std::string_view what) {
-      if (const Subjects gpus = where([&](auto& gpu) { return gpu.energy.troubles().*trouble; })) {
-        warn(
-            "energy_disagrees",
-            strf(
-                "The energy counter of {} {}, so any power readings stand in for it, which is less "
-                "exact. If this recurs, update or reload the driver.",
-                gpus.names(), what));
-      }
+    const auto on_fault = [&](bool EnergyMeter::Troubles::*fault, std::string_view what) {
+      const Subjects gpus = where([&](auto& gpu) { return gpu.energy.troubles().*fault; });
+      say(gpus, code::kEnergyDisagrees,
+          strf("The energy counter of {} {}, so any power readings stand in for it, which is less "
+               "exact.",
+               gpus.names(), what),
+          "If this recurs, update or reload the driver.");
     };
-    on_trouble(&GpuEnergyMeter::Troubles::stood_still, "stood still");
-    on_trouble(&GpuEnergyMeter::Troubles::fell, "fell, as it does when the driver is reloaded");
-    on_trouble(&GpuEnergyMeter::Troubles::leapt, "implied more power than the card can draw");
-    GpuEnergyMeter::Comparison sum;
-    const Subjects disagreeing = where([&](const GpuEvidence& gpu) {
-      const auto disagreement = gpu.energy.troubles().disagreement;
-      if (disagreement)
-        sum = {sum.counter + disagreement->counter, sum.integral + disagreement->integral};
-      return disagreement.has_value();
+    on_fault(&EnergyMeter::Troubles::stood_still, "stood still");
+    on_fault(&EnergyMeter::Troubles::fell, "fell, as it does when the driver is reloaded");
+    on_fault(&EnergyMeter::Troubles::leapt, "implied more power than the card can draw");
+    EnergyMeter::Comparison sum;
+    const Subjects gpus = where([&](const GpuEvidence& gpu) {
+      const auto unlike = gpu.energy.troubles().disagreement;
+      if (unlike) sum = {sum.counter + unlike->counter, sum.integral + unlike->integral};
+      return unlike.has_value();
     });
-    if (disagreeing) {
-      warn(
-          "energy_disagrees",
-          strf("The energy counter of {} gave {:.0f} J where rapid power readings gave {:.0f} J. "
-               "The counter is reported, but one is wrong: compare with a meter or another driver.",
-               disagreeing.names(), sum.counter.value, sum.integral.value));
-    }
+    say(gpus, code::kEnergyDisagrees,
+        strf("The energy counter of {} gave {:.0f} J where rapid power readings gave {:.0f} J.",
+             gpus.names(), sum.counter.value, sum.integral.value),
+        "The counter is reported, but one is wrong: compare with a meter or another driver.",
+        {{"counter", sum.counter.value}, {"integral", sum.integral.value}});
   }
 
   void on_impossible_power() {
@@ -161,23 +159,22 @@ class GpuRemarks {
       count += own.count;
       return own.count > 0;
     });
-    if (!faulty) return;
-    warn("sensor_implausible",
-         strf("{} gave {} that cannot be right{}, which the figures leave out. If this recurs, "
-              "update the driver or have the card checked.",
-              faulty.names(), counted(count, "power reading"),
-              worst.limit > Watts(0) && worst.highest > Watts(0)
-                  ? strf(" (up to {:.0f} W, with a limit of {:.0f} W)", worst.highest.value,
-                         worst.limit.value)
-                  : ""));
+    const std::string up_to =
+        strf(" (up to {:.0f} W, with a limit of {:.0f} W)", worst.highest.value, worst.limit.value);
+    say(faulty, code::kSensorImplausible,
+        strf("{} gave {} that cannot be right{}, which the figures leave out.", faulty.names(),
+             counted(count, "power reading"),
+             worst.limit > Watts(0) && worst.highest > Watts(0) ? up_to : ""),
+        "If this recurs, update the driver or have the card checked.");
   }
 
   void on_gaps() {
     if (evidence_.slowed_period > Seconds(0)) {
-      note("gpu_gauges_slowed",
+      summary_.add(
+          {code::kGpuGaugesSlowed,
            strf("The GPU driver answers too slowly for the interval, so utilisation, clocks and "
                 "temperatures were read up to {} apart. Energy is not affected.",
-                seconds(evidence_.slowed_period)));
+                seconds(evidence_.slowed_period))});
     }
     Seconds longest;
     const Subjects gapped = where([&](const GpuEvidence& gpu) {
@@ -190,63 +187,58 @@ class GpuRemarks {
       longest = std::max(longest, missed);
       return missed > Seconds(0);
     });
-    if (gapped) {
-      warn("sensor_gap", strf("{} not read for {}{} of the run. Figures marked partial leave that "
-                              "time out; measure again for whole ones.",
-                              gapped.were(), gapped.several() ? "up to " : "", seconds(longest)));
-    }
+    say(gapped, code::kSensorGap,
+        strf("{} not read for {}{} of the run.", gapped.were(), gapped.several() ? "up to " : "",
+             seconds(longest)),
+        "Figures marked partial leave that time out; measure again for whole ones.",
+        {{"time", longest.value}});
     const Metric* wall_time = summary_.results[metric::kWallTime];
     if (summary_.gpus.empty() || wall_time == nullptr || summary_.status == Status::running) return;
     if (wall_time->value < kShortestGpuMeasurement.value) {
-      warn("too_short",
-           "Too short to measure GPU energy: the sensors update every 100 ms. Make the "
-           "job last several seconds.");
+      summary_.add({code::kTooShort,
+                    "Too short to measure GPU energy: the sensors update every 100 ms.",
+                    "Make the job last several seconds."});
     } else if (wall_time->value < 1) {
-      warn("too_short",
-           "The job took under a second, so its GPU energy is rough: the sensors update "
-           "every 100 ms. Make it last several seconds.");
+      summary_.add({code::kTooShort,
+                    "The job took under a second, so its GPU energy is rough: the sensors update "
+                    "every 100 ms.",
+                    "Make it last several seconds."});
     }
   }
 
   void on_settings() {
-    if (const Subjects set = where([](auto& gpu) { return gpu.facts.clocks_set_by_hand; })) {
-      note("gpu_clocks_set", strf("Clocks were set by hand on {}, so other cards of this model may "
-                                  "give other results.",
-                                  set.names()));
-    }
-    if (const Subjects lowered = where([](auto& gpu) {
-          return gpu.facts.power_limit && gpu.facts.power_limit < gpu.facts.default_power_limit;
-        })) {
-      note("gpu_limit_lowered",
-           strf("The power limit is below the default on {}, so other cards of "
-                "this model may be faster.",
-                lowered.names()));
-    }
-    if (const Subjects paired = where([](auto& gpu) { return gpu.energy_is_with.has_value(); })) {
-      note("gpu_sensor_shared", strf("The energy of {} is in the figure of the GPU that shares its "
-                                     "power sensor. The total "
-                                     "counts it once.",
-                                     paired.names()));
-    }
-    if (const Subjects wide =
-            where([](auto& gpu) { return gpu.facts.power_scope != PowerScope::gpu; })) {
-      note("gpu_includes_cpu",
-           strf("The sensor of {} covers the CPU too. The total counts it once.", wide.names()));
-    }
+    const Subjects set = where([](auto& gpu) { return gpu.facts.clocks_set_by_hand; });
+    say(set, code::kGpuClocksSet,
+        strf("Clocks were set by hand on {}, so other cards of this model may give other results.",
+             set.names()));
+    const Subjects lowered = where([](auto& gpu) { return has_lowered_limit(gpu.facts); });
+    say(lowered, code::kGpuLimitLowered,
+        strf("The power limit is below the default on {}, so other cards of this model may be "
+             "faster.",
+             lowered.names()));
+    const Subjects paired = where([](auto& gpu) { return !gpu.energy.device.inside.empty(); });
+    say(paired, code::kGpuSensorShared,
+        strf("The energy of {} is in the figure of the GPU that shares its power sensor. The total "
+             "counts it once.",
+             paired.names()));
+    const Subjects wide = where([](auto& gpu) { return gpu.facts.power_scope != PowerScope::gpu; });
+    say(wide, code::kGpuIncludesCpu,
+        strf("The sensor of {} covers the CPU too. The total counts it once.", wide.names()));
   }
 
  private:
   struct Slowed {
     Subjects gpus;
-    size_t worst = 0;
+    std::optional<Celsius> hottest;  ///< Of the card that was slowed for longest.
     std::string how_long;
+    Named<double> numbers;
   };
 
-  void warn(std::string code, std::string message) {
-    summary_.warnings.push_back({std::move(code), std::move(message)});
-  }
-  void note(std::string code, std::string message) {
-    summary_.notes.push_back({std::move(code), std::move(message)});
+  /// Says nothing if it is true of no GPU.
+  void say(const Subjects& gpus, const DiagnosticKind& kind, const std::string& fact,
+           const std::string& remedy = "", const Named<double>& numbers = {}) {
+    if (!gpus.ids.empty())
+      summary_.add(Diagnostic(kind, fact, remedy).about(gpus.ids).with(numbers));
   }
 
   static double total(const GpuSummary& gpu, const MetricKind& kind) {
@@ -262,7 +254,7 @@ class GpuRemarks {
     return subjects;
   }
 
-  std::optional<Slowed> slowed_by(GpuState state) const {
+  Slowed slowed_by(GpuState state) const {
     Slowed slowed;
     Seconds longest;
     Seconds length;
@@ -274,10 +266,10 @@ class GpuRemarks {
       }
       if (!is_significant(state, time, length)) continue;
       slowed.gpus.add(evidence_.gpus[gpu].facts);
-      if (time > longest) slowed.worst = gpu;
+      if (time > longest) slowed.hottest = peak_temperature(summary_.gpus[gpu]);
       longest = std::max(longest, time);
     }
-    if (!slowed.gpus) return std::nullopt;
+    slowed.numbers = {{"time", longest.value}, {"wall_time", length.value}};
     slowed.how_long = strf("for {}{} of {}", slowed.gpus.several() ? "up to " : "",
                            seconds(longest), seconds(length));
     return slowed;
@@ -291,14 +283,13 @@ class GpuRemarks {
     }
     if (gpu.faults.size() > 4) others.push_back(strf("{} more", gpu.faults.size() - 4));
     const XidMeaning meaning = meaning_of_xid(worst.xid);
-    warn("gpu_fault",
-         strf("GPU {} reported Xid {} ({}) at {}{}{}{} {}", gpu.facts.index, worst.xid,
-              worst.meaning, seconds(worst.time), others.empty() ? "" : ", and also ",
-              join(others, ", "),
-              meaning.is_job_error
-                  ? ". That is the job's fault and not the card's, and its results may be wrong."
-                  : ", so the job's results may be wrong.",
-              meaning.remedy));
+    say(Subjects(gpu.facts), code::kGpuFault,
+        strf("GPU {} reported Xid {} ({}) at {}{}{}{}", gpu.facts.index, worst.xid, worst.meaning,
+             seconds(worst.time), others.empty() ? "" : ", and also ", join(others, ", "),
+             meaning.is_job_error
+                 ? ". That is the job's fault and not the card's, and its results may be wrong."
+                 : ", so the job's results may be wrong."),
+        std::string(meaning.remedy), {{"xid", worst.xid}});
   }
 
   const Evidence& evidence_;
@@ -310,7 +301,8 @@ class GpuRemarks {
 
 void add_gpu_remarks(const Evidence& evidence, const std::vector<Scope>& trials, Summary& summary) {
   GpuRemarks remarks(evidence, trials, summary);
-  remarks.on_faults();
+  for (size_t i = 0; i < summary.gpus.size(); ++i)
+    remarks.on_faults(summary.gpus[i], evidence.gpus[i].lost_at);
   remarks.on_throttling();
   remarks.on_sharing();
   remarks.on_counters();

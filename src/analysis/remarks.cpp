@@ -12,17 +12,18 @@ namespace {
 void on_trials(const Evidence& evidence, Summary& summary) {
   const TrialCounts& trials = summary.trials;
   if (trials.failed > 0 && trials.planned > 1 && summary.benchmark.empty()) {
-    summary.warnings.push_back(
-        {"trials_failed", strf("{} of {} crashed. {} Their output is in stderr.log.", trials.failed,
-                               counted(trials.started, "trial"),
-                               trials.failed == trials.started
-                                   ? "The figures describe those failed trials."
-                                   : "The means leave them out, and the totals do not.")});
+    const char* consequence = trials.failed == trials.started
+                                  ? "The figures describe those failed trials."
+                                  : "The means leave them out, and the totals do not.";
+    summary.add(
+        {code::kTrialsFailed,
+         strf("{} of {} crashed. {}", trials.failed, counted(trials.started, "trial"), consequence),
+         "Their output is in stderr.log."});
   }
   if (!evidence.ending && summary.status != Status::running) {
-    summary.warnings.push_back({"unfinished",
-                                "The record stops before the end of the run, as it does when "
-                                "wattmark is killed. The figures cover only the time until then."});
+    summary.add({code::kUnfinished,
+                 "The record stops before the end of the run, as it does when "
+                 "wattmark is killed. The figures cover only the time until then."});
   }
 }
 
@@ -40,10 +41,10 @@ void on_noise(Summary& summary) {
       noisy.push_back(strf("{} by {:.0f}%", name, spread * 100));
   }
   if (noisy.empty()) return;
-  summary.warnings.push_back(
-      {"noisy", strf("Trials differ ({}), so small differences mean little. {}", join(noisy, ", "),
-                     summary.trials.warmup == 0 ? "Try --warmup 1, or stop other work."
-                                                : "Stop other work, or raise --repeat.")});
+  summary.add({code::kNoisy,
+               strf("Trials differ ({}), so small differences mean little.", join(noisy, ", ")),
+               summary.trials.warmup == 0 ? "Try --warmup 1, or stop other work."
+                                          : "Stop other work, or raise --repeat."});
 }
 
 void on_reported(const Evidence& evidence, Summary& summary) {
@@ -51,15 +52,14 @@ void on_reported(const Evidence& evidence, Summary& summary) {
   for (const MetricPattern& pattern : evidence.header.plan.metrics) {
     const Metric* metric = summary.results[pattern.name];
     if (const std::string* reason = find(summary.results.absent, pattern.name)) {
-      summary.warnings.push_back(
-          {"metric_missing",
-           strf("There is no value for {}: {}. Check --metric against stdout.log.", pattern.name,
-                *reason)});
+      summary.add({code::kMetricMissing,
+                   strf("There is no value for {}: {}.", pattern.name, *reason),
+                   "Check --metric against stdout.log."});
     } else if (metric != nullptr && metric->partial) {
-      summary.warnings.push_back(
-          {"metric_missing",
-           strf("Only {} of {} gave a value for {}. Look in stdout.log for why.",
-                metric->values.size(), counted(summary.trials.counted, "trial"), pattern.name)});
+      summary.add({code::kMetricMissing,
+                   strf("Only {} of {} gave a value for {}.", metric->values.size(),
+                        counted(summary.trials.counted, "trial"), pattern.name),
+                   "Look in stdout.log for why."});
     }
   }
 }
@@ -70,7 +70,7 @@ void on_cpu_sharing(const Evidence& evidence, const std::vector<Scope>& trials, 
   Seconds length;
   for (const Scope& trial : trials) {
     if (!trial.trial->ending || !trial.trial->ending->cpu_time) continue;
-    host += evidence.cpu.host_time(trial);
+    host += evidence.host.host_time(trial);
     own += *trial.trial->ending->cpu_time;
     length += trial.duration;
   }
@@ -78,28 +78,34 @@ void on_cpu_sharing(const Evidence& evidence, const std::vector<Scope>& trials, 
   // Below these, the difference is the system's housekeeping and the 10 ms ticks of /proc/stat.
   const double idle_cpus = std::max(0.3, 0.01 * evidence.header.host.cpu_count.value_or(1));
   if (others < Seconds(0.25) || others < length * idle_cpus || others < host * 0.25) return;
-  summary.warnings.push_back(
-      {"cpu_shared",
-       strf("Other work used {:.0f}% of the CPU time, and RAPL covers whole packages, "
-            "so CPU energy overstates this job. Measure on an otherwise idle machine.",
-            100 * (others / host))});
+  summary.add({code::kCpuShared,
+               strf("Other work used {:.0f}% of the CPU time, and RAPL covers whole packages, so "
+                    "CPU energy overstates this job.",
+                    100 * (others / host)),
+               "Measure on an otherwise idle machine."});
 }
 
 void on_cpu(const Evidence& evidence, const std::vector<Scope>& trials, Summary& summary) {
-  if (std::any_of(trials.begin(), trials.end(),
-                  [&](const Scope& trial) { return evidence.cpu.has_gap(trial); })) {
-    summary.warnings.push_back({"sensor_gap",
-                                "A CPU energy counter was reset or went unread, so CPU energy "
-                                "leaves out part of the run. Measure again for a whole figure."});
+  bool has_gap = false;
+  for (const DeviceKind kind : {DeviceKind::package, DeviceKind::dram, DeviceKind::platform}) {
+    for (const EnergyMeter* meter : evidence.devices.of_kind(kind))
+      has_gap = has_gap || std::ranges::any_of(
+                               trials, [&](const Scope& trial) { return meter->has_gap(trial); });
+  }
+  if (has_gap) {
+    summary.add(
+        {code::kSensorGap,
+         "A CPU energy counter was reset or went unread, so CPU energy leaves out part of the run.",
+         "Measure again for a whole figure."});
   }
   const Metric* energy = summary.results[metric::kCpuEnergy];
   if (energy == nullptr) return;
   if (energy->source != Source::estimated) {
     on_cpu_sharing(evidence, trials, summary);
   } else if (const std::string* reason = summary.results.why_absent(metric::kCpuPackageEnergy)) {
-    summary.notes.push_back(
-        {"cpu_estimated", strf("CPU energy is a rough estimate, at {} W per busy CPU: {}.",
-                               kBusyCpu.value, *reason)});
+    summary.add(
+        {code::kCpuEstimated, strf("CPU energy is a rough estimate, at {} W per busy CPU: {}.",
+                                   kBusyCpu.value, *reason)});
   }
 }
 
@@ -110,11 +116,10 @@ void on_passed_gpus(Summary& summary) {
     if (active != nullptr && active->value == 0) idle.push_back(std::to_string(gpu.facts.index));
   }
   if (!summary.container || idle.empty() || summary.status != Status::ok) return;
-  summary.warnings.push_back(
-      {"gpu_unused", strf("The container was given GPU {} and left {} idle, so it may have used "
-                          "the CPU. Check that "
-                          "nvidia-smi works in the image, or measure fewer with --gpus.",
-                          join(idle, ", "), idle.size() == 1 ? "it" : "them")});
+  summary.add({code::kGpuUnused,
+               strf("The container was given GPU {} and left {} idle, so it may have used the CPU.",
+                    join(idle, ", "), idle.size() == 1 ? "it" : "them"),
+               "Check that nvidia-smi works in the image, or measure fewer with --gpus."});
 }
 
 void on_gpu_use(const Evidence& evidence, Summary& summary) {
@@ -124,18 +129,16 @@ void on_gpu_use(const Evidence& evidence, Summary& summary) {
     return;
   // A card under MIG gives no utilisation, which does not show that it was unused.
   if (active == nullptr && !summary.gpus.empty()) return;
-  summary.warnings.push_back(
-      {"gpu_unused",
-       "The tool names a GPU back end, but no measured GPU was seen at work, so this may "
-       "be the CPU's speed. Check the driver and the visible GPUs."});
+  summary.add({code::kGpuUnused,
+               "The tool names a GPU back end, but no measured GPU was seen at work, so this may "
+               "be the CPU's speed.",
+               "Check the driver and the visible GPUs."});
 }
 
 }  // namespace
 
 void add_recorded_remarks(const Evidence& evidence, Summary& summary) {
-  for (const Notice& notice : evidence.notices) {
-    (notice.is_note ? summary.notes : summary.warnings).push_back({notice.code, notice.message});
-  }
+  for (const Diagnostic& notice : evidence.notices) summary.add(notice);
 }
 
 void add_remarks(const Evidence& evidence, const std::vector<Scope>& trials, Summary& summary) {

@@ -68,7 +68,7 @@ void remark_on_gaps(const GridRead& grid, Schedule& plan) {
                               : grid.failure;
   const double share = static_cast<double>(unknown) / static_cast<double>(plan.starts.size());
   plan.warnings.push_back(
-      {"carbon_incomplete",
+      {code::kCarbonIncomplete,
        share == 1
            ? strf("No start could be weighed: {}.", why)
            : strf("{:.0f}% of the starts could not be weighed, the first at {}: {}. A better "
@@ -105,9 +105,9 @@ Schedule schedule(const Job& job, const CarbonSource& source, const GridRead& gr
                 plan.whole.energy * source.pue * source.intensity.value_or(GramsPerKwh(0))};
     plan.best = plan.now;
     plan.notes.push_back(
-        {"carbon_constant", strf("{} is the same at every hour, so waiting saves nothing. "
-                                 "gb:, electricitymaps: and file: sources follow the grid.",
-                                 source.source)});
+        {code::kCarbonConstant, strf("{} is the same at every hour, so waiting saves nothing. "
+                                     "gb:, electricitymaps: and file: sources follow the grid.",
+                                     source.source)});
     return plan;
   }
   const Slot* doubted = nullptr;
@@ -129,11 +129,11 @@ Schedule schedule(const Job& job, const CarbonSource& source, const GridRead& gr
   }
   remark_on_gaps(grid, plan);
   if (doubted != nullptr) {
-    plan.warnings.push_back(
-        {"carbon_doubtful", strf("No start is recommended that needs a slot in doubt. At {}, {}.",
-                                 in_utc(doubted->period.begin), doubted->doubt)});
+    plan.warnings.push_back({code::kCarbonDoubtful,
+                             strf("No start is recommended that needs a slot in doubt. At {}, {}.",
+                                  in_utc(doubted->period.begin), doubted->doubt)});
   }
-  for (const std::string& note : grid.notes) plan.notes.push_back({"carbon_source", note});
+  for (const std::string& note : grid.notes) plan.notes.push_back({code::kCarbonSource, note});
   return plan;
 }
 
@@ -148,10 +148,10 @@ Ranking rank(std::vector<Schedule> schedules) {
   for (const Schedule& plan : schedules) kinds.insert(plan.source.emissions);
   Ranking ranking{std::move(schedules)};
   if (kinds.contains(Emissions::generation) && kinds.contains(Emissions::lifecycle)) {
-    ranking.warnings.push_back(
-        {"carbon_bases_differ",
-         "Some sources count generation only and others the whole life cycle, so the ranking "
-         "favours the former. Use sources of one kind."});
+    ranking.warnings.push_back({code::kCarbonBasesDiffer,
+                                "Some sources count generation only and others the whole life "
+                                "cycle, so the ranking favours the former.",
+                                "Use sources of one kind."});
   }
   return ranking;
 }

@@ -71,8 +71,7 @@ void record(Results& results, const MetricKind& kind, const std::vector<Scope>& 
     if (!scopes[i].is_counted) continue;
     metric.source = std::max(metric.source, figure->source);
     metric.values.push_back(figure->value);
-    if (kind.role == MetricRole::gpu_energy && figure->uncertainty)
-      uncertainties.push_back(*figure->uncertainty);
+    if (figure->uncertainty) uncertainties.push_back(*figure->uncertainty);
   }
   if (metric.values.empty()) {
     results.add_absent(kind.name, scopes.empty() ? "no trial began" : reason);

@@ -4,9 +4,10 @@
 #include <set>
 #include <tuple>
 
-#include "analysis/cpu_meter.hpp"
-#include "analysis/gpu_energy.hpp"
+#include "analysis/device_meters.hpp"
+#include "analysis/energy_meter.hpp"
 #include "analysis/gpu_rows.hpp"
+#include "analysis/host_meter.hpp"
 #include "model/strf.hpp"
 
 namespace wattmark {
@@ -30,7 +31,7 @@ struct SharedSensor {
   std::vector<std::pair<Seconds, Seconds>> trials;
   Seconds period;
   GpuFacts gpu;
-  std::vector<Zone> zones;
+  DevicesFound cpu_devices;
   int readers = 0;
   double claimed = 0;  ///< The sum of the runs' own figures.
 
@@ -57,7 +58,7 @@ struct SharedSensor {
   }
 
   /// The share of `claimed` that the sensor really saw.
-  double real_share(bool is_cpu) {
+  double real_share() {
     if (readers < 2 || claimed <= 0 || trials.empty()) return 1;
     std::sort(trials.begin(), trials.end());
     Timeline timeline;
@@ -71,9 +72,9 @@ struct SharedSensor {
     sort_samples();
     std::stable_sort(steps.begin(), steps.end(),
                      [](const auto& a, const auto& b) { return a.first < b.first; });
-    CpuMeter cpu(timeline, {period});
-    GpuEnergyMeter card(timeline, {period}, gpu);
-    cpu.set_zones(zones);
+    DeviceMeters cpu(timeline, {std::min(period, kLongestCpuPeriod)});
+    EnergyMeter card(timeline, {period}, device_of(gpu));
+    cpu.add(cpu_devices);
     for (const auto& [time, step] : steps) card.add(time, step);
     for (const Sample& sample : samples) {
       Reading reading(sample.time, sample.device);
@@ -82,14 +83,14 @@ struct SharedSensor {
       reading.set(Channel::power_mean, sample.power_mean);
       reading.set(Channel::power_window, sample.power_window);
       reading.set(Channel::read_time, sample.read_time);
-      is_cpu ? cpu.add(reading) : card.add(reading);
+      if (!cpu.add(kCpuSampler, reading)) card.add(reading);
     }
+    const std::vector<Scope> scopes = timeline.trial_scopes();
     double seen = 0;
-    for (const Scope& scope : timeline.trial_scopes()) {
-      for (const auto& figure : {card.energy(scope), cpu.energy(Zone::Kind::package, scope),
-                                 cpu.energy(Zone::Kind::dram, scope)}) {
-        if (figure) seen += figure->value;
-      }
+    for (const Series& series :
+         {series_over(scopes, [&](const Scope& s) { return card.energy(s); }),
+          cpu.sum(DeviceKind::package, scopes), cpu.sum(DeviceKind::dram, scopes)}) {
+      for (const std::optional<Figure>& figure : series) seen += figure ? figure->value : 0;
     }
     return std::min(seen / claimed, 1.0);
   }
@@ -110,19 +111,31 @@ std::string sensor_of(const Summary& run, const GpuFacts& gpu) {
   return strf("{}/{}", run.host.name.empty() ? run.path : run.host.name, gpu.index);
 }
 
-/// Each sensor that a run read, with the energy that the run claims from it.
-Named<double> claims_of(const Summary& run) {
-  Named<double> claims;
-  for (const GpuSummary& gpu : run.gpus) {
-    // Of the GPUs that share a sensor, the first has the energy.
-    if (std::string sensor = sensor_of(run, gpu.facts); find(claims, sensor) == nullptr)
-      claims.emplace_back(std::move(sensor), gpu.results.total_or_zero(metric::kGpuEnergy));
-  }
+/// The energy that a run claims from one sensor.
+struct Claim {
+  std::string sensor;
+  double energy = 0;
+  bool is_in_total = true;  ///< It is inside no other sensor.
+};
+
+std::vector<Claim> claims_of(const Summary& run) {
   // An estimate is of the run's own processes, so estimates do add up.
-  if (const Metric* cpu = run.results[metric::kCpuEnergy];
-      cpu != nullptr && cpu->source == Source::counter) {
-    claims.emplace_back(kCpu, run.results.total_or_zero(metric::kCpuEnergy));
+  const Metric* cpu = run.results[metric::kCpuEnergy];
+  const bool cpu_is_measured = cpu != nullptr && cpu->source == Source::counter;
+  std::vector<GpuFacts> gpus;
+  gpus.reserve(run.gpus.size());
+  for (const GpuSummary& gpu : run.gpus) gpus.push_back(gpu.facts);
+  const std::vector<Device> parts = parts_of_energy(gpus, cpu_is_measured);
+  std::vector<Claim> claims;
+  for (size_t i = 0; i < gpus.size(); ++i) {
+    // Of the GPUs that share a sensor, the first has the energy.
+    std::string sensor = sensor_of(run, gpus[i]);
+    if (std::ranges::count(claims, sensor, &Claim::sensor) > 0) continue;
+    claims.push_back({std::move(sensor), run.gpus[i].results.total_or_zero(metric::kGpuEnergy),
+                      parts[i].inside.empty()});
   }
+  if (cpu_is_measured)
+    claims.push_back({std::string(kCpu), cpu->total.value_or(0), parts.back().inside.empty()});
   return claims;
 }
 
@@ -136,8 +149,9 @@ class Gatherer : public JournalSink {
       trials.emplace_back(time, run_.boot_start + run_.elapsed);
     } else if (std::holds_alternative<TrialEnded>(event.what) && !trials.empty()) {
       trials.back().second = time;
-    } else if (const auto* found = std::get_if<ZonesFound>(&event.what)) {
-      if (!found->zones.empty()) sensors_[std::string(kCpu)].zones = found->zones;
+    } else if (const auto* found = std::get_if<DevicesFound>(&event.what)) {
+      if (found->sampler == kCpuSampler && !found->devices.empty())
+        sensors_[std::string(kCpu)].cpu_devices = *found;
     } else if (const auto* cards = std::get_if<GpusFound>(&event.what)) {
       for (const GpuFacts& gpu : cards->gpus) sensors_[sensor_of(run_, gpu)].gpu = gpu;
     } else if (const auto* slowed = std::get_if<GaugesSlowed>(&event.what)) {
@@ -147,7 +161,10 @@ class Gatherer : public JournalSink {
         card->steps.emplace_back(time, *step).second.stepped_at += run_.boot_start;
     }
   }
-  void add_gpu_reading(const Reading& reading) override {
+  void add_reading(std::string_view sampler, const Reading& reading) override {
+    if (sampler == kCpuSampler && reading.device != Reading::kHost)
+      keep(shared(kCpu), reading.device, reading);
+    if (sampler != kGpuSampler) return;
     SharedSensor* sensor = shared_gpu(reading.device);
     if (sensor == nullptr) return;
     Reading row = reading;
@@ -155,9 +172,6 @@ class Gatherer : public JournalSink {
         .first->second.prepare(row, sensor->gpu);
     // Runs may know one card by different indices.
     keep(sensor, 0, row);
-  }
-  void add_cpu_reading(const Reading& reading) override {
-    if (reading.device != Reading::kHost) keep(shared(kCpu), reading.device, reading);
   }
 
   std::vector<std::pair<Seconds, Seconds>> trials;
@@ -196,25 +210,25 @@ std::map<std::string, double> real_shares(const std::vector<const Summary*>& gro
                                           const Replay& replay) {
   Sensors sensors;
   for (const Summary* run : group) {
-    for (const auto& [name, energy] : claims_of(*run)) {
-      ++sensors[name].readers;
-      sensors[name].claimed += energy;
+    for (const Claim& claim : claims_of(*run)) {
+      ++sensors[claim.sensor].readers;
+      sensors[claim.sensor].claimed += claim.energy;
     }
   }
   for (const Summary* run : group) {
-    const Named<double> claims = claims_of(*run);
-    const auto is_shared = [&](const auto& claim) { return sensors[claim.first].readers > 1; };
+    const std::vector<Claim> claims = claims_of(*run);
+    const auto is_shared = [&](const auto& claim) { return sensors[claim.sensor].readers > 1; };
     if (std::none_of(claims.begin(), claims.end(), is_shared)) continue;
     Gatherer gatherer(*run, sensors);
     const Seconds period = replay(*run, gatherer);
-    for (const auto& [name, energy] : claims) {
-      SharedSensor& sensor = sensors[name];
+    for (const Claim& claim : claims) {
+      SharedSensor& sensor = sensors[claim.sensor];
       sensor.period = std::max({sensor.period, period, gatherer.slowed_period});
       sensor.trials.insert(sensor.trials.end(), gatherer.trials.begin(), gatherer.trials.end());
     }
   }
   std::map<std::string, double> shares;
-  for (auto& [name, sensor] : sensors) shares[name] = sensor.real_share(name == kCpu);
+  for (auto& [name, sensor] : sensors) shares[name] = sensor.real_share();
   return shares;
 }
 
@@ -285,12 +299,15 @@ Summary only_totals_of(Summary run) {
   thin(run.results);
   for (GpuSummary& gpu : run.gpus) {
     thin(gpu.results);
-    gpu = {{.index = gpu.facts.index, .uuid = gpu.facts.uuid, .sensor = gpu.facts.sensor},
+    gpu = {{.index = gpu.facts.index,
+            .uuid = gpu.facts.uuid,
+            .power_scope = gpu.facts.power_scope,
+            .sensor = gpu.facts.sensor},
            std::move(gpu.results)};
     std::erase_if(gpu.results.metrics,
                   [](const auto& each) { return each.first != metric::kGpuEnergy.name; });
   }
-  run.notes = std::vector<Remark>();
+  run.notes = Diagnostics();
   run.phases = std::vector<PhaseSummary>();
   return run;
 }
@@ -319,16 +336,17 @@ SetSummary summarise_set(std::vector<Summary> runs, const Replay& replay) {
     for (const Summary* run : group) {
       double gpu_excess = 0;
       double cpu_excess = 0;
-      for (const auto& [name, claimed] : shares.empty() ? Named<double>() : claims_of(*run)) {
-        (name == kCpu ? cpu_excess : gpu_excess) += claimed * (1 - shares[name]);
+      double excess = 0;
+      for (const Claim& claim : shares.empty() ? std::vector<Claim>() : claims_of(*run)) {
+        const double counted_twice = claim.energy * (1 - shares[claim.sensor]);
+        (claim.sensor == kCpu ? cpu_excess : gpu_excess) += counted_twice;
+        if (claim.is_in_total) excess += counted_twice;
       }
-      // Where one sensor is inside another, the run's energy is less than the sum of its parts.
-      const double parts = run->results.total_or_zero(metric::kGpuEnergy) +
-                           run->results.total_or_zero(metric::kCpuEnergy);
-      const double excess_share = parts > 0 ? (gpu_excess + cpu_excess) / parts : 0;
+      const double excess_share =
+          excess > 0 ? excess / run->results.total_or_zero(metric::kEnergy) : 0;
       gpu_energy.add(*run, gpu_excess);
       cpu_energy.add(*run, cpu_excess);
-      energy.add(*run, run->results.total_or_zero(metric::kEnergy) * excess_share);
+      energy.add(*run, excess);
       carbon.add(*run, run->results.total_or_zero(metric::kCarbon) * excess_share);
       embodied.add(*run, 0);
       if (const std::optional<Price>& price = run->costing.price) {
@@ -354,9 +372,10 @@ SetSummary summarise_set(std::vector<Summary> runs, const Replay& replay) {
   if (currencies.size() > 1)
     set.totals.add_absent(metric::kEnergyCost.name, "the currencies differ");
   if (bases.contains(Emissions::generation) && bases.contains(Emissions::lifecycle)) {
-    set.warnings.push_back({"carbon_bases_differ",
-                            "The total adds life-cycle carbon to figures for generation only. Put "
-                            "the runs on one source with wattmark carbon fill --carbon SOURCE."});
+    set.warnings.push_back(
+        {code::kCarbonBasesDiffer,
+         "The total adds life-cycle carbon to figures for generation only.",
+         "Put the runs on one source with wattmark carbon fill --carbon SOURCE."});
   }
   return set;
 }

@@ -13,6 +13,17 @@
 namespace wattmark {
 namespace {
 
+struct HostGauge {
+  MetricKind kind;
+  Channel channel;
+  std::string_view why_absent;
+};
+
+constexpr std::array kHostGauges{
+    HostGauge{metric::kCpuTemperatureMax, Channel::temperature,
+              "this machine shows no coretemp or k10temp sensor"},
+};
+
 std::string_view why_no_usage(const Evidence& evidence) {
   return evidence.header.origin ? "the imported file does not say"
                                 : "it is known only once the command has run to its end";
@@ -21,7 +32,7 @@ std::string_view why_no_usage(const Evidence& evidence) {
 void record_times(const Evidence& evidence, const std::vector<Scope>& scopes, Results& results) {
   record(results, metric::kWallTime, scopes, durations_of(scopes), "");
   record(results, metric::kCpuTime, scopes,
-         series_over(scopes, [&](const Scope& s) { return evidence.cpu.workload_time(s); }),
+         series_over(scopes, [&](const Scope& s) { return evidence.host.workload_time(s); }),
          why_no_usage(evidence));
 }
 
@@ -34,11 +45,13 @@ void record_usage(const Evidence& evidence, const std::vector<Scope>& trials, Re
   record(results, metric::kMaxRss, trials, series_over(trials, peak_memory),
          evidence.header.plan.is_whole_node ? "the whole machine was measured, and no one process"
                                             : why_no_usage(evidence));
-  record(results, metric::kCpuTemperatureMax, trials,
-         series_over(trials,
-                     [&](const Scope& scope) { return evidence.cpu.highest_temperature(scope); }),
-         evidence.header.origin ? why_no_usage(evidence)
-                                : "this machine shows no coretemp or k10temp sensor");
+  for (const HostGauge& gauge : kHostGauges) {
+    const auto highest = [&](const Scope& scope) {
+      return evidence.host.highest(gauge.channel, scope);
+    };
+    record(results, gauge.kind, trials, series_over(trials, highest),
+           evidence.header.origin ? why_no_usage(evidence) : gauge.why_absent);
+  }
   if (evidence.ending && evidence.ending->monitor_cpu_time) {
     const double time = evidence.ending->monitor_cpu_time->value;
     results.add(

@@ -55,8 +55,8 @@ std::vector<Stretch> Stretches::all() const {
 }
 
 Traces::Traces(RunHeader header, Seconds length, size_t buckets)
-    : bucket_(std::max(length / static_cast<double>(buckets), Seconds(1e-3))),
-      evidence(std::move(header)) {
+    : ReadingFollower(std::move(header)),
+      bucket_(std::max(length / static_cast<double>(buckets), Seconds(1e-3))) {
   evidence.ledger.bins.use_about(std::max(length / 400, evidence.cadence.period / 4));
 }
 
@@ -72,21 +72,28 @@ void Traces::add_event(const Event& event) {
   marks.emplace_back(event.time, started->warmup ? "warm-up" : strf("trial {}", number));
 }
 
-void Traces::add_gpu_reading(const Reading& row) {
-  const Reading* gauges = evidence.take_gpu_reading(row);
-  if (gauges == nullptr) return;
-  const Reading& reading = *gauges;
+void Traces::show(const ShownReading& shown) {
+  const Reading& reading = shown.reading;
+  const bool follows_gap = shown.device.kind == DeviceKind::gpu && add_gpu(reading);
+  if (shown.device.kind == DeviceKind::host) add_host(reading);
+  if (shown.missed) gaps.add(shown.missed->begin, shown.missed->end);
+  for (const Channel channel : kDrawn) {
+    if (!reading.has(channel)) continue;
+    Named<Trace>& traces = devices[channel];
+    auto own = std::ranges::find(traces, shown.device.id, &std::pair<std::string, Trace>::first);
+    if (own == traces.end()) own = traces.emplace(own, shown.device.id, bucket_);
+    own->second.add(reading.time, reading[channel], follows_gap);
+  }
+}
+
+bool Traces::add_gpu(const Reading& reading) {
   const auto [latest, is_first] = latest_gpu_.try_emplace(reading.device, reading);
   const Reading& before = latest->second;
   const bool follows_gap = !is_first && evidence.gpu_cadence.is_gap(reading.time - before.time);
   if (follows_gap) gaps.add(before.time, reading.time);
   if (!is_first && !follows_gap) add_throttling(before, reading);
-  for (const Channel channel : kDrawn) {
-    if (!reading.has(channel)) continue;
-    gpus.try_emplace({reading.device, channel}, bucket_)
-        .first->second.add(reading.time, reading[channel], follows_gap);
-  }
   latest->second = reading;
+  return follows_gap;
 }
 
 void Traces::add_throttling(const Reading& before, const Reading& reading) {
@@ -98,26 +105,7 @@ void Traces::add_throttling(const Reading& before, const Reading& reading) {
   }
 }
 
-void Traces::add_cpu_reading(const Reading& reading) {
-  evidence.add_cpu_reading(reading);
-  reading.device == Reading::kHost ? add_host(reading) : add_zone(reading);
-}
-
-void Traces::add_zone(const Reading& reading) {
-  const auto& found = evidence.zones_found;
-  if (!found || static_cast<size_t>(reading.device) >= found->zones.size() || !reading.energy())
-    return;
-  if (const auto power =
-          zone_powers_.add(reading, found->zones[reading.device], evidence.cadence)) {
-    zones.try_emplace(reading.device, bucket_).first->second.add(reading.time, power->value);
-  } else if (const std::optional<Period>& missed = zone_powers_.stretch) {
-    gaps.add(missed->begin, missed->end);
-  }
-}
-
 void Traces::add_host(const Reading& reading) {
-  if (reading.has(Channel::temperature))
-    cpu_temperature.add(reading.time, reading[Channel::temperature]);
   if (reading.has(Channel::host_busy)) {
     const Seconds step = latest_busy_ ? reading.time - latest_busy_->time : Seconds(0);
     if (latest_busy_ && step >= kShortestCpuStep) {
@@ -131,7 +119,10 @@ void Traces::add_host(const Reading& reading) {
   }
   const Trial* trial = evidence.timeline.trial_holding(reading.time, reading.time, Seconds(0));
   if (trial == nullptr || !reading.has(Channel::workload_cpu)) return;
-  if (job_read_ < trial->begin) job_read_ = trial->begin, job_time_ = 0;
+  if (job_read_ < trial->begin) {
+    job_read_ = trial->begin;
+    job_time_ = 0;
+  }
   if (reading.time - job_read_ < kShortestCpuStep) return;
   const double so_far = std::max(job_time_, reading[Channel::workload_cpu]);
   job_cpus.add(reading.time, (so_far - job_time_) / (reading.time - job_read_).value);

@@ -53,25 +53,18 @@ class Stretches {
   std::map<double, Stretch> by_bucket_;
 };
 
-class Traces : public JournalSink {
+class Traces : public ReadingFollower {
  public:
   /// `length` is the run's. Each trace has at most two points in each of `buckets`.
   Traces(RunHeader header, Seconds length, size_t buckets);
 
   void add_event(const Event& event) override;
-  void add_gpu_reading(const Reading& reading) override;
-  void add_cpu_reading(const Reading& reading) override;
 
  private:
   Seconds bucket_;
 
  public:
-  Evidence evidence;
-  /// By GPU and channel.
-  std::map<std::pair<int, Channel>, Trace> gpus;
-  /// Watts, by RAPL zone.
-  std::map<int, Trace> zones;
-  Trace cpu_temperature{bucket_};
+  std::map<Channel, Named<Trace>> devices;  ///< By the id of each.
   Trace job_cpus{bucket_};
   Trace host_cpus{bucket_};
   Stretches slowed{bucket_};  ///< By heat, the brake or the hardware.
@@ -80,12 +73,13 @@ class Traces : public JournalSink {
   std::vector<std::pair<Seconds, std::string>> marks;
 
  private:
+  void show(const ShownReading& shown) override;
+  /// Returns whether there was a gap before it.
+  bool add_gpu(const Reading& reading);
   void add_throttling(const Reading& before, const Reading& reading);
   void add_host(const Reading& reading);
-  void add_zone(const Reading& reading);
 
   std::map<int, Reading> latest_gpu_;
-  ZonePowers zone_powers_;
   std::optional<Reading> latest_busy_;
   Seconds job_read_;
   double job_time_ = 0;

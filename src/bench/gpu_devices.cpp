@@ -3,7 +3,8 @@
 #include <map>
 
 #include "bench/step.hpp"
-#include "model/error.hpp"
+#include "formats/wattmark_gpu.hpp"
+#include "model/strf.hpp"
 #include "os/filter.hpp"
 
 namespace wattmark {
@@ -13,15 +14,10 @@ namespace {
 std::string obstacle_to(const std::vector<std::string>& command) {
   static std::map<std::vector<std::string>, std::string> known;
   const auto [entry, is_new] = known.try_emplace(command);
-  try {
-    if (is_new) filter_through(command, "", Seconds(60));
-  } catch (const Error& error) {
+  if (is_new) {
     // Any other failure is the benchmark's to report.
-    const std::string_view words = error.what();
-    for (const char* start : {"no GPU can be used", "OpenCL has no CPU"}) {
-      if (const size_t at = words.find(start); at != std::string_view::npos)
-        entry->second = words.substr(at);
-    }
+    const Answer answer = ask_program({.arguments = command}, Seconds(60));
+    if (answer.exit_code == kNoDeviceStatus) entry->second = wattmark_gpu_error(answer.errors);
   }
   return entry->second;
 }

@@ -140,7 +140,7 @@ class Parser {
       rule.regex = regex(entry, rule.is_end ? 1 : 0);
       return;
     }
-    if (is_built_in_metric(name))
+    if (is_reserved_name(name))
       throw Error("the name '{}' is kept for wattmark's own metrics", name);
     if (key == "efficiency")
       return take_efficiency(named(made_.efficiencies, own_name), field, entry);

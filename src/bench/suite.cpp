@@ -7,7 +7,6 @@
 #include "sensors/gpu_selection.hpp"
 #include "sensors/intel_gpu.hpp"
 #include "store/journal_writer.hpp"
-#include "text/words.hpp"
 
 namespace wattmark {
 namespace {
@@ -38,7 +37,7 @@ Plan plan_for(const Invocation& invocation, const Machine& machine, const SuiteO
 }
 
 Summary record_without_running(const Plan& plan, const Surroundings& surroundings, Status status,
-                               const Notice& why) {
+                               const Diagnostic& why) {
   const RunHeader header = header_for(plan, surroundings);
   NewFolder folder(surroundings.destination, plan.name);
   const RunFolder run = folder.start_run(header);
@@ -53,15 +52,13 @@ Summary record_without_running(const Plan& plan, const Surroundings& surrounding
 /// A survey that found no GPU has shown that there is none only if it had no trouble.
 void find_gpu_trouble(const Summary& survey, Machine& machine) {
   if (!survey.gpus.empty()) return;
-  const std::string intel = unmeasured_intel_gpus(machine.sysfs);
-  for (const Remark& warning : survey.warnings) {
-    const bool is_unfinished = (warning.code == "sensor_hung" || warning.code == "sensor_gap") &&
-                               warning.message.starts_with("The GPU");
-    const bool is_broken =
-        warning.code == "gpu_lost" ||
-        (warning.code == "gpu_unmeasured" && (intel.empty() || !contains(warning.message, intel)));
+  for (const Diagnostic& warning : survey.warnings) {
+    const bool is_unfinished = (warning.is(code::kSensorHung) || warning.is(code::kSensorGap)) &&
+                               warning.is_about(kGpuSampler);
+    const bool is_broken = warning.is(code::kGpuLost) ||
+                           (warning.is(code::kGpuUnmeasured) && !warning.is_about(kIntel));
     if (!is_unfinished && !is_broken) continue;
-    machine.gpu_trouble = "the search for GPUs failed. " + warning.message;
+    machine.gpu_trouble = "the search for GPUs failed. " + warning.message();
     machine.survey_is_unfinished = is_unfinished;
     return;
   }
@@ -97,8 +94,9 @@ class Suite {
                                     benchmark_failed(invocation.obstacle));
     }
     if (!invocation.obstacle.empty()) {
-      return record_without_running(plan, surroundings, Status::skipped,
-                                    {"skipped", strf("Skipped, because {}", invocation.obstacle)});
+      return record_without_running(
+          plan, surroundings, Status::skipped,
+          {code::kSkipped, strf("Skipped, because {}", invocation.obstacle)});
     }
     try {
       invocation.step->set_up([this] { return is_interrupted(); });

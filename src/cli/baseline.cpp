@@ -60,8 +60,8 @@ int save(const Settings& settings) {
                 run.path.empty() ? run.name : run.path,
                 kStatusNames.at(static_cast<size_t>(run.status)));
   }
-  for (const Remark& warning : side.warnings) {
-    if (warning.code == "run_unreadable") throw Error("{}", warning.message);
+  for (const Diagnostic& warning : side.warnings) {
+    if (warning.is(code::kRunUnreadable)) throw Error("{}", warning.message());
   }
   if (baseline.runs.empty()) throw Error("every run in {} was skipped", side.label);
   const std::vector<Side> sides{side};

@@ -99,7 +99,8 @@ void choose_benchmarks(const Settings& settings, Campaign& campaign) {
     std::string missing;
     for (const Parameter& parameter : manifest.parameters) {
       const std::string* value = setting_for(given, manifest, parameter);
-      const bool is_server = manifest.name == "network" && parameter.name == "server";
+      const bool is_server =
+          manifest.traits.topology == Topology::pairs && parameter.name == "server";
       if (value != nullptr && is_server)
         throw Error("--set server: cluster starts its own iperf3 servers");
       if (value == nullptr && !parameter.usual && !is_server) missing = parameter.name;
@@ -205,7 +206,8 @@ void add_to_roster(const Campaign& campaign, const Site& site, Roster& roster) {
   roster.benchmarks.clear();
   if (roster.is_command) roster.benchmarks.push_back(campaign.name);
   for (const Campaign::Benchmark& each : campaign.benchmarks) {
-    if (each.name != "network" || roster.nodes.size() > 1) roster.benchmarks.push_back(each.name);
+    if (each.manifest.traits.topology == Topology::node || roster.nodes.size() > 1)
+      roster.benchmarks.push_back(each.name);
   }
 }
 

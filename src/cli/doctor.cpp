@@ -4,7 +4,7 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
-#include "doctor/finding.hpp"
+#include "doctor/checks.hpp"
 #include "model/utc.hpp"
 #include "os/clock.hpp"
 #include "present/style.hpp"
@@ -18,18 +18,18 @@ constexpr Option kWriteExpect{"write-expect", "FILE", "Write a specification fro
 constexpr Option kDrivers{"drivers", "FILE", "A newer table of NVIDIA's driver branches",
                           parse_text, option::kSetting};
 
-std::string as_json(const std::string& host, const Findings& found, bool is_fit) {
+std::string as_json(const std::string& host, const Diagnostics& found, bool is_fit) {
   JsonWriter json(2);
   json.open('{');
   json.key("format"), json.number(kFormat);
   json.key("host"), json.text(host);
   json.key("fit"), json.truth(is_fit);
   json.key("findings"), json.open('[');
-  for (const Finding& each : found) {
+  for (const Diagnostic& each : found) {
     json.open('{');
-    json.key("level"), json.text(kLevelNames.at(static_cast<size_t>(each.level)));
-    json.key("check"), json.text(each.check);
-    json.key("message"), json.text(each.message);
+    json.key("level"), json.text(kSeverityNames.at(static_cast<size_t>(each.severity)));
+    json.key("check"), json.text(each.code);
+    json.key("message"), json.text(each.fact);
     if (!each.remedy.empty()) json.key("remedy"), json.text(each.remedy);
     json.close('}');
   }
@@ -38,16 +38,16 @@ std::string as_json(const std::string& host, const Findings& found, bool is_fit)
   return json.finish();
 }
 
-std::string as_text(const std::string& host, const Findings& found, size_t problems) {
-  constexpr std::array kTones{Tone::good, Tone::warning, Tone::bad};
+std::string as_text(const std::string& host, const Diagnostics& found, size_t problems) {
+  constexpr std::array kTones{Tone::good, Tone::faint, Tone::warning, Tone::warning, Tone::bad};
   const Style style = Style::of(STDOUT_FILENO);
   std::string text =
       labelled(style, Tone::strong, printable(host),
                problems == 0 ? "fit to benchmark"
                              : strf("not fit to benchmark, with {}", counted(problems, "problem")));
-  for (const Finding& each : found) {
-    const auto level = static_cast<size_t>(each.level);
-    text += labelled(style, kTones.at(level), strf("{:>9}", kLevelNames.at(level)), each.message);
+  for (const Diagnostic& each : found) {
+    const auto level = static_cast<size_t>(each.severity);
+    text += labelled(style, kTones.at(level), strf("{:>9}", kSeverityNames.at(level)), each.fact);
     if (!each.remedy.empty()) text += labelled(style, Tone::faint, "       do", each.remedy);
   }
   return text;
@@ -61,18 +61,19 @@ int doctor(const Settings& settings) {
       sysfs, driver_access_from(settings, kDriverWaitForChecks), Seconds(1.2));
   if (measured.interruption) return 128 + *measured.interruption;
   const Summary& rest = measured.summary;
-  Findings found = check_driver(rest, settings.text(kDrivers), in_utc(unix_time(), "%Y-%m"));
-  const auto add = [&](const Findings& more) {
+  Diagnostics found = check_driver(rest, settings.text(kDrivers), in_utc(unix_time(), "%Y-%m"));
+  const auto add = [&](const Diagnostics& more) {
     found.insert(found.end(), more.begin(), more.end());
   };
   add(check_gpus(rest, sysfs, plan_from(settings, {"doctor"}).gpus));
-  add(check_host(rest));
+  add(check_host(rest, sysfs));
   if (settings.is_given(kExpect)) add(check_specification(rest, settings.text(kExpect)));
-  std::stable_sort(found.begin(), found.end(),
-                   [](const Finding& a, const Finding& b) { return a.level > b.level; });
+  std::stable_sort(found.begin(), found.end(), [](const Diagnostic& a, const Diagnostic& b) {
+    return a.severity > b.severity;
+  });
   const auto problems =
-      static_cast<size_t>(std::count_if(found.begin(), found.end(), [](const Finding& each) {
-        return each.level == Finding::Level::problem;
+      static_cast<size_t>(std::count_if(found.begin(), found.end(), [](const Diagnostic& each) {
+        return each.severity == Severity::problem;
       }));
   print(settings.is_on(option::kJson) ? as_json(rest.host.name, found, problems == 0)
                                       : as_text(rest.host.name, found, problems));
@@ -94,7 +95,7 @@ int doctor(const Settings& settings) {
 
 Subcommand doctor_subcommand() {
   return {.name = "doctor",
-          .purpose = "Say whether this machine is fit to benchmark, and how to mend it",
+          .purpose = "Say whether this machine is fit to benchmark, and how to fix it",
           .example = "wattmark doctor --expect node.yaml",
           .options = list_of(kExpect, kWriteExpect, kDrivers, option::kGpus, option::kDriverWait,
                              option::kJson),

@@ -62,9 +62,9 @@ void follow(const RunFolder& folder, FollowerLink& link, Exporter& exporter, Out
 
 auto warning_of(const std::string& place, const std::string& options) {
   return [=](const Path& run, const std::string& error) {
-    return Notice{"export_incomplete", strf("Not everything reached {}: {}. The run has it all, to "
-                                            "send later with: wattmark export {} {}",
-                                            place, error, run.string(), options)};
+    return Diagnostic{code::kExportIncomplete, strf("Not everything reached {}: {}.", place, error),
+                      strf("The run has it all, to send later with: wattmark export {} {}",
+                           run.string(), options)};
   };
 }
 
@@ -118,7 +118,7 @@ int export_runs(const Settings& settings) {
     if (server && run.unix_start <= Seconds(0))
       throw Error("{} does not say when it ran, and a time series needs that", run.name);
   }
-  for (const Remark& warning : loaded.side.warnings) say_note(warning.message);
+  for (const Diagnostic& warning : loaded.side.warnings) say_note(warning.message());
   JsonWriter json(1);
   json.open('{');
   json.key("runs");

@@ -174,7 +174,7 @@ int iris(const Settings& given) {
     say_error(error.what());
   }
   say('\n' + summary_text(measured.summary, Style::of(STDERR_FILENO)));
-  if (const std::string* reason = find(measured.summary.results.absent, "gpu_energy"))
+  if (const std::string* reason = measured.summary.results.why_absent(metric::kGpuEnergy))
     say(labelled(Style::of(STDERR_FILENO), Tone::warning, "warning",
                  strf("There is no GPU energy, so those keys are null: {}.", *reason)));
   const Path errors = RunFolder{measured.summary.path}.errors();

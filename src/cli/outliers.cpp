@@ -32,7 +32,7 @@ FleetFindings judge_fleet(const std::string& path, const Settings& settings) {
   const Roster roster = read_roster(path).value_or(Roster());
   const double threshold = threshold_for(roster, settings);
   Fleet fleet(roster);
-  std::vector<Remark> unreadable;
+  Diagnostics unreadable;
   if (is_folder(path)) {
     for_each_run(path, unreadable, [&](const Summary& run) { fleet.add(run); });
   } else {
@@ -40,7 +40,8 @@ FleetFindings judge_fleet(const std::string& path, const Settings& settings) {
   }
   FleetFindings found = fleet.judge(threshold);
   if (found.hosts.empty())
-    throw Error("{} holds no runs{}", path, unreadable.empty() ? "" : ". " + unreadable[0].message);
+    throw Error("{} holds no runs{}", path,
+                unreadable.empty() ? "" : ". " + unreadable[0].message());
   found.notes.insert(found.notes.end(), unreadable.begin(), unreadable.end());
   return found;
 }

@@ -24,8 +24,8 @@ int run(const Settings& settings) {
     say('\n' + summary_text(measured.summary, Style::of(STDERR_FILENO)));
     say_saved(measured.summary.path);
   }
-  for (const Remark& warning : measured.summary.warnings) {
-    if (settings.is_quiet() && warning.code == "export_incomplete") say_error(warning.message);
+  for (const Diagnostic& warning : measured.summary.warnings) {
+    if (settings.is_quiet() && warning.is(code::kExportIncomplete)) say_error(warning.message());
   }
   return measured.exit_code;
 }

@@ -50,19 +50,23 @@ void record_start_errors(Connections& connections) {
   }
 }
 
+/// Returns the operand by which the node then knows it.
+std::string send_manifest(const Manifest& manifest, Connection& connection,
+                          Connections& connections) {
+  if (manifest.folder.empty()) return manifest.name;
+  const Path file = manifest.folder / Path(manifest.file).filename();
+  connections.send(connection, {"manifest", file, read_file(file, size_t{1} << 20)});
+  return file;
+}
+
 void run_benchmarks(const Campaign& campaign, Connections& connections) {
   for (Connection& connection : connections.all) {
     NodePlan plan{"bench", campaign.options};
     for (const Campaign::Benchmark& benchmark : campaign.benchmarks) {
       const Manifest& manifest = benchmark.manifest;
-      if (manifest.name == "network" || !connection.is_usable()) continue;
+      if (manifest.traits.topology == Topology::pairs || !connection.is_usable()) continue;
       if (!prepare_folder(campaign.set / connection.node.name / benchmark.name)) continue;
-      const bool is_built_in = manifest.folder.empty();
-      const std::string operand =
-          is_built_in ? manifest.name : (manifest.folder / Path(manifest.file).filename()).string();
-      if (!is_built_in)
-        connections.send(connection, {"manifest", operand, read_file(operand, size_t{1} << 20)});
-      plan.operands.push_back(operand);
+      plan.operands.push_back(send_manifest(manifest, connection, connections));
       add_parameters(benchmark, plan);
     }
     if (!plan.operands.empty()) connections.assign(connection, task_for(".", plan));
@@ -75,7 +79,9 @@ void run_benchmarks(const Campaign& campaign, Connections& connections) {
 std::vector<Connection*> start_servers(const Campaign::Benchmark& benchmark,
                                        Connections& connections) {
   const std::string* given_port = find(benchmark.parameters, "port");
-  const std::string port = given_port != nullptr ? *given_port : "5201";
+  const Parameter* declared = benchmark.manifest.parameter("port");
+  const std::string usual_port = declared != nullptr ? declared->usual.value_or("5201") : "5201";
+  const std::string port = given_port != nullptr ? *given_port : usual_port;
   for (Connection& connection : connections.all)
     connections.assign(connection, {"serve", port, connection.node.address});
   connections.wait_for_all();
@@ -88,22 +94,24 @@ std::vector<Connection*> start_servers(const Campaign::Benchmark& benchmark,
   return listening;
 }
 
-void run_network(const Campaign& campaign, const Campaign::Benchmark& benchmark,
-                 Connections& connections) {
+void run_in_pairs(const Campaign& campaign, const Campaign::Benchmark& benchmark,
+                  Connections& connections) {
   const std::vector<Connection*> servers = start_servers(benchmark, connections);
   const std::vector<Round> rounds = rounds_of_pairs(servers.size(), campaign.most_rounds);
   for (size_t turn = 0; turn < rounds.size() * 2 && !connections.interruption; ++turn) {
     if (turn % 2 == 0)
-      campaign.progress(strf("network: round {} of {}", turn / 2 + 1, rounds.size()));
+      campaign.progress(strf("{}: round {} of {}", benchmark.name, turn / 2 + 1, rounds.size()));
     for (const auto& [first, second] : rounds[turn / 2]) {
       Connection& from = *servers[turn % 2 == 0 ? first : second];
       const Connection& to = *servers[turn % 2 == 0 ? second : first];
-      const std::string folder = "network-to-" + to.node.name;
+      const std::string folder = benchmark.name + "-to-" + to.node.name;
       if (!from.is_usable() || !to.is_usable() ||
-          !prepare_folder(campaign.set / from.node.name / folder / "network"))
+          !prepare_folder(campaign.set / from.node.name / folder / benchmark.name))
         continue;
       // A node has many links, so each gets one trial.
-      NodePlan plan{"bench", {{"repeat", "1"}, {"set", "server=" + to.node.address}}, {"network"}};
+      NodePlan plan{"bench",
+                    {{"repeat", "1"}, {"set", "server=" + to.node.address}},
+                    {send_manifest(benchmark.manifest, from, connections)}};
       add_parameters(benchmark, plan);
       plan.options.insert(plan.options.end(), campaign.options.begin(), campaign.options.end());
       plan.options.insert(plan.options.end(), {{"gpus", "none"}, {"quiet", ""}});
@@ -183,9 +191,9 @@ void close_unfinished(const Path& folder) {
           is_present(run.summary()) ? std::nullopt : std::optional(load_run(run));
       if (!summary || summary->status != Status::running) continue;
       EventWriter events(run.events());
-      events.add({summary->elapsed, Notice{"unfinished",
-                                           "The node was lost before the end of the run. The "
-                                           "figures cover only the time until then."}});
+      events.add({summary->elapsed, Diagnostic{code::kUnfinished,
+                                               "The node was lost before the end of the run. The "
+                                               "figures cover only the time until then."}});
       events.add({summary->elapsed, RunEnded{Status::interrupted}});
       events.flush();
     } catch (const Error&) {
@@ -206,8 +214,8 @@ void run_campaign(const Campaign& campaign, Connections& connections) {
   }
   if (!connections.interruption) run_benchmarks(campaign, connections);
   for (const Campaign::Benchmark& each : campaign.benchmarks) {
-    if (each.manifest.name == "network" && !connections.interruption)
-      run_network(campaign, each, connections);
+    if (each.manifest.traits.topology == Topology::pairs && !connections.interruption)
+      run_in_pairs(campaign, each, connections);
   }
   connections.close();
   close_unfinished(campaign.set);

@@ -250,26 +250,26 @@ void remark_on_differences(const std::vector<Side>& sides, bool is_strict, Compa
   };
   const std::string hosts = names_of(of_kind(result.differences, Difference::Kind::host));
   const std::string parameters = names_of(of_kind(result.differences, Difference::Kind::parameter));
-  std::vector<Remark> flags;
+  Diagnostics flags;
   if (!hosts.empty() && (is_strict || std::count_if(sides.begin(), sides.end(), has_gpus) > 1)) {
     flags.push_back(
-        {"unlike_hosts",
-         strf("The hosts are unlike ({}), so the difference may not be the GPUs' doing. "
-              "Measure on like hosts to tell.",
-              hosts)});
+        {code::kUnlikeHosts,
+         strf("The hosts are unlike ({}), so the difference may not be the GPUs' doing.", hosts),
+         "Measure on like hosts to tell."});
   }
   if (!parameters.empty()) {
-    flags.push_back({"unlike_parameters",
-                     strf("The parameters differ ({}), so the sides did not do the same work. Run "
-                          "them alike.",
-                          parameters)});
+    flags.push_back(
+        {code::kUnlikeParameters,
+         strf("The parameters differ ({}), so the sides did not do the same work.", parameters),
+         "Run them alike."});
   }
-  if (is_strict && !flags.empty()) result.refusal = "Refused under --strict. " + flags[0].message;
+  if (is_strict && !flags.empty()) result.refusal = "Refused under --strict. " + flags[0].message();
   for (const Difference& difference : result.differences) {
     if (difference.name != kEnergySource) continue;
-    flags.push_back({"unlike_energy",
-                     "The energy figures come from different sources, so their ratio is partly the "
-                     "method's. Compare gpu_energy, which --all shows."});
+    flags.push_back(
+        {code::kUnlikeEnergy,
+         "The energy figures come from different sources, so their ratio is partly the method's.",
+         "Compare gpu_energy, which --all shows."});
     break;
   }
   result.warnings.insert(result.warnings.begin(), flags.begin(), flags.end());
@@ -303,21 +303,21 @@ Comparison compare(const std::vector<Side>& sides, Basis basis, bool is_strict) 
   Comparison result = std::move(comparer.result);
   if (result.score.empty()) result.scored.clear();
   if (!unsound.empty()) {
-    result.warnings.push_back({"runs_failed", strf("Runs that failed or did not finish give no "
-                                                   "figures: {}.",
-                                                   listed(unsound))});
+    result.warnings.push_back({code::kRunsFailed, strf("Runs that failed or did not finish give no "
+                                                       "figures: {}.",
+                                                       listed(unsound))});
   }
   if (!mixed.empty()) {
     result.warnings.push_back(
-        {"commands_pooled", strf("Different commands share one name, so their trials are pooled: "
-                                 "{}. Give each its --name.",
-                                 listed(mixed))});
+        {code::kCommandsPooled,
+         strf("Different commands share one name, so their trials are pooled: {}.", listed(mixed)),
+         "Give each its --name."});
   }
   if (!unmatched.empty())
-    result.notes.push_back({"unmatched", strf("Not on every side: {}.", listed(unmatched))});
+    result.notes.push_back({code::kUnmatched, strf("Not on every side: {}.", listed(unmatched))});
   if (!pooled_names.empty()) {
-    result.notes.push_back(
-        {"pooled", strf("The trials of runs with one name are pooled: {}.", listed(pooled_names))});
+    result.notes.push_back({code::kPooled, strf("The trials of runs with one name are pooled: {}.",
+                                                listed(pooled_names))});
   }
   remark_on_differences(sides, is_strict, result);
   if (result.benchmarks.empty()) {

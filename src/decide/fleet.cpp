@@ -68,8 +68,8 @@ FleetFindings Fleet::judge(double threshold) const {
     }
     if (names.empty()) continue;
     found.notes.push_back(
-        {"too_few", strf("{}: too few to tell for {}. It takes {} that are alike.", benchmark,
-                         some_of(names), kFewestPeers)});
+        {code::kTooFew, strf("{}: too few to tell for {}. It takes {} that are alike.", benchmark,
+                             some_of(names), kFewestPeers)});
   }
   std::stable_sort(
       found.outliers.begin(), found.outliers.end(), [&](const Outlier& a, const Outlier& b) {
@@ -77,12 +77,13 @@ FleetFindings Fleet::judge(double threshold) const {
       });
   const bool has_findings = !found.outliers.empty() || !found.slow_links.empty() ||
                             !found.missing.empty() || !found.faults.empty();
-  const bool has_gap = std::any_of(found.notes.begin(), found.notes.end(),
-                                   [](const Remark& note) { return note.code == "wide_gap"; });
-  found.verdict = has_findings                          ? FleetVerdict::findings
-                  : has_gap                             ? FleetVerdict::unclear
-                  : judged.empty() && !has_judged_links ? FleetVerdict::too_few
-                                                        : FleetVerdict::fine;
+  if (has_findings) {
+    found.verdict = FleetVerdict::findings;
+  } else if (find(found.notes, code::kWideGap) != nullptr) {
+    found.verdict = FleetVerdict::unclear;
+  } else if (judged.empty() && !has_judged_links) {
+    found.verdict = FleetVerdict::too_few;
+  }
   return found;
 }
 
@@ -141,27 +142,28 @@ void Fleet::add_doubts(const Peers& peers, const std::vector<double>& speeds, do
         (behind.empty() || behind.back() != host))
       behind.push_back(host);
   }
-  const auto note = [&](const char* code, const std::string& words) {
-    const std::string start = peers.benchmark + ": ";
-    if (std::none_of(found.notes.begin(), found.notes.end(), [&](const Remark& each) {
-          return each.code == code && each.message.starts_with(start);
-        }))
-      found.notes.push_back({code, start + words});
+  const auto note = [&](const DiagnosticKind& kind, const std::string& fact,
+                        const std::string& remedy) {
+    const auto is_same = [&](const Diagnostic& each) {
+      return each.is(kind) && each.is_about(peers.benchmark);
+    };
+    if (std::ranges::none_of(found.notes, is_same))
+      found.notes.push_back(
+          Diagnostic(kind, strf("{}: {}", peers.benchmark, fact), remedy).about({peers.benchmark}));
   };
   if (!behind.empty()) {
-    note(
-        "wide_gap",
-        strf(
-            "the fastest third is far ahead of {} on {}, but nodes or trials vary too much to name "
-            "a culprit. Compare a fast node with a slow one.",
-            some_of(behind), peers.metric));
+    note(code::kWideGap,
+         strf("the fastest third is far ahead of {} on {}, but nodes or trials vary too much to "
+              "name a culprit.",
+              some_of(behind), peers.metric),
+         "Compare a fast node with a slow one.");
   } else if (slowest && speeds[*slowest] <= median(speeds) * (1 - least)) {
     const Sample& worst = peers.samples[*slowest];
-    note("wide_spread",
-         strf("{} is {:.0f}% slow on {}, but its peers or its trials vary too much to tell. Try "
-              "more trials.",
+    note(code::kWideSpread,
+         strf("{} is {:.0f}% slow on {}, but its peers or its trials vary too much to tell.",
               nodes_[worst.host].name,
-              std::abs(worst.value / median_of(peers.samples, own_value) - 1) * 100, peers.metric));
+              std::abs(worst.value / median_of(peers.samples, own_value) - 1) * 100, peers.metric),
+         "Try more trials.");
   }
 }
 

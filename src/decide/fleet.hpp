@@ -53,10 +53,14 @@ class Fleet {
     Better better = Better::higher;
     std::vector<Sample> samples;
   };
+  struct Outcome {
+    std::string why_no_result;
+    bool was_skipped = false;
+  };
   struct Node {
     std::string name;
     std::map<std::string, std::string> facts;
-    std::map<std::string, std::string> outcomes;  ///< By benchmark: empty, or why it has no result.
+    std::map<std::string, Outcome> outcomes;  ///< By benchmark.
     std::map<int, double> pcie_widths;  ///< By GPU, the widest seen: an idle link may drop lanes.
     std::set<int> unrepaired;
     bool has_job_errors = false;

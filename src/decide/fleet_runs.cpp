@@ -10,23 +10,16 @@
 namespace wattmark {
 namespace {
 
-const Remark* warning_of(const Summary& run, std::string_view code) {
-  const auto found = std::find_if(run.warnings.begin(), run.warnings.end(),
-                                  [&](const Remark& each) { return each.code == code; });
-  return found != run.warnings.end() ? &*found : nullptr;
-}
-
 std::string why_no_result(const Summary& run) {
   if (run.status == Status::ok) return "";
-  for (const char* code : {"benchmark_failed", "skipped"}) {
-    if (const Remark* warning = warning_of(run, code)) return warning->message;
+  for (const DiagnosticKind& kind : {code::kBenchmarkFailed, code::kSkipped}) {
+    if (const Diagnostic* warning = find(run.warnings, kind)) return warning->message();
   }
-  if (run.status == Status::failed && run.exit_code == 127) return "its command was not found";
-  return run.status == Status::failed
-             ? strf("it failed with exit code {}; see its stderr.log", run.exit_code.value_or(1))
-         : run.status == Status::timeout ? "it timed out"
-         : run.status == Status::running ? "it is still running"
-                                         : "it was interrupted";
+  if (run.status == Status::timeout) return "it timed out";
+  if (run.status == Status::running) return "it is still running";
+  if (run.status != Status::failed) return "it was interrupted";
+  if (run.exit_code == 127) return "its command was not found";
+  return strf("it failed with exit code {}; see its stderr.log", run.exit_code.value_or(1));
 }
 
 Symptoms symptoms_of(const GpuSummary& gpu, const Summary& run) {
@@ -103,9 +96,10 @@ void Fleet::add(const Summary& run) {
   add_facts(run, nodes_[host]);
   add_faults(run, nodes_[host]);
   if (is_link(run)) return add_link(run, host);
-  const auto [outcome, is_first] = nodes_[host].outcomes.try_emplace(run.name, why_no_result(run));
+  const auto [outcome, is_first] = nodes_[host].outcomes.try_emplace(
+      run.name, Outcome{why_no_result(run), run.status == Status::skipped});
   if (run.status != Status::ok) return;
-  outcome->second.clear();
+  outcome->second = {};
   add_figures(run, host);
 }
 
@@ -144,12 +138,12 @@ void Fleet::add_faults(const Summary& run, Node& node) {
   const Metric* energy = run.results[metric::kGpuEnergy];
   const bool blames_job = has_only_job_errors(run);
   if (blames_job) node.has_job_errors = true;
-  for (const Remark& warning : run.warnings) {
-    if ((warning.code == "gpu_fault" && !blames_job) || warning.code == "gpu_lost" ||
-        warning.code == "gpu_unmeasured" ||
-        (warning.code == "sensor_hung" && (energy == nullptr || energy->partial)) ||
-        (warning.code == "metric_missing" && run.benchmark.empty()))
-      faults_.push_back({node.name, run.name, warning.message});
+  for (const Diagnostic& warning : run.warnings) {
+    if ((warning.is(code::kGpuFault) && !blames_job) || warning.is(code::kGpuLost) ||
+        warning.is(code::kGpuUnmeasured) ||
+        (warning.is(code::kSensorHung) && (energy == nullptr || energy->partial)) ||
+        (warning.is(code::kMetricMissing) && run.benchmark.empty()))
+      faults_.push_back({node.name, run.name, warning.message()});
   }
   for (const GpuSummary& gpu : run.gpus) {
     const std::string& repairs = gpu.facts.repairs;
@@ -186,8 +180,9 @@ void Fleet::add_figures(const Summary& run, size_t host) {
       leads_.push_back(lead);
   }
   // The node's own symptoms are those of its worst card.
-  Symptoms whole{.plain = warning_of(run, "cpu_shared") != nullptr ? "other work was using its CPUs"
-                                                                   : ""};
+  Symptoms whole{.plain = find(run.warnings, code::kCpuShared) != nullptr
+                              ? "other work was using its CPUs"
+                              : ""};
   std::string likeness = strf("{}\n{}", run.host.cpu_model, run.host.usable_cpu_count.value_or(0));
   for (size_t i = 0; i < run.gpus.size(); ++i) {
     const GpuSummary& gpu = run.gpus[i];
@@ -214,16 +209,17 @@ void Fleet::add_link(const Summary& run, size_t host) {
   node_named(peer);
   // A test that was cut short, or that could not begin, says nothing of the link.
   if (run.status != Status::ok && run.status != Status::failed && run.status != Status::timeout) {
-    nodes_[host].outcomes.try_emplace(run.name, why_no_result(run));
+    nodes_[host].outcomes.try_emplace(run.name,
+                                      Outcome{why_no_result(run), run.status == Status::skipped});
     return;
   }
-  nodes_[host].outcomes[run.name].clear();
+  nodes_[host].outcomes[run.name] = {};
   const auto value_of = [&](std::string_view name) {
     const Metric* metric = run.results[name];
     return metric != nullptr ? metric->value : 0;
   };
   links_.push_back({run.name, host, peer, value_of("bitrate"), value_of("link_speed"),
-                    warning_of(run, "cpu_limited") != nullptr, why_no_result(run)});
+                    find(run.warnings, code::kCpuLimited) != nullptr, why_no_result(run)});
 }
 
 }  // namespace wattmark

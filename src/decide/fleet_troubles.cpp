@@ -9,14 +9,16 @@ void Fleet::list_missing(FleetFindings& found) const {
   std::map<std::string, size_t> attempts;
   std::map<std::string, size_t> skips;
   for (const Node& node : nodes_) {
-    for (const auto& [name, outcome] : node.outcomes)
-      ++attempts[name], skips[name] += outcome.starts_with("Skipped") ? 1 : 0;
+    for (const auto& [name, outcome] : node.outcomes) {
+      ++attempts[name];
+      if (outcome.was_skipped) ++skips[name];
+    }
   }
   std::vector<std::string> wanted = roster_.benchmarks;
   for (const auto& [name, count] : attempts) {
     if (roster_.nodes.empty() && count * 2 > nodes_.size()) wanted.push_back(name);
   }
-  // What no node could run is no node's fault, unless it was asked for by name.
+  // If every node skips a benchmark, that is a failure only when it was named.
   std::map<std::string, std::vector<std::string>> skipped;
   std::erase_if(wanted, [&](const std::string& name) {
     if (attempts[name] == 0 || skips[name] < attempts[name] ||
@@ -24,11 +26,13 @@ void Fleet::list_missing(FleetFindings& found) const {
       return false;
     const auto first = std::find_if(nodes_.begin(), nodes_.end(),
                                     [&](const Node& node) { return node.outcomes.contains(name); });
-    skipped[first->outcomes.at(name)].push_back(name);
+    skipped[first->outcomes.at(name).why_no_result].push_back(name);
     return true;
   });
   for (const auto& [reason, names] : skipped)
-    found.notes.push_back({"skipped", strf("{}, on every node: {}", join(names, ", "), reason)});
+    found.notes.push_back(
+        Diagnostic(code::kSkipped, strf("{}, on every node: {}", join(names, ", "), reason))
+            .as(Severity::note));
   for (const Node& node : nodes_) {
     if (const std::string* trouble = find(roster_.troubles, node.name)) {
       found.missing.push_back({node.name, "", *trouble});
@@ -40,8 +44,9 @@ void Fleet::list_missing(FleetFindings& found) const {
     }
     for (const auto& [name, outcome] : node.outcomes) {
       const bool is_excused =
-          outcome.starts_with("Skipped") && std::count(wanted.begin(), wanted.end(), name) == 0;
-      if (!outcome.empty() && !is_excused) found.missing.push_back({node.name, name, outcome});
+          outcome.was_skipped && std::count(wanted.begin(), wanted.end(), name) == 0;
+      if (!outcome.why_no_result.empty() && !is_excused)
+        found.missing.push_back({node.name, name, outcome.why_no_result});
     }
   }
 }
@@ -68,7 +73,7 @@ void Fleet::list_job_errors(FleetFindings& found) const {
   }
   if (names.empty()) return;
   found.notes.push_back(
-      {"gpu_job_errors",
+      {code::kGpuJobErrors,
        strf("The job caused Xid errors on {}. They are not held against a node, but suspect one "
             "that keeps having them while its peers do not.",
             some_of(names))});

@@ -301,7 +301,7 @@ GateResult gate(const std::vector<Side>& sides, const GateRules& rules) {
     };
     if (pairing.groups[0].empty()) {
       result.notes.push_back(
-          {"unmatched", strf("{} is new, so nothing holds it back.", pairing.name)});
+          {code::kUnmatched, strf("{} is new, so nothing holds it back.", pairing.name)});
     } else if (wanted.empty()) {
       for (const std::string& metric : pairing.headline()) add(metric, std::nullopt);
     }
@@ -323,7 +323,7 @@ GateResult gate(const std::vector<Side>& sides, const GateRules& rules) {
     return base && depends_on_cpu_energy(*base);
   };
   if (std::any_of(candidates.begin(), candidates.end(), is_about_energy)) {
-    for (const Remark& note : notes_on_energy(sides))
+    for (const Diagnostic& note : notes_on_energy(sides))
       result.notes.insert(result.notes.begin(), note);
   }
   result.confidence = 1 - rules.risk / static_cast<double>(std::max<size_t>(candidates.size(), 1));
@@ -336,8 +336,8 @@ GateResult gate(const std::vector<Side>& sides, const GateRules& rules) {
                       .reason = "no run has this metric" + (hint.empty() ? "" : '.' + hint)});
   }
   for (const Side& side : sides) {
-    for (const Remark& warning : side.warnings) {
-      if (warning.code == "run_unreadable")
+    for (const Diagnostic& warning : side.warnings) {
+      if (warning.is(code::kRunUnreadable))
         checks.push_back(
             {side.label, "runs", "", Better::lower, Verdict::incomparable, "a run cannot be read"});
     }
@@ -347,8 +347,8 @@ GateResult gate(const std::vector<Side>& sides, const GateRules& rules) {
     for (const Difference& difference : result.differences)
       known.push_back(lower_case(difference.name));
     if (std::count(known.begin(), known.end(), lower_case(allowed)) > 0) continue;
-    result.notes.push_back({"nothing_allowed", strf("--allow {} matches no difference.{}", allowed,
-                                                    suggestion(allowed, known))});
+    result.notes.push_back({code::kNothingAllowed, strf("--allow {} matches no difference.{}",
+                                                        allowed, suggestion(allowed, known))});
   }
   conclude(std::move(checks), result);
   return result;

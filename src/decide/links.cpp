@@ -82,8 +82,8 @@ bool judge_links(const std::vector<MeasuredLink>& links, double threshold, Fleet
       nodes.begin(), nodes.end(), [](const auto& node) { return !node.second.rates[0].empty(); }));
   const bool is_enough = senders >= kFewestPeers && !rates.empty();
   if (!rates.empty() && !is_enough)
-    found.notes.push_back({"too_few", strf("{}: too few to tell. It takes {} nodes.",
-                                           found.link_benchmark, kFewestPeers)});
+    found.notes.push_back({code::kTooFew, strf("{}: too few to tell. It takes {} nodes.",
+                                               found.link_benchmark, kFewestPeers)});
   // With four nodes, one bad one has half of the links, and the plain median falls between.
   std::sort(rates.begin(), rates.end());
   found.usual_bitrate = rates.empty() ? 0 : rates[rates.size() / 2];

@@ -122,33 +122,35 @@ std::optional<Metric> pooled(const Group& group, std::string_view name) {
   return pooled(group, [&](const Summary& run) { return trials_of(run, name); });
 }
 
-std::vector<Remark> warnings_of(const std::vector<Side>& sides, bool with_noise) {
-  std::vector<Remark> warnings;
+Diagnostics warnings_of(const std::vector<Side>& sides, bool with_noise) {
+  Diagnostics warnings;
   for (const Side& side : sides) {
-    for (const Remark& warning : side.warnings)
-      warnings.push_back({warning.code, strf("{}: {}", side.label, warning.message)});
-    Named<std::string> first;
+    for (const Diagnostic& warning : side.warnings)
+      warnings.emplace_back(warning).fact.insert(0, side.label + ": ");
+    const size_t first = warnings.size();
     std::map<std::string, size_t> counts;
     const bool has_many_hosts = !are_of_one_host(side.runs);
     for (const Summary& run : side.runs) {
-      for (const Remark& warning : run.warnings) {
-        // A comparison has its intervals, and its count of crashes.
-        const bool is_said_otherwise = warning.code == "noisy" || warning.code == "trials_failed";
-        if ((is_said_otherwise && !with_noise) || counts[warning.code]++ > 0) continue;
-        first.emplace_back(warning.code,
-                           strf("{}{}{}: {}", side.label, side.is_set ? ", " + run.name : "",
-                                has_many_hosts ? " on " + run.host.name : "", warning.message));
+      const std::string place = strf("{}{}{}: ", side.label, side.is_set ? ", " + run.name : "",
+                                     has_many_hosts ? " on " + run.host.name : "");
+      for (const Diagnostic& warning : run.warnings) {
+        // A comparison shows these as its intervals and its count of crashes.
+        const bool is_shown_otherwise = warning.is(code::kNoisy) || warning.is(code::kTrialsFailed);
+        if ((is_shown_otherwise && !with_noise) || counts[warning.code]++ > 0) continue;
+        warnings.emplace_back(warning).fact.insert(0, place);
       }
     }
-    for (const auto& [code, message] : first) {
-      warnings.push_back(
-          {code, counts[code] == 1 ? message : strf("{} ({} like this)", message, counts[code])});
+    for (size_t i = first; i < warnings.size(); ++i) {
+      Diagnostic& warning = warnings[i];
+      if (counts[warning.code] > 1)
+        (warning.remedy.empty() ? warning.fact : warning.remedy) +=
+            strf(" ({} like this)", counts[warning.code]);
     }
   }
   return warnings;
 }
 
-std::vector<Remark> notes_on_energy(const std::vector<Side>& sides) {
+Diagnostics notes_on_energy(const std::vector<Side>& sides) {
   const auto is_estimate = [](const Summary& run) {
     const Metric* energy = run.results[metric::kEnergy];
     return energy != nullptr && energy->source == Source::estimated && run.gpus.empty();
@@ -158,7 +160,8 @@ std::vector<Remark> notes_on_energy(const std::vector<Side>& sides) {
     if (std::any_of(side.runs.begin(), side.runs.end(), is_estimate)) labels.push_back(side.label);
   }
   if (labels.empty()) return {};
-  return {{"cpu_estimated", strf("Energy is a rough estimate from CPU time, with no sensor, in {}.",
+  return {
+      {code::kCpuEstimated, strf("Energy is a rough estimate from CPU time, with no sensor, in {}.",
                                  join(labels, " and "))}};
 }
 

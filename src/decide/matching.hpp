@@ -45,9 +45,9 @@ inline std::optional<Metric> trials_of(const Summary& run, const MetricKind& kin
 }
 
 /// The sides' own warnings and those of their runs that bear on trust, each code once for a side.
-std::vector<Remark> warnings_of(const std::vector<Side>& sides, bool with_noise = false);
+Diagnostics warnings_of(const std::vector<Side>& sides, bool with_noise = false);
 
 /// A note if any run's energy is nothing but an estimate.
-std::vector<Remark> notes_on_energy(const std::vector<Side>& sides);
+Diagnostics notes_on_energy(const std::vector<Side>& sides);
 
 }  // namespace wattmark

@@ -1,13 +1,13 @@
 // Whether CUDA can use the cards that NVML lists. NVML still answers for a card that CUDA has
 // dropped, and on a machine whose Fabric Manager is down, so only CUDA itself can tell.
 
-#include "doctor/finding.hpp"
+#include "doctor/checks.hpp"
 #include "formats/record.hpp"
+#include "formats/wattmark_gpu.hpp"
 #include "model/strf.hpp"
 #include "os/environment.hpp"
 #include "os/filter.hpp"
 #include "sensors/gpu_selection.hpp"
-#include "text/words.hpp"
 
 namespace wattmark {
 namespace {
@@ -52,41 +52,44 @@ std::string with_indices(std::string text, const Cards& cards) {
   return text;
 }
 
-/// `error` is wattmark-gpu's: a card or "no GPU", the reason in brackets, and then the remedy.
-Finding finding_from_error(std::string error, const Cards& cards) {
-  if (error.starts_with("error: ")) error.erase(0, error.find(' ') + 1);
-  if (error.empty()) error = "wattmark-gpu crashed";
-  const bool is_fault = contains(error, "CUDA error") || contains(error, "it lists");
-  const bool lacks_software =
-      !is_fault && (error.starts_with("no GPU can be used") || contains(error, "Install NVRTC"));
-  std::string remedy = "Run wattmark-gpu devices, and look for Xid errors in the kernel log";
-  if (const size_t stop = error.rfind("). "); stop != std::string::npos) {
-    remedy = error.substr(stop + 3);
-    error.resize(stop + 1);
-  }
-  return {lacks_software ? Finding::Level::advice : Finding::Level::problem, "cuda",
+Diagnostics findings_of_failure(const Answer& answer, const Cards& cards) {
+  Diagnostics found;
+  for (const Record& result : json_objects_in(answer.output, "\"wattmark_gpu\"")) {
+    for (const Record& obstacle : result["obstacles"].children) {
+      const bool is_fault = obstacle["kind"].text == "fault";
+      const std::string fact =
           strf("{}: {}.",
-               lacks_software ? "The GPU benchmarks cannot use CUDA, so it was not checked"
-                              : "CUDA failed its check",
-               with_indices(error, cards)),
-          remedy + '.'};
+               is_fault ? "CUDA failed its check"
+                        : "The GPU benchmarks cannot use CUDA, so it was not checked",
+               with_indices(obstacle["reason"].text, cards));
+      found.push_back(Diagnostic(check::kCuda, fact, obstacle["remedy"].text + '.')
+                          .as(is_fault ? Severity::problem : Severity::advice));
+    }
+  }
+  if (!found.empty()) return found;
+  const std::string error = wattmark_gpu_error(answer.errors);
+  return {{check::kCuda,
+           strf("CUDA failed its check: {}.", error.empty() ? "wattmark-gpu crashed" : error),
+           "Run wattmark-gpu devices, and look for Xid errors in the kernel log."}};
 }
 
 }  // namespace
 
-Findings check_cuda(const Summary& rest, std::string_view gpu_request) {
+Diagnostics check_cuda(const Summary& rest, std::string_view gpu_request) {
   const std::vector<Cards> groups = groups_to_try(rest);
   if (groups.empty()) return {};
   const std::string tool = own_folder() + "/wattmark-gpu";
   if (!is_present(tool)) {
-    return {{Finding::Level::advice, "cuda",
-             "wattmark-gpu is not installed, so CUDA was not checked.",
-             "Install the whole of wattmark, as deploy/setup.sh does."}};
+    return {Diagnostic(check::kCuda, "wattmark-gpu is not installed, so CUDA was not checked.",
+                       "Install the whole of wattmark, as deploy/setup.sh does.")
+                .as(Severity::advice)};
   }
   const Visibility inherited = Visibility::from_environment();
-  Findings found;
-  const auto add_once = [&](const Finding& finding) {
-    const auto is_same = [&](const Finding& each) { return each.message == finding.message; };
+  Diagnostics found;
+  const auto add_once = [&](const Diagnostic& finding) {
+    const auto is_same = [&](const Diagnostic& each) {
+      return each.message() == finding.message();
+    };
     if (std::none_of(found.begin(), found.end(), is_same)) found.push_back(finding);
   };
   size_t count = 0;
@@ -98,19 +101,21 @@ Findings check_cuda(const Summary& rest, std::string_view gpu_request) {
     const Answer answer = ask_program(command, kCudaTimeout);
     count += cards.size();
     if (!answer.succeeded) {
-      add_once(finding_from_error(last_line(answer.errors), cards));
+      for (const Diagnostic& finding : findings_of_failure(answer, cards)) add_once(finding);
       // A driver that hangs would take as long again for each of the other cards.
-      if (answer.errors.starts_with("it did not finish")) break;
+      if (answer.timed_out) break;
     } else if (const std::string lack = read_json(answer.output)["notes"]["portable_kernel"].text;
                !lack.empty()) {
-      add_once({Finding::Level::advice, "cuda", lack,
-                "Install cuBLASLt, as deploy/setup.sh does. A V100 needs version 12."});
+      add_once(Diagnostic(check::kCuda, lack,
+                          "Install cuBLASLt, as deploy/setup.sh does. A V100 needs version 12.")
+                   .as(Severity::advice));
     }
   }
   if (found.empty()) {
     found.push_back(
-        {Finding::Level::fine, "cuda",
-         strf("CUDA finds {}, and NVRTC and cuBLASLt are installed.", counted(count, "GPU"))});
+        Diagnostic(check::kCuda, strf("CUDA finds {}, and NVRTC and cuBLASLt are installed.",
+                                      counted(count, "GPU")))
+            .as(Severity::fine));
   }
   return found;
 }

@@ -1,6 +1,6 @@
 #include <map>
 
-#include "doctor/finding.hpp"
+#include "doctor/checks.hpp"
 #include "formats/pattern.hpp"
 #include "formats/yaml_mapping.hpp"
 #include "model/error.hpp"
@@ -9,8 +9,6 @@
 
 namespace wattmark {
 namespace {
-
-using Level = Finding::Level;
 
 constexpr std::string_view kBuiltIn =
 #include "nvidia-drivers.yaml.inc"
@@ -65,7 +63,7 @@ int last_branch_for(const Summary& rest) {
 
 }  // namespace
 
-Findings check_driver(const Summary& rest, const Path& file, const std::string& month) {
+Diagnostics check_driver(const Summary& rest, const Path& file, const std::string& month) {
   const Branches table = read_table(file);
   const std::string& version = rest.host.driver;
   if (rest.gpus.empty() || rest.gpus[0].facts.vendor != "NVIDIA") return {};
@@ -78,27 +76,31 @@ Findings check_driver(const Summary& rest, const Path& file, const std::string& 
                     number == last ? " and is the last to serve this card" : "");
   }
   const auto known = table.all.find(own);
-  const auto finding = [&](Level level, const std::string& words) {
-    return Findings{{level, "driver",
-                     strf("NVIDIA's driver {} {} (by a table of {}).", version, words, table.dated),
-                     level == Level::fine ? "" : remedy}};
+  const auto finding = [&](Severity level, const std::string& words) {
+    const std::string fact =
+        strf("NVIDIA's driver {} {} (by a table of {}).", version, words, table.dated);
+    return Diagnostics{
+        Diagnostic(check::kDriver, fact, level == Severity::fine ? "" : remedy).as(level)};
   };
   if (own > last)
-    return finding(Level::problem, strf("is past R{}, the last branch for this card", last));
+    return finding(Severity::problem, strf("is past R{}, the last branch for this card", last));
   if (own < 525)
-    return finding(Level::problem, "is too old for CUDA 12, which the GPU benchmarks need");
+    return finding(Severity::problem, "is too old for CUDA 12, which the GPU benchmarks need");
   if (own > table.all.rbegin()->first)
-    return {{Level::advice, "driver",
-             strf("NVIDIA's driver {} is newer than the table of {}.", version, table.dated),
-             "Give a newer table with --drivers."}};
+    return {
+        Diagnostic(check::kDriver,
+                   strf("NVIDIA's driver {} is newer than the table of {}.", version, table.dated),
+                   "Give a newer table with --drivers.")
+            .as(Severity::advice)};
   // A driver past its support gets no more fixes, but it measures and computes as before.
-  if (known == table.all.end()) return finding(Level::advice, "is not of a listed branch");
+  if (known == table.all.end()) return finding(Severity::advice, "is not of a listed branch");
   if (known->second.ends.empty())
-    return finding(Level::advice, "is of a short-lived branch, which has no support date");
+    return finding(Severity::advice, "is of a short-lived branch, which has no support date");
   if (known->second.ends < month)
-    return finding(Level::advice, "has been out of support since " + known->second.ends);
-  if (known->second.ends == month) return finding(Level::advice, "goes out of support this month");
-  return finding(Level::fine, "is supported until " + known->second.ends);
+    return finding(Severity::advice, "has been out of support since " + known->second.ends);
+  if (known->second.ends == month)
+    return finding(Severity::advice, "goes out of support this month");
+  return finding(Severity::fine, "is supported until " + known->second.ends);
 }
 
 }  // namespace wattmark

@@ -2,16 +2,13 @@
 
 #include "analysis/gpu_health.hpp"
 #include "analysis/xid.hpp"
-#include "doctor/finding.hpp"
+#include "doctor/checks.hpp"
 #include "model/strf.hpp"
 #include "os/environment.hpp"
 #include "sensors/intel_gpu.hpp"
-#include "text/words.hpp"
 
 namespace wattmark {
 namespace {
-
-using Level = Finding::Level;
 
 /// Recorded data centre cards idle at 26 to 53 C.
 constexpr Celsius kWarmAtRest{60};
@@ -27,9 +24,9 @@ class CardCheck {
   CardCheck(const GpuSummary& gpu, const Summary& rest)
       : gpu_(gpu), facts_(gpu.facts), rest_(rest), use_(use_of(gpu)) {}
 
-  Findings run(bool cuda_failed) && {
+  Diagnostics run(bool cuda_failed) && {
     if (gpu_.lost) {
-      add("gpu_lost", "stopped answering while it was checked", kLostRemedy);
+      add(check::kGpuLost, "stopped answering while it was checked", kLostRemedy);
       check_xids();
       return std::move(found_);
     }
@@ -42,24 +39,24 @@ class CardCheck {
     check_xids();
     if (const std::string* reason = gpu_.results.why_absent(metric::kGpuEnergy);
         reason != nullptr && !has_power_reading()) {
-      add("gpu_sensor", "gives no energy: " + *reason,
-          strf("Check that {} shows its power.", is_amd() ? "amd-smi" : "nvidia-smi"),
-          Level::advice);
+      add(check::kGpuSensor, "gives no energy: " + *reason,
+          strf("Check that {} shows its power.", is_amd() ? "amd-smi" : "nvidia-smi"));
     }
     if (found_.empty()) {
-      add("gpu",
+      add(check::kGpu,
           strf("({}) is idle{}{}", facts_.name,
                cuda_failed ? ", and its sensors show no fault" : " and sound",
                facts_.set_clocks_unknown ? "; its application clocks are unknown" : ""),
-          "", Level::fine);
+          "")
+          .severity = Severity::fine;
     }
     return std::move(found_);
   }
 
  private:
-  void add(const std::string& check, const std::string& fact, const std::string& remedy,
-           Level level = Level::problem) {
-    found_.push_back({level, check, strf("GPU {} {}.", facts_.index, fact), remedy});
+  Diagnostic& add(const DiagnosticKind& kind, const std::string& fact, const std::string& remedy) {
+    const std::string id = device_of(facts_).id;
+    return found_.emplace_back(Diagnostic(kind, strf("{} {}.", id, fact), remedy).about({id}));
   }
 
   double value(const MetricKind& kind) const { return gpu_.results.value_or_zero(kind); }
@@ -83,10 +80,10 @@ class CardCheck {
         fact = strf("draws {:.0f} W, which is too much for an idle card; {}",
                     value(metric::kGpuPowerMean), unread);
       }
-      add("gpu_busy", fact, "Stop that work, or wait for it.");
+      add(check::kGpuBusy, fact, "Stop that work, or wait for it.");
     } else if (use_ == GpuUse::unknown) {
-      add("gpu_use_unknown", "may be busy: " + unread,
-          "Make sure that no other job is using any part of it.", Level::advice);
+      add(check::kGpuUseUnknown, "may be busy: " + unread,
+          "Make sure that no other job is using any part of it.");
     }
   }
 
@@ -97,24 +94,24 @@ class CardCheck {
         peak ? strf("is at {:.0f} C{}", peak->value, is_hotspot ? " (its hotspot)" : "") : "is hot";
     const char* remedy = "Let it cool. If it stays hot, check its fans and airflow.";
     if (was_slowed_by(GpuState::heat, gpu_, rest_)) {
-      add("gpu_hot", at + ", and slowed by heat", remedy);
+      add(check::kGpuHot, at + ", and slowed by heat", remedy);
     } else if (reached_slowdown_temperature(gpu_)) {
-      add("gpu_hot", at + ", which is hot enough to slow it", remedy);
+      add(check::kGpuHot, at + ", which is hot enough to slow it", remedy);
     } else if (use_ != GpuUse::busy && peak >= (is_hotspot ? kWarmHotspotAtRest : kWarmAtRest)) {
-      add("gpu_hot", at + (use_ == GpuUse::idle ? " at rest" : ""), remedy);
+      add(check::kGpuHot, at + (use_ == GpuUse::idle ? " at rest" : ""), remedy);
     }
     if (was_slowed_by(GpuState::brake, gpu_, rest_))
-      add("gpu_braked", "has its power brake on", "Check the power supplies and cables.");
+      add(check::kGpuBraked, "has its power brake on", "Check the power supplies and cables.");
     if (was_slowed_by(GpuState::hardware, gpu_, rest_)) {
-      add("gpu_slowdown", "is in a hardware slowdown, which at least halves its clock",
+      add(check::kGpuSlowdown, "is in a hardware slowdown, which at least halves its clock",
           "Check the power supplies, the cables and the cooling.");
     }
   }
 
   void check_power_limit() {
     const std::optional<Watts> usual = facts_.default_power_limit;
-    if (!usual || !facts_.power_limit || *facts_.power_limit >= *usual) return;
-    add("gpu_power_limit",
+    if (!has_lowered_limit(facts_)) return;
+    add(check::kGpuPowerLimit,
         strf("is limited to {:.0f} W of its usual {:.0f} W", facts_.power_limit->value,
              usual->value),
         is_amd() ? "If that is not meant: sudo rocm-smi --resetpoweroverdrive"
@@ -127,12 +124,13 @@ class CardCheck {
     const std::string unlock = strf("sudo nvidia-smi -i {} -rgc", facts_.index);
     if (facts_.set_clocks_unknown) {
       // All that is left is a reason which nvml.h calls "no longer used".
-      add("gpu_clocks_set",
+      add(check::kGpuClocksSet,
           "may be held at set clocks, but that is unknown: its driver no longer reports them",
-          "If they were locked and that is not meant: " + unlock, Level::advice);
+          "If they were locked and that is not meant: " + unlock)
+          .severity = Severity::advice;
       return;
     }
-    add("gpu_clocks_set", "is held at set clocks",
+    add(check::kGpuClocksSet, "is held at set clocks",
         is_amd()
             ? "If that is not meant: sudo rocm-smi --setperflevel auto"
             : strf("If that is not meant: sudo nvidia-smi -i {} -rac; {}", facts_.index, unlock));
@@ -143,23 +141,22 @@ class CardCheck {
     const double width = value(metric::kGpuPcieWidthMax);
     const int widest = facts_.max_pcie_width.value_or(0);
     if (width <= 0 || width >= widest) return;
-    add("pcie_narrow", strf("has a PCIe link of x{} at rest, and could have x{}", width, widest),
+    add(check::kPcieNarrow,
+        strf("has a PCIe link of x{} at rest, and could have x{}", width, widest),
         "Many machines are built so. If this one is not, confirm it under load with wattmark "
-        "bench gpu-transfer, and set pcie_width in --expect to make it a problem.",
-        Level::advice);
+        "bench gpu-transfer, and set pcie_width in --expect to make it a problem.");
   }
 
   void check_memory() {
     if (facts_.repairs == "pending") {
-      add("memory_repairs", "has memory repairs pending",
+      add(check::kMemoryRepairs, "has memory repairs pending",
           "Reset the GPU or reboot, so that they take effect.");
     }
     if (facts_.repairs == "failed")
-      add("memory_repairs", "failed to repair its memory", "Have the card replaced.");
-    for (const EarlierFault& fault : earlier_faults(facts_))
-      add(fault.check, fault.fact, fault.remedy);
+      add(check::kMemoryRepairs, "failed to repair its memory", "Have the card replaced.");
+    for (const Diagnostic& fault : earlier_faults(facts_)) found_.push_back(fault);
     if (value(metric::kGpuEccUncorrected) > 0) {
-      add("gpu_fault", "had a memory error that ECC could not correct while it was checked",
+      add(check::kGpuFault, "had a memory error that ECC could not correct while it was checked",
           "Reset the GPU or reboot. If such errors come back, have the card replaced.");
     }
   }
@@ -170,10 +167,10 @@ class CardCheck {
     const XidMeaning meaning = meaning_of_xid(worst.xid);
     const std::string fact = strf("reported Xid {} ({})", worst.xid, worst.meaning);
     if (meaning.is_job_error) {
-      add("gpu_job_error", fact + ", which is a job's fault and not the card's",
-          "The kernel log names the process.", Level::advice);
+      add(check::kGpuJobError, fact + ", which is a job's fault and not the card's",
+          "The kernel log names the process.");
     } else {
-      add("gpu_fault", fact + " while it was checked", std::string(meaning.remedy));
+      add(check::kGpuFault, fact + " while it was checked", std::string(meaning.remedy));
     }
   }
 
@@ -181,7 +178,7 @@ class CardCheck {
   const GpuFacts& facts_;
   const Summary& rest_;
   GpuUse use_;
-  Findings found_;
+  Diagnostics found_;
 };
 
 bool has_nvidia_card(const Path& sysfs) {
@@ -193,45 +190,30 @@ bool has_nvidia_card(const Path& sysfs) {
   });
 }
 
-/// A card that was lost before it could be opened is only in the warnings.
-void add_unopened_cards(const Summary& rest, Findings& found) {
-  for (const Remark& warning : rest.warnings) {
-    const auto is_its_subject = [&](const GpuSummary& gpu) {
-      return gpu.lost && warning.message.starts_with(strf("GPU {} ", gpu.facts.index));
+/// What the run found, but cannot tell of in a card's summary, since there is none.
+void add_run_warnings(const Summary& rest, Diagnostics& found) {
+  for (const Diagnostic& warning : rest.warnings) {
+    const auto is_subject = [&](const GpuSummary& gpu) {
+      return warning.is_about(device_of(gpu.facts).id);
     };
-    if (warning.code != "gpu_lost" ||
-        std::any_of(rest.gpus.begin(), rest.gpus.end(), is_its_subject))
-      continue;
-    const size_t stop = warning.message.find(". ");
-    found.push_back({Level::problem, "gpu_lost",
-                     warning.message.substr(0, stop == std::string::npos ? stop : stop + 1),
-                     kLostRemedy});
+    const std::string remedy = warning.remedy.empty() ? "Check nvidia-smi." : warning.remedy;
+    if (warning.is(code::kGpuLost) && std::ranges::none_of(rest.gpus, is_subject))
+      found.emplace_back(check::kGpuLost, warning.fact, kLostRemedy);
+    if (warning.is(code::kGpuNotFound)) found.emplace_back(check::kGpu, warning.fact, remedy);
+    if (warning.is(code::kSensorHung) ||
+        (warning.is(code::kGpuUnmeasured) && !warning.is_about(kIntel)))
+      found.emplace_back(check::kDriver, warning.fact, remedy);
   }
 }
 
-void add_driver_warnings(const Summary& rest, const std::string& intel, Findings& found) {
-  for (const Remark& warning : rest.warnings) {
-    const std::string& text = warning.message;
-    const bool is_advice = warning.code == "gpu_not_found";
-    if (warning.code != "gpu_unmeasured" && warning.code != "sensor_hung" && !is_advice) continue;
-    if (!intel.empty() && contains(text, intel)) continue;
-    // Its last sentence is the remedy.
-    const size_t first = text.starts_with("GPU energy") ? text.find(". ") + 2 : 0;
-    const size_t last = text.rfind(". ") + 1;
-    found.push_back({is_advice ? Level::advice : Level::problem, is_advice ? "gpu" : "driver",
-                     text.substr(first, last - first),
-                     last > first ? text.substr(last + 1) : "Check nvidia-smi."});
-  }
-}
-
-void add_persistence_advice(const Summary& rest, Findings& found) {
+void add_persistence_advice(const Summary& rest, Diagnostics& found) {
   std::vector<std::string> indices;
   for (const GpuSummary& gpu : rest.gpus) {
     if (!gpu.facts.persistence_mode.value_or(true))
       indices.push_back(std::to_string(gpu.facts.index));
   }
   if (indices.empty()) return;
-  found.push_back({Level::advice, "persistence_mode",
+  found.push_back({check::kPersistenceMode,
                    strf("Persistence mode is off on GPU{} {}, so each run may wait seconds for the "
                         "driver to start.",
                         indices.size() > 1 ? "s" : "", join(indices, ", ")),
@@ -241,31 +223,29 @@ void add_persistence_advice(const Summary& rest, Findings& found) {
 
 }  // namespace
 
-Findings check_gpus(const Summary& rest, const Path& sysfs, std::string_view gpu_request) {
-  Findings found;
+Diagnostics check_gpus(const Summary& rest, const Path& sysfs, std::string_view gpu_request) {
+  Diagnostics found;
   const std::string intel = unmeasured_intel_gpus(sysfs);
-  add_driver_warnings(rest, intel, found);
-  add_unopened_cards(rest, found);
+  add_run_warnings(rest, found);
   if (rest.gpus.empty() && found.empty()) {
     if (has_nvidia_card(sysfs) && !environment_variable("CUDA_VISIBLE_DEVICES")) {
-      found.push_back({Level::problem, "driver", "There is an NVIDIA card, and no driver for it.",
+      found.push_back({check::kDriver, "There is an NVIDIA card, and no driver for it.",
                        "Install one, as deploy/setup.sh does, and reboot."});
     } else if (intel.empty()) {
-      found.push_back({Level::advice, "gpu",
-                       "No GPU is visible, so the GPU benchmarks will be skipped.",
+      found.push_back({check::kGpu, "No GPU is visible, so the GPU benchmarks will be skipped.",
                        "If there should be one, check nvidia-smi and CUDA_VISIBLE_DEVICES."});
     }
   }
   if (!intel.empty()) {
-    found.push_back({Level::advice, "gpu_unsupported", intel + '.',
+    found.push_back({check::kGpuUnsupported, intel + '.',
                      "Check its health and its energy with Intel's xpu-smi."});
   }
-  const Findings of_cuda = check_cuda(rest, gpu_request);
-  const bool cuda_failed = std::any_of(of_cuda.begin(), of_cuda.end(), [](const Finding& each) {
-    return each.level == Level::problem;
+  const Diagnostics of_cuda = check_cuda(rest, gpu_request);
+  const bool cuda_failed = std::any_of(of_cuda.begin(), of_cuda.end(), [](const Diagnostic& each) {
+    return each.severity == Severity::problem;
   });
   for (const GpuSummary& gpu : rest.gpus) {
-    const Findings own = CardCheck(gpu, rest).run(cuda_failed);
+    const Diagnostics own = CardCheck(gpu, rest).run(cuda_failed);
     found.insert(found.end(), own.begin(), own.end());
   }
   add_persistence_advice(rest, found);

@@ -1,57 +1,61 @@
 // The CPU and the tools of a machine at rest.
 
-#include "doctor/finding.hpp"
+#include "doctor/checks.hpp"
 #include "model/strf.hpp"
 #include "os/environment.hpp"
+#include "sensors/rapl.hpp"
 
 namespace wattmark {
 namespace {
 
-using Level = Finding::Level;
-
-void check_cpu(const Summary& rest, Findings& found) {
+void check_cpu(const Summary& rest, Diagnostics& found) {
   const std::string& governor = rest.host.governor;
   if (!governor.empty() && governor != "performance")
-    found.push_back({Level::advice, "governor",
+    found.push_back({check::kGovernor,
                      strf("The CPU's governor is {}, so its clock varies with the load.", governor),
                      "sudo cpupower frequency-set -g performance"});
   const double busy = rest.results.value_or_zero(metric::kCpuTime) /
                       std::max(rest.results.value_or_zero(metric::kWallTime), 0.1);
   const bool is_loaded = busy > std::max(0.5, 0.02 * rest.host.cpu_count.value_or(1));
+  const std::string load =
+      strf("Other work keeps {:.1f} of {} CPUs busy.", busy, rest.host.cpu_count.value_or(1));
   found.push_back(
-      {is_loaded ? Level::problem : Level::fine, "load",
-       strf("Other work keeps {:.1f} of {} CPUs busy.", busy, rest.host.cpu_count.value_or(1)),
-       is_loaded ? "Find it with top, and stop it or wait for it." : ""});
-  const std::string* reason = rest.results.why_absent(metric::kCpuPackageEnergy);
-  if (reason == nullptr)
-    return found.push_back({Level::fine, "rapl", "The CPU's energy counters can be read."});
-  const size_t stop = std::min(reason->find(". "), reason->size());
-  found.push_back(
-      {Level::advice, "rapl", strf("CPU energy will be an estimate: {}.", reason->substr(0, stop)),
-       stop < reason->size()
-           ? reason->substr(stop + 2)
-           : "On bare metal, try: sudo modprobe intel_rapl_msr. Virtual machines seldom have it."});
+      is_loaded ? Diagnostic(check::kLoad, load, "Find it with top, and stop it or wait for it.")
+                : Diagnostic(check::kLoad, load).as(Severity::fine));
 }
 
-void check_tools(Findings& found) {
+Diagnostic check_rapl(const Summary& rest, const Path& sysfs) {
+  const std::string* reason = rest.results.why_absent(metric::kCpuPackageEnergy);
+  if (reason == nullptr)
+    return Diagnostic(check::kRapl, "The CPU's energy counters can be read.").as(Severity::fine);
+  const Rapl rapl(sysfs);
+  if (!rapl.remedy.empty())
+    return {check::kRapl, strf("CPU energy will be an estimate: {}.", rapl.problem), rapl.remedy};
+  return {check::kRapl, strf("CPU energy will be an estimate: {}.", *reason),
+          "On bare metal, try: sudo modprobe intel_rapl_msr. Virtual machines seldom have it."};
+}
+
+void check_tools(Diagnostics& found) {
   std::vector<std::string> missing{"sysbench", "fio", "iperf3", "tmux", "gnuplot"};
   std::erase_if(missing, is_installed);
   found.push_back(
       missing.empty()
-          ? Finding{Level::fine, "tools", "sysbench, fio, iperf3, tmux and gnuplot are installed."}
-          : Finding{Level::advice, "tools", strf("Not installed: {}.", join(missing, ", ")),
-                    "sudo apt-get install " + join(missing, " ")});
+          ? Diagnostic(check::kTools, "sysbench, fio, iperf3, tmux and gnuplot are installed.")
+                .as(Severity::fine)
+          : Diagnostic{check::kTools, strf("Not installed: {}.", join(missing, ", ")),
+                       "sudo apt-get install " + join(missing, " ")});
   if (!is_installed("docker") && !is_installed("podman") && !is_installed("apptainer") &&
       !is_installed("singularity"))
-    found.push_back({Level::advice, "engine", "There is no container engine, which --image needs.",
+    found.push_back({check::kEngine, "There is no container engine, which --image needs.",
                      "sudo apt-get install podman"});
 }
 
 }  // namespace
 
-Findings check_host(const Summary& rest) {
-  Findings found;
+Diagnostics check_host(const Summary& rest, const Path& sysfs) {
+  Diagnostics found;
   check_cpu(rest, found);
+  found.push_back(check_rapl(rest, sysfs));
   check_tools(found);
   return found;
 }

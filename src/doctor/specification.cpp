@@ -2,7 +2,7 @@
 #include <map>
 #include <set>
 
-#include "doctor/finding.hpp"
+#include "doctor/checks.hpp"
 #include "formats/yaml_mapping.hpp"
 #include "model/error.hpp"
 #include "text/json_writer.hpp"
@@ -88,7 +88,7 @@ std::string specification_of(const Summary& rest) {
   return text;
 }
 
-Findings check_specification(const Summary& rest, const Path& file) {
+Diagnostics check_specification(const Summary& rest, const Path& file) {
   const std::vector<Fact> facts = facts_of(rest);
   std::vector<std::string> keys;
   keys.reserve(facts.size());
@@ -97,7 +97,7 @@ Findings check_specification(const Summary& rest, const Path& file) {
       read_yaml_mapping(read_file(file, size_t{1} << 20), file.string());
   if (entries.empty())
     throw Error("{} expects nothing. Write one on a good node with --write-expect", file.string());
-  Findings found;
+  Diagnostics found;
   for (const YamlEntry& entry : entries) {
     try {
       const auto at = static_cast<size_t>(
@@ -113,17 +113,16 @@ Findings check_specification(const Summary& rest, const Path& file) {
         };
         if (std::any_of(entry.values.begin(), entry.values.end(), is_met)) continue;
         found.push_back(
-            {Finding::Level::problem, "expect_" + keys[at],
+            {DiagnosticKind{"expect_" + keys[at], Severity::problem},
              strf("{} is {} on {}, and should be {}.", keys[at], value.empty() ? "unknown" : value,
                   join(alike, ", "), join(entry.values, " or ")),
-             strf("Mend the node, or change line {} of {}.", entry.line, file.string())});
+             strf("Fix the node, or change line {} of {}.", entry.line, file.string())});
       }
     } catch (const Error& error) {
       throw Error("{}:{}: {}: {}", file.string(), entry.line, entry.key, error.what());
     }
   }
-  if (found.empty())
-    found.push_back({Finding::Level::fine, "expect", strf("It meets {}.", file.string())});
+  if (found.empty()) found.push_back({check::kExpect, strf("It meets {}.", file.string())});
   return found;
 }
 

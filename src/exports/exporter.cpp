@@ -54,36 +54,24 @@ class SeriesExporter : public Exporter {
         {"host", run.host.name}, {"name", run.plan.name}, {"run", iso_8601(run.unix_anchor)}};
   }
 
-  void add_gpu_gauges(const Reading& reading) override {
+  void show(const ShownReading& shown) override {
+    const Reading& reading = shown.reading;
+    const DeviceKind kind = shown.device.kind;
     add_grid(reading);
-    Observation made{unix_time_of(reading), "gpu", labels_};
-    for (const GpuEvidence& gpu : evidence.gpus) {
-      if (gpu.facts.index == reading.device) made.labels = labels_of(gpu.facts);
+    Observation made{unix_time_of(reading), kind == DeviceKind::node ? "node" : "cpu", labels_};
+    if (kind == DeviceKind::gpu) {
+      made.scope = "gpu";
+      for (const GpuEvidence& gpu : evidence.gpus) {
+        if (gpu.facts.index == reading.device) made.labels = labels_of(gpu.facts);
+      }
+    } else if (kind != DeviceKind::host) {
+      made.labels.emplace_back("zone", shown.device.id);
     }
     for (const Gauge& gauge : kGauges) {
       if (reading.has(gauge.channel))
         made.values.push_back({gauge.metric, gauge.unit, reading[gauge.channel]});
     }
     if (!made.values.empty()) outlet_.add(made);
-  }
-
-  void add_cpu_reading(const Reading& reading) override {
-    Exporter::add_cpu_reading(reading);
-    add_grid(reading);
-    if (reading.has(Channel::temperature))
-      outlet_.add({unix_time_of(reading),
-                   "cpu",
-                   labels_,
-                   {{"temperature", "C", reading[Channel::temperature]}}});
-    const auto& found = evidence.zones_found;
-    if (!found || static_cast<size_t>(reading.device) >= found->zones.size() || !reading.energy())
-      return;
-    const Zone& zone = found->zones[reading.device];
-    if (const std::optional<Watts> power = zones_.add(reading, zone, evidence.cadence))
-      outlet_.add({unix_time_of(reading),
-                   "cpu",
-                   with({{"zone", zone.name}}),
-                   {{"power", "W", power->value}}});
   }
 
   void conclude(const Summary& run) override {
@@ -138,7 +126,7 @@ class SeriesExporter : public Exporter {
 
   Outlet& outlet_;
   Named<std::string> labels_;
-  ZonePowers zones_;
+
   Seconds grid_due_;
   Seconds end_;
 };

@@ -13,22 +13,13 @@
 namespace wattmark {
 
 /// Takes one run's journal, and then its summary.
-class Exporter : public JournalSink {
+class Exporter : public ReadingFollower {
  public:
-  explicit Exporter(RunHeader header) : evidence(std::move(header)) {}
+  using ReadingFollower::ReadingFollower;
 
-  void add_event(const Event& event) override { evidence.add_event(event); }
-  void add_gpu_reading(const Reading& reading) final {
-    if (const Reading* gauges = evidence.take_gpu_reading(reading)) add_gpu_gauges(*gauges);
-  }
-  void add_cpu_reading(const Reading& reading) override { evidence.add_cpu_reading(reading); }
   virtual void conclude(const Summary& run) = 0;
 
-  Evidence evidence;
-
  protected:
-  virtual void add_gpu_gauges(const Reading& /*reading*/) {}
-
   Seconds unix_time_of(const Reading& reading) const {
     return evidence.header.unix_anchor + reading.time;
   }
@@ -45,7 +36,7 @@ struct Observation {
   };
 
   Seconds unix_time;
-  /// Of readings: gpu, cpu, grid. Of results: run, per_gpu, per_phase.
+  /// Of readings: gpu, cpu, node, grid. Of results: run, per_gpu, per_phase.
   std::string scope;
   Named<std::string>
       labels;  ///< host, name, run; and where they apply gpu, uuid, model, zone, phase.

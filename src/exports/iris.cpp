@@ -76,9 +76,12 @@ void IrisExporter::add_gpu_gauges(const Reading& reading) {
   if (tick_.size() == evidence.gpus.size()) send_tick();
 }
 
-void IrisExporter::add_cpu_reading(const Reading& reading) {
-  Exporter::add_cpu_reading(reading);
-  if (outlet_ != nullptr) send_carbon(unix_time_of(reading));
+void IrisExporter::show(const ShownReading& row) {
+  if (row.device.kind == DeviceKind::gpu) {
+    add_gpu_gauges(row.reading);
+  } else if (outlet_ != nullptr) {
+    send_carbon(unix_time_of(row.reading));
+  }
 }
 
 void IrisExporter::send_tick() {

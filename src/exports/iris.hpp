@@ -13,8 +13,6 @@ class IrisExporter : public Exporter {
   IrisExporter(RunHeader header, InfluxOutlet* outlet)
       : Exporter(std::move(header)), outlet_(outlet) {}
 
-  void add_gpu_gauges(const Reading& reading) override;
-  void add_cpu_reading(const Reading& reading) override;
   void conclude(const Summary& run) override;
 
   /// These two follow `conclude`.
@@ -28,6 +26,8 @@ class IrisExporter : public Exporter {
     double seconds = 0;
   };
 
+  void show(const ShownReading& row) override;
+  void add_gpu_gauges(const Reading& reading);
   void send_tick();
   void send_carbon(Seconds unix_time);
   std::string shown(std::string_view key) const;

@@ -49,11 +49,11 @@ void check_depth(const Record& levels, double asked, ToolResult& result) {
     usual = std::max(usual, {level.number().value_or(0), level.key});
   }
   if (asked <= 1 || levels.children.empty() || deep >= 10) return;
-  result.warn(
-      "queue_depth",
-      strf("A queue depth of {} was asked for and {} was reached, so this understates a disk "
-           "that needs depth. Use the libaio or io_uring engine with direct I/O.",
-           asked, usual.second));
+  result.warn(code::kQueueDepth,
+              strf("A queue depth of {} was asked for and {} was reached, so this understates a "
+                   "disk that needs depth.",
+                   asked, usual.second),
+              "Use the libaio or io_uring engine with direct I/O.");
 }
 
 ToolResult read_job(const Record& job, const Record& file) {
@@ -90,17 +90,16 @@ ToolResult read_job(const Record& job, const Record& file) {
     result.set("direct", is_direct ? "true" : "false");
     if (!is_direct) {
       result.benchmark += "-buffered";
-      result.warn(
-          "buffered_io",
-          "This I/O went through the page cache, so it does not measure the disk and cannot "
-          "be compared with direct I/O. Use direct=1.");
+      result.warn(code::kBufferedIo,
+                  "This I/O went through the page cache, so it does not measure the disk and "
+                  "cannot be compared with direct I/O.",
+                  "Use direct=1.");
     }
   }
   if (find(result.described.parameters, "direct") == nullptr) {
-    result.notices.push_back({"direct_unknown",
+    result.notices.push_back({code::kDirectUnknown,
                               "This output does not say whether the I/O was direct. If it was not, "
-                              "the page cache was measured.",
-                              true});
+                              "the page cache was measured."});
   }
   for (const char* side : {"read", "write", "trim", "mixed"}) add_direction(job[side], result);
   for (const Reported& metric : result.metrics) {
@@ -152,16 +151,18 @@ ToolResults read_fio(std::string_view text) {
       const int clones = groups[job["groupid"].text];
       if (clones < 2) continue;
       result.warn(
-          "part_of_group",
-          strf("This is one of {} jobs that shared the disk, so it is not the disk's total. "
-               "Use group_reporting.",
-               clones));
+          code::kPartOfGroup,
+          strf("This is one of {} jobs that shared the disk, so it is not the disk's total.",
+               clones),
+          "Use group_reporting.");
     }
   }
   for (const Match& note : Pattern(R"(^(?:note|fio): (.+))").all(text)) {
     for (ToolResult& result : results) {
       if (note.text().starts_with("terminating on signal")) result.failure = "fio was interrupted";
-      if (result.notices.size() < 5) result.warn("tool_warning", "fio said: " + note.text());
+      if (result.notices.size() < 5)
+        result.notices.push_back(
+            Diagnostic(code::kToolWarning, "fio said: " + note.text()).about({note.text()}));
     }
   }
   return results;

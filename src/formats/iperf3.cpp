@@ -18,10 +18,9 @@ void check_cpu(const Record& use, double streams, ToolResult& result) {
       std::max(use["host_total"].number(), use["remote_total"].number()).value_or(0);
   if (busiest < 85 * (has_threads ? streams : 1)) return;
   result.warn(
-      "cpu_limited",
-      strf("iperf3 used {:.0f}% of a CPU, which was the limit rather than the link. Use more "
-           "streams{}.",
-           busiest, has_threads ? "" : ", with iperf3 3.16 or later at both ends"));
+      code::kCpuLimited,
+      strf("iperf3 used {:.0f}% of a CPU, which was the limit rather than the link.", busiest),
+      strf("Use more streams{}.", has_threads ? "" : ", with iperf3 3.16 or later at both ends"));
 }
 
 ToolResult read_test(const Record& test) {

@@ -47,10 +47,9 @@ ToolResults read_iris_gpubench(std::string_view text) {
   for (int i = 0; i < count && file["name"]; ++i)
     result.gpus.push_back({.index = i, .name = file["name"].text, .vendor = "NVIDIA"});
   result.notices.push_back(
-      {"sampled_energy",
+      {code::kSampledEnergy,
        "iris-gpubench sampled power every few seconds and left out the CPU, so "
-       "its energy can be well under what wattmark measures.",
-       true});
+       "its energy can be well under what wattmark measures."});
   return {result};
 }
 

@@ -42,7 +42,7 @@ MetricPattern parse_metric_pattern(std::string_view text) {
   }
   const auto [name, unit, direction] = parts;
   if (name.empty()) throw Error("'{}' has no name before its first colon", text);
-  if (is_built_in_metric(name)) {
+  if (is_reserved_name(name)) {
     throw Error("the name '{}' is kept for wattmark's own metrics. Choose another", name);
   }
   if (direction != "higher" && direction != "lower") {

@@ -26,7 +26,7 @@ std::vector<Reported> read_metrics_yml(std::string_view bytes) {
         metric.reason = strf("metrics.yml:{}: time is not a number of seconds", entry.line);
     } else if (!metric.value || entry.kind == YamlEntry::Kind::quoted || entry.key.empty()) {
       continue;
-    } else if (is_built_in_metric(entry.key) || (has_time && entry.key == "score")) {
+    } else if (is_reserved_name(entry.key) || (has_time && entry.key == "score")) {
       metric.name = "workload_" + entry.key;
     }
     // A job that appends to the file means its last value.

@@ -241,38 +241,35 @@ void NvidiaSmiLog::replay(JournalSink& sink) const {
   const auto since_start = [&](Seconds time) {
     return Seconds(std::round((time - clock_.first()).value * 1e5) / 1e5);
   };
-  const auto remark = [&](const char* code, std::string message, bool is_note) {
-    sink.add_event({Seconds(0), Notice{code, std::move(message), is_note}});
+  const auto remark = [&](const auto&... parts) {
+    sink.add_event({Seconds(0), Diagnostic(parts...)});
   };
   GpusFound found{.gpus = gpus_, .driver = driver_};
   std::sort(found.gpus.begin(), found.gpus.end(),
             [](auto& a, auto& b) { return a.index < b.index; });
   sink.add_event({Seconds(0), found});
   if (suspected_gpus_ > 1) {
-    remark("gpus_unclear",
+    remark(code::kGpusUnclear,
            strf("The log has no index column and is read as one GPU, but its power repeats every "
                 "{0} rows. "
                 "If it is of {0} GPUs, every figure is wrong: give --gpu-count {0}.",
-                suspected_gpus_),
-           false);
+                suspected_gpus_));
   }
   if (polls_.gpus > 1 && is_count_inferred_) {
-    remark("gpus_inferred",
+    remark(code::kGpusInferred,
            strf("The log has no index column. Its rows come {0} at a time, so they "
                 "are read as {0} GPUs.",
-                polls_.gpus),
-           true);
+                polls_.gpus));
   }
   if (const size_t skipped = cut_rows_ + unplaced_rows_; skipped > 0) {
-    remark("rows_skipped", strf("Left out as cut short or damaged: {}.", counted(skipped, "row")),
-           true);
+    remark(code::kRowsSkipped,
+           strf("Left out as cut short or damaged: {}.", counted(skipped, "row")));
   }
   if (clock_.steps_back() > 0) {
-    remark("clock_stepped",
+    remark(code::kClockStepped,
            strf("The log's clock goes back {}, and the real time across each step is "
                 "unknown and left out. If summer time ended, give --timezone.",
-                counted(clock_.steps_back(), "time")),
-           false);
+                counted(clock_.steps_back(), "time")));
   }
   sink.add_event({Seconds(0), TrialStarted{}});
   sink.add_event({since_start(clock_.last()), TrialEnded{}});
@@ -281,7 +278,7 @@ void NvidiaSmiLog::replay(JournalSink& sink) const {
   for_each_reading([&](Reading& reading) {
     reading.time = since_start(clock.add(reading.time, reading.device));
     reading.device = gpus_[reading.device].index;
-    if (!reading.empty()) sink.add_gpu_reading(reading);
+    if (!reading.empty()) sink.add_reading(kGpuSampler, reading);
   });
 }
 

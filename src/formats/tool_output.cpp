@@ -25,10 +25,6 @@ void ToolResult::set(std::string parameter, std::string value) {
   if (!value.empty()) described.parameters.emplace_back(std::move(parameter), std::move(value));
 }
 
-void ToolResult::warn(std::string code, std::string message) {
-  notices.push_back({std::move(code), std::move(message)});
-}
-
 void check_result_count(size_t count) {
   constexpr size_t kMost = 10000;
   if (count > kMost) throw Error("it has more than {} results", kMost);

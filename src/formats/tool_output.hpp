@@ -16,7 +16,7 @@ struct ToolResult {
   std::string benchmark;  ///< The catalogue's name for its kind, if it has one.
   Described described;
   std::vector<Reported> metrics;
-  std::vector<Notice> notices;
+  Diagnostics notices;
   std::string failure;  ///< Why the tool's figures are no result.
   Host host;
   std::vector<GpuFacts> gpus;
@@ -29,7 +29,9 @@ struct ToolResult {
   void add_headline(std::string metric, std::string unit, Better better,
                     std::optional<double> value, double scale = 1);
   void set(std::string parameter, std::string value);
-  void warn(std::string code, std::string message);
+  void warn(const DiagnosticKind& kind, std::string fact, std::string remedy = "") {
+    notices.emplace_back(kind, std::move(fact), std::move(remedy));
+  }
 };
 
 using ToolResults = std::vector<ToolResult>;

@@ -1,7 +1,10 @@
 // The JSON of wattmark-gpu, which gpu/benchmarks/outcome.cpp writes.
 
+#include "formats/wattmark_gpu.hpp"
+
 #include "formats/record.hpp"
 #include "formats/tool_output.hpp"
+#include "text/words.hpp"
 
 namespace wattmark {
 namespace {
@@ -19,10 +22,6 @@ void add_metrics(const Record& list, const std::string& gpu, ToolResult& result)
                               .gpu = gpu,
                               .is_diagnostic = metric["diagnostic"].text == "true"});
   }
-}
-
-bool is_warning(std::string_view code) {
-  return code == "cache_measured" || code == "gpu_left_out" || code == "numa_unbound";
 }
 
 /// A MIG slice's figures are its card's, unless the card has another slice in the same result.
@@ -46,7 +45,7 @@ ToolResults read_wattmark_gpu(std::string_view text) {
     for (const Record& name : file["headline"].children)
       result.described.headline.push_back(name.text);
     for (const Record& note : file["notes"].children)
-      result.notices.push_back({note.key, note.text, !is_warning(note.key)});
+      result.notices.push_back({kind_of_code(note.key), note.text});
     add_metrics(file["metrics"], "", result);
     for (const Record& device : file["devices"].children) {
       if (device["kind"].text != "gpu") continue;
@@ -62,6 +61,12 @@ ToolResults read_wattmark_gpu(std::string_view text) {
 }
 
 }  // namespace
+
+std::string wattmark_gpu_error(std::string_view errors) {
+  constexpr std::string_view kLabel = "error: ";
+  const std::string_view line = trim(errors).substr(trim(errors).rfind('\n') + 1);
+  return std::string(line.substr(line.starts_with(kLabel) ? kLabel.size() : 0));
+}
 
 ToolReader wattmark_gpu_reader() {
   return {"wattmark-gpu", R"("wattmark_gpu"\s*:)", read_wattmark_gpu};

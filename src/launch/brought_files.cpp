@@ -38,7 +38,7 @@ void walk(const Path& folder, int depth, std::vector<Path>& links) {
 
 }  // namespace
 
-std::vector<Notice> make_safe(const Path& folder) {
+Diagnostics make_safe(const Path& folder) {
   std::vector<Path> links;
   walk(folder, 0, links);
   if (links.empty()) return {};
@@ -52,11 +52,11 @@ std::vector<Notice> make_safe(const Path& folder) {
       // The link is gone, which is what matters.
     }
   }
-  return {{"links_dropped",
+  return {{code::kLinksDropped,
            strf("{} among the container's files, such as {}, led outside them. Each is now a text "
-                "file that ends in .link. Have the job copy what it wants kept.",
+                "file that ends in .link.",
                 counted(links.size(), "link"), links[0].lexically_relative(folder).string()),
-           true}};
+           "Have the job copy what it wants kept."}};
 }
 
 }  // namespace wattmark

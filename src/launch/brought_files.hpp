@@ -10,6 +10,6 @@ namespace wattmark {
 /// Makes what came out of a container safe to read and to copy. A link that could lead out of the
 /// folder becomes a text file, NAME.link, that holds its target; devices and pipes are dropped; the
 /// rest loses any set-user bit and becomes the user's to read and remove. Returns a note, if any.
-std::vector<Notice> make_safe(const Path& folder);
+Diagnostics make_safe(const Path& folder);
 
 }  // namespace wattmark

@@ -116,24 +116,24 @@ class ContainerWorkload : public Workload {
 
   bool is_delivering() const override { return client_ > 0; }
 
-  std::vector<Notice> put_away() override {
-    std::vector<Notice> notices;
+  Diagnostics put_away() override {
+    Diagnostics notices;
     if (!is_apptainer()) {
       if (!has_reported_) ask({"kill", name_});
       copy_out(init::kFiles, files_, notices);
-      for (Notice& note : make_safe(files_)) notices.push_back(std::move(note));
+      for (Diagnostic& note : make_safe(files_)) notices.push_back(std::move(note));
       Path results = files_ / "results";
       while (exists(fs::symlink_status(results))) results += "-2";
       copy_out(container_.request.results, results, notices);
     }
     const std::string trouble = remove();
-    if (!trouble.empty()) notices.push_back({"container_left", trouble});
-    for (Notice& note : make_safe(files_)) notices.push_back(std::move(note));
+    if (!trouble.empty()) notices.push_back({code::kContainerLeft, trouble});
+    for (Diagnostic& note : make_safe(files_)) notices.push_back(std::move(note));
     if (rmdir((files_ / "results").c_str()) == 0 &&
         container_.request.results != ContainerRequest().results)
-      notices.push_back(
-          {"results_missing", strf("The container left nothing in {}. Check --image-results.",
-                                   container_.request.results)});
+      notices.push_back({code::kResultsMissing,
+                         strf("The container left nothing in {}.", container_.request.results),
+                         "Check --image-results."});
     return notices;
   }
 
@@ -156,7 +156,7 @@ class ContainerWorkload : public Workload {
 
   /// Those that all engines end with.
   Words last_words(const Command& command) const {
-    Words words = gpu_arguments(container_);
+    Words words = container_arguments(container_.gpus, container_.engine.kind);
     for (const Path& path : container_.mounts) words.push_back(bind_argument(path, path));
     const bool is_in_files = command.folder == files_;
     if (!command.folder.empty()) {
@@ -255,7 +255,7 @@ class ContainerWorkload : public Workload {
              WIFSIGNALED(first) ? std::optional(WTERMSIG(first)) : std::nullopt);
   }
 
-  void copy_out(const std::string& inside, const Path& to, std::vector<Notice>& notices) {
+  void copy_out(const std::string& inside, const Path& to, Diagnostics& notices) {
     std::error_code ignored;
     fs::create_directories(to, ignored);
     // docker's own unpacking stops at the first link that leads outside.
@@ -283,7 +283,7 @@ class ContainerWorkload : public Workload {
     // It holds the only copy.
     is_created_ = false;
     notices.push_back(
-        {"container_left",
+        {code::kContainerLeft,
          strf("The container's {0} could not be copied ({1}), so it was kept. Use '{2} cp', "
               "and then: {2} rm -f -v {3}",
               inside, cause, container_.engine.program, name_)});

@@ -8,11 +8,12 @@
 #include "launch/workload.hpp"
 #include "model/run.hpp"
 #include "os/files.hpp"
+#include "sensors/gpu_selection.hpp"
 
 namespace wattmark {
 
 struct Engine {
-  enum class Kind { docker, podman, apptainer };
+  using Kind = EngineKind;
   Kind kind = Kind::docker;
   std::string program;
 };
@@ -35,7 +36,7 @@ struct Container {
   std::vector<std::string> default_command;
   std::vector<GpuFacts> gpus;
   std::vector<Path> mounts;  ///< Each is seen at its own path.
-  std::vector<Notice> notices;
+  Diagnostics notices;
   std::shared_ptr<ScratchFolder> pulled;
 
   /// What runs, given the user's command, which may be empty. Throws if that is nothing.

@@ -7,7 +7,6 @@
 
 #include "formats/pattern.hpp"
 #include "model/strf.hpp"
-#include "os/environment.hpp"
 #include "os/process_table.hpp"
 #include "text/numbers.hpp"
 #include "text/words.hpp"
@@ -33,35 +32,6 @@ bool is_orphaned(std::string_view name) {
   return kill(pid, 0) != 0 && errno == ESRCH;
 }
 
-/// Of a card that is split by MIG, the instances that the job may use.
-Words nvidia_devices(const GpuFacts& gpu) {
-  const std::string visible = environment_variable("CUDA_VISIBLE_DEVICES").value_or("");
-  Words slices = gpu.slices;
-  std::erase_if(slices, [&](const std::string& slice) { return !contains(visible, slice); });
-  if (slices.empty()) slices = gpu.slices;
-  return slices.empty() ? Words{gpu.uuid} : slices;
-}
-
-void add_amd_arguments(const Container& container, Words& words) {
-  Words uuids;
-  for (const GpuFacts& gpu : container.gpus) {
-    if (gpu.vendor == "NVIDIA") continue;
-    uuids.push_back(gpu.uuid);
-    if (container.engine.kind != Engine::Kind::apptainer) {
-      std::error_code failure;
-      const Path node = strf("/dev/dri/by-path/pci-{}-render", gpu.pci_address);
-      const Path real = canonical(node, failure);
-      words.push_back("--device=" + (failure ? node : real).string());
-    }
-  }
-  if (uuids.empty()) return;
-  if (container.engine.kind != Engine::Kind::apptainer) return words.push_back("--device=/dev/kfd");
-  words.emplace_back("--rocm");
-  // A card with no unique id cannot be named to ROCm.
-  if (!contains(join(uuids, ","), "AMD-"))
-    words.push_back(strf("--env=\"ROCR_VISIBLE_DEVICES={}\"", join(uuids, ",")));
-}
-
 }  // namespace
 
 Answer ask_engine(const Engine& engine, Words words, Seconds patience) {
@@ -85,31 +55,6 @@ std::string gist_of(const std::string& errors, const ContainerRequest& request) 
   return gist;
 }
 
-Words gpu_arguments(const Container& container) {
-  Words devices;
-  for (const GpuFacts& gpu : container.gpus) {
-    for (const std::string& device : gpu.vendor == "NVIDIA" ? nvidia_devices(gpu) : Words())
-      devices.push_back(device);
-  }
-  const std::string list = join(devices, ",");
-  Words words;
-  if (container.engine.kind == Engine::Kind::apptainer) {
-    // It shows every card or none, so CUDA is told which to use.
-    if (!devices.empty()) words = {"--nv", strf("--env=\"CUDA_VISIBLE_DEVICES={}\"", list)};
-  } else if (devices.empty()) {
-    // NVIDIA's images ask for all cards, and get them where NVIDIA's runtime is the default.
-    words = {"--env=NVIDIA_VISIBLE_DEVICES=void"};
-  } else if (container.engine.kind == Engine::Kind::docker) {
-    words = {"--gpus", strf("\"device={}\"", list)};
-  } else {
-    for (const std::string& device : devices) words.push_back("--device=nvidia.com/gpu=" + device);
-    words.insert(words.end(),
-                 {"--security-opt=label=disable", "--env=NVIDIA_VISIBLE_DEVICES=void"});
-  }
-  add_amd_arguments(container, words);
-  return words;
-}
-
 std::string bind_argument(const Path& outside, const std::string& inside) {
   // All three read it as a row of CSV.
   const auto cell = [](const std::string& text) {
@@ -127,7 +72,7 @@ std::string owned_name() {
               process_facts(getpid()).value_or(ProcessFacts()).start_ticks, namespace_number());
 }
 
-std::vector<Notice> find_leftovers(const Engine& engine) {
+Diagnostics find_leftovers(const Engine& engine) {
   std::error_code ignored;
   for (const std::string& name : names_in(ScratchFolder::parent())) {
     if (is_orphaned(name)) remove_all(ScratchFolder::parent() / name, ignored);
@@ -136,11 +81,11 @@ std::vector<Notice> find_leftovers(const Engine& engine) {
   const std::string listed = ask_engine(engine, {"ps", "--all", "--filter=label=wattmark",
                                                  "--format={{.Names}} {{.Status}}"})
                                  .output;
-  std::vector<Notice> found;
+  Diagnostics found;
   for (const std::string_view line : split(listed, '\n')) {
     if (!is_orphaned(line)) continue;
     found.push_back(
-        {"container_left",
+        {code::kContainerLeft,
          strf("A wattmark that was killed left a container{0}. Save its files with '{1} cp', and "
               "remove it with: {1} rm -f -v {2}",
               contains(line, " Up ") ? " that is still running, and may disturb this measurement"

@@ -15,15 +15,12 @@ Answer ask_engine(const Engine& engine, std::vector<std::string> words,
 /// The gist of an engine's complaint, without the values of the user's engine arguments.
 std::string gist_of(const std::string& errors, const ContainerRequest& request);
 
-/// Those that give the container its GPUs and no others.
-std::vector<std::string> gpu_arguments(const Container& container);
-
 std::string bind_argument(const Path& outside, const std::string& inside);
 
 /// For containers and scratch folders. It tells a later wattmark whether this one is still alive.
 std::string owned_name();
 
 /// Warnings of containers whose wattmark is dead. Its scratch folders are removed.
-std::vector<Notice> find_leftovers(const Engine& engine);
+Diagnostics find_leftovers(const Engine& engine);
 
 }  // namespace wattmark

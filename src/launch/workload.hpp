@@ -44,7 +44,7 @@ class Workload {
   /// Whether output is still on its way, though the command has ended.
   virtual bool is_delivering() const { return false; }
   /// Brings its files home. Returns what went wrong.
-  virtual std::vector<Notice> put_away() { return {}; }
+  virtual Diagnostics put_away() { return {}; }
 
  protected:
   void end_with(std::optional<int> code, std::optional<int> signal);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/gpu_energy.hpp"
+#include "analysis/energy_meter.hpp"
 #include "measure/probe.hpp"
 
 namespace wattmark {

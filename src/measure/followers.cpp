@@ -34,10 +34,10 @@ Followers::Followers(const std::vector<Follower>& all, const RunFolder& folder,
   }
 }
 
-std::vector<Notice> Followers::finish() {
+Diagnostics Followers::finish() {
   for (const HelperProcess& process : processes_) send_message(process.socket, "finish");
   const Seconds deadline = boot_time() + kFollowerPatience;
-  std::vector<Notice> warnings;
+  Diagnostics warnings;
   for (size_t i = 0; i < processes_.size(); ++i) {
     const Descriptor& socket = processes_[i].socket;
     std::string latest = "!it did not finish in time";

@@ -32,7 +32,7 @@ struct Follower {
   /// Has done its work if it returns.
   std::function<void(const RunFolder&, const RunHeader&, FollowerLink&)> body;
   /// The warning, given the run's folder and what went wrong. May be empty.
-  std::function<Notice(const Path&, const std::string&)> on_failure;
+  std::function<Diagnostic(const Path&, const std::string&)> on_failure;
 };
 
 class Followers {
@@ -40,7 +40,7 @@ class Followers {
   /// The arguments must outlive this.
   Followers(const std::vector<Follower>& all, const RunFolder& folder, const RunHeader& header);
   /// Call once the journal is complete. Waits 2 s at most, and gives the warnings.
-  std::vector<Notice> finish();
+  Diagnostics finish();
 
  private:
   const std::vector<Follower>& followers_;

@@ -56,7 +56,7 @@ ForeignRun run_from(const ToolResult& result, RunHeader header, const ImportOpti
             add(result.described);
             for (const Reported& metric : result.metrics) add(metric);
             if (status == Status::failed) add(benchmark_failed(result.failure));
-            for (const Notice& notice : result.notices) add(notice);
+            for (const Diagnostic& notice : result.notices) add(notice);
             add(RunEnded{status});
           }};
 }

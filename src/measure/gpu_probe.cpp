@@ -21,7 +21,7 @@ constexpr Seconds kTimeForFirstLook{0.18};
 }  // namespace
 
 GpuProbe::GpuProbe(const ProbeContext& context, const SamplerState& state, GpuSet& set)
-    : Probe(context.folder.gpu_events(), context.folder.gpu_samples(), SampleColumns::for_gpus()),
+    : Probe(context.folder, kGpuSampler, SampleColumns::first(kGpuChannelCount)),
       context_(context),
       set_(set),
       energy_(set.gpus(), {[this] { return now(); }, sleep_for},
@@ -82,7 +82,7 @@ Seconds GpuProbe::in_background(Calls calls) {
 void GpuProbe::after_call() {
   const Seconds ended = now();
   const Seconds took = ended - std::exchange(call_began_, ended);
-  if (took > kLongestRead && hangs_++ == 0) events_.add({ended, sensor_hung("GPU")});
+  if (took > kLongestRead && hangs_++ == 0) events_.add({ended, sensor_hung(kGpuSampler)});
   if (!is_in_background_) return;
   if (took <= kLongestRead) background_time_ += took;
   is_in_background_ = false;

@@ -17,10 +17,9 @@ std::optional<GpusFound> found_earlier(const RunFolder& folder) {
     void add_event(const Event& event) override {
       if (const auto* gpus = std::get_if<GpusFound>(&event.what)) found = *gpus;
     }
-    void add_gpu_reading(const Reading&) override {}
-    void add_cpu_reading(const Reading&) override {}
+    void add_reading(std::string_view, const Reading&) override {}
   } finder;
-  if (read_attribute(folder.gpu_events(), 1) == "{") {
+  if (read_attribute(folder.events_of(kGpuSampler), 1) == "{") {
     JournalReader(folder).read_new(finder);
   }
   return finder.found;
@@ -42,11 +41,12 @@ GpuSet::GpuSet(const ProbeContext& context, SamplerState& state) {
 
 void GpuSet::choose(const Plan& plan, const std::optional<GpusFound>& earlier) {
   std::vector<GpuFacts> all;
+  std::optional<GpuDriver::Failure> failure;
   for (const auto& driver : drivers_) {
     for (const auto& gpu : driver->gpus) all.push_back(gpu->facts);
-    if (!driver->trouble.empty()) found_.reason = driver->trouble;
+    if (driver->failure) failure = driver->failure;
   }
-  found_.incomplete = !found_.reason.empty();
+  found_.incomplete = failure.has_value();
   const Selection selection =
       earlier ? Selection() : select_gpus(all, plan.gpus, Visibility::from_environment());
   const auto is_chosen = [&](GpuFacts& gpu) {
@@ -74,10 +74,12 @@ void GpuSet::choose(const Plan& plan, const std::optional<GpusFound>& earlier) {
     if (found_.driver.empty()) found_.driver = driver->version;
     gpus_.insert(gpus_.end(), chosen.begin(), chosen.end());
   }
-  if (found_.incomplete) {
-    standing_.push_back({{},
-                         Notice{"gpu_unmeasured",
-                                strf("GPU energy is missing from the total. {}.", found_.reason)}});
+  if (failure) {
+    found_.reason = strf("{}. {}", failure->cause, failure->remedy);
+    const std::string fact = strf("GPU energy is missing from the total. {}.", failure->cause);
+    standing_.push_back(
+        {{},
+         Diagnostic(code::kGpuUnmeasured, fact, failure->remedy + '.').about({failure->vendor})});
   } else {
     found_.reason = selection.reason;
   }

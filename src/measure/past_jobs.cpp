@@ -23,10 +23,11 @@ std::optional<PastJob> job_from(const Summary& summary, const std::optional<Fore
   past.job.profile = profile_of(evidence);
   if (past.job.profile.empty()) return std::nullopt;
   if (energy->partial || summary.status != Status::ok) {
-    past.warnings.push_back(
-        {"profile_partial", strf("{} did not finish well or lacks some of its energy, so the plan "
-                                 "may understate the job. Plan from a whole run.",
-                                 summary.name)});
+    past.warnings.push_back({code::kProfilePartial,
+                             strf("{} did not finish well or lacks some of its energy, so the plan "
+                                  "may understate the job.",
+                                  summary.name),
+                             "Plan from a whole run."});
   }
   return past;
 }

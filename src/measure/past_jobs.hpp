@@ -11,7 +11,7 @@ namespace wattmark {
 struct PastJob {
   Job job;
   std::optional<CarbonSource> source;  ///< Of a stored run.
-  std::vector<Remark> warnings;
+  Diagnostics warnings;
 };
 
 /// One with no samples is taken as steady. Throws if it has no run with an energy.

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "analysis/gpu_energy.hpp"
+#include "analysis/energy_meter.hpp"
 
 namespace wattmark {
 namespace {
@@ -58,7 +58,8 @@ void PowerPolling::add_counter(Seconds time, std::optional<Joules> value, bool w
     return;
   }
   if (count_)
-    counter_works_ = is_believable(now.value - count_->value, now.time - count_->time, gpu);
+    counter_works_ =
+        is_believable(now.value - count_->value, now.time - count_->time, device_of(gpu));
   count_ = now;
   if (is_checking_ && now.time - *check_began_ > kCheckLength) is_checking_ = false;
   if (with_power || !compared_from_) compare(now);

@@ -37,11 +37,18 @@ struct SamplerState {
   void note_progress() { busy_since.store(boot_time().value, std::memory_order_relaxed); }
 };
 
-/// `kind` is "GPU" or "CPU".
-inline Notice sensor_hung(const std::string& kind) {
-  return {"sensor_hung", "The " + kind +
-                             " driver was slow to answer or hung, so its figures may be "
-                             "partial or missing. Check the kernel log, then measure again."};
+/// A sampler's name, as it is written in a sentence.
+inline std::string label_of(std::string_view sampler) {
+  if (sampler == kGpuSampler) return "GPU";
+  return sampler == kCpuSampler ? "CPU" : std::string(sampler);
+}
+
+inline Diagnostic sensor_hung(std::string_view sampler) {
+  const std::string fact =
+      "The " + label_of(sampler) +
+      " driver was slow to answer or hung, so its figures may be partial or missing.";
+  return Diagnostic(code::kSensorHung, fact, "Check the kernel log, then measure again.")
+      .about({std::string(sampler)});
 }
 
 /// The first time after `now` that is a whole number of periods from `due`. A late wake-up then
@@ -61,8 +68,9 @@ class Probe {
  public:
   static constexpr Seconds kNever{std::numeric_limits<double>::infinity()};
 
-  Probe(const Path& events, const Path& samples, SampleColumns columns)
-      : events_(events), samples_(samples, std::move(columns)) {}
+  Probe(const RunFolder& folder, std::string_view sampler, SampleColumns columns)
+      : events_(folder.events_of(sampler)),
+        samples_(folder.samples_of(sampler), std::move(columns)) {}
   virtual ~Probe() = default;
 
   virtual bool has_devices() const = 0;

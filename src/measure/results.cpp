@@ -19,8 +19,8 @@ std::optional<Summary> stored_summary(const RunFolder& run, const Path& cache) {
   std::error_code failure;
   const auto stored = std::filesystem::last_write_time(cache, failure);
   if (failure) return std::nullopt;
-  for (const Path& file : {run.header(), run.events(), run.gpu_samples(), run.cpu_samples(),
-                           run.grid_files().back(), run.summary()}) {
+  for (const Path& file : {run.header(), run.events(), run.samples_of(kGpuSampler),
+                           run.samples_of(kCpuSampler), run.grid_files().back(), run.summary()}) {
     if (std::filesystem::last_write_time(file, failure) > stored) return std::nullopt;
   }
   try {
@@ -48,8 +48,9 @@ Summary conclude_run(const RunFolder& run, const RunHeader& header,
                      std::string_view unwritten_events) {
   Evidence evidence(header);
   const auto report = [&](const Error& error) {
-    evidence.add_event({Seconds(0), Notice{"journal_failed",
-                                           strf("The record is incomplete: {}.", error.what())}});
+    evidence.add_event(
+        {Seconds(0),
+         Diagnostic{code::kJournalFailed, strf("The record is incomplete: {}.", error.what())}});
   };
   try {
     JournalReader(run).read_new(evidence, unwritten_events);
@@ -85,7 +86,7 @@ Summary load_run(const RunFolder& run) {
   return summary;
 }
 
-SetSummary gather(std::vector<Summary> runs, const std::vector<Remark>& unreadable) {
+SetSummary gather(std::vector<Summary> runs, const Diagnostics& unreadable) {
   SetSummary set = summarise_set(std::move(runs), [](const Summary& summary, JournalSink& sink) {
     const RunFolder run{summary.path};
     JournalReader(run).read_new(sink);
@@ -97,7 +98,7 @@ SetSummary gather(std::vector<Summary> runs, const std::vector<Remark>& unreadab
   return set;
 }
 
-void for_each_run(const Path& folder, std::vector<Remark>& unreadable,
+void for_each_run(const Path& folder, Diagnostics& unreadable,
                   const std::function<void(Summary)>& take, Detail detail) {
   const std::vector<RunFolder> runs = find_runs(folder);
   // Threads share the reading, a batch at a time so that memory stays bounded.
@@ -122,7 +123,7 @@ void for_each_run(const Path& folder, std::vector<Remark>& unreadable,
     for (std::future<void>& other : others) other.get();
     for (auto& each : batch) {
       if (const std::string* failure = std::get_if<std::string>(&each)) {
-        unreadable.push_back({"run_unreadable", strf("A run is left out: {}.", *failure)});
+        unreadable.push_back({code::kRunUnreadable, strf("A run is left out: {}.", *failure)});
       } else {
         take(std::get<Summary>(std::move(each)));
       }
@@ -130,7 +131,7 @@ void for_each_run(const Path& folder, std::vector<Remark>& unreadable,
   }
 }
 
-std::vector<Summary> load_runs(const Path& folder, std::vector<Remark>& unreadable, Detail detail) {
+std::vector<Summary> load_runs(const Path& folder, Diagnostics& unreadable, Detail detail) {
   std::vector<Summary> runs;
   for_each_run(
       folder, unreadable, [&](Summary run) { runs.push_back(std::move(run)); }, detail);
@@ -140,7 +141,7 @@ std::vector<Summary> load_runs(const Path& folder, std::vector<Remark>& unreadab
 }
 
 SetSummary load_set(const Path& folder, Detail detail) {
-  std::vector<Remark> unreadable;
+  Diagnostics unreadable;
   std::vector<Summary> runs = load_runs(folder, unreadable, detail);
   return gather(std::move(runs), unreadable);
 }

@@ -22,17 +22,17 @@ enum class Detail { totals, everything };
 
 /// Every run under a folder. Stored summaries are used where they are current, and a run that
 /// cannot be read becomes a warning.
-void for_each_run(const Path& folder, std::vector<Remark>& unreadable,
+void for_each_run(const Path& folder, Diagnostics& unreadable,
                   const std::function<void(Summary)>& take, Detail detail = Detail::everything);
 
 /// The same, oldest first.
-std::vector<Summary> load_runs(const Path& folder, std::vector<Remark>& unreadable,
+std::vector<Summary> load_runs(const Path& folder, Diagnostics& unreadable,
                                Detail detail = Detail::everything);
 
 /// The same, with totals.
 SetSummary load_set(const Path& folder, Detail detail = Detail::everything);
 
 /// The totals of runs that are already loaded.
-SetSummary gather(std::vector<Summary> runs, const std::vector<Remark>& unreadable = {});
+SetSummary gather(std::vector<Summary> runs, const Diagnostics& unreadable = {});
 
 }  // namespace wattmark

@@ -32,18 +32,19 @@ void RunRecord::add(const Event& event) {
     make_room();
 }
 
-void RunRecord::report(const Notice& notice) {
-  if (!reported_.insert(notice.message).second) return;
-  kLog(LogLevel::info, "{}: {}", notice.code, notice.message);
+void RunRecord::report(const Diagnostic& notice) {
+  if (!reported_.insert(notice.message()).second) return;
+  kLog(LogLevel::info, "{}: {}", notice.code, notice.message());
   add({clock_.now(), notice});
 }
 
 void RunRecord::report_write_error(int failure) {
   if (failure == 0 || std::exchange(has_failed_, true)) return;
-  report(
-      {"journal_failed", strf("Part of the record could not be written ({}), so the saved output "
-                              "or samples are incomplete. Make room, or use --out on another disk.",
-                              describe_errno(failure))});
+  report({code::kJournalFailed,
+          strf("Part of the record could not be written ({}), so the saved output or samples are "
+               "incomplete.",
+               describe_errno(failure)),
+          "Make room, or use --out on another disk."});
 }
 
 void RunRecord::reserve_space() {

@@ -8,7 +8,6 @@
 
 #include "measure/log.hpp"
 #include "model/error.hpp"
-#include "text/words.hpp"
 
 namespace wattmark {
 namespace {
@@ -29,8 +28,8 @@ SamplerState* make_shared_state() {
 
 }  // namespace
 
-Sampler::Sampler(std::string kind, MakeProbe make_probe)
-    : kind_(std::move(kind)), make_probe_(std::move(make_probe)), state_(make_shared_state()) {}
+Sampler::Sampler(std::string_view kind, MakeProbe make_probe)
+    : kind_(kind), make_probe_(std::move(make_probe)), state_(make_shared_state()) {}
 
 Sampler::~Sampler() {
   stop();
@@ -59,16 +58,17 @@ void Sampler::start() {
   state_->note_progress();
   try {
     auto process = std::make_unique<HelperProcess>(
-        strf("wm-{}-sampler", lower_case(kind_)),
+        strf("wm-{}-sampler", kind_),
         [&](const Descriptor& socket) { run_sampler(make_probe_, *context_, socket, *state_); });
     if (process->start_error() != 0) throw Error("{}", describe_errno(process->start_error()));
     process_ = std::move(process);
     kLog(LogLevel::debug, "the {} sampler is PID {}", kind_, process_->pid());
   } catch (const Error& error) {
-    report_(
-        {"sensor_gap", strf("The {} sampler could not be started ({}), so its figures are missing. "
-                            "Check the limits on processes and files.",
-                            kind_, error.what())});
+    report_(Diagnostic(code::kSensorGap,
+                       strf("The {} sampler could not be started ({}), so its figures are missing.",
+                            label_of(kind_), error.what()),
+                       "Check the limits on processes and files.")
+                .about({kind_}));
   }
 }
 
@@ -152,9 +152,13 @@ void Sampler::check_exit() {
       exit.signal ? strsignal(*exit.signal) : strf("exit code {}", exit.code.value_or(0));
   kLog(LogLevel::info, "the {} sampler ended: {}", kind_, how);
   report_(
-      {"sensor_gap", strf("The {} sampler crashed ({}), most likely in the driver, so figures may "
-                          "be partial or missing. Check the driver, then measure again.",
-                          kind_, how)});
+      Diagnostic(
+          code::kSensorGap,
+          strf("The {} sampler crashed ({}), most likely in the driver, so figures may be partial "
+               "or missing.",
+               label_of(kind_), how),
+          "Check the driver, then measure again.")
+          .about({kind_}));
   replace();
 }
 

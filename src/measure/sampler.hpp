@@ -17,10 +17,9 @@ namespace wattmark {
 
 class Sampler {
  public:
-  using Report = std::function<void(Notice)>;
+  using Report = std::function<void(Diagnostic)>;
 
-  /// `kind` is "GPU" or "CPU".
-  Sampler(std::string kind, MakeProbe make_probe);
+  Sampler(std::string_view kind, MakeProbe make_probe);
   Sampler(const Sampler&) = delete;
   Sampler& operator=(const Sampler&) = delete;
   ~Sampler();

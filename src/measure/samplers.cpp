@@ -2,8 +2,8 @@
 
 #include <poll.h>
 
-#include "measure/cpu_probe.hpp"
 #include "measure/gpu_probe.hpp"
+#include "measure/sensor_probe.hpp"
 #include "model/error.hpp"
 
 namespace wattmark {
@@ -24,7 +24,7 @@ constexpr std::string_view kPersistenceAdvice =
 std::shared_ptr<Sampler> make_gpu_sampler() {
   // The set is made in the sampler's process, and lasts as long as that does.
   return std::make_shared<Sampler>(
-      "GPU",
+      kGpuSampler,
       [set = std::shared_ptr<GpuSet>()](const ProbeContext& context, SamplerState& state) mutable {
         if (!set) set = std::make_shared<GpuSet>(context, state);
         return std::make_unique<GpuProbe>(context, state, *set);
@@ -43,12 +43,16 @@ Samplers::Samplers(const ProbeContext& context, const DriverAccess& driver,
       driver_(driver),
       report_(report),
       gpu_owner_(driver.kept ? driver.kept : make_gpu_sampler()),
-      gpu_(*gpu_owner_),
-      cpu_("CPU", [](const ProbeContext& run, const SamplerState& state) {
-        return std::make_unique<CpuProbe>(run, state);
-      }) {
+      gpu_(*gpu_owner_) {
   gpu_.begin(context, report, driver.kept != nullptr);
-  cpu_.begin(context, report);
+  for (const std::string& name : sensor_samplers(context.sysfs)) {
+    all_.push_back(
+        &others_.emplace_back(name, [name](const ProbeContext& run, const SamplerState& state) {
+          return make_sensor_probe(name, run, state);
+        }));
+    others_.back().begin(context, report);
+  }
+  all_.push_back(&gpu_);
 }
 
 Samplers::~Samplers() {
@@ -66,10 +70,14 @@ void Samplers::await_driver(int signals, const std::function<bool()>& is_interru
     const Seconds waited = boot_time() - began_;
     if (waited >= wait) {
       gpu_.give_up_on_start();
-      return report_({"sensor_hung", strf("The GPU driver had not started after {:g} s, so GPU "
-                                          "figures are partial or missing. Raise --driver-wait, or "
-                                          "have persistence mode turned on (nvidia-smi -pm 1).",
-                                          wait.value)});
+      return report_(
+          Diagnostic(
+              code::kSensorHung,
+              strf("The GPU driver had not started after {:g} s, so GPU figures are partial or "
+                   "missing.",
+                   wait.value),
+              "Raise --driver-wait, or have persistence mode turned on (nvidia-smi -pm 1).")
+              .about({std::string(kGpuSampler)}));
     }
     if (waited >= kQuickStart && !std::exchange(is_slow, true) && driver_.announce) {
       driver_.announce(strf("Waiting up to {:g} s for the GPU driver to start. {}.", wait.value,
@@ -80,10 +88,10 @@ void Samplers::await_driver(int signals, const std::function<bool()>& is_interru
     if (watched[0].revents != 0 && is_interrupted()) return gpu_.give_up_on_start();
   }
   if (!is_slow) return;
-  report_({"driver_slow_start",
-           strf("The GPU driver took {:.1f} s to start, before the measurement began. {}.",
-                (boot_time() - began_).value, kPersistenceAdvice),
-           true});
+  report_({code::kDriverSlowStart,
+           strf("The GPU driver took {:.1f} s to start, before the measurement began.",
+                (boot_time() - began_).value),
+           strf("{}.", kPersistenceAdvice)});
 }
 
 void Samplers::await_gpu(Seconds for_a_call) {
@@ -96,61 +104,70 @@ void Samplers::read_at_start() {
   gpu_.request(Occasion::start);
   await_gpu(is_first ? kLongestDelay : kPatience);
   if (is_first && gpu_.refusal()) throw Error("{}", *gpu_.refusal());
-  // The CPU's counters are the finer ones, so they are read last.
-  cpu_.state().gpus_are_sampled = gpu_.is_sampling();
-  cpu_.request(Occasion::start);
-  cpu_.await(kPatience, kPatience);
+  cpu().state().gpus_are_sampled = gpu_.is_sampling();
+  // The CPU's counters are the finest, so they are read last.
+  for (auto sampler = others_.rbegin(); sampler != others_.rend(); ++sampler) {
+    sampler->request(Occasion::start);
+    sampler->await(kPatience, kPatience);
+  }
+}
+
+void Samplers::follow() {
+  for (Sampler* sampler : all_) sampler->state().is_followed = true;
+}
+
+void Samplers::spare_disk() {
+  for (Sampler* sampler : all_) sampler->state().spares_disk = true;
 }
 
 void Samplers::read_at_mark() {
-  cpu_.request(Occasion::mark, false);
-  gpu_.request(Occasion::mark, false);
+  for (Sampler* sampler : all_) sampler->request(Occasion::mark, false);
 }
 
 void Samplers::ask_at_end() {
-  cpu_.state().workload_pid = 0;
-  cpu_.request(Occasion::end);
-  gpu_.request(Occasion::end);
+  cpu().state().workload_pid = 0;
+  for (Sampler* sampler : all_) sampler->request(Occasion::end);
 }
 
 void Samplers::await_end() {
-  cpu_.await(kPatience, kPatience);
+  for (Sampler& sampler : others_) sampler.await(kPatience, kPatience);
   await_gpu(kPatience);
 }
 
 bool Samplers::witnessed(int signal) {
   // Slurm and systemd signal a job's processes one after another.
   sleep_for(Seconds(0.05));
-  cpu_.request(Occasion::mark);
-  cpu_.await(kPatience, kPatience);
-  return boot_time() - Seconds(cpu_.state().signalled_at.at(signal).exchange(0)) < kPatience;
+  cpu().request(Occasion::mark);
+  cpu().await(kPatience, kPatience);
+  return boot_time() - Seconds(cpu().state().signalled_at.at(signal).exchange(0)) < kPatience;
 }
 
 void Samplers::check() {
-  gpu_.check();
-  cpu_.check();
-  cpu_.state().gpus_are_sampled = gpu_.is_sampling();
+  for (Sampler* sampler : all_) sampler->check();
+  cpu().state().gpus_are_sampled = gpu_.is_sampling();
 }
 
 void Samplers::check_exits() {
-  gpu_.check_exit();
-  cpu_.check_exit();
+  for (Sampler* sampler : all_) sampler->check_exit();
 }
 
 int Samplers::write_error() {
-  return std::max<int>(gpu_.state().write_error, cpu_.state().write_error);
+  int error = 0;
+  for (Sampler* sampler : all_) error = std::max<int>(error, sampler->state().write_error);
+  return error;
 }
 
 Seconds Samplers::stop() {
   if (gpu_.refusal()) {
-    report_({"gpu_unmeasured", strf("GPU energy is missing from the total: {}.", *gpu_.refusal())});
+    report_(
+        {code::kGpuUnmeasured, strf("GPU energy is missing from the total: {}.", *gpu_.refusal())});
   }
   has_stopped_ = true;
-  gpu_.ask_to_finish();
-  cpu_.ask_to_finish();
-  await_gpu(kPatience);
-  cpu_.await(kPatience, kPatience);
-  return gpu_.finish() + cpu_.finish();
+  for (Sampler* sampler : all_) sampler->ask_to_finish();
+  await_end();
+  Seconds cpu_time;
+  for (Sampler* sampler : all_) cpu_time += sampler->finish();
+  return cpu_time;
 }
 
 }  // namespace wattmark

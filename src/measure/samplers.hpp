@@ -1,7 +1,8 @@
-// The two samplers of a run. They are separate processes so that a stuck GPU driver costs no CPU
-// readings.
+// The samplers of a run. They are separate processes, so that a stuck GPU driver or a slow meter
+// costs no other readings.
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <vector>
 
@@ -33,13 +34,13 @@ class Samplers {
   /// `is_interrupted` is asked whether to go on.
   void await_driver(int signals, const std::function<bool()>& is_interrupted);
 
-  /// Returns when both have read their counters, or have had their time. Throws, before the first
+  /// Returns when all have read their counters, or have had their time. Throws, before the first
   /// trial only, if the plan names a GPU that is not there.
   void read_at_start();
-  void workload_started(int pid) { gpu_.state().workload_pid = cpu_.state().workload_pid = pid; }
-  void service_started(int pid) { cpu_.state().service_pid = pid; }
-  void follow() { gpu_.state().is_followed = cpu_.state().is_followed = true; }
-  void spare_disk() { gpu_.state().spares_disk = cpu_.state().spares_disk = true; }
+  void workload_started(int pid) { gpu_.state().workload_pid = cpu().state().workload_pid = pid; }
+  void service_started(int pid) { cpu().state().service_pid = pid; }
+  void follow();
+  void spare_disk();
   void read_at_mark();
   void ask_at_end();
   void await_end();
@@ -57,6 +58,7 @@ class Samplers {
   Seconds stop();
 
  private:
+  Sampler& cpu() { return others_.front(); }
   void await_gpu(Seconds for_a_call);
 
   const ProbeContext& context_;
@@ -64,7 +66,8 @@ class Samplers {
   Sampler::Report report_;
   std::shared_ptr<Sampler> gpu_owner_;
   Sampler& gpu_;
-  Sampler cpu_;
+  std::deque<Sampler> others_;
+  std::vector<Sampler*> all_;  ///< The others, and then the GPUs'.
   Seconds began_ = boot_time();
   bool is_first_trial_ = true;
   bool has_stopped_ = false;

@@ -50,7 +50,7 @@ LoadedSide load_side(const std::string& path, const Sources& sources) {
     for (const Summary& run : side.runs)
       loaded.journals.emplace_back([folder = run.path] { return journal_of({folder}); });
   }
-  if (side.runs.empty() && !side.warnings.empty()) throw Error("{}", side.warnings[0].message);
+  if (side.runs.empty() && !side.warnings.empty()) throw Error("{}", side.warnings[0].message());
   if (side.runs.empty()) throw Error("{} is not a run and holds no runs", path);
   return loaded;
 }

@@ -27,10 +27,10 @@ std::optional<Event> Strangers::judge(int gpu, int pid, Seconds now) {
   // It may just have ended, so it gets a second look.
   entry->second = !is_new;
   if (is_new || std::exchange(has_admitted_doubt_, true)) return std::nullopt;
-  return Event{now, Notice{"gpu_owner_unknown",
-                           "The driver lists processes that cannot be matched to any here, as "
-                           "happens in a container, so it is not known whether the GPU was shared.",
-                           true}};
+  return Event{
+      now, Diagnostic{code::kGpuOwnerUnknown,
+                      "The driver lists processes that cannot be matched to any here, as "
+                      "happens in a container, so it is not known whether the GPU was shared."}};
 }
 
 }  // namespace wattmark

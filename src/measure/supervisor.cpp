@@ -46,7 +46,7 @@ class Supervisor {
         is_silent_(surroundings.is_silent),
         record_(context.folder, clock_),
         samplers_(context, surroundings.driver,
-                  [this](const Notice& notice) { record_.report(notice); }),
+                  [this](const Diagnostic& notice) { record_.report(notice); }),
 
         streams_{open_stream(is_silent_ ? -1 : STDOUT_FILENO, context.folder.output()),
                  open_stream(is_silent_ ? -1 : STDERR_FILENO, context.folder.errors())},
@@ -58,8 +58,8 @@ class Supervisor {
         followers_(surroundings.followers, context.folder, header),
         signals_(signals, samplers_, status_.get()) {
     if (status_ || !surroundings.followers.empty()) samplers_.follow();
-    for (const Notice& notice :
-         surroundings.container ? surroundings.container->notices : std::vector<Notice>())
+    for (const Diagnostic& notice :
+         surroundings.container ? surroundings.container->notices : Diagnostics())
       record_.report(notice);
     if (surroundings.spares_disk) samplers_.spare_disk();
   }
@@ -71,7 +71,7 @@ class Supervisor {
         if (!run_trial(number, folder)) break;
       } catch (const std::exception& error) {
         if (!folder.is_kept()) throw;
-        record_.report({"trials_stopped",
+        record_.report({code::kTrialsStopped,
                         strf("wattmark could not go on with the trials: {}.", error.what())});
         ending_ = {Status::failed, 125};
         break;
@@ -90,7 +90,7 @@ class Supervisor {
     ending_.monitor_cpu_time = cost + own_cpu_time();
     kLog(LogLevel::info, "the run ended with exit code {}", ending_.exit_code.value_or(0));
     record_.add({ended, ending_});
-    for (const Notice& notice : followers_.finish()) record_.add({ended, notice});
+    for (const Diagnostic& notice : followers_.finish()) record_.add({ended, notice});
     measured.exit_code = ending_.exit_code.value_or(0);
     measured.interruption = signals_.interruption();
     measured.launch_failure = launch_failure_;
@@ -166,7 +166,7 @@ class Supervisor {
     samplers_.await_end();
     await_delivery(workload, relay, timed_out);
     finish_output(relay, timed_out);
-    for (const Notice& notice : workload.put_away()) record_.report(notice);
+    for (const Diagnostic& notice : workload.put_away()) record_.report(notice);
     outside_metrics.copy_if_changed(files / "metrics.yml");
     take_marks(ended);
     const Judgement judgement =
@@ -299,7 +299,7 @@ class Supervisor {
       record_.report_write_error(stream.log_error);
       if (stream.destination_error == 0 || stream.destination_error == EPIPE) continue;
       record_.report(
-          {"output_lost",
+          {code::kOutputLost,
            strf("Some output could not be passed on ({}). The run's folder has it.",
                 stream.destination_error == EINTR ? "nothing was reading it"
                                                   : describe_errno(stream.destination_error))});

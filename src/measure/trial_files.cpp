@@ -24,9 +24,9 @@ std::vector<decltype(Event::what)> facts_in(const Path& files, bool has_results)
           read_metrics_yml(read_file(files / name, size_t{1} << 20));
       return {found.begin(), found.end()};
     } catch (const Error& error) {
-      return {Notice{"metrics_unreadable",
-                     strf("The workload's metrics are missing: {}. The file is kept in files/.",
-                          error.what())}};
+      return {Diagnostic{code::kMetricsUnreadable,
+                         strf("The workload's metrics are missing: {}. The file is kept in files/.",
+                              error.what())}};
     }
   }
   return {};

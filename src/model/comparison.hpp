@@ -14,7 +14,7 @@ namespace wattmark {
 struct Side {
   std::string label;
   std::vector<Summary> runs;
-  std::vector<Remark> warnings;
+  Diagnostics warnings;
   bool is_set = false;
 };
 
@@ -74,8 +74,8 @@ struct Comparison {
   std::vector<std::string> scored;  ///< The benchmarks behind the score.
   std::vector<Standing> score;      ///< By side, if any is a set. Higher is better.
   std::vector<Difference> differences;
-  std::vector<Remark> warnings;
-  std::vector<Remark> notes;
+  Diagnostics warnings;
+  Diagnostics notes;
   std::string refusal;  ///< Why there are no results.
 };
 
@@ -109,8 +109,8 @@ struct GateResult {
   std::optional<int> trials_needed;
   Named<Check> checks;  ///< By the metric's name, or BENCHMARK/METRIC where that is not enough.
   std::vector<Difference> differences;
-  std::vector<Remark> warnings;
-  std::vector<Remark> notes;
+  Diagnostics warnings;
+  Diagnostics notes;
   std::string order;  ///< Of interleaved trials: 'b' and 'n'.
   std::optional<int> seed;
   std::string path;  ///< Where they are stored.

@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "model/carbon.hpp"
-#include "model/hardware.hpp"
+#include "model/device.hpp"
+#include "model/diagnostic.hpp"
 #include "model/metric.hpp"
 #include "model/units.hpp"
 
@@ -66,15 +67,8 @@ struct RunEnded {
   std::optional<Seconds> monitor_cpu_time;
 };
 
-/// A warning, or with `is_note` a remark, that was known at the time.
-struct Notice {
-  std::string code;
-  std::string message;
-  bool is_note = false;
-};
-
-inline Notice benchmark_failed(const std::string& why) {
-  return {"benchmark_failed", "No result: " + why};
+inline Diagnostic benchmark_failed(const std::string& why) {
+  return {code::kBenchmarkFailed, "No result: " + why};
 }
 
 /// A later one completes the facts of the same cards.
@@ -85,10 +79,12 @@ struct GpusFound {
   bool incomplete = false;  ///< There are GPUs that should have been measured and cannot be.
 };
 
-struct ZonesFound {
-  std::vector<Zone> zones;
+/// The devices with an energy meter that a sampler reads, other than GPUs.
+struct DevicesFound {
+  std::vector<Device> devices;
   std::string reason;       ///< Why there are none.
-  bool incomplete = false;  ///< Some zones could be read and others not.
+  bool incomplete = false;  ///< Some could be read and others not.
+  std::string sampler{kCpuSampler};
 };
 
 /// Why some GPUs give no values on some channels.
@@ -147,9 +143,9 @@ struct CarbonFilled {
 
 struct Event {
   Seconds time;
-  std::variant<TrialStarted, TrialEnded, Marked, Reported, RunEnded, Notice, GpusFound, ZonesFound,
-               Unavailable, XidSeen, GpuLost, StrangerSeen, CounterStepped, Described, GridRead,
-               CarbonFilled, GaugesSlowed>
+  std::variant<TrialStarted, TrialEnded, Marked, Reported, RunEnded, Diagnostic, GpusFound,
+               DevicesFound, Unavailable, XidSeen, GpuLost, StrangerSeen, CounterStepped, Described,
+               GridRead, CarbonFilled, GaugesSlowed>
       what;
 };
 

@@ -77,7 +77,7 @@ struct FleetFindings {
   std::vector<NodeTrouble> missing;
   std::vector<NodeTrouble> faults;
   std::vector<Drift> drift;
-  std::vector<Remark> notes;
+  Diagnostics notes;
   std::vector<FleetColumn> columns;
   std::string link_benchmark;
   std::vector<Link> links;

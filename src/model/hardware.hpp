@@ -78,12 +78,4 @@ struct GpuFacts {
 
 inline constexpr std::array kPrecisionNames{"fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "int8"};
 
-/// One RAPL counter.
-struct Zone {
-  enum class Kind { package, dram, platform };
-  std::string name;
-  Kind kind = Kind::package;
-  std::optional<Joules> range;  ///< Where the counter wraps.
-};
-
 }  // namespace wattmark

@@ -14,8 +14,7 @@ class JournalSink {
  public:
   virtual ~JournalSink() = default;
   virtual void add_event(const Event& event) = 0;
-  virtual void add_gpu_reading(const Reading& reading) = 0;
-  virtual void add_cpu_reading(const Reading& reading) = 0;
+  virtual void add_reading(std::string_view sampler, const Reading& reading) = 0;
 };
 
 }  // namespace wattmark

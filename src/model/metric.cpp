@@ -27,7 +27,7 @@ const MetricKind* built_in_metric(std::string_view name) {
   return found != metric::kAll.end() ? found : nullptr;
 }
 
-bool is_built_in_metric(std::string_view name) {
+bool is_reserved_name(std::string_view name) {
   // This list may never grow, since users' metrics already have other names.
   return name.starts_with("gpu_") ||
          is_among(name, {"wall_time", "cpu_time", "monitor_cpu_time", "max_rss", "energy",
@@ -40,7 +40,7 @@ void identify(std::string_view name, Metric& figure) {
   const MetricKind* kind = built_in_metric(name);
   const bool is_workloads =
       figure.role == MetricRole::efficiency || (figure.source == Source::reported && !figure.total);
-  figure.is_built_in = kind != nullptr && (is_built_in_metric(name) || !is_workloads);
+  figure.is_built_in = kind != nullptr && (is_reserved_name(name) || !is_workloads);
   if (figure.is_built_in) {
     figure.role = kind->role;
   } else if (figure.role == MetricRole::unstated) {

@@ -84,7 +84,7 @@ const MetricKind* built_in_metric(std::string_view name);
 
 /// True for the names that a workload's metrics may not take. Under any other name of ours, the
 /// workload's metric takes the place of the built-in one.
-bool is_built_in_metric(std::string_view name);
+bool is_reserved_name(std::string_view name);
 
 /// Sets `is_built_in`, and `role` unless one was stated.
 void identify(std::string_view name, Metric& figure);

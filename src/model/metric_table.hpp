@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string_view>
 
 namespace wattmark {
@@ -30,6 +31,8 @@ enum class OverTrials { mean, total, per_unit_of_work };
 
 /// How several devices' figures make the run's. `any` is the time in which any was in some state.
 enum class Across { none, sum, mean, most, least, any };
+
+enum class DeviceKind { package, dram, platform, node, gpu, host };
 
 struct MetricKind {
   std::string_view name;
@@ -122,4 +125,19 @@ inline constexpr std::array kAll{WATTMARK_METRICS(WATTMARK_LIST)};
 #undef WATTMARK_LIST
 
 }  // namespace metric
+
+/// A kind of device that is reported beside `energy` and never added to it, since it overlaps it.
+struct SeparateMeter {
+  DeviceKind device;
+  MetricKind energy;
+  std::optional<MetricKind> mean_power;
+  std::string_view label;  ///< Of its line in the summary.
+  std::string_view remark;
+};
+
+inline constexpr std::array kSeparateMeters{
+    SeparateMeter{DeviceKind::platform, metric::kPlatformEnergy, std::nullopt, "Platform",
+                  "RAPL's psys, which is not in the sum"},
+};
+
 }  // namespace wattmark

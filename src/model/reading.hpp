@@ -11,60 +11,56 @@
 namespace wattmark {
 
 /// What a sensor can report. Each is a column of a sample file, in the unit that its name ends in.
-enum class Channel : uint8_t {
-  energy,        ///< The device's own counter, raw: it may wrap or restart.
-  power,         ///< At the moment of the reading.
-  power_mean,    ///< Of rapid polls since the device's previous reading.
-  power_peak,    ///< Of the same polls.
-  power_unread,  ///< The time since the previous reading in which those polls were stuck.
-  utilization,
-  memory_utilization,
-  memory_used,
-  clock,
-  memory_clock,
-  temperature,
-  memory_temperature,
-  hotspot,
-  thermal_margin,
-  clock_events,  ///< Bits of `clock_event`.
-  power_capped,  ///< This and the next two are cumulative times.
-  heat_slowed,
-  power_braked,
-  tensor_activity,  ///< This and the next five are means since the previous value.
-  fp16_activity,
-  fp32_activity,
-  fp64_activity,
-  pcie_sent,
-  pcie_received,
-  pcie_generation,
-  pcie_width,
-  power_limit,
-  fan,
-  fan_rpm,
-  ecc_corrected,
-  ecc_uncorrected,
-  read_time,     ///< How long the call took. Only in a row that is one read of energy or power.
-  power_window,  ///< The time over which `power` is a mean, if the driver says that it is one.
-  power_polls,   ///< How many polls `power_mean` is of.
-  power_jump,    ///< The largest change from one of them to the next.
-  host_busy,     ///< CPU time of all processes since boot.
-  workload_cpu,  ///< CPU time of the current trial.
-};
+// clang-format off
+#define WATTMARK_CHANNELS(X) \
+  X(energy, "_j")              /* The device's own counter, raw: it may wrap or restart. */ \
+  X(power, "_w")               /* At the moment of the reading. */ \
+  X(power_mean, "_w")          /* Of rapid polls since the device's previous reading. */ \
+  X(power_peak, "_w")          /* Of the same polls. */ \
+  X(power_unread, "_s")        /* For how long those polls were stuck. */ \
+  X(utilization, "_pct") \
+  X(memory_utilization, "_pct") \
+  X(memory_used, "_b") \
+  X(clock, "_hz") \
+  X(memory_clock, "_hz") \
+  X(temperature, "_c") \
+  X(memory_temperature, "_c") \
+  X(hotspot, "_c") \
+  X(thermal_margin, "_c") \
+  X(clock_events, "")          /* Bits of `clock_event`. */ \
+  X(power_capped, "_s")        /* This and the next two are cumulative times. */ \
+  X(heat_slowed, "_s") \
+  X(power_braked, "_s") \
+  X(tensor_activity, "_pct")   /* This and the next five are means since the previous value. */ \
+  X(fp16_activity, "_pct") \
+  X(fp32_activity, "_pct") \
+  X(fp64_activity, "_pct") \
+  X(pcie_sent, "_b_per_s") \
+  X(pcie_received, "_b_per_s") \
+  X(pcie_generation, "") \
+  X(pcie_width, "") \
+  X(power_limit, "_w") \
+  X(fan, "_pct") \
+  X(fan_rpm, "") \
+  X(ecc_corrected, "") \
+  X(ecc_uncorrected, "") \
+  X(read_time, "_s")           /* How long the call took, in a row that is one read alone. */ \
+  X(power_window, "_s")        /* The time over which `power` is a mean, if it is one. */ \
+  X(power_polls, "")           /* How many polls `power_mean` is of. */ \
+  X(power_jump, "_w")          /* The largest change from one of those polls to the next. */ \
+  X(host_busy, "_s")           /* CPU time of all processes since boot. GPUs have none from here on. */ \
+  X(workload_cpu, "_s")        /* CPU time of the current trial. */
+// clang-format on
 
-inline constexpr auto kChannelNames = std::to_array<std::string_view>({
-    "energy_j",          "power_w",           "power_mean_w",           "power_peak_w",
-    "power_unread_s",    "utilization_pct",   "memory_utilization_pct", "memory_used_b",
-    "clock_hz",          "memory_clock_hz",   "temperature_c",          "memory_temperature_c",
-    "hotspot_c",         "thermal_margin_c",  "clock_events",           "power_capped_s",
-    "heat_slowed_s",     "power_braked_s",    "tensor_activity_pct",    "fp16_activity_pct",
-    "fp32_activity_pct", "fp64_activity_pct", "pcie_sent_b_per_s",      "pcie_received_b_per_s",
-    "pcie_generation",   "pcie_width",        "power_limit_w",          "fan_pct",
-    "fan_rpm",           "ecc_corrected",     "ecc_uncorrected",        "read_time_s",
-    "power_window_s",    "power_polls",       "power_jump_w",           "host_busy_s",
-    "workload_cpu_s",
-});
+#define WATTMARK_ENUMERATOR(name, unit) name,
+enum class Channel : uint8_t { WATTMARK_CHANNELS(WATTMARK_ENUMERATOR) };
+#undef WATTMARK_ENUMERATOR
+
+#define WATTMARK_COLUMN(name, unit) std::string_view(#name unit),
+inline constexpr std::array kChannelNames{WATTMARK_CHANNELS(WATTMARK_COLUMN)};
+#undef WATTMARK_COLUMN
+
 inline constexpr size_t kChannelCount = kChannelNames.size();
-static_assert(kChannelCount == static_cast<size_t>(Channel::workload_cpu) + 1);
 
 constexpr size_t index_of(Channel channel) {
   return static_cast<size_t>(channel);
@@ -72,6 +68,8 @@ constexpr size_t index_of(Channel channel) {
 constexpr std::string_view name_of(Channel channel) {
   return kChannelNames[index_of(channel)];
 }
+
+inline constexpr size_t kGpuChannelCount = index_of(Channel::host_busy);
 
 inline constexpr std::array kActivityChannels{Channel::tensor_activity, Channel::fp16_activity,
                                               Channel::fp32_activity, Channel::fp64_activity};
@@ -90,7 +88,7 @@ inline constexpr uint64_t kPowerBrake = 0x080;
 class Reading {
  public:
   Seconds time;    ///< Since the run's clock anchor.
-  int device = 0;  ///< A GPU's index, a RAPL zone's position, or kHost.
+  int device = 0;  ///< A GPU's index, another device's position in its sampler's list, or kHost.
 
   /// The device of the readings that come from /proc.
   static constexpr int kHost = -1;

@@ -35,8 +35,8 @@ struct Schedule {
   std::optional<Start> best;  ///< It always has its carbon.
   std::string sbatch_begin;
   std::vector<Start> starts;  ///< Every one that was weighed, in order.
-  std::vector<Remark> warnings;
-  std::vector<Remark> notes;
+  Diagnostics warnings;
+  Diagnostics notes;
 
   std::optional<Grams> saving() const {
     if (!now.carbon || !best || !best->carbon) return std::nullopt;
@@ -46,7 +46,7 @@ struct Schedule {
 
 struct Ranking {
   std::vector<Schedule> schedules;  ///< Least carbon first.
-  std::vector<Remark> warnings;
+  Diagnostics warnings;
 };
 
 }  // namespace wattmark

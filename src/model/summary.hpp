@@ -9,11 +9,6 @@
 
 namespace wattmark {
 
-struct Remark {
-  std::string code;
-  std::string message;
-};
-
 struct Fault {
   Seconds time;  ///< Since the run began.
   int xid = 0;
@@ -86,8 +81,12 @@ struct Summary {
   Results results;
   std::vector<GpuSummary> gpus;
   std::vector<PhaseSummary> phases;
-  std::vector<Remark> warnings;
-  std::vector<Remark> notes;
+  Diagnostics warnings;
+  Diagnostics notes;
+
+  void add(const Diagnostic& diagnostic) {
+    (diagnostic.severity == Severity::note ? notes : warnings).push_back(diagnostic);
+  }
 };
 
 inline BenchmarkTraits traits_of(const Summary& run) {
@@ -102,7 +101,7 @@ inline bool lacks_slots(const Summary& run) {
 struct SetSummary {
   std::vector<Summary> runs;
   Results totals;  ///< Each sensor counts once, however many runs read it at the same time.
-  std::vector<Remark> warnings;
+  Diagnostics warnings;
 };
 
 /// A named result, kept to compare later ones with.

@@ -34,10 +34,10 @@ Answer ask_program(Command command, Seconds patience, std::string_view input) {
   if (child.failure == 0) child = spawn(command);
   if (child.failure != 0) return {.errors = "it cannot be run: " + describe_errno(child.failure)};
   const std::optional<Exit> exit = reap_within(child.pid, patience);
-  if (exit) return {exit->code == 0, content_of(out), content_of(errors)};
+  if (exit) return {exit->code == 0, content_of(out), content_of(errors), exit->code};
   kill(child.pid, SIGKILL);
   reap_within(child.pid, Seconds(1));
-  return {.errors = strf("it did not finish in {} s", patience.value)};
+  return {.errors = strf("it did not finish in {} s", patience.value), .timed_out = true};
 }
 
 std::string last_line(std::string text) {

@@ -11,7 +11,9 @@ namespace wattmark {
 struct Answer {
   bool succeeded = false;
   std::string output;
-  std::string errors;  ///< Or why it could not be run, or that it overran.
+  std::string errors;  ///< Or why it could not be run, or that it timed out.
+  std::optional<int> exit_code;
+  bool timed_out = false;
 };
 
 /// Runs a program to its end, out of reach of the terminal's keys.

@@ -34,20 +34,20 @@ std::string remarks_text(const SetSummary& set, const Style& style) {
   std::vector<std::string> notes;
   Named<std::string> warned;
   for (const Summary& run : set.runs) {
-    for (const Remark& warning : run.warnings) {
-      const std::string* names = find(warned, warning.message);
-      assign(warned, warning.message, names != nullptr ? *names + ", " + run.name : run.name);
+    for (const Diagnostic& warning : run.warnings) {
+      const std::string* names = find(warned, warning.message());
+      assign(warned, warning.message(), names != nullptr ? *names + ", " + run.name : run.name);
     }
-    for (const Remark& note : run.notes) {
+    for (const Diagnostic& note : run.notes) {
       // The table has no carbon, and most notes are true of the whole machine.
-      const bool is_new = std::count(notes.begin(), notes.end(), note.message) == 0;
-      if (is_new && note.code != "carbon_world_average") notes.push_back(note.message);
+      const bool is_new = std::count(notes.begin(), notes.end(), note.message()) == 0;
+      if (is_new && !note.is(code::kCarbonWorldAverage)) notes.push_back(note.message());
     }
   }
   for (const auto& [message, names] : warned)
     text += labelled(style, Tone::warning, "warning", strf("{}: {}", names, message));
-  for (const Remark& warning : set.warnings)
-    text += labelled(style, Tone::warning, "warning", warning.message);
+  for (const Diagnostic& warning : set.warnings)
+    text += labelled(style, Tone::warning, "warning", warning.message());
   for (const std::string& note : notes) text += labelled(style, Tone::faint, "note", note);
   return text;
 }

@@ -152,7 +152,8 @@ std::string ranking_text(const Ranking& ranking, const Style& style) {
     const std::string line = labelled(style, tone, label, message);
     if (std::count(remarks.begin(), remarks.end(), line) == 0) remarks.push_back(line);
   };
-  for (const Remark& warning : ranking.warnings) add(Tone::warning, "warning", warning.message);
+  for (const Diagnostic& warning : ranking.warnings)
+    add(Tone::warning, "warning", warning.message());
   size_t place = 0;
   std::set<double> pues;
   for (const Schedule& plan : ranking.schedules) pues.insert(plan.source.pue);
@@ -162,9 +163,9 @@ std::string ranking_text(const Ranking& ranking, const Style& style) {
                pues.size() > 1 ? strf("{}", plan.source.pue) : "", grams(plan.now.carbon),
                plan.best ? grams(plan.best->carbon) : "-",
                plan.best ? local_date(plan.best->time) : "-", saving_in_words(plan)});
-    for (const Remark& warning : plan.warnings)
-      add(Tone::warning, "warning", (is_ranked ? source + ": " : "") + warning.message);
-    for (const Remark& note : plan.notes) add(Tone::faint, "note", note.message);
+    for (const Diagnostic& warning : plan.warnings)
+      add(Tone::warning, "warning", (is_ranked ? source + ": " : "") + warning.message());
+    for (const Diagnostic& note : plan.notes) add(Tone::faint, "note", note.message());
   }
   if (is_ranked) text += '\n' + table.render(style);
   return remarks.empty() ? text : text + '\n' + join(remarks, "");

@@ -30,15 +30,14 @@ std::string shown(const Reading& reading, Channel channel, std::string_view unit
 }  // namespace
 
 void LiveView::add_event(const Event& event) {
-  evidence_.add_event(event);
+  evidence.add_event(event);
   if (const auto* marked = std::get_if<Marked>(&event.what)) phase_ = marked->name;
   if (std::holds_alternative<TrialStarted>(event.what)) phase_.clear();
 }
 
-void LiveView::add_gpu_reading(const Reading& row) {
-  const Reading* gauges = evidence_.take_gpu_reading(row);
-  if (gauges == nullptr) return;
-  const Reading& reading = *gauges;
+void LiveView::show(const ShownReading& row) {
+  if (row.device.kind != DeviceKind::gpu) return;
+  const Reading& reading = row.reading;
   Recent& recent = recent_[reading.device];
   recent.latest = reading;
   if (const auto power = reading.power()) {
@@ -50,14 +49,14 @@ void LiveView::add_gpu_reading(const Reading& row) {
 const LiveView::Recent* LiveView::if_fresh(int gpu, Seconds now) const {
   const auto found = recent_.find(gpu);
   if (found == recent_.end() ||
-      evidence_.gpu_cadence.is_gap(now - kLongestHeldBack - found->second.latest.time))
+      evidence.gpu_cadence.is_gap(now - kLongestHeldBack - found->second.latest.time))
     return nullptr;
   return &found->second;
 }
 
 std::string LiveView::headline(const Summary& run, Seconds now, const Style& style) const {
   std::vector<std::string> parts{stopwatch(now)};
-  const Plan& plan = evidence_.header.plan;
+  const Plan& plan = evidence.header.plan;
   if (run.trials.started == 0 && run.trials.warmup > 0) {
     parts.push_back(strf("warm-up {}/{}", run.trials.warmup, plan.warmup));
   } else if (plan.repeat > 1) {
@@ -84,7 +83,7 @@ std::string LiveView::headline(const Summary& run, Seconds now, const Style& sty
                         ? "CO2 unknown"
                         : strf("{}{}{} CO2", about, quantity(carbon->total.value_or(0), "g"),
                                lacks_slots(run) ? "*" : ""));
-    const Slot* slot = evidence_.ledger.current().slots.at(run.unix_start + now);
+    const Slot* slot = evidence.ledger.current().slots.at(run.unix_start + now);
     if (slot != nullptr) parts.push_back(quantity(slot->intensity.value, "g/kWh"));
   }
   if (!phase_.empty()) parts.push_back(printable(phase_));
@@ -112,7 +111,7 @@ std::string LiveView::gpu_line(const GpuFacts& gpu, Seconds now, const Style& st
 }
 
 std::vector<std::string> LiveView::lines(Seconds now, const Style& style, size_t most) const {
-  const Summary run = summarise(evidence_, true);
+  const Summary run = summarise(evidence, true);
   std::vector<std::string> lines{headline(run, now, style)};
   for (const GpuSummary& gpu : run.gpus) lines.push_back(gpu_line(gpu.facts, now, style));
   if (lines.size() > most) {

@@ -56,8 +56,8 @@ std::string set_text(const SetSummary& set, const Style& style) {
   std::string text = set_table(set, true).render(style);
   if (const std::string total = total_in_words(set); !total.empty())
     text += '\n' + labelled(style, Tone::strong, "Total", total);
-  for (const Remark& warning : set.warnings)
-    text += labelled(style, Tone::warning, "warning", warning.message);
+  for (const Diagnostic& warning : set.warnings)
+    text += labelled(style, Tone::warning, "warning", warning.message());
   return text;
 }
 

@@ -169,7 +169,14 @@ void add_footprint(const Summary& run, Headlines& lines) {
                    energy->covers.empty() ? "" : ": ", energy->covers, in_all(run, *energy),
                    doubt.empty() ? "" : "; ", doubt));
   }
-  lines.add("Platform", metric::kPlatformEnergy, "RAPL's psys, which is not in the sum");
+  for (const SeparateMeter& meter : kSeparateMeters) {
+    std::string remark(meter.remark);
+    if (const Metric* power = meter.mean_power ? run.results[*meter.mean_power] : nullptr)
+      remark += strf("; {} on average", brief(power));
+    if (const std::string own = notable_uncertainty(run.results[meter.energy]); own != "-")
+      remark += "; uncertain by " + own;
+    lines.add(meter.label, meter.energy, remark);
+  }
   add_carbon(run, lines);
 }
 
@@ -330,10 +337,10 @@ std::string summary_text(const Summary& run, const Style& style) {
     body += indented(style, "* partial: part of the run or of the hardware is missing");
 
   std::string remarks;
-  for (const Remark& warning : run.warnings)
-    remarks += labelled(style, Tone::warning, "warning", warning.message);
-  for (const Remark& note : run.notes)
-    remarks += labelled(style, Tone::faint, "note", note.message);
+  for (const Diagnostic& warning : run.warnings)
+    remarks += labelled(style, Tone::warning, "warning", warning.message());
+  for (const Diagnostic& note : run.notes)
+    remarks += labelled(style, Tone::faint, "note", note.message());
   return strf("{}{}{}{}", title(run, style), body, remarks.empty() ? "" : "\n", remarks);
 }
 

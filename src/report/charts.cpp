@@ -40,20 +40,25 @@ class Builder {
     result = {run.name, time_.unit, std::max(run.elapsed.value, 1e-3) / time_.size};
   }
 
-  void add_gpu_panels() {
+  void add_device_panels() {
     const auto add = [&](const char* title, Scale scale, Channel channel, const char* limit,
                          auto fact) {
+      if (!traces_.devices.contains(channel)) return;
+      const Named<Trace>& traces = traces_.devices.at(channel);
       Panel panel{title, scale.unit};
+      std::vector<std::string> gpu_ids;
       for (size_t i = 0; i < run_.gpus.size(); ++i) {
         const GpuFacts& gpu = run_.gpus[i].facts;
-        const auto trace = traces_.gpus.find({gpu.index, channel});
-        if (trace != traces_.gpus.end())
-          add_line(panel, strf("GPU {}", gpu.index), i, trace->second, scale.size);
+        const std::string& id = gpu_ids.emplace_back(device_of(gpu).id);
+        if (const Trace* trace = find(traces, id)) add_line(panel, id, i, *trace, scale.size);
         if (const auto value = fact(gpu); value && !panel.lines.empty())
           assign(panel.limits, strf("{} {:.4g}", limit, value->value / scale.size),
                  value->value / scale.size);
       }
-      add_cpu_lines(channel, panel);
+      size_t colour = gpu_ids.size();
+      for (const auto& [id, trace] : traces) {
+        if (std::ranges::count(gpu_ids, id) == 0) add_line(panel, id, colour++, trace, scale.size);
+      }
       if (!panel.lines.empty()) result.panels.push_back(std::move(panel));
     };
     const auto of = [](auto field) { return [field](const GpuFacts& gpu) { return gpu.*field; }; };
@@ -134,14 +139,6 @@ class Builder {
       panel.lines.push_back({std::move(label), colour, scaled(trace.points(), time_.size, size)});
   }
 
-  void add_cpu_lines(Channel channel, Panel& panel) const {
-    size_t colour = run_.gpus.size();
-    if (channel == Channel::temperature) add_line(panel, "CPU", colour, traces_.cpu_temperature);
-    if (channel != Channel::power || !traces_.evidence.zones_found) return;
-    for (const auto& [zone, trace] : traces_.zones)
-      add_line(panel, traces_.evidence.zones_found->zones.at(zone).name, colour++, trace);
-  }
-
   void add_intensity() {
     Trace trace(run_.elapsed / 2000);
     bool follows_gap = false;
@@ -168,7 +165,7 @@ class Builder {
 
 Timelines timelines_of(const Summary& run, const Traces& traces) {
   Builder builder(run, traces);
-  builder.add_gpu_panels();
+  builder.add_device_panels();
   builder.add_cpu_use();
   builder.add_energy();
   builder.add_events();

@@ -14,12 +14,13 @@ double Bars::top() const {
   return std::clamp(widest, longest, longest * 1.5) * 1.05;
 }
 
-void Document::add_warnings(const std::vector<Remark>& warnings) {
-  for (const Remark& warning : warnings) add(Paragraph{Tone::warning, "warning", warning.message});
+void Document::add_warnings(const Diagnostics& warnings) {
+  for (const Diagnostic& warning : warnings)
+    add(Paragraph{Tone::warning, "warning", warning.message()});
 }
 
-void Document::add_notes(const std::vector<Remark>& notes) {
-  for (const Remark& note : notes) add(Paragraph{Tone::faint, "note", note.message});
+void Document::add_notes(const Diagnostics& notes) {
+  for (const Diagnostic& note : notes) add(Paragraph{Tone::faint, "note", note.message()});
 }
 
 std::string to_text(const Document& document, const Style& style) {

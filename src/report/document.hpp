@@ -97,8 +97,8 @@ struct Document {
   std::vector<Block> blocks;
 
   void add(Block block) { blocks.push_back(std::move(block)); }
-  void add_warnings(const std::vector<Remark>& warnings);
-  void add_notes(const std::vector<Remark>& notes);
+  void add_warnings(const Diagnostics& warnings);
+  void add_notes(const Diagnostics& notes);
 };
 
 /// These two leave the charts out.

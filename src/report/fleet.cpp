@@ -100,9 +100,9 @@ void add_fleet_findings(const FleetFindings& found, Document& page) {
     page.add(Paragraph{Tone::warning, "drift",
                        strf("{} is {} on {}, and {} on most", drift.fact, drift.value,
                             some_of(drift.hosts), drift.usual)});
-  for (const Remark& note : found.notes) {
-    if (note.code != "too_few" || found.verdict != FleetVerdict::too_few)
-      page.add(Paragraph{Tone::faint, "note", note.message});
+  for (const Diagnostic& note : found.notes) {
+    if (!note.is(code::kTooFew) || found.verdict != FleetVerdict::too_few)
+      page.add(Paragraph{Tone::faint, "note", note.message()});
   }
 }
 

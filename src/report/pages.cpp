@@ -141,7 +141,7 @@ Document page_of_set(const std::string& title, const SetSummary& set, const Deta
     return run.status == Status::skipped;
   });
   const std::vector<Side> sides{{title, set.runs, set.warnings, true}};
-  std::vector<Remark> warnings = warnings_of(sides, true);
+  Diagnostics warnings = warnings_of(sides, true);
   page.add(Paragraph{
       unwell > 0         ? Tone::bad
       : warnings.empty() ? Tone::good

@@ -57,8 +57,13 @@ class GpuDriver {
 
   std::vector<std::unique_ptr<Gpu>> gpus;
   std::string version;
-  /// Why cards that exist cannot be read, with the remedy.
-  std::string trouble;
+  /// Why cards that exist cannot be read, and what to do. Neither has a full stop.
+  struct Failure {
+    std::string vendor;
+    std::string cause;
+    std::string remedy;
+  };
+  std::optional<Failure> failure;
 
   /// Prepares to read the energy and power of these cards. The job waits for it.
   virtual void watch(const std::vector<Gpu*>& chosen, Seconds interval) = 0;

@@ -4,13 +4,12 @@
 
 #include "model/error.hpp"
 #include "os/environment.hpp"
+#include "sensors/gpu_vendor.hpp"
 #include "text/numbers.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
 namespace {
-
-using Cards = std::vector<const GpuFacts*>;
 
 bool is_uuid(std::string_view entry) {
   const std::string lowered = lower_case(entry);
@@ -42,38 +41,6 @@ const GpuFacts* card_named(const Cards& cards, std::string_view entry) {
   return found;
 }
 
-/// The entries of `list` that name MIG slices of the card, in full where the driver listed them.
-std::vector<std::string> slices_named(const GpuFacts& card, std::string_view list) {
-  std::vector<std::string> names;
-  for (const std::string_view entry : split(list, ',')) {
-    if (!is_slice_name(entry) || card_named({&card}, entry) == nullptr) continue;
-    const auto slice = std::find_if(card.slices.begin(), card.slices.end(),
-                                    [&](const auto& uuid) { return starts_uuid(entry, uuid); });
-    const std::string name = slice != card.slices.end() ? *slice : std::string(entry);
-    if (std::count(names.begin(), names.end(), name) == 0) names.push_back(name);
-  }
-  return names;
-}
-
-/// What CUDA or ROCm counts as one GPU: a card, or a partition of an AMD card.
-struct RuntimeDevice {
-  const GpuFacts* card = nullptr;  ///< Null if sysfs does not show it.
-  std::string uuid;                ///< If it has one besides its card's.
-};
-using RuntimeDevices = std::vector<RuntimeDevice>;
-
-RuntimeDevices in_rocm_order(const Cards& cards) {
-  RuntimeDevices devices;
-  for (const GpuFacts* card : cards) {
-    for (size_t i = 0; i < card->rocm_indices.size(); ++i) {
-      const auto index = static_cast<size_t>(card->rocm_indices[i]);
-      devices.resize(std::max(devices.size(), index + 1));
-      devices[index] = {card, i < card->rocm_uuids.size() ? card->rocm_uuids[i] : ""};
-    }
-  }
-  return devices;
-}
-
 std::optional<size_t> position_named(const RuntimeDevices& devices, std::string_view entry) {
   if (const std::optional<int> number = parse_count(entry)) {
     const auto position = static_cast<size_t>(*number);
@@ -92,90 +59,16 @@ std::optional<size_t> position_named(const RuntimeDevices& devices, std::string_
   return position;
 }
 
-struct Visible {
-  RuntimeDevices devices;
-  bool by_number = false;
-  std::optional<Notice> not_found;
-};
+constexpr std::array kVendors{&kNvidiaVendor, &kAmdVendor};
 
-/// As CUDA and ROCm read their lists: numbers count the devices that can be opened, and a bad entry
-/// ends the list.
-Visible visible(const RuntimeDevices& devices, std::string_view variable,
-                const std::optional<std::string>& list) {
-  if (!list) return {devices};
-  Visible seen;
-  std::vector<size_t> positions;
-  for (const std::string_view entry : split(*list, ',')) {
-    const std::optional<size_t> position = position_named(devices, entry);
-    if (!position) {
-      // Other entries, such as -1 and Slurm's NoDevFiles, are meant to hide the GPUs.
-      if (devices.empty() || !(parse_count(entry) || is_uuid(entry))) break;
-      seen.not_found = Notice{
-          "gpu_not_found",
-          strf("'{}' in {} names no GPU, so it and any later entries are not measured. There {} "
-               "to choose from: correct the variable, or use --gpus.",
-               entry, variable, devices.size() == 1 ? "is 1" : strf("are {}", devices.size()))};
-      break;
-    }
-    seen.by_number = seen.by_number || parse_count(entry).has_value();
-    if (std::count(positions.begin(), positions.end(), *position) > 0) continue;
-    positions.push_back(*position);
-    seen.devices.push_back(devices[*position]);
+/// A card whose maker is not known is taken as the first vendor's.
+Cards cards_of(const GpuVendor* vendor, const std::vector<GpuFacts>& gpus) {
+  Cards cards;
+  for (const GpuFacts& gpu : gpus) {
+    if (gpu.vendor.empty() ? vendor == kVendors[0] : gpu.vendor == vendor->name)
+      cards.push_back(&gpu);
   }
-  return seen;
-}
-
-Cards visible_to_cuda(const Cards& cards, const Visibility& visibility, Selection& selection) {
-  RuntimeDevices devices;
-  for (const GpuFacts* card : cards) devices.push_back({card});
-  const Visible seen = visible(devices, "CUDA_VISIBLE_DEVICES", visibility.cuda);
-  selection.doubt = seen.not_found;
-  const bool are_unlike = std::any_of(cards.begin(), cards.end(), [&](const GpuFacts* card) {
-    return card->name != cards[0]->name;
-  });
-  if (!selection.doubt && seen.by_number && are_unlike && seen.devices.size() < cards.size() &&
-      !visibility.cuda_uses_pci_order) {
-    selection.doubt = Notice{"gpu_order",
-                             "CUDA numbers unlike GPUs fastest first, so CUDA_VISIBLE_DEVICES may "
-                             "mean another card than the one measured. Put UUIDs in it, or set "
-                             "CUDA_DEVICE_ORDER=PCI_BUS_ID."};
-  }
-  Cards chosen;
-  for (const RuntimeDevice& device : seen.devices) chosen.push_back(device.card);
-  return chosen;
-}
-
-/// Has a card once for each of its partitions that is visible.
-Cards visible_to_rocm(const Cards& cards, const Visibility& visibility, bool has_nvidia,
-                      Selection& selection) {
-  // HIP reads CUDA's variable too, but beside an NVIDIA card that is meant for the NVIDIA card.
-  const bool reads_cudas = !visibility.hip && !has_nvidia;
-  const std::optional<std::string>& hip = reads_cudas ? visibility.cuda : visibility.hip;
-  const Visible to_rocr = visible(in_rocm_order(cards), "ROCR_VISIBLE_DEVICES", visibility.rocr);
-  const Visible to_hip =
-      visible(to_rocr.devices, reads_cudas ? "CUDA_VISIBLE_DEVICES" : "HIP_VISIBLE_DEVICES", hip);
-  // Slurm gives ROCR_VISIBLE_DEVICES the numbers of NVIDIA cards too.
-  const bool is_copy = has_nvidia && visibility.rocr == visibility.cuda;
-  if (!selection.doubt && !is_copy) selection.doubt = to_rocr.not_found;
-  if (!selection.doubt) selection.doubt = to_hip.not_found;
-  Cards chosen;
-  for (const RuntimeDevice& device : to_hip.devices) chosen.push_back(device.card);
-  // Graphics work can use a card that ROCm does not know.
-  for (const GpuFacts* card : cards) {
-    if (card->rocm_indices.empty() && !visibility.rocr && !hip) chosen.push_back(card);
-  }
-  return chosen;
-}
-
-Cards visible_to_workload(const Cards& all, const Visibility& visibility, Selection& selection) {
-  Cards nvidia;
-  Cards amd;
-  for (const GpuFacts* card : all) (card->vendor == "AMD" ? amd : nvidia).push_back(card);
-  Cards chosen = visible_to_cuda(nvidia, visibility, selection);
-  const Cards chosen_amd = visible_to_rocm(amd, visibility, !nvidia.empty(), selection);
-  chosen.insert(chosen.end(), chosen_amd.begin(), chosen_amd.end());
-  selection.reason = "CUDA_VISIBLE_DEVICES or its like hides every GPU from the workload";
-  return chosen;
+  return cards;
 }
 
 Cards requested(const Cards& all, std::string_view request) {
@@ -197,6 +90,44 @@ Cards requested(const Cards& all, std::string_view request) {
 }
 
 }  // namespace
+
+std::vector<std::string> slices_named(const GpuFacts& card, std::string_view list) {
+  std::vector<std::string> names;
+  for (const std::string_view entry : split(list, ',')) {
+    if (!is_slice_name(entry) || card_named({&card}, entry) == nullptr) continue;
+    const auto slice = std::find_if(card.slices.begin(), card.slices.end(),
+                                    [&](const auto& uuid) { return starts_uuid(entry, uuid); });
+    const std::string name = slice != card.slices.end() ? *slice : std::string(entry);
+    if (std::count(names.begin(), names.end(), name) == 0) names.push_back(name);
+  }
+  return names;
+}
+
+Visible visible(const RuntimeDevices& devices, std::string_view variable,
+                const std::optional<std::string>& list) {
+  if (!list) return {devices};
+  Visible seen;
+  std::vector<size_t> positions;
+  for (const std::string_view entry : split(*list, ',')) {
+    const std::optional<size_t> position = position_named(devices, entry);
+    if (!position) {
+      // Other entries, such as -1 and Slurm's NoDevFiles, are meant to hide the GPUs.
+      if (devices.empty() || !(parse_count(entry) || is_uuid(entry))) break;
+      seen.not_found =
+          Diagnostic{code::kGpuNotFound,
+                     strf("'{}' in {} names no GPU, so it and any later entries are not measured.",
+                          entry, variable),
+                     strf("There {} to choose from: correct the variable, or use --gpus.",
+                          devices.size() == 1 ? "is 1" : strf("are {}", devices.size()))};
+      break;
+    }
+    seen.by_number = seen.by_number || parse_count(entry).has_value();
+    if (std::count(positions.begin(), positions.end(), *position) > 0) continue;
+    positions.push_back(*position);
+    seen.devices.push_back(devices[*position]);
+  }
+  return seen;
+}
 
 Visibility Visibility::from_environment() {
   return {.cuda = environment_variable("CUDA_VISIBLE_DEVICES"),
@@ -221,7 +152,12 @@ Selection select_gpus(const std::vector<GpuFacts>& gpus, std::string_view reques
   Selection selection;
   Cards chosen;
   if (request.empty()) {
-    chosen = visible_to_workload(all, visibility, selection);
+    for (const GpuVendor* vendor : kVendors) {
+      const Cards own = cards_of(vendor, gpus);
+      const Cards seen = vendor->visible(own, visibility, own.size() < all.size(), selection);
+      chosen.insert(chosen.end(), seen.begin(), seen.end());
+    }
+    selection.reason = "CUDA_VISIBLE_DEVICES or its like hides every GPU from the workload";
   } else if (request != "none") {
     chosen = request == "all" ? all : requested(all, request);
   }
@@ -252,31 +188,19 @@ std::vector<GpuFacts> with_requested_slices(std::vector<GpuFacts> gpus, std::str
 
 Named<std::string> visibility_variables(const std::vector<GpuFacts>& gpus, std::string_view request,
                                         const Visibility& inherited) {
-  std::vector<std::string> cuda;
-  std::vector<std::string> rocr;
-  std::vector<std::string> hip;
-  for (const GpuFacts& gpu : gpus) {
-    if (gpu.vendor == "AMD") {
-      for (const int index : gpu.rocm_indices) {
-        // HIP and OpenCL count what ROCR_VISIBLE_DEVICES has left.
-        hip.push_back(std::to_string(rocr.size()));
-        rocr.push_back(std::to_string(index));
-      }
-      continue;
-    }
-    // Given a card in MIG mode, CUDA takes its first slice, which may be another job's.
-    std::vector<std::string> names = slices_named(gpu, request);
-    if (names.empty()) names = slices_named(gpu, inherited.cuda.value_or(""));
-    if (names.empty()) names = {gpu.uuid};
-    cuda.insert(cuda.end(), names.begin(), names.end());
-  }
-  Named<std::string> variables{{"CUDA_VISIBLE_DEVICES", join(cuda, ",")},
-                               {"ROCR_VISIBLE_DEVICES", join(rocr, ",")}};
-  if (!hip.empty()) {
-    variables.emplace_back("HIP_VISIBLE_DEVICES", join(hip, ","));
-    variables.emplace_back("GPU_DEVICE_ORDINAL", join(hip, ","));
-  }
+  Named<std::string> variables;
+  for (const GpuVendor* vendor : kVendors)
+    vendor->add_variables(cards_of(vendor, gpus), request, inherited, variables);
   return variables;
+}
+
+std::vector<std::string> container_arguments(const std::vector<GpuFacts>& gpus, EngineKind engine) {
+  std::vector<std::string> arguments;
+  for (const GpuVendor* vendor : kVendors) {
+    for (std::string& argument : vendor->container_arguments(cards_of(vendor, gpus), engine))
+      arguments.push_back(std::move(argument));
+  }
+  return arguments;
 }
 
 }  // namespace wattmark

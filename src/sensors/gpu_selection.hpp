@@ -24,7 +24,7 @@ struct Selection {
   std::vector<int> indices;  ///< Rising.
   std::vector<int> sliced;   ///< Those of which the workload has a MIG slice or a partition only.
   std::string reason;        ///< Why there are none.
-  std::optional<Notice> doubt;
+  std::optional<Diagnostic> doubt;
 };
 
 /// Throws if `request` is not of the form that `--gpus` takes. Needs no driver.
@@ -42,5 +42,10 @@ std::vector<GpuFacts> with_requested_slices(std::vector<GpuFacts> gpus, std::str
 /// selected by `request`.
 Named<std::string> visibility_variables(const std::vector<GpuFacts>& gpus, std::string_view request,
                                         const Visibility& inherited);
+
+enum class EngineKind { docker, podman, apptainer };
+
+/// The arguments that give a container these GPUs and no others.
+std::vector<std::string> container_arguments(const std::vector<GpuFacts>& gpus, EngineKind engine);
 
 }  // namespace wattmark

@@ -146,15 +146,4 @@ Bytes available_memory(const Path& sysfs) {
   return Bytes(bytes);
 }
 
-std::vector<Path> cpu_temperature_files(const Path& sysfs) {
-  std::vector<Path> files;
-  for (const std::string& entry : names_in(sysfs / "class/hwmon")) {
-    const Path monitor = sysfs / "class/hwmon" / entry;
-    const std::string driver = read_attribute(monitor / "name").value_or("");
-    // The first sensor of each is the whole package's.
-    if (driver == "coretemp" || driver == "k10temp") files.push_back(monitor / "temp1_input");
-  }
-  return files;
-}
-
 }  // namespace wattmark

@@ -23,7 +23,4 @@ int usable_cores();
 /// Free memory, within any limit that a batch system or a container has set. 0 if unknown.
 Bytes available_memory(const Path& sysfs);
 
-/// One for each CPU package, in thousandths of a degree.
-std::vector<Path> cpu_temperature_files(const Path& sysfs);
-
 }  // namespace wattmark

@@ -24,7 +24,7 @@ class IntelDriver : public GpuDriver {
     if (has_other_gpus) {
       note_ = unmeasured + '.';
     } else {
-      trouble = unmeasured + ". If the job uses no GPU, add --gpus none";
+      failure = {kIntel, unmeasured, "If the job uses no GPU, add --gpus none"};
     }
   }
 
@@ -32,7 +32,7 @@ class IntelDriver : public GpuDriver {
 
   std::vector<Event> news(Seconds now) override {
     if (note_.empty()) return {};
-    return {{now, Notice{"gpu_unsupported", std::exchange(note_, ""), true}}};
+    return {{now, Diagnostic{code::kGpuUnsupported, std::exchange(note_, "")}}};
   }
 
  private:

@@ -10,6 +10,8 @@
 
 namespace wattmark {
 
+inline constexpr const char* kIntel = "Intel";
+
 /// A sentence that names them, with no full stop. Empty if there are none.
 std::string unmeasured_intel_gpus(const Path& sysfs);
 

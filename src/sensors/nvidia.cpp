@@ -27,25 +27,28 @@ class NvidiaDriver : public GpuDriver, CallListener {
       version = text.data();
     unsigned count = 0;
     if (const Code code = api_.nvmlDeviceGetCount_v2(&count); code != kSuccess) {
-      trouble =
-          strf("NVIDIA's driver could not count its GPUs (NVML error {}). Check nvidia-smi", code);
+      failure = {"NVIDIA", strf("NVIDIA's driver could not count its GPUs (NVML error {})", code),
+                 "Check nvidia-smi"};
       return;
     }
     for (unsigned index = 0; index < count; ++index) {
-      Device device = nullptr;
+      Handle device = nullptr;
       const Code code = api_.nvmlDeviceGetHandleByIndex_v2(index, &device);
       if (code == kSuccess) {
         gpus.push_back(std::make_unique<NvidiaGpu>(api_, device, static_cast<int>(index)));
       } else if (code == kNoPermission) {
         news_.push_back(
             {{},
-             Notice{"gpu_forbidden",
-                    "Some GPUs here may not be opened by this job, and are not measured.", true}});
+             Diagnostic{code::kGpuForbidden,
+                        "Some GPUs here may not be opened by this job, and are not measured."}});
       } else {
-        news_.push_back({{},
-                         Notice{"gpu_lost", strf("GPU {} does not answer (NVML error {}), so it is "
-                                                 "not measured. Check it with nvidia-smi.",
-                                                 index, code)}});
+        news_.push_back(
+            {{},
+             Diagnostic(code::kGpuLost,
+                        strf("GPU {} does not answer (NVML error {}), so it is not measured.",
+                             index, code),
+                        "Check it with nvidia-smi.")
+                 .about({strf("GPU {}", index)})});
       }
     }
   }
@@ -97,7 +100,7 @@ class NvidiaDriver : public GpuDriver, CallListener {
   }
 
  private:
-  void after_call(Device device, Code code) override {
+  void after_call(Handle device, Code code) override {
     for (size_t i = 0; code == kGpuIsLost && i < gpus.size(); ++i) {
       if (static_cast<NvidiaGpu&>(*gpus[i]).device() == device) gpus[i]->has_reported_loss = true;
     }
@@ -142,9 +145,8 @@ class NvidiaDriver : public GpuDriver, CallListener {
     if (!library) {
       kLog(LogLevel::debug, "no NVML: {}", library.failure());
       if (is_present("/dev/nvidiactl")) {
-        trouble =
-            "NVIDIA's driver is loaded but libnvidia-ml.so.1 is not found. Install it, or in a "
-            "container add 'utility' to NVIDIA_DRIVER_CAPABILITIES";
+        failure = {"NVIDIA", "NVIDIA's driver is loaded but libnvidia-ml.so.1 is not found",
+                   "Install it, or in a container add 'utility' to NVIDIA_DRIVER_CAPABILITIES"};
       }
       return false;
     }
@@ -156,11 +158,11 @@ class NvidiaDriver : public GpuDriver, CallListener {
     const Code code = api_.nvmlInit_v2();
     kLog(LogLevel::debug, "nvmlInit_v2 gave {}", code);
     if (code == kVersionMismatch) {
-      trouble =
-          "NVIDIA's library and kernel module are of different versions. Reboot to finish the "
-          "upgrade";
+      failure = {"NVIDIA", "NVIDIA's library and kernel module are of different versions",
+                 "Reboot to finish the upgrade"};
     } else if (code != kSuccess && code != kDriverNotLoaded) {
-      trouble = strf("NVIDIA's driver did not start (NVML error {}). Check nvidia-smi", code);
+      failure = {"NVIDIA", strf("NVIDIA's driver did not start (NVML error {})", code),
+                 "Check nvidia-smi"};
     }
     return code == kSuccess;
   }

@@ -9,7 +9,7 @@ namespace {
 
 using namespace nvml;
 
-std::string text_from(Function<Device, char*, unsigned> function, Device device) {
+std::string text_from(Function<Handle, char*, unsigned> function, Handle device) {
   std::array<char, 97> text{};
   return function(device, text.data(), text.size() - 1) == kSuccess ? text.data() : "";
 }
@@ -22,7 +22,7 @@ std::optional<Result> ask(double scale, Call function, Arguments... arguments) {
   return static_cast<Result>(value * scale);
 }
 
-void read_set_clocks(const Api& api, Device device, GpuFacts& facts) {
+void read_set_clocks(const Api& api, Handle device, GpuFacts& facts) {
   const auto changed = [&](unsigned clock) -> std::optional<Hertz> {
     unsigned megahertz = 0;
     const Code code = api.nvmlDeviceGetApplicationsClock(device, clock, &megahertz);
@@ -45,7 +45,7 @@ void read_set_clocks(const Api& api, Device device, GpuFacts& facts) {
       facts.set_clock || facts.set_memory_clock || (reasons & clock_event::kApplicationClocks) != 0;
 }
 
-void read_earlier_faults(const Api& api, Device device, GpuFacts& facts) {
+void read_earlier_faults(const Api& api, Handle device, GpuFacts& facts) {
   if (uint64_t count = 0;
       api.nvmlDeviceGetTotalEccErrors(device, kEccUncorrected, kEccSinceLoad, &count) == kSuccess) {
     facts.earlier_ecc_errors = static_cast<int>(std::min<uint64_t>(count, 1'000'000'000));
@@ -71,7 +71,7 @@ std::optional<unsigned> thermal_time_field(std::string_view driver_version) {
   return std::nullopt;
 }
 
-void read_nvidia_identity(const Api& api, Device device, GpuFacts& facts) {
+void read_nvidia_identity(const Api& api, Handle device, GpuFacts& facts) {
   facts.vendor = "NVIDIA";
   facts.uuid = text_from(api.nvmlDeviceGetUUID, device);
   facts.name = text_from(api.nvmlDeviceGetName, device);
@@ -80,14 +80,14 @@ void read_nvidia_identity(const Api& api, Device device, GpuFacts& facts) {
   if (api.nvmlDeviceGetMigMode(device, &mode, &pending) != kSuccess || mode == 0) return;
   const int slots = ask<int>(1, api.nvmlDeviceGetMaxMigDeviceCount, device).value_or(0);
   for (int slot = 0; slot < std::min(slots, 64); ++slot) {
-    Device slice = nullptr;
+    Handle slice = nullptr;
     if (api.nvmlDeviceGetMigDeviceHandleByIndex(device, slot, &slice) == kSuccess) {
       facts.slices.push_back(text_from(api.nvmlDeviceGetUUID, slice));
     }
   }
 }
 
-void read_nvidia_limits(const Api& api, Device device, GpuFacts& facts) {
+void read_nvidia_limits(const Api& api, Handle device, GpuFacts& facts) {
   if (PciInfo pci{}; api.nvmlDeviceGetPciInfo_v3(device, &pci) == kSuccess) {
     pci.address.back() = '\0';
     facts.pci_address = pci.address.data();
@@ -128,7 +128,7 @@ void read_nvidia_limits(const Api& api, Device device, GpuFacts& facts) {
   read_earlier_faults(api, device, facts);
 }
 
-void read_nvidia_health(const Api& api, Device device, GpuFacts& facts) {
+void read_nvidia_health(const Api& api, Handle device, GpuFacts& facts) {
   if (unsigned mode = 0; api.nvmlDeviceGetPersistenceMode(device, &mode) == kSuccess)
     facts.persistence_mode = mode != 0;
   unsigned count = 0;

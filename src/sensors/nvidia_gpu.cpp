@@ -32,7 +32,7 @@ FieldValue request_for(unsigned id, unsigned scope = 0) {
 
 }  // namespace
 
-NvidiaGpu::NvidiaGpu(const Api& api, Device device, int index) : api_(api), device_(device) {
+NvidiaGpu::NvidiaGpu(const Api& api, Handle device, int index) : api_(api), device_(device) {
   facts.index = index;
   read_nvidia_identity(api, device, facts);
 }
@@ -310,7 +310,7 @@ void NvidiaGpu::read_gpm(Reading& reading) {
 }
 
 void NvidiaGpu::read_slow(Reading& reading) {
-  const auto read_number = [&](Channel channel, Function<Device, unsigned*> function,
+  const auto read_number = [&](Channel channel, Function<Handle, unsigned*> function,
                                double scale) {
     unsigned value = 0;
     if (attempt(channel, [&] { return function(device_, &value); }))

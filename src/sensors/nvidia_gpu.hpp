@@ -14,7 +14,7 @@ std::optional<unsigned> thermal_time_field(std::string_view driver_version);
 class NvidiaGpu : public Gpu {
  public:
   /// Reads the card's identity.
-  NvidiaGpu(const nvml::Api& api, nvml::Device device, int index);
+  NvidiaGpu(const nvml::Api& api, nvml::Handle device, int index);
 
   /// Finds out which gauges it offers.
   void prepare(std::string_view driver_version);
@@ -34,7 +34,7 @@ class NvidiaGpu : public Gpu {
   void check_health() override;
   bool is_lost() override;
 
-  nvml::Device device() const { return device_; }
+  nvml::Handle device() const { return device_; }
   bool has_gpm() const { return gpm_[0] != nullptr; }
 
   /// The power of the whole module that it is on, if it is on one.
@@ -65,7 +65,7 @@ class NvidiaGpu : public Gpu {
   void read_ecc(Reading& reading);
 
   const nvml::Api& api_;
-  nvml::Device device_;
+  nvml::Handle device_;
   uint64_t unsupported_ = 0;  ///< Channels that are no longer asked for.
   std::vector<Field> fields_;
   std::vector<std::pair<unsigned, unsigned>> unsupported_power_;  ///< Fields and their scopes.
@@ -80,8 +80,8 @@ class NvidiaGpu : public Gpu {
 };
 
 /// The facts that need no state. In nvidia_facts.cpp.
-void read_nvidia_identity(const nvml::Api& api, nvml::Device device, GpuFacts& facts);
-void read_nvidia_limits(const nvml::Api& api, nvml::Device device, GpuFacts& facts);
-void read_nvidia_health(const nvml::Api& api, nvml::Device device, GpuFacts& facts);
+void read_nvidia_identity(const nvml::Api& api, nvml::Handle device, GpuFacts& facts);
+void read_nvidia_limits(const nvml::Api& api, nvml::Handle device, GpuFacts& facts);
+void read_nvidia_health(const nvml::Api& api, nvml::Handle device, GpuFacts& facts);
 
 }  // namespace wattmark

@@ -7,7 +7,7 @@
 
 namespace wattmark::nvml {
 
-using Device = struct DeviceHandle*;
+using Handle = struct DeviceHandle*;
 using EventSet = struct EventSetHandle*;
 using GpmSample = struct GpmSampleHandle*;
 using Code = unsigned;
@@ -95,7 +95,7 @@ struct Process {
   unsigned gpu_instance, compute_instance;
 };
 struct EventData {
-  Device device;
+  Handle device;
   uint64_t type, data;
   unsigned gpu_instance, compute_instance;
 };
@@ -127,62 +127,62 @@ struct GpmRequest {
   X(nvmlInit_v2, )                                                                 \
   X(nvmlSystemGetDriverVersion, char*, unsigned)                                   \
   X(nvmlDeviceGetCount_v2, unsigned*)                                              \
-  X(nvmlDeviceGetHandleByIndex_v2, unsigned, Device*)                              \
-  X(nvmlDeviceGetUUID, Device, char*, unsigned)                                    \
-  X(nvmlDeviceGetName, Device, char*, unsigned)                                    \
-  X(nvmlDeviceGetSerial, Device, char*, unsigned)                                  \
-  X(nvmlDeviceGetPciInfo_v3, Device, PciInfo*)                                     \
-  X(nvmlDeviceGetCudaComputeCapability, Device, int*, int*)                        \
-  X(nvmlDeviceGetNumGpuCores, Device, unsigned*)                                   \
-  X(nvmlDeviceGetVirtualizationMode, Device, unsigned*)                            \
-  X(nvmlDeviceGetMigMode, Device, unsigned*, unsigned*)                            \
-  X(nvmlDeviceGetMaxMigDeviceCount, Device, unsigned*)                             \
-  X(nvmlDeviceGetMigDeviceHandleByIndex, Device, unsigned, Device*)                \
-  X(nvmlDeviceGetTotalEnergyConsumption, Device, uint64_t*)                        \
-  X(nvmlDeviceGetPowerUsage, Device, unsigned*)                                    \
-  X(nvmlDeviceGetEnforcedPowerLimit, Device, unsigned*)                            \
-  X(nvmlDeviceGetPowerManagementDefaultLimit, Device, unsigned*)                   \
-  X(nvmlDeviceGetFieldValues, Device, int, FieldValue*)                            \
-  X(nvmlDeviceGetUtilizationRates, Device, Utilization*)                           \
-  X(nvmlDeviceGetMemoryInfo, Device, Memory*)                                      \
-  X(nvmlDeviceGetMemoryInfo_v2, Device, Memory2*)                                  \
-  X(nvmlDeviceGetClockInfo, Device, unsigned, unsigned*)                           \
-  X(nvmlDeviceGetMaxClockInfo, Device, unsigned, unsigned*)                        \
-  X(nvmlDeviceGetApplicationsClock, Device, unsigned, unsigned*)                   \
-  X(nvmlDeviceGetDefaultApplicationsClock, Device, unsigned, unsigned*)            \
-  X(nvmlDeviceGetCurrentClocksEventReasons, Device, uint64_t*)                     \
-  X(nvmlDeviceGetCurrentClocksThrottleReasons, Device, uint64_t*)                  \
-  X(nvmlDeviceGetViolationStatus, Device, unsigned, Violation*)                    \
-  X(nvmlDeviceGetTemperature, Device, unsigned, unsigned*)                         \
-  X(nvmlDeviceGetTemperatureV, Device, Temperature*)                               \
-  X(nvmlDeviceGetMarginTemperature, Device, Margin*)                               \
-  X(nvmlDeviceGetTemperatureThreshold, Device, unsigned, unsigned*)                \
-  X(nvmlDeviceGetFanSpeed, Device, unsigned*)                                      \
-  X(nvmlDeviceGetCurrPcieLinkGeneration, Device, unsigned*)                        \
-  X(nvmlDeviceGetCurrPcieLinkWidth, Device, unsigned*)                             \
-  X(nvmlDeviceGetMaxPcieLinkGeneration, Device, unsigned*)                         \
-  X(nvmlDeviceGetMaxPcieLinkWidth, Device, unsigned*)                              \
-  X(nvmlDeviceGetPcieThroughput, Device, unsigned, unsigned*)                      \
-  X(nvmlDeviceGetTotalEccErrors, Device, unsigned, unsigned, uint64_t*)            \
-  X(nvmlDeviceGetRemappedRows, Device, unsigned*, unsigned*, unsigned*, unsigned*) \
-  X(nvmlDeviceGetRetiredPagesPendingStatus, Device, unsigned*)                     \
-  X(nvmlDeviceGetPersistenceMode, Device, unsigned*)                               \
-  X(nvmlDeviceGetComputeRunningProcesses_v2, Device, unsigned*, Process*)          \
-  X(nvmlDeviceGetMPSComputeRunningProcesses_v2, Device, unsigned*, Process*)       \
+  X(nvmlDeviceGetHandleByIndex_v2, unsigned, Handle*)                              \
+  X(nvmlDeviceGetUUID, Handle, char*, unsigned)                                    \
+  X(nvmlDeviceGetName, Handle, char*, unsigned)                                    \
+  X(nvmlDeviceGetSerial, Handle, char*, unsigned)                                  \
+  X(nvmlDeviceGetPciInfo_v3, Handle, PciInfo*)                                     \
+  X(nvmlDeviceGetCudaComputeCapability, Handle, int*, int*)                        \
+  X(nvmlDeviceGetNumGpuCores, Handle, unsigned*)                                   \
+  X(nvmlDeviceGetVirtualizationMode, Handle, unsigned*)                            \
+  X(nvmlDeviceGetMigMode, Handle, unsigned*, unsigned*)                            \
+  X(nvmlDeviceGetMaxMigDeviceCount, Handle, unsigned*)                             \
+  X(nvmlDeviceGetMigDeviceHandleByIndex, Handle, unsigned, Handle*)                \
+  X(nvmlDeviceGetTotalEnergyConsumption, Handle, uint64_t*)                        \
+  X(nvmlDeviceGetPowerUsage, Handle, unsigned*)                                    \
+  X(nvmlDeviceGetEnforcedPowerLimit, Handle, unsigned*)                            \
+  X(nvmlDeviceGetPowerManagementDefaultLimit, Handle, unsigned*)                   \
+  X(nvmlDeviceGetFieldValues, Handle, int, FieldValue*)                            \
+  X(nvmlDeviceGetUtilizationRates, Handle, Utilization*)                           \
+  X(nvmlDeviceGetMemoryInfo, Handle, Memory*)                                      \
+  X(nvmlDeviceGetMemoryInfo_v2, Handle, Memory2*)                                  \
+  X(nvmlDeviceGetClockInfo, Handle, unsigned, unsigned*)                           \
+  X(nvmlDeviceGetMaxClockInfo, Handle, unsigned, unsigned*)                        \
+  X(nvmlDeviceGetApplicationsClock, Handle, unsigned, unsigned*)                   \
+  X(nvmlDeviceGetDefaultApplicationsClock, Handle, unsigned, unsigned*)            \
+  X(nvmlDeviceGetCurrentClocksEventReasons, Handle, uint64_t*)                     \
+  X(nvmlDeviceGetCurrentClocksThrottleReasons, Handle, uint64_t*)                  \
+  X(nvmlDeviceGetViolationStatus, Handle, unsigned, Violation*)                    \
+  X(nvmlDeviceGetTemperature, Handle, unsigned, unsigned*)                         \
+  X(nvmlDeviceGetTemperatureV, Handle, Temperature*)                               \
+  X(nvmlDeviceGetMarginTemperature, Handle, Margin*)                               \
+  X(nvmlDeviceGetTemperatureThreshold, Handle, unsigned, unsigned*)                \
+  X(nvmlDeviceGetFanSpeed, Handle, unsigned*)                                      \
+  X(nvmlDeviceGetCurrPcieLinkGeneration, Handle, unsigned*)                        \
+  X(nvmlDeviceGetCurrPcieLinkWidth, Handle, unsigned*)                             \
+  X(nvmlDeviceGetMaxPcieLinkGeneration, Handle, unsigned*)                         \
+  X(nvmlDeviceGetMaxPcieLinkWidth, Handle, unsigned*)                              \
+  X(nvmlDeviceGetPcieThroughput, Handle, unsigned, unsigned*)                      \
+  X(nvmlDeviceGetTotalEccErrors, Handle, unsigned, unsigned, uint64_t*)            \
+  X(nvmlDeviceGetRemappedRows, Handle, unsigned*, unsigned*, unsigned*, unsigned*) \
+  X(nvmlDeviceGetRetiredPagesPendingStatus, Handle, unsigned*)                     \
+  X(nvmlDeviceGetPersistenceMode, Handle, unsigned*)                               \
+  X(nvmlDeviceGetComputeRunningProcesses_v2, Handle, unsigned*, Process*)          \
+  X(nvmlDeviceGetMPSComputeRunningProcesses_v2, Handle, unsigned*, Process*)       \
   X(nvmlEventSetCreate, EventSet*)                                                 \
-  X(nvmlDeviceGetSupportedEventTypes, Device, uint64_t*)                           \
-  X(nvmlDeviceRegisterEvents, Device, uint64_t, EventSet)                          \
+  X(nvmlDeviceGetSupportedEventTypes, Handle, uint64_t*)                           \
+  X(nvmlDeviceRegisterEvents, Handle, uint64_t, EventSet)                          \
   X(nvmlEventSetWait_v2, EventSet, EventData*, unsigned)                           \
-  X(nvmlGpmQueryDeviceSupport, Device, GpmSupport*)                                \
+  X(nvmlGpmQueryDeviceSupport, Handle, GpmSupport*)                                \
   X(nvmlGpmSampleAlloc, GpmSample*)                                                \
-  X(nvmlGpmSampleGet, Device, GpmSample)                                           \
+  X(nvmlGpmSampleGet, Handle, GpmSample)                                           \
   X(nvmlGpmMetricsGet, GpmRequest*)
 
 /// Hears of every call that has returned, with its card if it had one.
 class CallListener {
  public:
   virtual ~CallListener() = default;
-  virtual void after_call(Device device, Code code) = 0;
+  virtual void after_call(Handle device, Code code) = 0;
 };
 
 /// A function that an old driver may lack.
@@ -199,8 +199,8 @@ struct Function {
   }
 
  private:
-  static Device device_among(Device device, auto... /*rest*/) { return device; }
-  static Device device_among(auto... /*none*/) { return nullptr; }
+  static Handle device_among(Handle device, auto... /*rest*/) { return device; }
+  static Handle device_among(auto... /*none*/) { return nullptr; }
 };
 
 struct Api {

@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "model/strf.hpp"
+#include "sensors/sources.hpp"
 #include "text/numbers.hpp"
 
 namespace wattmark {
@@ -14,10 +15,10 @@ std::optional<Joules> microjoules_in(const Path& file) {
 }
 
 /// Nothing for `core` and `uncore`, which the package already includes.
-std::optional<Zone::Kind> kind_of(const std::string& name) {
-  if (name.starts_with("package")) return Zone::Kind::package;
-  if (name == "dram") return Zone::Kind::dram;
-  if (name.starts_with("psys")) return Zone::Kind::platform;
+std::optional<DeviceKind> kind_of(const std::string& name) {
+  if (name.starts_with("package")) return DeviceKind::package;
+  if (name == "dram") return DeviceKind::dram;
+  if (name.starts_with("psys")) return DeviceKind::platform;
   return std::nullopt;
 }
 
@@ -28,15 +29,16 @@ Rapl::Rapl(const Path& sysfs) {
   add_zones(powercap, "intel-rapl:");
   // These repeat the same packages, by another route.
   if (counters_.empty()) add_zones(powercap, "intel-rapl-mmio:");
-  found_.incomplete = found_.incomplete && !counters_.empty();
-  if (forbidden_) {
-    found_.reason = strf(
-        "only root may read RAPL here. An administrator can allow it with: chmod "
-        "a+r {}/intel-rapl:*/energy_uj",
-        powercap.string());
-  } else if (counters_.empty() && found_.reason.empty()) {
-    found_.reason = "this machine shows no RAPL sensor";
+  channels = {Channel::energy};
+  found.incomplete = found.incomplete && !counters_.empty();
+  if (is_forbidden_) {
+    problem = "only root may read RAPL here";
+    remedy = strf("An administrator can allow it with: chmod a+r {}/intel-rapl:*/energy_uj",
+                  powercap.string());
+  } else if (counters_.empty() && problem.empty()) {
+    problem = "this machine shows no RAPL sensor";
   }
+  found.reason = remedy.empty() ? problem : strf("{}. {}", problem, remedy);
 }
 
 void Rapl::add_zones(const Path& powercap, std::string_view prefix) {
@@ -45,33 +47,36 @@ void Rapl::add_zones(const Path& powercap, std::string_view prefix) {
     const Path zone = powercap / entry;
     const std::optional<std::string> name = read_attribute(zone / "name");
     if (!name) {
-      found_.reason = strf(
-          "{} leads nowhere, as in a container that masks it. Mount "
-          "/sys/devices/virtual/powercap there",
-          zone.string());
+      problem = strf("{} leads nowhere, as in a container that masks it", zone.string());
+      remedy = "Mount /sys/devices/virtual/powercap there";
       continue;
     }
-    const std::optional<Zone::Kind> kind = kind_of(*name);
+    const std::optional<DeviceKind> kind = kind_of(*name);
     if (!kind) continue;
     if (!open_to_read(zone / "energy_uj")) {
-      if (errno == EACCES || errno == EPERM) forbidden_ = zone;
-      found_.incomplete = found_.incomplete || kind != Zone::Kind::platform;
+      if (errno == EACCES || errno == EPERM) is_forbidden_ = true;
+      found.incomplete = found.incomplete || kind != DeviceKind::platform;
       continue;
     }
-    Zone found{.name = *name, .kind = *kind, .range = microjoules_in(zone / "max_energy_range_uj")};
-    if (found.range == Joules(0)) found.range.reset();
-    if (kind == Zone::Kind::dram) {
+    Device device{
+        .kind = *kind, .id = *name, .range = microjoules_in(zone / "max_energy_range_uj")};
+    if (device.range == Joules(0)) device.range.reset();
+    if (kind == DeviceKind::dram) {
       // Its package's name tells the dies of one package apart.
       const Path parent = powercap / entry.substr(0, entry.rfind(':'));
-      found.name = read_attribute(parent / "name").value_or(entry) + "/dram";
+      device.id = read_attribute(parent / "name").value_or(entry) + "/dram";
     }
-    found_.zones.push_back(std::move(found));
+    found.devices.push_back(std::move(device));
     counters_.push_back(zone / "energy_uj");
   }
 }
 
-std::optional<Joules> Rapl::read(size_t zone) const {
-  return microjoules_in(counters_[zone]);
+void Rapl::read(size_t zone, Reading& reading) {
+  reading.set(Channel::energy, microjoules_in(counters_[zone]));
+}
+
+std::unique_ptr<Sensor> open_rapl(const Path& sysfs) {
+  return std::make_unique<Rapl>(sysfs);
 }
 
 }  // namespace wattmark

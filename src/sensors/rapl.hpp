@@ -1,29 +1,29 @@
 // CPU energy counters, through the kernel's powercap files.
 #pragma once
 
-#include <optional>
 #include <vector>
 
-#include "model/event.hpp"
 #include "os/files.hpp"
+#include "sensors/sensor.hpp"
 
 namespace wattmark {
 
-class Rapl {
+/// Of the counters that it finds, only the platform's overlaps another.
+class Rapl : public Sensor {
  public:
   explicit Rapl(const Path& sysfs);
 
-  /// The counters that can be read, none of which is inside another but for the platform's.
-  const ZonesFound& found() const { return found_; }
+  void read(size_t zone, Reading& reading) override;
 
-  std::optional<Joules> read(size_t zone) const;
+  /// The two parts of `found.reason`.
+  std::string problem;
+  std::string remedy;
 
  private:
   void add_zones(const Path& powercap, std::string_view prefix);
 
-  ZonesFound found_;
   std::vector<Path> counters_;
-  std::optional<Path> forbidden_;
+  bool is_forbidden_ = false;
 };
 
 }  // namespace wattmark

@@ -20,6 +20,12 @@ void fields(auto& io, Efficiency& x) {
   io("is_per_watt", x.is_per_watt);
 }
 
+void fields(auto& io, ServiceCommand& x) {
+  io("command", x.command);
+  io("ready_when", x.ready_when, kSparse);
+  io("timeout", x.timeout);
+}
+
 void fields(auto& io, Plan& x) {
   io("name", x.name);
   io("command", x.command);
@@ -34,7 +40,9 @@ void fields(auto& io, Plan& x) {
   io("costing", x.costing);
   io("container", x.container);
   io("is_whole_node", x.is_whole_node, kSparse);
+  io("service", x.service);
   io("benchmark", x.benchmark, kSparse);
+  io("traits", x.traits);
   io("parameters", x.parameters, kSparse);
   io("efficiencies", x.efficiencies, kSparse);
   io("resting_power", x.resting_power, kSparse);
@@ -58,10 +66,13 @@ void fields(auto& io, RunHeader& x) {
   io("origin", x.origin);
 }
 
-void fields(auto& io, Zone& x) {
-  io("name", x.name);
+void fields(auto& io, Device& x) {
+  io("name", x.id);
   io("kind", x.kind);
+  io("vendor", x.vendor, kSparse);
+  io("inside", x.inside, kSparse);
   io("range", x.range);
+  io("stepped_up_to", x.stepped_up_to);
 }
 
 void fields(auto& io, TrialStarted& x) {
@@ -89,6 +100,7 @@ void fields(auto& io, Reported& x) {
   io("samples", x.samples, kSparse);
   io("gpu", x.gpu, kSparse);
   io("is_diagnostic", x.is_diagnostic, kSparse);
+  io("role", x.role, kSparse);
 }
 
 void fields(auto& io, Described& x) {
@@ -104,12 +116,6 @@ void fields(auto& io, RunEnded& x) {
   io("monitor_cpu_time", x.monitor_cpu_time);
 }
 
-void fields(auto& io, Notice& x) {
-  io("code", x.code);
-  io("message", x.message);
-  io("is_note", x.is_note, kSparse);
-}
-
 void fields(auto& io, GpusFound& x) {
   io("gpus", x.gpus);
   io("driver", x.driver, kSparse);
@@ -117,8 +123,9 @@ void fields(auto& io, GpusFound& x) {
   io("incomplete", x.incomplete, kSparse);
 }
 
-void fields(auto& io, ZonesFound& x) {
-  io("zones", x.zones);
+void fields(auto& io, DevicesFound& x) {
+  io("zones", x.devices);
+  io("sampler", x.sampler);
   io("reason", x.reason, kSparse);
   io("incomplete", x.incomplete, kSparse);
 }

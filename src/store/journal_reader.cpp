@@ -66,11 +66,8 @@ bool JournalReader::Tail::read(const std::function<bool(std::string_view)>& take
   return damaged;
 }
 
-JournalReader::JournalReader(const RunFolder& run)
-    : gpus_{Tail(run.gpu_samples())}, cpus_{Tail(run.cpu_samples())} {
-  for (const Path& file : {run.events(), run.gpu_events(), run.cpu_events()})
-    events_.emplace_back(file);
-  for (const Path& file : run.grid_files()) events_.emplace_back(file);
+JournalReader::JournalReader(const RunFolder& run) : run_(run), events_(run.events()) {
+  for (const Path& file : run.grid_files()) grid_.emplace_back(file);
 }
 
 void JournalReader::read_grid(const RunFolder& run, JournalSink& sink) {
@@ -80,41 +77,45 @@ void JournalReader::read_grid(const RunFolder& run, JournalSink& sink) {
 }
 
 void JournalReader::read_new(JournalSink& sink, std::string_view unwritten_events) {
-  // In this order, no reading arrives before the events that it follows.
-  gpus_.tail.note_size();
-  cpus_.tail.note_size();
-  for (Tail& tail : events_) {
-    tail.note_size();
-    if (tail.read([&](std::string_view line) { return take_event(line, sink); })) {
-      report_damage(tail, sink);
-    }
+  for (const std::string& name : run_.samplers()) {
+    if (std::ranges::count(samplers_, name, &SamplerFiles::name) == 0)
+      samplers_.push_back({name, Tail(run_.events_of(name)), Tail(run_.samples_of(name))});
   }
+  // In this order, no reading arrives before the events that it follows.
+  for (SamplerFiles& sampler : samplers_) sampler.samples.note_size();
+  read_events(events_, sink);
+  for (SamplerFiles& sampler : samplers_) read_events(sampler.events, sink);
+  for (Tail& tail : grid_) read_events(tail, sink);
   for (const std::string_view line : split(unwritten_events, '\n')) {
     if (!line.empty()) take_event(line, sink);
   }
-  read_samples(gpus_, sink, &JournalSink::add_gpu_reading);
-  read_samples(cpus_, sink, &JournalSink::add_cpu_reading);
+  for (SamplerFiles& sampler : samplers_) read_samples(sampler, sink);
 }
 
-void JournalReader::read_samples(Samples& samples, JournalSink& sink,
-                                 void (JournalSink::*add)(const Reading&)) {
-  const bool damaged = samples.tail.read([&](std::string_view line) {
-    if (!samples.columns) {
-      samples.columns = SampleColumns::from_header(line);
-      return samples.columns.has_value();
+void JournalReader::read_events(Tail& tail, JournalSink& sink) {
+  tail.note_size();
+  if (tail.read([&](std::string_view line) { return take_event(line, sink); }))
+    report_damage(tail, sink);
+}
+
+void JournalReader::read_samples(SamplerFiles& sampler, JournalSink& sink) {
+  const bool damaged = sampler.samples.read([&](std::string_view line) {
+    if (!sampler.columns) {
+      sampler.columns = SampleColumns::from_header(line);
+      return sampler.columns.has_value();
     }
-    const std::optional<Reading> reading = samples.columns->parse_row(line);
-    if (reading) (sink.*add)(*reading);
+    const std::optional<Reading> reading = sampler.columns->parse_row(line);
+    if (reading) sink.add_reading(sampler.name, *reading);
     return reading.has_value();
   });
-  if (damaged) report_damage(samples.tail, sink);
+  if (damaged) report_damage(sampler.samples, sink);
 }
 
 void JournalReader::report_damage(const Tail& tail, JournalSink& sink) {
-  sink.add_event({Seconds(0), Notice{"journal_damaged",
-                                     strf("{} has damaged lines, which the figures leave out. Use "
-                                          "an undamaged copy of the run if there is one.",
-                                          tail.path().filename().string())}});
+  sink.add_event({Seconds(0), Diagnostic{code::kJournalDamaged,
+                                         strf("{} has damaged lines, which the figures leave out.",
+                                              tail.path().filename().string()),
+                                         "Use an undamaged copy of the run if there is one."}});
 }
 
 }  // namespace wattmark

@@ -44,18 +44,21 @@ class JournalReader {
     size_t offset_ = 0;
     std::string unfinished_;
   };
-  struct Samples {
-    Tail tail;
+  struct SamplerFiles {
+    std::string name;
+    Tail events;
+    Tail samples;
     std::optional<SampleColumns> columns;
   };
 
   static void report_damage(const Tail& tail, JournalSink& sink);
-  static void read_samples(Samples& samples, JournalSink& sink,
-                           void (JournalSink::*add)(const Reading&));
+  static void read_events(Tail& tail, JournalSink& sink);
+  static void read_samples(SamplerFiles& sampler, JournalSink& sink);
 
-  std::vector<Tail> events_;
-  Samples gpus_;
-  Samples cpus_;
+  RunFolder run_;
+  Tail events_;
+  std::vector<SamplerFiles> samplers_;
+  std::vector<Tail> grid_;
 };
 
 }  // namespace wattmark

@@ -47,11 +47,7 @@ int SampleWriter::flush() {
   return failure;
 }
 
-JournalWriter::JournalWriter(const RunFolder& run)
-    : run_(run),
-      events_(run.events()),
-      gpus_(run.gpu_samples(), SampleColumns::for_gpus()),
-      cpus_(run.cpu_samples(), SampleColumns::for_cpus()) {}
+JournalWriter::JournalWriter(const RunFolder& run) : run_(run), events_(run.events()) {}
 
 void JournalWriter::add_event(const Event& event) {
   const auto* read = std::get_if<GridRead>(&event.what);
@@ -59,14 +55,20 @@ void JournalWriter::add_event(const Event& event) {
   check(AppendFile(run_.grid()).append(to_json_lines(*read)));
 }
 
-void JournalWriter::add(SampleWriter& writer, const Reading& reading) {
+void JournalWriter::add_reading(std::string_view sampler, const Reading& reading) {
+  const std::string name(sampler);
+  if (!samples_.contains(name)) {
+    samples_.try_emplace(
+        name, run_.samples_of(name),
+        SampleColumns::first(name == kGpuSampler ? kGpuChannelCount : kChannelCount));
+  }
+  SampleWriter& writer = samples_.at(name);
   writer.add(reading);
   if (writer.pending_bytes() > kMostPendingRows) check(writer.flush());
 }
 
 void JournalWriter::finish() {
-  check(gpus_.flush());
-  check(cpus_.flush());
+  for (auto& [name, writer] : samples_) check(writer.flush());
   check(events_.flush());
 }
 

@@ -2,6 +2,7 @@
 // thrown, because the workload must outlive a full disk.
 #pragma once
 
+#include <map>
 #include <string>
 
 #include "model/journal_sink.hpp"
@@ -49,18 +50,15 @@ class JournalWriter : public JournalSink {
   explicit JournalWriter(const RunFolder& run);
 
   void add_event(const Event& event) override;
-  void add_gpu_reading(const Reading& reading) override { add(gpus_, reading); }
-  void add_cpu_reading(const Reading& reading) override { add(cpus_, reading); }
+  void add_reading(std::string_view sampler, const Reading& reading) override;
   void finish();
 
  private:
-  void add(SampleWriter& writer, const Reading& reading);
   void check(int failure) const;
 
   RunFolder run_;
   EventWriter events_;
-  SampleWriter gpus_;
-  SampleWriter cpus_;
+  std::map<std::string, SampleWriter> samples_;
 };
 
 /// Adds a file of its own to the run, whole or not at all. Throws if it cannot.

@@ -34,12 +34,24 @@ inline constexpr auto spellings(Emissions) {
 inline constexpr auto spellings(SlotKind) {
   return kSlotKindNames;
 }
-inline constexpr auto spellings(Zone::Kind) {
-  return std::array{"package", "dram", "platform"};
+inline constexpr auto spellings(DeviceKind) {
+  return std::array{"package", "dram", "platform", "node", "gpu", "host"};
+}
+inline constexpr auto spellings(Topology) {
+  return kTopologyNames;
+}
+inline constexpr auto spellings(MetricRole) {
+  return std::array{"unstated",   "level",     "amount",  "time",       "rate",
+                    "efficiency", "cpu_time",  "power",   "gpu_energy", "energy",
+                    "carbon",     "intensity", "embodied"};
 }
 
 /// Marks a field that is written only if it differs from its type's default.
 inline constexpr bool kSparse = true;
+
+class In;
+template <class Io>
+inline constexpr bool kIsReading = std::is_same_v<Io, In&>;
 
 void fields(auto& io, Host& x) {
   io("name", x.name);
@@ -148,11 +160,31 @@ void fields(auto& io, Metric& x) {
   io("total_partial", x.total_partial, kSparse);
   io("uncertainty", x.uncertainty);
   io("covers", x.covers, kSparse);
+  if (kIsReading<decltype(io)> || !x.is_built_in) io("role", x.role, kSparse);
 }
 
-void fields(auto& io, Remark& x) {
+void fields(auto& io, Diagnostic& x) {
   io("code", x.code);
-  io("message", x.message);
+  std::string message = x.message();
+  bool is_note = x.severity == Severity::note;
+  io("message", message);
+  io("is_note", is_note, kSparse);
+  if constexpr (kIsReading<decltype(io)>) {
+    x.fact = message;
+    x.severity = is_note ? Severity::note : Severity::warning;
+  }
+  io("remedy", x.remedy, kSparse);
+  if (!x.remedy.empty()) io("fact", x.fact);
+  io("subjects", x.subjects, kSparse);
+  io("numbers", x.numbers, kSparse);
+}
+
+void fields(auto& io, BenchmarkTraits& x) {
+  io("topology", x.topology);
+  io("uses_gpus", x.uses_gpus);
+  io("precision", x.precision, kSparse);
+  io("incidental_parameters", x.incidental_parameters);
+  io("fitted_parameters", x.fitted_parameters, kSparse);
 }
 
 void fields(auto& io, ImageFacts& x) {
@@ -208,8 +240,8 @@ class Out {
     } else {
       if constexpr (List<T>) {
         if (sparse && value.empty()) return;
-      } else if constexpr (std::is_same_v<T, bool>) {
-        if (sparse && !value) return;
+      } else if constexpr (std::is_same_v<T, bool> || std::is_enum_v<T>) {
+        if (sparse && value == T{}) return;
       }
       writer_.key(key);
       write(value);

@@ -15,6 +15,8 @@
 namespace wattmark {
 namespace {
 
+constexpr std::string_view kEventsSuffix = "-events.jsonl";
+
 std::string local_time_stamp() {
   const time_t now = time(nullptr);
   tm parts{};
@@ -42,6 +44,24 @@ void search(const Path& folder, std::set<std::pair<dev_t, ino_t>>& seen,
 }
 
 }  // namespace
+
+Path RunFolder::events_of(std::string_view sampler) const {
+  return path / strf("{}{}", sampler, kEventsSuffix);
+}
+
+Path RunFolder::samples_of(std::string_view sampler) const {
+  return path / (sampler == kGpuSampler ? "samples.csv" : strf("{}-samples.csv", sampler));
+}
+
+std::vector<std::string> RunFolder::samplers() const {
+  std::vector<std::string> all{std::string(kGpuSampler), std::string(kCpuSampler)};
+  for (std::string name : names_in(path)) {
+    if (!name.ends_with(kEventsSuffix) || name.starts_with('.')) continue;
+    name.resize(name.size() - kEventsSuffix.size());
+    if (std::ranges::count(all, name) == 0) all.push_back(name);
+  }
+  return all;
+}
 
 std::vector<Path> RunFolder::grid_files() const {
   std::vector<Path> files{grid()};

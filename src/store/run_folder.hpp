@@ -16,10 +16,10 @@ struct RunFolder {
 
   Path header() const { return path / "run.json"; }
   Path events() const { return path / "events.jsonl"; }
-  Path gpu_events() const { return path / "gpu-events.jsonl"; }
-  Path gpu_samples() const { return path / "samples.csv"; }
-  Path cpu_events() const { return path / "cpu-events.jsonl"; }
-  Path cpu_samples() const { return path / "cpu-samples.csv"; }
+  Path events_of(std::string_view sampler) const;
+  Path samples_of(std::string_view sampler) const;
+  /// The two that every run has, and then any others that have written here.
+  std::vector<std::string> samplers() const;
   Path grid() const { return path / "grid.jsonl"; }
   /// What each `carbon fill` added, from 1.
   Path fill(size_t number) const {

@@ -24,18 +24,9 @@ char* write_number(char* at, double value) {
 
 }  // namespace
 
-SampleColumns SampleColumns::for_gpus() {
+SampleColumns SampleColumns::first(size_t count) {
   SampleColumns columns;
-  for (size_t i = 0; i < index_of(Channel::host_busy); ++i) {
-    columns.channels_.emplace_back(static_cast<Channel>(i));
-  }
-  return columns;
-}
-
-SampleColumns SampleColumns::for_cpus() {
-  SampleColumns columns;
-  columns.channels_ = {Channel::energy, Channel::host_busy, Channel::workload_cpu,
-                       Channel::temperature};
+  for (size_t i = 0; i < count; ++i) columns.channels_.emplace_back(static_cast<Channel>(i));
   return columns;
 }
 

@@ -13,8 +13,10 @@ namespace wattmark {
 
 class SampleColumns {
  public:
-  static SampleColumns for_gpus();
-  static SampleColumns for_cpus();
+  explicit SampleColumns(const std::vector<Channel>& channels = {})
+      : channels_(channels.begin(), channels.end()) {}
+  /// The first `count` channels.
+  static SampleColumns first(size_t count);
   /// Columns that a later release added are passed over. Nothing if the line is not a header.
   static std::optional<SampleColumns> from_header(std::string_view line);
 

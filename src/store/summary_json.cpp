@@ -9,11 +9,12 @@ namespace json {
 void fields(auto& io, Results& x) {
   io("metrics", x.metrics);
   io("absent", x.absent);
-  if constexpr (std::is_same_v<decltype(io), In&>) {
+  if constexpr (kIsReading<decltype(io)>) {
     for (auto& [name, metric] : x.metrics) {
       // 0.2.0 stored no roles. Of a benchmark's metrics, only its efficiencies have both of these.
       const bool is_efficiency = !metric.covers.empty() && metric.better != Better::neither;
-      if (is_efficiency && built_in_metric(name) == nullptr) metric.role = MetricRole::efficiency;
+      if (is_efficiency && metric.role == MetricRole::unstated && built_in_metric(name) == nullptr)
+        metric.role = MetricRole::efficiency;
       identify(name, metric);
     }
   }
@@ -43,7 +44,7 @@ void fields(auto& io, ChargedSlot& x) {
   std::string from = iso_8601_seconds(x.period.begin);
   io("from", from);
   // A row is flat, so that a list of them reads as a table.
-  if constexpr (std::is_same_v<decltype(io), In&>) {
+  if constexpr (kIsReading<decltype(io)>) {
     if (io.has("intensity")) x.figure.emplace();
   }
   if (x.figure) fields(io, *x.figure);
@@ -83,6 +84,7 @@ void fields(auto& io, Summary& x) {
   io("origin", x.origin);
   io("container", x.container);
   io("benchmark", x.benchmark, kSparse);
+  io("traits", x.traits);
   io("tool", x.tool);
   io("parameters", x.parameters, kSparse);
   io("headline", x.headline, kSparse);

@@ -38,7 +38,7 @@ struct RandomRun {
     const bool has_counter = between(0, 1) == 1;
     slots = random_slots(anchor + trials * (steps + 2) * kStep, constant);
     add(0, GpusFound{.gpus = {{.power_limit = Watts(700)}}});
-    add(0, ZonesFound{.zones = {{"package-0"}}});
+    add(0, DevicesFound{.devices = {{.id = "package-0"}}});
     add(0, GridRead{slots});
     for (int trial = 0; trial < trials; ++trial) {
       const double begin = trial * (steps + 2) * kStep;
@@ -52,12 +52,12 @@ struct RandomRun {
       const double watts = between(50, 700);
       Reading reading(Seconds(i * kStep), 0);
       reading.set(Channel::energy, 40 * i * kStep);
-      evidence.add_cpu_reading(reading);
+      evidence.add_reading(kCpuSampler, reading);
       reading = Reading(Seconds(i * kStep), 0);
       if (has_counter) reading.set(Channel::energy, counter += watts * kStep);
       reading.set(Channel::power, watts);
       reading.set(Channel::power_mean, watts);
-      evidence.add_gpu_reading(reading);
+      evidence.add_reading(kGpuSampler, reading);
       const int in_trial = i % (steps + 2);
       if (in_trial >= 1 && in_trial <= steps) charge_by_the_second((i - 1) * kStep, watts + 40);
     }
@@ -127,7 +127,7 @@ TEST(Carbon, ARampIsSplitAtTheEdgeByItsArea) {
   for (const double share : {0, 1}) {
     Reading reading(Seconds(3600 * share), 0);
     reading.set(Channel::power, 2000 * share);
-    evidence.add_gpu_reading(reading);
+    evidence.add_reading(kGpuSampler, reading);
   }
   EXPECT_DOUBLE_EQ(summarise(evidence, false).results["carbon"]->value, 100);
 }

@@ -26,7 +26,7 @@ Summary steady_run(const Gauges& gauges, std::optional<Channel> rising,
     Reading reading(Seconds(second), 0);
     for (const auto& [channel, value] : gauges) reading.set(channel, value);
     if (rising) reading.set(*rising, 5000.0 + second);
-    evidence.add_gpu_reading(reading);
+    evidence.add_reading(kGpuSampler, reading);
   }
   evidence.add_event({Seconds(10), TrialEnded{.cpu_time = Seconds(0)}});
   evidence.add_event({Seconds(10), RunEnded{}});
@@ -38,8 +38,8 @@ double figure_in(const Results& results, std::string_view name) {
 }
 
 std::string warning_in(const Summary& run, std::string_view code) {
-  for (const Remark& warning : run.warnings) {
-    if (warning.code == code) return warning.message;
+  for (const Diagnostic& warning : run.warnings) {
+    if (warning.code == code) return warning.message();
   }
   return "";
 }

@@ -21,7 +21,7 @@ struct Watcher {
 
   void replay(JournalSink& sink) const {
     sink.add_event({Seconds(0), GpusFound{.gpus = {{.uuid = "GPU-a"}}}});
-    sink.add_event({Seconds(0), ZonesFound{{{.name = "package-0", .kind = Zone::Kind::package}}}});
+    sink.add_event({Seconds(0), DevicesFound{{{.id = "package-0"}}}});
     sink.add_event({Seconds(0), TrialStarted{}});
     sink.add_event({Seconds(end - begin), TrialEnded{}});
     sink.add_event({Seconds(end - begin), RunEnded{}});
@@ -42,8 +42,8 @@ struct Watcher {
       card.set(Channel::power, 200.0);
       card.set(Channel::energy, counter_at(read));
       package.set(Channel::energy, 50 * read);
-      sink.add_gpu_reading(card);
-      sink.add_cpu_reading(package);
+      sink.add_reading(kGpuSampler, card);
+      sink.add_reading(kCpuSampler, package);
     }
   }
 };

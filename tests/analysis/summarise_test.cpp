@@ -15,12 +15,12 @@ namespace {
 
 class Journal {
  public:
-  explicit Journal(Plan plan = {}, int gpus = 1, std::vector<Zone> zones = {})
+  explicit Journal(Plan plan = {}, int gpus = 1, std::vector<Device> zones = {})
       : evidence_({.plan = std::move(plan)}) {
     GpusFound found;
     for (int i = 0; i < gpus; ++i) found.gpus.push_back({.index = i, .power_limit = Watts(400)});
     at(0, found);
-    at(0, ZonesFound{std::move(zones)});
+    at(0, DevicesFound{std::move(zones)});
   }
 
   void at(double time, decltype(Event::what) what) {
@@ -34,12 +34,12 @@ class Journal {
   void gpu(double time, std::initializer_list<std::pair<Channel, double>> values, int index = 0) {
     Reading reading(Seconds(time), index);
     for (const auto& [channel, value] : values) reading.set(channel, value);
-    evidence_.add_gpu_reading(reading);
+    evidence_.add_reading(kGpuSampler, reading);
   }
   void zone(double time, double microjoules, int index = 0) {
     Reading reading(Seconds(time), index);
     reading.set(Channel::energy, microjoules / 1e6);
-    evidence_.add_cpu_reading(reading);
+    evidence_.add_reading(kCpuSampler, reading);
   }
 
   Summary summary() const { return summarise(evidence_, false); }
@@ -51,7 +51,7 @@ class Journal {
   bool warns(std::string_view code) const {
     const Summary all = summary();
     return std::any_of(all.warnings.begin(), all.warnings.end(),
-                       [&](const Remark& each) { return each.code == code; });
+                       [&](const Diagnostic& each) { return each.code == code; });
   }
 
  private:
@@ -65,11 +65,11 @@ TEST(Notices, OneThatEachTrialRepeatsIsGivenOnceAndAnotherOfItsCodeIsKept) {
   journal.at(0, Described{});
   for (const char* message : {"depth 3.5 of 32", "depth 11 of 32", "the engine is slow"}) {
     journal.trial(0, 0);
-    journal.at(0, Notice{"tool_warning", message});
+    journal.at(0, Diagnostic{code::kToolWarning, message});
   }
-  const std::vector<Remark> warnings = journal.summary().warnings;
+  const std::vector<Diagnostic> warnings = journal.summary().warnings;
   EXPECT_EQ(std::count_if(warnings.begin(), warnings.end(),
-                          [](const Remark& each) { return each.code == "tool_warning"; }),
+                          [](const Diagnostic& each) { return each.is(code::kToolWarning); }),
             2);
 }
 
@@ -80,7 +80,7 @@ TEST(RaplCounter, WrapsAtItsRange) {
 }
 
 TEST(RaplCounter, WrapsMoreThanOnceInARun) {
-  Journal journal({.interval = Seconds(2)}, 0, {{"package-0", Zone::Kind::package, Joules(1000)}});
+  Journal journal({.interval = Seconds(2)}, 0, {{.id = "package-0", .range = Joules(1000)}});
   journal.trial(0, 6);
   for (const auto& [time, value] : {std::pair(0, 900e6), {2, 300e6}, {4, 700e6}, {6, 100e6}})
     journal.zone(time, value);
@@ -89,7 +89,7 @@ TEST(RaplCounter, WrapsMoreThanOnceInARun) {
 
 TEST(RaplCounter, LeavesAGapAtAResetOrAFallWithNoRange) {
   for (const std::optional<Joules> range : {std::optional(kUsualRange), std::optional<Joules>()}) {
-    Journal journal({}, 0, {{"package-0", Zone::Kind::package, range}});
+    Journal journal({}, 0, {{.id = "package-0", .range = range}});
     journal.trial(0, 3);
     for (const auto& [time, value] : {std::pair(0, 49950e6), {1, 50000e6}, {2, 1e6}, {3, 41e6}})
       journal.zone(time, value);
@@ -100,7 +100,7 @@ TEST(RaplCounter, LeavesAGapAtAResetOrAFallWithNoRange) {
 }
 
 TEST(RaplCounter, HasNoAnswerAcrossASuspendLongEnoughToLap) {
-  Journal journal({}, 0, {{"package-0", Zone::Kind::package, kUsualRange}});
+  Journal journal({}, 0, {{.id = "package-0", .range = kUsualRange}});
   journal.trial(0, 7201);
   for (const auto& [time, value] : {std::pair(0, 10e6), {1, 60e6}, {7201, 5e6}})
     journal.zone(time, value);
@@ -110,7 +110,7 @@ TEST(RaplCounter, HasNoAnswerAcrossASuspendLongEnoughToLap) {
 
 TEST(RaplCounter, OfTwoDiesCountsOnceIfIdenticalAndTwiceIfNot) {
   for (const auto& [second_rise, expected] : {std::pair(68e6, 68), {30e6, 98}}) {
-    Journal journal({}, 0, {{"package-0-die-0"}, {"package-0-die-1"}});
+    Journal journal({}, 0, {{.id = "package-0-die-0"}, {.id = "package-0-die-1"}});
     journal.trial(0, 9);
     for (int time = 0; time <= 9; ++time) {
       journal.zone(time, 5e9 + (time == 9 ? 68e6 : 0), 0);

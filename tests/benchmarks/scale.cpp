@@ -148,10 +148,9 @@ struct Model : JournalSink {
   void add_event(const Event& event) override {
     if (const auto* found = std::get_if<GpusFound>(&event.what)) gpus = *found;
   }
-  void add_gpu_reading(const Reading& reading) override {
+  void add_reading(std::string_view /*sampler*/, const Reading& reading) override {
     if (readings.size() < 8) readings.push_back(reading);
   }
-  void add_cpu_reading(const Reading& /*reading*/) override {}
 
   GpusFound gpus;
   std::vector<Reading> readings;
@@ -175,7 +174,7 @@ void measure_week() {
         reading.time = Seconds(time + 0.000123);
         reading.set(Channel::power, 295.5 + time % 10);
         reading.set(Channel::energy, 300.001 * time);
-        writer.add_gpu_reading(reading);
+        writer.add_reading(kGpuSampler, reading);
       }
     }
     writer.finish();

@@ -117,7 +117,7 @@ TEST(Compare, ScoresASetOverTheBenchmarksThatAllSidesHave) {
   EXPECT_THAT(comparison.scored, ElementsAre("cpu", "disk", "job"));
   EXPECT_NEAR(comparison.score.at(1).ratio.value(), 2, 1e-9);
   EXPECT_EQ(comparison.score.at(1).words, "2.0x faster");
-  EXPECT_THAT(comparison.notes.at(0).message, HasSubstr("llm"));
+  EXPECT_THAT(comparison.notes.at(0).message(), HasSubstr("llm"));
   EXPECT_THAT(
       compare(sides({bench("a", 1), bench("b", 1)}, {bench("c", 1)}), Basis::reference, false)
           .refusal,

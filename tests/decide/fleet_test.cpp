@@ -190,9 +190,9 @@ TEST(Fleet, FaultsAreNamedWhateverTheSpeed) {
     for (int gpu = &run == runs.data() ? 1 : 0; gpu < 4; ++gpu)
       add_gpu(run, 100, {{"gpu_pcie_width_max", {&run == &runs[4] && gpu == 0 ? 4.0 : 16}}});
   }
-  runs[1].warnings = {{"sensor_hung", "It hung."}};
+  runs[1].warnings = {{code::kSensorHung, "It hung."}};
   runs[2].gpus[1].facts.repairs = "failed";
-  runs[3].warnings = {{"metric_missing", "There is no tps."}};
+  runs[3].warnings = {{code::kMetricMissing, "There is no tps."}};
   const std::string text = fleet_text(judged(runs));
   for (const char* words : {"look at: node1, node2, node3, node4 (4 of 6",
                             "node1: It shows 3 GPUs, and most like nodes show 4",
@@ -204,7 +204,7 @@ TEST(Fleet, FaultsAreNamedWhateverTheSpeed) {
 TEST(Fleet, WhatEveryNodeSkippedIsMissingOnlyIfItWasAskedFor) {
   std::vector<Summary> runs{node(1, 100), node(2, 100)};
   for (Summary& run : runs)
-    run.status = Status::skipped, run.warnings = {{"skipped", "Skipped: no GPU."}};
+    run.status = Status::skipped, run.warnings = {{code::kSkipped, "Skipped: no GPU."}};
   Roster roster{.nodes = {"node1", "node2"}, .benchmarks = {"gpu-gemm"}};
   EXPECT_THAT(judged(runs, roster).missing, IsEmpty());
   roster.words = {"gpu-gemm"};

@@ -24,7 +24,7 @@ std::optional<double> figure(const ToolResult& result, const std::string& name) 
 
 bool warns(const ToolResult& result, const std::string& code) {
   return std::any_of(result.notices.begin(), result.notices.end(),
-                     [&](const Notice& each) { return each.code == code; });
+                     [&](const Diagnostic& each) { return each.code == code; });
 }
 
 TEST(Sysbench, WithNoRateGivesEventsOverTime) {

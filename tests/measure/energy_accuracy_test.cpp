@@ -34,7 +34,8 @@ Worst worst_of(Simulation simulation) {
     const Simulated run = simulate(simulation);
     const Metric& energy = *run.summary.results["gpu_energy"];
     EXPECT_FALSE(energy.partial);
-    for (const Remark& warning : run.summary.warnings) EXPECT_NE(warning.code, "energy_disagrees");
+    for (const Diagnostic& warning : run.summary.warnings)
+      EXPECT_NE(warning.code, "energy_disagrees");
     worst.error = std::max(worst.error, std::abs(energy.value / run.truth - 1));
     worst.uncertainty = std::max(worst.uncertainty, energy.uncertainty.value() / run.truth);
     for (size_t i = 0; i < run.summary.phases.size(); ++i) {

@@ -17,7 +17,7 @@ class Store : public Sandbox {
     folder.keep();
     JournalWriter writer(run);
     writer.add_event({Seconds(0), GpusFound{.gpus = {{.uuid = "GPU-1"}}}});
-    writer.add_event({Seconds(0), ZonesFound{.zones = {{"package-0"}}}});
+    writer.add_event({Seconds(0), DevicesFound{.devices = {{.id = "package-0"}}}});
     writer.add_event({Seconds(0), TrialStarted{}});
     writer.add_event({Seconds(2), Marked{"second half"}});
     writer.add_event({Seconds(4), TrialEnded{.exit_code = 0}});
@@ -25,10 +25,10 @@ class Store : public Sandbox {
     for (int second = 0; second <= 4; ++second) {
       Reading reading(Seconds(second), 0);
       reading.set(Channel::energy, 10.0 * second);
-      writer.add_cpu_reading(reading);
+      writer.add_reading(kCpuSampler, reading);
       reading.set(Channel::energy, 100.0 * second);
       reading.set(Channel::power, 100);
-      writer.add_gpu_reading(reading);
+      writer.add_reading(kGpuSampler, reading);
     }
     writer.finish();
     return run;
@@ -38,7 +38,8 @@ class Store : public Sandbox {
 TEST_F(Store, AJournalCutAtAnyByteOpensAndIsNeverWronglyWhole) {
   const RunFolder run = write_run();
   ASSERT_EQ(load_run(run).results["energy"]->value, 440);
-  for (const Path& file : {run.events(), run.gpu_samples(), run.cpu_samples()}) {
+  for (const Path& file :
+       {run.events(), run.samples_of(kGpuSampler), run.samples_of(kCpuSampler)}) {
     const std::string whole = read_file(file, 1 << 20);
     for (size_t size = whole.size(); size-- > 0;) {
       std::filesystem::resize_file(file, size);
@@ -106,9 +107,9 @@ TEST(SampleRows, KeepSixDecimals) {
     Reading reading(Seconds(1.9999999), Reading::kHost);
     reading.set(Channel::host_busy, value);
     std::string row;
-    SampleColumns::for_cpus().append_row(reading, row);
+    SampleColumns({Channel::energy}).append_row(reading, row);
     row.pop_back();
-    const Reading again = SampleColumns::for_cpus().parse_row(row).value();
+    const Reading again = SampleColumns({Channel::energy}).parse_row(row).value();
     RC_ASSERT(again[Channel::host_busy] == value);
     RC_ASSERT(again.time == Seconds(2) && again.device == Reading::kHost &&
               !again.has(Channel::energy));

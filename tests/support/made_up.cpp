@@ -11,7 +11,7 @@ Summary made_up(const std::vector<Figures>& metrics, const std::string& benchmar
     if (each.unit == "J") metric.total = metric.value;
     run.results.add(each.name, metric);
     run.trials.started = run.trials.counted = static_cast<int>(each.values.size());
-    if (!benchmark.empty() && !is_built_in_metric(each.name)) run.headline.push_back(each.name);
+    if (!benchmark.empty() && !is_reserved_name(each.name)) run.headline.push_back(each.name);
   }
   return run;
 }

@@ -164,7 +164,7 @@ Simulated simulate(const Simulation& simulation) {
     result.after_end = time.now - begin - simulation.length;
     time.now += 0.005;
   }
-  for (const Reading& row : sampler.rows) evidence.add_gpu_reading(row);
+  for (const Reading& row : sampler.rows) evidence.add_reading(kGpuSampler, row);
   result.summary = summarise(evidence, false);
 
   std::vector<double> edges = simulation.marks;

@@ -1,4 +1,4 @@
-#include "analysis/gpu_energy.hpp"
+#include "analysis/energy_meter.hpp"
 
 #include <cmath>
 
@@ -8,29 +8,46 @@ namespace {
 /// How far from a trial's start or end its boundary reading may be.
 constexpr Seconds kBoundarySlack{0.25};
 
+/// Several times what any CPU package draws.
+constexpr Watts kMostForWrap{2000};
+/// A rise needs no interpreting, so only a plainly corrupt one is refused.
+constexpr Watts kMostForRise{10000};
+/// A counter that could have gone all the way round at this power cannot bridge a gap.
+constexpr Watts kBusyPackage{500};
+
 }  // namespace
 
-GpuEnergyMeter::Amount& GpuEnergyMeter::Amount::operator+=(const Amount& other) {
+std::optional<Joules> energy_between(CounterReading before, CounterReading after,
+                                     std::optional<Joules> range) {
+  const Seconds time = std::max(after.time - before.time, Seconds(1));
+  const Joules rise = after.value - before.value;
+  if (rise >= Joules(0)) return rise <= kMostForRise * time ? std::optional(rise) : std::nullopt;
+  if (!range || *range < before.value) return std::nullopt;
+  const Joules wrapped = *range + rise;
+  return wrapped <= kMostForWrap * time ? std::optional(wrapped) : std::nullopt;
+}
+
+EnergyMeter::Amount& EnergyMeter::Amount::operator+=(const Amount& other) {
   energy += other.energy;
   time += other.time;
   return *this;
 }
 
-GpuEnergyMeter::Sums& GpuEnergyMeter::Sums::operator+=(const Sums& other) {
+EnergyMeter::Sums& EnergyMeter::Sums::operator+=(const Sums& other) {
   counted += other.counted;
   integrated += other.integrated;
   overlap += other.overlap;
   return *this;
 }
 
-void GpuEnergyMeter::add(const Reading& reading) {
+void EnergyMeter::add(const Reading& reading) {
   add_power(reading);
   if (reading.is_single_read() && reading.has(Channel::power))
     edges_.add_power(reading.time, Watts(reading[Channel::power]));
   if (reading.has(Channel::energy)) add_read(reading);
 }
 
-void GpuEnergyMeter::add_read(const Reading& reading) {
+void EnergyMeter::add_read(const Reading& reading) {
   Joules value(reading[Channel::energy]);
   if (reading.is_single_read()) read_time_ = Seconds(reading[Channel::read_time]);
   if (!read_time_) return add_counter(reading.time, value);
@@ -41,11 +58,11 @@ void GpuEnergyMeter::add_read(const Reading& reading) {
   if (edges_.has_edges_to_settle()) edges_.settle_edges(power_so_far());
 }
 
-void GpuEnergyMeter::add(Seconds time, const CounterStepped& step) {
+void EnergyMeter::add(Seconds time, const CounterStepped& step) {
   (step.at_start ? start_steps_ : end_steps_).push_back({time, step});
 }
 
-void GpuEnergyMeter::add_power(const Reading& reading) {
+void EnergyMeter::add_power(const Reading& reading) {
   const std::optional<Watts> power = reading.power();
   if (!power) return;
   has_lagging_power_ = has_lagging_power_ || reading.has(Channel::power_window);
@@ -116,30 +133,33 @@ void GpuEnergyMeter::add_power(const Reading& reading) {
   }
 }
 
-bool GpuEnergyMeter::counter_can_span(At<Joules> from, At<Joules> to) {
+std::optional<Joules> EnergyMeter::rise_between(CounterReading from, CounterReading to) {
   const Seconds step = to.time - from.time;
-  if (to.value < from.value) {
-    troubles_.fell = true;
-    return false;
+  std::optional<Joules> rise = to.value - from.value;
+  if (!device.stepped_up_to) {
+    rise = energy_between({counter_moved_, from.value}, to, device.range);
+  } else if (!is_believable(*rise, step, device)) {
+    (to.value < from.value ? troubles_.fell : troubles_.leapt) = true;
+    return std::nullopt;
   }
-  if (!is_believable(to.value - from.value, step, gpu_)) {
-    troubles_.leapt = true;
-    return false;
-  }
-  if (step <= Seconds(0) || counter_seen_ - from.time > kLongestCounterPause) return false;
+  if (step <= Seconds(0) || counter_seen_ - from.time > kLongestCounterPause) return std::nullopt;
+  if (!cadence_.is_gap(step)) return rise;
   // The counter runs on through a gap, but cannot say how much of it fell inside a trial.
-  return !cadence_.is_gap(step) ||
-         timeline_->trial_holding(from.time, to.time, kBoundarySlack) != nullptr;
+  const bool may_have_lapped = device.range && kBusyPackage * step > *device.range;
+  const bool is_in_one_trial =
+      timeline_->trial_holding(from.time, to.time, kBoundarySlack) != nullptr;
+  return is_in_one_trial && !may_have_lapped ? rise : std::nullopt;
 }
 
-void GpuEnergyMeter::add_counter(Seconds time, Joules value) {
-  if (counter_ && value == counter_->value) {
+void EnergyMeter::add_counter(Seconds time, Joules value) {
+  const bool has_moved = !counter_ || value != counter_->value;
+  if (counter_ && !has_moved && device.stepped_up_to) {
     counter_seen_ = time;
     if (time - counter_->time > kLongestCounterPause) troubles_.stood_still = true;
     return;
   }
-  if (counter_ && counter_can_span(*counter_, {time, value})) {
-    const Joules rise = value - counter_->value;
+  if (const auto known = counter_ ? rise_between(*counter_, {time, value}) : std::nullopt) {
+    const Joules rise = *known;
     const Seconds step = time - counter_->time;
     // The rise goes after the last reading of the old value. Spreading it further back would
     // favour short phases, which get a whole step whenever one falls inside them.
@@ -165,6 +185,7 @@ void GpuEnergyMeter::add_counter(Seconds time, Joules value) {
     }
   }
   counter_ = {time, value};
+  if (has_moved) counter_moved_ = time;
   counter_seen_ = time;
   integrated_since_counter_.clear();
   profile_.take(profile_since_counter_);
@@ -172,20 +193,20 @@ void GpuEnergyMeter::add_counter(Seconds time, Joules value) {
 }
 
 /// Where the two methods disagree, this puts the power on the counter's scale.
-double GpuEnergyMeter::counter_scale() const {
+double EnergyMeter::counter_scale() const {
   const std::optional<Comparison> unlike = troubles().disagreement;
   return unlike && unlike->integral > Joules(0) ? unlike->counter / unlike->integral : 1;
 }
 
-EdgeEnergy::Power GpuEnergyMeter::power_so_far() const {
+EdgeEnergy::Power EnergyMeter::power_so_far() const {
   return {power_ ? lowest_ : Watts(0), highest_, counter_scale()};
 }
 
-std::optional<EdgeEnergy::Amount> GpuEnergyMeter::between_edges(const Scope& scope) const {
+std::optional<EdgeEnergy::Amount> EnergyMeter::between_edges(const Scope& scope) const {
   return is_sound() ? edges_.over(scope, power_so_far()) : std::nullopt;
 }
 
-std::optional<Joules> GpuEnergyMeter::between_steps(const Trial& trial) const {
+std::optional<Joules> EnergyMeter::between_steps(const Trial& trial) const {
   const auto nearest = [](const std::vector<At<CounterStepped>>& steps, Seconds boundary) {
     const CounterStepped* best = nullptr;
     Seconds distance = kBoundarySlack;
@@ -210,7 +231,7 @@ std::optional<Joules> GpuEnergyMeter::between_steps(const Trial& trial) const {
   return at_end - at_begin;
 }
 
-GpuEnergyMeter::Sums GpuEnergyMeter::corrected_sums(const Scope& scope) const {
+EnergyMeter::Sums EnergyMeter::corrected_sums(const Scope& scope) const {
   Sums sums = sums_.over(scope);
   if (const std::optional<EdgeEnergy::Amount> exact = between_edges(scope))
     return {{exact->energy, scope.duration}, sums.integrated, sums.integrated};
@@ -233,7 +254,7 @@ GpuEnergyMeter::Sums GpuEnergyMeter::corrected_sums(const Scope& scope) const {
   return sums;
 }
 
-Joules GpuEnergyMeter::uncertainty_of(const Scope& scope, const Sums& sums) const {
+Joules EnergyMeter::uncertainty_of(const Scope& scope, const Sums& sums) const {
   if (const std::optional<EdgeEnergy::Amount> exact = between_edges(scope))
     return exact->uncertainty;
   Joules uncertainty;
@@ -251,8 +272,13 @@ Joules GpuEnergyMeter::uncertainty_of(const Scope& scope, const Sums& sums) cons
   return uncertainty;
 }
 
-std::optional<Figure> GpuEnergyMeter::figure(const Scope& scope, Amount amount, Source source,
-                                             Joules uncertainty) const {
+std::optional<Figure> EnergyMeter::figure(const Scope& scope, Amount amount, Source source,
+                                          Joules uncertainty) const {
+  if (!device.stepped_up_to) {
+    // A virtual machine's counter stands still.
+    if (amount.energy <= Joules(0)) return std::nullopt;
+    return Figure{amount.energy.value, source, cadence_.falls_short(scope, amount.time)};
+  }
   if (scope.mean_stretch() < kShortestGpuMeasurement) return std::nullopt;
   // Each mark can move a step of the counter from one phase to the next.
   if (!scope.is_whole_trial && scope.stretches > 1 && scope.mean_stretch() < kCounterStep * 20)
@@ -262,7 +288,7 @@ std::optional<Figure> GpuEnergyMeter::figure(const Scope& scope, Amount amount, 
                 cadence_.falls_short(scope, amount.time), uncertainty.value};
 }
 
-std::optional<Figure> GpuEnergyMeter::energy(const Scope& scope) const {
+std::optional<Figure> EnergyMeter::energy(const Scope& scope) const {
   const Sums sums = corrected_sums(scope);
   const Amount rest{sums.integrated.energy - sums.overlap.energy,
                     sums.integrated.time - sums.overlap.time};
@@ -272,17 +298,17 @@ std::optional<Figure> GpuEnergyMeter::energy(const Scope& scope) const {
                 uncertainty_of(scope, sums));
 }
 
-std::optional<Figure> GpuEnergyMeter::by_counter(const Scope& scope) const {
+std::optional<Figure> EnergyMeter::by_counter(const Scope& scope) const {
   const Amount counted = corrected_sums(scope).counted;
   return figure(scope, counted, Source::counter, uncertainty_of(scope, {.counted = counted}));
 }
 
-std::optional<Figure> GpuEnergyMeter::by_integration(const Scope& scope) const {
+std::optional<Figure> EnergyMeter::by_integration(const Scope& scope) const {
   return figure(scope, sums_.over(scope).integrated, Source::integrated,
                 integral_error_.over(scope, lowest_, highest_));
 }
 
-std::optional<Figure> GpuEnergyMeter::mean_power(const Scope& scope) const {
+std::optional<Figure> EnergyMeter::mean_power(const Scope& scope) const {
   std::optional<Figure> result = energy(scope);
   const Sums sums = corrected_sums(scope);
   if (!result) return result;
@@ -291,14 +317,14 @@ std::optional<Figure> GpuEnergyMeter::mean_power(const Scope& scope) const {
   return result;
 }
 
-Binned GpuEnergyMeter::binned(const Scope& scope) const {
+Binned EnergyMeter::binned(const Scope& scope) const {
   Binned amounts;
   profile_.add_to(amounts, scope);
   profile_since_counter_.add_to(amounts, scope);
   return amounts;
 }
 
-GpuEnergyMeter::Troubles GpuEnergyMeter::troubles() const {
+EnergyMeter::Troubles EnergyMeter::troubles() const {
   Troubles troubles = troubles_;
   if (fine_time_ < Seconds(0.9)) return troubles;
   // Rapid polling comes in spells of about 3 s. At the ends of each, the counter is up to a step

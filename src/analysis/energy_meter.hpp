@@ -1,4 +1,4 @@
-// One GPU's energy, read twice: from its counter, and by integrating its power.
+// One device's energy, read twice where it can be: from its counter, and by integrating its power.
 //
 // The counter is used for every stretch in which it behaves, and the integral for the rest.
 // docs/energy.md gives the reasons behind the limits here.
@@ -19,7 +19,17 @@ namespace wattmark {
 /// Two steps of the counter. Over less, either method says more about the sensor than the job.
 inline constexpr Seconds kShortestGpuMeasurement{0.2};
 
-class GpuEnergyMeter {
+struct CounterReading {
+  Seconds time;
+  Joules value;
+};
+
+/// Energy between two readings of a wrapping counter. A fall counts as a wrap only if the power
+/// that it implies is believable; after a reset or a suspend there is no answer.
+std::optional<Joules> energy_between(CounterReading before, CounterReading after,
+                                     std::optional<Joules> range);
+
+class EnergyMeter {
  public:
   struct Comparison {
     Joules counter;
@@ -32,16 +42,17 @@ class GpuEnergyMeter {
     std::optional<Comparison> disagreement;  ///< Beyond what sampling can explain.
   };
 
-  GpuEnergyMeter(const Timeline& timeline, Cadence cadence, GpuFacts gpu,
-                 const Bins* bins = nullptr)
-      : timeline_(&timeline),
+  EnergyMeter(const Timeline& timeline, Cadence cadence, Device metered, const Bins* bins = nullptr)
+      : device(std::move(metered)),
+        timeline_(&timeline),
         bins_(bins),
         cadence_(cadence),
-        gpu_(std::move(gpu)),
+
         edges_(timeline, cadence),
         integral_error_(timeline) {}
 
-  void set_facts(GpuFacts gpu) { gpu_ = std::move(gpu); }
+  Device device;
+
   void add(const Reading& reading);
   void add(Seconds time, const CounterStepped& step);
 
@@ -56,6 +67,9 @@ class GpuEnergyMeter {
   /// When the energy was used. Its sum lacks the corrections at a trial's two ends.
   Binned binned(const Scope& scope) const;
 
+  bool has_gap(const Scope& scope) const {
+    return cadence_.falls_short(scope, sums_.over(scope).counted.time);
+  }
   Troubles troubles() const;
   /// Whether the driver says of any reading that it is a mean over the time before it.
   bool has_lagging_power() const { return has_lagging_power_; }
@@ -86,7 +100,7 @@ class GpuEnergyMeter {
   bool is_sound() const { return !troubles_.fell && !troubles_.leapt && !troubles_.stood_still; }
   std::optional<EdgeEnergy::Amount> between_edges(const Scope& scope) const;
   Joules uncertainty_of(const Scope& scope, const Sums& sums) const;
-  bool counter_can_span(At<Joules> from, At<Joules> to);
+  std::optional<Joules> rise_between(CounterReading from, CounterReading to);
   Sums corrected_sums(const Scope& scope) const;
   std::optional<Joules> between_steps(const Trial& trial) const;
   std::optional<Figure> figure(const Scope& scope, Amount amount, Source source,
@@ -95,14 +109,15 @@ class GpuEnergyMeter {
   const Timeline* timeline_;
   const Bins* bins_;
   Cadence cadence_;
-  GpuFacts gpu_;
+
   EdgeEnergy edges_;
   IntegralError integral_error_;
   Cells<Sums> sums_;
   std::optional<At<Watts>> power_;
-  std::optional<At<Joules>> counter_;  ///< The first reading of its present value.
-  Seconds counter_seen_;               ///< The last reading of that value.
-  std::optional<Seconds> read_time_;   ///< Of the last read that says how long it took.
+  std::optional<CounterReading> counter_;  ///< The first reading of its present value.
+  Seconds counter_seen_;                   ///< The last reading of that value.
+  Seconds counter_moved_;                  ///< When it last changed.
+  std::optional<Seconds> read_time_;       ///< Of the last read that says how long it took.
   std::vector<TimeRange> counted_since_power_;
   std::vector<std::pair<size_t, Amount>> integrated_since_counter_;
   Profile profile_;

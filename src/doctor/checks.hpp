@@ -1,0 +1,63 @@
+// What `doctor` checks on a machine at rest.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/summary.hpp"
+#include "os/files.hpp"
+
+namespace wattmark {
+
+/// Each with the severity that it usually has. A problem spoils a benchmark, and advice does not.
+// clang-format off
+#define WATTMARK_CHECKS(X) \
+  X(kDriver, "driver", problem) \
+  X(kCuda, "cuda", problem) \
+  X(kGpu, "gpu", advice) \
+  X(kGpuLost, "gpu_lost", problem) \
+  X(kGpuBusy, "gpu_busy", problem) \
+  X(kGpuUseUnknown, "gpu_use_unknown", advice) \
+  X(kGpuHot, "gpu_hot", problem) \
+  X(kGpuBraked, "gpu_braked", problem) \
+  X(kGpuSlowdown, "gpu_slowdown", problem) \
+  X(kGpuPowerLimit, "gpu_power_limit", problem) \
+  X(kGpuClocksSet, "gpu_clocks_set", problem) \
+  X(kMemoryErrors, "memory_errors", problem) \
+  X(kMemoryRepairs, "memory_repairs", problem) \
+  X(kGpuRecovery, "gpu_recovery", problem) \
+  X(kGpuFault, "gpu_fault", problem) \
+  X(kGpuJobError, "gpu_job_error", advice) \
+  X(kPcieNarrow, "pcie_narrow", advice) \
+  X(kPersistenceMode, "persistence_mode", advice) \
+  X(kGpuSensor, "gpu_sensor", advice) \
+  X(kGpuUnsupported, "gpu_unsupported", advice) \
+  X(kLoad, "load", problem) \
+  X(kGovernor, "governor", advice) \
+  X(kRapl, "rapl", advice) \
+  X(kTools, "tools", advice) \
+  X(kEngine, "engine", advice) \
+  X(kExpect, "expect", fine)
+// clang-format on
+
+namespace check {
+WATTMARK_CHECKS(WATTMARK_DECLARE_CODE)
+inline constexpr std::array kAll{WATTMARK_CHECKS(WATTMARK_LIST_CODE)};
+}  // namespace check
+
+/// `rest` is a run that measured this whole machine doing nothing for a second.
+Diagnostics check_host(const Summary& rest, const Path& sysfs);
+/// `gpu_request` is the `--gpus` that selected its cards.
+Diagnostics check_gpus(const Summary& rest, const Path& sysfs, std::string_view gpu_request);
+/// The part of `check_gpus` that starts CUDA on the NVIDIA cards.
+Diagnostics check_cuda(const Summary& rest, std::string_view gpu_request);
+
+/// Against the built-in table, or the one in `table`. `month` is the present, as 2026-12.
+Diagnostics check_driver(const Summary& rest, const Path& table, const std::string& month);
+
+/// A specification that this machine meets, as YAML.
+std::string specification_of(const Summary& rest);
+/// Throws, naming the line, if the file is not one.
+Diagnostics check_specification(const Summary& rest, const Path& file);
+
+}  // namespace wattmark

@@ -1,0 +1,109 @@
+// The code of every warning and note. A test holds docs/warnings.md, which explains each, to this
+// table.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+namespace wattmark {
+
+/// A result has notes and warnings. A check of a machine is fine, gives advice or finds a problem.
+enum class Severity { fine, note, advice, warning, problem };
+inline constexpr std::array kSeverityNames{"fine", "note", "advice", "warning", "problem"};
+
+struct DiagnosticKind {
+  std::string_view code;
+  Severity severity = Severity::warning;
+};
+
+#define WATTMARK_DECLARE_CODE(constant, code, severity) \
+  inline constexpr DiagnosticKind constant{code, Severity::severity};
+#define WATTMARK_LIST_CODE(constant, ...) constant,
+
+// clang-format off
+#define WATTMARK_CODES(X) \
+  X(kGpuLost, "gpu_lost", warning) \
+  X(kGpuFault, "gpu_fault", warning) \
+  X(kGpuThrottled, "gpu_throttled", warning) \
+  X(kGpuPowerCapped, "gpu_power_capped", note) \
+  X(kGpuEccCorrected, "gpu_ecc_corrected", note) \
+  X(kGpuClocksSet, "gpu_clocks_set", note) \
+  X(kGpuLimitLowered, "gpu_limit_lowered", note) \
+  X(kGpuShared, "gpu_shared", warning) \
+  X(kGpuUnmeasured, "gpu_unmeasured", warning) \
+  X(kGpuOrder, "gpu_order", warning) \
+  X(kGpuNotFound, "gpu_not_found", warning) \
+  X(kGpuUnused, "gpu_unused", warning) \
+  X(kGpuForbidden, "gpu_forbidden", note) \
+  X(kGpuUnsupported, "gpu_unsupported", note) \
+  X(kGpuOwnerUnknown, "gpu_owner_unknown", note) \
+  X(kSensorHung, "sensor_hung", warning) \
+  X(kSensorGap, "sensor_gap", warning) \
+  X(kSensorImplausible, "sensor_implausible", warning) \
+  X(kEnergyDisagrees, "energy_disagrees", warning) \
+  X(kTooShort, "too_short", warning) \
+  X(kCpuShared, "cpu_shared", warning) \
+  X(kCpuEstimated, "cpu_estimated", note) \
+  X(kGpuIncludesCpu, "gpu_includes_cpu", note) \
+  X(kGpuSensorShared, "gpu_sensor_shared", note) \
+  X(kGpuGaugesSlowed, "gpu_gauges_slowed", note) \
+  X(kDriverSlowStart, "driver_slow_start", note) \
+  X(kNoisy, "noisy", warning) \
+  X(kTrialsFailed, "trials_failed", warning) \
+  X(kTrialsStopped, "trials_stopped", warning) \
+  X(kMetricMissing, "metric_missing", warning) \
+  X(kMetricsUnreadable, "metrics_unreadable", warning) \
+  X(kOutputLost, "output_lost", warning) \
+  X(kUnfinished, "unfinished", warning) \
+  X(kJournalFailed, "journal_failed", warning) \
+  X(kJournalDamaged, "journal_damaged", warning) \
+  X(kRunUnreadable, "run_unreadable", warning) \
+  X(kExportIncomplete, "export_incomplete", warning) \
+  X(kBenchmarkFailed, "benchmark_failed", warning) \
+  X(kSkipped, "skipped", warning) \
+  X(kBufferedIo, "buffered_io", warning) \
+  X(kQueueDepth, "queue_depth", warning) \
+  X(kPartOfGroup, "part_of_group", warning) \
+  X(kToolWarning, "tool_warning", warning) \
+  X(kDirectUnknown, "direct_unknown", note) \
+  X(kCpuLimited, "cpu_limited", warning) \
+  X(kGpuLeftOut, "gpu_left_out", warning) \
+  X(kNumaUnbound, "numa_unbound", warning) \
+  X(kCacheMeasured, "cache_measured", warning) \
+  X(kPortableKernel, "portable_kernel", note) \
+  X(kCpuDevice, "cpu_device", note) \
+  X(kContainerLeft, "container_left", warning) \
+  X(kResultsMissing, "results_missing", warning) \
+  X(kLinksDropped, "links_dropped", note) \
+  X(kCarbonIncomplete, "carbon_incomplete", warning) \
+  X(kCarbonDoubtful, "carbon_doubtful", warning) \
+  X(kCarbonBasesDiffer, "carbon_bases_differ", warning) \
+  X(kProfilePartial, "profile_partial", warning) \
+  X(kCarbonWorldAverage, "carbon_world_average", note) \
+  X(kCarbonConstant, "carbon_constant", note) \
+  X(kCarbonSource, "carbon_source", note) \
+  X(kUnlikeHosts, "unlike_hosts", warning) \
+  X(kUnlikeParameters, "unlike_parameters", warning) \
+  X(kUnlikeEnergy, "unlike_energy", warning) \
+  X(kCommandsPooled, "commands_pooled", warning) \
+  X(kRunsFailed, "runs_failed", warning) \
+  X(kUnmatched, "unmatched", note) \
+  X(kPooled, "pooled", note) \
+  X(kNothingAllowed, "nothing_allowed", note) \
+  X(kTooFew, "too_few", note) \
+  X(kWideSpread, "wide_spread", note) \
+  X(kWideGap, "wide_gap", note) \
+  X(kGpuJobErrors, "gpu_job_errors", note) \
+  X(kClockStepped, "clock_stepped", warning) \
+  X(kGpusUnclear, "gpus_unclear", warning) \
+  X(kGpusInferred, "gpus_inferred", note) \
+  X(kRowsSkipped, "rows_skipped", note) \
+  X(kSampledEnergy, "sampled_energy", note)
+// clang-format on
+
+namespace code {
+WATTMARK_CODES(WATTMARK_DECLARE_CODE)
+inline constexpr std::array kAll{WATTMARK_CODES(WATTMARK_LIST_CODE)};
+}  // namespace code
+
+}  // namespace wattmark

@@ -1,8 +1,6 @@
 #include "analysis/carbon.hpp"
 
-#include "analysis/embodied.hpp"
 #include "model/strf.hpp"
-#include "model/utc.hpp"
 
 namespace wattmark {
 namespace {
@@ -69,14 +67,13 @@ void record_per_unit(const std::vector<Scope>& scopes, const Work& work, const S
   add(metric::kSci, both, results[metric::kCarbon] == nullptr ? "carbon" : "embodied carbon");
 }
 
-std::vector<ChargedSlot> charged_slots(const Evidence& evidence, const Usage& usage) {
-  const Account& account = evidence.ledger.current();
+std::vector<ChargedSlot> charged_slots(const Ledger& ledger, const Usage& usage) {
+  const Account& account = ledger.current();
   std::vector<ChargedSlot> rows;
   for (const auto& [begin, joules] : usage.energy) {
     const Slot* slot = account.slots.at(Seconds(begin));
     if (usage.time.at(begin) <= kSliver && (slot == nullptr || joules == 0)) continue;
-    const Period period =
-        slot != nullptr ? slot->period : evidence.ledger.bins.around(Seconds(begin));
+    const Period period = slot != nullptr ? slot->period : ledger.bins.around(Seconds(begin));
     if (rows.empty() || rows.back().period != period) rows.push_back({.period = period});
     ChargedSlot& row = rows.back();
     row.energy += Joules(joules);
@@ -87,43 +84,23 @@ std::vector<ChargedSlot> charged_slots(const Evidence& evidence, const Usage& us
   return rows;
 }
 
-std::string why_no_slots(const Account& account) {
-  return account.failure.empty() ? strf("{} gave no figure in time", account.source.source)
-                                 : account.failure;
-}
-
-void remark_on_slots(const Account& account, Summary& summary) {
-  std::vector<Period> missing;
-  std::vector<const Slot*> doubted;
-  for (const ChargedSlot& row : summary.carbon_slots) {
-    if (!row.figure) missing.push_back(row.period);
-    if (row.figure && !row.figure->doubt.empty()) doubted.push_back(&*row.figure);
-  }
-  if (!missing.empty()) {
-    const std::string extent =
-        missing.size() == summary.carbon_slots.size()
-            ? "There is no carbon figure"
-            : strf("Carbon leaves out {} of the run's {} slots, the first at {}", missing.size(),
-                   summary.carbon_slots.size(), in_utc(missing[0].begin));
-    summary.add({code::kCarbonIncomplete, strf("{}: {}.", extent, why_no_slots(account)),
-                 "The energy is kept, and wattmark carbon fill completes a stored run later, from "
-                 "any machine."});
-  }
-  if (!doubted.empty()) {
-    summary.add(
-        {code::kCarbonDoubtful,
-         strf("The intensity of {} is in doubt, and was used as it stands. At {}, {}.",
-              counted(doubted.size(), "slot"), in_utc(doubted[0]->period.begin), doubted[0]->doubt),
-         "Check it against another source with wattmark carbon fill --carbon SOURCE."});
-  }
-  for (const std::string& note : account.notes) summary.add({code::kCarbonSource, note});
-}
-
 }  // namespace
 
-void record_carbon(const Evidence& evidence, const std::vector<Scope>& scopes,
+Usage& Usage::operator+=(const Usage& other) {
+  for (const auto& [begin, seconds] : other.time) time[begin] += seconds;
+  for (const auto& [begin, joules] : other.energy) energy[begin] += joules;
+  return *this;
+}
+
+Usage Footprint::over_all_scopes() const {
+  Usage all;
+  for (const Usage& each : usage) all += each;
+  return all;
+}
+
+void record_carbon(const Ledger& ledger, const Hardware& hardware, const std::vector<Scope>& scopes,
                    const Footprint& footprint, const std::optional<Work>& work, Results& results) {
-  const Account& account = evidence.ledger.current();
+  const Account& account = ledger.current();
   Series carbon(scopes.size());
   Series intensity(scopes.size());
   for (size_t i = 0; i < scopes.size(); ++i) {
@@ -133,11 +110,11 @@ void record_carbon(const Evidence& evidence, const std::vector<Scope>& scopes,
     }
   }
   const std::string reason =
-      results[metric::kEnergy] == nullptr ? "there is no energy figure" : why_no_slots(account);
+      results[metric::kEnergy] == nullptr ? "there is no energy figure" : account.why_no_slots();
   record(results, metric::kCarbon, scopes, carbon, reason, footprint.covers);
   record(results, metric::kCarbonIntensity, scopes, intensity,
          results[metric::kCarbon] == nullptr ? reason : "there is no energy to weight it by");
-  const Series embodied = record_embodied(evidence, scopes, results);
+  const Series embodied = record_embodied(hardware, account.costing, scopes, results);
   if (const std::optional<Price>& price = account.costing.price) {
     record(results, metric::kEnergyCost.in(price->currency), scopes,
            scaled(footprint.energy, account.source.pue * price->per_kwh / kKilowattHour.value),
@@ -146,13 +123,13 @@ void record_carbon(const Evidence& evidence, const std::vector<Scope>& scopes,
   if (work) record_per_unit(scopes, *work, footprint.energy, carbon, embodied, results);
 }
 
-void describe_carbon(const Evidence& evidence, const Footprint& footprint, Summary& summary) {
+void describe_carbon(const Ledger& ledger, const Footprint& footprint, Summary& summary) {
   std::optional<Figure> energy;
   if (const Metric* metric = summary.results[metric::kEnergy])
     energy =
         Figure{metric->total.value_or(0), metric->source, metric->partial || metric->total_partial};
   const Usage usage = footprint.over_all_scopes();
-  for (const Account& account : evidence.ledger.accounts()) {
+  for (const Account& account : ledger.accounts()) {
     const std::optional<Charge> charged = charge(account, energy, usage);
     CarbonSource source = account.source;
     if (source.varies && charged) {
@@ -164,7 +141,7 @@ void describe_carbon(const Evidence& evidence, const Footprint& footprint, Summa
       source.emissions = emissions_of(used);
       if (charged->intensity) source.intensity = GramsPerKwh(charged->intensity->value);
     }
-    if (&account == &evidence.ledger.current()) {
+    if (&account == &ledger.current()) {
       summary.carbon = source;
     } else if (!source.source.empty()) {
       summary.earlier_carbon.push_back(
@@ -173,21 +150,12 @@ void describe_carbon(const Evidence& evidence, const Footprint& footprint, Summa
            charged && charged->carbon.partial});
     }
   }
-  summary.costing = evidence.ledger.current().costing;
-  if (summary.carbon.varies && energy) {
-    summary.carbon_slots = charged_slots(evidence, usage);
-    remark_on_slots(evidence.ledger.current(), summary);
-  }
-  if (summary.carbon.is_default && summary.results[metric::kCarbon] != nullptr) {
-    summary.add({code::kCarbonWorldAverage,
-                 "Carbon uses the world average, and a grid can be ten times cleaner.",
-                 "Name yours with --carbon country:CODE or gb:REGION; wattmark carbon regions "
-                 "lists them."});
-  }
+  summary.costing = ledger.current().costing;
+  if (summary.carbon.varies && energy) summary.carbon_slots = charged_slots(ledger, usage);
 }
 
-void charge_report(const Evidence& evidence, const std::vector<Scope>& trials, Summary& summary) {
-  const Ledger& ledger = evidence.ledger;
+void charge_report(const Ledger& ledger, const Hardware& hardware, const std::vector<Scope>& trials,
+                   Summary& summary) {
   Results& results = summary.results;
   const Metric* energy = results[metric::kEnergy];
   if (energy == nullptr || ledger.current().source.source.empty() || trials.size() != 1) return;
@@ -215,8 +183,8 @@ void charge_report(const Evidence& evidence, const std::vector<Scope>& trials, S
   };
   std::erase_if(results.metrics, is_replaced);
   std::erase_if(results.absent, is_replaced);
-  record_carbon(evidence, scopes, footprint, std::nullopt, results);
-  describe_carbon(evidence, footprint, summary);
+  record_carbon(ledger, hardware, scopes, footprint, std::nullopt, results);
+  describe_carbon(ledger, footprint, summary);
 }
 
 }  // namespace wattmark

@@ -1,5 +1,7 @@
 #include "analysis/embodied.hpp"
 
+#include <map>
+
 #include "model/strf.hpp"
 #include "model/utc.hpp"
 
@@ -28,19 +30,18 @@ std::string with_share(double share, const std::string& what) {
 
 }  // namespace
 
-Series record_embodied(const Evidence& evidence, const std::vector<Scope>& scopes,
-                       Results& results) {
-  const Costing& costing = evidence.ledger.current().costing;
+Series record_embodied(const Hardware& hardware, const Costing& costing,
+                       const std::vector<Scope>& scopes, Results& results) {
   Grams held;
   std::map<double, size_t> cards;
   std::string lacking;
-  for (const GpuEvidence& gpu : evidence.gpus) {
+  for (const GpuFacts& gpu : hardware.gpus) {
     const std::optional<Grams> figure =
-        costing.embodied_gpu ? costing.embodied_gpu : published_figure(gpu.facts.name);
+        costing.embodied_gpu ? costing.embodied_gpu : published_figure(gpu.name);
     if (!figure) {
       lacking = strf("no figure is known for making {}; give one with --embodied-gpu",
-                     gpu.facts.name.empty() ? "this GPU" : gpu.facts.name);
-    } else if (gpu.facts.shared && !costing.share) {
+                     gpu.name.empty() ? "this GPU" : gpu.name);
+    } else if (gpu.shared && !costing.share) {
       lacking = "the job has only a part of its GPU; say how much with --share";
     } else {
       held += *figure * costing.share.value_or(1);
@@ -54,7 +55,7 @@ Series record_embodied(const Evidence& evidence, const std::vector<Scope>& scope
                                strf("{} at {:g} kg", counted(count, "GPU"), grams / 1e3)));
   }
   if (costing.embodied_host) {
-    const double share = costing.share.value_or(share_of(evidence.header.host));
+    const double share = costing.share.value_or(share_of(hardware.host));
     held += *costing.embodied_host * share;
     parts.push_back(
         with_share(share, strf("a host at {:g} kg", costing.embodied_host->value / 1e3)));
@@ -63,12 +64,12 @@ Series record_embodied(const Evidence& evidence, const std::vector<Scope>& scope
   Series series = series_over(scopes, [&](const Scope& scope) -> std::optional<Figure> {
     if (parts.empty() || scope.duration <= Seconds(0)) return std::nullopt;
     return Figure{held.value * (scope.duration / life), Source::estimated,
-                  !lacking.empty() || evidence.misses_gpus()};
+                  !lacking.empty() || hardware.misses_gpus};
   });
+  if (lacking.empty())
+    lacking = "no GPU was measured; give the machine's figure with --embodied-host";
   record(results, metric::kEmbodiedCarbon, scopes, series,
-         !parts.empty()    ? "the time is not known"
-         : lacking.empty() ? "no GPU was measured; give the machine's figure with --embodied-host"
-                           : lacking,
+         parts.empty() ? lacking : "the time is not known",
          strf("{}, over a life of {:.3g} years", join(parts, " + "), life / kYear));
   return series;
 }

@@ -4,12 +4,20 @@
 
 #include <vector>
 
-#include "analysis/evidence.hpp"
+#include "analysis/series.hpp"
+#include "model/carbon.hpp"
+#include "model/hardware.hpp"
 
 namespace wattmark {
 
+struct Hardware {
+  Host host;
+  std::vector<GpuFacts> gpus;
+  bool misses_gpus = false;
+};
+
 /// Adds `embodied_carbon`, whose `covers` gives the assumptions.
-Series record_embodied(const Evidence& evidence, const std::vector<Scope>& scopes,
-                       Results& results);
+Series record_embodied(const Hardware& hardware, const Costing& costing,
+                       const std::vector<Scope>& scopes, Results& results);
 
 }  // namespace wattmark

@@ -86,18 +86,6 @@ void distribute(const std::optional<Figure>& energy, const Binned& shape, Usage&
 
 }  // namespace
 
-Usage& Usage::operator+=(const Usage& other) {
-  for (const auto& [begin, seconds] : other.time) time[begin] += seconds;
-  for (const auto& [begin, joules] : other.energy) energy[begin] += joules;
-  return *this;
-}
-
-Usage Footprint::over_all_scopes() const {
-  Usage all;
-  for (const Usage& each : usage) all += each;
-  return all;
-}
-
 Profile time_profile(const Evidence& evidence) {
   Profile time;
   if (!evidence.ledger.bins.are_used()) return time;
@@ -158,6 +146,26 @@ Footprint record_energy(const Evidence& evidence, const Profile& time,
   record(results, metric::kEnergy, scopes, footprint.energy, "no sensor gave an energy figure",
          footprint.covers);
   return footprint;
+}
+
+std::vector<Progress> profile_of(const Evidence& evidence) {
+  const std::vector<Scope> trials = evidence.timeline.trial_scopes();
+  Results results;
+  const Usage usage =
+      record_energy(evidence, time_profile(evidence), trials, results).over_all_scopes();
+  if (results[metric::kEnergy] == nullptr || usage.energy.empty()) return {};
+  const Bins& bins = evidence.ledger.bins;
+  const Seconds first = trials.front().trial->begin;
+  const Seconds length = std::min(trials.back().trial->end, evidence.timeline.horizon()) - first;
+  std::vector<Progress> profile{{}};
+  for (const auto& [begin, joules] : usage.energy) {
+    const Period bin = bins.around(Seconds(begin));
+    const Seconds from = bin.begin - bins.anchor() - first;
+    const Joules before = profile.back().energy;
+    if (from > profile.back().time) profile.push_back({from, before});
+    profile.push_back({std::min(from + bin.length(), length), before + Joules(joules)});
+  }
+  return profile;
 }
 
 }  // namespace wattmark

@@ -27,9 +27,9 @@ struct Subjects {
   std::string were() const { return names() + (several() ? " were" : " was"); }
 };
 
-class GpuRemarks {
+class GpuRules {
  public:
-  GpuRemarks(const Evidence& evidence, const std::vector<Scope>& trials, Summary& summary)
+  GpuRules(const Evidence& evidence, const std::vector<Scope>& trials, Summary& summary)
       : evidence_(evidence), trials_(trials), summary_(summary) {}
 
   void on_faults(const GpuSummary& gpu, std::optional<Seconds> lost_at) {
@@ -299,16 +299,17 @@ class GpuRemarks {
 
 }  // namespace
 
-void add_gpu_remarks(const Evidence& evidence, const std::vector<Scope>& trials, Summary& summary) {
-  GpuRemarks remarks(evidence, trials, summary);
+void add_gpu_warnings(const Evidence& evidence, const std::vector<Scope>& trials,
+                      Summary& summary) {
+  GpuRules rules(evidence, trials, summary);
   for (size_t i = 0; i < summary.gpus.size(); ++i)
-    remarks.on_faults(summary.gpus[i], evidence.gpus[i].lost_at);
-  remarks.on_throttling();
-  remarks.on_sharing();
-  remarks.on_counters();
-  remarks.on_impossible_power();
-  remarks.on_gaps();
-  remarks.on_settings();
+    rules.on_faults(summary.gpus[i], evidence.gpus[i].lost_at);
+  rules.on_throttling();
+  rules.on_sharing();
+  rules.on_counters();
+  rules.on_impossible_power();
+  rules.on_gaps();
+  rules.on_settings();
 }
 
 }  // namespace wattmark

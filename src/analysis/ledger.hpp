@@ -16,6 +16,10 @@ struct Account {
   std::string failure;  ///< Of the latest attempt to get slots.
   std::vector<std::string> notes;
   Seconds replaced_at;  ///< Since 1970.
+
+  std::string why_no_slots() const {
+    return failure.empty() ? source.source + " gave no figure in time" : failure;
+  }
 };
 
 class Ledger {

@@ -4,7 +4,9 @@
 
 #include "analysis/footprint.hpp"
 #include "analysis/statistics.hpp"
+#include "analysis/summarise.hpp"
 #include "model/strf.hpp"
+#include "model/utc.hpp"
 
 namespace wattmark {
 namespace {
@@ -135,21 +137,62 @@ void on_gpu_use(const Evidence& evidence, Summary& summary) {
                "Check the driver and the visible GPUs."});
 }
 
-}  // namespace
-
-void add_recorded_remarks(const Evidence& evidence, Summary& summary) {
-  for (const Diagnostic& notice : evidence.notices) summary.add(notice);
+void on_slots(const Account& account, Summary& summary) {
+  std::vector<Period> missing;
+  std::vector<const Slot*> doubted;
+  for (const ChargedSlot& row : summary.carbon_slots) {
+    if (!row.figure) missing.push_back(row.period);
+    if (row.figure && !row.figure->doubt.empty()) doubted.push_back(&*row.figure);
+  }
+  if (!missing.empty()) {
+    const std::string extent =
+        missing.size() == summary.carbon_slots.size()
+            ? "There is no carbon figure"
+            : strf("Carbon leaves out {} of the run's {} slots, the first at {}", missing.size(),
+                   summary.carbon_slots.size(), in_utc(missing[0].begin));
+    summary.add({code::kCarbonIncomplete, strf("{}: {}.", extent, account.why_no_slots()),
+                 "The energy is kept, and wattmark carbon fill completes a stored run later, from "
+                 "any machine."});
+  }
+  if (!doubted.empty()) {
+    summary.add(
+        {code::kCarbonDoubtful,
+         strf("The intensity of {} is in doubt, and was used as it stands. At {}, {}.",
+              counted(doubted.size(), "slot"), in_utc(doubted[0]->period.begin), doubted[0]->doubt),
+         "Check it against another source with wattmark carbon fill --carbon SOURCE."});
+  }
+  for (const std::string& note : account.notes) summary.add({code::kCarbonSource, note});
 }
 
-void add_remarks(const Evidence& evidence, const std::vector<Scope>& trials, Summary& summary) {
-  on_trials(evidence, summary);
-  add_recorded_remarks(evidence, summary);
-  on_gpu_use(evidence, summary);
-  on_passed_gpus(summary);
-  add_gpu_remarks(evidence, trials, summary);
-  on_cpu(evidence, trials, summary);
-  on_reported(evidence, summary);
-  on_noise(summary);
+void on_carbon(const Account& account, Summary& summary) {
+  if (summary.carbon.varies && summary.results[metric::kEnergy] != nullptr)
+    on_slots(account, summary);
+  if (summary.carbon.is_default && summary.results[metric::kCarbon] != nullptr) {
+    summary.add({code::kCarbonWorldAverage,
+                 "Carbon uses the world average, and a grid can be ten times cleaner.",
+                 "Name yours with --carbon country:CODE or gb:REGION; wattmark carbon regions "
+                 "lists them."});
+  }
+}
+
+}  // namespace
+
+Summary summarise(const Evidence& evidence, bool is_alive) {
+  Summary summary = summarise_figures(evidence, is_alive);
+  const bool has_samples = !summary.origin || summary.origin->has_samples;
+  if (has_samples) on_trials(evidence, summary);
+  for (const Diagnostic& recorded : evidence.notices) summary.add(recorded);
+  if (has_samples) {
+    const std::vector<Scope> trials = evidence.timeline.trial_scopes();
+    on_gpu_use(evidence, summary);
+    on_passed_gpus(summary);
+    add_gpu_warnings(evidence, trials, summary);
+    on_cpu(evidence, trials, summary);
+    on_reported(evidence, summary);
+    on_noise(summary);
+  }
+  on_carbon(evidence.ledger.current(), summary);
+  return summary;
 }
 
 }  // namespace wattmark

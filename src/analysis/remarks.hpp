@@ -1,4 +1,4 @@
-// Whether a run's figures can be trusted. Each remark gives the fact, the consequence and the next
+// Whether a run's figures can be trusted. Each warning gives the fact, the consequence and the next
 // step, and covers all the GPUs that it is true of.
 #pragma once
 
@@ -8,13 +8,11 @@
 
 namespace wattmark {
 
-/// Fills the warnings and notes of a summary whose figures are complete.
-void add_remarks(const Evidence& evidence, const std::vector<Scope>& trials, Summary& summary);
+/// A run's figures, with their warnings and notes. `is_alive` tells a run that is going on from one
+/// that was killed.
+Summary summarise(const Evidence& evidence, bool is_alive);
 
-/// The part of that which the journal has in words.
-void add_recorded_remarks(const Evidence& evidence, Summary& summary);
-
-/// The part that is about GPUs.
-void add_gpu_remarks(const Evidence& evidence, const std::vector<Scope>& trials, Summary& summary);
+/// The part of `summarise` that is about GPUs.
+void add_gpu_warnings(const Evidence& evidence, const std::vector<Scope>& trials, Summary& summary);
 
 }  // namespace wattmark

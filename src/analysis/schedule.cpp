@@ -1,8 +1,10 @@
 #include "analysis/schedule.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <set>
+#include <utility>
 
-#include "analysis/footprint.hpp"
 #include "model/strf.hpp"
 #include "model/utc.hpp"
 
@@ -77,26 +79,6 @@ void remark_on_gaps(const GridRead& grid, Schedule& plan) {
 }
 
 }  // namespace
-
-std::vector<Progress> profile_of(const Evidence& evidence) {
-  const std::vector<Scope> trials = evidence.timeline.trial_scopes();
-  Results results;
-  const Usage usage =
-      record_energy(evidence, time_profile(evidence), trials, results).over_all_scopes();
-  if (results[metric::kEnergy] == nullptr || usage.energy.empty()) return {};
-  const Bins& bins = evidence.ledger.bins;
-  const Seconds first = trials.front().trial->begin;
-  const Seconds length = std::min(trials.back().trial->end, evidence.timeline.horizon()) - first;
-  std::vector<Progress> profile{{}};
-  for (const auto& [begin, joules] : usage.energy) {
-    const Period bin = bins.around(Seconds(begin));
-    const Seconds from = bin.begin - bins.anchor() - first;
-    const Joules before = profile.back().energy;
-    if (from > profile.back().time) profile.push_back({from, before});
-    profile.push_back({std::min(from + bin.length(), length), before + Joules(joules)});
-  }
-  return profile;
-}
 
 Schedule schedule(const Job& job, const CarbonSource& source, const GridRead& grid, Period window) {
   Schedule plan{.job = job.name, .whole = job.profile.back(), .source = source};

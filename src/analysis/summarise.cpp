@@ -3,10 +3,9 @@
 #include <set>
 
 #include "analysis/benchmark_metrics.hpp"
-#include "analysis/carbon.hpp"
 #include "analysis/device_metrics.hpp"
+#include "analysis/footprint.hpp"
 #include "analysis/gpu_metrics.hpp"
-#include "analysis/remarks.hpp"
 #include "analysis/statistics.hpp"
 #include "analysis/xid.hpp"
 
@@ -171,7 +170,7 @@ std::vector<std::string> cores_used(const Results& results) {
 
 }  // namespace
 
-Summary summarise(const Evidence& evidence, bool is_alive) {
+Summary summarise_figures(const Evidence& evidence, bool is_alive) {
   const RunHeader& header = evidence.header;
   const std::vector<Scope> trials = evidence.timeline.trial_scopes();
   Summary summary{.version = header.version,
@@ -195,10 +194,11 @@ Summary summarise(const Evidence& evidence, bool is_alive) {
   for (const GpuEvidence& gpu : evidence.gpus) summary.gpus.push_back(describe(gpu));
 
   describe_benchmark(evidence, summary);
+  const Hardware hardware{header.host, evidence.gpu_facts(), evidence.misses_gpus()};
   if (header.origin && !header.origin->has_samples) {
     record_report(trials, summary);
-    add_recorded_remarks(evidence, summary);
-    charge_report(evidence, trials, summary);
+
+    charge_report(evidence.ledger, hardware, trials, summary);
     return summary;
   }
 
@@ -213,15 +213,15 @@ Summary summarise(const Evidence& evidence, bool is_alive) {
   }
   const Profile time = time_profile(evidence);
   const Footprint footprint = record_energy(evidence, time, trials, summary.results);
-  record_carbon(evidence, trials, footprint, header.plan.work, summary.results);
+  record_carbon(evidence.ledger, hardware, trials, footprint, header.plan.work, summary.results);
   record_gpu_metrics(evidence, trials, summary.results, &summary.gpus);
   for (GpuSummary& gpu : summary.gpus) gpu.cores_used = cores_used(gpu.results);
 
   for (const auto& [name, scopes] : evidence.timeline.phase_scopes()) {
     Results& results = summary.phases.emplace_back(PhaseSummary{name}).results;
     record_times(evidence, scopes, results);
-    record_carbon(evidence, scopes, record_energy(evidence, time, scopes, results), std::nullopt,
-                  results);
+    record_carbon(evidence.ledger, hardware, scopes, record_energy(evidence, time, scopes, results),
+                  std::nullopt, results);
     record_gpu_metrics(evidence, scopes, results, nullptr);
     // The run has given these reasons once already.
     std::erase_if(results.absent, [&](const auto& absent) {
@@ -230,8 +230,8 @@ Summary summarise(const Evidence& evidence, bool is_alive) {
   }
   add_benchmark_metrics(evidence, summary);
   add_device_metrics(evidence, summary);
-  add_remarks(evidence, trials, summary);
-  describe_carbon(evidence, footprint, summary);
+
+  describe_carbon(evidence.ledger, footprint, summary);
   return summary;
 }
 

@@ -1,12 +1,11 @@
 #pragma once
 
 #include "analysis/evidence.hpp"
-#include "model/summary.hpp"
 
 namespace wattmark {
 
-/// A pure function of the journal, which need not be complete. `is_alive` says whether a journal
-/// that has no end is still being written.
-Summary summarise(const Evidence& evidence, bool is_alive);
+/// A summary without its warnings and notes, which `summarise` adds. `is_alive` tells a run that is
+/// going on from one that was killed.
+Summary summarise_figures(const Evidence& evidence, bool is_alive);
 
 }  // namespace wattmark

@@ -5,7 +5,7 @@
 
 #include <cerrno>
 
-#include "analysis/summarise.hpp"
+#include "analysis/remarks.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"

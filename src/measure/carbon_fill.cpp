@@ -1,6 +1,6 @@
 #include "measure/carbon_fill.hpp"
 
-#include "analysis/summarise.hpp"
+#include "analysis/remarks.hpp"
 #include "measure/liveness.hpp"
 #include "measure/results.hpp"
 #include "os/clock.hpp"

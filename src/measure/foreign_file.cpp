@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "analysis/summarise.hpp"
+#include "analysis/remarks.hpp"
 #include "formats/nvidia_smi.hpp"
 #include "formats/tool_output.hpp"
 #include "measure/carbon_fill.hpp"

@@ -1,6 +1,6 @@
 #include "measure/past_jobs.hpp"
 
-#include "analysis/schedule.hpp"
+#include "analysis/footprint.hpp"
 #include "model/error.hpp"
 
 namespace wattmark {

@@ -4,16 +4,18 @@
 #include <future>
 #include <variant>
 
+#include "analysis/remarks.hpp"
 #include "analysis/set_totals.hpp"
-#include "analysis/summarise.hpp"
 #include "measure/liveness.hpp"
-#include "measure/log.hpp"
 #include "model/error.hpp"
+#include "os/log.hpp"
 #include "store/journal_reader.hpp"
 #include "store/summary_json.hpp"
 
 namespace wattmark {
 namespace {
+
+constexpr Log kLog("results");
 
 std::optional<Summary> stored_summary(const RunFolder& run, const Path& cache) {
   std::error_code failure;

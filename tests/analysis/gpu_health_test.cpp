@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "analysis/peak_rates.hpp"
-#include "analysis/summarise.hpp"
+#include "analysis/remarks.hpp"
 #include "decide/fleet.hpp"
 #include "present/summary_text.hpp"
 

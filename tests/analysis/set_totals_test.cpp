@@ -6,7 +6,7 @@
 
 #include <cmath>
 
-#include "analysis/summarise.hpp"
+#include "analysis/remarks.hpp"
 
 namespace wattmark {
 namespace {

@@ -7,7 +7,7 @@
 #include <fstream>
 #include <map>
 
-#include "analysis/summarise.hpp"
+#include "analysis/remarks.hpp"
 #include "bench/manifest.hpp"
 #include "cluster/wire.hpp"
 #include "formats/intensity_csv.hpp"

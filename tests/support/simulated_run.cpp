@@ -3,7 +3,7 @@
 #include <deque>
 #include <random>
 
-#include "analysis/summarise.hpp"
+#include "analysis/remarks.hpp"
 #include "fakes/power_sensor.hpp"
 #include "measure/energy_reader.hpp"
 

@@ -1,6 +1,6 @@
 #include "analysis/benchmark_metrics.hpp"
 
-#include "analysis/statistics.hpp"
+#include "meters/statistics.hpp"
 
 namespace wattmark {
 namespace {

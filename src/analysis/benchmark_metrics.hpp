@@ -1,7 +1,7 @@
 // The figures that only a benchmark's run has.
 #pragma once
 
-#include "analysis/evidence.hpp"
+#include "analysis/run_accumulator.hpp"
 
 namespace wattmark {
 

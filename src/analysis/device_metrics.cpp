@@ -1,7 +1,7 @@
 #include "analysis/device_metrics.hpp"
 
 #include "analysis/peak_rates.hpp"
-#include "analysis/statistics.hpp"
+#include "meters/statistics.hpp"
 #include "model/strf.hpp"
 
 namespace wattmark {

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "analysis/carbon.hpp"
-#include "analysis/evidence.hpp"
+#include "analysis/run_accumulator.hpp"
+#include "carbon/charge.hpp"
 #include "model/schedule.hpp"
 
 namespace wattmark {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "analysis/evidence.hpp"
+#include "analysis/run_accumulator.hpp"
 
 namespace wattmark {
 

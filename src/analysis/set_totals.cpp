@@ -4,10 +4,10 @@
 #include <set>
 #include <tuple>
 
-#include "analysis/device_meters.hpp"
-#include "analysis/energy_meter.hpp"
-#include "analysis/gpu_rows.hpp"
-#include "analysis/host_meter.hpp"
+#include "meters/device_meters.hpp"
+#include "meters/energy_meter.hpp"
+#include "meters/gpu_rows.hpp"
+#include "meters/host_meter.hpp"
 #include "model/strf.hpp"
 
 namespace wattmark {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/evidence.hpp"
+#include "analysis/run_accumulator.hpp"
 
 namespace wattmark {
 

@@ -7,7 +7,7 @@
 #include "bench/step.hpp"
 #include "model/strf.hpp"
 #include "os/environment.hpp"
-#include "sensors/host.hpp"
+#include "sensors/host/host.hpp"
 #include "text/numbers.hpp"
 
 namespace wattmark {

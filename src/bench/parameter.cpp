@@ -5,7 +5,7 @@
 
 #include "model/error.hpp"
 #include "os/files.hpp"
-#include "sensors/host.hpp"
+#include "sensors/host/host.hpp"
 #include "text/numbers.hpp"
 #include "text/words.hpp"
 

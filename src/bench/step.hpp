@@ -9,9 +9,9 @@
 
 #include "formats/tool_output.hpp"
 #include "launch/container.hpp"
-#include "measure/samplers.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
+#include "sampling/samplers.hpp"
 
 namespace wattmark {
 

@@ -1,11 +1,11 @@
 #include "bench/suite.hpp"
 
-#include "analysis/gpu_health.hpp"
-#include "measure/results.hpp"
+#include "diagnose/gpu_health.hpp"
 #include "model/error.hpp"
 #include "os/signals.hpp"
-#include "sensors/gpu_selection.hpp"
-#include "sensors/intel_gpu.hpp"
+#include "results/results.hpp"
+#include "sensors/gpu/gpu_selection.hpp"
+#include "sensors/gpu/intel_gpu.hpp"
 #include "store/journal_writer.hpp"
 
 namespace wattmark {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "bench/trials.hpp"
-#include "measure/supervisor.hpp"
+#include "run/supervisor.hpp"
 
 namespace wattmark {
 

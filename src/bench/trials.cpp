@@ -3,13 +3,13 @@
 #include <cmath>
 #include <numeric>
 
-#include "analysis/statistics.hpp"
-#include "measure/supervisor.hpp"
-#include "measure/trial_files.hpp"
+#include "meters/statistics.hpp"
 #include "model/error.hpp"
 #include "os/clock.hpp"
 #include "os/mailbox.hpp"
 #include "present/quantities.hpp"
+#include "run/supervisor.hpp"
+#include "run/trial_files.hpp"
 #include "text/numbers.hpp"
 #include "text/words.hpp"
 

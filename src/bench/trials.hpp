@@ -7,7 +7,7 @@
 
 #include "bench/invocation.hpp"
 #include "formats/pattern.hpp"
-#include "measure/trial_hooks.hpp"
+#include "run/trial_hooks.hpp"
 
 namespace wattmark {
 

@@ -3,7 +3,7 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
-#include "decide/matching.hpp"
+#include "compare/matching.hpp"
 #include "present/quantities.hpp"
 #include "present/table.hpp"
 #include "store/baselines.hpp"

@@ -7,7 +7,7 @@
 #include "cli/plan.hpp"
 #include "cli/tmux.hpp"
 #include "present/style.hpp"
-#include "sensors/gpu_selection.hpp"
+#include "sensors/gpu/gpu_selection.hpp"
 
 namespace wattmark {
 namespace {

@@ -1,9 +1,9 @@
-#include "measure/carbon_fill.hpp"
+#include "results/carbon_fill.hpp"
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
-#include "measure/results.hpp"
+#include "results/results.hpp"
 
 namespace wattmark {
 namespace {

@@ -2,15 +2,15 @@
 
 #include <cmath>
 
-#include "analysis/schedule.hpp"
+#include "carbon/schedule.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
-#include "measure/past_jobs.hpp"
 #include "model/utc.hpp"
 #include "os/clock.hpp"
 #include "present/carbon_text.hpp"
 #include "present/quantities.hpp"
+#include "results/past_jobs.hpp"
 #include "store/carbon_json.hpp"
 #include "text/dates.hpp"
 #include "text/numbers.hpp"

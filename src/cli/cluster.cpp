@@ -10,10 +10,10 @@
 #include "cli/plan.hpp"
 #include "cluster/agent.hpp"
 #include "cluster/campaign.hpp"
-#include "decide/fleet.hpp"
-#include "measure/carbon_fill.hpp"
-#include "measure/results.hpp"
+#include "fleet/fleet.hpp"
 #include "present/summary_text.hpp"
+#include "results/carbon_fill.hpp"
+#include "results/results.hpp"
 #include "store/fleet_json.hpp"
 
 namespace wattmark {

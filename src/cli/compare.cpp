@@ -1,4 +1,4 @@
-#include "decide/compare.hpp"
+#include "compare/compare.hpp"
 
 #include <unistd.h>
 

@@ -4,7 +4,7 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
-#include "doctor/checks.hpp"
+#include "diagnose/checks.hpp"
 #include "model/utc.hpp"
 #include "os/clock.hpp"
 #include "present/style.hpp"

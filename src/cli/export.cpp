@@ -5,10 +5,10 @@
 
 #include <cerrno>
 
-#include "analysis/remarks.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
+#include "diagnose/summarise.hpp"
 #include "exports/iris.hpp"
 #include "exports/text_files.hpp"
 #include "model/utc.hpp"

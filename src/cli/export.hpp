@@ -3,7 +3,7 @@
 
 #include "cli/settings.hpp"
 #include "exports/influx.hpp"
-#include "measure/followers.hpp"
+#include "run/followers.hpp"
 
 namespace wattmark {
 

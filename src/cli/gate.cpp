@@ -1,4 +1,4 @@
-#include "decide/gate.hpp"
+#include "compare/gate.hpp"
 
 #include <unistd.h>
 
@@ -7,10 +7,10 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
-#include "decide/interleave.hpp"
-#include "measure/trial_pairs.hpp"
+#include "compare/interleave.hpp"
 #include "report/decisions.hpp"
 #include "report/markup.hpp"
+#include "run/trial_pairs.hpp"
 #include "store/comparison_json.hpp"
 
 namespace wattmark {

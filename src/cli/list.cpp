@@ -1,6 +1,6 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "measure/results.hpp"
+#include "results/results.hpp"
 
 namespace wattmark {
 namespace {

@@ -1,9 +1,9 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "measure/supervisor.hpp"
 #include "model/error.hpp"
 #include "os/environment.hpp"
 #include "os/mailbox.hpp"
+#include "run/supervisor.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {

@@ -5,9 +5,9 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
-#include "decide/fleet.hpp"
-#include "measure/results.hpp"
+#include "fleet/fleet.hpp"
 #include "report/fleet.hpp"
+#include "results/results.hpp"
 #include "store/fleet_json.hpp"
 
 namespace wattmark {

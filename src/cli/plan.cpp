@@ -9,9 +9,9 @@
 #include "cli/output.hpp"
 #include "grid/carbon_source.hpp"
 #include "launch/tmux.hpp"
-#include "measure/live_status.hpp"
 #include "os/environment.hpp"
-#include "sensors/gpu_selection.hpp"
+#include "run/live_status.hpp"
+#include "sensors/gpu/gpu_selection.hpp"
 #include "store/baselines.hpp"
 #include "text/words.hpp"
 

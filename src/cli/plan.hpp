@@ -4,10 +4,10 @@
 #include "bench/manifest.hpp"
 #include "cli/settings.hpp"
 #include "grid/grid.hpp"
-#include "measure/sides.hpp"
-#include "measure/supervisor.hpp"
 #include "model/comparison.hpp"
 #include "model/run.hpp"
+#include "results/sides.hpp"
+#include "run/supervisor.hpp"
 
 namespace wattmark {
 

@@ -5,8 +5,8 @@
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
 #include "cli/tmux.hpp"
-#include "measure/supervisor.hpp"
 #include "present/summary_text.hpp"
+#include "run/supervisor.hpp"
 
 namespace wattmark {
 namespace {

@@ -1,7 +1,7 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
-#include "measure/results.hpp"
+#include "results/results.hpp"
 
 namespace wattmark {
 namespace {

@@ -12,7 +12,7 @@
 #include "model/error.hpp"
 #include "model/utc.hpp"
 #include "os/descriptor.hpp"
-#include "sensors/gpu_selection.hpp"
+#include "sensors/gpu/gpu_selection.hpp"
 #include "text/numbers.hpp"
 #include "text/time_zone.hpp"
 #include "text/words.hpp"

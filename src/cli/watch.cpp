@@ -2,11 +2,11 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "measure/live_status.hpp"
-#include "measure/liveness.hpp"
-#include "measure/results.hpp"
 #include "os/clock.hpp"
 #include "present/live_view.hpp"
+#include "results/liveness.hpp"
+#include "results/results.hpp"
+#include "run/live_status.hpp"
 #include "store/journal_reader.hpp"
 
 namespace wattmark {

@@ -4,8 +4,8 @@
 
 #include "cluster/rounds.hpp"
 #include "launch/workload.hpp"
-#include "measure/results.hpp"
 #include "model/error.hpp"
+#include "results/results.hpp"
 #include "store/journal_writer.hpp"
 
 namespace wattmark {

@@ -14,7 +14,7 @@
 #include "os/clock.hpp"
 #include "os/environment.hpp"
 #include "os/filter.hpp"
-#include "sensors/host.hpp"
+#include "sensors/host/host.hpp"
 #include "text/numbers.hpp"
 #include "text/words.hpp"
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/evidence.hpp"
+#include "analysis/run_accumulator.hpp"
 
 namespace wattmark {
 

@@ -8,7 +8,7 @@
 #include "launch/workload.hpp"
 #include "model/run.hpp"
 #include "os/files.hpp"
-#include "sensors/gpu_selection.hpp"
+#include "sensors/gpu/gpu_selection.hpp"
 
 namespace wattmark {
 

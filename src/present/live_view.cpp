@@ -1,6 +1,6 @@
 #include "present/live_view.hpp"
 
-#include "analysis/summarise.hpp"
+#include "analysis/figures.hpp"
 #include "model/strf.hpp"
 #include "present/quantities.hpp"
 #include "present/summary_text.hpp"

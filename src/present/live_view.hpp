@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/evidence.hpp"
+#include "analysis/run_accumulator.hpp"
 #include "present/style.hpp"
 
 namespace wattmark {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "decide/matching.hpp"
+#include "compare/matching.hpp"
 #include "report/document.hpp"
 
 namespace wattmark {

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "decide/peers.hpp"
+#include "fleet/peers.hpp"
 #include "model/strf.hpp"
 #include "present/quantities.hpp"
 #include "report/markup.hpp"

@@ -3,8 +3,8 @@
 
 #include <cmath>
 
-#include "analysis/remarks.hpp"
-#include "analysis/schedule.hpp"
+#include "carbon/schedule.hpp"
+#include "diagnose/summarise.hpp"
 
 namespace wattmark {
 namespace {

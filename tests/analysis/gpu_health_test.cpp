@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "analysis/peak_rates.hpp"
-#include "analysis/remarks.hpp"
-#include "decide/fleet.hpp"
+#include "diagnose/summarise.hpp"
+#include "fleet/fleet.hpp"
 #include "present/summary_text.hpp"
 
 namespace wattmark {

@@ -6,7 +6,7 @@
 
 #include <cmath>
 
-#include "analysis/remarks.hpp"
+#include "diagnose/summarise.hpp"
 
 namespace wattmark {
 namespace {

@@ -1,13 +1,14 @@
 // Journals made by hand, with answers worked out by hand.
 
+#include "diagnose/summarise.hpp"
+
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
 #include <cmath>
 
 #include "analysis/peak_rates.hpp"
-#include "analysis/remarks.hpp"
-#include "analysis/statistics.hpp"
+#include "meters/statistics.hpp"
 
 namespace wattmark {
 namespace {

@@ -11,7 +11,7 @@
 #include "model/error.hpp"
 #include "os/clock.hpp"
 #include "os/filter.hpp"
-#include "sensors/host.hpp"
+#include "sensors/host/host.hpp"
 
 namespace wattmark {
 namespace {

@@ -16,8 +16,8 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "analysis/statistics.hpp"
 #include "measuring.hpp"
+#include "meters/statistics.hpp"
 #include "model/error.hpp"
 #include "os/clock.hpp"
 #include "os/files.hpp"

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "decide/compare.hpp"
-#include "decide/gate.hpp"
+#include "compare/compare.hpp"
+#include "compare/gate.hpp"
 #include "model/error.hpp"
 #include "support/made_up.hpp"
 

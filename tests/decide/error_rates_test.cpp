@@ -4,9 +4,9 @@
 
 #include <random>
 
-#include "analysis/statistics.hpp"
-#include "decide/interleave.hpp"
-#include "decide/ratio.hpp"
+#include "compare/interleave.hpp"
+#include "compare/ratio.hpp"
+#include "meters/statistics.hpp"
 #include "support/made_up.hpp"
 
 namespace wattmark::test {

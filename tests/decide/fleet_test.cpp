@@ -1,4 +1,4 @@
-#include "decide/fleet.hpp"
+#include "fleet/fleet.hpp"
 
 #include <random>
 

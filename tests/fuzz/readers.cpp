@@ -7,9 +7,9 @@
 #include <fstream>
 #include <map>
 
-#include "analysis/remarks.hpp"
 #include "bench/manifest.hpp"
 #include "cluster/wire.hpp"
+#include "diagnose/summarise.hpp"
 #include "formats/intensity_csv.hpp"
 #include "formats/metric_scanner.hpp"
 #include "formats/metrics_yml.hpp"

@@ -1,6 +1,6 @@
 #include <rapidcheck.h>
 
-#include "measure/results.hpp"
+#include "results/results.hpp"
 #include "store/journal_writer.hpp"
 #include "store/summary_json.hpp"
 #include "support/sandbox.hpp"

@@ -1,6 +1,6 @@
 #include "support/made_up.hpp"
 
-#include "analysis/statistics.hpp"
+#include "meters/statistics.hpp"
 
 namespace wattmark::test {
 

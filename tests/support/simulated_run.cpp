@@ -3,9 +3,9 @@
 #include <deque>
 #include <random>
 
-#include "analysis/remarks.hpp"
+#include "diagnose/summarise.hpp"
 #include "fakes/power_sensor.hpp"
-#include "measure/energy_reader.hpp"
+#include "sampling/energy_reader.hpp"
 
 namespace wattmark::test {
 namespace {

@@ -1,0 +1,238 @@
+#include "analysis/figures.hpp"
+
+#include <set>
+
+#include "analysis/benchmark_metrics.hpp"
+#include "analysis/device_metrics.hpp"
+#include "analysis/footprint.hpp"
+#include "analysis/gpu_metrics.hpp"
+#include "analysis/xid.hpp"
+#include "meters/statistics.hpp"
+
+namespace wattmark {
+namespace {
+
+struct HostGauge {
+  MetricKind kind;
+  Channel channel;
+  std::string_view why_absent;
+};
+
+constexpr std::array kHostGauges{
+    HostGauge{metric::kCpuTemperatureMax, Channel::temperature,
+              "this machine shows no coretemp or k10temp sensor"},
+};
+
+std::string_view why_no_usage(const Evidence& evidence) {
+  return evidence.header.origin ? "the imported file does not say"
+                                : "it is known only once the command has run to its end";
+}
+
+void record_times(const Evidence& evidence, const std::vector<Scope>& scopes, Results& results) {
+  record(results, metric::kWallTime, scopes, durations_of(scopes), "");
+  record(results, metric::kCpuTime, scopes,
+         series_over(scopes, [&](const Scope& s) { return evidence.host.workload_time(s); }),
+         why_no_usage(evidence));
+}
+
+void record_usage(const Evidence& evidence, const std::vector<Scope>& trials, Results& results) {
+  const auto peak_memory = [](const Scope& scope) -> std::optional<Figure> {
+    const std::optional<TrialEnded>& ending = scope.trial->ending;
+    if (!ending || !ending->max_rss) return std::nullopt;
+    return Figure{ending->max_rss->value};
+  };
+  record(results, metric::kMaxRss, trials, series_over(trials, peak_memory),
+         evidence.header.plan.is_whole_node ? "the whole machine was measured, and no one process"
+                                            : why_no_usage(evidence));
+  for (const HostGauge& gauge : kHostGauges) {
+    const auto highest = [&](const Scope& scope) {
+      return evidence.host.highest(gauge.channel, scope);
+    };
+    record(results, gauge.kind, trials, series_over(trials, highest),
+           evidence.header.origin ? why_no_usage(evidence) : gauge.why_absent);
+  }
+  if (evidence.ending && evidence.ending->monitor_cpu_time) {
+    const double time = evidence.ending->monitor_cpu_time->value;
+    results.add(
+        metric::kMonitorCpuTime.name,
+        Metric{.value = time, .unit = "s", .better = Better::lower, .covers = "the whole run"});
+  } else {
+    results.add_absent(metric::kMonitorCpuTime.name, why_no_usage(evidence));
+  }
+}
+
+/// A card's figure goes to that card, or if it was not measured to the run, under the card's name.
+void record_reported(const std::vector<Scope>& all, bool only_diagnostics, Summary& summary) {
+  // What went wrong is told by the trial that failed.
+  std::vector<Scope> trials = all;
+  for (Scope& scope : trials)
+    scope.is_counted = only_diagnostics ? &scope == &trials.back() : scope.is_counted;
+  std::set<std::pair<std::string_view, std::string_view>> done;
+  for (const Scope& first : trials) {
+    for (const Reported& named : first.trial->reported) {
+      if ((only_diagnostics && !named.is_diagnostic) || !done.emplace(named.gpu, named.name).second)
+        continue;
+      const auto figure_of = [&](const Scope& scope) -> std::optional<Figure> {
+        for (const Reported& reported : scope.trial->reported) {
+          if (reported.name == named.name && reported.gpu == named.gpu && reported.value) {
+            return Figure{*reported.value, Source::reported};
+          }
+        }
+        return std::nullopt;
+      };
+      const auto card =
+          std::find_if(summary.gpus.begin(), summary.gpus.end(),
+                       [&](const GpuSummary& gpu) { return is_gpu(gpu.facts, named.gpu); });
+      const bool has_card = card != summary.gpus.end();
+      record(has_card ? card->results : summary.results,
+             {has_card || named.gpu.empty() ? named.name : named.gpu + '.' + named.name, named.unit,
+              named.better, named.role},
+             trials, series_over(trials, figure_of),
+             named.reason.empty() ? "no counted trial reported it" : named.reason);
+    }
+  }
+}
+
+/// Another tool's report is all that there is. Its repetitions serve as the trials.
+void record_report(const std::vector<Scope>& trials, Summary& summary) {
+  record_reported(trials, false, summary);
+  Results& results = summary.results;
+  for (auto& [name, metric] : results.metrics) {
+    if (metric.is_built_in && built_in_metric(name)->over_trials == OverTrials::total)
+      metric.total = metric.value;
+    for (const Reported& reported : trials[0].trial->reported) {
+      if (reported.name != name || reported.samples.size() < 2) continue;
+      metric.values = reported.samples;
+      metric.interval = confidence_interval(metric.values);
+    }
+  }
+  for (const MetricKind& kind : {metric::kWallTime, metric::kEnergy, metric::kCarbon}) {
+    if (results[kind] == nullptr && results.why_absent(kind) == nullptr)
+      results.add_absent(kind.name, "the imported file does not say");
+  }
+}
+
+void describe_benchmark(const Evidence& evidence, Summary& summary) {
+  summary.benchmark = evidence.header.plan.benchmark;
+  summary.traits = evidence.header.plan.traits;
+  summary.parameters = evidence.header.plan.parameters;
+  if (!evidence.described) return;
+  summary.tool = evidence.described->tool;
+  summary.headline = evidence.described->headline;
+  for (const auto& [name, value] : evidence.described->parameters)
+    assign(summary.parameters, name, value);
+}
+
+TrialCounts count_trials(const Plan& plan, const std::vector<Scope>& trials) {
+  TrialCounts counts{.planned = plan.repeat};
+  for (const Scope& scope : trials) {
+    const Trial& trial = *scope.trial;
+    if (trial.was_abandoned()) continue;
+    ++(trial.warmup ? counts.warmup : counts.started);
+    if (scope.is_counted) ++counts.counted;
+    if (!trial.warmup && trial.ending && trial.ending->status == Status::failed) ++counts.failed;
+  }
+  if (plan.may_stop_early) counts.planned = counts.started;
+  return counts;
+}
+
+GpuSummary describe(const GpuEvidence& gpu) {
+  GpuSummary summary{.facts = gpu.facts,
+                     .faults = gpu.faults,
+                     .strangers = gpu.strangers,
+                     .lost = gpu.lost_at.has_value()};
+  summary.facts.shared = gpu.facts.shared || gpu.sensor_covers_others;
+  std::stable_sort(summary.faults.begin(), summary.faults.end(),
+                   [](const Fault& a, const Fault& b) {
+                     return meaning_of_xid(a.xid).severity > meaning_of_xid(b.xid).severity;
+                   });
+  return summary;
+}
+
+std::vector<std::string> cores_used(const Results& results) {
+  // Address arithmetic alone keeps a pipe busy for a trace of the time.
+  constexpr double kLeastPercent = 0.5;
+  std::vector<std::pair<double, std::string>> busy;
+  for (const auto& [kind, label] : {std::pair(metric::kGpuTensorActivityMean, "tensor"),
+                                    std::pair(metric::kGpuFp16ActivityMean, "FP16"),
+                                    std::pair(metric::kGpuFp32ActivityMean, "FP32"),
+                                    std::pair(metric::kGpuFp64ActivityMean, "FP64")}) {
+    const Metric* activity = results[kind];
+    if (activity != nullptr && activity->value >= kLeastPercent)
+      busy.emplace_back(activity->value, label);
+  }
+  std::sort(busy.rbegin(), busy.rend());
+  std::vector<std::string> labels;
+  labels.reserve(busy.size());
+  for (auto& [activity, label] : busy) labels.push_back(std::move(label));
+  return labels;
+}
+
+}  // namespace
+
+Summary summarise_figures(const Evidence& evidence, bool is_alive) {
+  const RunHeader& header = evidence.header;
+  const std::vector<Scope> trials = evidence.timeline.trial_scopes();
+  Summary summary{.version = header.version,
+                  .name = header.plan.name,
+                  .status = is_alive ? Status::running : Status::interrupted,
+                  .command = header.plan.command,
+                  .unix_start = header.unix_anchor,
+                  .boot_start = header.boot_anchor,
+                  .elapsed = evidence.timeline.horizon(),
+                  .origin = header.origin,
+                  .container = header.plan.container,
+                  .host = header.host,
+                  .trials = count_trials(header.plan, trials),
+                  .work = header.plan.work,
+                  .carbon = evidence.ledger.current().source};
+  if (evidence.ending) {
+    summary.status = evidence.ending->status;
+    summary.exit_code = evidence.ending->exit_code;
+  }
+  if (evidence.gpus_found) summary.host.driver = evidence.gpus_found->driver;
+  for (const GpuEvidence& gpu : evidence.gpus) summary.gpus.push_back(describe(gpu));
+
+  describe_benchmark(evidence, summary);
+  const Hardware hardware{header.host, evidence.gpu_facts(), evidence.misses_gpus()};
+  if (header.origin && !header.origin->has_samples) {
+    record_report(trials, summary);
+
+    charge_report(evidence.ledger, hardware, trials, summary);
+    return summary;
+  }
+
+  record_times(evidence, trials, summary.results);
+  record_usage(evidence, trials, summary.results);
+  // A benchmark that went wrong once has no speed, whatever its other trials gave.
+  const bool is_void = !summary.benchmark.empty() &&
+                       (summary.status == Status::failed || summary.status == Status::timeout);
+  record_reported(trials, is_void, summary);
+  for (const std::string& name : is_void ? summary.headline : std::vector<std::string>()) {
+    if (summary.results[name] == nullptr) summary.results.add_absent(name, "the benchmark failed");
+  }
+  const Profile time = time_profile(evidence);
+  const Footprint footprint = record_energy(evidence, time, trials, summary.results);
+  record_carbon(evidence.ledger, hardware, trials, footprint, header.plan.work, summary.results);
+  record_gpu_metrics(evidence, trials, summary.results, &summary.gpus);
+  for (GpuSummary& gpu : summary.gpus) gpu.cores_used = cores_used(gpu.results);
+
+  for (const auto& [name, scopes] : evidence.timeline.phase_scopes()) {
+    Results& results = summary.phases.emplace_back(PhaseSummary{name}).results;
+    record_times(evidence, scopes, results);
+    record_carbon(evidence.ledger, hardware, scopes, record_energy(evidence, time, scopes, results),
+                  std::nullopt, results);
+    record_gpu_metrics(evidence, scopes, results, nullptr);
+    // The run has given these reasons once already.
+    std::erase_if(results.absent, [&](const auto& absent) {
+      return find(summary.results.absent, absent.first) != nullptr;
+    });
+  }
+  add_benchmark_metrics(evidence, summary);
+  add_device_metrics(evidence, summary);
+
+  describe_carbon(evidence.ledger, footprint, summary);
+  return summary;
+}
+
+}  // namespace wattmark

@@ -1,0 +1,132 @@
+#include "analysis/run_accumulator.hpp"
+
+#include "analysis/xid.hpp"
+
+namespace wattmark {
+
+Evidence::Evidence(RunHeader run_header)
+    : header(std::move(run_header)),
+      cadence{header.plan.interval, !header.origin},
+      gpu_cadence{header.plan.interval, !header.origin, &slowed_period},
+      ledger(header),
+      host(timeline, &ledger.bins),
+      devices(timeline,
+              {std::min(cadence.period, kLongestCpuPeriod), cadence.has_boundary_readings},
+              &ledger.bins),
+      states(timeline, gpu_cadence) {}
+
+void Evidence::add_event(const Event& event) {
+  timeline.reach(event.time);
+  std::visit([&](const auto& what) { this->add(event.time, what); }, event.what);
+}
+
+std::optional<ShownReading> Evidence::take_reading(std::string_view sampler,
+                                                   const Reading& reading) {
+  timeline.reach(reading.time);
+  if (sampler == kGpuSampler) return take_gpu_reading(reading);
+  if (reading.device != Reading::kHost) return devices.add(sampler, reading);
+  host.add(reading);
+  return ShownReading{host_device_, reading};
+}
+
+std::optional<ShownReading> Evidence::take_gpu_reading(const Reading& reading) {
+  GpuEvidence* card = gpu(reading.device);
+  if (card == nullptr) return std::nullopt;
+  gpu_row_ = reading;
+  card->rows.prepare(gpu_row_, card->facts);
+  card->energy.add(gpu_row_);
+  if (gpu_row_.is_single_read()) return std::nullopt;
+  const auto add_gauges = [&](const Reading& row) {
+    card->gauges.add(row);
+    states.add(card - gpus.data(), card->facts, row);
+  };
+  if (const std::optional<Reading> opening = card->rows.opening_row(gpu_row_)) add_gauges(*opening);
+  add_gauges(gpu_row_);
+  return ShownReading{card->energy.device, gpu_row_};
+}
+
+std::vector<GpuFacts> Evidence::gpu_facts() const {
+  std::vector<GpuFacts> all;
+  all.reserve(gpus.size());
+  for (const GpuEvidence& card : gpus) all.push_back(card.facts);
+  return all;
+}
+
+GpuEvidence* Evidence::gpu(int index) {
+  for (GpuEvidence& card : gpus) {
+    if (card.facts.index == index) return &card;
+  }
+  return nullptr;
+}
+
+void Evidence::add(Seconds, const Described& latest) {
+  // A trial that failed says less about the tool than one before it that did not.
+  if (!described || latest.parameters.size() >= described->parameters.size()) described = latest;
+}
+
+void Evidence::add(Seconds, const Diagnostic& notice) {
+  // Each trial of a benchmark may give the same warning, with figures of its own.
+  const bool is_repeated = described && timeline.trials().size() > 1;
+  const auto same = [&](const Diagnostic& other) {
+    return other.code == notice.code &&
+           (is_repeated ? other.subjects == notice.subjects : other.message() == notice.message());
+  };
+  if (std::none_of(notices.begin(), notices.end(), same)) notices.push_back(notice);
+}
+
+void Evidence::add(Seconds, const GpusFound& found) {
+  for (const GpuFacts& facts : found.gpus) {
+    if (!gpus_found) {
+      gpus.push_back({facts, EnergyMeter(timeline, gpu_cadence, device_of(facts), &ledger.bins),
+                      GpuGauges(timeline, gpu_cadence), GpuRows(timeline, gpu_cadence)});
+    } else if (GpuEvidence* card = gpu(facts.index);
+               card != nullptr && card->facts.uuid == facts.uuid) {
+      card->facts = facts;
+    }
+  }
+  if (!gpus_found) gpus_found = found;
+  find_shared_sensors();
+}
+
+void Evidence::find_shared_sensors() {
+  const std::vector<GpuFacts> all = gpu_facts();
+  const std::vector<Device> parts = parts_of_energy(all, false);
+  for (size_t i = 0; i < gpus.size(); ++i) {
+    gpus[i].energy.device = parts[i];
+    gpus[i].sensor_covers_others =
+        !all[i].sensor.empty() &&
+        std::ranges::count(all, all[i].sensor, &GpuFacts::sensor) < all[i].sensor_gpus;
+  }
+}
+
+void Evidence::add(Seconds, const Unavailable& unavailable) {
+  for (const int index : unavailable.gpus) {
+    GpuEvidence* card = gpu(index);
+    if (card == nullptr) continue;
+    for (const std::string& channel : unavailable.channels) {
+      // The latest reason is the one that is found.
+      card->unavailable.emplace(card->unavailable.begin(), channel, unavailable.reason);
+    }
+  }
+}
+
+void Evidence::add(Seconds time, const XidSeen& seen) {
+  if (GpuEvidence* card = gpu(seen.gpu)) {
+    card->faults.push_back({time, seen.xid, std::string(meaning_of_xid(seen.xid).meaning)});
+  }
+}
+
+void Evidence::add(Seconds time, const GpuLost& lost) {
+  GpuEvidence* card = gpu(lost.gpu);
+  if (card != nullptr && !card->lost_at) card->lost_at = time;
+}
+
+void Evidence::add(Seconds, const StrangerSeen& seen) {
+  if (GpuEvidence* card = gpu(seen.gpu)) card->strangers.push_back(seen);
+}
+
+void Evidence::add(Seconds time, const CounterStepped& step) {
+  if (GpuEvidence* card = gpu(step.gpu)) card->energy.add(time, step);
+}
+
+}  // namespace wattmark

@@ -1,0 +1,114 @@
+// Everything that a journal has said so far, reduced to running sums.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "carbon/ledger.hpp"
+#include "meters/device_meters.hpp"
+#include "meters/energy_meter.hpp"
+#include "meters/gpu_gauges.hpp"
+#include "meters/gpu_rows.hpp"
+#include "meters/gpu_states.hpp"
+#include "meters/host_meter.hpp"
+#include "model/journal_sink.hpp"
+#include "model/summary.hpp"
+
+namespace wattmark {
+
+struct GpuEvidence {
+  GpuFacts facts;
+  EnergyMeter energy;
+  GpuGauges gauges;
+  GpuRows rows;
+  bool sensor_covers_others = false;  ///< GPUs that are not measured.
+  Named<std::string> unavailable;     ///< Reasons, by channel.
+  std::vector<Fault> faults;
+  std::vector<StrangerSeen> strangers;
+  std::optional<Seconds> lost_at;
+};
+
+class Evidence : public JournalSink {
+ public:
+  explicit Evidence(RunHeader run_header);
+  // The meters point at the timeline and the bins.
+  Evidence(const Evidence&) = delete;
+  Evidence& operator=(const Evidence&) = delete;
+
+  void add_event(const Event& event) override;
+  void add_reading(std::string_view sampler, const Reading& reading) override {
+    take_reading(sampler, reading);
+  }
+  /// Adds it, and returns it as it should be shown until the next call. Nothing for a GPU's row
+  /// that has no gauges.
+  std::optional<ShownReading> take_reading(std::string_view sampler, const Reading& reading);
+
+  std::vector<GpuFacts> gpu_facts() const;
+  /// Whether there may be GPUs whose energy is in no figure.
+  bool misses_gpus() const { return !gpus_found || gpus_found->incomplete; }
+
+  RunHeader header;
+  Seconds slowed_period;  ///< Of the GPUs' gauges, if the driver could not keep the interval.
+  Cadence cadence;
+  Cadence gpu_cadence;
+  Timeline timeline;
+  Ledger ledger;
+  HostMeter host;
+  DeviceMeters devices;
+  GpuStates states;
+  std::vector<GpuEvidence> gpus;
+  std::optional<GpusFound> gpus_found;
+
+  std::optional<Described> described;
+  std::optional<RunEnded> ending;
+  Diagnostics notices;
+
+ private:
+  GpuEvidence* gpu(int index);
+  std::optional<ShownReading> take_gpu_reading(const Reading& reading);
+  void find_shared_sensors();
+
+  void add(Seconds time, const TrialStarted& started) {
+    timeline.begin_trial(time, started.warmup);
+  }
+  void add(Seconds time, const TrialEnded& ended) { timeline.end_trial(time, ended); }
+  void add(Seconds time, const Marked& marked) { timeline.mark(time, marked.name); }
+  void add(Seconds, const Reported& reported) { timeline.report(reported); }
+  void add(Seconds, const RunEnded& ended) { ending = ended; }
+  void add(Seconds, const GridRead& read) { ledger.add(read); }
+  void add(Seconds, const CarbonFilled& filled) { ledger.add(filled); }
+  void add(Seconds, const GaugesSlowed& slowed) {
+    slowed_period = std::max(slowed_period, slowed.period);
+  }
+  void add(Seconds, const Described& latest);
+  void add(Seconds, const Diagnostic& notice);
+  void add(Seconds, const GpusFound& found);
+  void add(Seconds, const DevicesFound& found) { devices.add(found); }
+  void add(Seconds, const Unavailable& unavailable);
+  void add(Seconds time, const XidSeen& seen);
+  void add(Seconds time, const GpuLost& lost);
+  void add(Seconds, const StrangerSeen& seen);
+  void add(Seconds time, const CounterStepped& step);
+
+  Reading gpu_row_;
+  Device host_device_{.kind = DeviceKind::host, .id = "CPU"};
+};
+
+/// Follows a run in order to draw or export its readings.
+class ReadingFollower : public JournalSink {
+ public:
+  explicit ReadingFollower(RunHeader header) : evidence(std::move(header)) {}
+
+  void add_event(const Event& event) override { evidence.add_event(event); }
+  void add_reading(std::string_view sampler, const Reading& reading) final {
+    if (const std::optional<ShownReading> shown = evidence.take_reading(sampler, reading))
+      show(*shown);
+  }
+
+  Evidence evidence;
+
+ private:
+  virtual void show(const ShownReading& shown) = 0;
+};
+
+}  // namespace wattmark

@@ -1,0 +1,40 @@
+// From energy to carbon and money: each bin's energy at that bin's intensity.
+#pragma once
+
+#include <vector>
+
+#include "carbon/embodied.hpp"
+#include "carbon/ledger.hpp"
+#include "model/summary.hpp"
+
+namespace wattmark {
+
+/// A scope's seconds and joules in each bin. Both have the same bins.
+struct Usage {
+  Binned time;
+  Binned energy;
+
+  Usage& operator+=(const Usage& other);
+};
+
+struct Footprint {
+  Series energy;
+  std::string covers;
+  std::vector<Usage> usage;  ///< By scope. Each is empty if the run has no bins.
+
+  Usage over_all_scopes() const;
+};
+
+/// Adds carbon, its mean intensity, embodied carbon and cost, and the figures per unit of work if
+/// `work` is given.
+void record_carbon(const Ledger& ledger, const Hardware& hardware, const std::vector<Scope>& scopes,
+                   const Footprint& footprint, const std::optional<Work>& work, Results& results);
+
+/// Fills in the summary's source, slots and earlier figures.
+void describe_carbon(const Ledger& ledger, const Footprint& footprint, Summary& summary);
+
+/// Both, for another tool's report of an energy, which is taken as even over its time.
+void charge_report(const Ledger& ledger, const Hardware& hardware, const std::vector<Scope>& trials,
+                   Summary& summary);
+
+}  // namespace wattmark

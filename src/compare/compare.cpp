@@ -1,0 +1,337 @@
+#include "compare/compare.hpp"
+
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "compare/differences.hpp"
+#include "compare/normalise.hpp"
+#include "compare/ratio.hpp"
+#include "compare/wording.hpp"
+#include "meters/statistics.hpp"
+#include "model/strf.hpp"
+
+namespace wattmark {
+namespace {
+
+constexpr double kConfidence = 0.95;
+constexpr size_t kMostNamed = 6;
+
+using Ratios = std::vector<std::optional<Ratio>>;
+
+struct Compared {
+  ComparedMetric metric;
+  Ratios ratios;
+  Aspect aspect = Aspect::level;
+  std::string name;
+};
+
+Standing standing_of(const Ratio& ratio, Aspect aspect, Standing standing = {}) {
+  standing.ratio = ratio.value();
+  standing.interval = ratio.interval(kConfidence);
+  standing.words = finding_in_words(standing, aspect);
+  return standing;
+}
+
+/// Where one side's figure is zero, as time throttled often is, there is no ratio.
+std::string without_ratio(const Metric& base, const Metric& other) {
+  if (base.value == other.value) return "the same";
+  if (base.value == 0 && other.value > 0) return "some, against none";
+  if (base.value > 0 && other.value == 0) return "none, against some";
+  return "no ratio, as a figure is not positive";
+}
+
+Compared compare_metric(const Pairing& pairing, std::string_view name, const MetricOf& metric_of) {
+  Compared compared{.ratios = Ratios(pairing.groups.size()), .name = std::string(name)};
+  std::optional<Metric> base;
+  for (size_t side = 0; side < pairing.groups.size(); ++side) {
+    const std::optional<Metric> metric = pooled(pairing.groups[side], metric_of);
+    if (side == 0) base = metric;
+    Standing& standing = compared.metric.sides.emplace_back(Standing{.words = "no figure"});
+    if (!metric) continue;
+    if (side == 0 || (!base && compared.metric.unit.empty())) {
+      compared.metric.unit = metric->unit;
+      compared.metric.better = metric->better;
+      compared.aspect = aspect_of(*metric);
+    }
+    if (metric->unit != compared.metric.unit) {
+      standing.words = strf("in another unit, {}", metric->unit);
+      continue;
+    }
+    standing = {metric->value, metric->values, metric->partial};
+    if (side == 0) {
+      standing.ratio = 1;
+    } else if (!base) {
+      standing.words = "no reference";
+    } else if (base->partial || metric->partial) {
+      standing.words = "no ratio, as a figure is partial";
+    } else if (const auto ratio = ratio_of_means(base->values, metric->values)) {
+      compared.ratios[side] = ratio;
+      standing = standing_of(*ratio, compared.aspect, standing);
+    } else {
+      standing.words = without_ratio(*base, *metric);
+    }
+  }
+  return compared;
+}
+
+std::vector<Crashes> crashes_in(const Pairing& pairing) {
+  std::vector<Crashes> sides;
+  for (const Group& group : pairing.groups) {
+    Crashes& own = sides.emplace_back();
+    for (const Summary* run : group) {
+      const int failed = std::max(run->trials.failed, run->status == Status::failed ? 1 : 0);
+      own.crashed += failed;
+      own.trials += std::max(run->trials.started, failed);
+    }
+    const Crashes& base = sides[0];
+    if (sides.size() == 1 || own.trials <= 0 || base.trials <= 0) continue;
+    own.p_value = fisher_test(base.crashed, base.trials, own.crashed, own.trials);
+    const bool is_more = 1.0 * own.crashed * base.trials > 1.0 * base.crashed * own.trials;
+    own.words = own.crashed + base.crashed == 0  ? "none crashed"
+                : *own.p_value > 1 - kConfidence ? "no clear difference"
+                : is_more                        ? "crashes more often"
+                                                 : "crashes less often";
+  }
+  return sides;
+}
+
+/// The headline's first, and then every other metric of the pairing's runs, with one example each.
+Named<const Metric*> metrics_in(const Pairing& pairing, const std::vector<std::string>& headline) {
+  Named<const Metric*> metrics;
+  std::set<std::string_view> seen{metric::kMonitorCpuTime.name};
+  for (const Group& group : pairing.groups) {
+    for (const Summary* run : group) {
+      for (const auto& [name, metric] : run->results.metrics) {
+        if (seen.insert(name).second) metrics.emplace_back(name, &metric);
+      }
+    }
+  }
+  std::stable_partition(metrics.begin(), metrics.end(), [&](const auto& entry) {
+    return std::count(headline.begin(), headline.end(), entry.first) > 0;
+  });
+  return metrics;
+}
+
+/// A benchmark's metrics come from the same trials, so their errors are taken to add up.
+std::optional<Ratio> speed_of(const std::vector<Compared>& headline, size_t side) {
+  if (headline.empty()) return std::nullopt;
+  Ratio speed{.error = 0, .freedom = 1e9};
+  const auto count = static_cast<double>(headline.size());
+  for (const Compared& each : headline) {
+    const std::optional<Ratio>& ratio = each.ratios[side];
+    if (!ratio) return std::nullopt;
+    speed.logarithm += ratio->logarithm / (each.metric.better == Better::lower ? -count : count);
+    speed.error = speed.error && ratio->error ? std::optional(*speed.error + *ratio->error / count)
+                                              : std::nullopt;
+    speed.freedom = std::min(speed.freedom, ratio->freedom);
+  }
+  return speed;
+}
+
+class Comparer {
+ public:
+  Comparer(const std::vector<Side>& sides, Basis basis)
+      : result{.basis = basis, .warnings = warnings_of(sides), .notes = notes_on_energy(sides)},
+        speeds_(sides.size()) {
+    for (const Side& side : sides) result.labels.push_back(side.label);
+  }
+
+  void add(const Pairing& pairing) {
+    ComparedBenchmark& benchmark = result.benchmarks.emplace_back(
+        ComparedBenchmark{pairing.name, pairing.headline(), {}, {}, crashes_in(pairing)});
+    const std::vector<std::string>& names = benchmark.headline;
+    std::vector<Compared> headline;
+    std::string lead;
+    const bool is_plain = pairing.groups[0][0]->benchmark.empty();
+    for (const auto& entry : metrics_in(pairing, names)) {
+      const std::string& name = entry.first;
+      const Metric& example = *entry.second;
+      const bool is_headline = std::count(names.begin(), names.end(), name) > 0;
+      const bool is_own = !example.is_built_in && example.better != Better::neither;
+      const bool is_speed =
+          is_headline || (is_own && aspect_of(example) <= Aspect::rate) || (is_own && is_plain);
+      const bool is_changed = is_changed_by(result.basis, name, example, is_speed);
+      Compared compared = compare_metric(pairing, name, [&](const Summary& run) {
+        return is_changed ? normalised(run, name, result.basis) : trials_of(run, name);
+      });
+      const std::vector<Standing>& sides = compared.metric.sides;
+      const auto has_some = [](const Standing& each) { return each.value > 0.0; };
+      const auto has_ratio = [](const std::optional<Ratio>& each) { return each.has_value(); };
+      if (is_changed && std::any_of(compared.ratios.begin(), compared.ratios.end(), has_ratio))
+        has_normalised = true;
+
+      compared.metric.is_key = is_headline || example.role == MetricRole::efficiency ||
+                               (is_own && is_plain) || name == metric::kGpuPowerMean.name ||
+                               ((name == metric::kEnergy.name || name == metric::kCarbon.name) &&
+                                is_fixed_work(*pairing.groups[0][0], names[0])) ||
+                               (name == metric::kGpuThrottledTime.name &&
+                                std::any_of(sides.begin(), sides.end(), has_some));
+      benchmark.metrics.emplace_back(name, compared.metric);
+      if (!is_headline || is_cost(example)) continue;
+      if (headline.empty()) lead = name;
+      headline.push_back(std::move(compared));
+    }
+    put_in_words(pairing, headline, lead, benchmark);
+    add_differences(result.differences, differences_in(pairing));
+  }
+
+  void score() {
+    if (result.scored.empty()) return;
+    result.score = {{.ratio = 1}};
+    const Aspect aspect = result.basis == Basis::reference ? Aspect::rate : Aspect::level;
+    for (size_t side = 1; side < speeds_.size(); ++side)
+      result.score.push_back(standing_of(geometric_mean(speeds_[side]), aspect));
+  }
+
+  Comparison result;
+  bool has_normalised = false;
+
+ private:
+  void put_in_words(const Pairing& pairing, const std::vector<Compared>& headline,
+                    const std::string& lead, ComparedBenchmark& benchmark) {
+    const Compared energy = compare_metric(pairing, metric::kEnergy.name, [&](const Summary& run) {
+      return energy_for_same_work(run, lead);
+    });
+    if (!is_fixed_work(*pairing.groups[0][0], lead) && energy.metric.sides[0].value) {
+      benchmark.metrics.emplace_back("energy_for_same_work", energy.metric).second.is_key = true;
+    }
+    std::vector<Ratio> speeds;
+    benchmark.words.resize(speeds_.size());
+    for (size_t side = 1; side < speeds_.size(); ++side) {
+      if (const std::optional<Ratio> speed = speed_of(headline, side)) speeds.push_back(*speed);
+      std::string& words = benchmark.words[side];
+      if (headline.empty()) {
+        words = "no figure";
+        continue;
+      }
+      const Standing& first = headline[0].metric.sides[side];
+      words = result.basis == Basis::reference
+                  ? verdict_in_words(first, headline[0].aspect, energy.metric.sides[side])
+                  : first.words;
+      if (headline.size() > 1 || result.basis != Basis::reference) words += strf(" ({})", lead);
+      // A gain in the first must not hide a loss in another.
+      const auto gain = [side](const Compared& each) {
+        const Standing& own = each.metric.sides[side];
+        if (!own.ratio || (own.interval && !is_clear(own.interval))) return 1.0;
+        return each.metric.better == Better::lower ? 1 / *own.ratio : *own.ratio;
+      };
+      const auto [worst, best] = std::minmax_element(
+          headline.begin(), headline.end(),
+          [&](const Compared& a, const Compared& b) { return gain(a) < gain(b); });
+      for (const auto other : {worst, best}) {
+        if (std::abs(std::log(gain(*other) / gain(headline[0]))) > 0.05)
+          words += strf("; {} ({})", other->metric.sides[side].words, other->name);
+      }
+    }
+    if (speeds.size() + 1 < speeds_.size()) return;
+    result.scored.push_back(pairing.name);
+    for (size_t side = 1; side < speeds_.size(); ++side) speeds_[side].push_back(speeds[side - 1]);
+  }
+
+  std::vector<std::vector<Ratio>> speeds_;
+};
+
+std::string listed(std::vector<std::string> names) {
+  const size_t more = names.size() - std::min(names.size(), kMostNamed);
+  names.resize(names.size() - more);
+  return join(names, ", ") + (more > 0 ? strf(" and {} more", more) : "");
+}
+
+std::vector<Difference> of_kind(std::vector<Difference> all, Difference::Kind kind) {
+  std::erase_if(all, [&](const Difference& each) { return each.kind != kind; });
+  return all;
+}
+
+void remark_on_differences(const std::vector<Side>& sides, bool is_strict, Comparison& result) {
+  const auto has_gpus = [](const Side& side) {
+    return std::any_of(side.runs.begin(), side.runs.end(),
+                       [](const Summary& run) { return !run.gpus.empty(); });
+  };
+  const std::string hosts = names_of(of_kind(result.differences, Difference::Kind::host));
+  const std::string parameters = names_of(of_kind(result.differences, Difference::Kind::parameter));
+  Diagnostics flags;
+  if (!hosts.empty() && (is_strict || std::count_if(sides.begin(), sides.end(), has_gpus) > 1)) {
+    flags.push_back(
+        {code::kUnlikeHosts,
+         strf("The hosts are unlike ({}), so the difference may not be the GPUs' doing.", hosts),
+         "Measure on like hosts to tell."});
+  }
+  if (!parameters.empty()) {
+    flags.push_back(
+        {code::kUnlikeParameters,
+         strf("The parameters differ ({}), so the sides did not do the same work.", parameters),
+         "Run them alike."});
+  }
+  if (is_strict && !flags.empty()) result.refusal = "Refused under --strict. " + flags[0].message();
+  for (const Difference& difference : result.differences) {
+    if (difference.name != kEnergySource) continue;
+    flags.push_back(
+        {code::kUnlikeEnergy,
+         "The energy figures come from different sources, so their ratio is partly the method's.",
+         "Compare gpu_energy, which --all shows."});
+    break;
+  }
+  result.warnings.insert(result.warnings.begin(), flags.begin(), flags.end());
+}
+
+}  // namespace
+
+Comparison compare(const std::vector<Side>& sides, Basis basis, bool is_strict) {
+  Comparer comparer(sides, basis);
+  std::vector<std::string> unmatched;
+  std::vector<std::string> pooled_names;
+  std::vector<std::string> unsound;
+  std::vector<std::string> mixed;
+  for (const Pairing& pairing : pair_up(sides)) {
+    const std::vector<Group>& groups = pairing.groups;
+    if (!pairing.is_on_all_sides()) unmatched.push_back(pairing.name);
+    const auto is_there = [](const Group& group) { return !group.empty(); };
+    if (groups[0].empty() || std::count_if(groups.begin(), groups.end(), is_there) < 2) continue;
+    comparer.add(pairing);
+    for (size_t side = 0; side < groups.size(); ++side) {
+      const std::string place = strf("{} in {}", pairing.name, sides[side].label);
+      if (groups[side].size() > 1) pooled_names.push_back(place);
+      if (mixes_commands(groups[side])) mixed.push_back(place);
+      const auto is_sound = [](const Summary* run) { return has_sound_trials(*run); };
+      if (!std::all_of(groups[side].begin(), groups[side].end(), is_sound))
+        unsound.push_back(place);
+    }
+  }
+  if (std::any_of(sides.begin(), sides.end(), [](const Side& side) { return side.is_set; }))
+    comparer.score();
+  Comparison result = std::move(comparer.result);
+  if (result.score.empty()) result.scored.clear();
+  if (!unsound.empty()) {
+    result.warnings.push_back({code::kRunsFailed, strf("Runs that failed or did not finish give no "
+                                                       "figures: {}.",
+                                                       listed(unsound))});
+  }
+  if (!mixed.empty()) {
+    result.warnings.push_back(
+        {code::kCommandsPooled,
+         strf("Different commands share one name, so their trials are pooled: {}.", listed(mixed)),
+         "Give each its --name."});
+  }
+  if (!unmatched.empty())
+    result.notes.push_back({code::kUnmatched, strf("Not on every side: {}.", listed(unmatched))});
+  if (!pooled_names.empty()) {
+    result.notes.push_back({code::kPooled, strf("The trials of runs with one name are pooled: {}.",
+                                                listed(pooled_names))});
+  }
+  remark_on_differences(sides, is_strict, result);
+  if (result.benchmarks.empty()) {
+    result.refusal = "No benchmark is on the first side and on another. They are matched by name.";
+  } else if (basis != Basis::reference && !comparer.has_normalised) {
+    result.refusal = strf("--{} needs {} on both sides, and whole figures.",
+                          kBasisNames.at(static_cast<size_t>(basis)), needs_of(basis));
+  }
+  if (!result.refusal.empty()) {
+    result.benchmarks.clear();
+    result.score.clear();
+    result.scored.clear();
+  }
+  return result;
+}
+
+}  // namespace wattmark

@@ -1,0 +1,357 @@
+#include "compare/gate.hpp"
+
+#include <cmath>
+#include <map>
+
+#include "compare/differences.hpp"
+#include "compare/ratio.hpp"
+#include "compare/wording.hpp"
+#include "meters/statistics.hpp"
+#include "model/error.hpp"
+#include "text/words.hpp"
+
+namespace wattmark {
+namespace {
+
+using Kind = Difference::Kind;
+
+constexpr int kMostTrialsAdvised = 1000;
+/// With no spread to go by.
+constexpr int kUsualTrials = 10;
+/// The normal quantile that gives advised trials four chances in five of deciding.
+constexpr double kFourInFive = 0.8416;
+
+struct Wanted {
+  std::string text;
+  std::optional<Better> better;
+  bool is_found = false;
+
+  explicit Wanted(const std::string& given) : text(given) {
+    for (const auto& [end, direction] :
+         {std::pair(":higher", Better::higher), {":lower", Better::lower}}) {
+      if (!given.ends_with(end)) continue;
+      text.resize(given.rfind(':'));
+      better = direction;
+    }
+  }
+};
+
+struct Candidate {
+  const Pairing* pairing;
+  std::string metric;
+  std::optional<Better> better;
+  std::vector<Difference> differences;
+};
+
+bool is_known_to(const Pairing& pairing, const std::string& metric) {
+  const std::vector<std::string> headline = pairing.headline();
+  if (std::count(headline.begin(), headline.end(), metric) > 0) return true;
+  return std::any_of(pairing.groups.begin(), pairing.groups.end(), [&](const Group& group) {
+    return std::any_of(group.begin(), group.end(), [&](const Summary* run) {
+      return run->results[metric] != nullptr || find(run->results.absent, metric) != nullptr;
+    });
+  });
+}
+
+bool depends_on_grid(const Metric& metric) {
+  return metric.role == MetricRole::carbon || metric.role == MetricRole::intensity;
+}
+
+bool depends_on_cpu_energy(const Metric& metric) {
+  return depends_on_grid(metric) || metric.role == MetricRole::energy ||
+         metric.role == MetricRole::efficiency;
+}
+
+bool prevents_comparing(const Difference& difference, std::string_view name, const Metric& metric,
+                        const GateRules& rules) {
+  const bool is_hardware = difference.kind == Kind::gpu || difference.kind == Kind::host;
+  for (const std::string& allowed : rules.allowed) {
+    if (allowed == "all" || lower_case(allowed) == lower_case(difference.name) ||
+        (allowed == "hardware" && is_hardware) ||
+        (allowed == "parameters" && difference.kind == Kind::parameter))
+      return false;
+  }
+  if (difference.name == kCarbonBasis) return depends_on_grid(metric);
+  if (difference.name == kEnergySource) return depends_on_cpu_energy(metric);
+  const bool is_per_unit =
+      metric.is_built_in && built_in_metric(name)->over_trials == OverTrials::per_unit_of_work;
+  if (difference.name == kWork && is_per_unit) return false;
+  return is_hardware || difference.kind == Kind::parameter;
+}
+
+std::string trouble_with(const Group& group, const char* side) {
+  if (group.empty()) return strf("the {} side lacks this benchmark, or skipped it", side);
+  for (const Summary* run : group) {
+    if (run->status == Status::ok) continue;
+    if (run->status == Status::failed && run->exit_code.value_or(0) != 0)
+      return strf("the {} run failed with exit code {}", side, run->exit_code.value_or(0));
+    return strf("the {} run's status is '{}'", side,
+                kStatusNames.at(static_cast<size_t>(run->status)));
+  }
+  return "";
+}
+
+bool has_failed(const Group& group) {
+  return std::any_of(group.begin(), group.end(), [](const Summary* run) {
+    return run->status == Status::failed || run->status == Status::timeout;
+  });
+}
+
+/// `variance` is that of the logarithm of the ratio of one trial to one trial.
+std::optional<int> trials_to_settle(double variance, double distance, double confidence,
+                                    int least) {
+  for (int count = least; count <= kMostTrialsAdvised; count += 1 + count / 20) {
+    const double margin = t_quantile((1 + confidence) / 2, 2.0 * count - 2) + kFourInFive;
+    if (margin * std::sqrt(variance / count) < distance) return count;
+  }
+  return std::nullopt;
+}
+
+void decide(const Ratio& ratio, const std::array<Metric, 2>& sides, const GateRules& rules,
+            double confidence, Check& check) {
+  check.ratio = ratio.value();
+  check.interval = ratio.interval(confidence);
+  check.verdict = Verdict::inconclusive;
+  const std::string change = change_in_words(ratio.value(), aspect_of(sides[0]));
+  if (!check.interval) {
+    check.reason = strf("{}, but one trial cannot tell a change from noise", change);
+    check.trials_needed = kUsualTrials;
+    return;
+  }
+  const bool is_lower_better = check.better == Better::lower;
+  const auto loss = [&](double value) { return is_lower_better ? value - 1 : 1 - value; };
+  const double least = loss((*check.interval)[is_lower_better ? 0 : 1]);
+  const double most = loss((*check.interval)[is_lower_better ? 1 : 0]);
+  // A loss of exactly the threshold must reach it, whatever the rounding.
+  const double threshold = rules.threshold - 1e-12;
+  const bool reaches = loss(ratio.value()) >= threshold;
+  if (reaches && least > 0) {
+    check.verdict = Verdict::regression;
+    check.reason = change;
+  } else if (most < threshold) {
+    check.verdict = Verdict::pass;
+    check.reason = is_clear(check.interval) ? change : "no clear difference";
+  } else {
+    check.reason =
+        reaches ? strf("{}, but that may be noise", change)
+                : strf("{}, but a loss of {:g}% is not ruled out", change, rules.threshold * 100);
+    double variance = 0;
+    for (const Metric& side : sides)
+      variance += std::pow(standard_deviation(side.values) / side.value, 2);
+    const double edge =
+        std::log(is_lower_better ? 1 + rules.threshold : std::max(1 - rules.threshold, 1e-9));
+    check.trials_needed =
+        trials_to_settle(variance, std::abs(ratio.logarithm - (reaches ? 0 : edge)), confidence,
+                         std::min(check.trials[0], check.trials[1]) + 1);
+  }
+}
+
+/// Where a side is all zeros, any loss is over the threshold, and only noise is in question.
+std::pair<Verdict, std::string> verdict_without_ratio(const Metric& base, const Metric& other,
+                                                      Better better, double confidence) {
+  if (base.value < 0 || other.value < 0)
+    return {Verdict::incomparable, "a ratio needs figures that are not negative"};
+  const Metric& larger = base.value > other.value ? base : other;
+  std::string words = larger.value == 0 ? "none on either side"
+                      : base.value > 0  ? "none, against some"
+                                        : "some, against none";
+  if (std::min(base.values.size(), other.values.size()) < 2) return {Verdict::inconclusive, words};
+  if (larger.value == 0 || (&larger == &base) == (better == Better::lower))
+    return {Verdict::pass, words};
+  const auto count = static_cast<double>(larger.values.size());
+  const double margin = t_quantile((1 + confidence) / 2, count - 1) *
+                        standard_deviation(larger.values) / std::sqrt(count);
+  return {larger.value > margin ? Verdict::regression : Verdict::inconclusive, words};
+}
+
+std::string why_missing(const Group& group, const std::string& metric, const char* side) {
+  const std::string* reason = find(group[0]->results.absent, metric);
+  return strf("the {} side has no {}{}", side, metric, reason != nullptr ? ": " + *reason : "");
+}
+
+Check check_one(const Candidate& candidate, const GateRules& rules, double confidence) {
+  const std::vector<Group>& groups = candidate.pairing->groups;
+  Check check{candidate.pairing->name, candidate.metric};
+  const std::optional<Metric> base = pooled(groups[0], check.metric);
+  const std::optional<Metric> other = pooled(groups[1], check.metric);
+  if (const std::optional<Metric>& known = base ? base : other) {
+    check.unit = known->unit;
+    check.better = candidate.better.value_or(known->better);
+  }
+  if (check.better == Better::neither) {
+    throw Error("{0} is neither better higher nor lower. Say which, as in --on {0}:lower",
+                check.metric);
+  }
+  if (base) {
+    check.base = base->value;
+    check.trials[0] = static_cast<int>(base->values.size());
+  }
+  if (other) {
+    check.value = other->value;
+    check.trials[1] = static_cast<int>(other->values.size());
+  }
+  const auto settle = [&](Verdict verdict, std::string reason) {
+    check.verdict = verdict;
+    check.reason = std::move(reason);
+    return check;
+  };
+  if (const std::string trouble = trouble_with(groups[0], "base"); !trouble.empty())
+    return settle(Verdict::incomparable, trouble);
+  if (const std::string trouble = trouble_with(groups[1], "new"); !trouble.empty())
+    return settle(has_failed(groups[1]) ? Verdict::regression : Verdict::incomparable, trouble);
+  if (!base || !other) {
+    return settle(Verdict::incomparable, base ? why_missing(groups[1], check.metric, "new")
+                                              : why_missing(groups[0], check.metric, "base"));
+  }
+  if (base->unit != other->unit) {
+    check.value.reset();
+    return settle(Verdict::incomparable,
+                  strf("the units differ: {} and {}", base->unit, other->unit));
+  }
+  std::vector<Difference> obstacles = candidate.differences;
+  std::erase_if(obstacles, [&](const Difference& each) {
+    return !prevents_comparing(each, check.metric, *base, rules);
+  });
+  if (!obstacles.empty()) {
+    return settle(Verdict::incomparable,
+                  strf("the sides differ in {}; --allow overlooks that", names_of(obstacles)));
+  }
+  const auto allows = [&](const char* what) {
+    return std::count(rules.allowed.begin(), rules.allowed.end(), what) > 0;
+  };
+  if (std::any_of(groups.begin(), groups.end(), mixes_commands) && !allows("all") &&
+      !allows("commands")) {
+    return settle(Verdict::incomparable,
+                  "different commands share one name; give each its --name, or pool them with "
+                  "--allow commands");
+  }
+  if (base->partial || other->partial)
+    return settle(Verdict::incomparable, "a figure is partial, as it misses some of its run");
+  std::optional<Ratio> ratio;
+  if (!rules.order.empty()) ratio = ratio_under_drift(base->values, other->values, rules.order);
+  if (!ratio) ratio = ratio_of_means(base->values, other->values);
+  if (!ratio) {
+    const auto [verdict, reason] = verdict_without_ratio(*base, *other, check.better, confidence);
+    if (verdict == Verdict::inconclusive)
+      check.trials_needed = 2 * std::max({check.trials[0], check.trials[1], kUsualTrials / 2});
+    return settle(verdict, reason);
+  }
+  decide(*ratio, {*base, *other}, rules, confidence, check);
+  return check;
+}
+
+std::vector<std::string> metrics_of(const std::vector<Side>& sides) {
+  std::vector<std::string> names;
+  for (const Summary& run : sides[0].runs) {
+    for (const auto& [name, metric] : run.results.metrics) names.push_back(name);
+  }
+  return names;
+}
+
+void conclude(std::vector<Check> checks, GateResult& result) {
+  std::map<std::string, int> uses;
+  for (const Check& check : checks) ++uses[check.metric];
+  result.verdict = checks.empty() ? Verdict::incomparable : Verdict::pass;
+  result.reason = checks.empty() ? "there is nothing to compare"
+                                 : strf("a loss of {:g}% is ruled out", result.threshold * 100);
+  bool is_out_of_reach = false;
+  for (Check& check : checks) {
+    std::string name = uses[check.metric] == 1 && (check.metric != "status")
+                           ? check.metric
+                           : check.benchmark + '/' + check.metric;
+    if (check.verdict > result.verdict) {
+      result.verdict = check.verdict;
+      result.reason = strf("{}: {}", name, check.reason);
+    }
+    result.trials_needed = std::max(result.trials_needed, check.trials_needed);
+    is_out_of_reach =
+        is_out_of_reach || (check.verdict == Verdict::inconclusive && !check.trials_needed);
+    result.checks.emplace_back(std::move(name), std::move(check));
+  }
+  if (result.verdict != Verdict::inconclusive || is_out_of_reach) result.trials_needed.reset();
+  if (result.verdict != Verdict::inconclusive) return;
+  result.reason += result.trials_needed
+                       ? strf(". About {} trials a side would settle it", *result.trials_needed)
+                       : strf(
+                             ". It would take over {} trials a side; move the threshold or quieten "
+                             "the machine",
+                             kMostTrialsAdvised);
+}
+
+}  // namespace
+
+GateResult gate(const std::vector<Side>& sides, const GateRules& rules) {
+  GateResult result{.labels = {sides[0].label, sides[1].label},
+                    .threshold = rules.threshold,
+                    .warnings = warnings_of(sides),
+                    .order = rules.order};
+  std::vector<Wanted> wanted(rules.on.begin(), rules.on.end());
+  const std::vector<Pairing> pairings = pair_up(sides);
+  std::vector<Candidate> candidates;
+  std::vector<Check> checks;
+  for (const Pairing& pairing : pairings) {
+    const std::vector<Difference> differences = differences_in(pairing);
+    add_differences(result.differences, differences);
+    const size_t before = candidates.size();
+    const auto add = [&](const std::string& metric, std::optional<Better> better) {
+      const auto is_it = [&](const Candidate& each) { return each.metric == metric; };
+      if (std::none_of(candidates.begin() + static_cast<std::ptrdiff_t>(before), candidates.end(),
+                       is_it))
+        candidates.push_back({&pairing, metric, better, differences});
+    };
+    if (pairing.groups[0].empty()) {
+      result.notes.push_back(
+          {code::kUnmatched, strf("{} is new, so nothing holds it back.", pairing.name)});
+    } else if (wanted.empty()) {
+      for (const std::string& metric : pairing.headline()) add(metric, std::nullopt);
+    }
+    for (Wanted& each : wanted) {
+      const std::string prefix = pairing.name + '/';
+      const std::string metric =
+          each.text.substr(each.text.starts_with(prefix) ? prefix.size() : 0);
+      if (pairing.groups[0].empty() || !is_known_to(pairing, metric)) continue;
+      each.is_found = true;
+      add(metric, each.better);
+    }
+    if (candidates.size() == before && has_failed(pairing.groups[1])) {
+      checks.push_back({pairing.name, "status", "", Better::lower, Verdict::regression,
+                        trouble_with(pairing.groups[1], "new")});
+    }
+  }
+  const auto is_about_energy = [](const Candidate& each) {
+    const std::optional<Metric> base = pooled(each.pairing->groups[0], each.metric);
+    return base && depends_on_cpu_energy(*base);
+  };
+  if (std::any_of(candidates.begin(), candidates.end(), is_about_energy)) {
+    for (const Diagnostic& note : notes_on_energy(sides))
+      result.notes.insert(result.notes.begin(), note);
+  }
+  result.confidence = 1 - rules.risk / static_cast<double>(std::max<size_t>(candidates.size(), 1));
+  for (const Candidate& candidate : candidates)
+    checks.push_back(check_one(candidate, rules, result.confidence));
+  for (const Wanted& each : wanted) {
+    if (each.is_found) continue;
+    const std::string hint = suggestion(each.text, metrics_of(sides));
+    checks.push_back({.metric = each.text,
+                      .reason = "no run has this metric" + (hint.empty() ? "" : '.' + hint)});
+  }
+  for (const Side& side : sides) {
+    for (const Diagnostic& warning : side.warnings) {
+      if (warning.is(code::kRunUnreadable))
+        checks.push_back(
+            {side.label, "runs", "", Better::lower, Verdict::incomparable, "a run cannot be read"});
+    }
+  }
+  for (const std::string& allowed : rules.allowed) {
+    std::vector<std::string> known{"all", "hardware", "parameters", "commands"};
+    for (const Difference& difference : result.differences)
+      known.push_back(lower_case(difference.name));
+    if (std::count(known.begin(), known.end(), lower_case(allowed)) > 0) continue;
+    result.notes.push_back({code::kNothingAllowed, strf("--allow {} matches no difference.{}",
+                                                        allowed, suggestion(allowed, known))});
+  }
+  conclude(std::move(checks), result);
+  return result;
+}
+
+}  // namespace wattmark

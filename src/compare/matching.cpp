@@ -1,0 +1,168 @@
+#include "compare/matching.hpp"
+
+#include <map>
+
+#include "analysis/set_totals.hpp"
+#include "meters/statistics.hpp"
+#include "model/strf.hpp"
+
+namespace wattmark {
+namespace {
+
+const Summary& any_run(const Pairing& pairing) {
+  for (const Group& group : pairing.groups) {
+    if (!group.empty()) return *group[0];
+  }
+  throw std::logic_error("a pairing has no run");
+}
+
+/// Moves the runs of several pairings into the first, if no side is in two of them.
+void merge(const std::vector<Pairing*>& parts) {
+  if (parts.size() < 2) return;
+  for (size_t side = 0; side < parts[0]->groups.size(); ++side) {
+    const auto has_it = [&](const Pairing* part) { return !part->groups[side].empty(); };
+    if (std::count_if(parts.begin(), parts.end(), has_it) > 1) return;
+  }
+  for (size_t i = 1; i < parts.size(); ++i) {
+    for (size_t side = 0; side < parts[0]->groups.size(); ++side) {
+      if (!parts[i]->groups[side].empty()) parts[0]->groups[side] = parts[i]->groups[side];
+    }
+    parts[i]->groups.clear();
+  }
+}
+
+}  // namespace
+
+bool Pairing::is_on_all_sides() const {
+  return std::none_of(groups.begin(), groups.end(), [](const Group& each) { return each.empty(); });
+}
+
+std::vector<std::string> Pairing::headline() const {
+  for (const Group& group : groups) {
+    for (const Summary* run : group) {
+      if (!run->headline.empty()) return run->headline;
+      if (has_sound_trials(*run)) return {std::string(metric::kWallTime.name)};
+    }
+  }
+  return {std::string(metric::kWallTime.name)};
+}
+
+std::vector<Pairing> pair_up(const std::vector<Side>& sides) {
+  std::vector<Pairing> pairings;
+  std::map<std::string_view, size_t> positions;
+  for (size_t side = 0; side < sides.size(); ++side) {
+    for (const Summary& run : sides[side].runs) {
+      if (run.status == Status::skipped) continue;
+      const auto [position, is_new] = positions.emplace(run.name, pairings.size());
+      if (is_new) pairings.push_back({run.name, std::vector<Group>(sides.size())});
+      pairings[position->second].groups[side].push_back(&run);
+    }
+  }
+  const auto drop_empty = [&] {
+    std::erase_if(pairings, [](const Pairing& pairing) { return pairing.groups.empty(); });
+  };
+  std::vector<Pairing*> all;
+  all.reserve(pairings.size());
+  for (Pairing& pairing : pairings) all.push_back(&pairing);
+  merge(all);
+  drop_empty();
+
+  std::map<std::string, std::vector<Pairing*>> by_kind;
+  for (Pairing& pairing : pairings) {
+    const std::string& kind = any_run(pairing).benchmark;
+    if (!kind.empty() && !pairing.is_on_all_sides()) by_kind[kind].push_back(&pairing);
+  }
+  for (const auto& [kind, parts] : by_kind) merge(parts);
+  drop_empty();
+  return pairings;
+}
+
+bool has_sound_trials(const Summary& run) {
+  return run.status == Status::ok || (run.status == Status::failed && run.benchmark.empty() &&
+                                      run.trials.failed < run.trials.started && !run.origin);
+}
+
+bool mixes_commands(const Group& group) {
+  return std::any_of(group.begin(), group.end(), [&](const Summary* run) {
+    return run->benchmark.empty() && run->command != group[0]->command;
+  });
+}
+
+std::optional<Metric> trials_of(const Summary& run, std::string_view name) {
+  const Metric* found = run.results[name];
+  if (found == nullptr) return std::nullopt;
+  Metric metric = *found;
+  if (metric.values.empty()) metric.values = {metric.value};
+  return metric;
+}
+
+std::optional<Metric> pooled(const Group& group, const MetricOf& metric_of) {
+  std::optional<Metric> all;
+  bool lacks_some = false;
+  for (const Summary* run : group) {
+    if (!has_sound_trials(*run)) continue;
+    std::optional<Metric> metric = metric_of(*run);
+    if (!metric || (all && metric->unit != all->unit)) {
+      lacks_some = true;
+    } else if (!all) {
+      all = std::move(metric);
+    } else {
+      all->values.insert(all->values.end(), metric->values.begin(), metric->values.end());
+      all->partial = all->partial || metric->partial;
+      all->source = std::max(all->source, metric->source);
+    }
+  }
+  if (!all) return std::nullopt;
+  all->partial = all->partial || lacks_some;
+  all->value = mean(all->values);
+  return all;
+}
+
+std::optional<Metric> pooled(const Group& group, std::string_view name) {
+  return pooled(group, [&](const Summary& run) { return trials_of(run, name); });
+}
+
+Diagnostics warnings_of(const std::vector<Side>& sides, bool with_noise) {
+  Diagnostics warnings;
+  for (const Side& side : sides) {
+    for (const Diagnostic& warning : side.warnings)
+      warnings.emplace_back(warning).fact.insert(0, side.label + ": ");
+    const size_t first = warnings.size();
+    std::map<std::string, size_t> counts;
+    const bool has_many_hosts = !are_of_one_host(side.runs);
+    for (const Summary& run : side.runs) {
+      const std::string place = strf("{}{}{}: ", side.label, side.is_set ? ", " + run.name : "",
+                                     has_many_hosts ? " on " + run.host.name : "");
+      for (const Diagnostic& warning : run.warnings) {
+        // A comparison shows these as its intervals and its count of crashes.
+        const bool is_shown_otherwise = warning.is(code::kNoisy) || warning.is(code::kTrialsFailed);
+        if ((is_shown_otherwise && !with_noise) || counts[warning.code]++ > 0) continue;
+        warnings.emplace_back(warning).fact.insert(0, place);
+      }
+    }
+    for (size_t i = first; i < warnings.size(); ++i) {
+      Diagnostic& warning = warnings[i];
+      if (counts[warning.code] > 1)
+        (warning.remedy.empty() ? warning.fact : warning.remedy) +=
+            strf(" ({} like this)", counts[warning.code]);
+    }
+  }
+  return warnings;
+}
+
+Diagnostics notes_on_energy(const std::vector<Side>& sides) {
+  const auto is_estimate = [](const Summary& run) {
+    const Metric* energy = run.results[metric::kEnergy];
+    return energy != nullptr && energy->source == Source::estimated && run.gpus.empty();
+  };
+  std::vector<std::string> labels;
+  for (const Side& side : sides) {
+    if (std::any_of(side.runs.begin(), side.runs.end(), is_estimate)) labels.push_back(side.label);
+  }
+  if (labels.empty()) return {};
+  return {
+      {code::kCpuEstimated, strf("Energy is a rough estimate from CPU time, with no sensor, in {}.",
+                                 join(labels, " and "))}};
+}
+
+}  // namespace wattmark

@@ -1,0 +1,79 @@
+#include "compare/wording.hpp"
+
+#include <cmath>
+
+#include "model/strf.hpp"
+
+namespace wattmark {
+namespace {
+
+constexpr std::string_view kUnclear = "no clear difference";
+constexpr std::string_view kOneTrial = ", going by one trial";
+
+std::string percent(double share) {
+  const double hundredths = std::abs(share) * 100;
+  const int decimals = hundredths < 0.095 ? 2 : hundredths < 9.95 || hundredths > 99.5 ? 1 : 0;
+  return strf("{:.{}f}%", hundredths, decimals);
+}
+
+std::string factor(double ratio) {
+  return ratio < 1.495 ? percent(ratio - 1) : strf("{:.{}f}x", ratio, ratio < 9.95 ? 1 : 0);
+}
+
+}  // namespace
+
+Aspect aspect_of(const Metric& metric) {
+  switch (metric.role) {
+    case MetricRole::time: return Aspect::time;
+    case MetricRole::rate: return Aspect::rate;
+    case MetricRole::efficiency:
+      return metric.better == Better::lower ? Aspect::amount : Aspect::level;
+    case MetricRole::level:
+    case MetricRole::power:
+    case MetricRole::intensity: return Aspect::level;
+    default: return Aspect::amount;
+  }
+}
+
+std::string change_in_words(double ratio, Aspect aspect) {
+  if (std::abs(ratio - 1) < 5e-5) return "the same";
+  if (aspect == Aspect::time || aspect == Aspect::rate) {
+    const bool is_faster = (ratio > 1) == (aspect == Aspect::rate);
+    const double times = std::max(ratio, 1 / ratio);
+    // A small loss is given as the change in the figure itself, as the gate's threshold is.
+    const bool is_small_loss = !is_faster && times < 1.495;
+    return (is_small_loss ? percent(ratio - 1) : factor(times)) +
+           (is_faster ? " faster" : " slower");
+  }
+  const bool is_amount = aspect == Aspect::amount;
+  if (ratio < 1) return percent(1 - ratio) + (is_amount ? " less" : " lower");
+  if (ratio >= 1.495) return factor(ratio) + (is_amount ? " as much" : " as high");
+  return factor(ratio) + (is_amount ? " more" : " higher");
+}
+
+bool is_clear(const std::optional<Interval>& interval) {
+  return interval && ((*interval)[0] > 1 || (*interval)[1] < 1);
+}
+
+std::string finding_in_words(const Standing& standing, Aspect aspect) {
+  if (!standing.ratio) return "";
+  if (standing.interval && !is_clear(standing.interval)) return std::string(kUnclear);
+  return strf("{}{}", change_in_words(*standing.ratio, aspect), standing.interval ? "" : kOneTrial);
+}
+
+std::string verdict_in_words(const Standing& speed, Aspect aspect, const Standing& energy) {
+  if (!speed.ratio) return speed.words;
+  const bool speed_stands = !speed.interval || is_clear(speed.interval);
+  const bool energy_stands = energy.ratio && (!energy.interval || is_clear(energy.interval));
+  const std::string used =
+      energy_stands ? change_in_words(*energy.ratio, Aspect::amount) + " energy" : "";
+  const bool is_single = !speed.interval || (energy_stands && !energy.interval);
+  std::string words = speed_stands ? change_in_words(*speed.ratio, aspect) : std::string(kUnclear);
+  if (words == "the same" && energy_stands) words += " speed";
+  if (energy_stands) words += (speed_stands ? " on " : " in speed, on ") + used;
+  if (speed_stands && energy.ratio && !energy_stands)
+    words += ", with no clear difference in energy";
+  return strf("{}{}", words, is_single ? kOneTrial : "");
+}
+
+}  // namespace wattmark

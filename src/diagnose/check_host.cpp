@@ -1,0 +1,63 @@
+// The CPU and the tools of a machine at rest.
+
+#include "diagnose/checks.hpp"
+#include "model/strf.hpp"
+#include "os/environment.hpp"
+#include "sensors/host/rapl.hpp"
+
+namespace wattmark {
+namespace {
+
+void check_cpu(const Summary& rest, Diagnostics& found) {
+  const std::string& governor = rest.host.governor;
+  if (!governor.empty() && governor != "performance")
+    found.push_back({check::kGovernor,
+                     strf("The CPU's governor is {}, so its clock varies with the load.", governor),
+                     "sudo cpupower frequency-set -g performance"});
+  const double busy = rest.results.value_or_zero(metric::kCpuTime) /
+                      std::max(rest.results.value_or_zero(metric::kWallTime), 0.1);
+  const bool is_loaded = busy > std::max(0.5, 0.02 * rest.host.cpu_count.value_or(1));
+  const std::string load =
+      strf("Other work keeps {:.1f} of {} CPUs busy.", busy, rest.host.cpu_count.value_or(1));
+  found.push_back(
+      is_loaded ? Diagnostic(check::kLoad, load, "Find it with top, and stop it or wait for it.")
+                : Diagnostic(check::kLoad, load).as(Severity::fine));
+}
+
+Diagnostic check_rapl(const Summary& rest, const Path& sysfs) {
+  const std::string* reason = rest.results.why_absent(metric::kCpuPackageEnergy);
+  if (reason == nullptr)
+    return Diagnostic(check::kRapl, "The CPU's energy counters can be read.").as(Severity::fine);
+  const Rapl rapl(sysfs);
+  if (!rapl.remedy.empty())
+    return {check::kRapl, strf("CPU energy will be an estimate: {}.", rapl.problem), rapl.remedy};
+  return {check::kRapl, strf("CPU energy will be an estimate: {}.", *reason),
+          "On bare metal, try: sudo modprobe intel_rapl_msr. Virtual machines seldom have it."};
+}
+
+void check_tools(Diagnostics& found) {
+  std::vector<std::string> missing{"sysbench", "fio", "iperf3", "tmux", "gnuplot"};
+  std::erase_if(missing, is_installed);
+  found.push_back(
+      missing.empty()
+          ? Diagnostic(check::kTools, "sysbench, fio, iperf3, tmux and gnuplot are installed.")
+                .as(Severity::fine)
+          : Diagnostic{check::kTools, strf("Not installed: {}.", join(missing, ", ")),
+                       "sudo apt-get install " + join(missing, " ")});
+  if (!is_installed("docker") && !is_installed("podman") && !is_installed("apptainer") &&
+      !is_installed("singularity"))
+    found.push_back({check::kEngine, "There is no container engine, which --image needs.",
+                     "sudo apt-get install podman"});
+}
+
+}  // namespace
+
+Diagnostics check_host(const Summary& rest, const Path& sysfs) {
+  Diagnostics found;
+  check_cpu(rest, found);
+  found.push_back(check_rapl(rest, sysfs));
+  check_tools(found);
+  return found;
+}
+
+}  // namespace wattmark

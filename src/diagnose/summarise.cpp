@@ -1,0 +1,198 @@
+#include "diagnose/summarise.hpp"
+
+#include <cmath>
+
+#include "analysis/figures.hpp"
+#include "analysis/footprint.hpp"
+#include "meters/statistics.hpp"
+#include "model/strf.hpp"
+#include "model/utc.hpp"
+
+namespace wattmark {
+namespace {
+
+void on_trials(const Evidence& evidence, Summary& summary) {
+  const TrialCounts& trials = summary.trials;
+  if (trials.failed > 0 && trials.planned > 1 && summary.benchmark.empty()) {
+    const char* consequence = trials.failed == trials.started
+                                  ? "The figures describe those failed trials."
+                                  : "The means leave them out, and the totals do not.";
+    summary.add(
+        {code::kTrialsFailed,
+         strf("{} of {} crashed. {}", trials.failed, counted(trials.started, "trial"), consequence),
+         "Their output is in stderr.log."});
+  }
+  if (!evidence.ending && summary.status != Status::running) {
+    summary.add({code::kUnfinished,
+                 "The record stops before the end of the run, as it does when "
+                 "wattmark is killed. The figures cover only the time until then."});
+  }
+}
+
+void on_noise(Summary& summary) {
+  std::vector<std::string> noisy;
+  for (const auto& [name, metric] : summary.results.metrics) {
+    const bool matters =
+        !summary.headline.empty()
+            ? std::count(summary.headline.begin(), summary.headline.end(), name) > 0
+            : name == metric::kWallTime.name || name == metric::kEnergy.name ||
+                  (metric.source == Source::reported && metric.better != Better::neither);
+    if (!matters || metric.source == Source::estimated || metric.values.size() < 2) continue;
+    const double spread = standard_deviation(metric.values) / std::abs(metric.value);
+    if (spread > 0.05 && std::isfinite(spread))
+      noisy.push_back(strf("{} by {:.0f}%", name, spread * 100));
+  }
+  if (noisy.empty()) return;
+  summary.add({code::kNoisy,
+               strf("Trials differ ({}), so small differences mean little.", join(noisy, ", ")),
+               summary.trials.warmup == 0 ? "Try --warmup 1, or stop other work."
+                                          : "Stop other work, or raise --repeat."});
+}
+
+void on_reported(const Evidence& evidence, Summary& summary) {
+  if (summary.status != Status::ok) return;
+  for (const MetricPattern& pattern : evidence.header.plan.metrics) {
+    const Metric* metric = summary.results[pattern.name];
+    if (const std::string* reason = find(summary.results.absent, pattern.name)) {
+      summary.add({code::kMetricMissing,
+                   strf("There is no value for {}: {}.", pattern.name, *reason),
+                   "Check --metric against stdout.log."});
+    } else if (metric != nullptr && metric->partial) {
+      summary.add({code::kMetricMissing,
+                   strf("Only {} of {} gave a value for {}.", metric->values.size(),
+                        counted(summary.trials.counted, "trial"), pattern.name),
+                   "Look in stdout.log for why."});
+    }
+  }
+}
+
+void on_cpu_sharing(const Evidence& evidence, const std::vector<Scope>& trials, Summary& summary) {
+  Seconds host;
+  Seconds own;
+  Seconds length;
+  for (const Scope& trial : trials) {
+    if (!trial.trial->ending || !trial.trial->ending->cpu_time) continue;
+    host += evidence.host.host_time(trial);
+    own += *trial.trial->ending->cpu_time;
+    length += trial.duration;
+  }
+  const Seconds others = host - own;
+  // Below these, the difference is the system's housekeeping and the 10 ms ticks of /proc/stat.
+  const double idle_cpus = std::max(0.3, 0.01 * evidence.header.host.cpu_count.value_or(1));
+  if (others < Seconds(0.25) || others < length * idle_cpus || others < host * 0.25) return;
+  summary.add({code::kCpuShared,
+               strf("Other work used {:.0f}% of the CPU time, and RAPL covers whole packages, so "
+                    "CPU energy overstates this job.",
+                    100 * (others / host)),
+               "Measure on an otherwise idle machine."});
+}
+
+void on_cpu(const Evidence& evidence, const std::vector<Scope>& trials, Summary& summary) {
+  bool has_gap = false;
+  for (const DeviceKind kind : {DeviceKind::package, DeviceKind::dram, DeviceKind::platform}) {
+    for (const EnergyMeter* meter : evidence.devices.of_kind(kind))
+      has_gap = has_gap || std::ranges::any_of(
+                               trials, [&](const Scope& trial) { return meter->has_gap(trial); });
+  }
+  if (has_gap) {
+    summary.add(
+        {code::kSensorGap,
+         "A CPU energy counter was reset or went unread, so CPU energy leaves out part of the run.",
+         "Measure again for a whole figure."});
+  }
+  const Metric* energy = summary.results[metric::kCpuEnergy];
+  if (energy == nullptr) return;
+  if (energy->source != Source::estimated) {
+    on_cpu_sharing(evidence, trials, summary);
+  } else if (const std::string* reason = summary.results.why_absent(metric::kCpuPackageEnergy)) {
+    summary.add(
+        {code::kCpuEstimated, strf("CPU energy is a rough estimate, at {} W per busy CPU: {}.",
+                                   kBusyCpu.value, *reason)});
+  }
+}
+
+void on_passed_gpus(Summary& summary) {
+  std::vector<std::string> idle;
+  for (const GpuSummary& gpu : summary.gpus) {
+    const Metric* active = gpu.results[metric::kGpuActiveTime];
+    if (active != nullptr && active->value == 0) idle.push_back(std::to_string(gpu.facts.index));
+  }
+  if (!summary.container || idle.empty() || summary.status != Status::ok) return;
+  summary.add({code::kGpuUnused,
+               strf("The container was given GPU {} and left {} idle, so it may have used the CPU.",
+                    join(idle, ", "), idle.size() == 1 ? "it" : "them"),
+               "Check that nvidia-smi works in the image, or measure fewer with --gpus."});
+}
+
+void on_gpu_use(const Evidence& evidence, Summary& summary) {
+  const Metric* active = summary.results[metric::kGpuActiveTime];
+  if (!evidence.described || !evidence.described->claims_gpu ||
+      (active != nullptr && active->value > 0))
+    return;
+  // A card under MIG gives no utilisation, which does not show that it was unused.
+  if (active == nullptr && !summary.gpus.empty()) return;
+  summary.add({code::kGpuUnused,
+               "The tool names a GPU back end, but no measured GPU was seen at work, so this may "
+               "be the CPU's speed.",
+               "Check the driver and the visible GPUs."});
+}
+
+void on_slots(const Account& account, Summary& summary) {
+  std::vector<Period> missing;
+  std::vector<const Slot*> doubted;
+  for (const ChargedSlot& row : summary.carbon_slots) {
+    if (!row.figure) missing.push_back(row.period);
+    if (row.figure && !row.figure->doubt.empty()) doubted.push_back(&*row.figure);
+  }
+  if (!missing.empty()) {
+    const std::string extent =
+        missing.size() == summary.carbon_slots.size()
+            ? "There is no carbon figure"
+            : strf("Carbon leaves out {} of the run's {} slots, the first at {}", missing.size(),
+                   summary.carbon_slots.size(), in_utc(missing[0].begin));
+    summary.add({code::kCarbonIncomplete, strf("{}: {}.", extent, account.why_no_slots()),
+                 "The energy is kept, and wattmark carbon fill completes a stored run later, from "
+                 "any machine."});
+  }
+  if (!doubted.empty()) {
+    summary.add(
+        {code::kCarbonDoubtful,
+         strf("The intensity of {} is in doubt, and was used as it stands. At {}, {}.",
+              counted(doubted.size(), "slot"), in_utc(doubted[0]->period.begin), doubted[0]->doubt),
+         "Check it against another source with wattmark carbon fill --carbon SOURCE."});
+  }
+  for (const std::string& note : account.notes) summary.add({code::kCarbonSource, note});
+}
+
+void on_carbon(const Account& account, Summary& summary) {
+  if (summary.carbon.varies && summary.results[metric::kEnergy] != nullptr)
+    on_slots(account, summary);
+  if (summary.carbon.is_default && summary.results[metric::kCarbon] != nullptr) {
+    summary.add({code::kCarbonWorldAverage,
+                 "Carbon uses the world average, and a grid can be ten times cleaner.",
+                 "Name yours with --carbon country:CODE or gb:REGION; wattmark carbon regions "
+                 "lists them."});
+  }
+}
+
+}  // namespace
+
+Summary summarise(const Evidence& evidence, bool is_alive) {
+  Summary summary = summarise_figures(evidence, is_alive);
+  const bool has_samples = !summary.origin || summary.origin->has_samples;
+  if (has_samples) on_trials(evidence, summary);
+  for (const Diagnostic& recorded : evidence.notices) summary.add(recorded);
+  if (has_samples) {
+    const std::vector<Scope> trials = evidence.timeline.trial_scopes();
+    on_gpu_use(evidence, summary);
+    on_passed_gpus(summary);
+    add_gpu_warnings(evidence, trials, summary);
+    on_cpu(evidence, trials, summary);
+    on_reported(evidence, summary);
+    on_noise(summary);
+  }
+  on_carbon(evidence.ledger.current(), summary);
+  return summary;
+}
+
+}  // namespace wattmark

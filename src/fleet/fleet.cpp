@@ -1,0 +1,237 @@
+#include "fleet/fleet.hpp"
+
+#include <cmath>
+
+#include "fleet/peers.hpp"
+#include "model/strf.hpp"
+
+namespace wattmark {
+namespace {
+
+/// Starting a process varies by this much, in seconds.
+constexpr double kStartingNoise = 0.1;
+/// A fleet is not called fine with a gap of this size in it, even if nobody can be blamed.
+constexpr double kGrossGap = 0.25;
+
+/// A node that ran something more than once is one peer.
+std::vector<Sample> one_each(const std::vector<Sample>& samples) {
+  std::map<std::pair<size_t, std::optional<int>>, std::pair<Sample, double>> sums;
+  for (const Sample& sample : samples) {
+    auto& [sum, count] = sums.try_emplace({sample.host, sample.gpu}, sample, 0).first->second;
+    count += 1;
+    sum.value += (sample.value - sum.value) / count;
+    sum.best += (sample.best - sum.best) / count;
+  }
+  std::vector<Sample> merged;
+  merged.reserve(sums.size());
+  for (const auto& [place, sum] : sums) merged.push_back(sum.first);
+  return merged;
+}
+
+template <class Of>
+double median_of(const std::vector<Sample>& samples, Of of) {
+  std::vector<double> values(samples.size());
+  std::transform(samples.begin(), samples.end(), values.begin(), of);
+  return median(std::move(values));
+}
+
+double own_value(const Sample& sample) {
+  return sample.value;
+}
+
+}  // namespace
+
+FleetFindings Fleet::judge(double threshold) const {
+  FleetFindings found{.threshold = threshold, .faults = faults_};
+  for (const Node& node : nodes_) found.hosts.push_back(node.name);
+  list_drift(found);
+  list_lacking_gpus(found);
+  list_job_errors(found);
+  list_missing(found);
+  list_columns(found);
+  std::map<std::string, std::set<size_t>> unjudged;
+  std::map<std::string, std::set<size_t>> judged;
+  for (const auto* groups : {&gpu_groups_, &node_groups_}) {
+    for (const auto& [key, peers] : *groups) {
+      std::set<size_t>& hosts =
+          (judge_peers(peers, threshold, found) ? judged : unjudged)[peers.benchmark];
+      for (const Sample& sample : peers.samples) hosts.insert(sample.host);
+    }
+  }
+  add_throttled(found);
+  const bool has_judged_links = judge_links(links_, threshold, found);
+  for (const auto& [benchmark, hosts] : unjudged) {
+    std::vector<std::string> names;
+    for (const size_t host : hosts) {
+      if (!judged.contains(benchmark) || !judged[benchmark].contains(host))
+        names.push_back(nodes_[host].name);
+    }
+    if (names.empty()) continue;
+    found.notes.push_back(
+        {code::kTooFew, strf("{}: too few to tell for {}. It takes {} that are alike.", benchmark,
+                             some_of(names), kFewestPeers)});
+  }
+  std::stable_sort(
+      found.outliers.begin(), found.outliers.end(), [&](const Outlier& a, const Outlier& b) {
+        return std::pair(positions_.at(a.host), a.gpu) < std::pair(positions_.at(b.host), b.gpu);
+      });
+  const bool has_findings = !found.outliers.empty() || !found.slow_links.empty() ||
+                            !found.missing.empty() || !found.faults.empty();
+  if (has_findings) {
+    found.verdict = FleetVerdict::findings;
+  } else if (find(found.notes, code::kWideGap) != nullptr) {
+    found.verdict = FleetVerdict::unclear;
+  } else if (judged.empty() && !has_judged_links) {
+    found.verdict = FleetVerdict::too_few;
+  }
+  return found;
+}
+
+bool Fleet::judge_peers(const Peers& all, double threshold, FleetFindings& found) const {
+  const Peers peers{all.benchmark, all.metric, all.unit, all.better, one_each(all.samples)};
+  if (peers.samples.size() < kFewestPeers) return false;
+  const bool is_time = peers.better == Better::lower;
+  std::vector<double> speeds;
+  speeds.reserve(peers.samples.size());
+  for (const Sample& sample : peers.samples)
+    speeds.push_back(is_time ? 1 / sample.value : sample.value);
+  const double middle = median_of(peers.samples, own_value);
+  if (middle <= 0) return false;
+  const double slack = peers.metric == metric::kWallTime.name ? kStartingNoise : 0;
+  // A time that is 5% longer is a speed that is not quite 5% lower.
+  const double least = is_time ? threshold / (1 + threshold) : threshold;
+  for (const size_t i : slow_among(speeds, least)) {
+    const Sample& sample = peers.samples[i];
+    const std::string& host = nodes_[sample.host].name;
+    const auto is_explained = [&](const Outlier& known) {
+      return !sample.gpu && known.host == host && known.benchmark == peers.benchmark &&
+             known.metric == peers.metric;
+    };
+    // Its own trials must agree that it is slower.
+    if ((is_time ? std::min(sample.best, sample.value - slack) <= middle : sample.best >= middle) ||
+        std::any_of(found.outliers.begin(), found.outliers.end(), is_explained))
+      continue;
+    found.outliers.push_back({host, sample.gpu, sample.uuid, "", peers.benchmark, peers.metric,
+                              peers.unit, sample.value, middle, sample.value / middle,
+                              static_cast<int>(speeds.size()), cause_of(sample, peers, found)});
+  }
+  add_doubts(peers, speeds, least, found);
+  return true;
+}
+
+void Fleet::add_doubts(const Peers& peers, const std::vector<double>& speeds, double least,
+                       FleetFindings& found) const {
+  std::set<std::string> named;
+  for (const Outlier& outlier : found.outliers) {
+    if (outlier.benchmark == peers.benchmark) named.insert(outlier.host);
+  }
+  // The median is itself slow if half of them are.
+  std::vector<double> sorted = speeds;
+  std::sort(sorted.begin(), sorted.end());
+  const double brisk = sorted[sorted.size() * 2 / 3];
+  std::vector<std::string> behind;
+  std::optional<size_t> slowest;
+  for (size_t i = 0; i < speeds.size(); ++i) {
+    const Sample& sample = peers.samples[i];
+    const std::string& host = nodes_[sample.host].name;
+    if (named.contains(host) ||
+        (peers.metric == metric::kWallTime.name && sample.value - kStartingNoise <= 1 / brisk))
+      continue;
+    if (!slowest || speeds[i] < speeds[*slowest]) slowest = i;
+    if (speeds[i] <= brisk * (1 - std::max(least, kGrossGap)) &&
+        (behind.empty() || behind.back() != host))
+      behind.push_back(host);
+  }
+  const auto note = [&](const DiagnosticKind& kind, const std::string& fact,
+                        const std::string& remedy) {
+    const auto is_same = [&](const Diagnostic& each) {
+      return each.is(kind) && each.is_about(peers.benchmark);
+    };
+    if (std::ranges::none_of(found.notes, is_same))
+      found.notes.push_back(
+          Diagnostic(kind, strf("{}: {}", peers.benchmark, fact), remedy).about({peers.benchmark}));
+  };
+  if (!behind.empty()) {
+    note(code::kWideGap,
+         strf("the fastest third is far ahead of {} on {}, but nodes or trials vary too much to "
+              "name a culprit.",
+              some_of(behind), peers.metric),
+         "Compare a fast node with a slow one.");
+  } else if (slowest && speeds[*slowest] <= median(speeds) * (1 - least)) {
+    const Sample& worst = peers.samples[*slowest];
+    note(code::kWideSpread,
+         strf("{} is {:.0f}% slow on {}, but its peers or its trials vary too much to tell.",
+              nodes_[worst.host].name,
+              std::abs(worst.value / median_of(peers.samples, own_value) - 1) * 100, peers.metric),
+         "Try more trials.");
+  }
+}
+
+std::string Fleet::cause_of(const Sample& sample, const Peers& peers,
+                            const FleetFindings& found) const {
+  const Symptoms& own = symptoms_[sample.symptoms];
+  if (!own.plain.empty()) return own.plain;
+  const auto usual = [&](double Symptoms::*part) {
+    return median_of(peers.samples,
+                     [&](const Sample& each) { return symptoms_[each.symptoms].*part; });
+  };
+  const auto is_low = [&](double Symptoms::*part) {
+    return own.*part > 0 && own.*part < usual(part) * 0.97;
+  };
+  const bool is_narrow = is_low(&Symptoms::pcie_width);
+  if (is_low(&Symptoms::power_limit) && !(is_narrow && own.measures_link))
+    return strf("its power limit is {:.0f} W, not {:.0f} W", own.power_limit,
+                usual(&Symptoms::power_limit));
+  if (is_narrow)
+    return strf("its PCIe link is x{}, not x{}", own.pcie_width, usual(&Symptoms::pcie_width));
+  const bool is_of_gpus = own.power_limit > 0 || sample.gpu;
+  for (const Drift& drift : found.drift) {
+    const bool is_gpus = drift.fact == "driver" || drift.fact == "GPU" ||
+                         drift.fact == "GPU count" || drift.fact == "power limit" ||
+                         drift.fact == "PCIe width";
+    if ((sample.gpu ? drift.fact == "driver" : is_of_gpus || !is_gpus) &&
+        std::count(drift.hosts.begin(), drift.hosts.end(), nodes_[sample.host].name) > 0)
+      return strf("its {} is {}, not {}", drift.fact, drift.value, drift.usual);
+  }
+  if (is_low(&Symptoms::clock))
+    return strf("its clock was {:.0f} MHz, not {:.0f} MHz", own.clock / 1e6,
+                usual(&Symptoms::clock) / 1e6);
+  return "";
+}
+
+/// A card that throttles is at fault even where no figure shows it, or it has no peers.
+void Fleet::add_throttled(FleetFindings& found) const {
+  std::set<std::pair<std::string, std::optional<int>>> named;
+  for (const Outlier& outlier : found.outliers) named.emplace(outlier.host, outlier.gpu);
+  for (const auto& [key, peers] : clocks_) {
+    const double middle = median_of(peers.samples, own_value);
+    for (const Sample& sample : peers.samples) {
+      const Symptoms& own = symptoms_[sample.symptoms];
+      if (!own.is_throttled || !named.emplace(nodes_[sample.host].name, sample.gpu).second)
+        continue;
+      found.outliers.push_back({nodes_[sample.host].name, sample.gpu, sample.uuid, "",
+                                peers.benchmark, peers.metric, peers.unit, sample.value, middle,
+                                sample.value / middle, static_cast<int>(peers.samples.size()),
+                                own.plain});
+    }
+  }
+}
+
+void Fleet::list_columns(FleetFindings& found) const {
+  for (const auto& [benchmark, metric] : leads_) {
+    FleetColumn column{benchmark, metric, "", 0, std::vector<std::optional<double>>(nodes_.size())};
+    std::vector<Sample> all;
+    for (const auto& [key, peers] : node_groups_) {
+      if (peers.benchmark != benchmark || peers.metric != metric) continue;
+      column.unit = peers.unit;
+      all.insert(all.end(), peers.samples.begin(), peers.samples.end());
+    }
+    if (all.empty()) continue;
+    all = one_each(all);
+    for (const Sample& sample : all) column.values[sample.host] = sample.value;
+    column.median = median_of(all, own_value);
+    found.columns.push_back(std::move(column));
+  }
+}
+
+}  // namespace wattmark

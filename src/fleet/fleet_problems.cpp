@@ -1,0 +1,114 @@
+// What is amiss with nodes, apart from their speed.
+
+#include "fleet/fleet.hpp"
+#include "model/strf.hpp"
+
+namespace wattmark {
+
+void Fleet::list_missing(FleetFindings& found) const {
+  std::map<std::string, size_t> attempts;
+  std::map<std::string, size_t> skips;
+  for (const Node& node : nodes_) {
+    for (const auto& [name, outcome] : node.outcomes) {
+      ++attempts[name];
+      if (outcome.was_skipped) ++skips[name];
+    }
+  }
+  std::vector<std::string> wanted = roster_.benchmarks;
+  for (const auto& [name, count] : attempts) {
+    if (roster_.nodes.empty() && count * 2 > nodes_.size()) wanted.push_back(name);
+  }
+  // If every node skips a benchmark, that is a failure only when it was named.
+  std::map<std::string, std::vector<std::string>> skipped;
+  std::erase_if(wanted, [&](const std::string& name) {
+    if (attempts[name] == 0 || skips[name] < attempts[name] ||
+        std::count(roster_.words.begin(), roster_.words.end(), name) > 0)
+      return false;
+    const auto first = std::find_if(nodes_.begin(), nodes_.end(),
+                                    [&](const Node& node) { return node.outcomes.contains(name); });
+    skipped[first->outcomes.at(name).why_no_result].push_back(name);
+    return true;
+  });
+  for (const auto& [reason, names] : skipped)
+    found.notes.push_back(
+        Diagnostic(code::kSkipped, strf("{}, on every node: {}", join(names, ", "), reason))
+            .as(Severity::note));
+  for (const Node& node : nodes_) {
+    if (const std::string* trouble = find(roster_.troubles, node.name)) {
+      found.missing.push_back({node.name, "", *trouble});
+      continue;
+    }
+    for (const std::string& name : wanted) {
+      if (!node.outcomes.contains(name))
+        found.missing.push_back({node.name, name, "it was not run"});
+    }
+    for (const auto& [name, outcome] : node.outcomes) {
+      const bool is_excused =
+          outcome.was_skipped && std::count(wanted.begin(), wanted.end(), name) == 0;
+      if (!outcome.why_no_result.empty() && !is_excused)
+        found.missing.push_back({node.name, name, outcome.why_no_result});
+    }
+  }
+}
+
+void Fleet::list_drift(FleetFindings& found) const {
+  std::map<std::string, std::map<std::string, std::vector<std::string>>> hosts;
+  for (const Node& node : nodes_) {
+    for (const auto& [fact, value] : node.facts) hosts[fact][value].push_back(node.name);
+  }
+  for (const auto& [fact, by_value] : hosts) {
+    const auto usual = std::max_element(
+        by_value.begin(), by_value.end(),
+        [](const auto& a, const auto& b) { return a.second.size() < b.second.size(); });
+    for (const auto& [value, names] : by_value) {
+      if (value != usual->first) found.drift.push_back({fact, usual->first, value, names});
+    }
+  }
+}
+
+void Fleet::list_job_errors(FleetFindings& found) const {
+  std::vector<std::string> names;
+  for (const Node& node : nodes_) {
+    if (node.has_job_errors) names.push_back(node.name);
+  }
+  if (names.empty()) return;
+  found.notes.push_back(
+      {code::kGpuJobErrors,
+       strf("The job caused Xid errors on {}. They are not held against a node, but suspect one "
+            "that keeps having them while its peers do not.",
+            some_of(names))});
+}
+
+void Fleet::list_lacking_gpus(FleetFindings& found) const {
+  const auto fact = [](const Node& node, const char* name) {
+    return node.facts.contains(name) ? node.facts.at(name) : "";
+  };
+  std::map<std::string, std::vector<const Node*>> by_cpu;
+  for (const Node& node : nodes_) {
+    if (node.facts.contains("GPU count")) by_cpu[fact(node, "CPU")].push_back(&node);
+  }
+  for (const auto& [cpu, alike] : by_cpu) {
+    std::map<std::pair<std::string, int>, size_t> tally;
+    for (const Node* node : alike)
+      ++tally[{fact(*node, "GPU"), std::stoi(fact(*node, "GPU count"))}];
+    for (const auto& [usual, hosts] : tally) {
+      if (hosts * 2 <= alike.size()) continue;
+      for (const Node* node : alike) {
+        const int count = std::stoi(fact(*node, "GPU count"));
+        if (count < usual.second && (count == 0 || fact(*node, "GPU") == usual.first))
+          found.faults.push_back(
+              {node->name, "",
+               strf("It shows {}, and most like nodes show {}. Check nvidia-smi.",
+                    counted(count, "GPU"), usual.second)});
+      }
+    }
+  }
+}
+
+void mark_partial(const FleetFindings& found, Results& totals) {
+  const auto is_whole_node = [](const NodeTrouble& each) { return each.benchmark.empty(); };
+  if (std::none_of(found.missing.begin(), found.missing.end(), is_whole_node)) return;
+  for (auto& [name, total] : totals.metrics) total.partial = true;
+}
+
+}  // namespace wattmark

@@ -1,0 +1,225 @@
+// Reduces each run to what the fleet is judged by.
+
+#include <cmath>
+
+#include "compare/differences.hpp"
+#include "diagnose/gpu_health.hpp"
+#include "fleet/fleet.hpp"
+#include "model/strf.hpp"
+
+namespace wattmark {
+namespace {
+
+std::string why_no_result(const Summary& run) {
+  if (run.status == Status::ok) return "";
+  for (const DiagnosticKind& kind : {code::kBenchmarkFailed, code::kSkipped}) {
+    if (const Diagnostic* warning = find(run.warnings, kind)) return warning->message();
+  }
+  if (run.status == Status::timeout) return "it timed out";
+  if (run.status == Status::running) return "it is still running";
+  if (run.status != Status::failed) return "it was interrupted";
+  if (run.exit_code == 127) return "its command was not found";
+  return strf("it failed with exit code {}; see its stderr.log", run.exit_code.value_or(1));
+}
+
+Symptoms symptoms_of(const GpuSummary& gpu, const Summary& run) {
+  const Results& results = gpu.results;
+  Symptoms made{.power_limit = gpu.facts.power_limit.value_or(Watts(0)).value,
+                .pcie_width = results.value_or_zero(metric::kGpuPcieWidthMax),
+                .clock = results.value_or_zero(metric::kGpuClockMean)};
+  const double hottest = peak_temperature(gpu).value_or(Celsius(0)).value;
+  if (was_slowed_by(GpuState::heat, gpu, run)) {
+    const double percent = results.value_or_zero(metric::kGpuThrottledHeatTime) /
+                           std::max(run.results.value_or_zero(metric::kWallTime), 1e-3) * 100;
+    made.plain = strf("it overheats: slowed by heat for {:.{}f}% of the time, at up to {:.0f} C",
+                      percent, percent < 1 ? 2 : 0, hottest);
+  } else if (reached_slowdown_temperature(gpu)) {
+    made.plain = strf("it overheats: it reached {:.0f} C, where it slows down", hottest);
+  } else if (was_slowed_by(GpuState::brake, gpu, run) ||
+             was_slowed_by(GpuState::hardware, gpu, run)) {
+    made.plain = "its power brake or a hardware slowdown was on";
+  }
+  made.measures_link = results["to_device_bandwidth"] != nullptr;
+  made.is_throttled = !made.plain.empty();
+  if (made.plain.empty() && !gpu.strangers.empty()) made.plain = "other work was using it";
+  if (made.plain.empty() && gpu.facts.clocks_set_by_hand)
+    made.plain = "its clocks were set by hand";
+  return made;
+}
+
+/// A few erratic trials have so wide an interval that it would excuse any slowness.
+double best_of(const Metric& metric) {
+  if (!metric.interval || metric.values.empty()) return metric.value;
+  const auto [least, most] = std::minmax_element(metric.values.begin(), metric.values.end());
+  return metric.better == Better::lower ? std::max((*metric.interval)[0], *least)
+                                        : std::min((*metric.interval)[1], *most);
+}
+
+bool is_link(const Summary& run) {
+  return traits_of(run).topology == Topology::pairs && find(run.parameters, "peer") != nullptr;
+}
+
+/// Runs that share it did the same work.
+std::string work_of(const Summary& run) {
+  std::string key = run.name + '\n';
+  for (const auto& [name, value] : run.parameters) {
+    if (is_about_the_work(run, name) &&
+        std::ranges::count(traits_of(run).fitted_parameters, name) == 0)
+      key += strf("{}={}\n", name, value);
+  }
+  return key;
+}
+
+std::vector<std::string> judged_metrics(const Summary& run) {
+  if (!run.headline.empty()) return run.headline;
+  std::vector<std::string> names{std::string(metric::kWallTime.name)};
+  for (const auto& [name, metric] : run.results.metrics) {
+    if (!metric.is_built_in) names.push_back(name);
+  }
+  return names;
+}
+
+}  // namespace
+
+Fleet::Fleet(const Roster& roster) : roster_(roster) {
+  for (const std::string& name : roster.nodes) node_named(name);
+}
+
+size_t Fleet::node_named(const std::string& name) {
+  const auto [entry, is_new] = positions_.try_emplace(name, nodes_.size());
+  if (is_new) nodes_.push_back({name});
+  return entry->second;
+}
+
+void Fleet::add(const Summary& run) {
+  const size_t host = node_named(run.host.name.empty() ? "(no name)" : run.host.name);
+  add_facts(run, nodes_[host]);
+  add_faults(run, nodes_[host]);
+  if (is_link(run)) return add_link(run, host);
+  const auto [outcome, is_first] = nodes_[host].outcomes.try_emplace(
+      run.name, Outcome{why_no_result(run), run.status == Status::skipped});
+  if (run.status != Status::ok) return;
+  outcome->second = {};
+  add_figures(run, host);
+}
+
+void Fleet::add_facts(const Summary& run, Node& node) {
+  const auto note = [&](const std::string& fact, const std::string& value) {
+    if (!value.empty()) node.facts[fact] = value;
+  };
+  const Host& host = run.host;
+  note("CPU", host.cpu_model);
+  if (host.cpu_count) note("CPU count", std::to_string(*host.cpu_count));
+  if (host.memory) note("memory", rounded_memory(*host.memory, memories_));
+  note("kernel", host.kernel);
+  note("CPU governor", host.governor);
+  note("driver", host.driver);
+  if (run.tool) note(run.tool->name + " version", run.tool->version);
+  if (run.container) note("digest of " + run.container->image, run.container->digest);
+  if (!run.origin && !is_link(run)) node.facts.try_emplace("GPU count", "0");
+  if (run.gpus.empty()) return;
+  note("GPU count", std::to_string(run.gpus.size()));
+  std::set<std::string> models;
+  std::set<std::string> limits;
+  for (const GpuSummary& gpu : run.gpus) {
+    models.insert(gpu.facts.name);
+    if (gpu.facts.power_limit) limits.insert(strf("{:.0f} W", gpu.facts.power_limit->value));
+    if (const double width = gpu.results.value_or_zero(metric::kGpuPcieWidthMax); width > 0)
+      node.pcie_widths[gpu.facts.index] = std::max(node.pcie_widths[gpu.facts.index], width);
+  }
+  std::set<std::string> widths;
+  for (const auto& [gpu, width] : node.pcie_widths) widths.insert(strf("x{}", width));
+  note("PCIe width", join({widths.begin(), widths.end()}, " / "));
+  note("GPU", join({models.begin(), models.end()}, " / "));
+  note("power limit", join({limits.begin(), limits.end()}, " / "));
+}
+
+void Fleet::add_faults(const Summary& run, Node& node) {
+  const Metric* energy = run.results[metric::kGpuEnergy];
+  const bool blames_job = has_only_job_errors(run);
+  if (blames_job) node.has_job_errors = true;
+  for (const Diagnostic& warning : run.warnings) {
+    if ((warning.is(code::kGpuFault) && !blames_job) || warning.is(code::kGpuLost) ||
+        warning.is(code::kGpuUnmeasured) ||
+        (warning.is(code::kSensorHung) && (energy == nullptr || energy->partial)) ||
+        (warning.is(code::kMetricMissing) && run.benchmark.empty()))
+      faults_.push_back({node.name, run.name, warning.message()});
+  }
+  for (const GpuSummary& gpu : run.gpus) {
+    const std::string& repairs = gpu.facts.repairs;
+    if ((repairs == "pending" || repairs == "failed") &&
+        node.unrepaired.insert(gpu.facts.index).second)
+      faults_.push_back({node.name, "",
+                         strf("GPU {} has {} memory repairs. Run wattmark doctor there.",
+                              gpu.facts.index, repairs)});
+  }
+}
+
+void Fleet::add_figures(const Summary& run, size_t host) {
+  const std::string work = work_of(run);
+  const auto add_to = [&](std::map<std::string, Peers>& groups, const std::string& likeness,
+                          const std::string& name, const Results& results, Sample sample) {
+    const Metric* metric = results[name];
+    if (metric == nullptr || metric->partial) return;
+    // A rate of nothing is the slowest of all. A time of nothing gives no speed.
+    const bool is_rate = metric->better == Better::higher && &groups != &clocks_;
+    if (!(metric->value > 0 || (is_rate && metric->value == 0))) return;
+    if (metric->better == Better::neither && &groups != &clocks_) return;
+    sample.value = metric->value;
+    sample.best = best_of(*metric);
+    groups
+        .try_emplace(strf("{}{}\n{}", work, name, likeness),
+                     Peers{run.name, name, metric->unit, metric->better})
+        .first->second.samples.push_back(std::move(sample));
+  };
+  const std::vector<std::string> names = judged_metrics(run);
+  for (size_t i = 0; i < std::min<size_t>(names.size(), run.headline.empty() ? 4 : 1); ++i) {
+    const std::pair lead(run.name, names[i]);
+    if (run.headline.empty() ? std::count(leads_.begin(), leads_.end(), lead) == 0
+                             : find(leads_, run.name) == nullptr)
+      leads_.push_back(lead);
+  }
+  // The node's own symptoms are those of its worst card.
+  Symptoms whole{.plain = find(run.warnings, code::kCpuShared) != nullptr
+                              ? "other work was using its CPUs"
+                              : ""};
+  std::string likeness = strf("{}\n{}", run.host.cpu_model, run.host.usable_cpu_count.value_or(0));
+  for (size_t i = 0; i < run.gpus.size(); ++i) {
+    const GpuSummary& gpu = run.gpus[i];
+    const Symptoms own = symptoms_.emplace_back(symptoms_of(gpu, run));
+    const Sample sample{host, gpu.facts.index, gpu.facts.uuid, 0, 0, symptoms_.size() - 1};
+    add_to(clocks_, gpu.facts.name, std::string(metric::kGpuClockMean.name), gpu.results, sample);
+    if (!traits_of(run).uses_gpus) continue;
+    for (const std::string& name : names)
+      add_to(gpu_groups_, gpu.facts.name, name, gpu.results, sample);
+    likeness += '\n' + gpu.facts.name;
+    if (!own.plain.empty()) whole.plain = strf("on GPU {}, {}", gpu.facts.index, own.plain);
+    whole.power_limit = i == 0 ? own.power_limit : std::min(whole.power_limit, own.power_limit);
+    whole.measures_link = own.measures_link;
+    whole.pcie_width = i == 0 ? own.pcie_width : std::min(whole.pcie_width, own.pcie_width);
+  }
+  symptoms_.push_back(whole);
+  for (const std::string& name : names)
+    add_to(node_groups_, likeness, name, run.results,
+           {.host = host, .symptoms = symptoms_.size() - 1});
+}
+
+void Fleet::add_link(const Summary& run, size_t host) {
+  const std::string& peer = *find(run.parameters, "peer");
+  node_named(peer);
+  // A test that was cut short, or that could not begin, says nothing of the link.
+  if (run.status != Status::ok && run.status != Status::failed && run.status != Status::timeout) {
+    nodes_[host].outcomes.try_emplace(run.name,
+                                      Outcome{why_no_result(run), run.status == Status::skipped});
+    return;
+  }
+  nodes_[host].outcomes[run.name] = {};
+  const auto value_of = [&](std::string_view name) {
+    const Metric* metric = run.results[name];
+    return metric != nullptr ? metric->value : 0;
+  };
+  links_.push_back({run.name, host, peer, value_of("bitrate"), value_of("link_speed"),
+                    find(run.warnings, code::kCpuLimited) != nullptr, why_no_result(run)});
+}
+
+}  // namespace wattmark

@@ -1,0 +1,61 @@
+// The energy meters of all devices but the GPUs, whichever sampler reads them.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+
+#include "meters/energy_meter.hpp"
+
+namespace wattmark {
+
+/// A reading as it is drawn and exported: with a power, and without impossible values.
+struct ShownReading {
+  const Device& device;
+  const Reading& reading;
+  std::optional<Period> missed;  ///< The time since the last one, if nothing is known of it.
+};
+
+class DeviceMeters {
+ public:
+  DeviceMeters(const Timeline& timeline, Cadence cadence, const Bins* bins = nullptr)
+      : timeline_(&timeline), bins_(bins), cadence_(cadence) {}
+
+  /// Only a sampler's first list counts. One that replaces it finds the same devices.
+  void add(const DevicesFound& found);
+  /// The result lasts until the next call.
+  std::optional<ShownReading> add(std::string_view sampler, const Reading& reading);
+
+  /// Null if it has not said.
+  const DevicesFound* found_by(std::string_view sampler) const { return find(found_, sampler); }
+  /// The meters of that kind that are inside no other of it.
+  std::vector<const EnergyMeter*> of_kind(DeviceKind kind) const;
+  /// Their sum in each scope.
+  Series sum(DeviceKind kind, const std::vector<Scope>& scopes,
+             std::optional<Figure> (EnergyMeter::*figure)(const Scope&)
+                 const = &EnergyMeter::energy) const;
+
+ private:
+  struct Metered {
+    EnergyMeter meter;
+    std::string sampler;
+    int position = 0;
+    std::optional<CounterReading> latest;
+    std::optional<CounterReading> latest_shown;
+    Seconds moved;
+    const Metered* sibling = nullptr;  ///< The first die of the same package.
+    int like_sibling = 0;
+    int unlike_sibling = 0;
+  };
+
+  static void compare_with_sibling(Metered& die, CounterReading now);
+
+  const Timeline* timeline_;
+  const Bins* bins_;
+  Cadence cadence_;
+  Named<DevicesFound> found_;
+  std::deque<Metered> devices_;
+  Reading shown_;
+};
+
+}  // namespace wattmark

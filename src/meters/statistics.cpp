@@ -1,0 +1,52 @@
+#include "meters/statistics.hpp"
+
+#include <boost/math/distributions/students_t.hpp>
+#include <cmath>
+
+namespace wattmark {
+
+double mean(std::span<const double> values) {
+  // Summing differences keeps the mean of equal values exact.
+  double sum = 0;
+  for (const double value : values) sum += value - values[0];
+  return values[0] + sum / static_cast<double>(values.size());
+}
+
+double standard_deviation(std::span<const double> values) {
+  const double centre = mean(values);
+  double squares = 0;
+  for (const double value : values) squares += (value - centre) * (value - centre);
+  return std::sqrt(squares / static_cast<double>(values.size() - 1));
+}
+
+double t_quantile(double probability, double freedom) {
+  using Doubles = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+  return quantile(boost::math::students_t_distribution<double, Doubles>(freedom), probability);
+}
+
+double fisher_test(int hits, int trials, int other_hits, int other_trials) {
+  const auto log_choose = [](double n, double k) {
+    return std::lgamma(n + 1) - std::lgamma(k + 1) - std::lgamma(n - k + 1);
+  };
+  const int all = hits + other_hits;
+  const auto chance = [&](int here) {
+    return std::exp(log_choose(trials, here) + log_choose(other_trials, all - here) -
+                    log_choose(1.0 * trials + other_trials, all));
+  };
+  const double seen = chance(hits) * (1 + 1e-7);
+  double sum = 0;
+  for (int here = std::max(0, all - other_trials); here <= std::min(all, trials); ++here)
+    sum += chance(here) <= seen ? chance(here) : 0;
+  return std::min(sum, 1.0);
+}
+
+std::optional<std::array<double, 2>> confidence_interval(std::span<const double> values) {
+  if (values.size() < 2) return std::nullopt;
+  const auto count = static_cast<double>(values.size());
+  const double t = t_quantile(0.975, count - 1);
+  const double centre = mean(values);
+  const double half = t * standard_deviation(values) / std::sqrt(count);
+  return std::array{centre - half, centre + half};
+}
+
+}  // namespace wattmark

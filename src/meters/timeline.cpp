@@ -1,0 +1,122 @@
+#include "meters/timeline.hpp"
+
+#include <map>
+
+namespace wattmark {
+namespace {
+
+/// A script needs a moment to reach its first mark, and that moment is no phase.
+constexpr Seconds kShortestLeadingPhase{0.1};
+
+}  // namespace
+
+Scope whole_trial_of(const Scope& scope) {
+  Scope whole{.trial = scope.trial, .is_whole_trial = true};
+  for (const auto& [phase, cell] : scope.trial->cells) whole.cells.push_back(cell);
+  return whole;
+}
+
+void Timeline::begin_trial(Seconds time, bool warmup) {
+  if (is_open()) end_trial(time, {.status = Status::interrupted});
+  if (!trials_.empty()) time = std::max(time, trials_.back().end);
+  trials_.push_back({.warmup = warmup, .begin = time});
+  open_segment(time, "");
+}
+
+void Timeline::mark(Seconds time, const std::string& phase) {
+  if (is_open()) open_segment(close_segment(time), phase);
+}
+
+void Timeline::end_trial(Seconds time, const TrialEnded& ending) {
+  if (!is_open()) return;
+  trials_.back().end = close_segment(time);
+  trials_.back().ending = ending;
+  edges_.push_back({trials_.back().end, trials_.back().last_cell, std::nullopt});
+}
+
+void Timeline::report(const Reported& reported) {
+  if (!trials_.empty()) trials_.back().reported.push_back(reported);
+}
+
+void Timeline::open_segment(Seconds time, const std::string& phase) {
+  Trial& trial = trials_.back();
+  const std::optional<size_t> before =
+      trial.cells.empty() ? std::nullopt : std::optional(trial.last_cell);
+  if (const size_t* known = find(trial.cells, phase)) {
+    trial.last_cell = *known;
+  } else {
+    trial.last_cell = durations_.size();
+    trial.cells.emplace_back(phase, trial.last_cell);
+    durations_.emplace_back();
+    stretches_.push_back(0);
+  }
+  if (before != trial.last_cell) {
+    ++stretches_[trial.last_cell];
+    edges_.push_back({time, before, trial.last_cell});
+  }
+  segments_.push_back({time, trial.end, trial.last_cell});
+  reach(time);
+}
+
+Seconds Timeline::close_segment(Seconds time) {
+  Segment& segment = segments_.back();
+  segment.end = std::max(time, segment.begin);
+  durations_[segment.cell] += segment.end - segment.begin;
+  reach(segment.end);
+  return segment.end;
+}
+
+Seconds Timeline::duration_of(size_t cell) const {
+  const bool is_growing = is_open() && segments_.back().cell == cell;
+  return durations_[cell] + (is_growing ? horizon_ - segments_.back().begin : Seconds(0));
+}
+
+const Trial* Timeline::trial_holding(Seconds from, Seconds to, Seconds slack) const {
+  const auto trial = std::partition_point(trials_.begin(), trials_.end(),
+                                          [&](const Trial& each) { return each.end + slack < to; });
+  return trial != trials_.end() && trial->begin - slack <= from ? &*trial : nullptr;
+}
+
+std::vector<Scope> Timeline::trial_scopes() const {
+  const auto rank = [](const Trial& trial) {
+    return trial.was_abandoned() ? -1 : trial.warmup ? 0 : trial.succeeded() ? 2 : 1;
+  };
+  int best = 0;
+  for (const Trial& trial : trials_) best = std::max(best, rank(trial));
+  std::vector<Scope> scopes;
+  for (const Trial& trial : trials_) {
+    Scope scope{.trial = &trial, .is_whole_trial = true, .is_counted = rank(trial) == best};
+    for (const auto& [phase, cell] : trial.cells) {
+      scope.cells.push_back(cell);
+      scope.duration += duration_of(cell);
+    }
+    scopes.push_back(std::move(scope));
+  }
+  return scopes;
+}
+
+Named<std::vector<Scope>> Timeline::phase_scopes() const {
+  Named<std::vector<Scope>> phases;
+  std::map<std::string, size_t> positions;
+  for (const Scope& whole : trial_scopes()) {
+    if (whole.cells.size() < 2) continue;
+    for (const auto& [phase, cell] : whole.trial->cells) {
+      const auto [position, is_new] = positions.emplace(phase, phases.size());
+      if (is_new) phases.emplace_back(phase, std::vector<Scope>());
+      phases[position->second].second.push_back({.trial = whole.trial,
+                                                 .cells = {cell},
+                                                 .duration = duration_of(cell),
+                                                 .is_counted = whole.is_counted,
+                                                 .stretches = stretches_[cell]});
+    }
+  }
+  std::erase_if(phases, [](const auto& phase) {
+    return std::none_of(phase.second.begin(), phase.second.end(), [&](const Scope& scope) {
+      return scope.is_counted && (!phase.first.empty() || scope.duration >= kShortestLeadingPhase);
+    });
+  });
+  if (!phases.empty() && phases[0].first.empty()) phases[0].first = "(start)";
+  return phases;
+}
+
+}  // namespace wattmark

@@ -1,0 +1,148 @@
+#include "results/foreign_file.hpp"
+
+#include <unistd.h>
+
+#include <memory>
+
+#include "diagnose/summarise.hpp"
+#include "formats/nvidia_smi.hpp"
+#include "formats/tool_output.hpp"
+#include "model/error.hpp"
+#include "results/carbon_fill.hpp"
+#include "results/results.hpp"
+#include "store/journal_writer.hpp"
+
+namespace wattmark {
+namespace {
+
+constexpr size_t kLargestToolOutput = size_t{64} << 20;
+
+std::string start_of(const ByteSource& source, size_t size) {
+  std::string bytes(size, '\0');
+  size_t filled = 0;
+  while (const size_t count = filled < size ? source(&bytes[filled], size - filled, filled) : 0)
+    filled += count;
+  bytes.resize(filled);
+  return bytes;
+}
+
+ForeignRun run_from(const ToolResult& result, RunHeader header, const ImportOptions& options) {
+  if (options.name.empty()) header.plan.name = result.name;
+  header.plan.benchmark = result.benchmark;
+  const auto reports = [&](const MetricKind& kind) {
+    return std::any_of(result.metrics.begin(), result.metrics.end(),
+                       [&](const Reported& metric) { return metric.name == kind.name; });
+  };
+  if (!reports(metric::kEnergy) || options.carbon.is_default ||
+      (reports(metric::kCarbon) && !options.replaces_carbon)) {
+    header.plan.carbon = {.intensity = GramsPerKwh(0)};
+  }
+  header.host.cpu_model = result.host.cpu_model;
+  if (header.host.name.empty()) header.host.name = result.host.name;
+  header.unix_anchor = result.unix_start.value_or(Seconds(0));
+  if (result.local_start) {
+    TimeZone zone(options.timezone);
+    header.unix_anchor = zone.to_unix(*result.local_start, std::nullopt);
+    header.origin->timezone = zone.name();
+  }
+  header.origin->kind = result.described.tool.name;
+  header.origin->has_samples = false;
+  return {std::move(header), [result](JournalSink& sink) {
+            const Status status = result.failure.empty() ? Status::ok : Status::failed;
+            const auto add = [&](const auto& what) { sink.add_event({Seconds(0), what}); };
+            add(GpusFound{result.gpus});
+            add(TrialStarted{});
+            add(TrialEnded{status});
+            add(result.described);
+            for (const Reported& metric : result.metrics) add(metric);
+            if (status == Status::failed) add(benchmark_failed(result.failure));
+            for (const Diagnostic& notice : result.notices) add(notice);
+            add(RunEnded{status});
+          }};
+}
+
+std::vector<ForeignRun> read_runs(const ByteSource& source, size_t length, RunHeader header,
+                                  const ImportOptions& options) {
+  if (length == 0) throw Error("the file is empty");
+  std::vector<ForeignRun> runs;
+  const auto read_as_report = [&](size_t size) {
+    if (!is_tool_output(plain_text(start_of(source, std::min(size, length))))) return false;
+    if (length > kLargestToolOutput) throw Error("a tool's output may be 64 MiB at most");
+    for (const ToolResult& result : read_tool_output(plain_text(start_of(source, length)))) {
+      runs.push_back(run_from(result, header, options));
+    }
+    return true;
+  };
+  // A log of samples can be far larger than any report, and is never held in memory.
+  if (read_as_report(size_t{256} << 10)) return runs;
+  try {
+    const auto log = std::make_shared<NvidiaSmiLog>(source, options.columns,
+                                                    TimeZone(options.timezone), options.gpu_count);
+    log->describe(header);
+    runs.push_back({header, [log](JournalSink& sink) { log->replay(sink); }});
+  } catch (const Error&) {
+    if (!read_as_report(kLargestToolOutput)) throw;
+  }
+  return runs;
+}
+
+void add_slots(ForeignRun& run, Grids& grids) {
+  const std::optional<Period> period = period_to_charge(run.summary());
+  GridRead read = period ? grids.read(run.header.plan.carbon, *period)
+                         : GridRead{.failure = "the file does not say when it ran"};
+  run.replay = [read = std::move(read), rest = std::move(run.replay)](JournalSink& sink) {
+    sink.add_event({Seconds(0), read});
+    rest(sink);
+  };
+}
+
+}  // namespace
+
+std::vector<ForeignRun> read_foreign_file(const Path& path, const ImportOptions& options) {
+  const auto file = std::make_shared<Descriptor>(open_seekable(path));
+  // A log that is still being written must look the same each time it is read.
+  const size_t length = std::max<off_t>(lseek(file->get(), 0, SEEK_END), 0);
+  const ByteSource source = [file, path, length](char* into, size_t size, size_t offset) {
+    return offset < length ? read_at(*file, path, into, std::min(size, length - offset), offset)
+                           : 0;
+  };
+  const auto naming_it = [path](const auto& read) {
+    try {
+      return read();
+    } catch (const Error& error) {
+      throw Error("{}: {}", path.string(), error.what());
+    }
+  };
+  const RunHeader header{
+      .version = std::string(program_version()),
+      .plan = {.name = options.name.empty() ? path.stem().string() : options.name,
+               .carbon = options.carbon,
+               .costing = options.costing},
+      .host = {.name = options.host},
+      .origin = Origin{.file = path.filename().string()}};
+  std::vector<ForeignRun> runs =
+      naming_it([&] { return read_runs(source, length, header, options); });
+  for (ForeignRun& run : runs) {
+    run.replay = [naming_it, replay = std::move(run.replay)](JournalSink& sink) {
+      naming_it([&] { replay(sink); });
+    };
+    if (run.header.plan.carbon.varies) add_slots(run, *options.grids);
+  }
+  return runs;
+}
+
+Summary ForeignRun::summary() const {
+  Evidence evidence(header);
+  replay(evidence);
+  return summarise(evidence, false);
+}
+
+Summary ForeignRun::store_in(NewFolder& folder) const {
+  const RunFolder run = folder.start_run(header);
+  JournalWriter writer(run);
+  replay(writer);
+  writer.finish();
+  return conclude_run(run, header);
+}
+
+}  // namespace wattmark

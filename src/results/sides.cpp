@@ -1,0 +1,103 @@
+#include "results/sides.hpp"
+
+#include <set>
+
+#include "model/error.hpp"
+#include "results/results.hpp"
+#include "store/baselines.hpp"
+#include "store/journal_reader.hpp"
+
+namespace wattmark {
+namespace {
+
+ForeignRun journal_of(const RunFolder& folder) {
+  return {read_header(folder),
+          [folder](JournalSink& sink) { JournalReader(folder).read_new(sink); }};
+}
+
+std::string last_part(const std::string& path) {
+  const Path plain = Path(path).lexically_normal();
+  return (plain.has_filename() ? plain : plain.parent_path()).filename().string();
+}
+
+/// What all of a side's runs have in common, or nothing.
+template <class Fact>
+std::string common(const Side& side, Fact fact_of) {
+  const std::string first = fact_of(side.runs[0]);
+  const auto agrees = [&](const Summary& run) { return fact_of(run) == first; };
+  return std::all_of(side.runs.begin(), side.runs.end(), agrees) ? first : "";
+}
+
+}  // namespace
+
+LoadedSide load_side(const std::string& path, const Sources& sources) {
+  LoadedSide loaded{{path}};
+  Side& side = loaded.side;
+  if (path.starts_with('@') && !is_present(path)) {
+    const Named<Baseline> all = read_baselines(sources.baselines);
+    const Baseline& baseline = baseline_named(all, path.substr(1), sources.baselines);
+    side.runs = baseline.runs;
+    side.is_set = baseline.is_set;
+  } else if (!is_folder(path)) {
+    for (const ForeignRun& run : read_foreign_file(path, sources.import)) {
+      side.runs.push_back(run.summary());
+      loaded.journals.emplace_back([run] { return run; });
+    }
+    side.is_set = side.runs.size() > 1;
+  } else {
+    side.is_set = !is_run(path);
+    side.runs = side.is_set ? load_runs(path, side.warnings) : std::vector{load_run({path})};
+    for (const Summary& run : side.runs)
+      loaded.journals.emplace_back([folder = run.path] { return journal_of({folder}); });
+  }
+  if (side.runs.empty() && !side.warnings.empty()) throw Error("{}", side.warnings[0].message());
+  if (side.runs.empty()) throw Error("{} is not a run and holds no runs", path);
+  return loaded;
+}
+
+std::vector<LoadedSide> load_sides(const std::vector<std::string>& paths, const Sources& sources) {
+  std::vector<LoadedSide> all;
+  all.reserve(paths.size());
+  for (const std::string& path : paths) all.push_back(load_side(path, sources));
+  const auto try_labels = [&](auto label_of) {
+    std::vector<std::string> labels;
+    for (size_t i = 0; i < all.size(); ++i) labels.push_back(label_of(i));
+    std::set<std::string> distinct(labels.begin(), labels.end());
+    distinct.erase("");
+    if (distinct.size() < all.size()) return false;
+    for (size_t i = 0; i < all.size(); ++i) all[i].side.label = labels[i];
+    return true;
+  };
+  const auto by_fact = [&](auto fact_of) {
+    return try_labels([&](size_t i) {
+      return paths[i].starts_with('@') ? paths[i] : common(all[i].side, fact_of);
+    });
+  };
+  // A folder that wattmark named starts with a time stamp, which says little.
+  constexpr size_t kLongestPlainLabel = 16;
+  const auto short_path = [&](size_t i) {
+    const std::string part = last_part(paths[i]);
+    return part.size() <= kLongestPlainLabel ? part : "";
+  };
+  const auto gpu_of = [](const Summary& run) {
+    return run.gpus.empty() ? "" : run.gpus[0].facts.name;
+  };
+  if (try_labels(short_path) || by_fact(gpu_of) ||
+      by_fact([](const Summary& run) { return run.name; }) ||
+      by_fact([](const Summary& run) { return run.host.name; }) ||
+      try_labels([&](size_t i) { return last_part(paths[i]); }) ||
+      try_labels([&](size_t i) { return paths[i]; })) {
+    return all;
+  }
+  try_labels([&](size_t i) { return strf("{} ({})", paths[i], i + 1); });
+  return all;
+}
+
+std::vector<Side> without_journals(std::vector<LoadedSide> loaded) {
+  std::vector<Side> sides;
+  sides.reserve(loaded.size());
+  for (LoadedSide& each : loaded) sides.push_back(std::move(each.side));
+  return sides;
+}
+
+}  // namespace wattmark

@@ -1,0 +1,31 @@
+// From whatever a user may name as a result to its runs.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/comparison.hpp"
+#include "results/foreign_file.hpp"
+
+namespace wattmark {
+
+struct Sources {
+  ImportOptions import;
+  Path baselines;
+};
+
+struct LoadedSide {
+  Side side;
+  /// For each run, its journal. Empty for a baseline, which has none.
+  std::vector<std::function<ForeignRun()>> journals;
+};
+
+/// A run, a set, `@NAME`, or a file that `import` reads. Throws if it holds no run.
+LoadedSide load_side(const std::string& path, const Sources& sources);
+
+/// Each labelled by the shortest of its GPU, name, host and path that tells them all apart.
+std::vector<LoadedSide> load_sides(const std::vector<std::string>& paths, const Sources& sources);
+
+std::vector<Side> without_journals(std::vector<LoadedSide> loaded);
+
+}  // namespace wattmark

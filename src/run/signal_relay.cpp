@@ -1,0 +1,57 @@
+#include "run/signal_relay.hpp"
+
+#include "os/clock.hpp"
+#include "sampling/log.hpp"
+
+namespace wattmark {
+
+void SignalRelay::take(Workload* workload, OutputRelay& output) {
+  while (const std::optional<Signal> signal = queue_.next()) {
+    if (signal->number == SIGCHLD) {
+      collect_children(workload);
+    } else if (signal->number == SIGWINCH) {
+      // The workload's own signal may have come before its terminal had the new size.
+      if (output.resize() && workload != nullptr) workload->signal(SIGWINCH);
+    } else {
+      pass_on(*signal, workload);
+    }
+  }
+}
+
+void SignalRelay::await_our_turn(OutputRelay& output) {
+  const Seconds limit = boot_time() + Seconds(0.3);
+  while (!interruption_ && wait_until_readable(descriptor(), limit - boot_time()))
+    take(nullptr, output);
+}
+
+void SignalRelay::collect_children(Workload* workload) {
+  while (const std::optional<Exit> exit = reap(-1)) {
+    if (!HelperProcess::collect(*exit) && workload != nullptr) workload->collect(*exit);
+  }
+  samplers_.check_exits();
+}
+
+void SignalRelay::pass_on(Signal signal, Workload* workload) {
+  const int number = signal.number;
+  if (workload != nullptr) {
+    const bool was_in_group = workload->shares_our_group();
+    const bool reached_group = samplers_.witnessed(number) || signal.from_terminal;
+    // timeout(1) signals its child and then its group.
+    queue_.discard(number);
+    if (!reached_group || !was_in_group) workload->signal(number);
+  }
+  // Batch systems use the two user signals to ask for a checkpoint.
+  if (is_ignored(number) || number == SIGUSR1 || number == SIGUSR2) return;
+  if (number == SIGTSTP) return suspend(workload);
+  kLog(LogLevel::info, "interrupted by signal {}", number);
+  interruption_ = number;
+}
+
+void SignalRelay::suspend(Workload* workload) {
+  if (status_ != nullptr) status_->hide(true);
+  stop_until_continued();
+  if (status_ != nullptr) status_->hide(false);
+  if (workload != nullptr) workload->signal(SIGCONT);
+}
+
+}  // namespace wattmark

@@ -1,0 +1,52 @@
+// Runs a plan's trials. It only launches, passes output on and waits, so that nothing that goes
+// wrong with measuring can harm the workload.
+#pragma once
+
+#include <string>
+
+#include "launch/container.hpp"
+#include "model/summary.hpp"
+#include "run/followers.hpp"
+#include "run/grid_follower.hpp"
+#include "run/trial_hooks.hpp"
+#include "sampling/samplers.hpp"
+#include "store/run_folder.hpp"
+
+namespace wattmark {
+
+/// The message for a phase that began some time ago. For one that begins now, its name will do.
+std::string mark_message(const std::string& name, Seconds ago);
+
+struct Surroundings {
+  Destination destination;
+  Path sysfs;
+  DriverAccess driver;
+  bool shows_status = false;
+  TrialHooks* hooks = nullptr;  ///< Null for CommandTrials.
+  Named<std::string> service_environment;
+  bool spares_disk = false;  ///< Readings are kept in memory during a trial.
+  bool is_silent = false;    ///< The command gets no input, and its output is only saved.
+  GridAccess grid;
+  Seconds grid_patience = kGridPatience;
+  std::optional<Container> container;
+  std::vector<Follower> followers;
+  Path outside_metrics;  ///< A metrics.yml that is taken if the command writes it.
+  /// Told of the run's folder once it is sure to stay, and whether the output is being shown.
+  std::function<void(const Path&, bool)> on_start;
+};
+
+struct Measured {
+  Summary summary;
+  int exit_code = 0;
+  std::optional<int> interruption;  ///< The signal that ended the run.
+  std::string launch_failure;       ///< Why the command could not be started.
+  bool grid_was_late = false;
+};
+
+/// Of a run that begins now.
+RunHeader header_for(const Plan& plan, const Surroundings& surroundings);
+
+/// Throws only before the first trial, and then leaves nothing behind.
+Measured measure(const Plan& plan, const Surroundings& surroundings);
+
+}  // namespace wattmark

@@ -1,0 +1,113 @@
+#include "sampling/gpu_set.hpp"
+
+#include <algorithm>
+
+#include "model/strf.hpp"
+#include "sensors/gpu/gpu_drivers.hpp"
+#include "sensors/gpu/gpu_selection.hpp"
+#include "store/journal_json.hpp"
+#include "store/journal_reader.hpp"
+
+namespace wattmark {
+namespace {
+
+std::optional<GpusFound> found_earlier(const RunFolder& folder) {
+  struct Finder : JournalSink {
+    std::optional<GpusFound> found;
+    void add_event(const Event& event) override {
+      if (const auto* gpus = std::get_if<GpusFound>(&event.what)) found = *gpus;
+    }
+    void add_reading(std::string_view, const Reading&) override {}
+  } finder;
+  if (read_attribute(folder.events_of(kGpuSampler), 1) == "{") {
+    JournalReader(folder).read_new(finder);
+  }
+  return finder.found;
+}
+
+}  // namespace
+
+GpuSet::GpuSet(const ProbeContext& context, SamplerState& state) {
+  const auto on_answer = [this, &state] {
+    state.note_progress();
+    state.has_started.store(true, std::memory_order_relaxed);
+    if (after_call) after_call();
+  };
+  if (context.plan.gpus != "none") drivers_ = open_gpu_drivers(context.sysfs, on_answer);
+  on_answer();
+  choose(context.plan, found_earlier(context.folder));
+  news(Seconds(0));
+}
+
+void GpuSet::choose(const Plan& plan, const std::optional<GpusFound>& earlier) {
+  std::vector<GpuFacts> all;
+  std::optional<GpuDriver::Failure> failure;
+  for (const auto& driver : drivers_) {
+    for (const auto& gpu : driver->gpus) all.push_back(gpu->facts);
+    if (driver->failure) failure = driver->failure;
+  }
+  found_.incomplete = failure.has_value();
+  const Selection selection =
+      earlier ? Selection() : select_gpus(all, plan.gpus, Visibility::from_environment());
+  const auto is_chosen = [&](GpuFacts& gpu) {
+    if (!earlier) {
+      gpu.shared = std::count(selection.sliced.begin(), selection.sliced.end(), gpu.index) > 0;
+      return std::binary_search(selection.indices.begin(), selection.indices.end(), gpu.index);
+    }
+    // The driver renumbers its cards when one goes, and the journal must not.
+    for (const GpuFacts& known : earlier->gpus) {
+      if (known.uuid != gpu.uuid) continue;
+      gpu.index = known.index;
+      gpu.shared = known.shared;
+      return true;
+    }
+    return false;
+  };
+  for (const auto& driver : drivers_) {
+    std::vector<Gpu*> chosen;
+    for (const auto& gpu : driver->gpus) {
+      if (is_chosen(gpu->facts)) chosen.push_back(gpu.get());
+    }
+    if (chosen.empty()) continue;
+    driver->watch(chosen, plan.interval);
+    in_use_.push_back(driver.get());
+    if (found_.driver.empty()) found_.driver = driver->version;
+    gpus_.insert(gpus_.end(), chosen.begin(), chosen.end());
+  }
+  if (failure) {
+    found_.reason = strf("{}. {}", failure->cause, failure->remedy);
+    const std::string fact = strf("GPU energy is missing from the total. {}.", failure->cause);
+    standing_.push_back(
+        {{},
+         Diagnostic(code::kGpuUnmeasured, fact, failure->remedy + '.').about({failure->vendor})});
+  } else {
+    found_.reason = selection.reason;
+  }
+  if (selection.doubt) standing_.push_back({{}, *selection.doubt});
+}
+
+GpusFound GpuSet::found() const {
+  GpusFound found = found_;
+  for (const Gpu* gpu : gpus_) found.gpus.push_back(gpu->facts);
+  return found;
+}
+
+void GpuSet::start_gauges(Seconds interval) {
+  for (GpuDriver* driver : in_use_) driver->start_gauges(interval);
+}
+
+std::vector<Event> GpuSet::news(Seconds now) {
+  std::vector<Event> all;
+  for (const auto& driver : drivers_) {
+    for (Event& event : driver->news(now)) {
+      all.push_back(event);
+      if (std::holds_alternative<XidSeen>(event.what)) continue;
+      event.time = Seconds(0);
+      const auto is_same = [&](const Event& other) { return to_json(other) == to_json(event); };
+      if (std::none_of(standing_.begin(), standing_.end(), is_same)) standing_.push_back(event);
+    }
+  }
+  return all;
+}
+
+}  // namespace wattmark

@@ -1,0 +1,136 @@
+#include "sampling/sensor_probe.hpp"
+
+#include "meters/host_meter.hpp"
+#include "os/process_table.hpp"
+#include "sensors/host/host.hpp"
+#include "sensors/sources.hpp"
+
+namespace wattmark {
+namespace {
+
+using Sensors = std::vector<std::unique_ptr<Sensor>>;
+
+bool is_on_this_machine(const SensorSource& source, const Path& sysfs) {
+  return source.needs.empty() || is_present(sysfs / source.needs);
+}
+
+SampleColumns columns_for(std::vector<Channel> channels, const Sensors& sensors) {
+  for (const auto& sensor : sensors) {
+    for (const Channel channel : sensor->channels) {
+      if (std::ranges::count(channels, channel) == 0) channels.push_back(channel);
+    }
+  }
+  return SampleColumns(channels);
+}
+
+class SensorProbe : public Probe {
+ public:
+  SensorProbe(const std::string& sampler, const ProbeContext& context, Sensors sensors,
+              const std::vector<Channel>& first_columns = {})
+      : Probe(context.folder, sampler, columns_for(first_columns, sensors)),
+        context_(context),
+        sensors_(std::move(sensors)) {
+    DevicesFound all{.sampler = sampler};
+    for (const auto& sensor : sensors_) {
+      const DevicesFound& own = sensor->found;
+      all.devices.insert(all.devices.end(), own.devices.begin(), own.devices.end());
+      all.incomplete = all.incomplete || own.incomplete;
+      if (all.reason.empty()) all.reason = own.reason;
+    }
+    has_meters_ = !all.devices.empty();
+    events_.add({context.clock.now(), all});
+  }
+
+  bool has_devices() const override { return true; }
+  Seconds period() const override { return std::min(context_.plan.interval, kLongestCpuPeriod); }
+
+  void record(Occasion occasion) override {
+    const Seconds now = context_.clock.now();
+    int position = 0;
+    for (const auto& sensor : sensors_) {
+      for (size_t device = 0; device < sensor->found.devices.size(); ++device) {
+        Reading reading(now, position++);
+        sensor->read(device, reading);
+        if (!reading.empty()) samples_.add(reading);
+      }
+    }
+    Reading host(now, Reading::kHost);
+    read_own(occasion, host);
+    for (const auto& sensor : sensors_) sensor->read_host(host);
+    // With no sensor at all, the rows still say how long a killed run lasted.
+    if (!has_meters_ || !host.empty()) samples_.add(host);
+  }
+
+ protected:
+  virtual void read_own(Occasion /*occasion*/, Reading& /*host*/) {}
+
+  const ProbeContext& context_;
+  bool has_meters_ = false;
+
+ private:
+  Sensors sensors_;
+};
+
+/// Also reads CPU time, for which it must know the workload's processes.
+class CpuProbe : public SensorProbe {
+ public:
+  CpuProbe(const ProbeContext& context, Sensors sensors, const SamplerState& state)
+      : SensorProbe(std::string(kCpuSampler), context, std::move(sensors),
+                    {Channel::energy, Channel::host_busy, Channel::workload_cpu}),
+        state_(state) {}
+
+  Seconds period() const override {
+    if (has_meters_ || !state_.gpus_are_sampled) return SensorProbe::period();
+    // Beside a GPU, the estimate from /proc is a small part of the total.
+    return state_.is_followed ? Seconds(5) : kLongestCpuPeriod;
+  }
+
+ private:
+  void read_own(Occasion occasion, Reading& host) override {
+    if (occasion == Occasion::tick && host.time < proc_due_) return;
+    proc_due_ = host.time + (has_meters_ ? kLongestCpuPeriod : Seconds(0.9));
+    const std::optional<Seconds> busy = busy_time_in(read_attribute(proc_stat_, 256).value_or(""));
+    host.set(Channel::host_busy, busy);
+    // As the supervisor reckons it at the end of the trial.
+    const bool is_whole_node = context_.plan.is_whole_node;
+    const Seconds beside =
+        (is_whole_node ? busy : cpu_time_of_tree(state_.service_pid)).value_or(Seconds(0));
+    if (occasion == Occasion::start) {
+      beside_at_start_ = beside;
+    } else if (occasion != Occasion::end) {
+      std::optional<Seconds> own =
+          is_whole_node ? std::optional(Seconds(0)) : cpu_time_of_tree(state_.workload_pid);
+      if (own && beside_at_start_) *own += std::max(beside - *beside_at_start_, Seconds(0));
+      if (beside_at_start_ || !is_whole_node) host.set(Channel::workload_cpu, own);
+    }
+  }
+
+  const SamplerState& state_;
+  Descriptor proc_stat_ = open_to_read("/proc/stat");
+  Seconds proc_due_;
+  std::optional<Seconds> beside_at_start_;  ///< CPU time of the service, or of the whole node.
+};
+
+}  // namespace
+
+std::vector<std::string> sensor_samplers(const Path& sysfs) {
+  std::vector<std::string> names{std::string(kCpuSampler)};
+  for (const SensorSource& source : kSensorSources) {
+    if (std::ranges::count(names, source.sampler) == 0 && is_on_this_machine(source, sysfs))
+      names.emplace_back(source.sampler);
+  }
+  return names;
+}
+
+std::unique_ptr<Probe> make_sensor_probe(const std::string& sampler, const ProbeContext& context,
+                                         const SamplerState& state) {
+  Sensors sensors;
+  for (const SensorSource& source : kSensorSources) {
+    if (source.sampler == sampler && is_on_this_machine(source, context.sysfs))
+      sensors.push_back(source.open(context.sysfs));
+  }
+  if (sampler == kCpuSampler) return std::make_unique<CpuProbe>(context, std::move(sensors), state);
+  return std::make_unique<SensorProbe>(sampler, context, std::move(sensors));
+}
+
+}  // namespace wattmark

@@ -151,12 +151,13 @@ int run(const Request& request, const std::vector<std::string>& command) {
   if (!backends.empty())
     outcome.parameters.emplace_back("backend", join({backends.begin(), backends.end()}, "+"));
   if (request.device == "cpu") {
-    outcome.notices.push_back(
+    outcome.diagnostics.push_back(
         {code::kCpuDevice,
          strf("This ran on the CPU, through OpenCL ({}). It says nothing of any GPU.",
               outcome.members[0].device->facts.name)});
   }
-  if (!found.left_out.empty()) outcome.notices.push_back({code::kGpuLeftOut, found.left_out + '.'});
+  if (!found.left_out.empty())
+    outcome.diagnostics.push_back({code::kGpuLeftOut, found.left_out + '.'});
   // A failed benchmark gives no speed, so running it on the other cards would only cost time.
   if (found.failure.empty()) run_benchmark(request, command, outcome);
   if (write_all(STDOUT_FILENO, to_json(outcome)) != 0) throw Error("cannot write the result");

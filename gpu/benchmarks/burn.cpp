@@ -22,8 +22,8 @@
 namespace wattmark::gpu {
 namespace {
 
-constexpr Seconds kSetUpPatience{120};
-constexpr Seconds kEndPatience{20};
+constexpr Seconds kSetUpTimeout{120};
+constexpr Seconds kEndTimeout{20};
 constexpr Seconds kMinute{60};
 
 struct Rate {
@@ -60,17 +60,17 @@ class Worker {
 
   void listen() {
     while (const std::optional<std::string> line = receive_message(socket)) {
-      if (line->empty()) return bury();
+      if (line->empty()) return reap();
       take(trim(*line));
     }
   }
 
   void give_up() {
     if (!socket) return;
-    if (trouble_.empty()) trouble_ = "the device hung";
+    if (error_.empty()) error_ = "the device hung";
     kill(pid_, SIGKILL);
     period_.reset();
-    bury();
+    reap();
   }
 
   void conclude(Member& member, Seconds length) const {
@@ -81,7 +81,7 @@ class Worker {
     std::vector<std::string> faults;
     if (wrong_ > 0) faults.push_back(counted(static_cast<size_t>(wrong_), "wrong value"));
     if (crashes_ > 0) faults.push_back(strf("{} crash{}", crashes_, crashes_ > 1 ? "es" : ""));
-    if (!trouble_.empty()) faults.push_back(trouble_);
+    if (!error_.empty()) faults.push_back(error_);
     if (faults.empty() && (checked_ == 0 || all_.seconds <= 0))
       faults.emplace_back("the device did no work");
     member.failure = join(faults, "; ");
@@ -106,7 +106,7 @@ class Worker {
     const auto number = [&](size_t i) {
       return i < words.size() ? parse_number(words[i]).value_or(0) : 0;
     };
-    if (words[0] == "error" && trouble_.empty()) trouble_ = trim(line.substr(words[0].size()));
+    if (words[0] == "error" && error_.empty()) error_ = trim(line.substr(words[0].size()));
     if (words[0] == "wrong") wrong_ += number(1);
     if (words[0] == "checked") checked_ += number(1);
     if (words[0] == "stopped") has_stopped = true;
@@ -122,13 +122,13 @@ class Worker {
     if (boot_time() > period_->end - window_) last_.add(rate);
   }
 
-  void bury() {
+  void reap() {
     socket.close();
     const std::optional<Exit> exit = reap_within(pid_, Seconds(5));
     if (exit && exit->code == 0) return;
-    if (trouble_.empty())
-      trouble_ = exit && exit->signal ? strf("its process died of signal {}", *exit->signal)
-                                      : "its process ended early";
+    if (error_.empty())
+      error_ = exit && exit->signal ? strf("its process died of signal {}", *exit->signal)
+                                    : "its process ended early";
     // One that cannot even get ready would only fail again.
     if (!is_ready) return;
     ++crashes_;
@@ -146,12 +146,12 @@ class Worker {
   double checked_ = 0;
   double bytes_ = 0;
   int crashes_ = 0;
-  std::string trouble_;
+  std::string error_;
 };
 
 /// Until every living worker is done, giving up on those that are not by the deadline.
 template <class IsDone>
-void attend(std::vector<Worker>& workers, Seconds deadline, IsDone is_done) {
+void handle_events(std::vector<Worker>& workers, Seconds deadline, IsDone is_done) {
   const auto is_awaited = [&](const Worker& worker) { return worker.socket && !is_done(worker); };
   while (std::any_of(workers.begin(), workers.end(), is_awaited) && boot_time() < deadline) {
     std::vector<pollfd> watched;
@@ -186,15 +186,15 @@ void run_burn(const Options& options, const std::vector<std::string>& command, O
   for (size_t i = 0; i < outcome.members.size(); ++i)
     workers.emplace_back(words, id_or_position(outcome.members[i].device->facts, i), options.time)
         .start();
-  attend(workers, boot_time() + kSetUpPatience,
-         [](const Worker& worker) { return worker.is_ready; });
+  handle_events(workers, boot_time() + kSetUpTimeout,
+                [](const Worker& worker) { return worker.is_ready; });
   mark("burn");
   const Period period{boot_time(), boot_time() + options.time};
   for (Worker& worker : workers) worker.begin(period);
-  attend(workers, period.end + kEndPatience,
-         [](const Worker& worker) { return worker.has_stopped; });
+  handle_events(workers, period.end + kEndTimeout,
+                [](const Worker& worker) { return worker.has_stopped; });
   mark("other");
-  attend(workers, boot_time() + kEndPatience, [](const Worker&) { return false; });
+  handle_events(workers, boot_time() + kEndTimeout, [](const Worker&) { return false; });
   for (size_t i = 0; i < workers.size(); ++i) workers[i].conclude(outcome.members[i], options.time);
 }
 

@@ -64,10 +64,11 @@ void label_kernel(const Options& options, Outcome& outcome) {
   }
   outcome.parameters.emplace_back("kernel", lacking.empty() ? "cublaslt" : "portable");
   if (lacking.empty()) return;
-  outcome.notices.push_back({code::kPortableKernel,
-                             strf("The matrix products are by wattmark's portable kernel, which is "
-                                  "slower than a vendor's and is no peak figure ({}).",
-                                  lacking)});
+  outcome.diagnostics.push_back(
+      {code::kPortableKernel,
+       strf("The matrix products are by wattmark's portable kernel, which is "
+            "slower than a vendor's and is no peak figure ({}).",
+            lacking)});
 }
 
 }  // namespace wattmark::gpu

@@ -89,7 +89,7 @@ void run_memory(const Options& options, Outcome& outcome) {
                                    4.0 * static_cast<double>(facts.cache);
   }
   if (fits_cache) {
-    outcome.notices.push_back(
+    outcome.diagnostics.push_back(
         {code::kCacheMeasured,
          "The buffers are under four times the cache, so the figures overstate the memory.",
          "Raise buffer, or free the device's memory."});

@@ -135,7 +135,8 @@ std::string to_json(const Outcome& outcome) {
   json.close(']');
   json.key("notes");
   json.open('{');
-  for (const Diagnostic& notice : outcome.notices) put(json, notice.code, notice.message());
+  for (const Diagnostic& diagnostic : outcome.diagnostics)
+    put(json, diagnostic.code, diagnostic.message());
   json.close('}');
   write(machines_figures(outcome.members), !failure.empty(), json);
   json.key("devices");

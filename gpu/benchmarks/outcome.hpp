@@ -44,7 +44,7 @@ struct Outcome {
   std::vector<Member> members;
   std::vector<std::string> headline;  ///< Those that no device has are dropped.
   Named<std::string> parameters;
-  Diagnostics notices;
+  Diagnostics diagnostics;
   std::string missing_gpus;  ///< Which of those that were asked for cannot be used, and why.
 
   std::vector<Obstacle> obstacles;

@@ -172,7 +172,7 @@ void run_transfer(const Options& options, Outcome& outcome) {
     }
   }
   if (!unbound.empty()) {
-    outcome.notices.push_back(
+    outcome.diagnostics.push_back(
         {code::kNumaUnbound,
          strf("{}. Copies to and from the host may be slower than the link allows.",
               join(unbound, "; ")),

@@ -37,9 +37,9 @@ void add_efficiency(const Efficiency& rule, const Results* scope, Results& resul
   results.add(rule.name, std::move(metric));
 }
 
-void add_efficiencies(const Evidence& evidence, Summary& summary) {
-  const Named<std::vector<Scope>> phases = evidence.timeline.phase_scopes();
-  for (const Efficiency& rule : evidence.header.plan.efficiencies) {
+void add_efficiencies(const RunAccumulator& recorded, Summary& summary) {
+  const Named<std::vector<Scope>> phases = recorded.timeline.phase_scopes();
+  for (const Efficiency& rule : recorded.header.plan.efficiencies) {
     const Results* whole = rule.phase.empty() ? &summary.results : nullptr;
     for (const PhaseSummary& phase : summary.phases) {
       if (phase.name == rule.phase) whole = &phase.results;
@@ -56,22 +56,22 @@ void add_efficiencies(const Evidence& evidence, Summary& summary) {
       record(own, metric::kWallTime, *scopes, durations_of(*scopes), "");
       record(
           own, metric::kEnergy, *scopes,
-          series_over(*scopes, [&](const Scope& s) { return evidence.gpus[i].energy.energy(s); }),
+          series_over(*scopes, [&](const Scope& s) { return recorded.gpus[i].energy.energy(s); }),
           "", "this GPU");
       add_efficiency(rule, &own, summary.gpus[i].results);
     }
   }
 }
 
-void add_resting_power(const Evidence& evidence, Summary& summary) {
+void add_resting_power(const RunAccumulator& recorded, Summary& summary) {
   constexpr std::string_view kName = metric::kGpuRestingPower.name;
   constexpr const char* kBusy = "the card was in use, or gave no reading, before the suite began";
   Metric all{.unit = "W", .better = Better::lower};
   for (size_t i = 0; i < summary.gpus.size(); ++i) {
     GpuSummary& gpu = summary.gpus[i];
-    if (!evidence.gpus[i].energy.device.inside.empty()) {
+    if (!recorded.gpus[i].energy.device.inside.empty()) {
       gpu.results.add_absent(kName, "it is in the figure of the GPU that shares its sensor");
-    } else if (const double* watts = find(evidence.header.plan.resting_power, gpu.facts.uuid)) {
+    } else if (const double* watts = find(recorded.header.plan.resting_power, gpu.facts.uuid)) {
       gpu.results.add(kName, Metric{.value = *watts, .unit = "W", .better = Better::lower});
       all.value += *watts;
     } else {
@@ -88,10 +88,10 @@ void add_resting_power(const Evidence& evidence, Summary& summary) {
 
 }  // namespace
 
-void add_benchmark_metrics(const Evidence& evidence, Summary& summary) {
-  const Plan& plan = evidence.header.plan;
-  if (!plan.efficiencies.empty()) add_efficiencies(evidence, summary);
-  if (!plan.benchmark.empty()) add_resting_power(evidence, summary);
+void add_benchmark_metrics(const RunAccumulator& recorded, Summary& summary) {
+  const Plan& plan = recorded.header.plan;
+  if (!plan.efficiencies.empty()) add_efficiencies(recorded, summary);
+  if (!plan.benchmark.empty()) add_resting_power(recorded, summary);
 }
 
 }  // namespace wattmark

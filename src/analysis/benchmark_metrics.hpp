@@ -6,6 +6,6 @@
 namespace wattmark {
 
 /// Sets each rate beside the mean power of its phase, trial by trial, and adds resting power.
-void add_benchmark_metrics(const Evidence& evidence, Summary& summary);
+void add_benchmark_metrics(const RunAccumulator& recorded, Summary& summary);
 
 }  // namespace wattmark

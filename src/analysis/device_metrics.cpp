@@ -26,11 +26,11 @@ Metric as_share(Metric rate, double whole) {
 
 class Card {
  public:
-  Card(const Evidence& evidence, size_t position, const Named<std::vector<Scope>>& phases,
+  Card(const RunAccumulator& recorded, size_t position, const Named<std::vector<Scope>>& phases,
        Results& results)
-      : evidence_(evidence),
+      : recorded_(recorded),
         position_(position),
-        gpu_(evidence.gpus[position]),
+        gpu_(recorded.gpus[position]),
         phases_(phases),
         results_(results) {}
 
@@ -97,8 +97,8 @@ class Card {
     if (scopes == nullptr) return;
     bool is_reported = false;
     const Series series = series_over(*scopes, [&](const Scope& scope) -> std::optional<Figure> {
-      is_reported = is_reported || evidence_.states.time_in(state, position_, scope);
-      const std::optional<Seconds> time = evidence_.states.time_until(state, position_, scope);
+      is_reported = is_reported || recorded_.states.time_in(state, position_, scope);
+      const std::optional<Seconds> time = recorded_.states.time_until(state, position_, scope);
       return time ? std::optional(Figure{time->value}) : std::nullopt;
     });
     record(results_, {name, "s", Better::higher}, *scopes, series,
@@ -125,9 +125,9 @@ class Card {
     return values.empty() ? std::nullopt : std::optional(mean(values));
   }
 
-  const Evidence& evidence_;
+  const RunAccumulator& recorded_;
   size_t position_;
-  const GpuEvidence& gpu_;
+  const GpuAccumulator& gpu_;
   const Named<std::vector<Scope>>& phases_;
   Results& results_;
 };
@@ -171,13 +171,13 @@ bool is_gpu(const GpuFacts& gpu, std::string_view id) {
           std::equal(id.end() - kAddress, id.end(), gpu.pci_address.end() - kAddress, is_same));
 }
 
-void add_device_metrics(const Evidence& evidence, Summary& summary) {
+void add_device_metrics(const RunAccumulator& recorded, Summary& summary) {
   if (!summary.tool || summary.tool->name != "wattmark-gpu") return;
   const std::string* device = find(summary.parameters, "device");
   if (device != nullptr && *device == "cpu") return;
-  const Named<std::vector<Scope>> phases = evidence.timeline.phase_scopes();
+  const Named<std::vector<Scope>> phases = recorded.timeline.phase_scopes();
   for (size_t i = 0; i < summary.gpus.size(); ++i) {
-    Card card(evidence, i, phases, summary.gpus[i].results);
+    Card card(recorded, i, phases, summary.gpus[i].results);
     for (const char* precision : kPrecisionNames) card.add_peak(precision);
     card.add_link();
     card.add_time_until("time_until_throttled", GpuState::throttled);

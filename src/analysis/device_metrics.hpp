@@ -11,6 +11,6 @@ namespace wattmark {
 bool is_gpu(const GpuFacts& gpu, std::string_view id);
 
 /// Adds shares of the peak and of the link, and the time until throttling.
-void add_device_metrics(const Evidence& evidence, Summary& summary);
+void add_device_metrics(const RunAccumulator& recorded, Summary& summary);
 
 }  // namespace wattmark

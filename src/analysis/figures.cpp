@@ -23,41 +23,43 @@ constexpr std::array kHostGauges{
               "this machine shows no coretemp or k10temp sensor"},
 };
 
-std::string_view why_no_usage(const Evidence& evidence) {
-  return evidence.header.origin ? "the imported file does not say"
+std::string_view why_no_usage(const RunAccumulator& recorded) {
+  return recorded.header.origin ? "the imported file does not say"
                                 : "it is known only once the command has run to its end";
 }
 
-void record_times(const Evidence& evidence, const std::vector<Scope>& scopes, Results& results) {
+void record_times(const RunAccumulator& recorded, const std::vector<Scope>& scopes,
+                  Results& results) {
   record(results, metric::kWallTime, scopes, durations_of(scopes), "");
   record(results, metric::kCpuTime, scopes,
-         series_over(scopes, [&](const Scope& s) { return evidence.host.workload_time(s); }),
-         why_no_usage(evidence));
+         series_over(scopes, [&](const Scope& s) { return recorded.host.workload_time(s); }),
+         why_no_usage(recorded));
 }
 
-void record_usage(const Evidence& evidence, const std::vector<Scope>& trials, Results& results) {
+void record_usage(const RunAccumulator& recorded, const std::vector<Scope>& trials,
+                  Results& results) {
   const auto peak_memory = [](const Scope& scope) -> std::optional<Figure> {
     const std::optional<TrialEnded>& ending = scope.trial->ending;
     if (!ending || !ending->max_rss) return std::nullopt;
     return Figure{ending->max_rss->value};
   };
   record(results, metric::kMaxRss, trials, series_over(trials, peak_memory),
-         evidence.header.plan.is_whole_node ? "the whole machine was measured, and no one process"
-                                            : why_no_usage(evidence));
+         recorded.header.plan.is_whole_node ? "the whole machine was measured, and no one process"
+                                            : why_no_usage(recorded));
   for (const HostGauge& gauge : kHostGauges) {
     const auto highest = [&](const Scope& scope) {
-      return evidence.host.highest(gauge.channel, scope);
+      return recorded.host.highest(gauge.channel, scope);
     };
     record(results, gauge.kind, trials, series_over(trials, highest),
-           evidence.header.origin ? why_no_usage(evidence) : gauge.why_absent);
+           recorded.header.origin ? why_no_usage(recorded) : gauge.why_absent);
   }
-  if (evidence.ending && evidence.ending->monitor_cpu_time) {
-    const double time = evidence.ending->monitor_cpu_time->value;
+  if (recorded.ending && recorded.ending->monitor_cpu_time) {
+    const double time = recorded.ending->monitor_cpu_time->value;
     results.add(
         metric::kMonitorCpuTime.name,
         Metric{.value = time, .unit = "s", .better = Better::lower, .covers = "the whole run"});
   } else {
-    results.add_absent(metric::kMonitorCpuTime.name, why_no_usage(evidence));
+    results.add_absent(metric::kMonitorCpuTime.name, why_no_usage(recorded));
   }
 }
 
@@ -112,14 +114,14 @@ void record_report(const std::vector<Scope>& trials, Summary& summary) {
   }
 }
 
-void describe_benchmark(const Evidence& evidence, Summary& summary) {
-  summary.benchmark = evidence.header.plan.benchmark;
-  summary.traits = evidence.header.plan.traits;
-  summary.parameters = evidence.header.plan.parameters;
-  if (!evidence.described) return;
-  summary.tool = evidence.described->tool;
-  summary.headline = evidence.described->headline;
-  for (const auto& [name, value] : evidence.described->parameters)
+void describe_benchmark(const RunAccumulator& recorded, Summary& summary) {
+  summary.benchmark = recorded.header.plan.benchmark;
+  summary.traits = recorded.header.plan.traits;
+  summary.parameters = recorded.header.plan.parameters;
+  if (!recorded.described) return;
+  summary.tool = recorded.described->tool;
+  summary.headline = recorded.described->headline;
+  for (const auto& [name, value] : recorded.described->parameters)
     assign(summary.parameters, name, value);
 }
 
@@ -136,10 +138,10 @@ TrialCounts count_trials(const Plan& plan, const std::vector<Scope>& trials) {
   return counts;
 }
 
-GpuSummary describe(const GpuEvidence& gpu) {
+GpuSummary describe(const GpuAccumulator& gpu) {
   GpuSummary summary{.facts = gpu.facts,
                      .faults = gpu.faults,
-                     .strangers = gpu.strangers,
+                     .other_processes = gpu.other_processes,
                      .lost = gpu.lost_at.has_value()};
   summary.facts.shared = gpu.facts.shared || gpu.sensor_covers_others;
   std::stable_sort(summary.faults.begin(), summary.faults.end(),
@@ -170,40 +172,40 @@ std::vector<std::string> cores_used(const Results& results) {
 
 }  // namespace
 
-Summary summarise_figures(const Evidence& evidence, bool is_alive) {
-  const RunHeader& header = evidence.header;
-  const std::vector<Scope> trials = evidence.timeline.trial_scopes();
+Summary summarise_figures(const RunAccumulator& recorded, bool is_alive) {
+  const RunHeader& header = recorded.header;
+  const std::vector<Scope> trials = recorded.timeline.trial_scopes();
   Summary summary{.version = header.version,
                   .name = header.plan.name,
                   .status = is_alive ? Status::running : Status::interrupted,
                   .command = header.plan.command,
                   .unix_start = header.unix_anchor,
                   .boot_start = header.boot_anchor,
-                  .elapsed = evidence.timeline.horizon(),
+                  .elapsed = recorded.timeline.horizon(),
                   .origin = header.origin,
                   .container = header.plan.container,
                   .host = header.host,
                   .trials = count_trials(header.plan, trials),
                   .work = header.plan.work,
-                  .carbon = evidence.ledger.current().source};
-  if (evidence.ending) {
-    summary.status = evidence.ending->status;
-    summary.exit_code = evidence.ending->exit_code;
+                  .carbon = recorded.ledger.current().source};
+  if (recorded.ending) {
+    summary.status = recorded.ending->status;
+    summary.exit_code = recorded.ending->exit_code;
   }
-  if (evidence.gpus_found) summary.host.driver = evidence.gpus_found->driver;
-  for (const GpuEvidence& gpu : evidence.gpus) summary.gpus.push_back(describe(gpu));
+  if (recorded.gpus_found) summary.host.driver = recorded.gpus_found->driver;
+  for (const GpuAccumulator& gpu : recorded.gpus) summary.gpus.push_back(describe(gpu));
 
-  describe_benchmark(evidence, summary);
-  const Hardware hardware{header.host, evidence.gpu_facts(), evidence.misses_gpus()};
+  describe_benchmark(recorded, summary);
+  const Hardware hardware{header.host, recorded.gpu_facts(), recorded.misses_gpus()};
   if (header.origin && !header.origin->has_samples) {
     record_report(trials, summary);
 
-    charge_report(evidence.ledger, hardware, trials, summary);
+    charge_report(recorded.ledger, hardware, trials, summary);
     return summary;
   }
 
-  record_times(evidence, trials, summary.results);
-  record_usage(evidence, trials, summary.results);
+  record_times(recorded, trials, summary.results);
+  record_usage(recorded, trials, summary.results);
   // A benchmark that went wrong once has no speed, whatever its other trials gave.
   const bool is_void = !summary.benchmark.empty() &&
                        (summary.status == Status::failed || summary.status == Status::timeout);
@@ -211,27 +213,27 @@ Summary summarise_figures(const Evidence& evidence, bool is_alive) {
   for (const std::string& name : is_void ? summary.headline : std::vector<std::string>()) {
     if (summary.results[name] == nullptr) summary.results.add_absent(name, "the benchmark failed");
   }
-  const Profile time = time_profile(evidence);
-  const Footprint footprint = record_energy(evidence, time, trials, summary.results);
-  record_carbon(evidence.ledger, hardware, trials, footprint, header.plan.work, summary.results);
-  record_gpu_metrics(evidence, trials, summary.results, &summary.gpus);
+  const Profile time = time_profile(recorded);
+  const Footprint footprint = record_energy(recorded, time, trials, summary.results);
+  record_carbon(recorded.ledger, hardware, trials, footprint, header.plan.work, summary.results);
+  record_gpu_metrics(recorded, trials, summary.results, &summary.gpus);
   for (GpuSummary& gpu : summary.gpus) gpu.cores_used = cores_used(gpu.results);
 
-  for (const auto& [name, scopes] : evidence.timeline.phase_scopes()) {
+  for (const auto& [name, scopes] : recorded.timeline.phase_scopes()) {
     Results& results = summary.phases.emplace_back(PhaseSummary{name}).results;
-    record_times(evidence, scopes, results);
-    record_carbon(evidence.ledger, hardware, scopes, record_energy(evidence, time, scopes, results),
+    record_times(recorded, scopes, results);
+    record_carbon(recorded.ledger, hardware, scopes, record_energy(recorded, time, scopes, results),
                   std::nullopt, results);
-    record_gpu_metrics(evidence, scopes, results, nullptr);
+    record_gpu_metrics(recorded, scopes, results, nullptr);
     // The run has given these reasons once already.
     std::erase_if(results.absent, [&](const auto& absent) {
       return find(summary.results.absent, absent.first) != nullptr;
     });
   }
-  add_benchmark_metrics(evidence, summary);
-  add_device_metrics(evidence, summary);
+  add_benchmark_metrics(recorded, summary);
+  add_device_metrics(recorded, summary);
 
-  describe_carbon(evidence.ledger, footprint, summary);
+  describe_carbon(recorded.ledger, footprint, summary);
   return summary;
 }
 

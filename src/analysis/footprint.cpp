@@ -5,27 +5,27 @@
 namespace wattmark {
 namespace {
 
-std::string why_no_rapl(const Evidence& evidence) {
-  const DevicesFound* found = evidence.devices.found_by(kCpuSampler);
-  if (evidence.header.origin) return "the log has no values for the CPU";
+std::string why_no_rapl(const RunAccumulator& recorded) {
+  const DevicesFound* found = recorded.devices.found_by(kCpuSampler);
+  if (recorded.header.origin) return "the log has no values for the CPU";
   if (found == nullptr) return "the search for CPU sensors did not finish";
   if (found->devices.empty()) return found->reason;
   return "RAPL has no such counter here, or it gave no usable reading";
 }
 
-void record_separate_meters(const Evidence& evidence, const std::vector<Scope>& scopes,
+void record_separate_meters(const RunAccumulator& recorded, const std::vector<Scope>& scopes,
                             Results& results) {
   for (const SeparateMeter& meter : kSeparateMeters) {
-    std::string reason = why_no_rapl(evidence);
+    std::string reason = why_no_rapl(recorded);
     if (meter.device != DeviceKind::platform) {
       // Few machines have one, so its absence is worth a reason only where there is one.
-      if (evidence.devices.of_kind(meter.device).empty()) continue;
+      if (recorded.devices.of_kind(meter.device).empty()) continue;
       reason = "its meter gave no usable reading, or the time was too short for it";
     }
-    record(results, meter.energy, scopes, evidence.devices.sum(meter.device, scopes), reason);
+    record(results, meter.energy, scopes, recorded.devices.sum(meter.device, scopes), reason);
     if (meter.mean_power)
       record(results, *meter.mean_power, scopes,
-             evidence.devices.sum(meter.device, scopes, &EnergyMeter::mean_power), reason);
+             recorded.devices.sum(meter.device, scopes, &EnergyMeter::mean_power), reason);
   }
 }
 
@@ -35,25 +35,25 @@ struct CpuEnergy {
   bool is_measured = false;
 };
 
-CpuEnergy record_cpu_energy(const Evidence& evidence, const std::vector<Scope>& scopes,
+CpuEnergy record_cpu_energy(const RunAccumulator& recorded, const std::vector<Scope>& scopes,
                             Results& results) {
-  std::string reason = why_no_rapl(evidence);
-  std::vector<Series> parts{evidence.devices.sum(DeviceKind::package, scopes),
-                            evidence.devices.sum(DeviceKind::dram, scopes)};
+  std::string reason = why_no_rapl(recorded);
+  std::vector<Series> parts{recorded.devices.sum(DeviceKind::package, scopes),
+                            recorded.devices.sum(DeviceKind::dram, scopes)};
   record(results, metric::kCpuPackageEnergy, scopes, parts[0], reason);
   record(results, metric::kDramEnergy, scopes, parts[1], reason);
-  record_separate_meters(evidence, scopes, results);
+  record_separate_meters(recorded, scopes, results);
 
   CpuEnergy cpu{.series = Series(scopes.size()), .is_measured = has_any(parts[0])};
   if (cpu.is_measured) {
     if (!has_any(parts[1])) parts.pop_back();
     cpu.covers = parts.size() == 2 ? "CPU packages and DRAM" : "CPU packages";
-    if (evidence.devices.found_by(kCpuSampler)->incomplete) parts.emplace_back(scopes.size());
+    if (recorded.devices.found_by(kCpuSampler)->incomplete) parts.emplace_back(scopes.size());
     cpu.series = combine(parts, Across::sum, scopes.size());
-  } else if (parts_of_energy(evidence.gpu_facts(), false).back().inside.empty()) {
+  } else if (parts_of_energy(recorded.gpu_facts(), false).back().inside.empty()) {
     cpu.covers = strf("CPU time at {} W", kBusyCpu.value);
     cpu.series = scaled(
-        series_over(scopes, [&](const Scope& scope) { return evidence.host.workload_time(scope); }),
+        series_over(scopes, [&](const Scope& scope) { return recorded.host.workload_time(scope); }),
         kBusyCpu.value, Source::estimated);
   } else {
     reason = "the GPU's sensor covers the CPU too, so it is part of gpu_energy";
@@ -62,10 +62,10 @@ CpuEnergy record_cpu_energy(const Evidence& evidence, const std::vector<Scope>& 
   return cpu;
 }
 
-Binned binned_cpu_energy(const Evidence& evidence, const Scope& scope) {
+Binned binned_cpu_energy(const RunAccumulator& recorded, const Scope& scope) {
   Binned all;
   for (const DeviceKind kind : {DeviceKind::package, DeviceKind::dram}) {
-    for (const EnergyMeter* meter : evidence.devices.of_kind(kind)) {
+    for (const EnergyMeter* meter : recorded.devices.of_kind(kind)) {
       for (const auto& [begin, joules] : meter->binned(scope)) all[begin] += joules;
     }
   }
@@ -86,19 +86,19 @@ void distribute(const std::optional<Figure>& energy, const Binned& shape, Usage&
 
 }  // namespace
 
-Profile time_profile(const Evidence& evidence) {
+Profile time_profile(const RunAccumulator& recorded) {
   Profile time;
-  if (!evidence.ledger.bins.are_used()) return time;
-  evidence.timeline.split(Seconds(0), evidence.timeline.horizon(),
+  if (!recorded.ledger.bins.are_used()) return time;
+  recorded.timeline.split(Seconds(0), recorded.timeline.horizon(),
                           [&](size_t cell, Seconds begin, Seconds end) {
-                            time.add(evidence.ledger.bins, cell, begin, end, (end - begin).value);
+                            time.add(recorded.ledger.bins, cell, begin, end, (end - begin).value);
                           });
   return time;
 }
 
-Footprint record_energy(const Evidence& evidence, const Profile& time,
+Footprint record_energy(const RunAccumulator& recorded, const Profile& time,
                         const std::vector<Scope>& scopes, Results& results) {
-  const CpuEnergy cpu = record_cpu_energy(evidence, scopes, results);
+  const CpuEnergy cpu = record_cpu_energy(recorded, scopes, results);
 
   Footprint footprint{.usage = std::vector<Usage>(scopes.size())};
   for (size_t i = 0; i < scopes.size(); ++i) {
@@ -108,15 +108,15 @@ Footprint record_energy(const Evidence& evidence, const Profile& time,
   }
   std::vector<Series> parts;
   const auto add = [&](Series series, auto shape_of) {
-    for (size_t i = 0; i < scopes.size() && evidence.ledger.bins.are_used(); ++i)
+    for (size_t i = 0; i < scopes.size() && recorded.ledger.bins.are_used(); ++i)
       distribute(series[i], shape_of(scopes[i]), footprint.usage[i]);
     parts.push_back(std::move(series));
   };
 
-  const std::vector<Device> devices = parts_of_energy(evidence.gpu_facts(), cpu.is_measured);
+  const std::vector<Device> devices = parts_of_energy(recorded.gpu_facts(), cpu.is_measured);
   size_t gpus = 0;
-  for (size_t i = 0; i < evidence.gpus.size(); ++i) {
-    const EnergyMeter& meter = evidence.gpus[i].energy;
+  for (size_t i = 0; i < recorded.gpus.size(); ++i) {
+    const EnergyMeter& meter = recorded.gpus[i].energy;
     if (devices[i].inside.empty()) {
       add(series_over(scopes, [&](const Scope& s) { return meter.energy(s); }),
           [&](const Scope& s) { return meter.binned(s); });
@@ -127,13 +127,13 @@ Footprint record_energy(const Evidence& evidence, const Profile& time,
   }
   std::vector<std::string> covered;
   if (gpus > 0) covered.push_back(counted(gpus, "GPU"));
-  if (evidence.misses_gpus()) parts.emplace_back(scopes.size());
+  if (recorded.misses_gpus()) parts.emplace_back(scopes.size());
   if (!devices.back().inside.empty()) {
     covered.emplace_back("the CPU that shares the GPU's sensor");
-  } else if (!evidence.header.origin) {
+  } else if (!recorded.header.origin) {
     add(cpu.series, [&](const Scope& s) {
-      return cpu.is_measured ? binned_cpu_energy(evidence, s)
-                             : evidence.host.binned_workload_time(s);
+      return cpu.is_measured ? binned_cpu_energy(recorded, s)
+                             : recorded.host.binned_workload_time(s);
     });
     if (has_any(cpu.series)) covered.push_back(cpu.covers);
   }
@@ -148,15 +148,15 @@ Footprint record_energy(const Evidence& evidence, const Profile& time,
   return footprint;
 }
 
-std::vector<Progress> profile_of(const Evidence& evidence) {
-  const std::vector<Scope> trials = evidence.timeline.trial_scopes();
+std::vector<Progress> profile_of(const RunAccumulator& recorded) {
+  const std::vector<Scope> trials = recorded.timeline.trial_scopes();
   Results results;
   const Usage usage =
-      record_energy(evidence, time_profile(evidence), trials, results).over_all_scopes();
+      record_energy(recorded, time_profile(recorded), trials, results).over_all_scopes();
   if (results[metric::kEnergy] == nullptr || usage.energy.empty()) return {};
-  const Bins& bins = evidence.ledger.bins;
+  const Bins& bins = recorded.ledger.bins;
   const Seconds first = trials.front().trial->begin;
-  const Seconds length = std::min(trials.back().trial->end, evidence.timeline.horizon()) - first;
+  const Seconds length = std::min(trials.back().trial->end, recorded.timeline.horizon()) - first;
   std::vector<Progress> profile{{}};
   for (const auto& [begin, joules] : usage.energy) {
     const Period bin = bins.around(Seconds(begin));

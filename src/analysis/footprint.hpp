@@ -13,13 +13,14 @@ namespace wattmark {
 inline constexpr Watts kBusyCpu{3.5};
 
 /// The seconds of each cell in each bin.
-Profile time_profile(const Evidence& evidence);
+Profile time_profile(const RunAccumulator& recorded);
 
 /// Adds CPU energy and total energy.
-Footprint record_energy(const Evidence& evidence, const Profile& time,
+Footprint record_energy(const RunAccumulator& recorded, const Profile& time,
                         const std::vector<Scope>& scopes, Results& results);
 
-/// The energy that a run had used by each moment, for planning when to run it again.
-std::vector<Progress> profile_of(const Evidence& evidence);
+/// A run's energy over time, from its first trial's start to its last one's end. The run must have
+/// bins. Empty if it has no energy.
+std::vector<Progress> profile_of(const RunAccumulator& recorded);
 
 }  // namespace wattmark

@@ -56,10 +56,10 @@ constexpr std::string_view kTooShort = "too short to measure: a GPU's sensors up
 
 class GpuMetrics {
  public:
-  GpuMetrics(const Evidence& evidence, const std::vector<Scope>& scopes, Results& all,
+  GpuMetrics(const RunAccumulator& recorded, const std::vector<Scope>& scopes, Results& all,
              std::vector<GpuSummary>* each)
-      : evidence_(evidence), scopes_(scopes), all_(all), each_(each) {
-    for (const GpuEvidence& gpu : evidence.gpus) {
+      : recorded_(recorded), scopes_(scopes), all_(all), each_(each) {
+    for (const GpuAccumulator& gpu : recorded.gpus) {
       auto& sums = sums_.emplace_back();
       for (const Scope& scope : scopes) sums.push_back(gpu.gauges.over(scope));
     }
@@ -69,7 +69,7 @@ class GpuMetrics {
     const auto add = [&](const MetricKind& kind, auto method, Channel channel) {
       add_metric(
           kind,
-          [&](size_t gpu, size_t i) { return (evidence_.gpus[gpu].energy.*method)(scopes_[i]); },
+          [&](size_t gpu, size_t i) { return (recorded_.gpus[gpu].energy.*method)(scopes_[i]); },
           [&](size_t gpu) { return is_too_short() ? kTooShort : reason(gpu, channel); }, true);
     };
     add(metric::kGpuEnergy, &EnergyMeter::energy, C::power);
@@ -80,14 +80,14 @@ class GpuMetrics {
 
   void record_gauge(const GaugeMetric& metric) {
     const auto figure_of = [&](size_t gpu, size_t i) {
-      const GpuEvidence& card = evidence_.gpus[gpu];
+      const GpuAccumulator& card = recorded_.gpus[gpu];
       auto figure = card.gauges.figure(scopes_[i], sums_[gpu][i], metric.channel, metric.statistic);
       const bool is_traffic = metric.channel == C::pcie_sent || metric.channel == C::pcie_received;
       if (figure && is_traffic && card.facts.pcie_spot_checked) figure->source = Source::estimated;
       if (figure && metric.channel == C::power && card.energy.has_lagging_power()) {
         // The readings may not have caught up with a short job.
         const std::optional<Figure> mean = card.energy.mean_power(scopes_[i]);
-        if (mean && mean->value > figure->value * 1.1 && !card.energy.troubles().disagreement)
+        if (mean && mean->value > figure->value * 1.1 && !card.energy.counter_faults().disagreement)
           figure = Figure{mean->value, Source::estimated, figure->partial};
       }
       return figure;
@@ -105,15 +105,15 @@ class GpuMetrics {
     add_metric(
         kind,
         [&](size_t gpu, size_t i) {
-          return figure(evidence_.states.time_in(state, gpu, scopes_[i]), has_gap(gpu, i));
+          return figure(recorded_.states.time_in(state, gpu, scopes_[i]), has_gap(gpu, i));
         },
         reason_for);
     Series any;
     for (size_t i = 0; i < scopes_.size(); ++i) {
-      bool partial = evidence_.misses_gpus();
+      bool partial = recorded_.misses_gpus();
       for (size_t gpu = 0; gpu < sums_.size(); ++gpu)
-        partial = partial || has_gap(gpu, i) || evidence_.gpus[gpu].rows.was_cut_short();
-      any.push_back(figure(evidence_.states.time_any_in(state, scopes_[i]), partial));
+        partial = partial || has_gap(gpu, i) || recorded_.gpus[gpu].rows.was_cut_short();
+      any.push_back(figure(recorded_.states.time_any_in(state, scopes_[i]), partial));
     }
     record(all_, kind, scopes_, any, sums_.empty() ? why_no_gpus() : reason_for(0));
   }
@@ -125,7 +125,7 @@ class GpuMetrics {
       if (gauge.time <= Seconds(0)) return std::nullopt;
       return Figure{gauge.integral / gauge.time.value, Source::measured, has_gap(gpu, i)};
     });
-    for (const PeakRate& rate : peak_rates(evidence_.gpus[gpu].facts)) {
+    for (const PeakRate& rate : peak_rates(recorded_.gpus[gpu].facts)) {
       const auto add = [&](std::string_view when, const Series& clocks, std::string_view covers) {
         const MetricKind& kind = *built_in_metric(strf("gpu_peak_{}_{}", rate.precision, when));
         const std::optional<double> factor = rate.operations_per_cycle;
@@ -154,7 +154,7 @@ class GpuMetrics {
                   bool once_for_each_sensor = false) {
     std::vector<Series> parts;
     for (size_t gpu = 0; gpu < sums_.size(); ++gpu) {
-      if (const std::string& other = evidence_.gpus[gpu].energy.device.inside;
+      if (const std::string& other = recorded_.gpus[gpu].energy.device.inside;
           !other.empty() && once_for_each_sensor) {
         if (each_ == nullptr) continue;
         (*each_)[gpu].results.add_absent(
@@ -166,21 +166,21 @@ class GpuMetrics {
         record((*each_)[gpu].results, kind, scopes_, parts.back(), reason_for(gpu));
     }
     if (kind.across == Across::none || kind.across == Across::any) return;
-    if (evidence_.misses_gpus()) parts.emplace_back(scopes_.size());
+    if (recorded_.misses_gpus()) parts.emplace_back(scopes_.size());
     Series all = combine(parts, kind.across, scopes_.size());
-    const auto is_unread = [](const GpuEvidence& gpu) { return gpu.rows.was_cut_short(); };
+    const auto is_unread = [](const GpuAccumulator& gpu) { return gpu.rows.was_cut_short(); };
     for (size_t i = 0; i < all.size(); ++i) {
       const bool lacks_some =
           std::any_of(parts.begin(), parts.end(), [&](const Series& part) { return !part[i]; });
       if (all[i] && lacks_some &&
-          std::any_of(evidence_.gpus.begin(), evidence_.gpus.end(), is_unread))
+          std::any_of(recorded_.gpus.begin(), recorded_.gpus.end(), is_unread))
         all[i]->partial = true;
     }
     record(all_, kind, scopes_, all, sums_.empty() ? why_no_gpus() : reason_for(0));
   }
 
   bool has_gap(size_t gpu, size_t i) const {
-    return evidence_.gpus[gpu].gauges.has_gap(scopes_[i], sums_[gpu][i]);
+    return recorded_.gpus[gpu].gauges.has_gap(scopes_[i], sums_[gpu][i]);
   }
 
   bool is_too_short() const {
@@ -190,21 +190,21 @@ class GpuMetrics {
   }
 
   std::string_view why_no_gpus() const {
-    if (evidence_.gpus_found) return evidence_.gpus_found->reason;
+    if (recorded_.gpus_found) return recorded_.gpus_found->reason;
     return "the search for GPUs did not finish";
   }
 
   std::string_view reason(size_t gpu, Channel channel) const {
-    const GpuEvidence& card = evidence_.gpus[gpu];
+    const GpuAccumulator& card = recorded_.gpus[gpu];
     if (const std::string* known = find(card.unavailable, name_of(channel))) return *known;
-    if (evidence_.header.origin) return "the log has no values for it";
+    if (recorded_.header.origin) return "the log has no values for it";
     const bool was_read = std::any_of(sums_[gpu].begin(), sums_[gpu].end(),
                                       [](const auto& sums) { return sums.covered > Seconds(0); });
     return was_read && !card.rows.was_cut_short() ? "the card or its driver gave no usable reading"
                                                   : "the card was not read in time";
   }
 
-  const Evidence& evidence_;
+  const RunAccumulator& recorded_;
   const std::vector<Scope>& scopes_;
   Results& all_;
   std::vector<GpuSummary>* each_;
@@ -213,9 +213,9 @@ class GpuMetrics {
 
 }  // namespace
 
-void record_gpu_metrics(const Evidence& evidence, const std::vector<Scope>& scopes, Results& all,
-                        std::vector<GpuSummary>* each) {
-  GpuMetrics metrics(evidence, scopes, all, each);
+void record_gpu_metrics(const RunAccumulator& recorded, const std::vector<Scope>& scopes,
+                        Results& all, std::vector<GpuSummary>* each) {
+  GpuMetrics metrics(recorded, scopes, all, each);
   metrics.record_energy();
   for (const auto& [kind, state] : kStates) metrics.record_state(kind, state);
   for (const GaugeMetric& gauge : kGauges) metrics.record_gauge(gauge);

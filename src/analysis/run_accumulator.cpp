@@ -4,7 +4,7 @@
 
 namespace wattmark {
 
-Evidence::Evidence(RunHeader run_header)
+RunAccumulator::RunAccumulator(RunHeader run_header)
     : header(std::move(run_header)),
       cadence{header.plan.interval, !header.origin},
       gpu_cadence{header.plan.interval, !header.origin, &slowed_period},
@@ -15,13 +15,13 @@ Evidence::Evidence(RunHeader run_header)
               &ledger.bins),
       states(timeline, gpu_cadence) {}
 
-void Evidence::add_event(const Event& event) {
+void RunAccumulator::add_event(const Event& event) {
   timeline.reach(event.time);
   std::visit([&](const auto& what) { this->add(event.time, what); }, event.what);
 }
 
-std::optional<ShownReading> Evidence::take_reading(std::string_view sampler,
-                                                   const Reading& reading) {
+std::optional<ShownReading> RunAccumulator::take_reading(std::string_view sampler,
+                                                         const Reading& reading) {
   timeline.reach(reading.time);
   if (sampler == kGpuSampler) return take_gpu_reading(reading);
   if (reading.device != Reading::kHost) return devices.add(sampler, reading);
@@ -29,8 +29,8 @@ std::optional<ShownReading> Evidence::take_reading(std::string_view sampler,
   return ShownReading{host_device_, reading};
 }
 
-std::optional<ShownReading> Evidence::take_gpu_reading(const Reading& reading) {
-  GpuEvidence* card = gpu(reading.device);
+std::optional<ShownReading> RunAccumulator::take_gpu_reading(const Reading& reading) {
+  GpuAccumulator* card = gpu(reading.device);
   if (card == nullptr) return std::nullopt;
   gpu_row_ = reading;
   card->rows.prepare(gpu_row_, card->facts);
@@ -45,41 +45,41 @@ std::optional<ShownReading> Evidence::take_gpu_reading(const Reading& reading) {
   return ShownReading{card->energy.device, gpu_row_};
 }
 
-std::vector<GpuFacts> Evidence::gpu_facts() const {
+std::vector<GpuFacts> RunAccumulator::gpu_facts() const {
   std::vector<GpuFacts> all;
   all.reserve(gpus.size());
-  for (const GpuEvidence& card : gpus) all.push_back(card.facts);
+  for (const GpuAccumulator& card : gpus) all.push_back(card.facts);
   return all;
 }
 
-GpuEvidence* Evidence::gpu(int index) {
-  for (GpuEvidence& card : gpus) {
+GpuAccumulator* RunAccumulator::gpu(int index) {
+  for (GpuAccumulator& card : gpus) {
     if (card.facts.index == index) return &card;
   }
   return nullptr;
 }
 
-void Evidence::add(Seconds, const Described& latest) {
+void RunAccumulator::add(Seconds, const Described& latest) {
   // A trial that failed says less about the tool than one before it that did not.
   if (!described || latest.parameters.size() >= described->parameters.size()) described = latest;
 }
 
-void Evidence::add(Seconds, const Diagnostic& notice) {
+void RunAccumulator::add(Seconds, const Diagnostic& diagnostic) {
   // Each trial of a benchmark may give the same warning, with figures of its own.
   const bool is_repeated = described && timeline.trials().size() > 1;
   const auto same = [&](const Diagnostic& other) {
-    return other.code == notice.code &&
-           (is_repeated ? other.subjects == notice.subjects : other.message() == notice.message());
+    return other.code == diagnostic.code && (is_repeated ? other.subjects == diagnostic.subjects
+                                                         : other.message() == diagnostic.message());
   };
-  if (std::none_of(notices.begin(), notices.end(), same)) notices.push_back(notice);
+  if (std::none_of(diagnostics.begin(), diagnostics.end(), same)) diagnostics.push_back(diagnostic);
 }
 
-void Evidence::add(Seconds, const GpusFound& found) {
+void RunAccumulator::add(Seconds, const GpusFound& found) {
   for (const GpuFacts& facts : found.gpus) {
     if (!gpus_found) {
       gpus.push_back({facts, EnergyMeter(timeline, gpu_cadence, device_of(facts), &ledger.bins),
                       GpuGauges(timeline, gpu_cadence), GpuRows(timeline, gpu_cadence)});
-    } else if (GpuEvidence* card = gpu(facts.index);
+    } else if (GpuAccumulator* card = gpu(facts.index);
                card != nullptr && card->facts.uuid == facts.uuid) {
       card->facts = facts;
     }
@@ -88,7 +88,7 @@ void Evidence::add(Seconds, const GpusFound& found) {
   find_shared_sensors();
 }
 
-void Evidence::find_shared_sensors() {
+void RunAccumulator::find_shared_sensors() {
   const std::vector<GpuFacts> all = gpu_facts();
   const std::vector<Device> parts = parts_of_energy(all, false);
   for (size_t i = 0; i < gpus.size(); ++i) {
@@ -99,9 +99,9 @@ void Evidence::find_shared_sensors() {
   }
 }
 
-void Evidence::add(Seconds, const Unavailable& unavailable) {
+void RunAccumulator::add(Seconds, const Unavailable& unavailable) {
   for (const int index : unavailable.gpus) {
-    GpuEvidence* card = gpu(index);
+    GpuAccumulator* card = gpu(index);
     if (card == nullptr) continue;
     for (const std::string& channel : unavailable.channels) {
       // The latest reason is the one that is found.
@@ -110,23 +110,23 @@ void Evidence::add(Seconds, const Unavailable& unavailable) {
   }
 }
 
-void Evidence::add(Seconds time, const XidSeen& seen) {
-  if (GpuEvidence* card = gpu(seen.gpu)) {
+void RunAccumulator::add(Seconds time, const XidSeen& seen) {
+  if (GpuAccumulator* card = gpu(seen.gpu)) {
     card->faults.push_back({time, seen.xid, std::string(meaning_of_xid(seen.xid).meaning)});
   }
 }
 
-void Evidence::add(Seconds time, const GpuLost& lost) {
-  GpuEvidence* card = gpu(lost.gpu);
+void RunAccumulator::add(Seconds time, const GpuLost& lost) {
+  GpuAccumulator* card = gpu(lost.gpu);
   if (card != nullptr && !card->lost_at) card->lost_at = time;
 }
 
-void Evidence::add(Seconds, const StrangerSeen& seen) {
-  if (GpuEvidence* card = gpu(seen.gpu)) card->strangers.push_back(seen);
+void RunAccumulator::add(Seconds, const OtherProcessSeen& seen) {
+  if (GpuAccumulator* card = gpu(seen.gpu)) card->other_processes.push_back(seen);
 }
 
-void Evidence::add(Seconds time, const CounterStepped& step) {
-  if (GpuEvidence* card = gpu(step.gpu)) card->energy.add(time, step);
+void RunAccumulator::add(Seconds time, const CounterStepped& step) {
+  if (GpuAccumulator* card = gpu(step.gpu)) card->energy.add(time, step);
 }
 
 }  // namespace wattmark

@@ -16,7 +16,7 @@
 
 namespace wattmark {
 
-struct GpuEvidence {
+struct GpuAccumulator {
   GpuFacts facts;
   EnergyMeter energy;
   GpuGauges gauges;
@@ -24,16 +24,16 @@ struct GpuEvidence {
   bool sensor_covers_others = false;  ///< GPUs that are not measured.
   Named<std::string> unavailable;     ///< Reasons, by channel.
   std::vector<Fault> faults;
-  std::vector<StrangerSeen> strangers;
+  std::vector<OtherProcessSeen> other_processes;
   std::optional<Seconds> lost_at;
 };
 
-class Evidence : public JournalSink {
+class RunAccumulator : public JournalSink {
  public:
-  explicit Evidence(RunHeader run_header);
+  explicit RunAccumulator(RunHeader run_header);
   // The meters point at the timeline and the bins.
-  Evidence(const Evidence&) = delete;
-  Evidence& operator=(const Evidence&) = delete;
+  RunAccumulator(const RunAccumulator&) = delete;
+  RunAccumulator& operator=(const RunAccumulator&) = delete;
 
   void add_event(const Event& event) override;
   void add_reading(std::string_view sampler, const Reading& reading) override {
@@ -56,15 +56,15 @@ class Evidence : public JournalSink {
   HostMeter host;
   DeviceMeters devices;
   GpuStates states;
-  std::vector<GpuEvidence> gpus;
+  std::vector<GpuAccumulator> gpus;
   std::optional<GpusFound> gpus_found;
 
   std::optional<Described> described;
   std::optional<RunEnded> ending;
-  Diagnostics notices;
+  Diagnostics diagnostics;
 
  private:
-  GpuEvidence* gpu(int index);
+  GpuAccumulator* gpu(int index);
   std::optional<ShownReading> take_gpu_reading(const Reading& reading);
   void find_shared_sensors();
 
@@ -81,13 +81,13 @@ class Evidence : public JournalSink {
     slowed_period = std::max(slowed_period, slowed.period);
   }
   void add(Seconds, const Described& latest);
-  void add(Seconds, const Diagnostic& notice);
+  void add(Seconds, const Diagnostic& diagnostic);
   void add(Seconds, const GpusFound& found);
   void add(Seconds, const DevicesFound& found) { devices.add(found); }
   void add(Seconds, const Unavailable& unavailable);
   void add(Seconds time, const XidSeen& seen);
   void add(Seconds time, const GpuLost& lost);
-  void add(Seconds, const StrangerSeen& seen);
+  void add(Seconds, const OtherProcessSeen& seen);
   void add(Seconds time, const CounterStepped& step);
 
   Reading gpu_row_;
@@ -97,15 +97,15 @@ class Evidence : public JournalSink {
 /// Follows a run in order to draw or export its readings.
 class ReadingFollower : public JournalSink {
  public:
-  explicit ReadingFollower(RunHeader header) : evidence(std::move(header)) {}
+  explicit ReadingFollower(RunHeader header) : recorded(std::move(header)) {}
 
-  void add_event(const Event& event) override { evidence.add_event(event); }
+  void add_event(const Event& event) override { recorded.add_event(event); }
   void add_reading(std::string_view sampler, const Reading& reading) final {
-    if (const std::optional<ShownReading> shown = evidence.take_reading(sampler, reading))
+    if (const std::optional<ShownReading> shown = recorded.take_reading(sampler, reading))
       show(*shown);
   }
 
-  Evidence evidence;
+  RunAccumulator recorded;
 
  private:
   virtual void show(const ShownReading& shown) = 0;

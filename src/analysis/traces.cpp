@@ -57,18 +57,18 @@ std::vector<Stretch> Stretches::all() const {
 Traces::Traces(RunHeader header, Seconds length, size_t buckets)
     : ReadingFollower(std::move(header)),
       bucket_(std::max(length / static_cast<double>(buckets), Seconds(1e-3))) {
-  evidence.ledger.bins.use_about(std::max(length / 400, evidence.cadence.period / 4));
+  recorded.ledger.bins.use_about(std::max(length / 400, recorded.cadence.period / 4));
 }
 
 void Traces::add_event(const Event& event) {
-  evidence.add_event(event);
+  recorded.add_event(event);
   if (marks.size() >= kMostMarks) return;
   if (const auto* marked = std::get_if<Marked>(&event.what))
     marks.emplace_back(event.time, marked->name);
   const auto* started = std::get_if<TrialStarted>(&event.what);
-  const Plan& plan = evidence.header.plan;
+  const Plan& plan = recorded.header.plan;
   if (started == nullptr || plan.repeat + plan.warmup < 2) return;
-  const int number = static_cast<int>(evidence.timeline.trials().size()) - plan.warmup;
+  const int number = static_cast<int>(recorded.timeline.trials().size()) - plan.warmup;
   marks.emplace_back(event.time, started->warmup ? "warm-up" : strf("trial {}", number));
 }
 
@@ -89,7 +89,7 @@ void Traces::show(const ShownReading& shown) {
 bool Traces::add_gpu(const Reading& reading) {
   const auto [latest, is_first] = latest_gpu_.try_emplace(reading.device, reading);
   const Reading& before = latest->second;
-  const bool follows_gap = !is_first && evidence.gpu_cadence.is_gap(reading.time - before.time);
+  const bool follows_gap = !is_first && recorded.gpu_cadence.is_gap(reading.time - before.time);
   if (follows_gap) gaps.add(before.time, reading.time);
   if (!is_first && !follows_gap) add_throttling(before, reading);
   latest->second = reading;
@@ -99,7 +99,7 @@ bool Traces::add_gpu(const Reading& reading) {
 void Traces::add_throttling(const Reading& before, const Reading& reading) {
   for (const GpuState state :
        {GpuState::power_cap, GpuState::heat, GpuState::brake, GpuState::hardware}) {
-    const auto span = evidence.states.span_of(state, before, reading);
+    const auto span = recorded.states.span_of(state, before, reading);
     if (span && span->length() > Seconds(0))
       (state == GpuState::power_cap ? capped : slowed).add(span->begin, span->end);
   }
@@ -117,7 +117,7 @@ void Traces::add_host(const Reading& reading) {
     }
     if (!latest_busy_ || step >= kShortestCpuStep) latest_busy_ = reading;
   }
-  const Trial* trial = evidence.timeline.trial_holding(reading.time, reading.time, Seconds(0));
+  const Trial* trial = recorded.timeline.trial_holding(reading.time, reading.time, Seconds(0));
   if (trial == nullptr || !reading.has(Channel::workload_cpu)) return;
   if (job_read_ < trial->begin) {
     job_read_ = trial->begin;

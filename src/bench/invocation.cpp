@@ -169,9 +169,9 @@ std::vector<Invocation> settle(std::vector<Manifest> manifests, const Words& set
     settle_command(machine, made);
     if (!made.image.empty() && made.obstacle.empty()) settle_container(machine, made);
     // A container would run, but without its GPUs.
-    if (!machine.gpu_trouble.empty() && !made.lacks_input &&
+    if (!machine.gpu_error.empty() && !made.lacks_input &&
         (made.step->needs_gpu(made.values) || made.container)) {
-      made.obstacle = machine.gpu_trouble;
+      made.obstacle = machine.gpu_error;
       made.is_failure = true;
     }
     if (is_quick)

@@ -20,7 +20,7 @@ struct Machine {
   Path sysfs;
   DriverAccess driver;
   std::vector<GpuFacts> gpus;
-  std::string gpu_trouble;  ///< Why it is not known whether there are GPUs, with the remedy.
+  std::string gpu_error;  ///< Why it is not known whether there are GPUs, with the remedy.
   bool survey_is_unfinished = false;
   Named<double> resting_power;      ///< Watts, by UUID.
   std::optional<int> interruption;  ///< The signal that cut the survey short.

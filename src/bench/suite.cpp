@@ -36,10 +36,10 @@ Plan plan_for(const Invocation& invocation, const Machine& machine, const SuiteO
   return plan;
 }
 
-Summary record_without_running(const Plan& plan, const Surroundings& surroundings, Status status,
+Summary record_without_running(const Plan& plan, const RunOptions& run_options, Status status,
                                const Diagnostic& why) {
-  const RunHeader header = header_for(plan, surroundings);
-  NewFolder folder(surroundings.destination, plan.name);
+  const RunHeader header = header_for(plan, run_options);
+  NewFolder folder(run_options.destination, plan.name);
   const RunFolder run = folder.start_run(header);
   JournalWriter writer(run);
   writer.add_event({Seconds(0), why});
@@ -50,7 +50,7 @@ Summary record_without_running(const Plan& plan, const Surroundings& surrounding
 }
 
 /// A survey that found no GPU has shown that there is none only if it had no trouble.
-void find_gpu_trouble(const Summary& survey, Machine& machine) {
+void find_gpu_error(const Summary& survey, Machine& machine) {
   if (!survey.gpus.empty()) return;
   for (const Diagnostic& warning : survey.warnings) {
     const bool is_unfinished = (warning.is(code::kSensorHung) || warning.is(code::kSensorGap)) &&
@@ -58,7 +58,7 @@ void find_gpu_trouble(const Summary& survey, Machine& machine) {
     const bool is_broken = warning.is(code::kGpuLost) ||
                            (warning.is(code::kGpuUnmeasured) && !warning.is_about(kIntel));
     if (!is_unfinished && !is_broken) continue;
-    machine.gpu_trouble = "the search for GPUs failed. " + warning.message();
+    machine.gpu_error = "the search for GPUs failed. " + warning.message();
     machine.survey_is_unfinished = is_unfinished;
     return;
   }
@@ -86,35 +86,35 @@ class Suite {
   std::optional<Summary> run(Invocation invocation, const Path& set) {
     if (!options_.plan.gpus.empty()) show_only_measured_gpus(invocation.command);
     const Plan plan = plan_for(invocation, machine_, options_);
-    Surroundings surroundings = options_.surroundings;
-    surroundings.destination = {.exact = set / plan.name};
-    surroundings.driver = machine_.driver;
+    RunOptions run_options = options_.run_options;
+    run_options.destination = {.exact = set / plan.name};
+    run_options.driver = machine_.driver;
     if (invocation.is_failure) {
-      return record_without_running(plan, surroundings, Status::failed,
+      return record_without_running(plan, run_options, Status::failed,
                                     benchmark_failed(invocation.obstacle));
     }
     if (!invocation.obstacle.empty()) {
       return record_without_running(
-          plan, surroundings, Status::skipped,
+          plan, run_options, Status::skipped,
           {code::kSkipped, strf("Skipped, because {}", invocation.obstacle)});
     }
     try {
       invocation.step->set_up([this] { return is_interrupted(); });
       if (is_interrupted()) return std::nullopt;
       BenchmarkTrials trials(invocation, options_.repeat, options_.progress);
-      surroundings.hooks = &trials;
-      surroundings.is_silent = true;
-      surroundings.service_environment = invocation.command.environment;
-      surroundings.container = invocation.container;
-      surroundings.spares_disk = invocation.step->needs_quiet_disk();
-      surroundings.shows_status = surroundings.shows_status && !surroundings.spares_disk;
-      if (grid_was_late_) surroundings.grid_patience = Seconds(0);
-      Measured measured = measure(plan, surroundings);
+      run_options.hooks = &trials;
+      run_options.is_silent = true;
+      run_options.service_environment = invocation.command.environment;
+      run_options.container = invocation.container;
+      run_options.spares_disk = invocation.step->needs_quiet_disk();
+      run_options.shows_status = run_options.shows_status && !run_options.spares_disk;
+      if (grid_was_late_) run_options.grid_timeout = Seconds(0);
+      Measured measured = measure(plan, run_options);
       grid_was_late_ = grid_was_late_ || measured.grid_was_late;
       interruption = measured.interruption;
       return std::move(measured.summary);
     } catch (const Error& error) {
-      return record_without_running(plan, surroundings, Status::failed,
+      return record_without_running(plan, run_options, Status::failed,
                                     benchmark_failed(error.what()));
     }
   }
@@ -152,7 +152,7 @@ Machine survey_machine(const Plan& plan, const Path& sysfs, DriverAccess driver,
   const Measured measured =
       measure_rest({.gpus = plan.gpus}, sysfs, driver, rest.value_or(Seconds(0)));
   Machine machine{.sysfs = sysfs, .driver = driver, .interruption = measured.interruption};
-  find_gpu_trouble(measured.summary, machine);
+  find_gpu_error(measured.summary, machine);
   for (const GpuSummary& gpu : measured.summary.gpus) {
     machine.gpus.push_back(gpu.facts);
     const Metric* power = gpu.results[metric::kGpuPowerMean];
@@ -165,7 +165,7 @@ Machine survey_machine(const Plan& plan, const Path& sysfs, DriverAccess driver,
 SuiteResult run_suite(std::vector<Invocation> invocations, Machine machine,
                       const SuiteOptions& options) {
   Suite suite(std::move(machine), options);
-  NewFolder folder(options.surroundings.destination, options.plan.name);
+  NewFolder folder(options.run_options.destination, options.plan.name);
   suite.rest();
   std::vector<Summary> runs;
   for (size_t i = 0; i < invocations.size() && !suite.is_interrupted(); ++i) {

@@ -21,7 +21,7 @@ Machine survey_machine(const Plan& plan, const Path& sysfs, DriverAccess driver,
 struct SuiteOptions {
   Plan plan;  ///< Its interval, warm-up, time-out, GPUs and carbon serve for every benchmark.
   std::optional<int> repeat;
-  Surroundings surroundings;
+  RunOptions run_options;
   Announcer progress;
 };
 

@@ -194,7 +194,8 @@ Judgement BenchmarkTrials::after_trial(const FinishedTrial& trial) {
     retries_ = 0;
     Judgement judgement{.status = Status::ok, .facts = {result.described}};
     judgement.facts.insert(judgement.facts.end(), result.metrics.begin(), result.metrics.end());
-    judgement.facts.insert(judgement.facts.end(), result.notices.begin(), result.notices.end());
+    judgement.facts.insert(judgement.facts.end(), result.diagnostics.begin(),
+                           result.diagnostics.end());
     if (!trial.is_warmup) count(result, trial);
     judgement.wants_another =
         trial.is_warmup || (fixed_count_ ? static_cast<int>(seconds_.size()) < *fixed_count_

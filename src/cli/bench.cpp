@@ -16,7 +16,7 @@ int run_all(const Settings& settings, Plan plan, std::vector<Invocation> invocat
             Machine machine) {
   const SuiteOptions options{.plan = std::move(plan),
                              .repeat = settings.get(option::kRepeat),
-                             .surroundings = surroundings_from(settings),
+                             .run_options = run_options_from(settings),
                              .progress = progress_printer(settings)};
   const SuiteResult result = run_suite(std::move(invocations), std::move(machine), options);
   options.progress("");

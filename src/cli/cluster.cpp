@@ -49,7 +49,7 @@ Roster roster_for(const Settings& settings) {
   Roster roster{.words = settings.operands,
                 .is_command = settings.has_double_dash,
                 .is_subset = settings.is_given(kNodes)};
-  if (roster.is_command && roster.words.empty()) throw Error("there is no command after --");
+  if (roster.is_command && roster.operands.empty()) throw Error("there is no command after --");
   for (const AnyOption& each : list_of(node_options(), kOnce)) {
     if (!settings.is_given(each) || each.is(option::kNotStored)) continue;
     for (const std::string& value : settings.all(each, parse_text))
@@ -201,7 +201,7 @@ void add_to_roster(const Campaign& campaign, const Site& site, Roster& roster) {
   for (const Node& node : site.nodes) {
     if (std::count(roster.nodes.begin(), roster.nodes.end(), node.name) == 0)
       roster.nodes.push_back(node.name);
-    std::erase_if(roster.troubles, [&](const auto& error) { return error.first == node.name; });
+    std::erase_if(roster.problems, [&](const auto& error) { return error.first == node.name; });
   }
   roster.benchmarks.clear();
   if (roster.is_command) roster.benchmarks.push_back(campaign.name);
@@ -279,7 +279,7 @@ int cluster(const Settings& given) {
     interruption = connections.interruption;
     for (const Connection& connection : connections.all) {
       if (!connection.node.error.empty())
-        roster.troubles.emplace_back(connection.node.name, connection.node.error);
+        roster.problems.emplace_back(connection.node.name, connection.node.error);
     }
     write_roster(campaign.set, roster);
   }

@@ -55,7 +55,7 @@ void follow(const RunFolder& folder, FollowerLink& link, Exporter& exporter, Out
   for (bool is_last = false; !is_last;) {
     is_last = link.wait(kLivePeriod);
     reader.read_new(exporter);
-    if (is_last) exporter.conclude(summarise(exporter.evidence, false));
+    if (is_last) exporter.conclude(summarise(exporter.recorded, false));
     outlet.flush();
   }
 }

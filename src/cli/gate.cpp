@@ -61,7 +61,7 @@ std::variant<GateResult, int> gate_commands(const Settings& settings) {
       .seed = settings.get(kSeed).value_or(static_cast<int>(std::random_device()() % 1000000))};
   Plan plan = plan_from(settings, {"gate"});
   TrialPairs pairs(std::move(plan), {settings.text(kBaseCommand), settings.text(kNewCommand)},
-                   surroundings_from(settings, kDriverWaitForChecks), progress);
+                   run_options_from(settings, kDriverWaitForChecks), progress);
   pairs.warm_up(settings.get(option::kWarmup).value_or(1));
   how.run_trial = [&](size_t side) { return pairs.run(side); };
   how.on_look = [&](const GateResult&) { progress("Not decided yet"); };

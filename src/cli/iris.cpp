@@ -153,20 +153,20 @@ int iris(const Settings& given) {
   settings.read_files_and_variables(all_settings());
   take_secret_variable("MEERKAT_PASSWORD");
   Plan plan = plan_from(settings, settings.operands);
-  Surroundings surroundings = surroundings_from(settings);
-  if (given.is_on(kExportToMeerkat)) surroundings.followers.push_back(meerkat_follower(settings));
+  RunOptions run_options = run_options_from(settings);
+  if (given.is_on(kExportToMeerkat)) run_options.followers.push_back(meerkat_follower(settings));
   if (wants_tmux(settings)) return run_in_tmux(settings, plan.name, false);
-  if (given.is_on(kLivePlot) && !given.is_on(kNoPlot)) surroundings.followers.push_back({redraw});
-  surroundings.is_silent = !given.is_on(kMonitorLogs);
-  surroundings.shows_status = surroundings.shows_status && !given.is_on(kNoLiveMonitor);
-  if (!settings.is_given(option::kImage)) surroundings.outside_metrics = "../results/metrics.yml";
-  put_in_container(settings, false, plan, surroundings);
+  if (given.is_on(kLivePlot) && !given.is_on(kNoPlot)) run_options.followers.push_back({redraw});
+  run_options.is_silent = !given.is_on(kMonitorLogs);
+  run_options.shows_status = run_options.shows_status && !given.is_on(kNoLiveMonitor);
+  if (!settings.is_given(option::kImage)) run_options.outside_metrics = "../results/metrics.yml";
+  put_in_container(settings, false, plan, run_options);
   ResultsFolder folder;
-  surroundings.on_start = [&, notify = surroundings.on_start](const Path& run, bool is_shown) {
+  run_options.on_start = [&, notify = run_options.on_start](const Path& run, bool is_shown) {
     notify(run, is_shown);
     folder.make();
   };
-  const Measured measured = measure(plan, surroundings);
+  const Measured measured = measure(plan, run_options);
   if (!measured.launch_failure.empty()) say_error(measured.launch_failure);
   try {
     if (folder.is_made()) write_files(measured.summary, folder.path(), !given.is_on(kNoPlot));
@@ -178,7 +178,7 @@ int iris(const Settings& given) {
     say(labelled(Style::of(STDERR_FILENO), Tone::warning, "warning",
                  strf("There is no GPU energy, so those keys are null: {}.", *reason)));
   const Path errors = RunFolder{measured.summary.path}.errors();
-  if (measured.summary.status == Status::failed && surroundings.is_silent)
+  if (measured.summary.status == Status::failed && run_options.is_silent)
     say_error(strf("the benchmark failed. {} ends: {}", errors.string(),
                    last_line(read_end(errors, 300))));
   say_saved(measured.summary.path +

@@ -116,7 +116,7 @@ ImportOptions import_options_from(const Settings& settings, bool with_carbon) {
                         .costing = costing_from(settings)};
   if (with_carbon) {
     GridAccess access = grid_access_from(settings);
-    access.timeout = kGridPatience;
+    access.timeout = kGridTimeout;
     options.grids = std::make_shared<Grids>(access);
     options.carbon = carbon_sources_from(settings).back();
     options.replaces_carbon = settings.is_given(option::kCarbon);
@@ -148,7 +148,7 @@ DriverAccess driver_access_from(const Settings& settings, Seconds default_wait) 
   return driver;
 }
 
-Surroundings surroundings_from(const Settings& settings, Seconds driver_wait) {
+RunOptions run_options_from(const Settings& settings, Seconds driver_wait) {
   return {.destination = destination_from(settings),
           .sysfs = sysfs_from(settings),
           .driver = driver_access_from(settings, driver_wait),
@@ -168,7 +168,7 @@ ContainerRequest container_request_from(const Settings& settings) {
 }
 
 void put_in_container(const Settings& settings, bool may_pull, Plan& plan,
-                      Surroundings& surroundings) {
+                      RunOptions& run_options) {
   ContainerRequest request = container_request_from(settings);
   request.may_pull = may_pull;
   if (request.image.empty()) {
@@ -178,18 +178,17 @@ void put_in_container(const Settings& settings, bool may_pull, Plan& plan,
     }
     return;
   }
-  Container& container = surroundings.container.emplace(find_container(request));
+  Container& container = run_options.container.emplace(find_container(request));
   plan.command = container.command_for(plan.command);
   plan.container = container.facts;
-  const Machine machine =
-      survey_machine(plan, surroundings.sysfs, surroundings.driver, std::nullopt);
+  const Machine machine = survey_machine(plan, run_options.sysfs, run_options.driver, std::nullopt);
   if (machine.interruption) throw Error("interrupted before the container was made");
   if (machine.survey_is_unfinished) {
     throw Error("the container was not started, since {} With --gpus none it runs without GPUs.",
-                machine.gpu_trouble);
+                machine.gpu_error);
   }
   container.gpus = with_requested_slices(machine.gpus, plan.gpus);
-  surroundings.driver = machine.driver;
+  run_options.driver = machine.driver;
 }
 
 Path sysfs_from(const Settings& settings) {

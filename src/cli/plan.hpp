@@ -41,13 +41,12 @@ inline constexpr Seconds kDriverWaitForJobs{20};
 inline constexpr Seconds kDriverWaitForChecks{60};
 DriverAccess driver_access_from(const Settings& settings, Seconds default_wait);
 
-Surroundings surroundings_from(const Settings& settings, Seconds driver_wait = kDriverWaitForJobs);
+RunOptions run_options_from(const Settings& settings, Seconds driver_wait = kDriverWaitForJobs);
 
 ContainerRequest container_request_from(const Settings& settings);
 
 /// If the settings name an image, finds it and the GPUs that it is to be given.
-void put_in_container(const Settings& settings, bool may_pull, Plan& plan,
-                      Surroundings& surroundings);
+void put_in_container(const Settings& settings, bool may_pull, Plan& plan, RunOptions& run_options);
 
 Destination destination_from(const Settings& settings);
 

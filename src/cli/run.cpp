@@ -13,11 +13,11 @@ namespace {
 
 int run(const Settings& settings) {
   Plan plan = plan_from(settings, settings.operands);
-  Surroundings surroundings = surroundings_from(settings);
-  surroundings.followers = export_followers(settings);
+  RunOptions run_options = run_options_from(settings);
+  run_options.followers = export_followers(settings);
   if (wants_tmux(settings)) return run_in_tmux(settings, plan.name, settings.is_quiet());
-  put_in_container(settings, true, plan, surroundings);
-  const Measured measured = measure(plan, surroundings);
+  put_in_container(settings, true, plan, run_options);
+  const Measured measured = measure(plan, run_options);
   if (!measured.launch_failure.empty()) {
     say_error(measured.launch_failure);
   } else if (!settings.is_quiet()) {

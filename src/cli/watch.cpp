@@ -27,7 +27,7 @@ RunFolder run_to_watch(const Path& path) {
 class Display {
  public:
   void show(const LiveView& view) {
-    const Seconds now = time_in_run(view.evidence.header);
+    const Seconds now = time_in_run(view.recorded.header);
     const std::optional<TerminalSize> size = terminal_size(STDERR_FILENO);
     if (!can_show_status(STDERR_FILENO) || !size) {
       if (now < next_line_) return;
@@ -55,7 +55,7 @@ int watch(const Settings& settings) {
   LiveView view(read_header(run));
   JournalReader reader(run);
   Display display;
-  for (reader.read_new(view); is_alive(view.evidence); reader.read_new(view)) {
+  for (reader.read_new(view); is_alive(view.recorded); reader.read_new(view)) {
     if (!settings.is_quiet()) display.show(view);
     sleep_for(Seconds(0.5));
   }

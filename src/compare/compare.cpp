@@ -26,11 +26,11 @@ struct Compared {
   std::string name;
 };
 
-Standing standing_of(const Ratio& ratio, Aspect aspect, Standing standing = {}) {
-  standing.ratio = ratio.value();
-  standing.interval = ratio.interval(kConfidence);
-  standing.words = finding_in_words(standing, aspect);
-  return standing;
+SideResult side_result_of(const Ratio& ratio, Aspect aspect, SideResult outcome = {}) {
+  outcome.ratio = ratio.value();
+  outcome.interval = ratio.interval(kConfidence);
+  outcome.words = finding_in_words(outcome, aspect);
+  return outcome;
 }
 
 /// Where one side's figure is zero, as time throttled often is, there is no ratio.
@@ -47,7 +47,7 @@ Compared compare_metric(const Pairing& pairing, std::string_view name, const Met
   for (size_t side = 0; side < pairing.groups.size(); ++side) {
     const std::optional<Metric> metric = pooled(pairing.groups[side], metric_of);
     if (side == 0) base = metric;
-    Standing& standing = compared.metric.sides.emplace_back(Standing{.words = "no figure"});
+    SideResult& outcome = compared.metric.sides.emplace_back(SideResult{.words = "no figure"});
     if (!metric) continue;
     if (side == 0 || (!base && compared.metric.unit.empty())) {
       compared.metric.unit = metric->unit;
@@ -55,21 +55,21 @@ Compared compare_metric(const Pairing& pairing, std::string_view name, const Met
       compared.aspect = aspect_of(*metric);
     }
     if (metric->unit != compared.metric.unit) {
-      standing.words = strf("in another unit, {}", metric->unit);
+      outcome.words = strf("in another unit, {}", metric->unit);
       continue;
     }
-    standing = {metric->value, metric->values, metric->partial};
+    outcome = {metric->value, metric->values, metric->partial};
     if (side == 0) {
-      standing.ratio = 1;
+      outcome.ratio = 1;
     } else if (!base) {
-      standing.words = "no reference";
+      outcome.words = "no reference";
     } else if (base->partial || metric->partial) {
-      standing.words = "no ratio, as a figure is partial";
+      outcome.words = "no ratio, as a figure is partial";
     } else if (const auto ratio = ratio_of_means(base->values, metric->values)) {
       compared.ratios[side] = ratio;
-      standing = standing_of(*ratio, compared.aspect, standing);
+      outcome = side_result_of(*ratio, compared.aspect, outcome);
     } else {
-      standing.words = without_ratio(*base, *metric);
+      outcome.words = without_ratio(*base, *metric);
     }
   }
   return compared;
@@ -155,8 +155,8 @@ class Comparer {
       Compared compared = compare_metric(pairing, name, [&](const Summary& run) {
         return is_changed ? normalised(run, name, result.basis) : trials_of(run, name);
       });
-      const std::vector<Standing>& sides = compared.metric.sides;
-      const auto has_some = [](const Standing& each) { return each.value > 0.0; };
+      const std::vector<SideResult>& sides = compared.metric.sides;
+      const auto has_some = [](const SideResult& each) { return each.value > 0.0; };
       const auto has_ratio = [](const std::optional<Ratio>& each) { return each.has_value(); };
       if (is_changed && std::any_of(compared.ratios.begin(), compared.ratios.end(), has_ratio))
         has_normalised = true;
@@ -181,7 +181,7 @@ class Comparer {
     result.score = {{.ratio = 1}};
     const Aspect aspect = result.basis == Basis::reference ? Aspect::rate : Aspect::level;
     for (size_t side = 1; side < speeds_.size(); ++side)
-      result.score.push_back(standing_of(geometric_mean(speeds_[side]), aspect));
+      result.score.push_back(side_result_of(geometric_mean(speeds_[side]), aspect));
   }
 
   Comparison result;
@@ -205,14 +205,14 @@ class Comparer {
         words = "no figure";
         continue;
       }
-      const Standing& first = headline[0].metric.sides[side];
+      const SideResult& first = headline[0].metric.sides[side];
       words = result.basis == Basis::reference
                   ? verdict_in_words(first, headline[0].aspect, energy.metric.sides[side])
                   : first.words;
       if (headline.size() > 1 || result.basis != Basis::reference) words += strf(" ({})", lead);
       // A gain in the first must not hide a loss in another.
       const auto gain = [side](const Compared& each) {
-        const Standing& own = each.metric.sides[side];
+        const SideResult& own = each.metric.sides[side];
         if (!own.ratio || (own.interval && !is_clear(own.interval))) return 1.0;
         return each.metric.better == Better::lower ? 1 / *own.ratio : *own.ratio;
       };

@@ -79,7 +79,7 @@ bool prevents_comparing(const Difference& difference, std::string_view name, con
   return is_hardware || difference.kind == Kind::parameter;
 }
 
-std::string trouble_with(const Group& group, const char* side) {
+std::string problem_with(const Group& group, const char* side) {
   if (group.empty()) return strf("the {} side lacks this benchmark, or skipped it", side);
   for (const Summary* run : group) {
     if (run->status == Status::ok) continue;
@@ -195,10 +195,10 @@ Check check_one(const Candidate& candidate, const GateRules& rules, double confi
     check.reason = std::move(reason);
     return check;
   };
-  if (const std::string trouble = trouble_with(groups[0], "base"); !trouble.empty())
-    return settle(Verdict::incomparable, trouble);
-  if (const std::string trouble = trouble_with(groups[1], "new"); !trouble.empty())
-    return settle(has_failed(groups[1]) ? Verdict::regression : Verdict::incomparable, trouble);
+  if (const std::string error = problem_with(groups[0], "base"); !error.empty())
+    return settle(Verdict::incomparable, error);
+  if (const std::string error = problem_with(groups[1], "new"); !error.empty())
+    return settle(has_failed(groups[1]) ? Verdict::regression : Verdict::incomparable, error);
   if (!base || !other) {
     return settle(Verdict::incomparable, base ? why_missing(groups[1], check.metric, "new")
                                               : why_missing(groups[0], check.metric, "base"));
@@ -315,7 +315,7 @@ GateResult gate(const std::vector<Side>& sides, const GateRules& rules) {
     }
     if (candidates.size() == before && has_failed(pairing.groups[1])) {
       checks.push_back({pairing.name, "status", "", Better::lower, Verdict::regression,
-                        trouble_with(pairing.groups[1], "new")});
+                        problem_with(pairing.groups[1], "new")});
     }
   }
   const auto is_about_energy = [](const Candidate& each) {

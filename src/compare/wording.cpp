@@ -55,13 +55,13 @@ bool is_clear(const std::optional<Interval>& interval) {
   return interval && ((*interval)[0] > 1 || (*interval)[1] < 1);
 }
 
-std::string finding_in_words(const Standing& standing, Aspect aspect) {
-  if (!standing.ratio) return "";
-  if (standing.interval && !is_clear(standing.interval)) return std::string(kUnclear);
-  return strf("{}{}", change_in_words(*standing.ratio, aspect), standing.interval ? "" : kOneTrial);
+std::string finding_in_words(const SideResult& outcome, Aspect aspect) {
+  if (!outcome.ratio) return "";
+  if (outcome.interval && !is_clear(outcome.interval)) return std::string(kUnclear);
+  return strf("{}{}", change_in_words(*outcome.ratio, aspect), outcome.interval ? "" : kOneTrial);
 }
 
-std::string verdict_in_words(const Standing& speed, Aspect aspect, const Standing& energy) {
+std::string verdict_in_words(const SideResult& speed, Aspect aspect, const SideResult& energy) {
   if (!speed.ratio) return speed.words;
   const bool speed_stands = !speed.interval || is_clear(speed.interval);
   const bool energy_stands = energy.ratio && (!energy.interval || is_clear(energy.interval));

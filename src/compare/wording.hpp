@@ -22,9 +22,9 @@ std::string change_in_words(double ratio, Aspect aspect);
 bool is_clear(const std::optional<Interval>& interval);
 
 /// Also "no clear difference", and a word of caution if there is no interval.
-std::string finding_in_words(const Standing& standing, Aspect aspect);
+std::string finding_in_words(const SideResult& outcome, Aspect aspect);
 
 /// "1.8x faster on 35% less energy". `energy` may have no ratio.
-std::string verdict_in_words(const Standing& speed, Aspect aspect, const Standing& energy);
+std::string verdict_in_words(const SideResult& speed, Aspect aspect, const SideResult& energy);
 
 }  // namespace wattmark

@@ -71,11 +71,12 @@ class CardCheck {
     const std::string unread = facts_.slices.empty()
                                    ? "its use is unknown, since it gives no utilisation"
                                    : "its use is unknown, since MIG gives no utilisation";
-    if (use_ == GpuUse::busy || !gpu_.strangers.empty()) {
+    if (use_ == GpuUse::busy || !gpu_.other_processes.empty()) {
       std::string fact = strf("is {:.0f}% busy", value(metric::kGpuUtilizationMean));
       if (!is_read) fact = "is in use";
-      if (!gpu_.strangers.empty()) {
-        fact += strf(", with {} (PID {})", gpu_.strangers[0].name, gpu_.strangers[0].pid);
+      if (!gpu_.other_processes.empty()) {
+        fact +=
+            strf(", with {} (PID {})", gpu_.other_processes[0].name, gpu_.other_processes[0].pid);
       } else if (!is_read) {
         fact = strf("draws {:.0f} W, which is too much for an idle card; {}",
                     value(metric::kGpuPowerMean), unread);

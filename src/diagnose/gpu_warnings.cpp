@@ -29,8 +29,8 @@ struct Subjects {
 
 class GpuRules {
  public:
-  GpuRules(const Evidence& evidence, const std::vector<Scope>& trials, Summary& summary)
-      : evidence_(evidence), trials_(trials), summary_(summary) {}
+  GpuRules(const RunAccumulator& recorded, const std::vector<Scope>& trials, Summary& summary)
+      : recorded_(recorded), trials_(trials), summary_(summary) {}
 
   void on_faults(const GpuSummary& gpu, std::optional<Seconds> lost_at) {
     const Subjects card(gpu.facts);
@@ -106,13 +106,13 @@ class GpuRules {
              paired.names()),
         "Give the job both for its own energy.");
     std::vector<std::string> names;
-    const Subjects shared = where([&](const GpuEvidence& gpu) {
-      for (const StrangerSeen& other : gpu.strangers) {
+    const Subjects shared = where([&](const GpuAccumulator& gpu) {
+      for (const OtherProcessSeen& other : gpu.other_processes) {
         const std::string name =
             strf("{}{}PID {}", other.name, other.name.empty() ? "" : ", ", other.pid);
         if (std::ranges::count(names, name) == 0) names.push_back(name);
       }
-      return !gpu.strangers.empty();
+      return !gpu.other_processes.empty();
     });
     if (names.size() > 3) {
       names[3] = strf("{} more", names.size() - 3);
@@ -126,20 +126,20 @@ class GpuRules {
   }
 
   void on_counters() {
-    const auto on_fault = [&](bool EnergyMeter::Troubles::*fault, std::string_view what) {
-      const Subjects gpus = where([&](auto& gpu) { return gpu.energy.troubles().*fault; });
+    const auto on_fault = [&](bool EnergyMeter::CounterFaults::*fault, std::string_view what) {
+      const Subjects gpus = where([&](auto& gpu) { return gpu.energy.counter_faults().*fault; });
       say(gpus, code::kEnergyDisagrees,
           strf("The energy counter of {} {}, so any power readings stand in for it, which is less "
                "exact.",
                gpus.names(), what),
           "If this recurs, update or reload the driver.");
     };
-    on_fault(&EnergyMeter::Troubles::stood_still, "stood still");
-    on_fault(&EnergyMeter::Troubles::fell, "fell, as it does when the driver is reloaded");
-    on_fault(&EnergyMeter::Troubles::leapt, "implied more power than the card can draw");
+    on_fault(&EnergyMeter::CounterFaults::stood_still, "stood still");
+    on_fault(&EnergyMeter::CounterFaults::fell, "fell, as it does when the driver is reloaded");
+    on_fault(&EnergyMeter::CounterFaults::leapt, "implied more power than the card can draw");
     EnergyMeter::Comparison sum;
-    const Subjects gpus = where([&](const GpuEvidence& gpu) {
-      const auto unlike = gpu.energy.troubles().disagreement;
+    const Subjects gpus = where([&](const GpuAccumulator& gpu) {
+      const auto unlike = gpu.energy.counter_faults().disagreement;
       if (unlike) sum = {sum.counter + unlike->counter, sum.integral + unlike->integral};
       return unlike.has_value();
     });
@@ -153,7 +153,7 @@ class GpuRules {
   void on_impossible_power() {
     GpuRows::Impossible worst;
     size_t count = 0;
-    const Subjects faulty = where([&](const GpuEvidence& gpu) {
+    const Subjects faulty = where([&](const GpuAccumulator& gpu) {
       const GpuRows::Impossible& own = gpu.rows.impossible_power();
       if (own.count > 0 && own.highest >= worst.highest) worst = own;
       count += own.count;
@@ -169,15 +169,15 @@ class GpuRules {
   }
 
   void on_gaps() {
-    if (evidence_.slowed_period > Seconds(0)) {
+    if (recorded_.slowed_period > Seconds(0)) {
       summary_.add(
           {code::kGpuGaugesSlowed,
            strf("The GPU driver answers too slowly for the interval, so utilisation, clocks and "
                 "temperatures were read up to {} apart. Energy is not affected.",
-                seconds(evidence_.slowed_period))});
+                seconds(recorded_.slowed_period))});
     }
     Seconds longest;
-    const Subjects gapped = where([&](const GpuEvidence& gpu) {
+    const Subjects gapped = where([&](const GpuAccumulator& gpu) {
       Seconds missed;
       for (const Scope& trial : trials_) {
         const GpuGauges::Sums sums = gpu.gauges.over(trial);
@@ -248,7 +248,7 @@ class GpuRules {
   template <class Test>
   Subjects where(Test test) const {
     Subjects subjects;
-    for (const GpuEvidence& gpu : evidence_.gpus) {
+    for (const GpuAccumulator& gpu : recorded_.gpus) {
       if (test(gpu)) subjects.add(gpu.facts);
     }
     return subjects;
@@ -259,13 +259,13 @@ class GpuRules {
     Seconds longest;
     Seconds length;
     for (const Scope& trial : trials_) length += trial.duration;
-    for (size_t gpu = 0; gpu < evidence_.gpus.size(); ++gpu) {
+    for (size_t gpu = 0; gpu < recorded_.gpus.size(); ++gpu) {
       Seconds time;
       for (const Scope& trial : trials_) {
-        time += evidence_.states.time_in(state, gpu, trial).value_or(Seconds(0));
+        time += recorded_.states.time_in(state, gpu, trial).value_or(Seconds(0));
       }
       if (!is_significant(state, time, length)) continue;
-      slowed.gpus.add(evidence_.gpus[gpu].facts);
+      slowed.gpus.add(recorded_.gpus[gpu].facts);
       if (time > longest) slowed.hottest = peak_temperature(summary_.gpus[gpu]);
       longest = std::max(longest, time);
     }
@@ -292,18 +292,18 @@ class GpuRules {
         std::string(meaning.remedy), {{"xid", worst.xid}});
   }
 
-  const Evidence& evidence_;
+  const RunAccumulator& recorded_;
   const std::vector<Scope>& trials_;
   Summary& summary_;
 };
 
 }  // namespace
 
-void add_gpu_warnings(const Evidence& evidence, const std::vector<Scope>& trials,
+void add_gpu_warnings(const RunAccumulator& recorded, const std::vector<Scope>& trials,
                       Summary& summary) {
-  GpuRules rules(evidence, trials, summary);
+  GpuRules rules(recorded, trials, summary);
   for (size_t i = 0; i < summary.gpus.size(); ++i)
-    rules.on_faults(summary.gpus[i], evidence.gpus[i].lost_at);
+    rules.on_faults(summary.gpus[i], recorded.gpus[i].lost_at);
   rules.on_throttling();
   rules.on_sharing();
   rules.on_counters();

@@ -11,7 +11,7 @@
 namespace wattmark {
 namespace {
 
-void on_trials(const Evidence& evidence, Summary& summary) {
+void on_trials(const RunAccumulator& recorded, Summary& summary) {
   const TrialCounts& trials = summary.trials;
   if (trials.failed > 0 && trials.planned > 1 && summary.benchmark.empty()) {
     const char* consequence = trials.failed == trials.started
@@ -22,7 +22,7 @@ void on_trials(const Evidence& evidence, Summary& summary) {
          strf("{} of {} crashed. {}", trials.failed, counted(trials.started, "trial"), consequence),
          "Their output is in stderr.log."});
   }
-  if (!evidence.ending && summary.status != Status::running) {
+  if (!recorded.ending && summary.status != Status::running) {
     summary.add({code::kUnfinished,
                  "The record stops before the end of the run, as it does when "
                  "wattmark is killed. The figures cover only the time until then."});
@@ -49,9 +49,9 @@ void on_noise(Summary& summary) {
                                           : "Stop other work, or raise --repeat."});
 }
 
-void on_reported(const Evidence& evidence, Summary& summary) {
+void on_reported(const RunAccumulator& recorded, Summary& summary) {
   if (summary.status != Status::ok) return;
-  for (const MetricPattern& pattern : evidence.header.plan.metrics) {
+  for (const MetricPattern& pattern : recorded.header.plan.metrics) {
     const Metric* metric = summary.results[pattern.name];
     if (const std::string* reason = find(summary.results.absent, pattern.name)) {
       summary.add({code::kMetricMissing,
@@ -66,19 +66,20 @@ void on_reported(const Evidence& evidence, Summary& summary) {
   }
 }
 
-void on_cpu_sharing(const Evidence& evidence, const std::vector<Scope>& trials, Summary& summary) {
+void on_cpu_sharing(const RunAccumulator& recorded, const std::vector<Scope>& trials,
+                    Summary& summary) {
   Seconds host;
   Seconds own;
   Seconds length;
   for (const Scope& trial : trials) {
     if (!trial.trial->ending || !trial.trial->ending->cpu_time) continue;
-    host += evidence.host.host_time(trial);
+    host += recorded.host.host_time(trial);
     own += *trial.trial->ending->cpu_time;
     length += trial.duration;
   }
   const Seconds others = host - own;
   // Below these, the difference is the system's housekeeping and the 10 ms ticks of /proc/stat.
-  const double idle_cpus = std::max(0.3, 0.01 * evidence.header.host.cpu_count.value_or(1));
+  const double idle_cpus = std::max(0.3, 0.01 * recorded.header.host.cpu_count.value_or(1));
   if (others < Seconds(0.25) || others < length * idle_cpus || others < host * 0.25) return;
   summary.add({code::kCpuShared,
                strf("Other work used {:.0f}% of the CPU time, and RAPL covers whole packages, so "
@@ -87,10 +88,10 @@ void on_cpu_sharing(const Evidence& evidence, const std::vector<Scope>& trials, 
                "Measure on an otherwise idle machine."});
 }
 
-void on_cpu(const Evidence& evidence, const std::vector<Scope>& trials, Summary& summary) {
+void on_cpu(const RunAccumulator& recorded, const std::vector<Scope>& trials, Summary& summary) {
   bool has_gap = false;
   for (const DeviceKind kind : {DeviceKind::package, DeviceKind::dram, DeviceKind::platform}) {
-    for (const EnergyMeter* meter : evidence.devices.of_kind(kind))
+    for (const EnergyMeter* meter : recorded.devices.of_kind(kind))
       has_gap = has_gap || std::ranges::any_of(
                                trials, [&](const Scope& trial) { return meter->has_gap(trial); });
   }
@@ -103,7 +104,7 @@ void on_cpu(const Evidence& evidence, const std::vector<Scope>& trials, Summary&
   const Metric* energy = summary.results[metric::kCpuEnergy];
   if (energy == nullptr) return;
   if (energy->source != Source::estimated) {
-    on_cpu_sharing(evidence, trials, summary);
+    on_cpu_sharing(recorded, trials, summary);
   } else if (const std::string* reason = summary.results.why_absent(metric::kCpuPackageEnergy)) {
     summary.add(
         {code::kCpuEstimated, strf("CPU energy is a rough estimate, at {} W per busy CPU: {}.",
@@ -124,9 +125,9 @@ void on_passed_gpus(Summary& summary) {
                "Check that nvidia-smi works in the image, or measure fewer with --gpus."});
 }
 
-void on_gpu_use(const Evidence& evidence, Summary& summary) {
+void on_gpu_use(const RunAccumulator& recorded, Summary& summary) {
   const Metric* active = summary.results[metric::kGpuActiveTime];
-  if (!evidence.described || !evidence.described->claims_gpu ||
+  if (!recorded.described || !recorded.described->claims_gpu ||
       (active != nullptr && active->value > 0))
     return;
   // A card under MIG gives no utilisation, which does not show that it was unused.
@@ -177,21 +178,21 @@ void on_carbon(const Account& account, Summary& summary) {
 
 }  // namespace
 
-Summary summarise(const Evidence& evidence, bool is_alive) {
-  Summary summary = summarise_figures(evidence, is_alive);
+Summary summarise(const RunAccumulator& recorded, bool is_alive) {
+  Summary summary = summarise_figures(recorded, is_alive);
   const bool has_samples = !summary.origin || summary.origin->has_samples;
-  if (has_samples) on_trials(evidence, summary);
-  for (const Diagnostic& recorded : evidence.notices) summary.add(recorded);
+  if (has_samples) on_trials(recorded, summary);
+  for (const Diagnostic& recorded : recorded.diagnostics) summary.add(recorded);
   if (has_samples) {
-    const std::vector<Scope> trials = evidence.timeline.trial_scopes();
-    on_gpu_use(evidence, summary);
+    const std::vector<Scope> trials = recorded.timeline.trial_scopes();
+    on_gpu_use(recorded, summary);
     on_passed_gpus(summary);
-    add_gpu_warnings(evidence, trials, summary);
-    on_cpu(evidence, trials, summary);
-    on_reported(evidence, summary);
+    add_gpu_warnings(recorded, trials, summary);
+    on_cpu(recorded, trials, summary);
+    on_reported(recorded, summary);
     on_noise(summary);
   }
-  on_carbon(evidence.ledger.current(), summary);
+  on_carbon(recorded.ledger.current(), summary);
   return summary;
 }
 

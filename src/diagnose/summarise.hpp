@@ -10,9 +10,10 @@ namespace wattmark {
 
 /// A run's figures, with their warnings and notes. `is_alive` tells a run that is going on from one
 /// that was killed.
-Summary summarise(const Evidence& evidence, bool is_alive);
+Summary summarise(const RunAccumulator& recorded, bool is_alive);
 
 /// The part of `summarise` that is about GPUs.
-void add_gpu_warnings(const Evidence& evidence, const std::vector<Scope>& trials, Summary& summary);
+void add_gpu_warnings(const RunAccumulator& recorded, const std::vector<Scope>& trials,
+                      Summary& summary);
 
 }  // namespace wattmark

@@ -49,7 +49,7 @@ constexpr Seconds kGridPeriod{60};
 class SeriesExporter : public Exporter {
  public:
   SeriesExporter(RunHeader header, Outlet& outlet) : Exporter(std::move(header)), outlet_(outlet) {
-    const RunHeader& run = evidence.header;
+    const RunHeader& run = recorded.header;
     labels_ = {
         {"host", run.host.name}, {"name", run.plan.name}, {"run", iso_8601(run.unix_anchor)}};
   }
@@ -61,7 +61,7 @@ class SeriesExporter : public Exporter {
     Observation made{unix_time_of(reading), kind == DeviceKind::node ? "node" : "cpu", labels_};
     if (kind == DeviceKind::gpu) {
       made.scope = "gpu";
-      for (const GpuEvidence& gpu : evidence.gpus) {
+      for (const GpuAccumulator& gpu : recorded.gpus) {
         if (gpu.facts.index == reading.device) made.labels = labels_of(gpu.facts);
       }
     } else if (kind != DeviceKind::host) {
@@ -109,7 +109,7 @@ class SeriesExporter : public Exporter {
     grid_due_ = time + kGridPeriod;
     outlet_.add({time,
                  "grid",
-                 with({{"source", evidence.ledger.current().source.source}}),
+                 with({{"source", recorded.ledger.current().source.source}}),
                  {{"intensity", "g/kWh", intensity->value}}});
   }
 
@@ -134,7 +134,7 @@ class SeriesExporter : public Exporter {
 }  // namespace
 
 std::optional<GramsPerKwh> Exporter::intensity_at(Seconds unix_time) const {
-  const Account& account = evidence.ledger.current();
+  const Account& account = recorded.ledger.current();
   if (!account.source.varies) return account.source.intensity;
   const Slot* slot = account.slots.at(unix_time);
   return slot != nullptr ? std::optional(slot->intensity) : std::nullopt;

@@ -21,7 +21,7 @@ class Exporter : public ReadingFollower {
 
  protected:
   Seconds unix_time_of(const Reading& reading) const {
-    return evidence.header.unix_anchor + reading.time;
+    return recorded.header.unix_anchor + reading.time;
   }
   /// The grid's, as far as it is known.
   std::optional<GramsPerKwh> intensity_at(Seconds unix_time) const;

@@ -30,7 +30,7 @@ int decimals_for(const std::string& url) {
   return 9;
 }
 
-std::string trouble_with(const HttpReply& reply) {
+std::string problem_with(const HttpReply& reply) {
   if (reply.status == 0) return reply.failure;
   const char* hint =
       reply.status == 401 || reply.status == 403 ? ": check the user and password, or the token"
@@ -43,7 +43,7 @@ std::string trouble_with(const HttpReply& reply) {
 
 }  // namespace
 
-InfluxOutlet::InfluxOutlet(const InfluxServer& server, Patience patience)
+InfluxOutlet::InfluxOutlet(const InfluxServer& server, Patience timeout)
     : request_{.url = server.url,
                .headers = {"Content-Type: text/plain; charset=utf-8", "Expect:"},
                .timeout = Seconds(15),
@@ -52,7 +52,7 @@ InfluxOutlet::InfluxOutlet(const InfluxServer& server, Patience patience)
                .password = server.password,
                .checks_certificate = server.checks_certificate,
                .has_secret = true},
-      patience_(std::move(patience)),
+      timeout_(std::move(timeout)),
       decimals_(decimals_for(server.url)) {
   if (!server.token.empty()) request_.headers.push_back("Authorization: Token " + server.token);
   std::string& url = request_.url;
@@ -96,8 +96,8 @@ void InfluxOutlet::flush() {
     if (reply.status / 100 == 2) break;
     const bool may_pass =
         reply.status == 0 || reply.status == 408 || reply.status == 429 || reply.status >= 500;
-    if (!may_pass || !patience_(trouble_with(reply), failures))
-      throw Error("{}", trouble_with(reply));
+    if (!may_pass || !timeout_(problem_with(reply), failures))
+      throw Error("{}", problem_with(reply));
   }
   sent_ += std::exchange(waiting_, 0);
   request_.body.clear();

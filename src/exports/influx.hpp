@@ -18,9 +18,9 @@ struct InfluxServer {
 class InfluxOutlet : public Outlet {
  public:
   /// Given what went wrong and how often, waits, and says whether to try again.
-  using Patience = std::function<bool(const std::string& trouble, int failures)>;
+  using Patience = std::function<bool(const std::string& error, int failures)>;
 
-  InfluxOutlet(const InfluxServer& server, Patience patience);
+  InfluxOutlet(const InfluxServer& server, Patience timeout);
 
   void add(const Observation& observation) override;
   void add_line(std::string_view measurement, const Named<std::string>& tags,
@@ -31,7 +31,7 @@ class InfluxOutlet : public Outlet {
 
  private:
   HttpRequest request_;
-  Patience patience_;
+  Patience timeout_;
   int decimals_ = 9;  ///< Of a second, in the unit of time stamps.
   size_t waiting_ = 0;
   size_t sent_ = 0;

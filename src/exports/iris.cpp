@@ -64,7 +64,7 @@ void IrisExporter::add_gpu_gauges(const Reading& reading) {
   // Readings are closer together at first, so each counts for the time since the last.
   Seconds& latest = latest_.try_emplace(reading.device, reading.time).first->second;
   const Seconds step = reading.time - std::exchange(latest, reading.time);
-  for (size_t i = 0; i < kIrisGauges.size() && !evidence.gpu_cadence.is_gap(step); ++i) {
+  for (size_t i = 0; i < kIrisGauges.size() && !recorded.gpu_cadence.is_gap(step); ++i) {
     if (!(reading.get(Channel::utilization) > 0.0) || !reading.has(kIrisGauges[i].channel))
       continue;
     averages_[i].sum += reading[kIrisGauges[i].channel] / kIrisGauges[i].unit * step.value;
@@ -73,7 +73,7 @@ void IrisExporter::add_gpu_gauges(const Reading& reading) {
   if (outlet_ == nullptr) return;
   if (tick_.contains(reading.device)) send_tick();
   tick_[reading.device] = reading;
-  if (tick_.size() == evidence.gpus.size()) send_tick();
+  if (tick_.size() == recorded.gpus.size()) send_tick();
 }
 
 void IrisExporter::show(const ShownReading& row) {
@@ -87,11 +87,11 @@ void IrisExporter::show(const ShownReading& row) {
 void IrisExporter::send_tick() {
   const std::map<int, Reading> tick = std::exchange(tick_, {});
   const Reading& first = tick.begin()->second;
-  if (first.time < tick_due_ || evidence.gpus.empty()) return;
-  tick_due_ = first.time + evidence.header.plan.interval * 0.9;
-  const Named<std::string> tags{{"gpu_name", with_underscores(evidence.gpus[0].facts.name)},
-                                {"device_count", std::to_string(evidence.gpus.size())},
-                                {"benchmark", evidence.header.plan.name}};
+  if (first.time < tick_due_ || recorded.gpus.empty()) return;
+  tick_due_ = first.time + recorded.header.plan.interval * 0.9;
+  const Named<std::string> tags{{"gpu_name", with_underscores(recorded.gpus[0].facts.name)},
+                                {"device_count", std::to_string(recorded.gpus.size())},
+                                {"benchmark", recorded.header.plan.name}};
   for (const IrisGauge& gauge : kIrisGauges) {
     Named<double> fields;
     for (const auto& [index, reading] : tick) {
@@ -106,8 +106,8 @@ void IrisExporter::send_tick() {
 void IrisExporter::send_carbon(Seconds unix_time) {
   const std::optional<GramsPerKwh> intensity = intensity_at(unix_time);
   if (!intensity || unix_time < carbon_due_) return;
-  carbon_due_ = unix_time + evidence.header.plan.interval * 0.9;
-  const std::string& source = evidence.ledger.current().source.source;
+  carbon_due_ = unix_time + recorded.header.plan.interval * 0.9;
+  const std::string& source = recorded.ledger.current().source.source;
   outlet_->add_line("carbon", {{"region", with_underscores(source.substr(source.find(':') + 1))}},
                     {{"forecast", intensity->value}}, unix_time);
 }
@@ -124,7 +124,7 @@ void IrisExporter::conclude(const Summary& run) {
       keys_.emplace_back(key, known ? Value(known->value / unit) : Value());
     }
   };
-  const std::vector<Trial>& trials = evidence.timeline.trials();
+  const std::vector<Trial>& trials = recorded.timeline.trials();
   const Seconds start = run.unix_start + (trials.empty() ? Seconds(0) : trials[0].begin);
   const Seconds end = run.unix_start + run.elapsed;
   const GpuFacts gpu = run.gpus.empty() ? GpuFacts() : run.gpus[0].facts;

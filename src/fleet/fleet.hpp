@@ -93,7 +93,7 @@ class Fleet {
   std::map<std::string, Peers> clocks_;
   std::vector<Symptoms> symptoms_;
   std::vector<MeasuredLink> links_;
-  std::vector<NodeTrouble> faults_;
+  std::vector<NodeProblem> faults_;
   std::vector<Bytes> memories_;
   Named<std::string> leads_;  ///< Each benchmark's first metric, and a command's first few.
 };

@@ -22,7 +22,7 @@ void Fleet::list_missing(FleetFindings& found) const {
   std::map<std::string, std::vector<std::string>> skipped;
   std::erase_if(wanted, [&](const std::string& name) {
     if (attempts[name] == 0 || skips[name] < attempts[name] ||
-        std::count(roster_.words.begin(), roster_.words.end(), name) > 0)
+        std::count(roster_.operands.begin(), roster_.operands.end(), name) > 0)
       return false;
     const auto first = std::find_if(nodes_.begin(), nodes_.end(),
                                     [&](const Node& node) { return node.outcomes.contains(name); });
@@ -34,8 +34,8 @@ void Fleet::list_missing(FleetFindings& found) const {
         Diagnostic(code::kSkipped, strf("{}, on every node: {}", join(names, ", "), reason))
             .as(Severity::note));
   for (const Node& node : nodes_) {
-    if (const std::string* trouble = find(roster_.troubles, node.name)) {
-      found.missing.push_back({node.name, "", *trouble});
+    if (const std::string* error = find(roster_.problems, node.name)) {
+      found.missing.push_back({node.name, "", *error});
       continue;
     }
     for (const std::string& name : wanted) {
@@ -106,7 +106,7 @@ void Fleet::list_lacking_gpus(FleetFindings& found) const {
 }
 
 void mark_partial(const FleetFindings& found, Results& totals) {
-  const auto is_whole_node = [](const NodeTrouble& each) { return each.benchmark.empty(); };
+  const auto is_whole_node = [](const NodeProblem& each) { return each.benchmark.empty(); };
   if (std::none_of(found.missing.begin(), found.missing.end(), is_whole_node)) return;
   for (auto& [name, total] : totals.metrics) total.partial = true;
 }

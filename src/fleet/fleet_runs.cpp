@@ -41,7 +41,7 @@ Symptoms symptoms_of(const GpuSummary& gpu, const Summary& run) {
   }
   made.measures_link = results["to_device_bandwidth"] != nullptr;
   made.is_throttled = !made.plain.empty();
-  if (made.plain.empty() && !gpu.strangers.empty()) made.plain = "other work was using it";
+  if (made.plain.empty() && !gpu.other_processes.empty()) made.plain = "other work was using it";
   if (made.plain.empty() && gpu.facts.clocks_set_by_hand)
     made.plain = "its clocks were set by hand";
   return made;

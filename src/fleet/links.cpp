@@ -59,8 +59,8 @@ bool judge_links(const std::vector<MeasuredLink>& links, double threshold, Fleet
   std::map<std::string, size_t> positions;
   for (const std::string& host : found.hosts) positions.emplace(host, positions.size());
   std::set<std::string> lost;
-  for (const NodeTrouble& trouble : found.missing) {
-    if (trouble.benchmark.empty()) lost.insert(trouble.host);
+  for (const NodeProblem& error : found.missing) {
+    if (error.benchmark.empty()) lost.insert(error.host);
   }
   std::vector<const MeasuredLink*> kept;
   std::map<size_t, Ways> nodes;

@@ -97,9 +97,10 @@ ToolResult read_job(const Record& job, const Record& file) {
     }
   }
   if (find(result.described.parameters, "direct") == nullptr) {
-    result.notices.push_back({code::kDirectUnknown,
-                              "This output does not say whether the I/O was direct. If it was not, "
-                              "the page cache was measured."});
+    result.diagnostics.push_back(
+        {code::kDirectUnknown,
+         "This output does not say whether the I/O was direct. If it was not, "
+         "the page cache was measured."});
   }
   for (const char* side : {"read", "write", "trim", "mixed"}) add_direction(job[side], result);
   for (const Reported& metric : result.metrics) {
@@ -160,8 +161,8 @@ ToolResults read_fio(std::string_view text) {
   for (const Match& note : Pattern(R"(^(?:note|fio): (.+))").all(text)) {
     for (ToolResult& result : results) {
       if (note.text().starts_with("terminating on signal")) result.failure = "fio was interrupted";
-      if (result.notices.size() < 5)
-        result.notices.push_back(
+      if (result.diagnostics.size() < 5)
+        result.diagnostics.push_back(
             Diagnostic(code::kToolWarning, "fio said: " + note.text()).about({note.text()}));
     }
   }

@@ -46,7 +46,7 @@ ToolResults read_iris_gpubench(std::string_view text) {
   const int count = std::min(parse_count(file["device_count"].text).value_or(1), 64);
   for (int i = 0; i < count && file["name"]; ++i)
     result.gpus.push_back({.index = i, .name = file["name"].text, .vendor = "NVIDIA"});
-  result.notices.push_back(
+  result.diagnostics.push_back(
       {code::kSampledEnergy,
        "iris-gpubench sampled power every few seconds and left out the CPU, so "
        "its energy can be well under what wattmark measures."});

@@ -16,7 +16,7 @@ struct ToolResult {
   std::string benchmark;  ///< The catalogue's name for its kind, if it has one.
   Described described;
   std::vector<Reported> metrics;
-  Diagnostics notices;
+  Diagnostics diagnostics;
   std::string failure;  ///< Why the tool's figures are no result.
   Host host;
   std::vector<GpuFacts> gpus;
@@ -30,7 +30,7 @@ struct ToolResult {
                     std::optional<double> value, double scale = 1);
   void set(std::string parameter, std::string value);
   void warn(const DiagnosticKind& kind, std::string fact, std::string remedy = "") {
-    notices.emplace_back(kind, std::move(fact), std::move(remedy));
+    diagnostics.emplace_back(kind, std::move(fact), std::move(remedy));
   }
 };
 

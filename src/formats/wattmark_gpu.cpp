@@ -45,7 +45,7 @@ ToolResults read_wattmark_gpu(std::string_view text) {
     for (const Record& name : file["headline"].children)
       result.described.headline.push_back(name.text);
     for (const Record& note : file["notes"].children)
-      result.notices.push_back({kind_of_code(note.key), note.text});
+      result.diagnostics.push_back({kind_of_code(note.key), note.text});
     add_metrics(file["metrics"], "", result);
     for (const Record& device : file["devices"].children) {
       if (device["kind"].text != "gpu") continue;

@@ -117,24 +117,24 @@ class ContainerWorkload : public Workload {
   bool is_delivering() const override { return client_ > 0; }
 
   Diagnostics put_away() override {
-    Diagnostics notices;
+    Diagnostics diagnostics;
     if (!is_apptainer()) {
       if (!has_reported_) ask({"kill", name_});
-      copy_out(init::kFiles, files_, notices);
-      for (Diagnostic& note : make_safe(files_)) notices.push_back(std::move(note));
+      copy_out(init::kFiles, files_, diagnostics);
+      for (Diagnostic& note : make_safe(files_)) diagnostics.push_back(std::move(note));
       Path results = files_ / "results";
       while (exists(fs::symlink_status(results))) results += "-2";
-      copy_out(container_.request.results, results, notices);
+      copy_out(container_.request.results, results, diagnostics);
     }
-    const std::string trouble = remove();
-    if (!trouble.empty()) notices.push_back({code::kContainerLeft, trouble});
-    for (Diagnostic& note : make_safe(files_)) notices.push_back(std::move(note));
+    const std::string error = remove();
+    if (!error.empty()) diagnostics.push_back({code::kContainerLeft, error});
+    for (Diagnostic& note : make_safe(files_)) diagnostics.push_back(std::move(note));
     if (rmdir((files_ / "results").c_str()) == 0 &&
         container_.request.results != ContainerRequest().results)
-      notices.push_back({code::kResultsMissing,
-                         strf("The container left nothing in {}.", container_.request.results),
-                         "Check --image-results."});
-    return notices;
+      diagnostics.push_back({code::kResultsMissing,
+                             strf("The container left nothing in {}.", container_.request.results),
+                             "Check --image-results."});
+    return diagnostics;
   }
 
  private:
@@ -255,7 +255,7 @@ class ContainerWorkload : public Workload {
              WIFSIGNALED(first) ? std::optional(WTERMSIG(first)) : std::nullopt);
   }
 
-  void copy_out(const std::string& inside, const Path& to, Diagnostics& notices) {
+  void copy_out(const std::string& inside, const Path& to, Diagnostics& diagnostics) {
     std::error_code ignored;
     fs::create_directories(to, ignored);
     // docker's own unpacking stops at the first link that leads outside.
@@ -282,7 +282,7 @@ class ContainerWorkload : public Workload {
                                                     : gist_of(answer.errors, container_.request);
     // It holds the only copy.
     is_created_ = false;
-    notices.push_back(
+    diagnostics.push_back(
         {code::kContainerLeft,
          strf("The container's {0} could not be copied ({1}), so it was kept. Use '{2} cp', "
               "and then: {2} rm -f -v {3}",

@@ -36,7 +36,7 @@ struct Container {
   std::vector<std::string> default_command;
   std::vector<GpuFacts> gpus;
   std::vector<Path> mounts;  ///< Each is seen at its own path.
-  Diagnostics notices;
+  Diagnostics diagnostics;
   std::shared_ptr<ScratchFolder> pulled;
 
   /// What runs, given the user's command, which may be empty. Throws if that is nothing.

@@ -10,7 +10,7 @@
 namespace wattmark {
 
 Answer ask_engine(const Engine& engine, std::vector<std::string> words,
-                  Seconds patience = Seconds(120));
+                  Seconds timeout = Seconds(120));
 
 /// The gist of an engine's complaint, without the values of the user's engine arguments.
 std::string gist_of(const std::string& errors, const ContainerRequest& request);

@@ -113,17 +113,17 @@ void find_image(Container& made) {
   for (const Engine& engine : engines) {
     if (engine.kind != Kind::apptainer && inspect(engine, made)) return;
   }
-  Words troubles;
+  Words problems;
   for (const Engine& engine : engines) {
     made.engine = engine;
     if (engine.kind == Kind::apptainer) return find_for_apptainer(made);
     const Answer probe = ask_engine(engine, {"ps", "--quiet"});
     if (probe.succeeded && pull(made, {made.request.image}) && inspect(engine, made)) return;
     if (probe.succeeded) refuse_missing(made);
-    troubles.push_back(
+    problems.push_back(
         strf("{} does not work here: {}", engine.program, gist_of(probe.errors, {})));
   }
-  throw Error("{}", join(troubles, "; "));
+  throw Error("{}", join(problems, "; "));
 }
 
 /// Our init is the entry point, so one that the user names is run by that instead.
@@ -167,7 +167,7 @@ Container find_container(ContainerRequest request) {
   take_entrypoint(made);
   // The container must outlast its command, for its files to be copied out.
   std::erase(made.request.engine_arguments, "--rm");
-  made.notices = find_leftovers(made.engine);
+  made.diagnostics = find_leftovers(made.engine);
   return made;
 }
 

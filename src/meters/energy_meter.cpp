@@ -139,7 +139,7 @@ std::optional<Joules> EnergyMeter::rise_between(CounterReading from, CounterRead
   if (!device.stepped_up_to) {
     rise = energy_between({counter_moved_, from.value}, to, device.range);
   } else if (!is_believable(*rise, step, device)) {
-    (to.value < from.value ? troubles_.fell : troubles_.leapt) = true;
+    (to.value < from.value ? faults_.fell : faults_.leapt) = true;
     return std::nullopt;
   }
   if (step <= Seconds(0) || counter_seen_ - from.time > kLongestCounterPause) return std::nullopt;
@@ -155,7 +155,7 @@ void EnergyMeter::add_counter(Seconds time, Joules value) {
   const bool has_moved = !counter_ || value != counter_->value;
   if (counter_ && !has_moved && device.stepped_up_to) {
     counter_seen_ = time;
-    if (time - counter_->time > kLongestCounterPause) troubles_.stood_still = true;
+    if (time - counter_->time > kLongestCounterPause) faults_.stood_still = true;
     return;
   }
   if (const auto known = counter_ ? rise_between(*counter_, {time, value}) : std::nullopt) {
@@ -194,7 +194,7 @@ void EnergyMeter::add_counter(Seconds time, Joules value) {
 
 /// Where the two methods disagree, this puts the power on the counter's scale.
 double EnergyMeter::counter_scale() const {
-  const std::optional<Comparison> unlike = troubles().disagreement;
+  const std::optional<Comparison> unlike = counter_faults().disagreement;
   return unlike && unlike->integral > Joules(0) ? unlike->counter / unlike->integral : 1;
 }
 
@@ -324,9 +324,9 @@ Binned EnergyMeter::binned(const Scope& scope) const {
   return amounts;
 }
 
-EnergyMeter::Troubles EnergyMeter::troubles() const {
-  Troubles troubles = troubles_;
-  if (fine_time_ < Seconds(0.9)) return troubles;
+EnergyMeter::CounterFaults EnergyMeter::counter_faults() const {
+  CounterFaults faults = faults_;
+  if (fine_time_ < Seconds(0.9)) return faults;
   // Rapid polling comes in spells of about 3 s. At the ends of each, the counter is up to a step
   // old and the power reading may trail the load by half a second. Between polls, the load may
   // switch unseen: that error grows as a random walk, and three deviations of it are allowed.
@@ -336,9 +336,9 @@ EnergyMeter::Troubles EnergyMeter::troubles() const {
                          (highest_ * kCounterStep + swing * Seconds(0.5)) * spells +
                          swing * Seconds(1.5 * std::sqrt(fine_time_.value * kCounterStep.value));
   if (std::abs((fine_.counter - fine_.integral).value) > allowed.value) {
-    troubles.disagreement = fine_;
+    faults.disagreement = fine_;
   }
-  return troubles;
+  return faults;
 }
 
 }  // namespace wattmark

@@ -35,7 +35,7 @@ class EnergyMeter {
     Joules counter;
     Joules integral;
   };
-  struct Troubles {
+  struct CounterFaults {
     bool fell = false;
     bool leapt = false;
     bool stood_still = false;
@@ -70,7 +70,7 @@ class EnergyMeter {
   bool has_gap(const Scope& scope) const {
     return cadence_.falls_short(scope, sums_.over(scope).counted.time);
   }
-  Troubles troubles() const;
+  CounterFaults counter_faults() const;
   /// Whether the driver says of any reading that it is a mean over the time before it.
   bool has_lagging_power() const { return has_lagging_power_; }
 
@@ -97,7 +97,7 @@ class EnergyMeter {
   void add_read(const Reading& reading);
   EdgeEnergy::Power power_so_far() const;
   double counter_scale() const;
-  bool is_sound() const { return !troubles_.fell && !troubles_.leapt && !troubles_.stood_still; }
+  bool is_sound() const { return !faults_.fell && !faults_.leapt && !faults_.stood_still; }
   std::optional<EdgeEnergy::Amount> between_edges(const Scope& scope) const;
   Joules uncertainty_of(const Scope& scope, const Sums& sums) const;
   std::optional<Joules> rise_between(CounterReading from, CounterReading to);
@@ -124,7 +124,7 @@ class EnergyMeter {
   Profile profile_since_counter_;  ///< Integrated, until the counter says better.
   std::vector<At<CounterStepped>> start_steps_;
   std::vector<At<CounterStepped>> end_steps_;
-  Troubles troubles_;
+  CounterFaults faults_;
   bool has_lagging_power_ = false;
 
   // The two methods are compared only where power was polled rapidly.

@@ -31,7 +31,7 @@ struct Difference {
 };
 
 /// One side's figure, and its ratio to the first side's.
-struct Standing {
+struct SideResult {
   std::optional<double> value;
   std::vector<double> values;
   bool partial = false;
@@ -43,7 +43,7 @@ struct Standing {
 struct ComparedMetric {
   std::string unit;
   Better better = Better::neither;
-  std::vector<Standing> sides;
+  std::vector<SideResult> sides;
   bool is_key = false;  ///< Shown without --all.
 };
 
@@ -72,7 +72,7 @@ struct Comparison {
   Basis basis = Basis::reference;
   std::vector<ComparedBenchmark> benchmarks;
   std::vector<std::string> scored;  ///< The benchmarks behind the score.
-  std::vector<Standing> score;      ///< By side, if any is a set. Higher is better.
+  std::vector<SideResult> score;    ///< By side, if any is a set. Higher is better.
   std::vector<Difference> differences;
   Diagnostics warnings;
   Diagnostics notes;

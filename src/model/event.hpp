@@ -103,7 +103,7 @@ struct GpuLost {
   int gpu = 0;
 };
 
-struct StrangerSeen {
+struct OtherProcessSeen {
   int gpu = 0;
   int pid = 0;
   std::string name;
@@ -144,8 +144,8 @@ struct CarbonFilled {
 struct Event {
   Seconds time;
   std::variant<TrialStarted, TrialEnded, Marked, Reported, RunEnded, Diagnostic, GpusFound,
-               DevicesFound, Unavailable, XidSeen, GpuLost, StrangerSeen, CounterStepped, Described,
-               GridRead, CarbonFilled, GaugesSlowed>
+               DevicesFound, Unavailable, XidSeen, GpuLost, OtherProcessSeen, CounterStepped,
+               Described, GridRead, CarbonFilled, GaugesSlowed>
       what;
 };
 

@@ -13,8 +13,8 @@ namespace wattmark {
 struct Roster {
   std::vector<std::string> nodes;
   std::vector<std::string> benchmarks;  ///< Their names, or the command's.
-  Named<std::string> troubles;          ///< By node.
-  std::vector<std::string> words;       ///< The operands, for --resume.
+  Named<std::string> problems;          ///< By node.
+  std::vector<std::string> operands;    ///< For --resume.
   std::vector<std::string> options;
   bool is_command = false;
   bool is_subset = false;  ///< The nodes were chosen from among more.
@@ -36,7 +36,7 @@ struct Outlier {
   std::string cause;
 };
 
-struct NodeTrouble {
+struct NodeProblem {
   std::string host;
   std::string benchmark;  ///< Empty for all of them.
   std::string reason;
@@ -74,8 +74,8 @@ struct FleetFindings {
   std::vector<std::string> hosts;
   std::vector<Outlier> outliers;
   std::vector<Outlier> slow_links;  ///< That no node is to blame for.
-  std::vector<NodeTrouble> missing;
-  std::vector<NodeTrouble> faults;
+  std::vector<NodeProblem> missing;
+  std::vector<NodeProblem> faults;
   std::vector<Drift> drift;
   Diagnostics notes;
   std::vector<FleetColumn> columns;

@@ -20,7 +20,7 @@ struct GpuSummary {
   Results results;
   std::vector<std::string> cores_used;  ///< Of "tensor", "FP16", "FP32" and "FP64"; busiest first.
   std::vector<Fault> faults;            ///< The worst first.
-  std::vector<StrangerSeen> strangers;
+  std::vector<OtherProcessSeen> other_processes;
   bool lost = false;
 };
 

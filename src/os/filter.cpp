@@ -20,7 +20,7 @@ std::string content_of(const Descriptor& file) {
 
 }  // namespace
 
-Answer ask_program(Command command, Seconds patience, std::string_view input) {
+Answer ask_program(Command command, Seconds timeout, std::string_view input) {
   // Files in memory, unlike pipes, never fill.
   const Descriptor in(memfd_create("input", MFD_CLOEXEC));
   const Descriptor out(memfd_create("output", MFD_CLOEXEC));
@@ -33,11 +33,11 @@ Answer ask_program(Command command, Seconds patience, std::string_view input) {
   command.ends_with_us = command.has_own_session = true;
   if (child.failure == 0) child = spawn(command);
   if (child.failure != 0) return {.errors = "it cannot be run: " + describe_errno(child.failure)};
-  const std::optional<Exit> exit = reap_within(child.pid, patience);
+  const std::optional<Exit> exit = reap_within(child.pid, timeout);
   if (exit) return {exit->code == 0, content_of(out), content_of(errors), exit->code};
   kill(child.pid, SIGKILL);
   reap_within(child.pid, Seconds(1));
-  return {.errors = strf("it did not finish in {} s", patience.value), .timed_out = true};
+  return {.errors = strf("it did not finish in {} s", timeout.value), .timed_out = true};
 }
 
 std::string last_line(std::string text) {
@@ -46,8 +46,8 @@ std::string last_line(std::string text) {
 }
 
 std::string filter_through(const std::vector<std::string>& program, std::string_view input,
-                           Seconds patience) {
-  Answer answer = ask_program({.arguments = program}, patience, input);
+                           Seconds timeout) {
+  Answer answer = ask_program({.arguments = program}, timeout, input);
   if (!answer.succeeded) throw Error("{} failed: {}", program[0], last_line(answer.errors));
   return std::move(answer.output);
 }

@@ -17,13 +17,13 @@ struct Answer {
 };
 
 /// Runs a program to its end, out of reach of the terminal's keys.
-Answer ask_program(Command command, Seconds patience, std::string_view input = "");
+Answer ask_program(Command command, Seconds timeout, std::string_view input = "");
 
 /// The last line that has anything on it.
 std::string last_line(std::string text);
 
 /// What a program prints, given that input. Throws, with its last words, if it fails or overruns.
 std::string filter_through(const std::vector<std::string>& program, std::string_view input,
-                           Seconds patience);
+                           Seconds timeout);
 
 }  // namespace wattmark

@@ -60,8 +60,8 @@ int post(std::string_view address, std::string_view message) {
   if (colon == std::string_view::npos) return EINVAL;
   const Descriptor sender(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
   if (!sender) return errno;
-  const timeval patience{.tv_sec = 2};
-  setsockopt(sender.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+  const timeval timeout{.tv_sec = 2};
+  setsockopt(sender.get(), SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
   const AbstractAddress to(address.substr(0, colon));
   const std::string packet = strf("{}{}", address.substr(colon + 1), message);
   return sendto(sender.get(), packet.data(), packet.size(), 0, to.get(), to.size) < 0 ? errno : 0;

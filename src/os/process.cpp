@@ -73,8 +73,8 @@ std::optional<Exit> reap(int pid) {
   return exit;
 }
 
-std::optional<Exit> reap_within(int pid, Seconds patience) {
-  const Seconds deadline = boot_time() + patience;
+std::optional<Exit> reap_within(int pid, Seconds timeout) {
+  const Seconds deadline = boot_time() + timeout;
   for (Seconds nap(20e-6);; nap = std::min(nap * 1.5, Seconds(0.01))) {
     if (std::optional<Exit> exit = reap(pid)) return exit;
     if (boot_time() >= deadline) return std::nullopt;

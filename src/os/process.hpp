@@ -44,8 +44,8 @@ struct Exit {
 /// Collects a child that has ended, or any such child for -1. Never blocks.
 std::optional<Exit> reap(int pid);
 
-/// Waits for a child to end, but no longer than `patience`.
-std::optional<Exit> reap_within(int pid, Seconds patience);
+/// Waits for a child to end, but no longer than `timeout`.
+std::optional<Exit> reap_within(int pid, Seconds timeout);
 
 /// Makes descendants whose parents end our children, so that they can still be found and counted.
 void adopt_orphans(bool adopts = true);

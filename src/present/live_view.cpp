@@ -30,7 +30,7 @@ std::string shown(const Reading& reading, Channel channel, std::string_view unit
 }  // namespace
 
 void LiveView::add_event(const Event& event) {
-  evidence.add_event(event);
+  recorded.add_event(event);
   if (const auto* marked = std::get_if<Marked>(&event.what)) phase_ = marked->name;
   if (std::holds_alternative<TrialStarted>(event.what)) phase_.clear();
 }
@@ -49,14 +49,14 @@ void LiveView::show(const ShownReading& row) {
 const LiveView::Recent* LiveView::if_fresh(int gpu, Seconds now) const {
   const auto found = recent_.find(gpu);
   if (found == recent_.end() ||
-      evidence.gpu_cadence.is_gap(now - kLongestHeldBack - found->second.latest.time))
+      recorded.gpu_cadence.is_gap(now - kLongestHeldBack - found->second.latest.time))
     return nullptr;
   return &found->second;
 }
 
 std::string LiveView::headline(const Summary& run, Seconds now, const Style& style) const {
   std::vector<std::string> parts{stopwatch(now)};
-  const Plan& plan = evidence.header.plan;
+  const Plan& plan = recorded.header.plan;
   if (run.trials.started == 0 && run.trials.warmup > 0) {
     parts.push_back(strf("warm-up {}/{}", run.trials.warmup, plan.warmup));
   } else if (plan.repeat > 1) {
@@ -83,7 +83,7 @@ std::string LiveView::headline(const Summary& run, Seconds now, const Style& sty
                         ? "CO2 unknown"
                         : strf("{}{}{} CO2", about, quantity(carbon->total.value_or(0), "g"),
                                lacks_slots(run) ? "*" : ""));
-    const Slot* slot = evidence.ledger.current().slots.at(run.unix_start + now);
+    const Slot* slot = recorded.ledger.current().slots.at(run.unix_start + now);
     if (slot != nullptr) parts.push_back(quantity(slot->intensity.value, "g/kWh"));
   }
   if (!phase_.empty()) parts.push_back(printable(phase_));
@@ -111,7 +111,7 @@ std::string LiveView::gpu_line(const GpuFacts& gpu, Seconds now, const Style& st
 }
 
 std::vector<std::string> LiveView::lines(Seconds now, const Style& style, size_t most) const {
-  const Summary run = summarise_figures(evidence, true);
+  const Summary run = summarise_figures(recorded, true);
   std::vector<std::string> lines{headline(run, now, style)};
   for (const GpuSummary& gpu : run.gpus) lines.push_back(gpu_line(gpu.facts, now, style));
   if (lines.size() > most) {

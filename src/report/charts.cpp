@@ -85,11 +85,11 @@ class Builder {
   }
 
   void add_energy() {
-    const Evidence& evidence = traces_.evidence;
-    const std::vector<Scope> trials = evidence.timeline.trial_scopes();
+    const RunAccumulator& recorded = traces_.recorded;
+    const std::vector<Scope> trials = recorded.timeline.trial_scopes();
     Results results;
     const Binned bins =
-        record_energy(evidence, time_profile(evidence), trials, results).over_all_scopes().energy;
+        record_energy(recorded, time_profile(recorded), trials, results).over_all_scopes().energy;
     const Metric* energy = results[metric::kEnergy];
     if (energy == nullptr || bins.empty()) return;
     const Scale scale = energy_scale(sum_of(bins));
@@ -97,7 +97,7 @@ class Builder {
     so_far.add(trials[0].trial->begin, 0);
     double joules = 0;
     for (const auto& [begin, amount] : bins) {
-      const Seconds end = evidence.ledger.bins.around(Seconds(begin)).end - run_.unix_start;
+      const Seconds end = recorded.ledger.bins.around(Seconds(begin)).end - run_.unix_start;
       so_far.add(std::min({end, trials.back().trial->end, run_.elapsed}), joules += amount);
     }
     Panel panel{energy->source == Source::estimated ? "Energy so far, estimated" : "Energy so far",
@@ -117,7 +117,7 @@ class Builder {
     }
     for (const auto& [time, label] : traces_.marks)
       result.marks.push_back({time.value / time_.size, label});
-    for (const GpuEvidence& gpu : traces_.evidence.gpus) {
+    for (const GpuAccumulator& gpu : traces_.recorded.gpus) {
       const auto add = [&](Seconds time, const std::string& what) {
         result.marks.push_back(
             {time.value / time_.size, strf("GPU {} {}", gpu.facts.index, what), true});

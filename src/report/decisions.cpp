@@ -66,11 +66,11 @@ Table table_of(const Comparison& comparison, const ComparedBenchmark& benchmark,
     table.add(std::move(rest));
   };
   for (const auto& [name, metric] : benchmark.metrics) {
-    const auto shown = [&unit = metric.unit](const Standing& each) {
+    const auto shown = [&unit = metric.unit](const SideResult& each) {
       return value_text(each.value, unit, each.partial);
     };
     for (size_t side = 1; side < labels.size() && (metric.is_key || shows_all); ++side) {
-      const Standing& own = metric.sides[side];
+      const SideResult& own = metric.sides[side];
       add(name, side, shown(metric.sides[0]),
           {shown(own), own.ratio ? figures(*own.ratio) : "", interval_text(own.interval),
            printable(own.words)});
@@ -99,7 +99,7 @@ void add_verdicts(const Comparison& comparison, Document& document) {
     if (benchmarks.size() == 1) {
       document.add(Paragraph{Tone::strong, label, benchmarks[0].words[side], true});
     } else if (!comparison.score.empty()) {
-      const Standing& score = comparison.score[side];
+      const SideResult& score = comparison.score[side];
       document.add(Paragraph{
           Tone::strong, label,
           strf("{}{}. The geometric mean of {} is {}{}", score.words,
@@ -118,7 +118,8 @@ void add_verdicts(const Comparison& comparison, Document& document) {
 
 Bars bars_of(const Comparison& comparison) {
   Bars chart{comparison.labels[0]};
-  const auto add = [&](const std::string& name, Better better, const std::vector<Standing>& sides) {
+  const auto add = [&](const std::string& name, Better better,
+                       const std::vector<SideResult>& sides) {
     for (size_t side = 1; side < sides.size() && chart.bars.size() < kMostBars; ++side) {
       const std::optional<double> ratio = sides[side].ratio;
       if (!ratio) continue;

@@ -44,14 +44,14 @@ std::set<std::string> named_hosts(const FleetFindings& found) {
     for (const Outlier& outlier : *list) hosts.insert(outlier.host);
   }
   for (const auto* list : {&found.missing, &found.faults}) {
-    for (const NodeTrouble& trouble : *list) hosts.insert(trouble.host);
+    for (const NodeProblem& error : *list) hosts.insert(error.host);
   }
   return hosts;
 }
 
-void add_troubles(const char* label, const std::vector<NodeTrouble>& troubles, Document& page) {
+void add_problems(const char* label, const std::vector<NodeProblem>& problems, Document& page) {
   std::map<std::pair<std::string, std::string>, std::vector<std::string>> alike;
-  for (const NodeTrouble& each : troubles)
+  for (const NodeProblem& each : problems)
     alike[{each.benchmark, each.reason}].push_back(each.host);
   for (const auto& [what, hosts] : alike)
     page.add(Paragraph{Tone::bad, label,
@@ -94,8 +94,8 @@ void add_fleet_findings(const FleetFindings& found, Document& page) {
       first = end;
     }
   }
-  add_troubles("fault", found.faults, page);
-  add_troubles("missing", found.missing, page);
+  add_problems("fault", found.faults, page);
+  add_problems("missing", found.missing, page);
   for (const Drift& drift : found.drift)
     page.add(Paragraph{Tone::warning, "drift",
                        strf("{} is {} on {}, and {} on most", drift.fact, drift.value,

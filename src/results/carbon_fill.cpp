@@ -37,9 +37,9 @@ std::optional<Period> period_to_charge(const Summary& run) {
 }
 
 Filled CarbonFiller::fill(const RunFolder& run) {
-  Evidence evidence(read_header(run));
-  JournalReader(run).read_new(evidence);
-  Filled filled{summarise(evidence, is_alive(evidence))};
+  RunAccumulator recorded(read_header(run));
+  JournalReader(run).read_new(recorded);
+  Filled filled{summarise(recorded, is_alive(recorded))};
   filled.summary.path = run.path.string();
   const auto refuse = [&](std::string why) {
     filled.outcome = Filled::Outcome::refused;
@@ -49,7 +49,7 @@ Filled CarbonFiller::fill(const RunFolder& run) {
   if (filled.summary.status == Status::running) return refuse("it is still running");
   if (filled.summary.results[metric::kEnergy] == nullptr) return filled;
 
-  const Account& old = evidence.ledger.current();
+  const Account& old = recorded.ledger.current();
   CarbonFilled next{
       unix_time(),
       request_.source.value_or(old.source.is_default ? request_.source_if_none.value_or(old.source)
@@ -79,7 +79,7 @@ Filled CarbonFiller::fill(const RunFolder& run) {
   if (!next.keeps_slots || !news.slots.empty() || next.source.pue != old.source.pue ||
       next.costing != old.costing) {
     store_fill(run, next, news);
-    filled = {conclude_run(run, evidence.header), Filled::Outcome::changed};
+    filled = {conclude_run(run, recorded.header), Filled::Outcome::changed};
   }
   if (lacks_slots(filled.summary)) filled.reason = news.failure;
   return filled;

@@ -56,7 +56,7 @@ ForeignRun run_from(const ToolResult& result, RunHeader header, const ImportOpti
             add(result.described);
             for (const Reported& metric : result.metrics) add(metric);
             if (status == Status::failed) add(benchmark_failed(result.failure));
-            for (const Diagnostic& notice : result.notices) add(notice);
+            for (const Diagnostic& diagnostic : result.diagnostics) add(diagnostic);
             add(RunEnded{status});
           }};
 }
@@ -132,9 +132,9 @@ std::vector<ForeignRun> read_foreign_file(const Path& path, const ImportOptions&
 }
 
 Summary ForeignRun::summary() const {
-  Evidence evidence(header);
-  replay(evidence);
-  return summarise(evidence, false);
+  RunAccumulator recorded(header);
+  replay(recorded);
+  return summarise(recorded, false);
 }
 
 Summary ForeignRun::store_in(NewFolder& folder) const {

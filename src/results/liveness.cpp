@@ -29,9 +29,9 @@ Seconds time_in_run(const RunHeader& header) {
                                  : unix_time() - header.unix_anchor;
 }
 
-bool is_alive(const Evidence& evidence) {
-  const RunHeader& header = evidence.header;
-  if (evidence.ending || !header.owner || header.owner->pid <= 0) return false;
+bool is_alive(const RunAccumulator& recorded) {
+  const RunHeader& header = recorded.header;
+  if (recorded.ending || !header.owner || header.owner->pid <= 0) return false;
   if (is_of_this_boot(header) && header.owner->pid_namespace == pid_namespace()) {
     if (const std::optional<ProcessFacts> facts = process_facts(header.owner->pid)) {
       return !facts->ended && facts->start_ticks == header.owner->start_ticks;
@@ -40,7 +40,7 @@ bool is_alive(const Evidence& evidence) {
     if (kill(header.owner->pid, 0) != 0 && errno == ESRCH) return false;
   }
   // A row is written every 30 s at the least, and NFS may hold it back for a minute.
-  return time_in_run(header) - evidence.timeline.horizon() < kLongestCpuPeriod + Seconds(90);
+  return time_in_run(header) - recorded.timeline.horizon() < kLongestCpuPeriod + Seconds(90);
 }
 
 }  // namespace wattmark

@@ -12,6 +12,6 @@ Owner this_owner();
 Seconds time_in_run(const RunHeader& header);
 
 /// On the run's own machine, by its process. Elsewhere, by how fresh its last reading is.
-bool is_alive(const Evidence& evidence);
+bool is_alive(const RunAccumulator& recorded);
 
 }  // namespace wattmark

@@ -17,10 +17,10 @@ std::optional<PastJob> job_from(const Summary& summary, const std::optional<Fore
     past.job.profile = {{}, {Seconds(time->value), Joules(energy->value)}};
     return past;
   }
-  Evidence evidence(run->header);
-  evidence.ledger.bins.use_about(summary.elapsed / kFinestSteps);
-  run->replay(evidence);
-  past.job.profile = profile_of(evidence);
+  RunAccumulator recorded(run->header);
+  recorded.ledger.bins.use_about(summary.elapsed / kFinestSteps);
+  run->replay(recorded);
+  past.job.profile = profile_of(recorded);
   if (past.job.profile.empty()) return std::nullopt;
   if (energy->partial || summary.status != Status::ok) {
     past.warnings.push_back({code::kProfilePartial,

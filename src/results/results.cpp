@@ -48,18 +48,18 @@ Summary current_summary(const RunFolder& run, Detail detail) {
 
 Summary conclude_run(const RunFolder& run, const RunHeader& header,
                      std::string_view unwritten_events) {
-  Evidence evidence(header);
+  RunAccumulator recorded(header);
   const auto report = [&](const Error& error) {
-    evidence.add_event(
+    recorded.add_event(
         {Seconds(0),
          Diagnostic{code::kJournalFailed, strf("The record is incomplete: {}.", error.what())}});
   };
   try {
-    JournalReader(run).read_new(evidence, unwritten_events);
+    JournalReader(run).read_new(recorded, unwritten_events);
   } catch (const Error& error) {
     report(error);
   }
-  Summary summary = summarise(evidence, false);
+  Summary summary = summarise(recorded, false);
   try {
     replace_file(run.summary(), to_json(summary));
     // Each GPU adds some 5 kB to a summary, which a long list has no time for.
@@ -69,7 +69,7 @@ Summary conclude_run(const RunFolder& run, const RunHeader& header,
     kLog(LogLevel::info, "{}", error.what());
     if (!is_run(run.path)) {
       report(error);
-      summary = summarise(evidence, false);
+      summary = summarise(recorded, false);
     }
   }
   summary.path = run.path.string();
@@ -77,13 +77,13 @@ Summary conclude_run(const RunFolder& run, const RunHeader& header,
 }
 
 Summary load_run(const RunFolder& run) {
-  Evidence evidence(read_header(run));
+  RunAccumulator recorded(read_header(run));
   JournalReader reader(run);
-  reader.read_new(evidence);
-  const bool alive = is_alive(evidence);
+  reader.read_new(recorded);
+  const bool alive = is_alive(recorded);
   // It may have ended since it was read.
-  if (!alive && !evidence.ending) reader.read_new(evidence);
-  Summary summary = summarise(evidence, alive);
+  if (!alive && !recorded.ending) reader.read_new(recorded);
+  Summary summary = summarise(recorded, alive);
   summary.path = run.path.string();
   return summary;
 }

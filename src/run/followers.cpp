@@ -5,7 +5,7 @@
 namespace wattmark {
 namespace {
 
-constexpr Seconds kFollowerPatience{2};
+constexpr Seconds kFollowerTimeout{2};
 constexpr std::string_view kDone = "done";
 
 }  // namespace
@@ -36,7 +36,7 @@ Followers::Followers(const std::vector<Follower>& all, const RunFolder& folder,
 
 Diagnostics Followers::finish() {
   for (const HelperProcess& process : processes_) send_message(process.socket, "finish");
-  const Seconds deadline = boot_time() + kFollowerPatience;
+  const Seconds deadline = boot_time() + kFollowerTimeout;
   Diagnostics warnings;
   for (size_t i = 0; i < processes_.size(); ++i) {
     const Descriptor& socket = processes_[i].socket;

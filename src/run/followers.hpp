@@ -21,7 +21,7 @@ class FollowerLink {
   /// Returns early, and true, once the journal is complete.
   bool wait(Seconds time);
   /// What to tell the user if it then does not finish.
-  void report(const std::string& trouble) const { send_message(socket_, '!' + trouble); }
+  void report(const std::string& error) const { send_message(socket_, '!' + error); }
 
  private:
   const Descriptor& socket_;

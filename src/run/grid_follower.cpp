@@ -97,7 +97,7 @@ GridFollower::GridFollower(const RunFolder& folder, const RunHeader& header,
       }) {}
 
 void GridFollower::ask_to_finish() {
-  Evidence recorded(header_);
+  RunAccumulator recorded(header_);
   try {
     JournalReader::read_grid(folder_, recorded);
   } catch (const Error&) {
@@ -108,8 +108,8 @@ void GridFollower::ask_to_finish() {
   send_message(process_.socket, "finish");
 }
 
-Seconds GridFollower::stop(Seconds patience) {
-  const bool has_ended = process_.stop(asked_ ? *asked_ + patience - boot_time() : Seconds(0));
+Seconds GridFollower::stop(Seconds timeout) {
+  const bool has_ended = process_.stop(asked_ ? *asked_ + timeout - boot_time() : Seconds(0));
   was_cut_off_ = asked_ && !has_ended;
   return process_.cpu_time();
 }

@@ -13,7 +13,7 @@ namespace wattmark {
 
 /// The longest that the end of a run waits for a service. With the rest of the ending it is under
 /// 2 s.
-inline constexpr Seconds kGridPatience{1.5};
+inline constexpr Seconds kGridTimeout{1.5};
 
 /// When to ask again: just after each half hour, before the known slots run out, and sooner after
 /// failures, backing off.
@@ -25,8 +25,8 @@ class GridFollower {
   GridFollower(const RunFolder& folder, const RunHeader& header, const GridAccess& access);
   /// Asks for whatever the run still lacks, if it lacks anything.
   void ask_to_finish();
-  /// Waits until `patience` has passed since that. Returns the follower's CPU time.
-  Seconds stop(Seconds patience);
+  /// Waits until `timeout` has passed since that. Returns the follower's CPU time.
+  Seconds stop(Seconds timeout);
   bool was_cut_off() const { return was_cut_off_; }
 
  private:

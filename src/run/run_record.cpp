@@ -32,10 +32,10 @@ void RunRecord::add(const Event& event) {
     make_room();
 }
 
-void RunRecord::report(const Diagnostic& notice) {
-  if (!reported_.insert(notice.message()).second) return;
-  kLog(LogLevel::info, "{}: {}", notice.code, notice.message());
-  add({clock_.now(), notice});
+void RunRecord::report(const Diagnostic& diagnostic) {
+  if (!reported_.insert(diagnostic.message()).second) return;
+  kLog(LogLevel::info, "{}: {}", diagnostic.code, diagnostic.message());
+  add({clock_.now(), diagnostic});
 }
 
 void RunRecord::report_write_error(int failure) {

@@ -18,7 +18,7 @@ class RunRecord {
 
   void add(const Event& event);
   /// Once for each message.
-  void report(const Diagnostic& notice);
+  void report(const Diagnostic& diagnostic);
   /// Reports `failure`, an errno, unless it is 0.
   void report_write_error(int failure);
 

@@ -37,31 +37,31 @@ Seconds machines_busy_time() {
 class Supervisor {
  public:
   Supervisor(const ProbeContext& context, const RunHeader& header, SignalQueue& signals,
-             const Surroundings& surroundings)
+             const RunOptions& run_options)
       : context_(context),
-        surroundings_(surroundings),
+        run_options_(run_options),
         clock_(context.clock),
         default_hooks_(context.plan),
-        hooks_(surroundings.hooks != nullptr ? *surroundings.hooks : default_hooks_),
-        is_silent_(surroundings.is_silent),
+        hooks_(run_options.hooks != nullptr ? *run_options.hooks : default_hooks_),
+        is_silent_(run_options.is_silent),
         record_(context.folder, clock_),
-        samplers_(context, surroundings.driver,
-                  [this](const Diagnostic& notice) { record_.report(notice); }),
+        samplers_(context, run_options.driver,
+                  [this](const Diagnostic& diagnostic) { record_.report(diagnostic); }),
 
         streams_{open_stream(is_silent_ ? -1 : STDOUT_FILENO, context.folder.output()),
                  open_stream(is_silent_ ? -1 : STDERR_FILENO, context.folder.errors())},
-        status_(surroundings.shows_status ? std::make_unique<LiveStatus>(context.folder, header)
-                                          : nullptr),
+        status_(run_options.shows_status ? std::make_unique<LiveStatus>(context.folder, header)
+                                         : nullptr),
         grid_(context.plan.carbon.varies
-                  ? std::make_unique<GridFollower>(context.folder, header, surroundings.grid)
+                  ? std::make_unique<GridFollower>(context.folder, header, run_options.grid)
                   : nullptr),
-        followers_(surroundings.followers, context.folder, header),
+        followers_(run_options.followers, context.folder, header),
         signals_(signals, samplers_, status_.get()) {
-    if (status_ || !surroundings.followers.empty()) samplers_.follow();
-    for (const Diagnostic& notice :
-         surroundings.container ? surroundings.container->notices : Diagnostics())
-      record_.report(notice);
-    if (surroundings.spares_disk) samplers_.spare_disk();
+    if (status_ || !run_options.followers.empty()) samplers_.follow();
+    for (const Diagnostic& diagnostic :
+         run_options.container ? run_options.container->diagnostics : Diagnostics())
+      record_.report(diagnostic);
+    if (run_options.spares_disk) samplers_.spare_disk();
   }
 
   /// Throws if the first trial cannot begin.
@@ -84,13 +84,13 @@ class Supervisor {
     Seconds cost = samplers_.stop() + (status_ ? status_->stop() : Seconds(0));
     const Seconds ended = clock_.now();
     service_.reset();
-    if (grid_) cost += grid_->stop(surroundings_.grid_patience);
+    if (grid_) cost += grid_->stop(run_options_.grid_timeout);
     measured.grid_was_late = grid_ && grid_->was_cut_off();
     record_.report_write_error(samplers_.write_error());
     ending_.monitor_cpu_time = cost + own_cpu_time();
     kLog(LogLevel::info, "the run ended with exit code {}", ending_.exit_code.value_or(0));
     record_.add({ended, ending_});
-    for (const Diagnostic& notice : followers_.finish()) record_.add({ended, notice});
+    for (const Diagnostic& diagnostic : followers_.finish()) record_.add({ended, diagnostic});
     measured.exit_code = ending_.exit_code.value_or(0);
     measured.interruption = signals_.interruption();
     measured.launch_failure = launch_failure_;
@@ -123,12 +123,12 @@ class Supervisor {
     if (number > 0 && input_position_ >= 0) lseek(STDIN_FILENO, input_position_, SEEK_SET);
     const std::unique_ptr<Workload> made = prepare(std::move(command), files, relay);
     Workload& workload = *made;
-    const WatchedFile outside_metrics(surroundings_.outside_metrics);
+    const WatchedFile outside_metrics(run_options_.outside_metrics);
     record_.reserve_space();
     if (number == 0) await_driver_and_service(relay);
     samplers_.read_at_start();
-    if (!folder.is_kept() && surroundings_.on_start)
-      surroundings_.on_start(folder.path(), !is_silent_);
+    if (!folder.is_kept() && run_options_.on_start)
+      run_options_.on_start(folder.path(), !is_silent_);
     folder.keep();
     signals_.take(nullptr, relay);
     if (signals_.interruption()) {
@@ -166,7 +166,7 @@ class Supervisor {
     samplers_.await_end();
     await_delivery(workload, relay, timed_out);
     finish_output(relay, timed_out);
-    for (const Diagnostic& notice : workload.put_away()) record_.report(notice);
+    for (const Diagnostic& diagnostic : workload.put_away()) record_.report(diagnostic);
     outside_metrics.copy_if_changed(files / "metrics.yml");
     take_marks(ended);
     const Judgement judgement =
@@ -194,7 +194,7 @@ class Supervisor {
     };
     if (!is_interrupted()) samplers_.await_driver(signals_.descriptor(), is_interrupted);
     if (!context_.plan.service) return;
-    service_.emplace(*context_.plan.service, surroundings_.service_environment,
+    service_.emplace(*context_.plan.service, run_options_.service_environment,
                      context_.folder.service_log());
     service_->await_ready(is_interrupted);
     samplers_.service_started(service_->pid());
@@ -209,21 +209,21 @@ class Supervisor {
   /// Does everything that must not be measured, such as bringing a container up.
   std::unique_ptr<Workload> prepare(Command command, const Path& files, OutputRelay& relay) {
     std::unique_ptr<Workload> workload =
-        surroundings_.container ? make_container_workload(*surroundings_.container, command, files)
-                                : make_host_workload(std::move(command));
+        run_options_.container ? make_container_workload(*run_options_.container, command, files)
+                               : make_host_workload(std::move(command));
     while (!workload->is_ready() && !signals_.interruption()) {
       if (workload->has_ended()) workload->explain_early_end(relay.early_errors());
-      attend(*workload, relay, kCheckPeriod);
+      handle_events(*workload, relay, kCheckPeriod);
     }
     return workload;
   }
 
   /// Waits for something to happen, and deals with it.
-  void attend(Workload& workload, OutputRelay& relay, Seconds patience) {
+  void handle_events(Workload& workload, OutputRelay& relay, Seconds timeout) {
     std::array<pollfd, 3> watched{{{signals_.descriptor(), POLLIN},
                                    {marks_.descriptor(), POLLIN},
                                    {workload.descriptor(), POLLIN}}};
-    wait_for_any(watched.data(), watched.size(), patience);
+    wait_for_any(watched.data(), watched.size(), timeout);
     if (watched[1].revents != 0) take_marks();
     for (const std::string& name : workload.listen()) {
       record_.add({clock_.now(), Marked{name}});
@@ -246,7 +246,7 @@ class Supervisor {
     Seconds check_due = began + kCheckPeriod;
     bool timed_out = false;
     while (!workload.has_ended()) {
-      attend(workload, relay, std::min(limit, check_due) - clock_.now());
+      handle_events(workload, relay, std::min(limit, check_due) - clock_.now());
       const Seconds now = clock_.now();
       if (now >= limit && !workload.has_ended()) {
         if (!timed_out) kill_at_ = now + kGrace;
@@ -307,7 +307,7 @@ class Supervisor {
   }
 
   const ProbeContext& context_;
-  const Surroundings& surroundings_;
+  const RunOptions& run_options_;
   RunClock clock_;
   CommandTrials default_hooks_;
   TrialHooks& hooks_;
@@ -334,28 +334,28 @@ std::string mark_message(const std::string& name, Seconds ago) {
   return name + '\0' + strf("{}", ago.value);
 }
 
-RunHeader header_for(const Plan& plan, const Surroundings& surroundings) {
+RunHeader header_for(const Plan& plan, const RunOptions& run_options) {
   return {.version = std::string(program_version()),
           .plan = plan,
-          .host = describe_host(surroundings.sysfs),
+          .host = describe_host(run_options.sysfs),
           .unix_anchor = unix_time(),
           .boot_anchor = boot_time()};
 }
 
-Measured measure(const Plan& plan, const Surroundings& surroundings) {
+Measured measure(const Plan& plan, const RunOptions& run_options) {
   SignalQueue signals(
       {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGTSTP, SIGWINCH});
   // podman waits for its own daemons to vanish, which as our zombies they would not.
-  adopt_orphans(!surroundings.container);
-  RunHeader header = header_for(plan, surroundings);
+  adopt_orphans(!run_options.container);
+  RunHeader header = header_for(plan, run_options);
   header.owner = this_owner();
-  NewFolder folder(surroundings.destination, plan.name);
+  NewFolder folder(run_options.destination, plan.name);
   const ProbeContext context{
-      plan, folder.start_run(header), surroundings.sysfs, {header.boot_anchor}};
+      plan, folder.start_run(header), run_options.sysfs, {header.boot_anchor}};
   Measured measured;
   std::string unwritten_events;
   {
-    Supervisor supervisor(context, header, signals, surroundings);
+    Supervisor supervisor(context, header, signals, run_options);
     supervisor.run_trials(folder);
     supervisor.finish(measured, unwritten_events);
   }

@@ -17,7 +17,7 @@ namespace wattmark {
 /// The message for a phase that began some time ago. For one that begins now, its name will do.
 std::string mark_message(const std::string& name, Seconds ago);
 
-struct Surroundings {
+struct RunOptions {
   Destination destination;
   Path sysfs;
   DriverAccess driver;
@@ -27,7 +27,7 @@ struct Surroundings {
   bool spares_disk = false;  ///< Readings are kept in memory during a trial.
   bool is_silent = false;    ///< The command gets no input, and its output is only saved.
   GridAccess grid;
-  Seconds grid_patience = kGridPatience;
+  Seconds grid_timeout = kGridTimeout;
   std::optional<Container> container;
   std::vector<Follower> followers;
   Path outside_metrics;  ///< A metrics.yml that is taken if the command writes it.
@@ -44,9 +44,9 @@ struct Measured {
 };
 
 /// Of a run that begins now.
-RunHeader header_for(const Plan& plan, const Surroundings& surroundings);
+RunHeader header_for(const Plan& plan, const RunOptions& run_options);
 
 /// Throws only before the first trial, and then leaves nothing behind.
-Measured measure(const Plan& plan, const Surroundings& surroundings);
+Measured measure(const Plan& plan, const RunOptions& run_options);
 
 }  // namespace wattmark

@@ -10,20 +10,20 @@ constexpr std::array kSides{"base", "new"};
 
 }  // namespace
 
-TrialPairs::TrialPairs(Plan plan, std::array<std::string, 2> commands, Surroundings surroundings,
+TrialPairs::TrialPairs(Plan plan, std::array<std::string, 2> commands, RunOptions run_options,
                        std::function<void(const std::string&)> progress)
     : plan_(std::move(plan)),
       commands_(std::move(commands)),
-      surroundings_(std::move(surroundings)),
+      run_options_(std::move(run_options)),
       progress_(std::move(progress)),
-      folder_(surroundings_.destination, plan_.name) {
+      folder_(run_options_.destination, plan_.name) {
   plan_.repeat = 1;
   plan_.warmup = 0;
   // However short the trials, the first learns all about the GPUs, and the others are told it.
   plan_.is_survey = true;
-  surroundings_.driver.keep_between_runs();
-  surroundings_.is_silent = true;
-  surroundings_.shows_status = false;
+  run_options_.driver.keep_between_runs();
+  run_options_.is_silent = true;
+  run_options_.shows_status = false;
 }
 
 void TrialPairs::warm_up(int trials) {
@@ -46,11 +46,11 @@ std::optional<Summary> TrialPairs::run(size_t side, const std::string& label, co
   if (!interruption_) interruption_ = signals_.next_heeded();
   if (interruption_) return std::nullopt;
   plan_.command = {"sh", "-c", commands_.at(side)};
-  surroundings_.destination = {.exact = folder_.path() / place};
-  Measured measured = measure(plan_, surroundings_);
+  run_options_.destination = {.exact = folder_.path() / place};
+  Measured measured = measure(plan_, run_options_);
   plan_.is_survey = false;
   folder_.keep();
-  if (measured.grid_was_late) surroundings_.grid_patience = Seconds(0);
+  if (measured.grid_was_late) run_options_.grid_timeout = Seconds(0);
   interruption_ = measured.interruption;
   if (interruption_) return std::nullopt;
   const Summary& trial = measured.summary;

@@ -11,7 +11,7 @@ namespace wattmark {
 
 class TrialPairs {
  public:
-  TrialPairs(Plan plan, std::array<std::string, 2> commands, Surroundings surroundings,
+  TrialPairs(Plan plan, std::array<std::string, 2> commands, RunOptions run_options,
              std::function<void(const std::string&)> progress);
 
   void warm_up(int trials);
@@ -28,7 +28,7 @@ class TrialPairs {
   SignalQueue signals_{SIGINT, SIGTERM, SIGHUP, SIGQUIT};
   Plan plan_;
   std::array<std::string, 2> commands_;
-  Surroundings surroundings_;
+  RunOptions run_options_;
   std::function<void(const std::string&)> progress_;
   NewFolder folder_;
   std::array<int, 2> counts_{};

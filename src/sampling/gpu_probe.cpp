@@ -26,7 +26,7 @@ GpuProbe::GpuProbe(const ProbeContext& context, const SamplerState& state, GpuSe
       set_(set),
       energy_(set.gpus(), {[this] { return now(); }, sleep_for},
               [this](const Reading& row) { samples_.add(row); }),
-      strangers_(getppid(), state.workload_pid, shares_host_pids()) {
+      other_processes_(getppid(), state.workload_pid, shares_host_pids()) {
   for (Gpu* gpu : set.gpus()) {
     cards_.push_back({.gpu = gpu, .is_described = context.plan.is_survey});
     if (context.plan.is_survey && !set.is_described) gpu->describe();
@@ -36,7 +36,7 @@ GpuProbe::GpuProbe(const ProbeContext& context, const SamplerState& state, GpuSe
   }
   set.is_described = set.is_described || context.plan.is_survey;
   events_.add({now(), set.found()});
-  for (const Event& event : set.standing_news()) events_.add({now(), event.what});
+  for (const Event& event : set.lasting_events()) events_.add({now(), event.what});
   set.after_call = [this] { after_call(); };
 }
 
@@ -137,7 +137,7 @@ Seconds GpuProbe::read_card(size_t position, bool slow_too, bool checks_traffic)
     }
     if (slow_too) gpu.read_slow(row);
     if (checks_traffic && gpu.facts.pcie_spot_checked) gpu.check_traffic(row);
-    if (slow_too) look_for_strangers(card);
+    if (slow_too) look_for_other_processes(card);
   });
   if (hangs_ == hangs) write_row(position, row);
   return time;
@@ -159,12 +159,13 @@ void GpuProbe::write_row(size_t position, Reading& row) {
   if (!row.empty()) samples_.add(row);
 }
 
-void GpuProbe::look_for_strangers(Card& card) {
+void GpuProbe::look_for_other_processes(Card& card) {
   // On a whole node nobody is a stranger, unless it was meant to be at rest. After a trial, the
   // driver may still list the job's own processes.
   if (!context_.plan.is_checkup && (context_.plan.is_whole_node || !is_in_trial_)) return;
   for (const int pid : card.gpu->processes()) {
-    if (const auto event = strangers_.judge(card.gpu->facts.index, pid, now())) events_.add(*event);
+    if (const auto event = other_processes_.judge(card.gpu->facts.index, pid, now()))
+      events_.add(*event);
   }
 }
 

@@ -39,7 +39,7 @@ class GpuProbe : public Probe {
   /// Returns the time that the driver took over the usual gauges.
   Seconds read_card(size_t position, bool slow_too, bool checks_traffic);
   void write_row(size_t position, Reading& row);
-  void look_for_strangers(Card& card);
+  void look_for_other_processes(Card& card);
   void describe_cards();
   void fit_period_to(Seconds pass, bool is_whole);
   void take_news();
@@ -57,7 +57,7 @@ class GpuProbe : public Probe {
   GpuSet& set_;
   EnergyReader energy_;
   std::vector<Card> cards_;
-  Strangers strangers_;
+  OtherProcesses other_processes_;
 
   bool has_started_gauges_ = false;
   bool is_in_trial_ = false;

@@ -77,13 +77,13 @@ void GpuSet::choose(const Plan& plan, const std::optional<GpusFound>& earlier) {
   if (failure) {
     found_.reason = strf("{}. {}", failure->cause, failure->remedy);
     const std::string fact = strf("GPU energy is missing from the total. {}.", failure->cause);
-    standing_.push_back(
+    lasting_.push_back(
         {{},
          Diagnostic(code::kGpuUnmeasured, fact, failure->remedy + '.').about({failure->vendor})});
   } else {
     found_.reason = selection.reason;
   }
-  if (selection.doubt) standing_.push_back({{}, *selection.doubt});
+  if (selection.doubt) lasting_.push_back({{}, *selection.doubt});
 }
 
 GpusFound GpuSet::found() const {
@@ -104,7 +104,7 @@ std::vector<Event> GpuSet::news(Seconds now) {
       if (std::holds_alternative<XidSeen>(event.what)) continue;
       event.time = Seconds(0);
       const auto is_same = [&](const Event& other) { return to_json(other) == to_json(event); };
-      if (std::none_of(standing_.begin(), standing_.end(), is_same)) standing_.push_back(event);
+      if (std::none_of(lasting_.begin(), lasting_.end(), is_same)) lasting_.push_back(event);
     }
   }
   return all;

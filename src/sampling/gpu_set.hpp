@@ -22,7 +22,7 @@ class GpuSet {
   /// With the facts that are known by now.
   GpusFound found() const;
   /// What every run is to be told, such as why a card or a channel is missing.
-  const std::vector<Event>& standing_news() const { return standing_; }
+  const std::vector<Event>& lasting_events() const { return lasting_; }
 
   void start_gauges(Seconds interval);
   /// What has come up since the last call.
@@ -38,7 +38,7 @@ class GpuSet {
   std::vector<GpuDriver*> in_use_;
   std::vector<Gpu*> gpus_;
   GpusFound found_;
-  std::vector<Event> standing_;
+  std::vector<Event> lasting_;
 };
 
 }  // namespace wattmark

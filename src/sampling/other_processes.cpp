@@ -8,7 +8,7 @@
 
 namespace wattmark {
 
-std::optional<Event> Strangers::judge(int gpu, int pid, Seconds now) {
+std::optional<Event> OtherProcesses::judge(int gpu, int pid, Seconds now) {
   constexpr size_t kMostRemembered = 4096;
   constexpr size_t kMostReported = 256;
   if (is_settled_.size() > kMostRemembered) is_settled_.clear();
@@ -22,7 +22,7 @@ std::optional<Event> Strangers::judge(int gpu, int pid, Seconds now) {
   const std::optional<ProcessFacts> facts = process_facts(pid);
   if (shares_host_pids_ && (facts || (kill(pid, 0) != 0 && errno == EPERM))) {
     if (++reported_ > kMostReported) return std::nullopt;
-    return Event{now, StrangerSeen{gpu, pid, facts ? facts->name : ""}};
+    return Event{now, OtherProcessSeen{gpu, pid, facts ? facts->name : ""}};
   }
   // It may just have ended, so it gets a second look.
   entry->second = !is_new;

@@ -9,11 +9,11 @@
 
 namespace wattmark {
 
-class Strangers {
+class OtherProcesses {
  public:
   /// Whatever descends from `supervisor` is the workload's, as is whatever descends from `root`,
   /// which in a container is not our descendant.
-  Strangers(int supervisor, const std::atomic<int>& root, bool shares_host_pids)
+  OtherProcesses(int supervisor, const std::atomic<int>& root, bool shares_host_pids)
       : supervisor_(supervisor), root_(root), shares_host_pids_(shares_host_pids) {}
 
   /// Something to record, the first time that there is. A PID that cannot be matched to a process

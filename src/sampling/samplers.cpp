@@ -12,7 +12,7 @@ namespace {
 /// The longest that a driver which has started may delay the workload, or wattmark's end.
 constexpr Seconds kLongestDelay{2.8};
 /// A call that takes longer has hung.
-constexpr Seconds kPatience{1.5};
+constexpr Seconds kCallTimeout{1.5};
 /// A survey is all about the driver's answers, so it waits as long as they keep coming.
 constexpr Seconds kLongestSurvey{300};
 /// A driver in persistence mode starts well within this.
@@ -102,13 +102,13 @@ void Samplers::await_gpu(Seconds for_a_call) {
 void Samplers::read_at_start() {
   const bool is_first = std::exchange(is_first_trial_, false);
   gpu_.request(Occasion::start);
-  await_gpu(is_first ? kLongestDelay : kPatience);
+  await_gpu(is_first ? kLongestDelay : kCallTimeout);
   if (is_first && gpu_.refusal()) throw Error("{}", *gpu_.refusal());
   cpu().state().gpus_are_sampled = gpu_.is_sampling();
   // The CPU's counters are the finest, so they are read last.
   for (auto sampler = others_.rbegin(); sampler != others_.rend(); ++sampler) {
     sampler->request(Occasion::start);
-    sampler->await(kPatience, kPatience);
+    sampler->await(kCallTimeout, kCallTimeout);
   }
 }
 
@@ -130,16 +130,16 @@ void Samplers::ask_at_end() {
 }
 
 void Samplers::await_end() {
-  for (Sampler& sampler : others_) sampler.await(kPatience, kPatience);
-  await_gpu(kPatience);
+  for (Sampler& sampler : others_) sampler.await(kCallTimeout, kCallTimeout);
+  await_gpu(kCallTimeout);
 }
 
 bool Samplers::witnessed(int signal) {
   // Slurm and systemd signal a job's processes one after another.
   sleep_for(Seconds(0.05));
   cpu().request(Occasion::mark);
-  cpu().await(kPatience, kPatience);
-  return boot_time() - Seconds(cpu().state().signalled_at.at(signal).exchange(0)) < kPatience;
+  cpu().await(kCallTimeout, kCallTimeout);
+  return boot_time() - Seconds(cpu().state().signalled_at.at(signal).exchange(0)) < kCallTimeout;
 }
 
 void Samplers::check() {

@@ -73,7 +73,7 @@ Summary for_baseline(Summary run) {
   run.notes = {};
   for (GpuSummary& gpu : run.gpus) {
     gpu.results = {};
-    gpu.strangers = {};
+    gpu.other_processes = {};
   }
   return run;
 }

@@ -13,7 +13,7 @@ void fields(Out& io, Difference& x) {
   io("benchmarks", x.benchmarks);
 }
 
-void fields(Out& io, Standing& x) {
+void fields(Out& io, SideResult& x) {
   io("value", x.value);
   if (x.value) io("trials", static_cast<int>(x.values.size()));
   io("partial", x.partial, kSparse);

@@ -20,7 +20,7 @@ void fields(auto& io, Outlier& x) {
   io("cause", x.cause, kSparse);
 }
 
-void fields(auto& io, NodeTrouble& x) {
+void fields(auto& io, NodeProblem& x) {
   io("host", x.host);
   io("benchmark", x.benchmark, kSparse);
   io("reason", x.reason);
@@ -38,8 +38,8 @@ void fields(auto& io, Roster& x) {
   io("format", format);
   io("nodes", x.nodes);
   io("benchmarks", x.benchmarks);
-  io("troubles", x.troubles);
-  io("words", x.words);
+  io("troubles", x.problems);
+  io("words", x.operands);
   io("options", x.options);
   io("is_command", x.is_command, kSparse);
   io("is_subset", x.is_subset, kSparse);

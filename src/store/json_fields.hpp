@@ -206,7 +206,7 @@ void fields(auto& io, Tool& x) {
   io("version", x.version, kSparse);
 }
 
-void fields(auto& io, StrangerSeen& x) {
+void fields(auto& io, OtherProcessSeen& x) {
   io("gpu", x.gpu);
   io("pid", x.pid);
   io("name", x.name);

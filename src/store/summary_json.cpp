@@ -31,7 +31,7 @@ void fields(auto& io, GpuSummary& x) {
   io("lost", x.lost, kSparse);
   io("cores_used", x.cores_used, kSparse);
   io("faults", x.faults, kSparse);
-  io("other_processes", x.strangers, kSparse);
+  io("other_processes", x.other_processes, kSparse);
   fields(io, x.results);
 }
 

@@ -31,7 +31,7 @@ std::vector<Slot> random_slots(double until, std::optional<double> constant = st
 /// Trials with phases, on a GPU whose power is constant between readings, and a CPU at 40 W.
 struct RandomRun {
   explicit RandomRun(std::optional<double> constant = std::nullopt)
-      : evidence({.plan = {.interval = Seconds(kStep), .carbon = {.pue = 1.25, .varies = true}},
+      : recorded({.plan = {.interval = Seconds(kStep), .carbon = {.pue = 1.25, .varies = true}},
                   .unix_anchor = Seconds(anchor)}) {
     const int trials = between(1, 3);
     const int steps = between(2, 150);
@@ -52,19 +52,19 @@ struct RandomRun {
       const double watts = between(50, 700);
       Reading reading(Seconds(i * kStep), 0);
       reading.set(Channel::energy, 40 * i * kStep);
-      evidence.add_reading(kCpuSampler, reading);
+      recorded.add_reading(kCpuSampler, reading);
       reading = Reading(Seconds(i * kStep), 0);
       if (has_counter) reading.set(Channel::energy, counter += watts * kStep);
       reading.set(Channel::power, watts);
       reading.set(Channel::power_mean, watts);
-      evidence.add_reading(kGpuSampler, reading);
+      recorded.add_reading(kGpuSampler, reading);
       const int in_trial = i % (steps + 2);
       if (in_trial >= 1 && in_trial <= steps) charge_by_the_second((i - 1) * kStep, watts + 40);
     }
   }
 
   void add(double time, decltype(Event::what) what) {
-    evidence.add_event({Seconds(time), std::move(what)});
+    recorded.add_event({Seconds(time), std::move(what)});
   }
 
   void charge_by_the_second(double from, double watts) {
@@ -79,7 +79,7 @@ struct RandomRun {
 
   static constexpr double kStep = 17;
   double anchor = kEpoch + between(0, 3000);
-  Evidence evidence;
+  RunAccumulator recorded;
   std::vector<Slot> slots;
   double grams = 0;
 };
@@ -87,7 +87,7 @@ struct RandomRun {
 TEST(Carbon, TheSlotsAddUpToTheRunAndMatchASumTakenSecondBySecond) {
   EXPECT_TRUE(rc::check([] {
     const RandomRun run;
-    const Summary summary = summarise(run.evidence, false);
+    const Summary summary = summarise(run.recorded, false);
     double energy = 0;
     double carbon = 0;
     for (const ChargedSlot& slot : summary.carbon_slots) {
@@ -110,15 +110,15 @@ TEST(Carbon, TheSlotsAddUpToTheRunAndMatchASumTakenSecondBySecond) {
 TEST(Carbon, AConstantIntensityGivesEnergyTimesIntensity) {
   EXPECT_TRUE(rc::check([] {
     const double intensity = between(0, 900);
-    const Summary summary = summarise(RandomRun(intensity).evidence, false);
+    const Summary summary = summarise(RandomRun(intensity).recorded, false);
     RC_ASSERT(are_close(summary.results["carbon"]->value,
                         summary.results["energy"]->value / 3.6e6 * 1.25 * intensity));
   }));
 }
 
 TEST(Carbon, ARampIsSplitAtTheEdgeByItsArea) {
-  Evidence evidence({.plan = {.interval = Seconds(3600), .carbon = {.varies = true}}});
-  const auto add = [&](double time, auto what) { evidence.add_event({Seconds(time), what}); };
+  RunAccumulator recorded({.plan = {.interval = Seconds(3600), .carbon = {.varies = true}}});
+  const auto add = [&](double time, auto what) { recorded.add_event({Seconds(time), what}); };
   add(0, GpusFound{.gpus = {{}}});
   add(0, GridRead{{{{Seconds(0), Seconds(1800)}, GramsPerKwh(400)},
                    {{Seconds(1800), Seconds(3600)}, GramsPerKwh(0)}}});
@@ -127,9 +127,9 @@ TEST(Carbon, ARampIsSplitAtTheEdgeByItsArea) {
   for (const double share : {0, 1}) {
     Reading reading(Seconds(3600 * share), 0);
     reading.set(Channel::power, 2000 * share);
-    evidence.add_reading(kGpuSampler, reading);
+    recorded.add_reading(kGpuSampler, reading);
   }
-  EXPECT_DOUBLE_EQ(summarise(evidence, false).results["carbon"]->value, 100);
+  EXPECT_DOUBLE_EQ(summarise(recorded, false).results["carbon"]->value, 100);
 }
 
 TEST(CarbonPlan, MatchesABruteForceSearch) {

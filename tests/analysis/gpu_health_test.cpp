@@ -18,19 +18,19 @@ using Gauges = std::vector<std::pair<Channel, double>>;
 Summary steady_run(const Gauges& gauges, std::optional<Channel> rising,
                    const std::vector<Event>& events = {},
                    const GpuFacts& facts = {.power_limit = Watts(350)}) {
-  Evidence evidence({});
-  evidence.add_event({Seconds(0), GpusFound{{facts}}});
-  evidence.add_event({Seconds(0), TrialStarted{}});
-  for (const Event& event : events) evidence.add_event(event);
+  RunAccumulator recorded({});
+  recorded.add_event({Seconds(0), GpusFound{{facts}}});
+  recorded.add_event({Seconds(0), TrialStarted{}});
+  for (const Event& event : events) recorded.add_event(event);
   for (int second = 0; second <= 10; ++second) {
     Reading reading(Seconds(second), 0);
     for (const auto& [channel, value] : gauges) reading.set(channel, value);
     if (rising) reading.set(*rising, 5000.0 + second);
-    evidence.add_reading(kGpuSampler, reading);
+    recorded.add_reading(kGpuSampler, reading);
   }
-  evidence.add_event({Seconds(10), TrialEnded{.cpu_time = Seconds(0)}});
-  evidence.add_event({Seconds(10), RunEnded{}});
-  return summarise(evidence, false);
+  recorded.add_event({Seconds(10), TrialEnded{.cpu_time = Seconds(0)}});
+  recorded.add_event({Seconds(10), RunEnded{}});
+  return summarise(recorded, false);
 }
 
 double figure_in(const Results& results, std::string_view name) {

@@ -51,9 +51,9 @@ struct Watcher {
 Results totals_of(const std::vector<Watcher>& watchers) {
   std::vector<Summary> runs;
   for (const Watcher& watcher : watchers) {
-    Evidence evidence({});
-    watcher.replay(evidence);
-    Summary& run = runs.emplace_back(summarise(evidence, false));
+    RunAccumulator recorded({});
+    watcher.replay(recorded);
+    Summary& run = runs.emplace_back(summarise(recorded, false));
     run.path = std::to_string(runs.size() - 1);
     run.host.boot_id = "one";
     run.boot_start = Seconds(watcher.begin);

@@ -16,7 +16,7 @@ namespace {
 class Journal {
  public:
   explicit Journal(Plan plan = {}, int gpus = 1, std::vector<Device> zones = {})
-      : evidence_({.plan = std::move(plan)}) {
+      : recorded_({.plan = std::move(plan)}) {
     GpusFound found;
     for (int i = 0; i < gpus; ++i) found.gpus.push_back({.index = i, .power_limit = Watts(400)});
     at(0, found);
@@ -24,7 +24,7 @@ class Journal {
   }
 
   void at(double time, decltype(Event::what) what) {
-    evidence_.add_event({Seconds(time), std::move(what)});
+    recorded_.add_event({Seconds(time), std::move(what)});
   }
   void trial(double begin, double end, Status status = Status::ok, bool warmup = false) {
     at(begin, TrialStarted{warmup});
@@ -34,15 +34,15 @@ class Journal {
   void gpu(double time, std::initializer_list<std::pair<Channel, double>> values, int index = 0) {
     Reading reading(Seconds(time), index);
     for (const auto& [channel, value] : values) reading.set(channel, value);
-    evidence_.add_reading(kGpuSampler, reading);
+    recorded_.add_reading(kGpuSampler, reading);
   }
   void zone(double time, double microjoules, int index = 0) {
     Reading reading(Seconds(time), index);
     reading.set(Channel::energy, microjoules / 1e6);
-    evidence_.add_reading(kCpuSampler, reading);
+    recorded_.add_reading(kCpuSampler, reading);
   }
 
-  Summary summary() const { return summarise(evidence_, false); }
+  Summary summary() const { return summarise(recorded_, false); }
   Metric operator[](std::string_view name) const {
     const Summary all = summary();
     if (all.results[name] == nullptr) throw std::runtime_error("no " + std::string(name));
@@ -55,7 +55,7 @@ class Journal {
   }
 
  private:
-  Evidence evidence_;
+  RunAccumulator recorded_;
 };
 
 constexpr Joules kUsualRange{262143.328850};

@@ -16,18 +16,18 @@
 namespace wattmark {
 namespace {
 
-constexpr Seconds kPatience{900};
+constexpr Seconds kCallTimeout{900};
 constexpr size_t kOrder = 1024;
 
 double ours(const std::string& benchmark, const std::string& metric) {
   const std::string json =
-      filter_through({WATTMARK_PROGRAM "-gpu", benchmark, "--device", "cpu"}, "", kPatience);
+      filter_through({WATTMARK_PROGRAM "-gpu", benchmark, "--device", "cpu"}, "", kCallTimeout);
   return find_in(json, strf(R"("{}", "value": ([\d.e+]+))", metric)).number().value();
 }
 
 /// The best of its vector widths.
 double clpeak(const char* test) {
-  const std::string text = filter_through({"clpeak", "--use-event-timer", test}, "", kPatience);
+  const std::string text = filter_through({"clpeak", "--use-event-timer", test}, "", kCallTimeout);
   double best = 0;
   for (const Match& line : Pattern(R"((?:float|double)\d*\s*:\s*([\d.]+))").all(text))
     best = std::max(best, line.number().value());
@@ -65,8 +65,9 @@ double clblast() {
 }
 
 double aoflagger() {
-  return std::stod(filter_through(
-      {FAKES_FOLDER "/aoflagger_reference", "time", std::to_string(usable_cpus())}, "", kPatience));
+  return std::stod(
+      filter_through({FAKES_FOLDER "/aoflagger_reference", "time", std::to_string(usable_cpus())},
+                     "", kCallTimeout));
 }
 
 template <class Peer>

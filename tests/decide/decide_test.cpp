@@ -43,9 +43,9 @@ Comparison compared(const Summary& base, const Summary& other, Basis basis = Bas
   return compare(sides({base}, {other}), basis, is_strict);
 }
 
-Standing standing(const Comparison& comparison, const char* metric) {
+SideResult outcome(const Comparison& comparison, const char* metric) {
   const ComparedMetric* found = find(comparison.benchmarks.at(0).metrics, metric);
-  return found != nullptr ? found->sides.at(1) : Standing{};
+  return found != nullptr ? found->sides.at(1) : SideResult{};
 }
 
 template <class List>
@@ -87,23 +87,22 @@ TEST(Compare, NormalisesTrialByTrial) {
                               {"energy", {1000, 1000}, "J"}},
                              "hpl"),
                      "NVIDIA H100 80GB HBM3");
-  EXPECT_DOUBLE_EQ(standing(compared(base, other), "flops").ratio.value(), 3);
-  EXPECT_DOUBLE_EQ(standing(compared(base, other, Basis::watt), "flops").value.value(),
-                   30e12 / 200);
-  EXPECT_DOUBLE_EQ(standing(compared(base, other, Basis::watt), "flops").ratio.value(), 1.5);
-  EXPECT_DOUBLE_EQ(standing(compared(base, other, Basis::joule), "flops").ratio.value(), 3);
-  EXPECT_DOUBLE_EQ(standing(compared(base, other, Basis::gpu), "flops").ratio.value(), 6);
-  EXPECT_DOUBLE_EQ(standing(compared(base, other, Basis::gpu), "energy").ratio.value(), 2);
+  EXPECT_DOUBLE_EQ(outcome(compared(base, other), "flops").ratio.value(), 3);
+  EXPECT_DOUBLE_EQ(outcome(compared(base, other, Basis::watt), "flops").value.value(), 30e12 / 200);
+  EXPECT_DOUBLE_EQ(outcome(compared(base, other, Basis::watt), "flops").ratio.value(), 1.5);
+  EXPECT_DOUBLE_EQ(outcome(compared(base, other, Basis::joule), "flops").ratio.value(), 3);
+  EXPECT_DOUBLE_EQ(outcome(compared(base, other, Basis::gpu), "flops").ratio.value(), 6);
+  EXPECT_DOUBLE_EQ(outcome(compared(base, other, Basis::gpu), "energy").ratio.value(), 2);
   // The published FP64 peaks are 9.7 and 33.5 TFLOP/s.
-  EXPECT_NEAR(standing(compared(base, other, Basis::peak), "flops").value.value(), 30 / 33.5 * 100,
+  EXPECT_NEAR(outcome(compared(base, other, Basis::peak), "flops").value.value(), 30 / 33.5 * 100,
               0.3);
-  EXPECT_NEAR(standing(compared(base, other, Basis::peak), "flops").ratio.value(),
+  EXPECT_NEAR(outcome(compared(base, other, Basis::peak), "flops").ratio.value(),
               (30 / 33.5) / (5 / 9.7), 0.02);
   EXPECT_THAT(compared(base, other, Basis::unit).refusal, HasSubstr("--work"));
   base.work = {100, "image"};
   other.work = {25, "image"};
-  EXPECT_DOUBLE_EQ(standing(compared(base, other, Basis::unit), "wall_time").ratio.value(), 2);
-  EXPECT_NEAR(standing(compared(job(10), job(5, 80), Basis::watt), "wall_time").ratio.value(), 0.8,
+  EXPECT_DOUBLE_EQ(outcome(compared(base, other, Basis::unit), "wall_time").ratio.value(), 2);
+  EXPECT_NEAR(outcome(compared(job(10), job(5, 80), Basis::watt), "wall_time").ratio.value(), 0.8,
               1e-9);
 }
 
@@ -132,17 +131,17 @@ TEST(Compare, CountsCrashesAndTimeThrottled) {
   base.status = other.status = Status::failed;
   const Comparison comparison = compared(base, other);
   EXPECT_EQ(comparison.benchmarks.at(0).crashes.at(1).words, "crashes more often");
-  EXPECT_EQ(standing(comparison, "gpu_throttled_time").words, "some, against none");
+  EXPECT_EQ(outcome(comparison, "gpu_throttled_time").words, "some, against none");
   other.trials.failed = 20;
-  EXPECT_FALSE(standing(compared(base, other), "wall_time").ratio);
+  EXPECT_FALSE(outcome(compared(base, other), "wall_time").ratio);
 }
 
 TEST(Compare, GivesNoRatioOfAPartialFigureOrOfUnlikeUnits) {
   Summary other = job(10, 50);
   other.results.metrics[1].second.partial = true;
   other.results.metrics[0].second.unit = "ms";
-  EXPECT_FALSE(standing(compared(job(10), other), "energy").ratio);
-  EXPECT_FALSE(standing(compared(job(10), other), "wall_time").ratio);
+  EXPECT_FALSE(outcome(compared(job(10), other), "energy").ratio);
+  EXPECT_FALSE(outcome(compared(job(10), other), "wall_time").ratio);
 }
 
 TEST(Controls, ListEverythingElseThatDiffered) {

@@ -207,7 +207,7 @@ TEST(Fleet, WhatEveryNodeSkippedIsMissingOnlyIfItWasAskedFor) {
     run.status = Status::skipped, run.warnings = {{code::kSkipped, "Skipped: no GPU."}};
   Roster roster{.nodes = {"node1", "node2"}, .benchmarks = {"gpu-gemm"}};
   EXPECT_THAT(judged(runs, roster).missing, IsEmpty());
-  roster.words = {"gpu-gemm"};
+  roster.operands = {"gpu-gemm"};
   EXPECT_EQ(judged(runs, roster).missing.size(), 2U);
 }
 

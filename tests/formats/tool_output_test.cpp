@@ -23,7 +23,7 @@ std::optional<double> figure(const ToolResult& result, const std::string& name) 
 }
 
 bool warns(const ToolResult& result, const std::string& code) {
-  return std::any_of(result.notices.begin(), result.notices.end(),
+  return std::any_of(result.diagnostics.begin(), result.diagnostics.end(),
                      [&](const Diagnostic& each) { return each.code == code; });
 }
 

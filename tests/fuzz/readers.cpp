@@ -43,18 +43,18 @@ void read_journal(std::string_view input) {
   const RunFolder run{
       as_files(input, {"run.json", "events.jsonl", "gpu-events.jsonl", "samples.csv",
                        "cpu-events.jsonl", "cpu-samples.csv", "grid.jsonl"})};
-  Evidence evidence(read_header(run));
-  JournalReader(run).read_new(evidence);
-  to_json(summarise(evidence, false));
+  RunAccumulator recorded(read_header(run));
+  JournalReader(run).read_new(recorded);
+  to_json(summarise(recorded, false));
 }
 
 void read_log(std::string_view input) {
   const NvidiaSmiLog log(bytes_of(input), {}, TimeZone("UTC"), 0);
   RunHeader header{.origin = Origin()};
   log.describe(header);
-  Evidence evidence(header);
-  log.replay(evidence);
-  to_json(summarise(evidence, false));
+  RunAccumulator recorded(header);
+  log.replay(recorded);
+  to_json(summarise(recorded, false));
 }
 
 struct AnyService : Service {

@@ -139,9 +139,9 @@ Simulated simulate(const Simulation& simulation) {
     found.gpus.push_back(gpus.back()->facts);
   }
   SimulatedSampler sampler(simulation, time, gpus);
-  Evidence evidence({.plan = {.interval = Seconds(simulation.interval)}});
-  evidence.add_event({Seconds(0), found});
-  evidence.add_event({Seconds(0), GaugesSlowed{Seconds(sampler.period)}});
+  RunAccumulator recorded({.plan = {.interval = Seconds(simulation.interval)}});
+  recorded.add_event({Seconds(0), found});
+  recorded.add_event({Seconds(0), GaugesSlowed{Seconds(sampler.period)}});
 
   Simulated result;
   for (int trial = 0; trial < simulation.trials; ++trial) {
@@ -151,21 +151,21 @@ Simulated simulate(const Simulation& simulation) {
     const double begin = time.now;
     result.before_start = begin - asked;
     for (SimulatedGpu& card : cards) card.begin_load();
-    evidence.add_event({Seconds(begin), TrialStarted{}});
-    evidence.add_event({Seconds(begin), Marked{"0"}});
+    recorded.add_event({Seconds(begin), TrialStarted{}});
+    recorded.add_event({Seconds(begin), Marked{"0"}});
     for (const double mark : simulation.marks) {
       sampler.work_until(begin + mark);
-      evidence.add_event({Seconds(begin + mark), Marked{std::to_string(mark)}});
+      recorded.add_event({Seconds(begin + mark), Marked{std::to_string(mark)}});
       sampler.reader.at_mark();
     }
     sampler.work_until(begin + simulation.length);
-    evidence.add_event({Seconds(begin + simulation.length), TrialEnded{}});
+    recorded.add_event({Seconds(begin + simulation.length), TrialEnded{}});
     sampler.reader.at_end();
     result.after_end = time.now - begin - simulation.length;
     time.now += 0.005;
   }
-  for (const Reading& row : sampler.rows) evidence.add_reading(kGpuSampler, row);
-  result.summary = summarise(evidence, false);
+  for (const Reading& row : sampler.rows) recorded.add_reading(kGpuSampler, row);
+  result.summary = summarise(recorded, false);
 
   std::vector<double> edges = simulation.marks;
   edges.push_back(simulation.length);

@@ -76,7 +76,7 @@ struct Usage {
 };
 
 /// Returns the command's wait status.
-int attend(int child, int orders, const sigset_t& blocked, Usage& usage) {
+int handle_events(int child, int orders, const sigset_t& blocked, Usage& usage) {
   std::array<pollfd, 2> watched{{{signalfd(-1, &blocked, 0), POLLIN}, {orders, POLLIN}}};
   while (true) {
     poll(watched.data(), watched.size(), -1);
@@ -106,7 +106,7 @@ int supervise(char** command) {
   const int child = await_go(orders) ? start(command, blocked) : -1;
   if (child < 0) return kCouldNotStart;
   Usage usage;
-  const int status = attend(child, orders, blocked, usage);
+  const int status = handle_events(child, orders, blocked, usage);
   tell("ended " + std::to_string(status) + ' ' + std::to_string(usage.microseconds) + ' ' +
        std::to_string(usage.kibibytes));
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);

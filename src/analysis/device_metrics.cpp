@@ -74,7 +74,7 @@ class Card {
     // An idle link slows down, so what counts is the best that was seen while copies ran.
     const auto best = [&](const MetricKind& kind) {
       const Metric* seen = results_[kind];
-      return seen != nullptr ? *std::max_element(seen->values.begin(), seen->values.end()) : 0;
+      return seen != nullptr ? *std::ranges::max_element(seen->values) : 0;
     };
     const double generation = best(metric::kGpuPcieGenerationMax);
     const double width = best(metric::kGpuPcieWidthMax);

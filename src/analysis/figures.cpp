@@ -82,9 +82,8 @@ void record_reported(const std::vector<Scope>& all, bool only_diagnostics, Summa
         }
         return std::nullopt;
       };
-      const auto card =
-          std::find_if(summary.gpus.begin(), summary.gpus.end(),
-                       [&](const GpuSummary& gpu) { return is_gpu(gpu.facts, named.gpu); });
+      const auto card = std::ranges::find_if(
+          summary.gpus, [&](const GpuSummary& gpu) { return is_gpu(gpu.facts, named.gpu); });
       const bool has_card = card != summary.gpus.end();
       record(has_card ? card->results : summary.results,
              {has_card || named.gpu.empty() ? named.name : named.gpu + '.' + named.name, named.unit,

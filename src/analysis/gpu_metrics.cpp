@@ -171,9 +171,8 @@ class GpuMetrics {
     const auto is_unread = [](const GpuAccumulator& gpu) { return gpu.rows.was_cut_short(); };
     for (size_t i = 0; i < all.size(); ++i) {
       const bool lacks_some =
-          std::any_of(parts.begin(), parts.end(), [&](const Series& part) { return !part[i]; });
-      if (all[i] && lacks_some &&
-          std::any_of(recorded_.gpus.begin(), recorded_.gpus.end(), is_unread))
+          std::ranges::any_of(parts, [&](const Series& part) { return !part[i]; });
+      if (all[i] && lacks_some && std::ranges::any_of(recorded_.gpus, is_unread))
         all[i]->partial = true;
     }
     record(all_, kind, scopes_, all, sums_.empty() ? why_no_gpus() : reason_for(0));
@@ -184,7 +183,7 @@ class GpuMetrics {
   }
 
   bool is_too_short() const {
-    return std::all_of(scopes_.begin(), scopes_.end(), [](const Scope& scope) {
+    return std::ranges::all_of(scopes_, [](const Scope& scope) {
       return !scope.is_counted || scope.mean_stretch() < kShortestGpuMeasurement;
     });
   }
@@ -198,8 +197,8 @@ class GpuMetrics {
     const GpuAccumulator& card = recorded_.gpus[gpu];
     if (const std::string* known = find(card.unavailable, name_of(channel))) return *known;
     if (recorded_.header.origin) return "the log has no values for it";
-    const bool was_read = std::any_of(sums_[gpu].begin(), sums_[gpu].end(),
-                                      [](const auto& sums) { return sums.covered > Seconds(0); });
+    const bool was_read =
+        std::ranges::any_of(sums_[gpu], [](const auto& sums) { return sums.covered > Seconds(0); });
     return was_read && !card.rows.was_cut_short() ? "the card or its driver gave no usable reading"
                                                   : "the card was not read in time";
   }

@@ -71,7 +71,7 @@ void RunAccumulator::add(Seconds, const Diagnostic& diagnostic) {
     return other.code == diagnostic.code && (is_repeated ? other.subjects == diagnostic.subjects
                                                          : other.message() == diagnostic.message());
   };
-  if (std::none_of(diagnostics.begin(), diagnostics.end(), same)) diagnostics.push_back(diagnostic);
+  if (std::ranges::none_of(diagnostics, same)) diagnostics.push_back(diagnostic);
 }
 
 void RunAccumulator::add(Seconds, const GpusFound& found) {

@@ -218,13 +218,13 @@ std::map<std::string, double> real_shares(const std::vector<const Summary*>& gro
   for (const Summary* run : group) {
     const std::vector<Claim> claims = claims_of(*run);
     const auto is_shared = [&](const auto& claim) { return sensors[claim.sensor].readers > 1; };
-    if (std::none_of(claims.begin(), claims.end(), is_shared)) continue;
+    if (std::ranges::none_of(claims, is_shared)) continue;
     Gatherer gatherer(*run, sensors);
     const Seconds period = replay(*run, gatherer);
     for (const Claim& claim : claims) {
       SharedSensor& sensor = sensors[claim.sensor];
       sensor.period = std::max({sensor.period, period, gatherer.slowed_period});
-      sensor.trials.insert(sensor.trials.end(), gatherer.trials.begin(), gatherer.trials.end());
+      append(sensor.trials, gatherer.trials);
     }
   }
   std::map<std::string, double> shares;
@@ -313,8 +313,8 @@ Summary only_totals_of(Summary run) {
 }
 
 bool are_of_one_host(const std::vector<Summary>& runs) {
-  return std::all_of(runs.begin(), runs.end(),
-                     [&](const Summary& run) { return run.host.name == runs[0].host.name; });
+  return std::ranges::all_of(
+      runs, [&](const Summary& run) { return run.host.name == runs[0].host.name; });
 }
 
 SetSummary summarise_set(std::vector<Summary> runs, const Replay& replay) {

@@ -32,8 +32,7 @@ std::vector<Manifest> manifests_in(const Path& folder) {
 
 template <class Manifests>
 auto named(Manifests& manifests, const std::string& name) {
-  return std::find_if(manifests.begin(), manifests.end(),
-                      [&](const Manifest& each) { return each.name == name; });
+  return std::ranges::find_if(manifests, [&](const Manifest& each) { return each.name == name; });
 }
 
 }  // namespace

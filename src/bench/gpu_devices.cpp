@@ -43,9 +43,7 @@ class GpuDevicesStep : public Step {
     return obstacle_to(probe.arguments);
   }
 
-  void adjust(Command& command) const override {
-    command.arguments.insert(command.arguments.end(), only_.begin(), only_.end());
-  }
+  void adjust(Command& command) const override { append(command.arguments, only_); }
 
   /// wattmark-gpu knows a card that it cannot find only by its address.
   void after_trial(const Path& /*files*/, ToolResult& result) override {

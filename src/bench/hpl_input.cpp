@@ -64,7 +64,7 @@ class HplInputStep : public Step {
   void adjust(Command& command) const override {
     // The same path serves x86-64 and Grace Hopper.
     if (tool_ == "hpl.sh" && is_in_image) command.arguments[0] = "/workspace/hpl.sh";
-    if (tool_ == "hpl.sh") command.arguments.insert(command.arguments.end(), {"--dat", "HPL.dat"});
+    if (tool_ == "hpl.sh") append(command.arguments, {"--dat", "HPL.dat"});
     if (tool_ != "hpl.sh") command.environment.emplace_back("OMP_NUM_THREADS", "1");
     if (!uses_mpirun()) return;
     command.arguments.insert(command.arguments.begin(), {"mpirun", "-np", std::to_string(ranks_)});

@@ -41,8 +41,8 @@ Words fill_all(Words words, const Invocation& made) {
     const Parameter* parameter = made.manifest.parameter(name);
     if (parameter != nullptr && parameter->type == "boolean") value = value == "true" ? '1' : '0';
   }
-  values.insert(
-      values.end(),
+  append(
+      values,
       {{"tool", made.tool.name}, {"folder", made.manifest.folder.string()}, {"bin", own_folder()}});
   for (std::string& word : words) word = filled(word, values);
   return words;
@@ -59,7 +59,7 @@ void settle_command(const Machine& machine, Invocation& made) {
   made.image = machine.containers.image.empty() ? manifest.image : machine.containers.image;
   const bool is_in_image = made.step->is_in_image = !made.image.empty();
   const Words tools = fill_all(manifest.tools, made);
-  const auto found = std::find_if(tools.begin(), tools.end(), [&](const std::string& tool) {
+  const auto found = std::ranges::find_if(tools, [&](const std::string& tool) {
     const bool is_there = is_in_image           ? !tool.starts_with(own_folder() + '/')
                           : contains(tool, "/") ? is_present(tool)
                                                 : is_installed(tool);
@@ -117,7 +117,7 @@ Named<std::string> parse_settings(const Words& settings, const std::vector<Manif
   Words known;
   for (const Manifest& manifest : manifests) {
     for (const Parameter& parameter : manifest.parameters) {
-      known.insert(known.end(), {parameter.name, manifest.name + '.' + parameter.name});
+      append(known, {parameter.name, manifest.name + '.' + parameter.name});
     }
   }
   Named<std::string> given;
@@ -127,7 +127,7 @@ Named<std::string> parse_settings(const Words& settings, const std::vector<Manif
       throw Error("--set: '{}' is not of the form KEY=VALUE", setting);
     std::string key = setting.substr(0, equals);
     std::replace(key.begin() + static_cast<std::ptrdiff_t>(key.find('.') + 1), key.end(), '-', '_');
-    if (std::count(known.begin(), known.end(), key) == 0) {
+    if (!is_in(key, known)) {
       const std::string hint = suggestion(key, known);
       throw Error("--set: unknown parameter '{}'.{}", key,
                   hint.empty() ? " See wattmark bench --list" : hint);

@@ -70,8 +70,8 @@ class LinkSpeedStep : public Step {
   }
 
   void after_trial(const Path&, ToolResult& result) override {
-    const auto rate = std::find_if(result.metrics.begin(), result.metrics.end(),
-                                   [](const Reported& each) { return each.name == "bitrate"; });
+    const auto rate = std::ranges::find_if(
+        result.metrics, [](const Reported& each) { return each.name == "bitrate"; });
     if (rate == result.metrics.end()) return;
     Reported share{"link_share", "%", Better::higher};
     if (megabits_ > 0 && rate->value) share.value = *rate->value / (megabits_ * 1e6) * 100;

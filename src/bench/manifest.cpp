@@ -27,7 +27,7 @@ const Pattern& placeholder() {
 }
 
 const std::string& one_of(std::string_view what, const std::string& word, const Words& known) {
-  if (std::count(known.begin(), known.end(), word) == 0) refuse_word(what, word, known);
+  if (!is_in(word, known)) refuse_word(what, word, known);
   return word;
 }
 
@@ -251,8 +251,7 @@ class Parser {
   }
 
   bool has(const std::string& key) const {
-    return std::any_of(entries_.begin(), entries_.end(),
-                       [&](const YamlEntry& entry) { return entry.key == key; });
+    return std::ranges::any_of(entries_, [&](const YamlEntry& entry) { return entry.key == key; });
   }
 
   void cross_check(const YamlEntry& entry) const {

@@ -64,14 +64,14 @@ std::string Parameter::checked(const std::string& text) const {
       throw Error("'{}' is not a whole number of seconds", text);
     return strf("{:.0f}", seconds);
   }
-  if (type == "choice" && std::count(choices.begin(), choices.end(), text) == 0) {
+  if (type == "choice" && !is_in(text, choices)) {
     throw Error("'{}' is not one of {}", text, join(choices, ", "));
   }
   const auto fits_a_host = [](char c) {
     return is_letter(c) || is_digit(c) || contains(".-_:%", {&c, 1});
   };
   if (type == "host" &&
-      (text.empty() || text[0] == '-' || !std::all_of(text.begin(), text.end(), fits_a_host))) {
+      (text.empty() || text[0] == '-' || !std::ranges::all_of(text, fits_a_host))) {
     throw Error("'{}' is not a host name or an address", text);
   }
   return text;

@@ -27,8 +27,8 @@ struct Machine {
   ContainerRequest containers;      ///< Its image, if it has one, is for every benchmark.
 
   int nvidia_gpus() const {
-    return static_cast<int>(std::count_if(
-        gpus.begin(), gpus.end(), [](const GpuFacts& gpu) { return gpu.vendor == "NVIDIA"; }));
+    return static_cast<int>(
+        std::ranges::count_if(gpus, [](const GpuFacts& gpu) { return gpu.vendor == "NVIDIA"; }));
   }
 };
 

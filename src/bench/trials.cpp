@@ -29,8 +29,7 @@ bool are_enough(const TrialRule& rule, const std::map<std::string, std::vector<d
                 const std::vector<double>& seconds) {
   const auto count = static_cast<int>(seconds.size());
   if (count >= rule.most || mean(seconds) * (count + 1) > rule.budget.value) return true;
-  return count >= rule.least &&
-         std::all_of(headlines.begin(), headlines.end(), [&](const auto& headline) {
+  return count >= rule.least && std::ranges::all_of(headlines, [&](const auto& headline) {
            const auto interval = confidence_interval(headline.second);
            return rule.least == 1 ||
                   (interval && ((*interval)[1] - (*interval)[0]) / 2 <=
@@ -90,7 +89,7 @@ void BenchmarkTrials::before_trial(const Path& files, Command& command) {
   mark_address_ = *find(command.environment, kMarkAddress);
   unfinished_ = {};
   const auto& wanted = invocation_.command.environment;
-  command.environment.insert(command.environment.end(), wanted.begin(), wanted.end());
+  append(command.environment, wanted);
   invocation_.step->before_trial(files, command);
 }
 
@@ -151,13 +150,11 @@ ToolResult BenchmarkTrials::read(const FinishedTrial& trial) {
                                                     : manifest_.metrics[0].pattern.name};
   for (const MetricRule& rule : manifest_.metrics) {
     const Reported& metric = result.metrics.emplace_back(take_metric(rule, text));
-    if (!metric.value &&
-        std::count(described.headline.begin(), described.headline.end(), metric.name) > 0) {
+    if (!metric.value && is_in(metric.name, described.headline)) {
       unreadable = strf("there is no value for {}: {}", metric.name, metric.reason);
     }
   }
-  if (std::count(described.headline.begin(), described.headline.end(), "score") > 0 &&
-      !score_of(result, trial))
+  if (is_in("score", described.headline) && !score_of(result, trial))
     unreadable = "there is no score, which is the key 'time' in its metrics.yml";
   if (trial.ending.status == Status::timeout) {
     result.failure = "it did not finish in time. If it is only slow, raise --timeout";
@@ -193,9 +190,8 @@ Judgement BenchmarkTrials::after_trial(const FinishedTrial& trial) {
   if (result.failure.empty()) {
     retries_ = 0;
     Judgement judgement{.status = Status::ok, .facts = {result.described}};
-    judgement.facts.insert(judgement.facts.end(), result.metrics.begin(), result.metrics.end());
-    judgement.facts.insert(judgement.facts.end(), result.diagnostics.begin(),
-                           result.diagnostics.end());
+    append(judgement.facts, result.metrics);
+    append(judgement.facts, result.diagnostics);
     if (!trial.is_warmup) count(result, trial);
     judgement.wants_another =
         trial.is_warmup || (fixed_count_ ? static_cast<int>(seconds_.size()) < *fixed_count_

@@ -14,8 +14,8 @@ namespace {
 constexpr Seconds kMinute{60};
 
 Joules energy_by(const std::vector<Progress>& profile, Seconds time) {
-  const auto after = std::partition_point(profile.begin(), profile.end(),
-                                          [&](const Progress& each) { return each.time <= time; });
+  const auto after = std::ranges::partition_point(
+      profile, [&](const Progress& each) { return each.time <= time; });
   if (after == profile.begin()) return Joules(0);
   const Progress& before = *std::prev(after);
   if (after == profile.end()) return before.energy;
@@ -30,8 +30,8 @@ struct Outcome {
 
 Outcome carbon_if_started(const Job& job, const std::vector<Slot>& slots, Seconds start) {
   const Seconds end = start + job.profile.back().time;
-  auto slot = std::partition_point(slots.begin(), slots.end(),
-                                   [&](const Slot& each) { return each.period.end <= start; });
+  auto slot = std::ranges::partition_point(
+      slots, [&](const Slot& each) { return each.period.end <= start; });
   Outcome outcome{Grams(0)};
   Joules charged;
   for (Seconds reached = start; reached < end; reached = slot++->period.end) {
@@ -60,11 +60,11 @@ std::set<double> candidates(const std::vector<Slot>& slots, Period window, Secon
 }
 
 void remark_on_gaps(const GridRead& grid, Schedule& plan) {
-  const auto unknown = std::count_if(plan.starts.begin(), plan.starts.end(),
-                                     [](const Start& start) { return !start.carbon; });
+  const auto unknown =
+      std::ranges::count_if(plan.starts, [](const Start& start) { return !start.carbon; });
   if (unknown == 0) return;
-  const auto first = std::find_if(plan.starts.begin(), plan.starts.end(),
-                                  [](const Start& start) { return !start.carbon; });
+  const auto first =
+      std::ranges::find_if(plan.starts, [](const Start& start) { return !start.carbon; });
   const std::string why = grid.failure.empty()
                               ? strf("{} does not cover the whole job", plan.source.source)
                               : grid.failure;

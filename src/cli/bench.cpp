@@ -26,7 +26,7 @@ int run_all(const Settings& settings, Plan plan, std::vector<Invocation> invocat
   const auto is_fine = [](const Summary& run) {
     return run.status == Status::ok || run.status == Status::skipped;
   };
-  return std::all_of(result.set.runs.begin(), result.set.runs.end(), is_fine) ? 0 : 1;
+  return std::ranges::all_of(result.set.runs, is_fine) ? 0 : 1;
 }
 
 int bench(const Settings& settings) {

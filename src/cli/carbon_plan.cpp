@@ -104,7 +104,7 @@ int plan(const Settings& settings) {
       Schedule& plan = schedules.emplace_back(schedule(
           past.job, source, source.varies ? grids.read(source, needed) : GridRead{}, window));
       if (plan.best) plan.sbatch_begin = sbatch_begin(plan.best->time);
-      plan.warnings.insert(plan.warnings.end(), past.warnings.begin(), past.warnings.end());
+      append(plan.warnings, past.warnings);
     }
   }
   const Ranking ranking = rank(std::move(schedules));

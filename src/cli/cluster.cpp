@@ -187,9 +187,8 @@ Site site_from(const Settings& settings, const Roster& roster) {
   Site site = settings.is_on(kSlurm)
                   ? site_of_slurm({nodes, settings.text(kPartition), settings.all(kSlurmArg)})
                   : site_of_inventory(settings.text(kInventory), nodes);
-  std::erase_if(site.nodes, [&](const Node& node) {
-    return keeps_nodes && std::count(roster.nodes.begin(), roster.nodes.end(), node.name) == 0;
-  });
+  std::erase_if(site.nodes,
+                [&](const Node& node) { return keeps_nodes && !is_in(node.name, roster.nodes); });
   if (site.nodes.empty())
     throw Error(
         "--resume: none of these nodes is in that set. To add some, name them with --nodes");
@@ -199,8 +198,7 @@ Site site_from(const Settings& settings, const Roster& roster) {
 
 void add_to_roster(const Campaign& campaign, const Site& site, Roster& roster) {
   for (const Node& node : site.nodes) {
-    if (std::count(roster.nodes.begin(), roster.nodes.end(), node.name) == 0)
-      roster.nodes.push_back(node.name);
+    if (!is_in(node.name, roster.nodes)) roster.nodes.push_back(node.name);
     std::erase_if(roster.problems, [&](const auto& error) { return error.first == node.name; });
   }
   roster.benchmarks.clear();

@@ -56,7 +56,7 @@ void take_options(const OptionList& options, bool stops_at_operand,
 void set_operands(const Subcommand& subcommand, std::vector<std::string> rest, Settings& settings) {
   const bool starts_command = subcommand.operands.count == Operands::command && !rest.empty() &&
                               !looks_like_option(rest[0]);
-  const auto first = std::find_if(rest.begin(), rest.end(), looks_like_option);
+  const auto first = std::ranges::find_if(rest, looks_like_option);
   if (first != rest.end() && !starts_command) {
     if (*first != "--") {
       const std::string name = first->substr(0, first->find('='));

@@ -62,19 +62,15 @@ int doctor(const Settings& settings) {
   if (measured.interruption) return 128 + *measured.interruption;
   const Summary& rest = measured.summary;
   Diagnostics found = check_driver(rest, settings.text(kDrivers), in_utc(unix_time(), "%Y-%m"));
-  const auto add = [&](const Diagnostics& more) {
-    found.insert(found.end(), more.begin(), more.end());
-  };
+  const auto add = [&](const Diagnostics& more) { append(found, more); };
   add(check_gpus(rest, sysfs, plan_from(settings, {"doctor"}).gpus));
   add(check_host(rest, sysfs));
   if (settings.is_given(kExpect)) add(check_specification(rest, settings.text(kExpect)));
   std::stable_sort(found.begin(), found.end(), [](const Diagnostic& a, const Diagnostic& b) {
     return a.severity > b.severity;
   });
-  const auto problems =
-      static_cast<size_t>(std::count_if(found.begin(), found.end(), [](const Diagnostic& each) {
-        return each.severity == Severity::problem;
-      }));
+  const auto problems = static_cast<size_t>(std::ranges::count_if(
+      found, [](const Diagnostic& each) { return each.severity == Severity::problem; }));
   print(settings.is_on(option::kJson) ? as_json(rest.host.name, found, problems == 0)
                                       : as_text(rest.host.name, found, problems));
   if (const std::string file = settings.text(kWriteExpect); !file.empty()) {

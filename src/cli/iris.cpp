@@ -132,7 +132,7 @@ void write_files(const Summary& run, const Path& folder, bool draws) {
   print(record.formatted_metrics());
   if (run.container && is_folder(own.files() / "results")) {
     std::string name = "results_" + run.container->image;
-    std::replace(name.begin(), name.end(), '/', '_');
+    std::ranges::replace(name, '/', '_');
     fs::copy(own.files() / "results", folder / name,
              fs::copy_options::recursive | fs::copy_options::copy_symlinks);
   }

@@ -62,15 +62,14 @@ struct Flag : Option<bool> {
 using OptionList = std::vector<AnyOption>;
 
 inline bool is_among(const AnyOption& wanted, const OptionList& options) {
-  return std::find(options.begin(), options.end(), wanted) != options.end();
+  return is_in(wanted, options);
 }
 
 /// Joins single options and lists of them.
 template <class... Parts>
 OptionList list_of(const Parts&... parts) {
   OptionList all;
-  for (const OptionList& part : {OptionList{parts}...})
-    all.insert(all.end(), part.begin(), part.end());
+  for (const OptionList& part : {OptionList{parts}...}) append(all, part);
   return all;
 }
 

@@ -42,7 +42,7 @@ FleetFindings judge_fleet(const std::string& path, const Settings& settings) {
   if (found.hosts.empty())
     throw Error("{} holds no runs{}", path,
                 unreadable.empty() ? "" : ". " + unreadable[0].message());
-  found.notes.insert(found.notes.end(), unreadable.begin(), unreadable.end());
+  append(found.notes, unreadable);
   return found;
 }
 

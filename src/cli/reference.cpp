@@ -28,7 +28,7 @@ std::string roff(std::string_view text) {
 
 std::string page_name(const Subcommand& command) {
   std::string name = strf("wattmark-{}", command.name);
-  std::replace(name.begin(), name.end(), ' ', '-');
+  std::ranges::replace(name, ' ', '-');
   return name;
 }
 
@@ -107,7 +107,7 @@ std::string zsh_completion(const std::vector<Subcommand>& all) {
   for (const auto& [before, words] : next_words(all))
     cases += strf("  '{} ') compadd {} ;;\n", before, join(words, " "));
   for (const Subcommand& each : all) {
-    const auto count = std::count(each.name.begin(), each.name.end(), ' ') + 1;
+    const auto count = std::ranges::count(each.name, ' ') + 1;
     cases += strf("  '{0} '*)\n    shift {1} words && ((CURRENT -= {1}))\n    _arguments -S",
                   each.name, count);
     for (const AnyOption& option : each.options)

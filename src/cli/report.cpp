@@ -96,8 +96,8 @@ int report(const Settings& settings) {
     say_error("a PNG needs gnuplot, which is not installed (on Debian: gnuplot-nox)");
     status = exit_status::kBadInput;
   }
-  const bool draws = std::any_of(outputs.begin(), outputs.end(),
-                                 [](const auto& output) { return output.second != to_markdown; });
+  const bool draws =
+      std::ranges::any_of(outputs, [](const auto& output) { return output.second != to_markdown; });
   const Document page =
       page_for(load_sides(settings.operands, sources_from(settings)), settings, draws, status);
   JsonWriter json(2);

@@ -15,7 +15,7 @@ constexpr Log kLog("cli");
 
 std::string variable_for(std::string_view key) {
   std::string name = "WATTMARK_" + upper_case(key);
-  std::replace(name.begin(), name.end(), '-', '_');
+  std::ranges::replace(name, '-', '_');
   return name;
 }
 
@@ -59,7 +59,7 @@ void Settings::read(const Path& file, const OptionList& known) {
   for (YamlEntry& entry : read_yaml_mapping(read_file(file, size_t{1} << 20), file.string())) {
     const std::string place = strf("{}:{}", file.string(), entry.line);
     std::string key = lower_case(entry.key);
-    std::replace(key.begin(), key.end(), '_', '-');
+    std::ranges::replace(key, '_', '-');
     // "carbon: gb: London" is a nested mapping, whose key is read as "carbon.gb".
     const std::string outer_key = key.substr(0, key.find('.'));
     const auto found = std::find(known.begin(), known.end(), AnyOption{outer_key});

@@ -161,7 +161,7 @@ std::string parse_url(const std::string& text) {
 
 std::string parse_token(const std::string& text) {
   const std::string_view token = trim(text);
-  if (std::any_of(token.begin(), token.end(), [](unsigned char c) { return c <= ' ' || c > '~'; }))
+  if (std::ranges::any_of(token, [](unsigned char c) { return c <= ' ' || c > '~'; }))
     throw Error("a token has only printable ASCII characters, and no spaces");
   return std::string(token);
 }

@@ -17,7 +17,7 @@ Message task_for(const std::string& folder, const NodePlan& plan) {
   for (const auto& [name, value] : plan.options)
     task.push_back(strf("--{}{}{}", name, value.empty() ? "" : "=", value));
   task.emplace_back("--");
-  task.insert(task.end(), plan.operands.begin(), plan.operands.end());
+  append(task, plan.operands);
   return task;
 }
 
@@ -113,8 +113,8 @@ void run_in_pairs(const Campaign& campaign, const Campaign::Benchmark& benchmark
                     {{"repeat", "1"}, {"set", "server=" + to.node.address}},
                     {send_manifest(benchmark.manifest, from, connections)}};
       add_parameters(benchmark, plan);
-      plan.options.insert(plan.options.end(), campaign.options.begin(), campaign.options.end());
-      plan.options.insert(plan.options.end(), {{"gpus", "none"}, {"quiet", ""}});
+      append(plan.options, campaign.options);
+      append(plan.options, {{"gpus", "none"}, {"quiet", ""}});
       connections.send(from, {"set", "WATTMARK_PEER", to.node.name});
       connections.assign(from, task_for(folder, plan));
     }
@@ -152,8 +152,7 @@ void run_here(const Campaign& campaign, Connections& connections) {
   const auto is_monitoring = [](const Connection& each) {
     return !each.is_busy || each.last_progress == "monitoring";
   };
-  connections.wait_until(
-      [&] { return std::all_of(connections.all.begin(), connections.all.end(), is_monitoring); });
+  connections.wait_until([&] { return std::ranges::all_of(connections.all, is_monitoring); });
   if (connections.interruption) return;
   Ends output = make_pipe();
   AppendFile log(campaign.set / "stdout.log");

@@ -83,7 +83,7 @@ Connections::Connections(std::vector<Node> nodes, Path set, const Path& package,
 void Connections::connect() {
   wait_until([&] {
     const auto is_connecting = [](const Connection& each) { return each.socket && !each.is_ready; };
-    auto connecting = static_cast<size_t>(std::count_if(all.begin(), all.end(), is_connecting));
+    auto connecting = static_cast<size_t>(std::ranges::count_if(all, is_connecting));
     for (Connection& connection : all) {
       if (connecting == kMostConnecting || connection.is_started || !connection.node.error.empty())
         continue;
@@ -133,8 +133,7 @@ void Connections::wait_until(const std::function<bool()>& condition) {
 
 void Connections::wait_for_all() {
   wait_until([&] {
-    return std::none_of(all.begin(), all.end(),
-                        [](const Connection& each) { return each.is_busy; });
+    return std::ranges::none_of(all, [](const Connection& each) { return each.is_busy; });
   });
 }
 
@@ -148,9 +147,8 @@ void Connections::close() {
     return a.last_heard < b.last_heard;
   };
   // Wait for as long as results are still arriving.
-  while (std::any_of(all.begin(), all.end(), is_open) &&
-         boot_time() <
-             std::max_element(all.begin(), all.end(), heard_earlier)->last_heard + kCloseTimeout)
+  while (std::ranges::any_of(all, is_open) &&
+         boot_time() < std::ranges::max_element(all, heard_earlier)->last_heard + kCloseTimeout)
     handle_events();
   for (Connection& connection : all) {
     connection.socket.close();
@@ -178,8 +176,8 @@ void Connections::handle_events() {
   while (const std::optional<Signal> signal = signals_.next()) {
     if (signal->number != SIGCHLD && !is_ignored(signal->number)) interruption = signal->number;
     while (const std::optional<Exit> exit = reap(-1)) {
-      const auto owner = std::find_if(
-          all.begin(), all.end(), [&](const Connection& each) { return each.pid == exit->pid; });
+      const auto owner =
+          std::ranges::find_if(all, [&](const Connection& each) { return each.pid == exit->pid; });
       if (owner != all.end()) owner->pid = -1;
       if (owner == all.end() && on_exit) on_exit(*exit);
     }

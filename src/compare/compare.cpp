@@ -107,9 +107,8 @@ Named<const Metric*> metrics_in(const Pairing& pairing, const std::vector<std::s
       }
     }
   }
-  std::stable_partition(metrics.begin(), metrics.end(), [&](const auto& entry) {
-    return std::count(headline.begin(), headline.end(), entry.first) > 0;
-  });
+  std::stable_partition(metrics.begin(), metrics.end(),
+                        [&](const auto& entry) { return is_in(entry.first, headline); });
   return metrics;
 }
 
@@ -147,7 +146,7 @@ class Comparer {
     for (const auto& entry : metrics_in(pairing, names)) {
       const std::string& name = entry.first;
       const Metric& example = *entry.second;
-      const bool is_headline = std::count(names.begin(), names.end(), name) > 0;
+      const bool is_headline = is_in(name, names);
       const bool is_own = !example.is_built_in && example.better != Better::neither;
       const bool is_speed =
           is_headline || (is_own && aspect_of(example) <= Aspect::rate) || (is_own && is_plain);
@@ -158,15 +157,14 @@ class Comparer {
       const std::vector<SideResult>& sides = compared.metric.sides;
       const auto has_some = [](const SideResult& each) { return each.value > 0.0; };
       const auto has_ratio = [](const std::optional<Ratio>& each) { return each.has_value(); };
-      if (is_changed && std::any_of(compared.ratios.begin(), compared.ratios.end(), has_ratio))
-        has_normalised = true;
+      if (is_changed && std::ranges::any_of(compared.ratios, has_ratio)) has_normalised = true;
 
-      compared.metric.is_key = is_headline || example.role == MetricRole::efficiency ||
-                               (is_own && is_plain) || name == metric::kGpuPowerMean.name ||
-                               ((name == metric::kEnergy.name || name == metric::kCarbon.name) &&
-                                is_fixed_work(*pairing.groups[0][0], names[0])) ||
-                               (name == metric::kGpuThrottledTime.name &&
-                                std::any_of(sides.begin(), sides.end(), has_some));
+      compared.metric.is_key =
+          is_headline || example.role == MetricRole::efficiency || (is_own && is_plain) ||
+          name == metric::kGpuPowerMean.name ||
+          ((name == metric::kEnergy.name || name == metric::kCarbon.name) &&
+           is_fixed_work(*pairing.groups[0][0], names[0])) ||
+          (name == metric::kGpuThrottledTime.name && std::ranges::any_of(sides, has_some));
       benchmark.metrics.emplace_back(name, compared.metric);
       if (!is_headline || is_cost(example)) continue;
       if (headline.empty()) lead = name;
@@ -216,9 +214,8 @@ class Comparer {
         if (!own.ratio || (own.interval && !is_clear(own.interval))) return 1.0;
         return each.metric.better == Better::lower ? 1 / *own.ratio : *own.ratio;
       };
-      const auto [worst, best] = std::minmax_element(
-          headline.begin(), headline.end(),
-          [&](const Compared& a, const Compared& b) { return gain(a) < gain(b); });
+      const auto [worst, best] = std::ranges::minmax_element(
+          headline, [&](const Compared& a, const Compared& b) { return gain(a) < gain(b); });
       for (const auto other : {worst, best}) {
         if (std::abs(std::log(gain(*other) / gain(headline[0]))) > 0.05)
           words += strf("; {} ({})", other->metric.sides[side].words, other->name);
@@ -245,13 +242,12 @@ std::vector<Difference> of_kind(std::vector<Difference> all, Difference::Kind ki
 
 void remark_on_differences(const std::vector<Side>& sides, bool is_strict, Comparison& result) {
   const auto has_gpus = [](const Side& side) {
-    return std::any_of(side.runs.begin(), side.runs.end(),
-                       [](const Summary& run) { return !run.gpus.empty(); });
+    return std::ranges::any_of(side.runs, [](const Summary& run) { return !run.gpus.empty(); });
   };
   const std::string hosts = names_of(of_kind(result.differences, Difference::Kind::host));
   const std::string parameters = names_of(of_kind(result.differences, Difference::Kind::parameter));
   Diagnostics flags;
-  if (!hosts.empty() && (is_strict || std::count_if(sides.begin(), sides.end(), has_gpus) > 1)) {
+  if (!hosts.empty() && (is_strict || std::ranges::count_if(sides, has_gpus) > 1)) {
     flags.push_back(
         {code::kUnlikeHosts,
          strf("The hosts are unlike ({}), so the difference may not be the GPUs' doing.", hosts),
@@ -287,19 +283,17 @@ Comparison compare(const std::vector<Side>& sides, Basis basis, bool is_strict) 
     const std::vector<Group>& groups = pairing.groups;
     if (!pairing.is_on_all_sides()) unmatched.push_back(pairing.name);
     const auto is_there = [](const Group& group) { return !group.empty(); };
-    if (groups[0].empty() || std::count_if(groups.begin(), groups.end(), is_there) < 2) continue;
+    if (groups[0].empty() || std::ranges::count_if(groups, is_there) < 2) continue;
     comparer.add(pairing);
     for (size_t side = 0; side < groups.size(); ++side) {
       const std::string place = strf("{} in {}", pairing.name, sides[side].label);
       if (groups[side].size() > 1) pooled_names.push_back(place);
       if (mixes_commands(groups[side])) mixed.push_back(place);
       const auto is_sound = [](const Summary* run) { return has_sound_trials(*run); };
-      if (!std::all_of(groups[side].begin(), groups[side].end(), is_sound))
-        unsound.push_back(place);
+      if (!std::ranges::all_of(groups[side], is_sound)) unsound.push_back(place);
     }
   }
-  if (std::any_of(sides.begin(), sides.end(), [](const Side& side) { return side.is_set; }))
-    comparer.score();
+  if (std::ranges::any_of(sides, [](const Side& side) { return side.is_set; })) comparer.score();
   Comparison result = std::move(comparer.result);
   if (result.score.empty()) result.scored.clear();
   if (!unsound.empty()) {

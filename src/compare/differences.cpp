@@ -20,7 +20,7 @@ std::string tidied(std::string_view name) {
 }
 
 Kind kind_of_parameter(const Summary& run, std::string_view name) {
-  const bool is_setting = std::ranges::count(traits_of(run).incidental_parameters, name) > 0;
+  const bool is_setting = is_in(name, traits_of(run).incidental_parameters);
   const bool is_argument = run.tool && run.tool->name == "hyperfine";
   return is_setting || is_argument ? Kind::software : Kind::parameter;
 }
@@ -74,9 +74,8 @@ class Facts {
 
   void add(std::string_view name, Kind kind, const std::string& value) {
     if (value.empty()) return;
-    auto fact = std::find_if(facts_.begin(), facts_.end(), [&](const auto& each) {
-      return each.first == name && each.second.kind == kind;
-    });
+    auto fact = std::ranges::find_if(
+        facts_, [&](const auto& each) { return each.first == name && each.second.kind == kind; });
     if (fact == facts_.end())
       fact = facts_.emplace(fact, name, Fact{kind, std::vector<std::set<std::string>>(sides_)});
     fact->second.values[side_].insert(value);
@@ -142,8 +141,8 @@ bool is_about_the_work(const Summary& run, std::string_view parameter) {
 }
 
 std::string rounded_memory(Bytes memory, std::vector<Bytes>& seen) {
-  auto like = std::find_if(seen.begin(), seen.end(),
-                           [&](Bytes each) { return std::abs(each / memory - 1) < 0.03; });
+  auto like =
+      std::ranges::find_if(seen, [&](Bytes each) { return std::abs(each / memory - 1) < 0.03; });
   if (like == seen.end()) like = seen.insert(like, memory);
   return strf("{:.1f} GiB", like->value / kMebibyte / 1024);
 }
@@ -158,7 +157,7 @@ std::vector<Difference> differences_in(const Pairing& pairing) {
 
 void add_differences(std::vector<Difference>& list, const std::vector<Difference>& more) {
   for (const Difference& difference : more) {
-    const auto same = std::find_if(list.begin(), list.end(), [&](const Difference& known) {
+    const auto same = std::ranges::find_if(list, [&](const Difference& known) {
       return known.name == difference.name && known.values == difference.values;
     });
     if (same == list.end()) {
@@ -172,8 +171,7 @@ void add_differences(std::vector<Difference>& list, const std::vector<Difference
 std::string names_of(const std::vector<Difference>& differences) {
   std::vector<std::string> names;
   for (const Difference& difference : differences) {
-    if (std::count(names.begin(), names.end(), difference.name) == 0)
-      names.push_back(difference.name);
+    if (!is_in(difference.name, names)) names.push_back(difference.name);
   }
   return join(names, ", ");
 }

@@ -45,9 +45,9 @@ struct Candidate {
 
 bool is_known_to(const Pairing& pairing, const std::string& metric) {
   const std::vector<std::string> headline = pairing.headline();
-  if (std::count(headline.begin(), headline.end(), metric) > 0) return true;
-  return std::any_of(pairing.groups.begin(), pairing.groups.end(), [&](const Group& group) {
-    return std::any_of(group.begin(), group.end(), [&](const Summary* run) {
+  if (is_in(metric, headline)) return true;
+  return std::ranges::any_of(pairing.groups, [&](const Group& group) {
+    return std::ranges::any_of(group, [&](const Summary* run) {
       return run->results[metric] != nullptr || find(run->results.absent, metric) != nullptr;
     });
   });
@@ -92,7 +92,7 @@ std::string problem_with(const Group& group, const char* side) {
 }
 
 bool has_failed(const Group& group) {
-  return std::any_of(group.begin(), group.end(), [](const Summary* run) {
+  return std::ranges::any_of(group, [](const Summary* run) {
     return run->status == Status::failed || run->status == Status::timeout;
   });
 }
@@ -216,11 +216,8 @@ Check check_one(const Candidate& candidate, const GateRules& rules, double confi
     return settle(Verdict::incomparable,
                   strf("the sides differ in {}; --allow overlooks that", names_of(obstacles)));
   }
-  const auto allows = [&](const char* what) {
-    return std::count(rules.allowed.begin(), rules.allowed.end(), what) > 0;
-  };
-  if (std::any_of(groups.begin(), groups.end(), mixes_commands) && !allows("all") &&
-      !allows("commands")) {
+  const auto allows = [&](const char* what) { return is_in(what, rules.allowed); };
+  if (std::ranges::any_of(groups, mixes_commands) && !allows("all") && !allows("commands")) {
     return settle(Verdict::incomparable,
                   "different commands share one name; give each its --name, or pool them with "
                   "--allow commands");
@@ -322,7 +319,7 @@ GateResult gate(const std::vector<Side>& sides, const GateRules& rules) {
     const std::optional<Metric> base = pooled(each.pairing->groups[0], each.metric);
     return base && depends_on_cpu_energy(*base);
   };
-  if (std::any_of(candidates.begin(), candidates.end(), is_about_energy)) {
+  if (std::ranges::any_of(candidates, is_about_energy)) {
     for (const Diagnostic& note : notes_on_energy(sides))
       result.notes.insert(result.notes.begin(), note);
   }
@@ -346,7 +343,7 @@ GateResult gate(const std::vector<Side>& sides, const GateRules& rules) {
     std::vector<std::string> known{"all", "hardware", "parameters", "commands"};
     for (const Difference& difference : result.differences)
       known.push_back(lower_case(difference.name));
-    if (std::count(known.begin(), known.end(), lower_case(allowed)) > 0) continue;
+    if (is_in(lower_case(allowed), known)) continue;
     result.notes.push_back({code::kNothingAllowed, strf("--allow {} matches no difference.{}",
                                                         allowed, suggestion(allowed, known))});
   }

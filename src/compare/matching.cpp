@@ -21,7 +21,7 @@ void merge(const std::vector<Pairing*>& parts) {
   if (parts.size() < 2) return;
   for (size_t side = 0; side < parts[0]->groups.size(); ++side) {
     const auto has_it = [&](const Pairing* part) { return !part->groups[side].empty(); };
-    if (std::count_if(parts.begin(), parts.end(), has_it) > 1) return;
+    if (std::ranges::count_if(parts, has_it) > 1) return;
   }
   for (size_t i = 1; i < parts.size(); ++i) {
     for (size_t side = 0; side < parts[0]->groups.size(); ++side) {
@@ -34,7 +34,7 @@ void merge(const std::vector<Pairing*>& parts) {
 }  // namespace
 
 bool Pairing::is_on_all_sides() const {
-  return std::none_of(groups.begin(), groups.end(), [](const Group& each) { return each.empty(); });
+  return std::ranges::none_of(groups, [](const Group& each) { return each.empty(); });
 }
 
 std::vector<std::string> Pairing::headline() const {
@@ -83,7 +83,7 @@ bool has_sound_trials(const Summary& run) {
 }
 
 bool mixes_commands(const Group& group) {
-  return std::any_of(group.begin(), group.end(), [&](const Summary* run) {
+  return std::ranges::any_of(group, [&](const Summary* run) {
     return run->benchmark.empty() && run->command != group[0]->command;
   });
 }
@@ -107,7 +107,7 @@ std::optional<Metric> pooled(const Group& group, const MetricOf& metric_of) {
     } else if (!all) {
       all = std::move(metric);
     } else {
-      all->values.insert(all->values.end(), metric->values.begin(), metric->values.end());
+      append(all->values, metric->values);
       all->partial = all->partial || metric->partial;
       all->source = std::max(all->source, metric->source);
     }
@@ -157,7 +157,7 @@ Diagnostics notes_on_energy(const std::vector<Side>& sides) {
   };
   std::vector<std::string> labels;
   for (const Side& side : sides) {
-    if (std::any_of(side.runs.begin(), side.runs.end(), is_estimate)) labels.push_back(side.label);
+    if (std::ranges::any_of(side.runs, is_estimate)) labels.push_back(side.label);
   }
   if (labels.empty()) return {};
   return {

@@ -90,7 +90,7 @@ Diagnostics check_cuda(const Summary& rest, std::string_view gpu_request) {
     const auto is_same = [&](const Diagnostic& each) {
       return each.message() == finding.message();
     };
-    if (std::none_of(found.begin(), found.end(), is_same)) found.push_back(finding);
+    if (std::ranges::none_of(found, is_same)) found.push_back(finding);
   };
   size_t count = 0;
   for (const Cards& cards : groups) {

@@ -185,7 +185,7 @@ class CardCheck {
 bool has_nvidia_card(const Path& sysfs) {
   const Path bus = sysfs / "bus/pci/devices";
   const std::vector<std::string> devices = names_in(bus);
-  return std::any_of(devices.begin(), devices.end(), [&](const std::string& device) {
+  return std::ranges::any_of(devices, [&](const std::string& device) {
     return read_attribute(bus / device / "vendor") == "0x10de" &&
            read_attribute(bus / device / "class").value_or("").starts_with("0x03");
   });
@@ -242,15 +242,14 @@ Diagnostics check_gpus(const Summary& rest, const Path& sysfs, std::string_view 
                      "Check its health and its energy with Intel's xpu-smi."});
   }
   const Diagnostics of_cuda = check_cuda(rest, gpu_request);
-  const bool cuda_failed = std::any_of(of_cuda.begin(), of_cuda.end(), [](const Diagnostic& each) {
-    return each.severity == Severity::problem;
-  });
+  const bool cuda_failed = std::ranges::any_of(
+      of_cuda, [](const Diagnostic& each) { return each.severity == Severity::problem; });
   for (const GpuSummary& gpu : rest.gpus) {
     const Diagnostics own = CardCheck(gpu, rest).run(cuda_failed);
-    found.insert(found.end(), own.begin(), own.end());
+    append(found, own);
   }
   add_persistence_advice(rest, found);
-  found.insert(found.end(), of_cuda.begin(), of_cuda.end());
+  append(found, of_cuda);
   return found;
 }
 

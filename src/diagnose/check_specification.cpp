@@ -111,7 +111,7 @@ Diagnostics check_specification(const Summary& rest, const Path& file) {
         const auto is_met = [&, &own = value](const std::string& wanted) {
           return meets(facts[at].kind, own, wanted);
         };
-        if (std::any_of(entry.values.begin(), entry.values.end(), is_met)) continue;
+        if (std::ranges::any_of(entry.values, is_met)) continue;
         found.push_back(
             {DiagnosticKind{"expect_" + keys[at], Severity::problem},
              strf("{} is {} on {}, and should be {}.", keys[at], value.empty() ? "unknown" : value,

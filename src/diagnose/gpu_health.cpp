@@ -58,7 +58,7 @@ std::optional<Celsius> peak_temperature(const GpuSummary& gpu) {
   for (const MetricKind& kind : {metric::kGpuTemperatureMax, metric::kGpuHotspotMax}) {
     const Metric* metric = gpu.results[kind];
     if (metric != nullptr && !metric->values.empty())
-      return Celsius(*std::max_element(metric->values.begin(), metric->values.end()));
+      return Celsius(*std::ranges::max_element(metric->values));
   }
   return std::nullopt;
 }

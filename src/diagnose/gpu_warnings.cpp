@@ -110,7 +110,7 @@ class GpuRules {
       for (const OtherProcessSeen& other : gpu.other_processes) {
         const std::string name =
             strf("{}{}PID {}", other.name, other.name.empty() ? "" : ", ", other.pid);
-        if (std::ranges::count(names, name) == 0) names.push_back(name);
+        if (!is_in(name, names)) names.push_back(name);
       }
       return !gpu.other_processes.empty();
     });

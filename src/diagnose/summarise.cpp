@@ -34,7 +34,7 @@ void on_noise(Summary& summary) {
   for (const auto& [name, metric] : summary.results.metrics) {
     const bool matters =
         !summary.headline.empty()
-            ? std::count(summary.headline.begin(), summary.headline.end(), name) > 0
+            ? is_in(name, summary.headline)
             : name == metric::kWallTime.name || name == metric::kEnergy.name ||
                   (metric.source == Source::reported && metric.better != Better::neither);
     if (!matters || metric.source == Source::estimated || metric.values.size() < 2) continue;

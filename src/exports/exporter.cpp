@@ -93,7 +93,7 @@ class SeriesExporter : public Exporter {
  private:
   Named<std::string> with(const Named<std::string>& more) const {
     Named<std::string> all = labels_;
-    all.insert(all.end(), more.begin(), more.end());
+    append(all, more);
     return all;
   }
 
@@ -145,8 +145,8 @@ std::unique_ptr<Exporter> make_exporter(RunHeader header, Outlet& outlet) {
 }
 
 SeriesValue as_series(const Observation& observation, const Observation::Value& value) {
-  const auto* suffix = std::find_if(kSuffixes.begin(), kSuffixes.end(),
-                                    [&](const auto& each) { return each.first == value.unit; });
+  const auto* suffix =
+      std::ranges::find_if(kSuffixes, [&](const auto& each) { return each.first == value.unit; });
   // Prometheus keeps the word "counter" out of names.
   if (observation.is_workloads || value.metric == metric::kGpuEnergyByCounter.name ||
       suffix == kSuffixes.end())

@@ -67,7 +67,7 @@ void InfluxOutlet::add(const Observation& observation) {
   for (const Observation::Value& value : observation.values) {
     const SeriesValue series = as_series(observation, value);
     fields.emplace_back(series.field, series.number);
-    tags.insert(tags.end(), series.labels.begin(), series.labels.end());
+    append(tags, series.labels);
   }
   add_line("wattmark_" + observation.scope, tags, fields, observation.unix_time);
 }

@@ -23,7 +23,7 @@ constexpr auto kIrisGauges =
                               {"mem_clk_speed", Channel::memory_clock, 1e6}});
 
 std::string with_underscores(std::string text) {
-  std::replace(text.begin(), text.end(), ' ', '_');
+  std::ranges::replace(text, ' ', '_');
   return text;
 }
 
@@ -179,7 +179,7 @@ std::string IrisExporter::shown(std::string_view key) const {
   if (const auto* number = std::get_if<double>(&value)) return strf("{:.5f}", *number);
   if (const auto* count = std::get_if<int>(&value)) return std::to_string(*count);
   std::string text = value.index() == 0 ? "N/A" : as_label(std::get<std::string>(value));
-  std::replace(text.begin(), text.end(), '\n', ' ');
+  std::ranges::replace(text, '\n', ' ');
   return text;
 }
 

@@ -29,7 +29,7 @@ class PrometheusOutlet : public Outlet {
     for (const Observation::Value& value : observation.values) {
       const SeriesValue series = as_series(observation, value);
       Named<std::string> labels = observation.labels;
-      labels.insert(labels.end(), series.labels.begin(), series.labels.end());
+      append(labels, series.labels);
       Families& families = observation.is_result
                                ? results_
                                : readings_[labels_text({labels.begin(), labels.begin() + 3})];

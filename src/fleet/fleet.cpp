@@ -109,7 +109,7 @@ bool Fleet::judge_peers(const Peers& all, double threshold, FleetFindings& found
     };
     // Its own trials must agree that it is slower.
     if ((is_time ? std::min(sample.best, sample.value - slack) <= middle : sample.best >= middle) ||
-        std::any_of(found.outliers.begin(), found.outliers.end(), is_explained))
+        std::ranges::any_of(found.outliers, is_explained))
       continue;
     found.outliers.push_back({host, sample.gpu, sample.uuid, "", peers.benchmark, peers.metric,
                               peers.unit, sample.value, middle, sample.value / middle,
@@ -190,7 +190,7 @@ std::string Fleet::cause_of(const Sample& sample, const Peers& peers,
                          drift.fact == "GPU count" || drift.fact == "power limit" ||
                          drift.fact == "PCIe width";
     if ((sample.gpu ? drift.fact == "driver" : is_of_gpus || !is_gpus) &&
-        std::count(drift.hosts.begin(), drift.hosts.end(), nodes_[sample.host].name) > 0)
+        is_in(nodes_[sample.host].name, drift.hosts))
       return strf("its {} is {}, not {}", drift.fact, drift.value, drift.usual);
   }
   if (is_low(&Symptoms::clock))
@@ -224,7 +224,7 @@ void Fleet::list_columns(FleetFindings& found) const {
     for (const auto& [key, peers] : node_groups_) {
       if (peers.benchmark != benchmark || peers.metric != metric) continue;
       column.unit = peers.unit;
-      all.insert(all.end(), peers.samples.begin(), peers.samples.end());
+      append(all, peers.samples);
     }
     if (all.empty()) continue;
     all = one_each(all);

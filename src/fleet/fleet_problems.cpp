@@ -21,11 +21,10 @@ void Fleet::list_missing(FleetFindings& found) const {
   // If every node skips a benchmark, that is a failure only when it was named.
   std::map<std::string, std::vector<std::string>> skipped;
   std::erase_if(wanted, [&](const std::string& name) {
-    if (attempts[name] == 0 || skips[name] < attempts[name] ||
-        std::count(roster_.operands.begin(), roster_.operands.end(), name) > 0)
+    if (attempts[name] == 0 || skips[name] < attempts[name] || is_in(name, roster_.operands))
       return false;
-    const auto first = std::find_if(nodes_.begin(), nodes_.end(),
-                                    [&](const Node& node) { return node.outcomes.contains(name); });
+    const auto first = std::ranges::find_if(
+        nodes_, [&](const Node& node) { return node.outcomes.contains(name); });
     skipped[first->outcomes.at(name).why_no_result].push_back(name);
     return true;
   });
@@ -43,8 +42,7 @@ void Fleet::list_missing(FleetFindings& found) const {
         found.missing.push_back({node.name, name, "it was not run"});
     }
     for (const auto& [name, outcome] : node.outcomes) {
-      const bool is_excused =
-          outcome.was_skipped && std::count(wanted.begin(), wanted.end(), name) == 0;
+      const bool is_excused = outcome.was_skipped && !is_in(name, wanted);
       if (!outcome.why_no_result.empty() && !is_excused)
         found.missing.push_back({node.name, name, outcome.why_no_result});
     }
@@ -57,9 +55,8 @@ void Fleet::list_drift(FleetFindings& found) const {
     for (const auto& [fact, value] : node.facts) hosts[fact][value].push_back(node.name);
   }
   for (const auto& [fact, by_value] : hosts) {
-    const auto usual = std::max_element(
-        by_value.begin(), by_value.end(),
-        [](const auto& a, const auto& b) { return a.second.size() < b.second.size(); });
+    const auto usual = std::ranges::max_element(
+        by_value, [](const auto& a, const auto& b) { return a.second.size() < b.second.size(); });
     for (const auto& [value, names] : by_value) {
       if (value != usual->first) found.drift.push_back({fact, usual->first, value, names});
     }
@@ -107,7 +104,7 @@ void Fleet::list_lacking_gpus(FleetFindings& found) const {
 
 void mark_partial(const FleetFindings& found, Results& totals) {
   const auto is_whole_node = [](const NodeProblem& each) { return each.benchmark.empty(); };
-  if (std::none_of(found.missing.begin(), found.missing.end(), is_whole_node)) return;
+  if (std::ranges::none_of(found.missing, is_whole_node)) return;
   for (auto& [name, total] : totals.metrics) total.partial = true;
 }
 

@@ -50,7 +50,7 @@ Symptoms symptoms_of(const GpuSummary& gpu, const Summary& run) {
 /// A few erratic trials have so wide an interval that it would excuse any slowness.
 double best_of(const Metric& metric) {
   if (!metric.interval || metric.values.empty()) return metric.value;
-  const auto [least, most] = std::minmax_element(metric.values.begin(), metric.values.end());
+  const auto [least, most] = std::ranges::minmax_element(metric.values);
   return metric.better == Better::lower ? std::max((*metric.interval)[0], *least)
                                         : std::min((*metric.interval)[1], *most);
 }
@@ -63,8 +63,7 @@ bool is_link(const Summary& run) {
 std::string work_of(const Summary& run) {
   std::string key = run.name + '\n';
   for (const auto& [name, value] : run.parameters) {
-    if (is_about_the_work(run, name) &&
-        std::ranges::count(traits_of(run).fitted_parameters, name) == 0)
+    if (is_about_the_work(run, name) && !is_in(name, traits_of(run).fitted_parameters))
       key += strf("{}={}\n", name, value);
   }
   return key;
@@ -175,8 +174,7 @@ void Fleet::add_figures(const Summary& run, size_t host) {
   const std::vector<std::string> names = judged_metrics(run);
   for (size_t i = 0; i < std::min<size_t>(names.size(), run.headline.empty() ? 4 : 1); ++i) {
     const std::pair lead(run.name, names[i]);
-    if (run.headline.empty() ? std::count(leads_.begin(), leads_.end(), lead) == 0
-                             : find(leads_, run.name) == nullptr)
+    if (run.headline.empty() ? !is_in(lead, leads_) : find(leads_, run.name) == nullptr)
       leads_.push_back(lead);
   }
   // The node's own symptoms are those of its worst card.

@@ -31,10 +31,10 @@ std::optional<Outlier> blame(const Ways& ways, double limit, double usual_rated,
   std::vector<std::string> words;
   for (size_t way = 0; way < 2; ++way) {
     const std::vector<double>& own = ways.rates.at(way);
-    const auto slow = static_cast<size_t>(
-        std::count_if(own.begin(), own.end(), [&](double rate) { return rate < limit; }));
+    const auto slow =
+        static_cast<size_t>(std::ranges::count_if(own, [&](double rate) { return rate < limit; }));
     if (slow < 2 || slow * 2 <= own.size()) continue;
-    rates.insert(rates.end(), own.begin(), own.end());
+    append(rates, own);
     words.push_back(strf("{} of its {} links {}", slow, own.size(), way == 0 ? "out" : "in"));
   }
   if (rates.empty()) return std::nullopt;
@@ -78,8 +78,8 @@ bool judge_links(const std::vector<MeasuredLink>& links, double threshold, Fleet
     if (link.bitrate > 0) rates.push_back(link.bitrate);
     if (link.rated > 0) rated.push_back(nodes[link.from].rated = link.rated);
   }
-  const auto senders = static_cast<size_t>(std::count_if(
-      nodes.begin(), nodes.end(), [](const auto& node) { return !node.second.rates[0].empty(); }));
+  const auto senders = static_cast<size_t>(
+      std::ranges::count_if(nodes, [](const auto& node) { return !node.second.rates[0].empty(); }));
   const bool is_enough = senders >= kFewestPeers && !rates.empty();
   if (!rates.empty() && !is_enough)
     found.notes.push_back({code::kTooFew, strf("{}: too few to tell. It takes {} nodes.",

@@ -38,7 +38,7 @@ bool is_no_value(std::string_view cell) {
 }
 
 bool has_digits(std::string_view text) {
-  return std::any_of(text.begin(), text.end(), is_digit);
+  return std::ranges::any_of(text, is_digit);
 }
 
 class Reader {
@@ -168,7 +168,7 @@ class Reader {
   void settle_layout(const std::vector<std::string>& above, const RowCells& first,
                      const std::string& column, size_t line) {
     const auto filled = [](const RowCells& cells) {
-      return std::count_if(cells.begin(), cells.end(), [](auto cell) { return !cell.empty(); });
+      return std::ranges::count_if(cells, [](auto cell) { return !cell.empty(); });
     };
     RowCells headings;
     if (!above.empty()) split_cells(above.back(), separator_, headings);
@@ -211,7 +211,7 @@ class Reader {
   static std::string_view digits_of(const Row& row) {
     const std::string_view text = row.value_text;
     if (!intensity_scale_may_follow(text)) return text;
-    return trim(text.substr(0, std::find_if(text.begin(), text.end(), is_letter) - text.begin()));
+    return trim(text.substr(0, std::ranges::find_if(text, is_letter) - text.begin()));
   }
   static bool intensity_scale_may_follow(std::string_view text) {
     return !text.empty() && is_letter(text.back()) && intensity_scale(text);
@@ -307,9 +307,8 @@ class Reader {
     std::map<double, int> steps;
     for (size_t i = 1; i < rows_.size(); ++i)
       ++steps[(rows_[i].period.begin - rows_[i - 1].period.begin).value];
-    const auto usual =
-        std::max_element(steps.begin(), steps.end(),
-                         [](const auto& a, const auto& b) { return a.second < b.second; });
+    const auto usual = std::ranges::max_element(
+        steps, [](const auto& a, const auto& b) { return a.second < b.second; });
     for (size_t i = 0; i < rows_.size(); ++i) {
       Period& period = rows_[i].period;
       if (!rows_[i].end_text.empty()) continue;

@@ -157,8 +157,7 @@ bool is_intensity_row(const RowCells& row) {
     return parse_slot_time(cell, DateOrder::unknown).has_value();
   };
   const auto is_value = [&](std::string_view cell) { return !is_time(cell) && is_figure(cell); };
-  return std::any_of(row.begin(), row.end(), is_time) &&
-         std::any_of(row.begin(), row.end(), is_value);
+  return std::ranges::any_of(row, is_time) && std::ranges::any_of(row, is_value);
 }
 
 IntensityLayout find_layout(const RowCells& headings, const RowCells& first_row,
@@ -193,7 +192,7 @@ IntensityLayout find_layout(const RowCells& headings, const RowCells& first_row,
   const auto begin = std::find_if_not(times.begin(), times.end(), is_end);
   if (begin == times.end()) throw Error("it has a column of end times, and none of start times");
   IntensityLayout layout{.begin = *begin};
-  if (const auto end = std::find_if(times.begin(), times.end(), is_end); end != times.end()) {
+  if (const auto end = std::ranges::find_if(times, is_end); end != times.end()) {
     layout.end = *end;
   } else if (headings.empty() && times.size() == 2) {
     layout.end = times[1];

@@ -32,7 +32,7 @@ std::vector<Record> markdown_rows(std::string_view text) {
     if (!line.starts_with('|') || line.find_first_not_of("|-: ") == std::string_view::npos)
       continue;
     const std::vector<std::string_view> cells = split(line, '|');
-    if (std::find(cells.begin(), cells.end(), "t/s") != cells.end()) {
+    if (is_in("t/s", cells)) {
       headings = cells;
     } else if (!headings.empty()) {
       if (cells.size() != headings.size()) throw Error("a row of its table is cut short");

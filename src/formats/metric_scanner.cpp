@@ -100,8 +100,7 @@ void MetricScanner::scan(size_t stream, std::string_view bytes) {
 // One search of a whole block is several times quicker than one of each line, and most hold
 // nothing.
 bool MetricScanner::may_match(std::string_view lines) const {
-  return contains(lines, "\x1b") ||
-         std::any_of(searches_.begin(), searches_.end(), [&](const Search& search) {
+  return contains(lines, "\x1b") || std::ranges::any_of(searches_, [&](const Search& search) {
            return !search.in_any_line ||
                   RE2::PartialMatch({lines.data(), lines.size()}, *search.in_any_line);
          });

@@ -11,8 +11,8 @@ namespace wattmark {
 
 std::vector<Reported> read_metrics_yml(std::string_view bytes) {
   const std::vector<YamlEntry> entries = read_yaml_mapping(bytes, "metrics.yml");
-  const bool has_time = std::any_of(entries.begin(), entries.end(),
-                                    [](const YamlEntry& entry) { return entry.key == "time"; });
+  const bool has_time =
+      std::ranges::any_of(entries, [](const YamlEntry& entry) { return entry.key == "time"; });
   std::vector<Reported> metrics;
   std::map<std::string, size_t> positions;
   for (const YamlEntry& entry : entries) {

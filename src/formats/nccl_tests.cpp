@@ -24,11 +24,10 @@ struct SizeRow {
 
 /// Of several types at one size, the tool's default is taken.
 void add_largest(const std::vector<SizeRow>& rows, size_t ranks, ToolResult& result) {
-  const auto largest =
-      std::max_element(rows.begin(), rows.end(), [](const SizeRow& a, const SizeRow& b) {
-        return std::pair(a.size.value_or(0), a.type == "float") <
-               std::pair(b.size.value_or(0), b.type == "float");
-      });
+  const auto largest = std::ranges::max_element(rows, [](const SizeRow& a, const SizeRow& b) {
+    return std::pair(a.size.value_or(0), a.type == "float") <
+           std::pair(b.size.value_or(0), b.type == "float");
+  });
   if (largest == rows.end()) return;
   result.set("max_size", strf("{:.0f}", largest->size.value_or(0)));
   result.set("type", largest->type);

@@ -105,7 +105,7 @@ void NvidiaSmiLog::note_gpu(const SmiRows& rows) {
   if (gpus_.size() == kMostGpus) throw Error("line {}: more than {} GPUs", rows.line(), kMostGpus);
   gpus_.push_back(facts_in(rows, static_cast<int>(gpus_.size())));
   const auto has_its_index = [&](const GpuFacts& gpu) { return gpu.index == gpus_.back().index; };
-  if (std::count_if(gpus_.begin(), gpus_.end(), has_its_index) > 1) {
+  if (std::ranges::count_if(gpus_, has_its_index) > 1) {
     throw Error(
         "line {}: a second card has the index {}. Give each machine's log as a file of its own",
         rows.line(), gpus_.back().index);

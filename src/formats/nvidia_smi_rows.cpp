@@ -50,8 +50,8 @@ const Unit* unit_named(std::string_view name) {
       {"US", 't', 1e-6},
       {"\u00B0C", 'c', 1},
   });
-  const auto* found = std::find_if(kUnits.begin(), kUnits.end(),
-                                   [&](const Unit& unit) { return unit.name == name; });
+  const auto* found =
+      std::ranges::find_if(kUnits, [&](const Unit& unit) { return unit.name == name; });
   return found != kUnits.end() ? found : nullptr;
 }
 
@@ -75,8 +75,8 @@ void SmiRows::use_columns(std::vector<SmiColumn> columns) {
   columns_ = std::move(columns);
   const auto position_of = [&](std::string_view name) {
     return static_cast<size_t>(
-        std::find_if(columns_.begin(), columns_.end(),
-                     [&](const SmiColumn& column) { return column.name == name; }) -
+        std::ranges::find_if(columns_,
+                             [&](const SmiColumn& column) { return column.name == name; }) -
         columns_.begin());
   };
   stamp_column_ = position_of("timestamp");
@@ -168,11 +168,11 @@ bool SmiRows::next() {
       continue;
     }
     const bool has_stamp =
-        cells_.size() > 1 && std::any_of(cells_.begin(), cells_.end(), [](std::string_view cell) {
+        cells_.size() > 1 && std::ranges::any_of(cells_, [](std::string_view cell) {
           return parse_stamp(cell).has_value();
         });
     const bool has_numbers =
-        cells_.size() > 1 && std::count_if(cells_.begin(), cells_.end(), [](std::string_view cell) {
+        cells_.size() > 1 && std::ranges::count_if(cells_, [](std::string_view cell) {
                                return !cell.empty() && is_digit(cell[0]);
                              }) > 1;
     if (columns_.empty() && has_stamp && has_numbers) {

@@ -16,7 +16,7 @@ std::string Match::text(size_t group) const {
 std::optional<double> Match::number(size_t group) const {
   // Tools that follow the locale print a decimal comma, and none of them groups thousands.
   std::string digits = text(group);
-  std::replace(digits.begin(), digits.end(), ',', '.');
+  std::ranges::replace(digits, ',', '.');
   return parse_number(digits);
 }
 

@@ -26,9 +26,8 @@ void add_metrics(const Record& list, const std::string& gpu, ToolResult& result)
 
 /// A MIG slice's figures are its card's, unless the card has another slice in the same result.
 std::string owner_of_figures(const Record& device, const GpuFacts& gpu, const Record& devices) {
-  const auto sharers =
-      std::count_if(devices.children.begin(), devices.children.end(),
-                    [&](const Record& each) { return each["uuid"].text == gpu.uuid; });
+  const auto sharers = std::ranges::count_if(
+      devices.children, [&](const Record& each) { return each["uuid"].text == gpu.uuid; });
   if (sharers > 1 && !device["slice"].text.empty()) return device["slice"].text;
   if (!gpu.uuid.empty()) return gpu.uuid;
   return gpu.pci_address.empty() ? "device" + std::to_string(gpu.index) : gpu.pci_address;

@@ -38,7 +38,7 @@ class IntensityFile : public Grid {
 
   std::vector<std::string> notes(Period period) const override {
     const auto matters = [&](const auto& gap) { return gap.period.overlaps(period); };
-    if (table.gaps.empty() || std::any_of(table.gaps.begin(), table.gaps.end(), matters)) return {};
+    if (table.gaps.empty() || std::ranges::any_of(table.gaps, matters)) return {};
     return {strf("{}. This result does not need {}.", table.gaps[0].message,
                  table.gaps.size() == 1
                      ? "that time"

@@ -29,10 +29,6 @@ namespace {
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
-void append(Words& words, const Words& more) {
-  words.insert(words.end(), more.begin(), more.end());
-}
-
 /// The user inside may be anyone. The scratch folder around these keeps other users out.
 Path open_folder(const Path& path) {
   fs::create_directories(path);

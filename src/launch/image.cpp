@@ -145,7 +145,7 @@ void take_entrypoint(Container& made) {
 Words Container::command_for(const Words& given) const {
   Words words = entrypoint;
   const Words& rest = given.empty() ? default_command : given;
-  words.insert(words.end(), rest.begin(), rest.end());
+  append(words, rest);
   if (words.empty())
     throw Error("the image {} has no command of its own, and none was given", request.image);
   return words;

@@ -210,9 +210,8 @@ std::optional<Joules> EnergyMeter::between_steps(const Trial& trial) const {
   const auto nearest = [](const std::vector<At<CounterStepped>>& steps, Seconds boundary) {
     const CounterStepped* best = nullptr;
     Seconds distance = kBoundarySlack;
-    auto step = std::partition_point(steps.begin(), steps.end(), [&](const auto& each) {
-      return each.time < boundary - kBoundarySlack;
-    });
+    auto step = std::ranges::partition_point(
+        steps, [&](const auto& each) { return each.time < boundary - kBoundarySlack; });
     for (; step != steps.end() && step->time < boundary + distance; ++step) {
       distance = Seconds(std::abs((step->time - boundary).value));
       best = &step->value;

@@ -170,8 +170,8 @@ void GpuStates::add_to_union(size_t state, Span span) {
     });
   };
   std::vector<Span>& recent = recent_[state];
-  const auto first = std::partition_point(recent.begin(), recent.end(),
-                                          [&](const Span& each) { return each.end < span.begin; });
+  const auto first =
+      std::ranges::partition_point(recent, [&](const Span& each) { return each.end < span.begin; });
   auto last = first;
   Span merged = span;
   Seconds reached = span.begin;

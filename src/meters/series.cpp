@@ -50,8 +50,7 @@ Series durations_of(const std::vector<Scope>& scopes) {
 }
 
 bool has_any(const Series& series) {
-  return std::any_of(series.begin(), series.end(),
-                     [](const auto& each) { return each.has_value(); });
+  return std::ranges::any_of(series, [](const auto& each) { return each.has_value(); });
 }
 
 void record(Results& results, const MetricKind& kind, const std::vector<Scope>& scopes,

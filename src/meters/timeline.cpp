@@ -72,8 +72,8 @@ Seconds Timeline::duration_of(size_t cell) const {
 }
 
 const Trial* Timeline::trial_holding(Seconds from, Seconds to, Seconds slack) const {
-  const auto trial = std::partition_point(trials_.begin(), trials_.end(),
-                                          [&](const Trial& each) { return each.end + slack < to; });
+  const auto trial = std::ranges::partition_point(
+      trials_, [&](const Trial& each) { return each.end + slack < to; });
   return trial != trials_.end() && trial->begin - slack <= from ? &*trial : nullptr;
 }
 
@@ -111,7 +111,7 @@ Named<std::vector<Scope>> Timeline::phase_scopes() const {
     }
   }
   std::erase_if(phases, [](const auto& phase) {
-    return std::none_of(phase.second.begin(), phase.second.end(), [&](const Scope& scope) {
+    return std::ranges::none_of(phase.second, [&](const Scope& scope) {
       return scope.is_counted && (!phase.first.empty() || scope.duration >= kShortestLeadingPhase);
     });
   });

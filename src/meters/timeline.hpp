@@ -88,8 +88,8 @@ class Timeline {
   /// Calls visit(cell, begin, end) for each part of the stretch that is inside a trial.
   template <class Visit>
   void split(Seconds from, Seconds to, Visit visit) const {
-    auto segment = std::partition_point(segments_.begin(), segments_.end(),
-                                        [&](const Segment& each) { return each.end <= from; });
+    auto segment = std::ranges::partition_point(
+        segments_, [&](const Segment& each) { return each.end <= from; });
     for (; segment != segments_.end() && segment->begin < to; ++segment) {
       const Seconds begin = std::max(from, segment->begin);
       const Seconds end = std::min(to, segment->end);

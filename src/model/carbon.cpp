@@ -52,7 +52,7 @@ std::vector<Period> SlotTable::gaps(Period period) const {
 
 Emissions emissions_of(const std::vector<Slot>& slots) {
   const auto agrees = [&](const Slot& slot) { return slot.emissions == slots[0].emissions; };
-  const bool is_one = !slots.empty() && std::all_of(slots.begin(), slots.end(), agrees);
+  const bool is_one = !slots.empty() && std::ranges::all_of(slots, agrees);
   return is_one ? slots[0].emissions : Emissions::unstated;
 }
 
@@ -61,8 +61,7 @@ std::string basis_of(const std::vector<Slot>& slots) {
     std::vector<std::string> used;
     for (size_t i = 0; i < words.size(); ++i) {
       const auto has_it = [&](const Slot& slot) { return static_cast<size_t>(slot.*field) == i; };
-      if (*words[i] != '\0' && std::any_of(slots.begin(), slots.end(), has_it))
-        used.emplace_back(words[i]);
+      if (*words[i] != '\0' && std::ranges::any_of(slots, has_it)) used.emplace_back(words[i]);
     }
     return join(used, " and ");
   };

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/lists.hpp"
+
 namespace wattmark {
 
 Diagnostic Diagnostic::about(std::vector<std::string> whom) const {
@@ -23,7 +25,7 @@ Diagnostic Diagnostic::as(Severity other) const {
 }
 
 bool Diagnostic::is_about(std::string_view subject) const {
-  return std::find(subjects.begin(), subjects.end(), subject) != subjects.end();
+  return is_in(subject, subjects);
 }
 
 const Diagnostic* find(const Diagnostics& all, const DiagnosticKind& kind) {

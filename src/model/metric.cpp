@@ -6,7 +6,7 @@ namespace wattmark {
 namespace {
 
 bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
+  return is_in(word, words);
 }
 
 /// People write a rate in endless ways (fps, it/s, tokens per second), so only the units that are

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
+#include "model/lists.hpp"
 #include "model/metric_table.hpp"
 
 namespace wattmark {
@@ -35,30 +34,6 @@ struct Metric {
   MetricRole role = MetricRole::unstated;
   bool is_built_in = false;  ///< If not, it is the workload's or the benchmark's.
 };
-
-/// Values by name, in the order in which they were added.
-template <class T>
-using Named = std::vector<std::pair<std::string, T>>;
-
-template <class T>
-const T* find(const Named<T>& entries, std::string_view name) {
-  for (const auto& entry : entries) {
-    if (entry.first == name) return &entry.second;
-  }
-  return nullptr;
-}
-
-/// Replaces the entry of that name, or adds one.
-template <class T>
-void assign(Named<T>& entries, const std::string& name, T value) {
-  const auto same = std::find_if(entries.begin(), entries.end(),
-                                 [&](const auto& entry) { return entry.first == name; });
-  if (same == entries.end()) {
-    entries.emplace_back(name, std::move(value));
-  } else {
-    same->second = std::move(value);
-  }
-}
 
 /// Every metric is in one of the two lists: with its value, or with the reason why it has none.
 struct Results {

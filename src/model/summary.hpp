@@ -94,8 +94,7 @@ inline BenchmarkTraits traits_of(const Summary& run) {
 }
 
 inline bool lacks_slots(const Summary& run) {
-  return std::any_of(run.carbon_slots.begin(), run.carbon_slots.end(),
-                     [](const ChargedSlot& row) { return !row.figure; });
+  return std::ranges::any_of(run.carbon_slots, [](const ChargedSlot& row) { return !row.figure; });
 }
 
 struct SetSummary {

@@ -11,6 +11,7 @@
 #include <memory>
 
 #include "model/error.hpp"
+#include "model/lists.hpp"
 #include "os/clock.hpp"
 
 namespace wattmark {

@@ -10,6 +10,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "model/lists.hpp"
 #include "os/files.hpp"
 #include "os/log.hpp"
 
@@ -32,11 +33,11 @@ void set_title(const char* title) {
 void close_all_but(std::vector<int> keep) {
   const int nothing = open("/dev/null", O_RDWR);
   for (int number = 0; number <= 2; ++number) {
-    if (std::find(keep.begin(), keep.end(), number) == keep.end()) dup2(nothing, number);
+    if (!is_in(number, keep)) dup2(nothing, number);
   }
   for (const std::string& name : names_in("/proc/self/fd")) {
     const int number = std::stoi(name);
-    if (number > 2 && std::find(keep.begin(), keep.end(), number) == keep.end()) close(number);
+    if (number > 2 && !is_in(number, keep)) close(number);
   }
 }
 
@@ -72,7 +73,7 @@ HelperProcess::HelperProcess(const std::string& title,
   try {
     end_soon_after(parent);
     set_title(title.c_str());
-    keep.insert(keep.end(), {ends.theirs.get(), log_file()});
+    append(keep, {ends.theirs.get(), log_file()});
     if (log_level() <= LogLevel::debug) keep.push_back(STDERR_FILENO);
     close_all_but(std::move(keep));
     body(ends.theirs);

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "model/lists.hpp"
 #include "model/strf.hpp"
 #include "os/files.hpp"
 
@@ -82,7 +83,7 @@ std::vector<int> descendants_of(int root, const std::vector<int>& except) {
   for (size_t next = 0; next < found.size(); ++next) {
     const int pid = found[next];
     for (const int child : has_lists ? listed_children(pid) : everyone[pid]) {
-      if (std::find(except.begin(), except.end(), child) == except.end()) found.push_back(child);
+      if (!is_in(child, except)) found.push_back(child);
     }
   }
   found.erase(found.begin());

@@ -20,8 +20,7 @@ std::vector<std::string> shown_metrics(const Summary& run) {
         std::to_array<std::string_view>({"link_share", "link_bandwidth", "theoretical_bandwidth",
                                          "interference_found", "clean_flagged", "wrong_values",
                                          "crashes_per_hour", "time_until_throttled", "speed_fall"});
-    if (std::count(kShown.begin(), kShown.end(), name) > 0 || metric.role == MetricRole::efficiency)
-      names.push_back(name);
+    if (is_in(name, kShown) || metric.role == MetricRole::efficiency) names.push_back(name);
   }
   std::erase_if(names, [&](const std::string& name) {
     return run.results[name] == nullptr || is_by_precision(run, name);
@@ -40,7 +39,7 @@ std::string remarks_text(const SetSummary& set, const Style& style) {
     }
     for (const Diagnostic& note : run.notes) {
       // The table has no carbon, and most notes are true of the whole machine.
-      const bool is_new = std::count(notes.begin(), notes.end(), note.message()) == 0;
+      const bool is_new = !is_in(note.message(), notes);
       if (is_new && !note.is(code::kCarbonWorldAverage)) notes.push_back(note.message());
     }
   }
@@ -55,8 +54,8 @@ std::string remarks_text(const SetSummary& set, const Style& style) {
 }  // namespace
 
 bool are_benchmarks(const SetSummary& set) {
-  return std::all_of(set.runs.begin(), set.runs.end(),
-                     [](const Summary& run) { return run.tool || !run.benchmark.empty(); });
+  return std::ranges::all_of(set.runs,
+                             [](const Summary& run) { return run.tool || !run.benchmark.empty(); });
 }
 
 Table bench_table(const SetSummary& set, const Style& style) {
@@ -97,7 +96,7 @@ std::string bench_text(const SetSummary& set, const Style& style) {
   const auto has_energy = [](const Summary& run) {
     return run.status == Status::ok && run.results[metric::kEnergy] != nullptr;
   };
-  if (std::any_of(set.runs.begin(), set.runs.end(), has_energy))
+  if (std::ranges::any_of(set.runs, has_energy))
     text +=
         '\n' +
         labelled(style, Tone::faint, "note",

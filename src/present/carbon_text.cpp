@@ -47,7 +47,7 @@ std::string chart(const Schedule& plan, const Start& best, const Style& style) {
     std::optional<Grams>& bar = bars[column_of(start.time)];
     if (start.carbon && (!bar || start.carbon < bar)) bar = start.carbon;
   }
-  const Grams top = std::max_element(bars.begin(), bars.end())->value_or(Grams(0));
+  const Grams top = std::ranges::max_element(bars)->value_or(Grams(0));
   if (top <= Grams(0)) return "";
   std::string text = strf("\n  {}\n", style.paint(Tone::faint, "Carbon, by time of start"));
   for (int row = kChartRows - 1; row >= 0; --row) {
@@ -150,7 +150,7 @@ std::string ranking_text(const Ranking& ranking, const Style& style) {
   std::vector<std::string> remarks;
   const auto add = [&](Tone tone, const char* label, const std::string& message) {
     const std::string line = labelled(style, tone, label, message);
-    if (std::count(remarks.begin(), remarks.end(), line) == 0) remarks.push_back(line);
+    if (!is_in(line, remarks)) remarks.push_back(line);
   };
   for (const Diagnostic& warning : ranking.warnings)
     add(Tone::warning, "warning", warning.message());

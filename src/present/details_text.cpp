@@ -109,9 +109,8 @@ Table gpu_facts(const std::vector<GpuSummary>& gpus) {
     Table facts({});
     facts.add({"Name", printable(shared.name)});
     for (const std::vector<std::string>& row : own.rows()) facts.add(row);
-    const auto same = std::find_if(kinds.begin(), kinds.end(), [&](const auto& kind) {
-      return kind.first.rows() == facts.rows();
-    });
+    const auto same = std::ranges::find_if(
+        kinds, [&](const auto& kind) { return kind.first.rows() == facts.rows(); });
     if (same == kinds.end()) {
       kinds.emplace_back(facts, strf("GPU {}", gpu.facts.index));
     } else {

@@ -98,7 +98,7 @@ class Headlines {
 std::string highest(const Metric* metric) {
   if (metric == nullptr || metric->values.empty()) return brief(metric);
   Metric most = *metric;
-  most.value = *std::max_element(most.values.begin(), most.values.end());
+  most.value = *std::ranges::max_element(most.values);
   return brief(&most);
 }
 

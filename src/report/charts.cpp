@@ -57,7 +57,7 @@ class Builder {
       }
       size_t colour = gpu_ids.size();
       for (const auto& [id, trace] : traces) {
-        if (std::ranges::count(gpu_ids, id) == 0) add_line(panel, id, colour++, trace, scale.size);
+        if (!is_in(id, gpu_ids)) add_line(panel, id, colour++, trace, scale.size);
       }
       if (!panel.lines.empty()) result.panels.push_back(std::move(panel));
     };

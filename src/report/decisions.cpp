@@ -80,8 +80,8 @@ Table table_of(const Comparison& comparison, const ComparedBenchmark& benchmark,
   const auto count = [](const Crashes& each) {
     return strf("{} of {}", each.crashed, each.trials);
   };
-  const bool any = std::any_of(crashes.begin(), crashes.end(),
-                               [](const Crashes& each) { return each.crashed > 0; });
+  const bool any =
+      std::ranges::any_of(crashes, [](const Crashes& each) { return each.crashed > 0; });
   for (size_t side = 1; side < labels.size() && (any || shows_all); ++side)
     add("crashes", side, count(crashes[0]), {count(crashes[side]), "", "", crashes[side].words});
   return table;
@@ -133,8 +133,7 @@ Bars bars_of(const Comparison& comparison) {
   if (are_several) add("score", Better::higher, comparison.score);
   for (const ComparedBenchmark& benchmark : comparison.benchmarks) {
     for (const auto& [name, metric] : benchmark.metrics) {
-      const bool is_headline =
-          std::count(benchmark.headline.begin(), benchmark.headline.end(), name) > 0;
+      const bool is_headline = is_in(name, benchmark.headline);
       if (are_several ? is_headline : metric.is_key)
         add(are_several ? strf("{} {}", benchmark.name, name) : name, metric.better, metric.sides);
     }

@@ -107,13 +107,13 @@ Timelines merged(const std::vector<const Timelines*>& runs) {
   const auto seconds_in = [](const Timelines& run) {
     return run.x_unit == "h" ? 3600.0 : run.x_unit == "min" ? 60 : 1;
   };
-  const Timelines& longest = **std::max_element(runs.begin(), runs.end(), [&](auto* a, auto* b) {
+  const Timelines& longest = **std::ranges::max_element(runs, [&](auto* a, auto* b) {
     return a->length * seconds_in(*a) < b->length * seconds_in(*b);
   });
   Timelines all{.x_unit = longest.x_unit, .length = longest.length};
   for (size_t i = 0; i < runs.size(); ++i) {
     for (const Panel& panel : runs[i]->panels) {
-      auto same = std::find_if(all.panels.begin(), all.panels.end(), [&](const Panel& each) {
+      auto same = std::ranges::find_if(all.panels, [&](const Panel& each) {
         return each.title == panel.title && each.unit == panel.unit;
       });
       if (same == all.panels.end())

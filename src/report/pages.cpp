@@ -134,12 +134,11 @@ Document page_of_set(const std::string& title, const SetSummary& set, const Deta
     add_fleet_tables(*fleet, kMostNodes, page);
     page.add(Heading{"The runs"});
   }
-  const auto unwell = std::count_if(set.runs.begin(), set.runs.end(), [](const Summary& run) {
+  const auto unwell = std::ranges::count_if(set.runs, [](const Summary& run) {
     return run.status != Status::ok && run.status != Status::skipped;
   });
-  const auto skipped = std::count_if(set.runs.begin(), set.runs.end(), [](const Summary& run) {
-    return run.status == Status::skipped;
-  });
+  const auto skipped = std::ranges::count_if(
+      set.runs, [](const Summary& run) { return run.status == Status::skipped; });
   const std::vector<Side> sides{{title, set.runs, set.warnings, true}};
   Diagnostics warnings = warnings_of(sides, true);
   page.add(Paragraph{

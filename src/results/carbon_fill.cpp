@@ -66,7 +66,7 @@ Filled CarbonFiller::fill(const RunFolder& run) {
     if (!period) return refuse("it does not say when it ran");
     const std::vector<Slot> had = old.slots.within(*period);
     const bool is_final = is_same_source && !lacks_slots(filled.summary) &&
-                          std::all_of(had.begin(), had.end(), [](const Slot& slot) {
+                          std::ranges::all_of(had, [](const Slot& slot) {
                             return slot.kind >= SlotKind::given && slot.doubt.empty();
                           });
     // A file that is named again may have been corrected.

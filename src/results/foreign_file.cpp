@@ -30,8 +30,8 @@ ForeignRun run_from(const ToolResult& result, RunHeader header, const ImportOpti
   if (options.name.empty()) header.plan.name = result.name;
   header.plan.benchmark = result.benchmark;
   const auto reports = [&](const MetricKind& kind) {
-    return std::any_of(result.metrics.begin(), result.metrics.end(),
-                       [&](const Reported& metric) { return metric.name == kind.name; });
+    return std::ranges::any_of(result.metrics,
+                               [&](const Reported& metric) { return metric.name == kind.name; });
   };
   if (!reports(metric::kEnergy) || options.carbon.is_default ||
       (reports(metric::kCarbon) && !options.replaces_carbon)) {

@@ -25,7 +25,7 @@ template <class Fact>
 std::string common(const Side& side, Fact fact_of) {
   const std::string first = fact_of(side.runs[0]);
   const auto agrees = [&](const Summary& run) { return fact_of(run) == first; };
-  return std::all_of(side.runs.begin(), side.runs.end(), agrees) ? first : "";
+  return std::ranges::all_of(side.runs, agrees) ? first : "";
 }
 
 }  // namespace

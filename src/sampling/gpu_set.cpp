@@ -51,7 +51,7 @@ void GpuSet::choose(const Plan& plan, const std::optional<GpusFound>& earlier) {
       earlier ? Selection() : select_gpus(all, plan.gpus, Visibility::from_environment());
   const auto is_chosen = [&](GpuFacts& gpu) {
     if (!earlier) {
-      gpu.shared = std::count(selection.sliced.begin(), selection.sliced.end(), gpu.index) > 0;
+      gpu.shared = is_in(gpu.index, selection.sliced);
       return std::binary_search(selection.indices.begin(), selection.indices.end(), gpu.index);
     }
     // The driver renumbers its cards when one goes, and the journal must not.
@@ -72,7 +72,7 @@ void GpuSet::choose(const Plan& plan, const std::optional<GpusFound>& earlier) {
     driver->watch(chosen, plan.interval);
     in_use_.push_back(driver.get());
     if (found_.driver.empty()) found_.driver = driver->version;
-    gpus_.insert(gpus_.end(), chosen.begin(), chosen.end());
+    append(gpus_, chosen);
   }
   if (failure) {
     found_.reason = strf("{}. {}", failure->cause, failure->remedy);
@@ -104,7 +104,7 @@ std::vector<Event> GpuSet::news(Seconds now) {
       if (std::holds_alternative<XidSeen>(event.what)) continue;
       event.time = Seconds(0);
       const auto is_same = [&](const Event& other) { return to_json(other) == to_json(event); };
-      if (std::none_of(lasting_.begin(), lasting_.end(), is_same)) lasting_.push_back(event);
+      if (std::ranges::none_of(lasting_, is_same)) lasting_.push_back(event);
     }
   }
   return all;

@@ -17,7 +17,7 @@ bool is_on_this_machine(const SensorSource& source, const Path& sysfs) {
 SampleColumns columns_for(std::vector<Channel> channels, const Sensors& sensors) {
   for (const auto& sensor : sensors) {
     for (const Channel channel : sensor->channels) {
-      if (std::ranges::count(channels, channel) == 0) channels.push_back(channel);
+      if (!is_in(channel, channels)) channels.push_back(channel);
     }
   }
   return SampleColumns(channels);
@@ -33,7 +33,7 @@ class SensorProbe : public Probe {
     DevicesFound all{.sampler = sampler};
     for (const auto& sensor : sensors_) {
       const DevicesFound& own = sensor->found;
-      all.devices.insert(all.devices.end(), own.devices.begin(), own.devices.end());
+      append(all.devices, own.devices);
       all.incomplete = all.incomplete || own.incomplete;
       if (all.reason.empty()) all.reason = own.reason;
     }
@@ -116,7 +116,7 @@ class CpuProbe : public SensorProbe {
 std::vector<std::string> sensor_samplers(const Path& sysfs) {
   std::vector<std::string> names{std::string(kCpuSampler)};
   for (const SensorSource& source : kSensorSources) {
-    if (std::ranges::count(names, source.sampler) == 0 && is_on_this_machine(source, sysfs))
+    if (!is_in(source.sampler, names) && is_on_this_machine(source, sysfs))
       names.emplace_back(source.sampler);
   }
   return names;

@@ -38,7 +38,7 @@ std::string to_json(const std::vector<CarbonSource>& regions) {
 
 std::string to_json(const Ranking& ranking) {
   Schedule winner = ranking.schedules.at(0);
-  winner.warnings.insert(winner.warnings.end(), ranking.warnings.begin(), ranking.warnings.end());
+  append(winner.warnings, ranking.warnings);
   JsonWriter writer(3);
   json::Out out(writer);
   writer.open('{');

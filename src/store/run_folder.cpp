@@ -58,7 +58,7 @@ std::vector<std::string> RunFolder::samplers() const {
   for (std::string name : names_in(path)) {
     if (!name.ends_with(kEventsSuffix) || name.starts_with('.')) continue;
     name.resize(name.size() - kEventsSuffix.size());
-    if (std::ranges::count(all, name) == 0) all.push_back(name);
+    if (!is_in(name, all)) all.push_back(name);
   }
   return all;
 }

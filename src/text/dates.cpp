@@ -60,7 +60,7 @@ std::optional<Seconds> parse_date(std::string_view text, DateOrder order, Stamp&
 }
 
 std::optional<Seconds> parse_clock(std::string clock, Stamp& stamp) {
-  std::replace(clock.begin(), clock.end(), ',', '.');
+  std::ranges::replace(clock, ',', '.');
   // The library would take 12:3, which has been cut short, for 12:03.
   const size_t after_hours = std::min(clock.find('.'), clock.size()) - clock.find(':');
   if (after_hours != 3 && after_hours != 6) return std::nullopt;

@@ -72,8 +72,7 @@ std::optional<std::string_view> LineReader::next() {
   size_t length = 0;
   while (true) {
     const std::string_view ahead = std::string_view(text_).substr(position_ + length);
-    const auto* end =
-        std::find_if(ahead.begin(), ahead.end(), [](char c) { return c == '\n' || c == '\r'; });
+    const auto* end = std::ranges::find_if(ahead, [](char c) { return c == '\n' || c == '\r'; });
     length += end - ahead.begin();
     ended_ = end != ahead.end();
     if (length > longest_line_)

@@ -106,7 +106,7 @@ std::string shell_quoted(const std::string& word) {
   const auto is_plain = [](char c) {
     return is_letter(c) || is_digit(c) || contains("_@%+=:,./-", {&c, 1});
   };
-  if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return word;
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
   std::string text = "'";
   for (const char c : word) text += c == '\'' ? std::string("'\\''") : std::string(1, c);
   return text + '\'';

@@ -83,9 +83,9 @@ Node node_from(const std::string& name, const Record& answer) {
   ssh.emplace_back("-oConnectTimeout=10");
   for (const auto& [option, key] :
        {std::pair("-l", "user"), std::pair("-p", "port"), std::pair("-i", "key")}) {
-    if (!facts[key].text.empty()) ssh.insert(ssh.end(), {option, facts[key].text});
+    if (!facts[key].text.empty()) append(ssh, {option, facts[key].text});
   }
-  ssh.insert(ssh.end(), {"--", facts["host"].text});
+  append(ssh, {"--", facts["host"].text});
   if (!find_in(facts["host"].text, R"(\A[\w:][\w.:%@-]*\z)"))
     node.error = "its ansible_host is not a host name or an address";
   node.remote_command = [ssh](const std::vector<std::string>& command) {

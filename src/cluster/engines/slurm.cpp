@@ -55,18 +55,17 @@ void allocate(const SlurmRequest& request, Site& site) {
   std::vector<std::string> salloc{"salloc", "--job-name=wattmark", "--no-kill",
                                   "--kill-command=TERM", "--exclusive"};
   if (!request.partition.empty()) salloc.push_back("--partition=" + request.partition);
-  const bool has_own_choice =
-      std::any_of(request.arguments.begin(), request.arguments.end(), [](const std::string& word) {
-        return word.starts_with("-N") || word.starts_with("-w") || word.starts_with("--node");
-      });
+  const bool has_own_choice = std::ranges::any_of(request.arguments, [](const std::string& word) {
+    return word.starts_with("-N") || word.starts_with("-w") || word.starts_with("--node");
+  });
   if (parse_count(request.nodes)) {
     salloc.push_back("--nodes=" + request.nodes);
   } else if (!has_own_choice) {
     salloc.push_back("--nodelist=" + (request.nodes.empty() ? usable_nodes(request.partition, site)
                                                             : request.nodes));
   }
-  salloc.insert(salloc.end(), request.arguments.begin(), request.arguments.end());
-  salloc.insert(salloc.end(), {"sh", "-c", "env -0; printf '\\0'; exec cat >/dev/null"});
+  append(salloc, request.arguments);
+  append(salloc, {"sh", "-c", "env -0; printf '\\0'; exec cat >/dev/null"});
   Ends variables = make_pipe();
   Ends hold = make_pipe();
   // Until it is granted, salloc must die with us. Then it ends by itself, and gives the nodes back.
@@ -128,7 +127,7 @@ Site site_of_slurm(const SlurmRequest& request) {
     site.nodes.push_back({name, addresses.contains(name) ? addresses[name] : name, "", "",
                           [srun](const std::vector<std::string>& command) {
                             std::vector<std::string> whole = srun;
-                            whole.insert(whole.end(), command.begin(), command.end());
+                            append(whole, command);
                             return whole;
                           }});
   }

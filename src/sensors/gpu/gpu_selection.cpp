@@ -32,8 +32,8 @@ const GpuFacts* card_named(const Cards& cards, std::string_view entry) {
   const auto matches = [&](const std::string& uuid) { return starts_uuid(entry, uuid); };
   const GpuFacts* found = nullptr;
   for (const GpuFacts* card : cards) {
-    if (!matches(card->uuid) && std::none_of(card->slices.begin(), card->slices.end(), matches) &&
-        std::none_of(card->rocm_uuids.begin(), card->rocm_uuids.end(), matches))
+    if (!matches(card->uuid) && std::ranges::none_of(card->slices, matches) &&
+        std::ranges::none_of(card->rocm_uuids, matches))
       continue;
     if (found != nullptr) return nullptr;
     found = card;
@@ -48,8 +48,7 @@ std::optional<size_t> position_named(const RuntimeDevices& devices, std::string_
   }
   Cards cards;
   for (const RuntimeDevice& device : devices) {
-    if (device.card != nullptr && std::count(cards.begin(), cards.end(), device.card) == 0)
-      cards.push_back(device.card);
+    if (device.card != nullptr && !is_in(device.card, cards)) cards.push_back(device.card);
   }
   const GpuFacts* card = card_named(cards, entry);
   std::optional<size_t> position;
@@ -95,10 +94,10 @@ std::vector<std::string> slices_named(const GpuFacts& card, std::string_view lis
   std::vector<std::string> names;
   for (const std::string_view entry : split(list, ',')) {
     if (!is_slice_name(entry) || card_named({&card}, entry) == nullptr) continue;
-    const auto slice = std::find_if(card.slices.begin(), card.slices.end(),
-                                    [&](const auto& uuid) { return starts_uuid(entry, uuid); });
+    const auto slice = std::ranges::find_if(
+        card.slices, [&](const auto& uuid) { return starts_uuid(entry, uuid); });
     const std::string name = slice != card.slices.end() ? *slice : std::string(entry);
-    if (std::count(names.begin(), names.end(), name) == 0) names.push_back(name);
+    if (!is_in(name, names)) names.push_back(name);
   }
   return names;
 }
@@ -122,7 +121,7 @@ Visible visible(const RuntimeDevices& devices, std::string_view variable,
       break;
     }
     seen.by_number = seen.by_number || parse_count(entry).has_value();
-    if (std::count(positions.begin(), positions.end(), *position) > 0) continue;
+    if (is_in(*position, positions)) continue;
     positions.push_back(*position);
     seen.devices.push_back(devices[*position]);
   }
@@ -155,7 +154,7 @@ Selection select_gpus(const std::vector<GpuFacts>& gpus, std::string_view reques
     for (const GpuVendor* vendor : kVendors) {
       const Cards own = cards_of(vendor, gpus);
       const Cards seen = vendor->visible(own, visibility, own.size() < all.size(), selection);
-      chosen.insert(chosen.end(), seen.begin(), seen.end());
+      append(chosen, seen);
     }
     selection.reason = "CUDA_VISIBLE_DEVICES or its like hides every GPU from the workload";
   } else if (request != "none") {
@@ -166,7 +165,7 @@ Selection select_gpus(const std::vector<GpuFacts>& gpus, std::string_view reques
   if (!chosen.empty()) selection.reason.clear();
   const std::string named = strf("{},{}", request, visibility.cuda.value_or(""));
   for (const GpuFacts* card : all) {
-    const auto parts = static_cast<size_t>(std::count(chosen.begin(), chosen.end(), card));
+    const auto parts = static_cast<size_t>(std::ranges::count(chosen, card));
     if (parts == 0) continue;
     selection.indices.push_back(card->index);
     // Listing a card's slices can need privileges, so a slice's name is evidence too.

@@ -90,9 +90,9 @@ void NvidiaGpu::choose_fields(std::string_view driver_version) {
                              {kFieldPcieSent, Channel::pcie_sent, 1},
                              {kFieldPcieReceived, Channel::pcie_received, 1}};
   if (const std::optional<unsigned> first = thermal_time_field(driver_version)) {
-    offered.insert(offered.end(), {{*first, Channel::heat_slowed, 1e-9},
-                                   {*first + 1, Channel::heat_slowed, 1e-9},
-                                   {*first + 2, Channel::power_braked, 1e-9}});
+    append(offered, {{*first, Channel::heat_slowed, 1e-9},
+                     {*first + 1, Channel::heat_slowed, 1e-9},
+                     {*first + 2, Channel::power_braked, 1e-9}});
   }
   std::array<FieldValue, kMostFields> values{};
   for (size_t i = 0; i < offered.size(); ++i) values.at(i) = request_for(offered[i].id);
@@ -130,8 +130,7 @@ std::optional<Joules> NvidiaGpu::energy() {
 
 std::optional<Watts> NvidiaGpu::read_power_field(unsigned id, unsigned scope) {
   const std::pair key(id, scope);
-  if (std::count(unsupported_power_.begin(), unsupported_power_.end(), key) > 0)
-    return std::nullopt;
+  if (is_in(key, unsupported_power_)) return std::nullopt;
   FieldValue field = request_for(id, scope);
   const Code code = api_.nvmlDeviceGetFieldValues(device_, 1, &field);
   if (const std::optional<double> value = code == kSuccess ? value_of(field) : std::nullopt)
@@ -265,7 +264,7 @@ void NvidiaGpu::read_throttling(Reading& reading) {
     // Two counters of one thing start from different values, so a card keeps to one.
     const auto is_it = [&](const Field& field) { return field.channel == policy.first; };
     Violation violation{};
-    if (std::none_of(fields_.begin(), fields_.end(), is_it) && attempt(policy.first, [&] {
+    if (std::ranges::none_of(fields_, is_it) && attempt(policy.first, [&] {
           return api_.nvmlDeviceGetViolationStatus(device_, policy.second, &violation);
         })) {
       reading.set(policy.first, static_cast<double>(violation.nanoseconds) * 1e-9);

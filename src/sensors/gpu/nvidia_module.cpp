@@ -82,7 +82,7 @@ void find_shared_modules(const std::vector<NvidiaGpu*>& all) {
     // A job may be unable to open the module's other GPU.
     const bool has_twin = facts.name.find("GB200") != std::string::npos ||
                           facts.name.find("GB300") != std::string::npos;
-    const auto seen = static_cast<int>(std::count(serials.begin(), serials.end(), serials[i]));
+    const auto seen = static_cast<int>(std::ranges::count(serials, serials[i]));
     if (seen < 2 && !has_twin) continue;
     facts.sensor = "module-" + serials[i];
     facts.sensor_gpus = std::max(seen, 2);
@@ -97,7 +97,7 @@ void choose_power_scopes(const std::vector<NvidiaGpu*>& chosen,
   // Cards of one model are all on modules, or none is.
   std::vector<std::string> plain_models;
   for (NvidiaGpu* gpu : chosen) {
-    if (std::count(plain_models.begin(), plain_models.end(), gpu->facts.name) > 0) continue;
+    if (is_in(gpu->facts.name, plain_models)) continue;
     if (gpu->module_power()) {
       on_modules.push_back(gpu);
     } else if (!gpu->has_reported_loss) {

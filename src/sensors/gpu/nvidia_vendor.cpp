@@ -13,9 +13,8 @@ Cards visible_to_cuda(const Cards& cards, const Visibility& visibility, bool /*h
   for (const GpuFacts* card : cards) devices.push_back({card});
   const Visible seen = visible(devices, "CUDA_VISIBLE_DEVICES", visibility.cuda);
   selection.doubt = seen.not_found;
-  const bool are_unlike = std::any_of(cards.begin(), cards.end(), [&](const GpuFacts* card) {
-    return card->name != cards[0]->name;
-  });
+  const bool are_unlike = std::ranges::any_of(
+      cards, [&](const GpuFacts* card) { return card->name != cards[0]->name; });
   if (!selection.doubt && seen.by_number && are_unlike && seen.devices.size() < cards.size() &&
       !visibility.cuda_uses_pci_order) {
     selection.doubt = Diagnostic{code::kGpuOrder,
@@ -49,7 +48,7 @@ std::vector<std::string> nvidia_arguments(const Cards& cards, EngineKind engine)
     std::erase_if(slices, [&](const std::string& slice) { return !contains(inherited, slice); });
     if (slices.empty()) slices = gpu->slices;
     if (slices.empty()) slices = {gpu->uuid};
-    devices.insert(devices.end(), slices.begin(), slices.end());
+    append(devices, slices);
   }
   const std::string list = join(devices, ",");
   if (engine == EngineKind::apptainer) {
@@ -62,7 +61,7 @@ std::vector<std::string> nvidia_arguments(const Cards& cards, EngineKind engine)
   if (devices.empty()) return {no_others};
   if (engine == EngineKind::docker) return {"--gpus", strf("\"device={}\"", list)};
   for (std::string& device : devices) device.insert(0, "--device=nvidia.com/gpu=");
-  devices.insert(devices.end(), {"--security-opt=label=disable", no_others});
+  append(devices, {"--security-opt=label=disable", no_others});
   return devices;
 }
 

@@ -60,6 +60,8 @@ struct MetricKind {
   X(kCpuPackageEnergy,        "cpu_package_energy",           "J",      lower,   energy,     total, sum) \
   X(kDramEnergy,              "dram_energy",                  "J",      lower,   energy,     total, sum) \
   X(kPlatformEnergy,          "platform_energy",              "J",      lower,   energy,     total, sum) \
+  X(kNodeEnergy,              "node_energy",                  "J",      lower,   energy,     total, sum) \
+  X(kNodePowerMean,           "node_power_mean",              "W",      lower,   power,      mean,  sum) \
   X(kCarbon,                  "carbon",                       "g",      lower,   carbon,     total, none) \
   X(kCarbonIntensity,         "carbon_intensity",             "g/kWh",  neither, intensity,  mean,  none) \
   X(kEmbodiedCarbon,          "embodied_carbon",              "g",      lower,   embodied,   total, none) \
@@ -138,6 +140,8 @@ struct SeparateMeter {
 inline constexpr std::array kSeparateMeters{
     SeparateMeter{DeviceKind::platform, metric::kPlatformEnergy, std::nullopt, "Platform",
                   "RAPL's psys, which is not in the sum"},
+    SeparateMeter{DeviceKind::node, metric::kNodeEnergy, metric::kNodePowerMean, "Node",
+                  "the whole machine, GPUs and CPUs included"},
 };
 
 }  // namespace wattmark

@@ -18,10 +18,12 @@ struct SensorSource {
 
 std::unique_ptr<Sensor> open_rapl(const Path& sysfs);
 std::unique_ptr<Sensor> open_cpu_temperature(const Path& sysfs);
+std::unique_ptr<Sensor> open_cray_counters(const Path& sysfs);
 
 inline constexpr std::array kSensorSources{
     SensorSource{kCpuSampler, "", open_rapl},
     SensorSource{kCpuSampler, "", open_cpu_temperature},
+    SensorSource{"node", "cray/pm_counters/energy", open_cray_counters},
 };
 
 }  // namespace wattmark

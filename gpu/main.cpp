@@ -24,7 +24,8 @@ struct Request {
   std::string precisions = "auto";
   std::string buffer = "0";
   std::string kernel = "auto";
-  std::string worker;  ///< Its device's id, or if it has none its position.
+  std::string worker;     ///< Its device's id, or if it has none its position.
+  bool explains = false;  ///< For `wattmark doctor`: print JSON even if there is no GPU to use.
   Options options;
 };
 
@@ -56,6 +57,7 @@ void declare(CLI::App& app, Request& request) {
       ->check(CLI::IsMember({0, 1, 2, 4, 8, 16}));
   app.add_flag("--gpu-shape", options.has_gpu_shape, "A GPU's tiles and widths, even on a CPU");
   app.add_option("--worker", request.worker)->group("");
+  app.add_flag("--explain", request.explains)->group("");
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::Throw)->delimiter(',');
   app.add_option("--only", request.only, "PCI addresses, or UUIDs of cards or MIG slices");
   app.add_option("--images", options.images, "CHANNELS,TIMES,COUNT for rfi")
@@ -136,7 +138,7 @@ int run(const Request& request, const std::vector<std::string>& command) {
   } catch (const NoUsableGpu& error) {
     const Outcome nothing{
         .benchmark = "gpu-devices", .missing_gpus = error.what(), .obstacles = {error.obstacle}};
-    if (request.benchmark == "devices") write_all(STDOUT_FILENO, to_json(nothing));
+    if (request.explains) write_all(STDOUT_FILENO, to_json(nothing));
     throw;
   }
   Outcome outcome{.benchmark = "gpu-" + request.benchmark,

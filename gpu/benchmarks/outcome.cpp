@@ -120,7 +120,7 @@ std::string to_json(const Outcome& outcome) {
       json.open('{');
       put(json, "reason", obstacle.reason);
       put(json, "remedy", obstacle.remedy);
-      put(json, "kind", obstacle.is_fault ? "fault" : "not_installed");
+      put(json, "kind", obstacle.is_fault || obstacle.is_cuda_error ? "fault" : "not_installed");
       json.close('}');
     }
     json.close(']');

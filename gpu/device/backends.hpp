@@ -10,6 +10,7 @@ struct Obstacle {
   std::string reason;
   std::string remedy;
   bool is_fault = false;  ///< Something is broken, as opposed to not installed.
+  bool is_cuda_error = false;
 };
 
 struct UnusableGpu {

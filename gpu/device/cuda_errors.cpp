@@ -71,7 +71,7 @@ const char* remedy_for(Code code) {
 Obstacle explain_error(Code code, const char* description, std::string_view doing) {
   return {strf("{} failed: {} (CUDA error {})", doing,
                description != nullptr ? description : "unknown error", code),
-          remedy_for(code), code != kStubLibrary && code != kDriverTooOld};
+          remedy_for(code), code != kStubLibrary && code != kDriverTooOld, true};
 }
 
 }  // namespace wattmark::gpu::cuda

@@ -181,8 +181,8 @@ Discovery find_gpus(const std::string& backend, const std::vector<std::string>& 
   };
   if (search.devices.empty() && std::none_of(missing.begin(), missing.end(), is_broken)) {
     const Obstacle obstacle = search.obstacle_to(missing.empty() ? "" : missing[0]);
-    throw NoUsableGpu(
-        {strf("no GPU can be used ({})", obstacle.reason), obstacle.remedy, obstacle.is_fault});
+    throw NoUsableGpu({strf("no GPU can be used ({})", obstacle.reason), obstacle.remedy,
+                       obstacle.is_fault, obstacle.is_cuda_error});
   }
   Discovery found{.obstacles = obstacles_to(missing, search)};
   found.failure = in_sentences(found.obstacles);

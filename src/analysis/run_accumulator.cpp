@@ -66,7 +66,8 @@ void RunAccumulator::add(Seconds, const Described& latest) {
 
 void RunAccumulator::add(Seconds, const Diagnostic& diagnostic) {
   // Each trial of a benchmark may give the same warning, with figures of its own.
-  const bool is_repeated = described && timeline.trials().size() > 1;
+  const bool is_repeated =
+      described && timeline.trials().size() > 1 && !diagnostic.is(code::kToolWarning);
   const auto same = [&](const Diagnostic& other) {
     return other.code == diagnostic.code && (is_repeated ? other.subjects == diagnostic.subjects
                                                          : other.message() == diagnostic.message());

@@ -337,16 +337,20 @@ SetSummary summarise_set(std::vector<Summary> runs, const Replay& replay) {
       double gpu_excess = 0;
       double cpu_excess = 0;
       double excess = 0;
+      double claimed = 0;
       for (const Claim& claim : shares.empty() ? std::vector<Claim>() : claims_of(*run)) {
         const double counted_twice = claim.energy * (1 - shares[claim.sensor]);
         (claim.sensor == kCpu ? cpu_excess : gpu_excess) += counted_twice;
-        if (claim.is_in_total) excess += counted_twice;
+        if (!claim.is_in_total) continue;
+        excess += counted_twice;
+        claimed += claim.energy;
       }
-      const double excess_share =
-          excess > 0 ? excess / run->results.total_or_zero(metric::kEnergy) : 0;
+      // A brief.json of 0.2.0 does not say which sensor is inside which, and so can claim too much.
+      const double total = run->results.total_or_zero(metric::kEnergy);
+      const double excess_share = excess > 0 ? excess / std::max(total, claimed) : 0;
       gpu_energy.add(*run, gpu_excess);
       cpu_energy.add(*run, cpu_excess);
-      energy.add(*run, excess);
+      energy.add(*run, total * excess_share);
       carbon.add(*run, run->results.total_or_zero(metric::kCarbon) * excess_share);
       embodied.add(*run, 0);
       if (const std::optional<Price>& price = run->costing.price) {

@@ -46,7 +46,7 @@ OptionList node_options() {
 }
 
 Roster roster_for(const Settings& settings) {
-  Roster roster{.words = settings.operands,
+  Roster roster{.operands = settings.operands,
                 .is_command = settings.has_double_dash,
                 .is_subset = settings.is_given(kNodes)};
   if (roster.is_command && roster.operands.empty()) throw Error("there is no command after --");
@@ -77,12 +77,12 @@ Roster resume(Settings& settings) {
     throw Error("--resume goes on in the same folder, and takes no --out");
   const Roster now = roster_for(settings);
   const auto stored = options_of(*earlier);
-  if ((!now.words.empty() && now.words != earlier->words) ||
+  if ((!now.operands.empty() && now.operands != earlier->operands) ||
       (!now.options.empty() && options_of(now) != stored))
     throw Error(
         "--resume: that set was begun with other benchmarks or options. Leave them out to go on "
         "with those");
-  settings.operands = earlier->words;
+  settings.operands = earlier->operands;
   for (const AnyOption& each : list_of(node_options(), kOnce)) {
     for (const auto& [name, value] : stored) {
       if (now.options.empty() && name == each.name) settings.give(each, value);

@@ -111,9 +111,15 @@ std::optional<Metric> normalised(const Summary& run, std::string_view name, Basi
   std::optional<Metric> metric = trials_of(run, name);
   if (!metric) return std::nullopt;
   const bool multiplies = metric->better == Better::lower && !is_cost(*metric);
+  const bool is_speed = metric->role == MetricRole::time || metric->role == MetricRole::rate;
+  // A speed per watt or per GPU is higher or lower, and not faster or slower.
+  if (is_speed && basis != Basis::unit) metric->role = MetricRole::level;
   const auto by = [&](const std::optional<Metric>& amount, std::string_view unit) {
     metric->unit = strf("{} {} {}", metric->unit, multiplies ? "x" : "per", unit);
-    if (metric->unit == "s x W") metric->unit = "J";
+    if (metric->unit == "s x W") {
+      metric->unit = "J";
+      metric->role = MetricRole::amount;
+    }
     return combined(metric, amount, multiplies);
   };
   if (basis == Basis::watt) return by(mean_power(run), "W");

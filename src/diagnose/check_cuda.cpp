@@ -33,7 +33,7 @@ std::vector<Cards> groups_to_try(const Summary& rest) {
 }
 
 Command command_to_try(const std::string& tool, const Cards& cards) {
-  Command command{.arguments = {tool, "devices", "--backend", "cuda"}};
+  Command command{.arguments = {tool, "devices", "--backend", "cuda", "--explain"}};
   std::vector<std::string> addresses;
   for (const GpuFacts& card : cards) {
     if (!card.pci_address.empty()) addresses.push_back(card.pci_address);

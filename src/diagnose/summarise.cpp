@@ -182,7 +182,7 @@ Summary summarise(const RunAccumulator& recorded, bool is_alive) {
   Summary summary = summarise_figures(recorded, is_alive);
   const bool has_samples = !summary.origin || summary.origin->has_samples;
   if (has_samples) on_trials(recorded, summary);
-  for (const Diagnostic& recorded : recorded.diagnostics) summary.add(recorded);
+  for (const Diagnostic& each : recorded.diagnostics) summary.add(each);
   if (has_samples) {
     const std::vector<Scope> trials = recorded.timeline.trial_scopes();
     on_gpu_use(recorded, summary);

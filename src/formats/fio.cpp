@@ -162,8 +162,7 @@ ToolResults read_fio(std::string_view text) {
     for (ToolResult& result : results) {
       if (note.text().starts_with("terminating on signal")) result.failure = "fio was interrupted";
       if (result.diagnostics.size() < 5)
-        result.diagnostics.push_back(
-            Diagnostic(code::kToolWarning, "fio said: " + note.text()).about({note.text()}));
+        result.warn(code::kToolWarning, "fio said: " + note.text());
     }
   }
   return results;

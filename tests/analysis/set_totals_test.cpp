@@ -2,7 +2,7 @@
 
 #include "analysis/set_totals.hpp"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <cmath>
 
@@ -17,10 +17,13 @@ struct Watcher {
   double end = 0;
   double held_up = 0;  ///< Between the time stamp of its second reading and the read itself.
 
+  GpuFacts gpu{.uuid = "GPU-a"};
+  std::string boot = "one";
+
   static double counter_at(double time) { return 20 * std::floor(time * 10); }
 
   void replay(JournalSink& sink) const {
-    sink.add_event({Seconds(0), GpusFound{.gpus = {{.uuid = "GPU-a"}}}});
+    sink.add_event({Seconds(0), GpusFound{.gpus = {gpu}}});
     sink.add_event({Seconds(0), DevicesFound{{{.id = "package-0"}}}});
     sink.add_event({Seconds(0), TrialStarted{}});
     sink.add_event({Seconds(end - begin), TrialEnded{}});
@@ -51,11 +54,12 @@ struct Watcher {
 Results totals_of(const std::vector<Watcher>& watchers) {
   std::vector<Summary> runs;
   for (const Watcher& watcher : watchers) {
-    RunAccumulator recorded({});
+    RunAccumulator recorded(
+        {.plan = {.carbon = {.source = "fixed", .intensity = GramsPerKwh(360)}}});
     watcher.replay(recorded);
     Summary& run = runs.emplace_back(summarise(recorded, false));
     run.path = std::to_string(runs.size() - 1);
-    run.host.boot_id = "one";
+    run.host.boot_id = watcher.boot;
     run.boot_start = Seconds(watcher.begin);
   }
   const Replay replay = [&](const Summary& run, JournalSink& sink) {
@@ -76,6 +80,65 @@ TEST(SetTotals, AReadThatWasOvertakenCountsNothingTwice) {
   const Results totals = totals_of({{100.05, 102.55, 0.2}, {100.08, 102.75}});
   EXPECT_NEAR(totals["gpu_energy"]->value, 200 * 2.7, 1e-6);
   EXPECT_NEAR(totals["cpu_energy"]->value, 50 * 2.7, 1e-6);
+}
+
+TEST(SetTotals, RunsThatDoNotOverlapOrAreOnOtherMachinesAddUp) {
+  EXPECT_NEAR(totals_of({{100.05, 102.05}, {103.05, 106.05}})["energy"]->value, 250 * 5, 1e-6);
+  EXPECT_NEAR(
+      totals_of({{100.05, 102.05}, {.begin = 100.05, .end = 103.05, .boot = "two"}})["energy"]
+          ->value,
+      250 * 5, 1e-6);
+}
+
+TEST(SetTotals, RunsOnTheirOwnGpusShareOnlyTheCpuAndCarbonFollows) {
+  const Results totals = totals_of({{100.05, 104.05}, {102.05, 106.05, 0, {.uuid = "GPU-b"}}});
+  EXPECT_NEAR(totals["gpu_energy"]->value, 200 * 8, 1e-6);
+  EXPECT_NEAR(totals["cpu_energy"]->value, 50 * 6, 1e-6);
+  EXPECT_NEAR(totals["energy"]->value, 1900, 1e-6);
+  EXPECT_NEAR(totals["carbon"]->value, 0.19, 1e-9);
+  EXPECT_THAT(*totals.why_absent(metric::kEmbodiedCarbon), ::testing::HasSubstr("overlap"));
+}
+
+TEST(SetTotals, AChainOfOverlapsIsOneStretch) {
+  const Results totals = totals_of({{100.05, 103.05}, {104.05, 107.05}, {102.05, 105.05}});
+  EXPECT_NEAR(totals["energy"]->value, 250 * 7, 1e-6);
+}
+
+TEST(SetTotals, CountOnlyTheOuterOfTwoSensors) {
+  const auto energy_with = [](PowerScope scope) {
+    return totals_of({{100.05, 104.05, 0, {.uuid = "GPU-a", .power_scope = scope}},
+                      {100.05, 104.05, 0, {.uuid = "GPU-b", .power_scope = scope}}})["energy"]
+        ->value;
+  };
+  EXPECT_NEAR(energy_with(PowerScope::apu), 50 * 4, 1e-6);
+  EXPECT_NEAR(energy_with(PowerScope::module), 2 * 200 * 4, 1e-6);
+}
+
+Summary priced(double cost, const std::string& currency,
+               Emissions emissions = Emissions::unstated) {
+  Summary run{.carbon = {.emissions = emissions}, .costing = {.price = Price{1, currency}}};
+  for (const MetricKind& kind : {metric::kEnergy, metric::kCarbon, metric::kEnergyCost})
+    run.results.add(kind.name, {.value = cost, .total = cost});
+  return run;
+}
+
+TEST(SetTotals, ARunWithNoFigureMakesThemPartialUnlessItWasSkipped) {
+  const auto energy_beside = [](Status status) {
+    return *summarise_set({priced(2, "EUR"), {.status = status}}, {}).totals["energy"];
+  };
+  EXPECT_TRUE(energy_beside(Status::failed).partial);
+  EXPECT_FALSE(energy_beside(Status::skipped).partial);
+  EXPECT_EQ(energy_beside(Status::skipped).value, 2);
+}
+
+TEST(SetTotals, AddNoUnlikeCurrenciesAndWarnOfUnlikeCarbon) {
+  const SetSummary alike = summarise_set({priced(2, "EUR"), priced(3, "EUR")}, {});
+  EXPECT_EQ(alike.totals["energy_cost"]->value, 5);
+  EXPECT_TRUE(alike.warnings.empty());
+  const SetSummary unlike = summarise_set(
+      {priced(2, "EUR", Emissions::generation), priced(3, "GBP", Emissions::lifecycle)}, {});
+  EXPECT_EQ(unlike.totals["energy_cost"], nullptr);
+  EXPECT_NE(find(unlike.warnings, code::kCarbonBasesDiffer), nullptr);
 }
 
 }  // namespace

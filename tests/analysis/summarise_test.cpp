@@ -60,17 +60,17 @@ class Journal {
 
 constexpr Joules kUsualRange{262143.328850};
 
-TEST(Notices, OneThatEachTrialRepeatsIsGivenOnceAndAnotherOfItsCodeIsKept) {
+TEST(Warnings, OneThatEachTrialRepeatsIsGivenOnceAndEachOfAToolsOwnIsKept) {
   Journal journal;
   journal.at(0, Described{});
-  for (const char* message : {"depth 3.5 of 32", "depth 11 of 32", "the engine is slow"}) {
+  for (const char* said : {"the engine is slow", "the engine is slow", "the file is short"}) {
     journal.trial(0, 0);
-    journal.at(0, Diagnostic{code::kToolWarning, message});
+    journal.at(0, Diagnostic{code::kQueueDepth, std::string("a depth, while ") + said});
+    journal.at(0, Diagnostic{code::kToolWarning, said});
   }
-  const std::vector<Diagnostic> warnings = journal.summary().warnings;
-  EXPECT_EQ(std::count_if(warnings.begin(), warnings.end(),
-                          [](const Diagnostic& each) { return each.is(code::kToolWarning); }),
-            2);
+  const Diagnostics warnings = journal.summary().warnings;
+  EXPECT_EQ(std::ranges::count(warnings, code::kQueueDepth.code, &Diagnostic::code), 1);
+  EXPECT_EQ(std::ranges::count(warnings, code::kToolWarning.code, &Diagnostic::code), 2);
 }
 
 TEST(RaplCounter, WrapsAtItsRange) {

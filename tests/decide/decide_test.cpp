@@ -285,6 +285,38 @@ TEST(Gate, DifferentCommandsOfOneNameAreNotPooledUnasked) {
             Verdict::incomparable);
 }
 
+TEST(Compare, ARateGetsOneVerdictHoweverItsUnitIsWritten) {
+  // In the same ten seconds, it does twice the work on 1.5 times the power.
+  const auto verdict_in = [](const char* unit) {
+    const auto render = [&](double rate, double joules) {
+      return made_up({{"speed", around(rate), unit, Better::higher},
+                      {"wall_time", {10, 10, 10}},
+                      {"energy", around(joules), "J"}},
+                     "render");
+    };
+    return compared(render(30, 100), render(60, 150)).benchmarks.at(0).words.at(1);
+  };
+  for (const char* unit : {"frame/s", "fps", "FPS", "frames per second", "img/sec", "Hz"})
+    EXPECT_EQ(verdict_in(unit), "2.0x faster on 25% less energy") << unit;
+  EXPECT_EQ(verdict_in("%"), "2.0x as high on 1.5x as much energy");
+}
+
+TEST(Gate, AUsersMetricIsComparedWhateverItsNameWhenEnergyWasMeasuredDifferently) {
+  for (const char* name :
+       {"ground_state_energy", "carbon_atoms", "loss_per_watt", "node_energy", "sci"}) {
+    const auto measured_by = [&](Source source) {
+      Summary run = job(10);
+      run.results.add("cpu_energy", {.value = 100, .unit = "J", .source = source});
+      run.results.add(name, {5, "eV", Better::lower, Source::reported, around(5)});
+      return run;
+    };
+    const Summary base = measured_by(Source::counter);
+    const Summary other = measured_by(Source::estimated);
+    EXPECT_EQ(verdict(base, other, {.on = {name}}), Verdict::pass) << name;
+    EXPECT_EQ(verdict(base, other, {.on = {"energy"}}), Verdict::incomparable);
+  }
+}
+
 TEST(Gate, CarbonAtAnotherHourIsIncomparable) {
   const auto at = [](double intensity) {
     Summary run = made_up({{"carbon", around(intensity), "g"}});

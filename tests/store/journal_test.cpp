@@ -107,9 +107,10 @@ TEST(SampleRows, KeepSixDecimals) {
     Reading reading(Seconds(1.9999999), Reading::kHost);
     reading.set(Channel::host_busy, value);
     std::string row;
-    SampleColumns({Channel::energy}).append_row(reading, row);
+    SampleColumns({Channel::energy, Channel::host_busy}).append_row(reading, row);
     row.pop_back();
-    const Reading again = SampleColumns({Channel::energy}).parse_row(row).value();
+    const Reading again =
+        SampleColumns({Channel::energy, Channel::host_busy}).parse_row(row).value();
     RC_ASSERT(again[Channel::host_busy] == value);
     RC_ASSERT(again.time == Seconds(2) && again.device == Reading::kHost &&
               !again.has(Channel::energy));

@@ -53,15 +53,16 @@ target_compile_options(test_support PUBLIC -O0)
 target_link_libraries(test_support PUBLIC wattmark_cli wattmark_gpu GTest::gmock GTest::gtest_main
                       "${RAPIDCHECK_LIBRARY}" PRIVATE nlohmann_json::nlohmann_json)
 
-# Suites whose names start with these need `scripts/test --all`, and Slow needs --slow.
-set(all "Root*:Nvml*:Browser*:Cuda*:Oclgrind*:Aoflagger*")
+# Suites whose names start with these need `scripts/test --all`. Slow* needs --slow, and Nvml* nvml.h.
+set(all "Root*:Browser*:Cuda*:Oclgrind*:Aoflagger*:Llm*")
 function(wattmark_tests target)
   add_executable(${target} ${ARGN})
   target_link_libraries(${target} PRIVATE test_support)
   add_dependencies(${target} wattmark wattmark-gpu workload tiny_model stepped_clock grid_service)
   set(common DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300
       ENVIRONMENT RC_PARAMS=seed=20261225)
-  gtest_discover_tests(${target} TEST_FILTER "-${all}:Slow*" ${common})
+  gtest_discover_tests(${target} TEST_FILTER "-${all}:Nvml*:Slow*" ${common})
+  gtest_discover_tests(${target} TEST_FILTER "Nvml*" ${common} LABELS nvml)
   gtest_discover_tests(${target} TEST_FILTER "${all}" ${common} LABELS all)
   gtest_discover_tests(${target} TEST_FILTER "Slow*" ${common} LABELS slow RUN_SERIAL TRUE)
 endfunction()
@@ -83,6 +84,7 @@ if(NOT WATTMARK_SANITIZERS)
   wattmark_slow_script(SlowReadme.ItsCommandsWorkOnABareMachine deploy/bare_machine.sh)
   wattmark_slow_script(SlowArm.UnitTestsPassUnderQemu deploy/arm.sh)
   wattmark_slow_script(SlowThreads.HaveNoRaces measure/threads.sh)
+  wattmark_slow_script(SlowSanitizers.FindNoFault ../scripts/test --all --sanitize)
   wattmark_slow_script(SlowFuzz.ReadersSurviveAMinuteEach ../scripts/fuzz 60)
 endif()
 

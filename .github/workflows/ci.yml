@@ -27,10 +27,6 @@ jobs:
             command: scripts/lint ansible workflows javascript python format tidy
           - name: test
             command: scripts/test --all
-          - name: sanitize
-            command: scripts/test --all --sanitize
-          - name: fuzz
-            command: scripts/fuzz
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2

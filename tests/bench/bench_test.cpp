@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include "support/records.hpp"
 #include "support/sandbox.hpp"
 #include "text/words.hpp"
 
@@ -33,15 +34,15 @@ class Bench : public Sandbox {
 
   /// Starts iperf3 on loopback, and gives the options that reach it.
   std::string start_server() {
-    const Descriptor probe(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    Descriptor probe(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
     sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;
     EXPECT_EQ(bind(probe.get(), reinterpret_cast<sockaddr*>(&address), size), 0);
     getsockname(probe.get(), reinterpret_cast<sockaddr*>(&address), &size);
     port = ntohs(address.sin_port);
-    start(
-        strf("sleep 0.1; exec iperf3 --server --bind 127.0.0.1 --port {} --forceflush >server.log",
-             port));
+    probe.close();
+    start(strf("exec iperf3 --server --bind 127.0.0.1 --port {} --forceflush >server.log", port));
+    wait_for_text("server.log", "listening");
     return strf("--repeat 1 --set server=127.0.0.1 --set port={}", port);
   }
 
@@ -51,6 +52,7 @@ class Bench : public Sandbox {
 };
 using RootBench = Bench;
 using NvmlBench = Bench;
+using LlmBench = Bench;
 
 TEST_F(Bench, CpuStoresSysbenchsFigureVersionAndParameters) {
   write("sys/class/hwmon/hwmon3/name", "k10temp\n");
@@ -143,8 +145,10 @@ TEST_F(Bench, NetworkStoresWhatWasReceivedAndItsShareOfTheLink) {
 
 TEST_F(Bench, ABusyServerIsTriedAgainButNotForEver) {
   const std::string options = start_server();
-  wait_for_text("server.log", "listening");
-  start(strf("exec iperf3 --client 127.0.0.1 --port {} --time 2 --bitrate 1M", port));
+  start(
+      strf("iperf3 --client 127.0.0.1 --port {} --time 100 --bitrate 1M & "
+           "workload await r/network/stdout.log busy; kill $!",
+           port));
   wait_for_text("server.log", "Accepted");
   const Result run = bench("network", options);
   EXPECT_THAT(read("r/network/stdout.log"), HasSubstr("busy"));
@@ -157,16 +161,22 @@ TEST_F(Bench, ABusyServerIsTriedAgainButNotForEver) {
 }
 
 TEST_F(RootBench, HplStoresHpccsRateAndThePowerOfTheSolveAlone) {
+  // A rank that waits would otherwise spin, and take the CPU from the one that it waits for.
+  environment["OMPI_MCA_mpi_yield_when_idle"] = "1";
   // In a network namespace, because MPI listens on every interface.
   const Finished finished =
-      sh("unshare --net sh -c 'ip link set lo up; wattmark bench hpl --repeat 1 --set n=1500 --set "
+      sh("unshare --net sh -c 'ip link set lo up; wattmark bench hpl --repeat 1 --set n=1000 --set "
          "ranks=2 --out r'");
   ASSERT_EQ(finished.status, 0) << finished.output;
   const Result run = show("r/hpl");
   EXPECT_DOUBLE_EQ(run.value("flops"), saved_number("/^WR/ {print $7}") * 1e9);
-  EXPECT_EQ(run.text("/parameters/n") + ' ' + run.text("/parameters/q"), "1500 2");
+  EXPECT_EQ(run.text("/parameters/n") + ' ' + run.text("/parameters/q"), "1000 2");
   EXPECT_EQ(run.text("/phases/1/name"), "solve");
-  EXPECT_NEAR(run.number("/phases/1/metrics/wall_time/value"), run.value("solve_time"), 0.05);
+  // The phase is dated back from HPL's line of results, and ends as soon as that has been read.
+  const double solve = run.number("/phases/1/metrics/wall_time/value");
+  EXPECT_GT(solve, run.value("solve_time") - 1e-5);
+  EXPECT_GT(run.number("/phases/0/metrics/wall_time/value"), 0);
+  EXPECT_EQ(run.text("/phases/2/name"), "other");
   EXPECT_TRUE(run.has("/metrics/flops_per_watt") || run.value("solve_time") < 0.06);
 }
 
@@ -179,7 +189,7 @@ TEST_F(NvmlBench, HplIsSizedFromTheGpusMemory) {
       ::testing::ContainsRegex("N=262144 NB=1024 P=2 Q=4\n.*mpirun -np 8 hpl.sh --dat HPL.dat"));
 }
 
-TEST_F(NvmlBench, LlmStoresLlamaBenchsRatesAndLeavesLoadingOutOfItsEnergy) {
+TEST_F(LlmBench, LlmStoresLlamaBenchsRatesAndLeavesLoadingOutOfItsEnergy) {
   // The card draws 600 W during a slow load, and 100 W from then on.
   use_gpus(strf("watts=100 busy=600 length=1 clock={}", path("clock").string()));
   stand_in("llama-bench",
@@ -192,8 +202,14 @@ TEST_F(NvmlBench, LlmStoresLlamaBenchsRatesAndLeavesLoadingOutOfItsEnergy) {
   const Result prompt(sh("head -1 r/llm/stdout.log").output);
   EXPECT_EQ(run.value("pp512"), prompt.number("/avg_ts"));
   EXPECT_EQ(run.value("tg128"), Result(sh("tail -1 r/llm/stdout.log").output).number("/avg_ts"));
-  EXPECT_NEAR(run.value("prompt_energy_per_token") * run.value("pp512"), 102, 35);
-  EXPECT_NEAR(run.value("generation_energy_per_token") * run.value("tg128"), 102, 35);
+  for (const auto& [name, rate] : {std::pair("prompt", "pp512"), {"generation", "tg128"}}) {
+    const std::string phase = phase_named(run, name);
+    expect_steady_power(run, 100, phase);
+    EXPECT_NEAR(run.value(strf("{}_energy_per_token", name)) * run.value(rate),
+                run.number(phase + "/metrics/energy/value") /
+                    run.number(phase + "/metrics/wall_time/value"),
+                1e-9);
+  }
   EXPECT_NEAR(run.value("gpu_resting_power"), 100, 1);
 }
 

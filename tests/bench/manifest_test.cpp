@@ -60,8 +60,12 @@ TEST_F(Manifests, TheDocumentedExamplesRun) {
   EXPECT_EQ(training.value("epoch_time"), 42);
   EXPECT_EQ(training.value("loss"), 2e-05);
   EXPECT_EQ(training.number("/trials/counted"), 3) << "they agree, so the least will do";
-  EXPECT_NEAR(training.value("energy_per_sample") * 1100,
-              training.value("energy") / training.value("wall_time"), 0.5);
+  for (int trial = 0; trial < 3; ++trial) {
+    const auto of = [&](const char* metric) {
+      return training.number(strf("/metrics/{}/values/{}", metric, trial));
+    };
+    EXPECT_NEAR(of("energy_per_sample") * 1100, of("energy") / of("wall_time"), 1e-9);
+  }
   EXPECT_DOUBLE_EQ(show("r/inference").value("latency_p50"), 0.1);
   EXPECT_DOUBLE_EQ(show("r/inference").value("latency_p99"), 0.198);
 }

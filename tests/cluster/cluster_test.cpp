@@ -6,6 +6,7 @@
 
 #include "cluster/rounds.hpp"
 #include "cluster/wire.hpp"
+#include "support/records.hpp"
 #include "support/sandbox.hpp"
 
 namespace wattmark::test {
@@ -81,7 +82,13 @@ TEST_F(RootSsh, TheHostWithASlowLinkAloneIsNamed) {
      "100))mbit burst 64kb latency 20ms; done");
   const Result result = json(cluster + "network --quick --threshold 20% --out s", 1);
   EXPECT_THAT(hosts_in(result, "/outliers"), ElementsAre("h3"));
-  EXPECT_NEAR(result.number("/outliers/0/ratio"), 0.25, 0.06);
+  // A busy machine can only lower the rates.
+  const double slow = result.number("/outliers/0/value");
+  const double usual = result.number("/outliers/0/median");
+  EXPECT_LT(slow, 25e6);
+  EXPECT_GT(usual, 25e6);
+  EXPECT_LT(usual, 100e6);
+  EXPECT_NEAR(result.number("/outliers/0/ratio"), slow / usual, 1e-9);
   EXPECT_EQ(result.text("/outliers/0/cause"), "4 of its 4 links out are slow");
   EXPECT_EQ(result.size("/missing") + result.size("/slow_links"), 0U);
   EXPECT_EQ(show("s").size("/runs"), 20U);
@@ -228,15 +235,16 @@ TEST_F(RootSlurm, AJobThatSpansNodesHasOneMonitorOnEachAndOneTotal) {
   // read from the first monitor's start to the last one's end.
   double first = INFINITY;
   double last = 0;
+  double uncertainty = 0;
   for (const std::string run : {"s/h1/srun", "s/h2/srun"}) {
     const Result summary = show(run);
-    const Result began(sh("grep trial_started " + run + "/events.jsonl").output);
-    const double start = summary.number("/boot_start") + began.number("/time");
+    const double start = summary.number("/boot_start") + RawJournal(path(run)).start();
+    uncertainty += gpu_uncertainty(summary);
     first = std::min(first, start);
     last = std::max(last, start + summary.value("wall_time"));
   }
   const Result total(finished.output);
-  EXPECT_NEAR(total.value("gpu_energy") / (last - first), 400, 30);
+  EXPECT_NEAR(total.value("gpu_energy"), 400 * (last - first), uncertainty);
   EXPECT_NEAR(total.value("carbon"), total.value("energy") / 3.6e6 * 100, 1e-6);
 }
 

@@ -39,9 +39,9 @@ class CudaDoctor : public GpuSandbox {
  protected:
   CudaDoctor() { write("drivers.yaml", "dated: 2026-12\nbranches:\n  R590: {ends: 2999-01}\n"); }
 
-  /// But for the load, which other tests make.
-  std::set<std::string> checks(const std::string& level, const std::string& words = "") {
-    const Finished finished = sh("wattmark doctor --json --drivers drivers.yaml " + words);
+  /// The checks that give that level, apart from "load", since other tests keep the machine busy.
+  std::set<std::string> checks(const std::string& level, const std::string& arguments = "") {
+    const Finished finished = sh("wattmark doctor --json --drivers drivers.yaml " + arguments);
     const Result result(finished.output);
     std::set<std::string> found;
     bool is_fit = true;
@@ -69,7 +69,8 @@ TEST_F(CudaDoctor, FindsEachFaultOfACard) {
                                              "gpu_power_limit", "memory_repairs"));
   use("length=0 model=v100 repairs=1");
   EXPECT_THAT(checks("problem"), ElementsAre("driver", "memory_repairs"));
-  use("length=0 ecc_at=0.5");
+  // Its first reading comes at once, and it watches the card for a second.
+  use("length=0 call_ms=0 ecc_at=0.9");
   EXPECT_THAT(checks("problem"), Contains("gpu_fault"));
   use("start=18");
   EXPECT_THAT(sh("wattmark doctor").output, HasSubstr("different versions.\n       do: Reboot"));

@@ -8,7 +8,8 @@ namespace {
 
 class CudaCheckUp : public GpuSandbox {
  protected:
-  /// The problems, each as "check: message remedy", but for the load that other tests make.
+  /// The problems, each as "check: message remedy", apart from "load", since other tests
+  /// keep the machine busy.
   std::vector<std::string> problems(const std::string& nvml, const std::string& cuda = "",
                                     const std::string& options = "") {
     use_gpus("length=0 " + nvml);

@@ -5,6 +5,7 @@
 
 #include "os/clock.hpp"
 #include "support/carbon_sandbox.hpp"
+#include "support/records.hpp"
 
 namespace wattmark::test {
 namespace {
@@ -154,9 +155,9 @@ TEST_F(RootExport, NamesStayTextInPrometheusAndCsv) {
   EXPECT_EQ(found.text("/0/metric"), "'@sum(a1)");
   EXPECT_EQ(found.text("/0/value"), "3");
   EXPECT_EQ(sh("wattmark export s/a --csv - | sort").output, sh("sort live.csv").output);
-  for (const char* words :
+  for (const char* arguments :
        {"--csv s/a/samples.csv", "--csv s/a/run.json", "--prometheus s/b/events.jsonl"})
-    expect_refusal(strf("wattmark export s/a {}", words), 2, "own record");
+    expect_refusal(strf("wattmark export s/a {}", arguments), 2, "own record");
   expect_refusal("wattmark run --quiet --csv /dev/full -- true", 0, "Not everything reached");
   expect_refusal("wattmark run --csv no/x.csv -- true", 125, "no folder");
 }
@@ -193,7 +194,8 @@ TEST_F(RootIris, WritesTheSameFilesKeysAndLines) {
   EXPECT_EQ(keys.number("/score"), 578.37167);
   EXPECT_NEAR(keys.number("/av_power"), 250, 1e-9);
   EXPECT_NEAR(keys.number("/av_mem"), 10240, 1e-9);
-  EXPECT_NEAR(keys.number("/total_energy") * 3.6e6 / keys.number("/elapsed_time"), 500, 15);
+  EXPECT_NEAR(keys.number("/total_energy") * 3.6e6, 500 * keys.number("/elapsed_time"),
+              gpu_uncertainty(show("work/wattmark-results/*")));
   EXPECT_DOUBLE_EQ(keys.number("/total_carbon"),
                    keys.number("/total_energy") * keys.number("/av_carbon_forecast"));
   EXPECT_EQ(
@@ -209,7 +211,7 @@ TEST_F(RootIris, WritesTheSameFilesKeysAndLines) {
 TEST_F(RootIris, StartsOfflineExitsAsTheJobDidAndDeletesNothing) {
   write("work/iris-gpubench-results/metrics.yml", "earlier");
   write("results/metrics.yml", "time: 1\n");
-  for (const auto& [words, status] :
+  for (const auto& [arguments, status] :
        std::map<std::string, int>{{"--help", 0},
                                   {"", 2},
                                   {"--benchmark x", 2},
@@ -218,7 +220,7 @@ TEST_F(RootIris, StartsOfflineExitsAsTheJobDidAndDeletesNothing) {
                                   {"--benchmark_command true --interval 1.5", 2},
                                   {"--benchmark_command true --carbon_region=", 1},
                                   {"--benchmark_image none", 1}})
-    EXPECT_EQ(sh("cd work; iris-gpubench " + words).status, status) << words;
+    EXPECT_EQ(sh("cd work; iris-gpubench " + arguments).status, status) << arguments;
   EXPECT_EQ(sh("ls work").output, "iris-gpubench-results\n");
   const Finished failed =
       sh("cd work; iris-gpubench --no_plot --benchmark_command 'echo hid\"\"den; sleep 1; exit 5'");

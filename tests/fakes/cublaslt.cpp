@@ -6,7 +6,6 @@
 
 #include <cmath>
 #include <cstring>
-#include <thread>
 #include <vector>
 
 #include "fakes/cuda_faults.hpp"
@@ -164,7 +163,7 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t description
   const bool is_fp8 = inside<Layout>(a_layout).type == CUDA_R_8F_E4M3;
   fake::log(std::string(operation.accumulates_fast ? "fast " : "full ") +
             (is_fp8 ? "fp8" : "other"));
-  std::this_thread::sleep_for(std::chrono::milliseconds(algorithm->data[0]));
+  fake::spend(std::chrono::milliseconds(algorithm->data[0]));
   const bool has_run = fake::make_product(stream, d, [&] {
     const std::vector<double> left = elements(operation, inside<Layout>(a_layout), a);
     const std::vector<double> right = elements(operation, inside<Layout>(b_layout), b);

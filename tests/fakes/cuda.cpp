@@ -1,21 +1,24 @@
 // Stands in for CUDA's driver and NVRTC, built against their real headers. "Compiling" passes the
 // source on, and PoCL runs it, so the kernels really compute. A device's address is the host's.
 //
-// FAKE_CUDA has words of the form key=value: gpus, capability, driver, memory (MiB),
-// multiprocessors, and
-//   fault   flip, nan or skip   of the matrix product
-//           spoil               one bit of what the setting `kernel` writes; "upload" is one
+// FAKE_CUDA holds its settings, as key=value with spaces between. Beside gpus, capability, driver,
+// memory (MiB) and multiprocessors, they are:
+//   fault   flip                one bit of a matrix product is wrong
+//           nan                 one value of a matrix product is NaN
+//           skip                matrix products are not computed
+//           spoil               one bit is wrong in the output of the kernel that `kernel` names,
+//                               or with kernel=upload in a copy to the device
 //           seeds               every kernel has the same wrong random numbers
 //           idle                every launch does nothing
-//           launch, lost, oom   those errors
+//           launch, lost, oom   a launch fails, the device is lost, or memory runs out
 //           crash               the process dies
 //           silent              the card is listed, but gives no name
 //           volta               the card has capability 7.0
-//   after   how many products, or for oom allocations, go well first
+//   after   how many products, or for oom how many allocations, succeed before the fault
 //   on      the GPU that has the fault
 //   word    which 32-bit word a flip, nan or spoil changes
-//   with    "nan", for a spoil that writes NaN
-//   clock   "steps", for events by which a product takes 1 ms and any other kernel 5 ms
+//   with    "nan" makes a spoil write NaN
+//   clock   "steps" makes events ignore real time: a product takes 1 ms, and any other kernel 5 ms
 //   init    the error of cuInit
 //   open    the error of opening a context
 //   log     a file that gets a line for each call that tests count
@@ -44,6 +47,7 @@
 #include <mutex>
 #include <set>
 #include <sstream>
+#include <thread>
 #include <vector>
 
 #include "fakes/cuda_faults.hpp"
@@ -55,7 +59,7 @@ struct CUctx_st {
   size_t used = 0;
   bool is_lost = false;
   std::chrono::steady_clock::time_point stepped_time;
-  std::set<CUcontext> peers;  ///< Those that it has access to.
+  std::set<CUcontext> peers;  ///< The contexts whose memory it may access.
 };
 struct CUstream_st {
   CUcontext context;
@@ -217,6 +221,11 @@ std::string setting(const std::string& key) {
 
 int number(const std::string& key, int otherwise) {
   return setting(key).empty() ? otherwise : std::stoi(setting(key));
+}
+
+void spend(std::chrono::milliseconds time) {
+  current->stepped_time += time;
+  if (setting("clock") != "steps") std::this_thread::sleep_for(time);
 }
 
 bool make_product(CUstream stream, void* result, const std::function<void()>& multiply) {

@@ -3,6 +3,7 @@
 
 #include <cuda.h>
 
+#include <chrono>
 #include <functional>
 #include <string>
 
@@ -13,6 +14,9 @@ int number(const std::string& key, int otherwise);
 
 /// Adds to the file that FAKE_CUDA names as log, if it names one.
 void log(const std::string& line);
+
+/// Makes the current call last longer. With clock=steps, only events show that.
+void spend(std::chrono::milliseconds time);
 
 /// Calls `multiply`, or not, and spoils its result as FAKE_CUDA asks. False if the stream is not
 /// usable.

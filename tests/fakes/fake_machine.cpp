@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -11,6 +12,7 @@
 #include <map>
 #include <set>
 #include <string_view>
+#include <thread>
 
 namespace fake {
 namespace {
@@ -130,7 +132,7 @@ Machine::Machine() : loaded_(boot_clock()), origin_(loaded_) {
   std::string recording;
   settings.take("driver", driver);
   settings.take("gpus", gpus);
-  settings.take("clock", clock_);
+  settings.take("clock", clock_file_);
   settings.take("call_ms", call_ms);
   settings.take("counter_ms", counter_ms);
   settings.take("module_gpus", module_gpus);
@@ -157,12 +159,13 @@ Machine::Machine() : loaded_(boot_clock()), origin_(loaded_) {
   }
   if (!log.empty()) log_ = open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   if (!recording.empty()) replay.emplace(recording);
-  if (!clock_.empty()) origin_ = 1e12;
+  awaits_load_ = !clock_file_.empty();
+  if (awaits_load_) origin_ = 1e12;
 }
 
 double Machine::now() {
-  if (FILE* file = clock_.empty() ? nullptr : std::fopen(clock_.c_str(), "r")) {
-    if (std::fread(&origin_, sizeof origin_, 1, file) == 1) clock_.clear();
+  if (FILE* file = awaits_load_ ? std::fopen(clock_file_.c_str(), "r") : nullptr) {
+    if (std::fread(&origin_, sizeof origin_, 1, file) == 1) awaits_load_ = false;
     std::fclose(file);
   }
   return boot_clock() - origin_;
@@ -180,15 +183,22 @@ void Machine::enter(const char* function, int card) {
 }
 
 void Machine::misbehave() {
-  if (is_past(crash_at)) raise(SIGSEGV);
-  while (is_past(hang_at) && now() < hang_at + hang_for) usleep(10000);
+  if (is_past(crash_at)) {
+    // Without the file, time stands still for the process that replaces this one.
+    unlink(clock_file_.c_str());
+    raise(SIGSEGV);
+  }
+  if (is_past(hang_at)) {
+    hang_at = -1;
+    std::this_thread::sleep_for(std::chrono::duration<double>(hang_for));
+  }
 }
 
 // Sensors run on the boot clock, so that a counter reads the same in every process.
 double Machine::sensor_time(Card& card) {
   const double elapsed = now();
   card.sensor.load_begins = origin_;
-  return clock_.empty() ? origin_ + elapsed : boot_clock();
+  return awaits_load_ ? boot_clock() : origin_ + elapsed;
 }
 
 double Machine::joules(Card& card) {

@@ -1,5 +1,5 @@
-// The state behind the stand-in NVML, set by words of the form key=value in FAKE_NVML. A key of a
-// card's sets every card, and N.key=value sets card N alone.
+// The state behind the stand-in NVML. FAKE_NVML holds its settings, as key=value with spaces
+// between. A setting for a card applies to every card, and N.key=value applies to card N alone.
 //
 // By default it is as awkward as real drivers are reported to be: calls take time, the counters
 // step out of phase, and power is a mean over the last second where NVML's manual says so.
@@ -28,10 +28,11 @@ struct Model {
 struct Card {
   Model model{};
   PowerSensor sensor;
-  /// Or "still", "half", "reset", an error code, or "module" if it counts the module's energy.
+  /// "steps" works. Otherwise "still", "half", "reset" (after 1.5 s), an NVML error code, or
+  /// "module" if it counts the whole module's energy.
   std::string counter = "steps";
   int counter_error = 0;
-  std::string power = "gpu";  ///< Which scope answers. Or "module", "both" or "none".
+  std::string power = "gpu";  ///< What has a power reading: "gpu", "module", "both" or "none".
   double instant_lag = 0;     ///< Seconds over which field 186 averages.
   double wild_at = -1;        ///< The next reading of power and of utilisation is impossible.
   bool has_given_wild_power = false;
@@ -63,7 +64,7 @@ struct Machine {
 
   /// Negative until the load begins.
   double now();
-  /// Whether the time has come for something that is set for `time`, if it is set at all.
+  /// A negative `time` means never.
   bool is_past(double time) { return time >= 0 && now() >= time; }
 
   /// Begins every call: logs it, and takes the time that it takes.
@@ -74,7 +75,7 @@ struct Machine {
   double joules(Card& card);
   double watts(Card& card, double window);
   double module_watts(Card& card, double window);
-  /// For a read that may lower the counter.
+  /// Takes `loss_ms` of energy from the counter, as some reads are reported to do.
   void disturb(Card& card);
 
   std::vector<Card> cards;
@@ -84,22 +85,23 @@ struct Machine {
   unsigned module_gpus = 1;  ///< Cards on each module.
   double module_rest = 0;    ///< W that a module draws beside its cards.
   std::string at_start;      ///< "hang", "crash", "slow", or an error code.
-  double hang_at = -1;
+  double hang_at = -1;       ///< The first call from then on takes `hang_for` seconds.
   double hang_for = 1e9;
-  double crash_at = -1;
+  double crash_at = -1;  ///< With `clock`, only one process crashes.
   double lose_at = -1;
-  unsigned lose = 0;
-  std::string spare;  ///< A function that still answers for the lost card.
-  int mig = -1;
-  int forbid = -1;
+  unsigned lose = 0;                ///< The card that is lost at `lose_at`.
+  std::string spare;                ///< A function that still answers for the lost card.
+  int mig = -1;                     ///< The card that is in MIG mode.
+  int forbid = -1;                  ///< The card that may not be opened.
   std::vector<unsigned> xids;       ///< One every 0.5 s.
-  std::string pids;                 ///< A file of them.
+  std::string pids;                 ///< A file that lists the processes on card 0.
   std::optional<Recording> replay;  ///< Gives the counter, power and the calls' times.
 
  private:
   double sensor_time(Card& card);
 
-  std::string clock_;
+  std::string clock_file_;
+  bool awaits_load_ = false;
   int log_ = -1;  ///< With `log=FILE`, a line for each call: its time, function and card.
   double loaded_;
   double origin_;

@@ -56,7 +56,7 @@ void answer_for_gb(const std::string& path, const Mode& mode, httplib::Response&
   const time_t from = time_from(match[2]);
   time_t to = match[3] == "fw48h" ? from + 2 * kDay : time_from(match[3]);
   if (to - from > 13 * kDay) return refuse(response, 400, "the range is too long");
-  // Like the real one, it stops at the end of the year without a word.
+  // Like the real one, it silently stops at the end of the year.
   while (stamp(to, "%Y") != stamp(from, "%Y")) to -= kSlot;
   std::string slots;
   for (time_t end = (from + kSlot - 1) / kSlot * kSlot; end <= to; end += kSlot) {

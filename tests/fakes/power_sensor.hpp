@@ -13,7 +13,7 @@ struct PowerSensor {
   Load load;
   double load_begins = 0;
   double step = 0.1;  ///< Seconds between two updates of the counter.
-  double phase = 0;   ///< The time of one of them.
+  double phase = 0;   ///< The time of any one update.
   double loss = 0;    ///< Seconds of energy that each disturbing read takes from the counter.
 
   /// The mean over the `window` seconds up to `time`.
@@ -34,7 +34,7 @@ struct PowerSensor {
     return load.idle * stepped + load.extra_energy(stepped - load_begins) - lost_;
   }
 
-  /// The loss shows from the next step on.
+  /// A read that takes `loss` from the counter, which shows from its next step on.
   void disturb(double time) {
     counter(time);
     disturbed_at_ = time;

@@ -1,5 +1,8 @@
 // A workload for tests.
 //   load FILE SECONDS   starts the stand-in GPU's load, and lasts that long
+//   stamp FILE          writes the time on the boot clock into FILE, as `load` does
+//   await FILE          waits until a sampler has added a reading to FILE that it began after now
+//   await FILE TEXT     waits until FILE holds that text
 //   signals             prints "ready", and after its first signal how many it got
 //   spin SECONDS        uses that much CPU time
 //   memory MIB          touches that much memory
@@ -7,10 +10,15 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <ctime>
+#include <fstream>
+#include <functional>
+#include <iterator>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -24,7 +32,45 @@ double read_clock(clockid_t clock) {
 }
 
 void wait_until(double time) {
-  while (read_clock(CLOCK_BOOTTIME) < time) usleep(500);
+  for (double left = 0; (left = time - read_clock(CLOCK_BOOTTIME)) > 0;)
+    usleep(static_cast<useconds_t>(std::min(left, 1.0) * 1e6));
+}
+
+void write_time(const std::string& file, double time) {
+  std::ofstream(file).write(reinterpret_cast<const char*>(&time), sizeof time);
+}
+
+std::string content_of(const std::string& file) {
+  std::ifstream stream(file);
+  return {std::istreambuf_iterator<char>(stream), {}};
+}
+
+/// Returns an exit status.
+int poll_for(const std::function<bool()>& condition) {
+  const double deadline = read_clock(CLOCK_BOOTTIME) + 30;
+  while (!condition()) {
+    if (read_clock(CLOCK_BOOTTIME) > deadline) {
+      std::fputs("workload: gave up waiting\n", stderr);
+      return 1;
+    }
+    usleep(10000);
+  }
+  return 0;
+}
+
+int await_text(const std::string& file, const std::string& text) {
+  return poll_for([&] { return content_of(file).find(text) != std::string::npos; });
+}
+
+int await_reading(const std::string& file) {
+  // The first to arrive may have been under way already.
+  int readings = 0;
+  size_t size = content_of(file).size();
+  return poll_for([&] {
+    const size_t before = std::exchange(size, content_of(file).size());
+    if (size > before) ++readings;
+    return readings == 2;
+  });
 }
 
 int count_signals() {
@@ -42,20 +88,25 @@ int count_signals() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::vector<std::string> words(argv + 1, argv + argc);
-  if (words[0] == "signals") return count_signals();
-  const double amount = std::stod(words.back());
-  if (words[0] == "load") {
+  const std::vector<std::string> arguments(argv + 1, argv + argc);
+  if (arguments[0] == "signals") return count_signals();
+  if (arguments[0] == "await")
+    return arguments.size() == 2 ? await_reading(arguments[1])
+                                 : await_text(arguments[1], arguments[2]);
+  if (arguments[0] == "stamp") {
+    write_time(arguments[1], read_clock(CLOCK_BOOTTIME));
+    return 0;
+  }
+  const double amount = std::stod(arguments.back());
+  if (arguments[0] == "load") {
     // A moment ahead, so that no reading can see the load before the file is whole.
     const double start = read_clock(CLOCK_BOOTTIME) + 0.002;
-    FILE* file = std::fopen(words[1].c_str(), "w");
-    std::fwrite(&start, sizeof start, 1, file);
-    std::fclose(file);
+    write_time(arguments[1], start);
     wait_until(start + amount);
-  } else if (words[0] == "spin") {
+  } else if (arguments[0] == "spin") {
     while (read_clock(CLOCK_PROCESS_CPUTIME_ID) < amount) {
     }
-  } else if (words[0] == "memory") {
+  } else if (arguments[0] == "memory") {
     const std::vector<char> memory(static_cast<size_t>(amount) << 20, static_cast<char>(argc));
     return static_cast<int>(write(STDOUT_FILENO, memory.data(), 0));
   } else {

@@ -176,10 +176,13 @@ TEST_F(CudaCheck, FindsThePowersLagAndLeavesARecordingThatReplays) {
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCONT])
 with open(os.environ["WATTMARK_MARKS"], "w") as marks: marks.write("mark fp32\0")
 signal.sigwait([signal.SIGCONT])
+# The script's next call shows that it has noted the time, so no lag can seem shorter than it is.
+size = os.path.getsize("calls")
+while os.path.getsize("calls") == size: time.sleep(0.005)
 with open("clock", "wb") as clock: clock.write(struct.pack("d", time.clock_gettime(time.CLOCK_BOOTTIME)))
 time.sleep(600))",
                 "python3");
-  environment["FAKE_NVML"] = "watts=100 busy=400 length=2 clock=clock lag=1 call_ms=0.5";
+  environment["FAKE_NVML"] = "watts=100 busy=400 length=2 clock=clock lag=1 call_ms=0.5 log=calls";
   check("--steps nvml-calls,recording", 3);
   EXPECT_GT(number("recording", "lag_of_power_usage/rise_50"), 0.45);
   EXPECT_GT(number("recording", "lag_of_field185/rise_90"), 0.85);
@@ -222,9 +225,10 @@ TEST_F(CudaCheck, TriesRunAtTheDefaultIntervalAndDoctorAndNoticesADisagreement) 
   EXPECT_THAT(text("doctor", "fit/text"), HasSubstr("GPU 0"));
 }
 
-TEST_F(CudaCheck, APytorchThatRaisesAtEachStepInTurnCostsThatStepAlone) {
+TEST_F(CudaCheck, APytorchThatRaisesAtOneStepCostsThatStepAlone) {
   environment["FAKE_NVML"] = "call_ms=0";
-  for (const TorchStep& broken : kTorchSteps) {
+  // PytorchRaising, below, tries every step.
+  for (const TorchStep& broken : {kTorchSteps.front(), kTorchSteps[5], kTorchSteps.back()}) {
     SCOPED_TRACE(broken.work);
     environment["FAKE_TORCH"] = broken.work + "=raise";
     check(kSmallBenchmarks + "--steps 'pytorch*'", 1);

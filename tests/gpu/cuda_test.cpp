@@ -1,6 +1,7 @@
 // The CUDA host layer, through the stand-in libraries.
 
 #include "support/gpu_sandbox.hpp"
+#include "support/records.hpp"
 
 namespace wattmark::test {
 namespace {
@@ -8,7 +9,7 @@ namespace {
 using Cuda = CudaSandbox;
 
 TEST_F(Cuda, EachPrecisionHasItsErrorAndItsFastestAlgorithm) {
-  use_cuda("");
+  use_cuda("clock=steps");
   const Result result = gpu("gemm --order 48 --time 0");
   // Rounding each input, and for the 16-bit types the result too, to so many bits.
   for (const auto& [precision, bits] : {std::pair("fp64", 53),
@@ -77,10 +78,10 @@ TEST_F(Cuda, RunningOutOfMemoryAFailedLaunchAndALostDeviceGiveNoSpeed) {
 }
 
 TEST_F(Cuda, ADeviceThatDoesNoWorkFailsEveryBenchmark) {
-  for (const std::string& words : small_benchmarks())
-    EXPECT_THAT(failure_of("fault=idle", words + " --time 0"),
+  for (const std::string& arguments : small_benchmarks())
+    EXPECT_THAT(failure_of("fault=idle", arguments + " --time 0"),
                 ::testing::ContainsRegex("a wrong answer|did no work"))
-        << words;
+        << arguments;
   // Its warm-up was right, and what was timed never ran.
   EXPECT_THAT(failure_of("fault=skip after=13", "gemm --order 48 --precisions bf16 --time 0"),
               HasSubstr("is nan"));
@@ -90,28 +91,29 @@ TEST_F(Cuda, ADeviceThatDoesNoWorkFailsEveryBenchmark) {
 }
 
 TEST_F(Cuda, OneFlippedBitOneNanAndNoWorkEachFailTheBurn) {
-  for (const auto& [fault, words] : {std::pair("flip after=20", "1 wrong value"),
-                                     {"nan after=20", "1 wrong value"},
-                                     {"nan", "a wrong answer"},
-                                     {"skip after=20", "wrong values"},
-                                     {"idle after=20", "did no work"}}) {
-    use_cuda(strf("gpus=2 memory=1 on=1 fault={}", fault));
+  for (const auto& [fault, message] : {std::pair("flip after=20", "1 wrong value"),
+                                       {"nan after=20", "1 wrong value"},
+                                       {"nan", "a wrong answer"},
+                                       {"skip after=20", "wrong values"},
+                                       {"idle after=20", "did no work"}}) {
+    use_cuda(strf("gpus=2 memory=1 clock=steps on=1 fault={}", fault));
     const Result result = bench("gpu-burn", "--set order=48 --set time=1", "gpus=2", 1);
-    EXPECT_THAT(result.message("benchmark_failed"), HasSubstr(words)) << fault;
+    EXPECT_THAT(result.message("benchmark_failed"), HasSubstr(message)) << fault;
     EXPECT_THAT(result.message("benchmark_failed"), HasSubstr(kSecond));
     EXPECT_FALSE(result.has("/metrics/flops"));
     EXPECT_EQ(result.number("/gpus/0/metrics/wrong_values/value"), 0);
-    if (words == std::string_view("1 wrong value")) {
+    if (message == std::string_view("1 wrong value")) {
       EXPECT_EQ(result.number("/gpus/1/metrics/wrong_values/value"), 1);
     }
   }
 }
 
 TEST_F(Cuda, ABurnCountsItsCrashesAndLeavesNoProcess) {
-  use_cuda("memory=1 fault=crash after=20");
-  const Result result = gpu("burn --order 48 --time 3", 1);
+  // By the stand-in's clock a batch has 100 products, so a worker crashes however late it starts.
+  use_cuda("memory=1 clock=steps fault=crash after=20");
+  const Result result = gpu("burn --order 48 --time 2", 1);
   EXPECT_GE(result.value("crashes"), 2);
-  EXPECT_EQ(result.value("crashes_per_hour"), result.value("crashes") * 1200);
+  EXPECT_EQ(result.value("crashes_per_hour"), result.value("crashes") * 1800);
   EXPECT_THAT(living(), IsEmpty());
 }
 
@@ -141,7 +143,9 @@ TEST_F(Cuda, FiguresGoToTheirCardsByUuidBesideThePeakAndThePower) {
   EXPECT_NEAR(of(0, "fp32_flops") / of(0, "fp32_share_of_peak") * 100, 66.9e12, 0.1e12);
   EXPECT_NEAR(of(0, "fp8_flops") / of(0, "fp8_share_of_peak") * 100, 1979e12, 1e12);
   EXPECT_DOUBLE_EQ(of(0, "fp32_peak"), 16896 * 2 * of(0, "gpu_clock_mean"));
-  EXPECT_NEAR(of(0, "fp8_flops") / of(0, "fp8_flops_per_watt"), 100, 25);
+  const std::string fp8 = phase_named(result, "fp8");
+  EXPECT_NEAR(of(0, "fp8_flops") / of(0, "fp8_flops_per_watt"), 100,
+              gpu_uncertainty(result, fp8) / result.number(fp8 + "/metrics/wall_time/value"));
   EXPECT_THAT(printed, ::testing::ContainsRegex("fp8 .*FLOP/s .*FLOP/s/W .*% .* yes +[0-9.]+e-02"));
   EXPECT_EQ(
       bench("gpu-gemm", "--set order=48 --set precisions=fp32 --gpus 1", "gpus=2").size("/gpus"),

@@ -28,9 +28,9 @@ TEST_F(Pocl, ProductsAreRightAtSizesThatFitNoTile) {
 
 TEST_F(Pocl, TheOtherKernelsAreRightInBothShapes) {
   for (const char* shape : {"", "--gpu-shape"}) {
-    for (const char* words : {"peak --items 301 --rounds 9", "memory --buffer 1000012",
-                              "transfer --buffer 100004", "rfi --images 61,333,19"})
-      EXPECT_EQ(gpu(strf("{} --device cpu --time 0 {}", words, shape)).text("/status"), "ok");
+    for (const char* arguments : {"peak --items 301 --rounds 9", "memory --buffer 1000012",
+                                  "transfer --buffer 100004", "rfi --images 61,333,19"})
+      EXPECT_EQ(gpu(strf("{} --device cpu --time 0 {}", arguments, shape)).text("/status"), "ok");
   }
 }
 
@@ -98,24 +98,24 @@ TEST(Spectra, TheNoiseScaleLowersTheTopTenth) {
 
 class Oclgrind : public GpuSandbox {
  protected:
-  std::string complaints_of(const std::string& program, const std::string& words) {
+  std::string complaints_of(const std::string& program, const std::string& arguments) {
     // Each process would start a log file afresh, so they write to their standard error.
     const Finished finished =
         sh(strf("oclgrind --data-races --uniform-writes --check-api {} {} --device cpu --time 0",
-                program, words));
+                program, arguments));
     EXPECT_THAT(finished.output, HasSubstr("Oclgrind Simulator"));
     return finished.errors;
   }
 };
 
 TEST_F(Oclgrind, FindsNothingInTheShapesForACpu) {
-  for (const std::string& words : small_benchmarks())
-    EXPECT_EQ(complaints_of("wattmark-gpu", words + " --width 4"), "") << words;
+  for (const std::string& arguments : small_benchmarks())
+    EXPECT_EQ(complaints_of("wattmark-gpu", arguments + " --width 4"), "") << arguments;
 }
 
 TEST_F(Oclgrind, FindsNothingInTheShapesForAGpu) {
-  for (const std::string& words : small_benchmarks())
-    EXPECT_EQ(complaints_of("wattmark-gpu", words + " --gpu-shape"), "") << words;
+  for (const std::string& arguments : small_benchmarks())
+    EXPECT_EQ(complaints_of("wattmark-gpu", arguments + " --gpu-shape"), "") << arguments;
 }
 
 TEST_F(Oclgrind, FindsAPlantedRace) {
@@ -125,24 +125,34 @@ TEST_F(Oclgrind, FindsAPlantedRace) {
               HasSubstr("data race"));
 }
 
-using CudaKernels = GpuSandbox;
-
-TEST_F(CudaKernels, CompileWithNvrtc12ForEveryUsersCard) {
-  std::filesystem::create_directory(path("sources"));
-  use_cuda("keep=sources");
-  for (const std::string& words : small_benchmarks()) gpu(words + " --time 0");
-  gpu("gemm --order 16 --time 0");
-  const gpu::cuda::Nvrtc nvrtc(cuda_folder() + "/lib/libnvrtc.so.12");
-  ASSERT_EQ(nvrtc.failure, "");
-  std::string all;
-  for (const std::string& name : names_in(path("sources"))) {
-    const std::string source = read("sources/" + name);
-    for (const int capability : {70, 75, 80, 86, 90})
-      EXPECT_EQ(gpu::cuda::compile(nvrtc, source, capability).substr(1, 3), "ELF");
-    all += source;
+class CudaKernels : public GpuSandbox {
+ protected:
+  void expect_all_to_compile_for(const std::vector<int>& capabilities) {
+    std::filesystem::create_directory(path("sources"));
+    use_cuda("keep=sources");
+    for (const std::string& arguments : small_benchmarks()) gpu(arguments + " --time 0");
+    gpu("gemm --order 16 --time 0");
+    const gpu::cuda::Nvrtc nvrtc(cuda_folder() + "/lib/libnvrtc.so.12");
+    ASSERT_EQ(nvrtc.failure, "");
+    std::string all;
+    for (const std::string& name : names_in(path("sources"))) {
+      const std::string source = read("sources/" + name);
+      for (const int capability : capabilities)
+        EXPECT_EQ(gpu::cuda::compile(nvrtc, source, capability).substr(1, 3), "ELF");
+      all += source;
+    }
+    for (const std::string& file : names_in(source_folder() + "/gpu/kernels"))
+      EXPECT_THAT(all, HasSubstr(strf("\"{}\"", file)));
   }
-  for (const std::string& file : names_in(source_folder() + "/gpu/kernels"))
-    EXPECT_THAT(all, HasSubstr(strf("\"{}\"", file)));
+};
+using SlowKernels = CudaKernels;
+
+TEST_F(CudaKernels, CompileWithNvrtc12ForTheOldestAndTheNewestCard) {
+  expect_all_to_compile_for({70, 90});
+}
+
+TEST_F(SlowKernels, CompileWithNvrtc12ForTheCardsInBetween) {
+  expect_all_to_compile_for({75, 80, 86});
 }
 
 using Aoflagger = GpuSandbox;

@@ -97,10 +97,12 @@ TEST_P(Engines, MeasureTheContainerAndNotTheClient) {
   // The shell's own account of its time is the independent figure.
   const Result result =
       run(image + R"(-- sh -c 'wattmark mark spin; i=0; while [ $i -lt 300000 ]; do i=$((i+1)); done
-      wattmark mark fill; dd if=/dev/zero of=/dev/null bs=200M count=1 2>/dev/null; cat /proc/$$/stat')");
+      wattmark mark fill; dd if=/dev/zero of=/dev/null bs=200M count=1 2>/dev/null; read -r stat </proc/$$/stat; echo $stat')");
   const double ticks = std::stod(sh("awk '{print $14+$15+$16+$17}' r/stdout.log").output);
   EXPECT_GT(ticks, 15);
-  EXPECT_NEAR(result.value("cpu_time"), ticks / 100, 0.06);
+  // Each of the four times is rounded down to a tick, and the shell then has to exit.
+  EXPECT_GE(result.value("cpu_time"), ticks / 100);
+  EXPECT_LT(result.value("cpu_time"), (ticks + 6) / 100);
   EXPECT_NEAR(result.value("max_rss") / 0x1p20, 202, 4);
   EXPECT_EQ(result.text(strf("/phases/{}/name", result.size("/phases") - 1)), "fill");
   EXPECT_LT(run(image + "-- true").value("max_rss"), 5e6) << "any client is far larger";
@@ -138,7 +140,7 @@ TEST_P(Engines, KeepFilesAfterAFailureAndFollowNoLink) {
 TEST_P(Engines, EndEverythingOnATimeOut) {
   const Result result = run(
       image +
-      R"(--timeout 0.5 -- sh -c 'trap "" TERM; echo so far >$WATTMARK_FILES/f; sleep 600 & sleep 600')");
+      R"(--timeout 1 -- sh -c 'trap "" TERM; echo so far >$WATTMARK_FILES/f; sleep 600 & sleep 600')");
   EXPECT_EQ(result.text("/status"), "timeout");
   EXPECT_EQ(read("r/files/f"), "so far\n");
   expect_nothing_left();
@@ -147,7 +149,7 @@ TEST_P(Engines, EndEverythingOnATimeOut) {
 TEST_P(Engines, PassControlCOnOnce) {
   const int pid =
       start("exec wattmark run --out r " + image +
-            R"(-- sh -c 'trap "echo caught" INT; echo ready; sleep 600; sleep 1; exit 9')");
+            R"(-- sh -c 'trap "echo caught" INT; (echo ready; exec sleep 600); sleep 1; exit 9')");
   wait_for_text("r/stdout.log", "ready");
   kill(-pid, SIGINT);
   EXPECT_EQ(wait_for(pid).status, 9);

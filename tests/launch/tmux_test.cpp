@@ -81,7 +81,16 @@ TEST_F(Tmux, DetachingReturnsWhileTheJobRunsButNotPastAMistake) {
   EXPECT_THAT(detached.errors, HasSubstr("will be in r"));
   EXPECT_EQ(show().text("/status"), "running");
   expect_refusal("wattmark run --quiet --tmux --detach --out r -- true", 125, "not empty");
-  expect_refusal("wattmark run --quiet --tmux --detach -- no-such-program", 127, "not found");
+  // wattmark waits only 0.2 s to hear of this one, so on a busy machine it may take another
+  // attempt.
+  Finished missing;
+  wait_until([&] {
+    missing = sh("wattmark run --quiet --tmux --detach -- no-such-program");
+    return missing.status != 0;
+  });
+  EXPECT_EQ(missing.status, 127);
+  EXPECT_EQ(missing.output, "");
+  EXPECT_THAT(missing.errors, ::testing::MatchesRegex("error: [^\n]*not found[^\n]*\n"));
   expect_refusal("wattmark run --detach -- true", 125, "--tmux");
   expect_refusal("PATH=/nowhere " + program() + " run --tmux -- true", 125,
                  "tmux, which is not installed");

@@ -1,5 +1,9 @@
 // Carbon during a run, filled in later, and planned.
 
+#include <algorithm>
+#include <cmath>
+#include <set>
+
 #include "measure/grid_follower.hpp"
 #include "support/carbon_sandbox.hpp"
 
@@ -24,7 +28,8 @@ TEST_F(LiveCarbon, PhasesAndTheLiveViewFollowTheSlots) {
   write_fast_grid();
   const int job = start(
       "exec wattmark run --out r --carbon file:grid.csv -- sh -c "
-      "'workload spin 2.2; wattmark mark wait; until [ -e done ]; do workload spin 0.1; done'");
+      "'for i in $(seq 22); do workload spin 0.01; sleep 0.1; done; wattmark mark wait; "
+      "until [ -e done ]; do sleep 0.1; done'");
   wait_for_text("r/events.jsonl", "marked");
   const int watcher = start("exec wattmark watch r 2> seen");
   wait_for_text("seen", "\n");
@@ -41,16 +46,26 @@ TEST_F(LiveCarbon, PhasesAndTheLiveViewFollowTheSlots) {
 
 TEST_F(LiveCarbon, ALongRunAsksAgainEveryHalfHour) {
   serve();
-  // The clocks run 1200 times as fast, so this job takes three hours.
-  const Finished finished =
-      sh("faketime -f '+0 x1200' wattmark run --out r --interval 30s --carbon gb:London -- sleep "
-         "10800");
+  // The clocks run 1200 times as fast, so half an hour takes 1.5 s.
+  const int job = start(
+      "faketime -f '+0 x1200' wattmark run --out r --interval 30s --carbon gb:London -- "
+      "sh -c 'until [ -e done ]; do sleep 120; done'");
+  // At that speed a busy machine can make a request time out, so any three in a row will do.
+  wait_until([&] {
+    std::set<double> half_hours;
+    for (const std::string& request : requests()) {
+      const size_t end = request.find("Z/fw48h");
+      if (end == std::string::npos) continue;
+      const size_t begin = request.rfind('/', end) + 1;
+      half_hours.insert(std::floor(unix_time_of(request.substr(begin, end - begin)) / 1800));
+    }
+    return std::any_of(half_hours.begin(), half_hours.end(), [&](double first) {
+      return half_hours.contains(first + 1) && half_hours.contains(first + 2);
+    });
+  });
+  write("done", "");
+  const Finished finished = wait_for(job);
   EXPECT_EQ(finished.status, 0) << finished.errors;
-  std::set<std::string> forecasts;
-  for (const std::string& request : requests()) {
-    if (request.find("fw48h") != std::string::npos) forecasts.insert(request);
-  }
-  EXPECT_GE(forecasts.size(), 6);
 }
 
 TEST(GridRefresh, IsNeverMoreThanHalfAnHourAwayAndBacksOffOnFailure) {

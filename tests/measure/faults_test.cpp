@@ -4,6 +4,7 @@
 #include <set>
 
 #include "os/clock.hpp"
+#include "support/records.hpp"
 #include "support/sandbox.hpp"
 
 namespace wattmark::test {
@@ -11,11 +12,10 @@ namespace {
 
 class Faults : public Sandbox {
  protected:
-  /// Runs a job that lasts so long, and checks that it ran and that wattmark ended within 5 s of
-  /// it.
-  Result expect_unharmed(double seconds, const std::string& options = "") {
+  /// Runs a script, and checks that it ran and that wattmark ended within the 5 s that it promises.
+  Result expect_unharmed(const std::string& script, const std::string& options = "") {
     const Finished finished =
-        sh(strf("wattmark run --out r {} -- sh -c 'sleep {}; date +%s.%N'", options, seconds));
+        sh(strf("wattmark run --out r {} -- sh -ec '{}; date +%s.%N'", options, script));
     EXPECT_EQ(finished.status, 0) << finished.errors;
     EXPECT_LT(unix_time().value - std::stod(finished.output), 5);
     EXPECT_THAT(living(), IsEmpty());
@@ -24,6 +24,7 @@ class Faults : public Sandbox {
 
   /// Sends SIGKILL to wattmark alone, and waits until only the workload is left.
   void kill_wattmark(int pid) {
+    wait_until([] { return ::testing::Value(living(), Contains("sleep")); });
     kill(pid, SIGKILL);
     wait_for(pid);
     wait_until([] { return living() == std::vector<std::string>{"sleep"}; });
@@ -34,15 +35,19 @@ using RootFaults = Faults;
 using SlowFaults = Faults;
 
 TEST_F(Faults, AKilledRunReadsAsInterruptedWithItsLength) {
-  const int pid =
-      start("exec wattmark run --out r -- sh -c 'workload spin 0.3; echo ready; exec sleep 100'");
+  const int pid = start(
+      "exec wattmark run --out r -- sh -c 'workload spin 0.3; echo $$ >pid; echo ready; exec sleep "
+      "100'");
   wait_for_text("r/stdout.log", "ready");
   EXPECT_EQ(show().text("/status"), "running");
   kill_wattmark(pid);
   const Result result = show();
   EXPECT_EQ(result.text("/status"), "interrupted");
   EXPECT_GT(result.value("wall_time"), 0.3);
-  EXPECT_NEAR(result.value("cpu_time"), 0.3, 0.05);
+  // /proc rounds user time and system time down, to ticks of 10 ms.
+  const double ticks = std::stod(sh("awk '{print $14+$15+$16+$17}' /proc/$(<pid)/stat").output);
+  EXPECT_GE(result.value("cpu_time"), 0.28);
+  EXPECT_LE(result.value("cpu_time"), ticks / 100 + 1e-9);
   EXPECT_TRUE(result.is_partial("energy"));
 }
 
@@ -53,8 +58,9 @@ TEST_F(NvmlFaults, AKillThreeSecondsInLeavesThreeSecondsOfResults) {
   kill_wattmark(pid);
   const Result result = show();
   EXPECT_EQ(result.text("/status"), "interrupted");
-  EXPECT_NEAR(result.value("wall_time"), 3.4, 0.4);
-  EXPECT_NEAR(result.value("gpu_energy"), 100 * result.value("wall_time"), 15);
+  EXPECT_GT(result.value("wall_time"), 3);
+  EXPECT_LT(result.value("wall_time"), wait_for(pid).seconds);
+  EXPECT_NEAR(result.value("gpu_energy"), 100 * result.value("wall_time"), gpu_uncertainty(result));
   EXPECT_EQ(sh("wattmark run -- true").status, 0);
 }
 
@@ -69,7 +75,7 @@ TEST_F(NvmlFaults, AKillLeavesNoSamplerEvenIfItIsStuck) {
 
 TEST_F(NvmlFaults, ADriverThatHangsAtTheStartCostsOnlyTheGpuFigures) {
   use_gpus("start=hang");
-  const Result result = expect_unharmed(0.2, "--driver-wait 1");
+  const Result result = expect_unharmed("sleep 0.2", "--driver-wait 1");
   EXPECT_THAT(result.codes(), ElementsAre("sensor_hung"));
   EXPECT_TRUE(result.has("/absent/gpu_energy"));
   EXPECT_TRUE(result.is_partial("energy"));
@@ -86,36 +92,58 @@ TEST_F(NvmlFaults, AHangInALaterCallIsNotWaitedForLikeAStart) {
 
 TEST_F(NvmlFaults, ADriverThatStartsLateIsUsedFromThen) {
   use_gpus("start=slow");
-  const Result result = expect_unharmed(3, "--driver-wait 3");
-  EXPECT_NEAR(result.value("gpu_energy"), 200, 40);
+  const Result result =
+      expect_unharmed("workload await r/gpu-events.jsonl gpus_found; sleep 2", "--driver-wait 1");
+  const RawJournal journal(path("r"));
+  const double first_read = journal.gpu_samples("energy_j").at(0).time;
+  EXPECT_NEAR(result.value("gpu_energy"), 100 * (journal.end() - first_read),
+              gpu_uncertainty(result));
   EXPECT_TRUE(result.is_partial("gpu_energy"));
 }
 
 TEST_F(NvmlFaults, ADriverThatHangsMidwayLeavesTheCpuMeasured) {
-  use_gpus("hang_at=1.5");
+  use_gpus("clock=clock hang_at=1.5");
   write("sys/class/powercap/intel-rapl:0/name", "package-0");
   write("sys/class/powercap/intel-rapl:0/energy_uj", "0");
-  start("sleep 2.5; echo 9000000 >new; mv new sys/class/powercap/intel-rapl:0/energy_uj");
-  const Result result = expect_unharmed(4);
+  const Result result = expect_unharmed(
+      "workload load clock 2.5; echo 9000000 >new; mv new "
+      "sys/class/powercap/intel-rapl:0/energy_uj; "
+      "workload await r/cpu-samples.csv",
+      "--interval 500ms");
   EXPECT_THAT(result.codes(), ::testing::IsSupersetOf({"sensor_hung", "sensor_gap"}));
-  EXPECT_NEAR(result.value("gpu_energy"), 100, 15) << "the last value is not repeated";
+  const RawJournal journal(path("r"));
+  const double last_read = journal.gpu_samples("power_w").back().time;
+  EXPECT_NEAR(result.value("gpu_energy"), 100 * (last_read - journal.start()),
+              gpu_uncertainty(result))
+      << "the last value is not repeated";
   EXPECT_TRUE(result.is_partial("gpu_energy"));
   EXPECT_NEAR(result.value("cpu_energy"), 9, 1e-6);
   EXPECT_FALSE(result.is_partial("cpu_energy"));
 }
 
 TEST_F(NvmlFaults, AHangThatPassesLeavesAGap) {
-  use_gpus("counter=3 hang_at=1 hang_for=2");
-  const Result result = expect_unharmed(4, "--interval 200ms");
+  use_gpus("counter=3 clock=clock hang_at=0.5 hang_for=2");
+  const Result result =
+      expect_unharmed("workload load clock 3; workload await r/samples.csv", "--interval 200ms");
   EXPECT_THAT(result.codes(), ::testing::IsSupersetOf({"sensor_gap"}));
-  EXPECT_NEAR(result.value("gpu_energy"), 190, 40);
+  const RawJournal journal(path("r"));
+  const double covered = journal.time_covered(journal.gpu_samples("power_w"), 2);
+  EXPECT_LT(covered, result.value("wall_time") - 2);
+  EXPECT_NEAR(result.value("gpu_energy"), 100 * covered, 0.01);
   EXPECT_TRUE(result.is_partial("gpu_energy"));
 }
 
 TEST_F(NvmlFaults, AHangBetweenTwoReadingsIsNotFilledIn) {
-  use_gpus("counter=3 hang_at=0.5 hang_for=1.4");
-  const Result result = expect_unharmed(3);
-  EXPECT_NEAR(result.value("gpu_energy"), 160, 25);
+  // It strikes a poll of the power, just after the first pass over the gauges.
+  use_gpus("counter=3 clock=clock hang_at=0 hang_for=1.2");
+  const Result result =
+      expect_unharmed("workload await r/gpu-events.jsonl power_limit; workload load clock 2.5");
+  const RawJournal journal(path("r"));
+  double unread = 0;
+  for (const Sample& sample : journal.gpu_samples("power_unread_s")) unread += sample.value;
+  EXPECT_GT(unread, 1.2);
+  EXPECT_LT(unread, longest_step(journal.gpu_samples("power_w")) + 1e-5);
+  EXPECT_NEAR(result.value("gpu_energy"), 100 * (result.value("wall_time") - unread), 0.01);
   EXPECT_TRUE(result.is_partial("gpu_energy"));
   EXPECT_THAT(result.codes(), Contains("sensor_hung"));
 }
@@ -131,22 +159,29 @@ TEST(Messages, OutliveASenderThatExitsWithOursUnread) {
 
 TEST_F(NvmlFaults, ADriverThatCrashesAtTheStartDoesNotStopTheJob) {
   use_gpus("start=crash");
-  const Result result = expect_unharmed(0.3);
+  const Result result = expect_unharmed("sleep 0.3");
   EXPECT_THAT(result.message("sensor_gap"), HasSubstr("Segmentation fault"));
   EXPECT_TRUE(result.is_partial("energy"));
 }
 
 TEST_F(NvmlFaults, ASamplerThatCrashesMidwayIsReplaced) {
-  use_gpus("counter=3 crash_at=1.3");
-  const Result result = expect_unharmed(2, "--interval 200ms");
+  use_gpus("counter=3 clock=clock crash_at=0.5");
+  const Result result = expect_unharmed(
+      "workload load clock 0.5; workload await r/events.jsonl crashed; workload await "
+      "r/samples.csv",
+      "--interval 200ms");
   EXPECT_THAT(result.message("sensor_gap"), HasSubstr("crashed"));
-  EXPECT_NEAR(result.value("gpu_energy"), 100 * result.value("wall_time"), 5);
+  EXPECT_NEAR(result.value("gpu_energy"), 100 * result.value("wall_time"), 0.01);
 }
 
 TEST_F(SlowFaults, ASamplerThatStaysStuckIsReplaced) {
+  // The second sampler sticks too, 3.5 s after its own start.
   use_gpus("counter=3 hang_at=3.5");
-  const Result result = expect_unharmed(22.5);
-  EXPECT_NEAR(result.value("gpu_energy"), 100 * (3 + 2.5), 60);
+  const Result result = expect_unharmed("sleep 22.5");
+  const RawJournal journal(path("r"));
+  const std::vector<Sample> power = journal.gpu_samples("power_w");
+  EXPECT_GT(longest_step(power), 15) << "there are readings from both samplers";
+  EXPECT_NEAR(result.value("gpu_energy"), 100 * journal.time_covered(power, 15), 0.01);
   EXPECT_THAT(result.codes(), Contains("sensor_hung"));
 }
 
@@ -162,7 +197,7 @@ TEST_F(RootFaults, AFullDiskCostsTheSavedOutputButNotTheJobOrItsResult) {
   const Result result = show();
   EXPECT_EQ(result.text("/status"), "ok");
   EXPECT_THAT(result.codes(), Contains("journal_failed"));
-  EXPECT_NEAR(result.value("gpu_energy"), 800 * result.value("wall_time"), 80);
+  EXPECT_NEAR(result.value("gpu_energy"), 800 * result.value("wall_time"), gpu_uncertainty(result));
 }
 
 TEST_F(RootFaults, ADiskThatIsFullAtTheStartIsRefused) {

@@ -1,7 +1,10 @@
 // The job runs as it would alone.
 
+#include <algorithm>
 #include <csignal>
 
+#include "os/clock.hpp"
+#include "support/records.hpp"
 #include "support/sandbox.hpp"
 
 namespace wattmark::test {
@@ -66,9 +69,20 @@ TEST_F(Job, ABackgroundChildNeitherHoldsWattmarkUpNorDies) {
 
 TEST_F(Job, TimeAndMemoryAreThoseOfTheWholeTree) {
   // A child starts with wattmark's private memory, which the sanitizers raise to over 100 MiB.
-  const Result result = run(
-      "-- sh -c 'workload spin 0.3; (workload spin 0.2 & ) | cat; workload memory 200; sleep 0.2'");
-  EXPECT_NEAR(result.value("cpu_time"), 0.65, 0.2);
+  write("job", R"(workload spin 0.3
+                  (workload spin 0.2 & echo $! >orphan)
+                  workload memory 200
+                  while [ -e /proc/$(<orphan) ]; do sleep 0.05; done
+                  times >times)");
+  const Finished finished = sh("wattmark run --out r -- bash job");
+  const Result result = show();
+  // The shell's own account lacks the orphan, and the test's includes wattmark.
+  const double by_shell = std::stod(
+      sh("tr ms '  ' <times | awk '{sum += 60 * ($1 + $3) + $2 + $4} END {print sum}'").output);
+  constexpr double kRounding = 0.004;
+  EXPECT_GT(by_shell, 0.3 - kRounding);
+  EXPECT_GT(result.value("cpu_time"), by_shell + 0.2 - kRounding);
+  EXPECT_LT(result.value("cpu_time") + result.value("monitor_cpu_time"), finished.cpu_seconds);
   EXPECT_NEAR(result.value("max_rss") / 0x1p20, 203, 4);
   EXPECT_DOUBLE_EQ(result.value("cpu_energy"), result.value("cpu_time") * 3.5);
   EXPECT_EQ(result.source("carbon"), "estimated");
@@ -118,26 +132,44 @@ TEST_F(Job, AMetricThatNeverAppearsIsAbsentWithAWarning) {
 }
 
 TEST_F(Job, MarksSplitItIntoPhases) {
-  const Result result =
-      run("-- sh -c 'sleep 0.3; wattmark mark work; workload spin 0.4; wattmark mark \"a, b\"; "
-          "sleep 0.3'");
+  write("job", R"(sleep 0.3
+                  workload stamp first; wattmark mark work; workload spin 0.4
+                  workload stamp second; wattmark mark "a, b"; workload spin 0.2
+                  sleep 1)");
+  const Result result = run("--interval 1m -- sh job");
   ASSERT_EQ(result.size("/phases"), 3U);
   EXPECT_EQ(
       result.text("/phases/0/name") + result.text("/phases/1/name") + result.text("/phases/2/name"),
       "(start)worka, b");
-  double seconds = 0;
-  for (int i = 0; i < 3; ++i)
-    seconds += result.number(strf("/phases/{}/metrics/wall_time/value", i));
-  EXPECT_NEAR(seconds, result.value("wall_time"), 1e-5);
-  // The rest of the CPU time is the two marks', and a half of each is inside the phase.
-  EXPECT_NEAR(result.number("/phases/1/metrics/cpu_time/value"),
-              (0.4 + result.value("cpu_time")) / 2, 0.1);
+  const auto of_phase = [&](int phase, const char* metric) {
+    return result.number(strf("/phases/{}/metrics/{}/value", phase, metric));
+  };
+  for (const char* metric : {"wall_time", "cpu_time"}) {
+    EXPECT_NEAR(of_phase(0, metric) + of_phase(1, metric) + of_phase(2, metric),
+                result.value(metric), 1e-5);
+  }
+
+  // Each mark gets a reading. The CPU time that is used until it comes may go to the wrong phase,
+  // and so may a tick of each of the four times in /proc.
+  const RawJournal journal(path("r"));
+  const std::vector<Sample> readings = journal.host_samples("workload_cpu_s");
+  double misplaced = 0.04;
+  const std::vector<double> marks = journal.event_times("marked");
+  for (const auto& [file, mark] : {std::pair("first", marks.at(0)), {"second", marks.at(1)}}) {
+    const auto next =
+        std::find_if(readings.begin(), readings.end(),
+                     [after = mark](const Sample& reading) { return reading.time >= after; });
+    misplaced += (next != readings.end() ? next->time : journal.end()) - journal.stamp(path(file));
+  }
+  EXPECT_THAT(readings, Not(IsEmpty()));
+  EXPECT_GT(of_phase(1, "cpu_time"), 0.4 - misplaced);
+  EXPECT_GT(of_phase(2, "cpu_time"), 0.2 - misplaced);
   EXPECT_EQ(sh("wattmark mark outside").status, 0);
 }
 
 TEST_F(Job, ATimeOutEndsEverythingThatItStarted) {
   const Result result =
-      run("--timeout 0.5 --repeat 3 -- sh -c '(trap \"\" TERM; setsid sleep 100 &); echo begun; "
+      run("--timeout 1 --repeat 3 -- sh -c '(trap \"\" TERM; setsid sleep 100 &); echo begun; "
           "sleep 100'");
   EXPECT_EQ(result.text("/status"), "timeout");
   EXPECT_EQ(result.number("/exit_code"), 124);
@@ -179,17 +211,27 @@ TEST_F(Signals, ToTheGroupFollowAWorkloadThatLeftIt) {
 }
 
 TEST_F(Signals, ToEveryProcessInTurnArriveOnce) {
-  expect_once(
-      [](int pid) {
-        std::vector<int> all = descendants_of(pid);
-        all.insert(all.begin(), pid);
-        for (const int each : all) kill(each, SIGTERM);
-      },
-      "interrupted");
+  // wattmark allows the sender 50 ms, so an attempt in which this test took longer shows nothing.
+  wait_until([&] {
+    std::filesystem::remove_all(path("r"));
+    const int pid = start("exec wattmark run --out r --repeat 1 -- workload signals");
+    wait_for_text("r/stdout.log", "ready");
+    const std::vector<int> others = descendants_of(pid);
+    const Seconds began = boot_time();
+    kill(pid, SIGTERM);
+    for (const int each : others) kill(each, SIGTERM);
+    const bool was_in_time = boot_time() - began < Seconds(0.05);
+    const std::string output = wait_for(pid).output;
+    if (!was_in_time) return false;
+    EXPECT_EQ(output, "ready\ngot 1\n");
+    return true;
+  });
+  EXPECT_EQ(show().text("/status"), "interrupted");
 }
 
 TEST_F(Signals, ThatReachTheWorkloadFirstStillInterrupt) {
-  sh("wattmark run --out r -- sh -c '(sleep 0.02; kill $PPID) & kill $$'");
+  // wattmark gets its signal once it has collected the workload.
+  sh("wattmark run --out r -- sh -c '(while [ -e /proc/$$ ]; do :; done; kill $PPID) & kill $$'");
   EXPECT_EQ(show().text("/status"), "interrupted");
 }
 

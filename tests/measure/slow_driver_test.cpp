@@ -4,46 +4,23 @@
 #include <csignal>
 
 #include "os/clock.hpp"
+#include "support/records.hpp"
 #include "support/sandbox.hpp"
-#include "text/words.hpp"
+#include "support/stored_run.hpp"
 
 namespace wattmark::test {
 namespace {
 
 class NvmlDriver : public Sandbox {
  protected:
-  struct Call {
-    double time;
-    std::string function;
-  };
-
   void use_logged_gpus(const std::string& settings) {
     use_gpus(strf("{} log={}", settings, path("calls").string()));
   }
-  std::vector<Call> calls() const {
-    std::vector<Call> all;
-    const std::string log = read("calls");
-    for (const std::string_view line : split(log, '\n')) {
-      const std::vector<std::string_view> fields = split(line, ' ');
-      if (fields.size() == 3)
-        all.push_back({std::stod(std::string(fields[0])), std::string(fields[1])});
-    }
-    return all;
-  }
+  std::vector<NvmlCall> calls() const { return read_nvml_calls(path("calls")); }
   double count_of(const std::string& function) const {
-    const std::vector<Call> all = calls();
+    const std::vector<NvmlCall> all = calls();
     return static_cast<double>(std::count_if(
-        all.begin(), all.end(), [&](const Call& call) { return call.function == function; }));
-  }
-
-  /// However late a busy machine made the reads, the uncertainty must own up to it.
-  static void expect_steady_power(const Result& result, double watts,
-                                  const std::string& part = "") {
-    const std::string energy = part + "/metrics/gpu_energy";
-    EXPECT_NEAR(result.number(energy + "/value"),
-                watts * result.number(part + "/metrics/wall_time/value"),
-                result.number(energy + "/uncertainty") + 0.01);
-    EXPECT_FALSE(result.has(energy + "/partial"));
+        all.begin(), all.end(), [&](const NvmlCall& call) { return call.function == function; }));
   }
 
   static constexpr const char* kCounter = "nvmlDeviceGetTotalEnergyConsumption";
@@ -114,7 +91,8 @@ TEST_F(NvmlDriver, IsStartedOnceForASuite) {
 
 TEST_F(NvmlDriver, IsStartedOnceForAGateAndEachTrialHasItsOwnRecord) {
   use_logged_gpus("gpus=2");
-  sh("wattmark gate --base-command 'sleep 0.3' --new-command 'sleep 0.3' --max-trials 2 --out g");
+  write("job", "workload await $WATTMARK_FILES/../gpu-events.jsonl power_limit; sleep 0.3");
+  sh("wattmark gate --base-command 'sh job' --new-command 'sh job' --max-trials 2 --out g");
   EXPECT_EQ(count_of("nvmlInit_v2"), 1);
   for (const std::string trial : {"g/base/001", "g/new/002"}) {
     expect_steady_power(show(trial), 200);
@@ -136,8 +114,8 @@ TEST_F(NvmlDriver, ThatCrashesInOneTrialOfAGateIsStartedAgainForTheRest) {
 TEST_F(NvmlDriver, HasEveryCounterReadTogetherAtEachEdgeAndNoGaugeBeforeTheJob) {
   use_logged_gpus("gpus=8");
   const Result result = run("-- sh -c 'sleep 0.6; wattmark mark second; sleep 1.4'");
-  const std::vector<Call> all = calls();
-  const auto is_counter = [](const Call& call) { return call.function == kCounter; };
+  const std::vector<NvmlCall> all = calls();
+  const auto is_counter = [](const NvmlCall& call) { return call.function == kCounter; };
   int sweeps = 0;
   for (auto call = all.begin(); (call = std::find_if(call, all.end(), is_counter)) != all.end();) {
     const auto after = std::find_if_not(call, all.end(), is_counter);
@@ -190,27 +168,31 @@ TEST_F(NvmlDriver, ShowsTheUncertaintyOnlyWhereItPassesOnePercent) {
 }
 
 TEST_F(NvmlDriver, HasItsImpossibleReadingsLeftOut) {
-  use_gpus("counter=3 limit=150 wild_at=1.4");
-  const Result result = run("--interval 200ms -- sleep 2");
+  use_gpus("counter=3 limit=150 use=90 clock=clock wild_at=0");
+  const Result result =
+      run("--interval 200ms -- sh -c 'workload await r/gpu-events.jsonl power_limit; "
+          "workload load clock 1; workload await r/samples.csv'");
   EXPECT_DOUBLE_EQ(result.value("gpu_utilization_mean"), 90);
   EXPECT_EQ(result.value("gpu_power_max"), 100);
   EXPECT_NEAR(result.value("gpu_power_mean"), 100, 1e-3);
   EXPECT_THAT(result.message("sensor_implausible"), HasSubstr("593 W, with a limit of 150 W"));
 }
 
-TEST_F(NvmlDriver, HasThemLeftOutOfASetsTotalToo) {
-  use_gpus("counter=3");
-  sh(R"(wattmark run --out runs/a -- sh -c 'touch up; until [ -e done ]; do sleep 0.1; done' &
-        until [ -e up ]; do sleep 0.05; done
-        wattmark run --out runs/b -- sleep 2.5; touch done; wait
-        sed -i '6s/,0,,100,/,0,,4294967,/' runs/b/samples.csv)");
+using ImpossibleReading = Sandbox;
+
+TEST_F(ImpossibleReading, IsLeftOutOfASetsTotalToo) {
+  const StoredGpu gpu{.watts = 100, .has_counter = false};
+  store_run(path("runs/a"), {.gpus = {gpu}});
+  store_run(path("runs/b"), {.start = 20.5, .gpus = {gpu}, .trials = {{10}}});
+  sh("sed -i '6s/,0,,100,/,0,,4294967,/' runs/b/samples.csv");
   EXPECT_THAT(show("runs/b").codes(), Contains("sensor_implausible"));
-  EXPECT_NEAR(show("runs").value("gpu_energy"), show("runs/a").value("gpu_energy"), 1);
+  EXPECT_NEAR(show("runs").value("gpu_energy"), 100 * 60, 1e-6);
 }
 
 TEST_F(NvmlDriver, LosesACardIfAnyCallSaysSo) {
-  use_gpus("gpus=2 lose=1 lose_at=0.5 spare=nvmlDeviceGetClockInfo");
-  EXPECT_THAT(run("-- sleep 1.5").message("gpu_lost"), HasSubstr("GPU 1 stopped answering"));
+  use_gpus("gpus=2 clock=clock lose=1 lose_at=0.5 spare=nvmlDeviceGetClockInfo");
+  EXPECT_THAT(run("-- workload load clock 1.5").message("gpu_lost"),
+              HasSubstr("GPU 1 stopped answering"));
   use_gpus("counter=15");
   EXPECT_THAT(run("-- sleep 1").codes(), Contains("gpu_lost"));
 }
@@ -233,12 +215,14 @@ TEST_F(NvmlDriver, TellsOfAnEccErrorOnceWheneverItCame) {
 }
 
 TEST_F(NvmlDriver, ThatCrashedInMidTrialIsStillAskedForOtherPeoplesProcesses) {
-  if (!shares_host_pids()) GTEST_SKIP() << "in a container, nobody is called a stranger";
+  if (!shares_host_pids())
+    GTEST_SKIP() << "in a container, no process is known to be someone else's";
   use_gpus("pids=pids");
   const int other = start("exec sleep 30");
-  const Result result = run(
-      strf("-- sh -c 'pkill -SEGV -P $PPID -x wm-gpu-sampler; sleep 0.3; echo {} >pids; sleep 2.5'",
-           other));
+  const Result result = run(strf(
+      "-- sh -c 'pkill -SEGV -P $PPID -x wm-gpu-sampler; workload await r/events.jsonl crashed; "
+      "echo {} >pids; workload await r/gpu-events.jsonl stranger'",
+      other));
   EXPECT_THAT(result.codes(), Contains("gpu_shared"));
 }
 
@@ -265,14 +249,19 @@ TEST_F(NvmlModule, WhoseCounterCoversTheGpuAloneHasTheCpuAdded) {
 TEST_F(NvmlModule, IsNotMisjudgedJustAfterItsLoadHasChanged) {
   const auto scope_with = [&](const std::string& settings) {
     use_gpus("power=both module_rest=300 watts=100 busy=700 " + settings);
-    return run("-- true").text("/gpus/0/power_scope");
+    // If a busy machine leaves the scope unclear, wattmark sets the counter aside and judges
+    // nothing.
+    wait_until([&] {
+      // With clock=clock, another job has kept the card busy for 10 s, until now.
+      const double began = boot_time().value - 10;
+      write("clock", std::string(reinterpret_cast<const char*>(&began), sizeof began));
+      run("-- true");
+      return !RawJournal(path("r")).gpu_samples("energy_j").empty();
+    });
+    return show().text("/gpus/0/power_scope");
   };
   EXPECT_EQ(scope_with(""), "gpu");
-  // Another job has kept it busy for 10 s, until now.
-  const double began = boot_time().value - 10;
-  write("clock", std::string(reinterpret_cast<const char*>(&began), sizeof began));
-  EXPECT_EQ(scope_with(strf("counter=module length=10 clock={}", path("clock").string())),
-            "module");
+  EXPECT_EQ(scope_with("counter=module length=10 clock=clock"), "module");
 }
 
 TEST_F(NvmlModule, WithTwoGpusIsCountedOnce) {
@@ -293,7 +282,9 @@ TEST_F(NvmlModule, ThatTwoRunsShareIsCountedOnceInTheirSet) {
         until [ -e up ]; do sleep 0.05; done
         wattmark run --out runs/b --gpus 1 -- sleep 2; touch done; wait)");
   // Counting it twice would add 1000 J.
-  EXPECT_NEAR(show("runs").value("gpu_energy"), show("runs/a").value("gpu_energy"), 200);
+  const Result outer = show("runs/a");
+  EXPECT_NEAR(show("runs").value("gpu_energy"), 500 * outer.value("wall_time"),
+              gpu_uncertainty(outer) + gpu_uncertainty(show("runs/b")));
 }
 
 }  // namespace

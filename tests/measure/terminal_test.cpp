@@ -10,13 +10,16 @@ class Terminal : public Sandbox {
   Terminal() {
     environment["LANG"] = "C.UTF-8";
     environment["PS1"] = "$ ";
+    environment["SHELL"] = "/bin/bash";
   }
 
   void open(int columns = 80) {
     tmux(strf("-f /dev/null new-session -d -x {} -y 24 'PS1=\"$ \" bash --norc'", columns));
     wait_to_see("$");
   }
-  std::string tmux(const std::string& words) { return sh("tmux -S socket " + words).output; }
+  std::string tmux(const std::string& arguments) {
+    return sh("tmux -S socket " + arguments).output;
+  }
   void type(const std::string& line) {
     write("keys", line + '\n');
     tmux("load-buffer keys \\; paste-buffer");
@@ -34,8 +37,9 @@ using NvmlTerminal = Terminal;
 TEST_F(Terminal, TheWorkloadSeesOneOfTheRightSizeAndReadsTheKeyboard) {
   open(70);
   write("job",
-        "test -t 0 -a -t 1 -a -t 2 && stty size <&1; read -r word; stty size <&1; echo \"read "
-        "$word\"");
+        R"x(test -t 0 -a -t 1 -a -t 2 && stty size <&1; read -r word; exec 3<&1
+                    while [ "$(stty size <&3)" = "24 70" ]; do sleep 0.05; done
+                    stty size <&1; echo "read $word")x");
   type("wattmark run --out r -- sh job");
   wait_to_see("24 70");
   tmux("resize-window -x 90 -y 24");
@@ -65,7 +69,10 @@ TEST_F(NvmlTerminal, TheStatusLeavesNoTraceInTheOutput) {
   type("wattmark run --out r --repeat 1 -- sh job");
   wait_to_see("bar ...");
   wait_to_see("GPU 700 W");
-  EXPECT_THAT(screen(), ::testing::ContainsRegex("GPU 1 H100.* 350 W +90% +55 C .*\u2585"));
+  wait_until([&] {
+    return ::testing::Value(screen(),
+                            ::testing::ContainsRegex("GPU 1 H100.* 350 W +90% +55 C .*\u2585"));
+  });
   write("go", "");
   wait_to_see("Saved in r");
   std::string expected = "sh job\n";

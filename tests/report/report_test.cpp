@@ -4,6 +4,7 @@
 #include "model/utc.hpp"
 #include "store/journal_writer.hpp"
 #include "support/carbon_sandbox.hpp"
+#include "support/stored_run.hpp"
 
 namespace wattmark::test {
 namespace {
@@ -67,8 +68,8 @@ class Report : public CarbonSandbox {
     write(folder + "/stderr.log", "```\n" + name);
   }
 
-  void make(const std::string& words) {
-    const Finished finished = sh("wattmark report " + words);
+  void make(const std::string& arguments) {
+    const Finished finished = sh("wattmark report " + arguments);
     ASSERT_EQ(finished.status, 0) << finished.errors;
   }
 };
@@ -180,8 +181,8 @@ TEST_F(Browser, DrawsARunsTimelinesWithOneCursorAndOneZoom) {
 
 TEST_F(Browser, DrawsAComparisonAndRunsNoneOfItsText) {
   write_run("`a`", kNasty, 2, 100);
-  run("--repeat 3 -- sh -c 'workload spin 0.3; sleep 0.9'");
-  sh("wattmark run --out s --repeat 3 -- sh -c 'workload spin 0.5; sleep 0.7'");
+  store_run(path("r"), {.trials = {{59}, {60}, {61}}});
+  store_run(path("s"), {.gpus = {{.watts = 400}}, .trials = {{49}, {50}, {51}}});
   make("r s \\`* --output comparison.html");
   const Result seen = inspect("comparison");
   EXPECT_GE(seen.number("/bars"), 4);

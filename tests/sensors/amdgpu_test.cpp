@@ -1,5 +1,6 @@
 #include "sensors/amdgpu.hpp"
 
+#include "support/records.hpp"
 #include "support/sandbox.hpp"
 
 namespace wattmark::test {
@@ -102,11 +103,23 @@ TEST_F(Amd, CardsAreNumberedByAddressAndSensorsFoundByLabel) {
 
 TEST_F(Amd, PowerIsPolledRapidlyWhateverTheInterval) {
   add_card("card0", "0000:03:00.0", {{"hwmon/hwmon0/power1_input", "0\n"}});
-  const Result result = run(
-      R"(--interval 1m -- sh -c 'set_to() { echo $1 >new; mv new sys/class/drm/card0/device/hwmon/hwmon0/power1_input; }
-      sleep 0.5; set_to 300000000; sleep 1; set_to 0; sleep 0.5')");
-  EXPECT_NEAR(result.value("gpu_energy"), 300, 60);
+  // The pulse is meant to fall between two rows, which are a second apart.
+  write("job", R"(set_to() {
+                    echo $1 >new
+                    workload stamp before-$1
+                    mv new sys/class/drm/card0/device/hwmon/hwmon0/power1_input
+                    workload stamp after-$1
+                  }
+                  sleep 0.1; set_to 300000000; sleep 0.7; set_to 0; workload await r/samples.csv)");
+  const Result result = run("--interval 1m -- sh job");
   EXPECT_EQ(result.value("gpu_power_max"), 300);
+
+  // Each edge of the pulse is seen within one period, and whatever time was lost to missed polls.
+  const RawJournal journal(path("r"));
+  const double error = 2 * kPollPeriod + journal.time_unpolled();
+  const auto at = [&](const char* file) { return journal.stamp(path(file)); };
+  EXPECT_GT(result.value("gpu_energy"), 300 * (at("before-0") - at("after-300000000") - error));
+  EXPECT_LT(result.value("gpu_energy"), 300 * (at("after-0") - at("before-300000000") + error));
 }
 
 TEST_F(Amd, AnApuInsideAMeasuredPackageIsCountedOnce) {
@@ -114,10 +127,12 @@ TEST_F(Amd, AnApuInsideAMeasuredPackageIsCountedOnce) {
            {{"hwmon/hwmon0/power1_input", "20000000\n"}, {"hwmon/hwmon0/freq1_input", "8\n"}});
   write("sys/class/powercap/intel-rapl:0/name", "package-0\n");
   write("sys/class/powercap/intel-rapl:0/energy_uj", "0\n");
-  const Result result = run(
-      "-- sh -c 'sleep 0.1; echo 11000000 >sys/class/powercap/intel-rapl:0/energy_uj; sleep 0.4'");
+  const Result result =
+      run("--interval 100ms -- sh -c 'workload await r/cpu-samples.csv; "
+          "echo 11000000 >sys/class/powercap/intel-rapl:0/energy_uj; workload await "
+          "r/cpu-samples.csv'");
   EXPECT_EQ(result.value("energy"), result.value("cpu_energy"));
-  EXPECT_NEAR(result.value("energy"), 11, 1);
+  EXPECT_NEAR(result.value("energy"), 11, 1e-6);
 }
 
 TEST_F(Amd, VisibilityVariablesCountCardsInKfdsOrder) {

@@ -6,8 +6,9 @@ namespace {
 class Rapl : public Sandbox {
  protected:
   Rapl() {
+    write("await-reading", "#!/bin/sh\nexec workload await ${1:-r}/cpu-samples.csv\n");
     write("set", "#!/bin/sh\necho $2 >new.$$; mv new.$$ sys/class/powercap/$1/energy_uj\n");
-    sh("chmod +x set");
+    sh("chmod +x set await-reading");
   }
 
   void add_zone(const std::string& zone, const std::string& name, const std::string& microjoules) {
@@ -16,9 +17,9 @@ class Rapl : public Sandbox {
     write("sys/class/powercap/" + zone + "/max_energy_range_uj", "262143328850\n");
   }
 
-  /// Runs a script that changes the counters well inside one interval, away from the trial's ends.
+  /// Runs a script that changes the counters, between two readings that are inside the trial.
   Result run_setting(const std::string& script) {
-    return run(strf("--interval 100ms -- sh -c 'sleep 0.35; {}; sleep 0.35'", script));
+    return run(strf("--interval 100ms -- sh -c './await-reading; {}; ./await-reading'", script));
   }
 };
 
@@ -49,7 +50,8 @@ TEST_F(Rapl, AddsDramAndFollowsAWrap) {
 
 TEST_F(Rapl, PassesOverAnEmptyRead) {
   add_zone("intel-rapl:0", "package-0", "1000000000");
-  const Result result = run_setting("./set intel-rapl:0; sleep 0.3; ./set intel-rapl:0 1200000000");
+  const Result result =
+      run_setting("./set intel-rapl:0; ./await-reading; ./set intel-rapl:0 1200000000");
   EXPECT_NEAR(result.value("cpu_energy"), 200, 1e-6);
   EXPECT_FALSE(result.is_partial("cpu_energy"));
 }
@@ -87,11 +89,14 @@ TEST_F(Rapl, WarnsWhenOtherWorkUsesThePackage) {
 TEST_F(Rapl, OverlappingRunsCountItOnceInTheirSet) {
   add_zone("intel-rapl:0", "package-0", "0");
   sh(R"(for i in 1 2 3 4; do
-          wattmark run --out runs/$i --interval 100ms -- sh -c "touch up$i; until [ -e done ]; do sleep 0.05; done; sleep 0.$i" &
-          until [ -e up$i ]; do sleep 0.05; done; sleep 0.2
+          wattmark run --out runs/$i --interval 100ms -- sh -c "workload await done yes; sleep 0.$i" &
+          workload await runs/$i/events.jsonl trial_started; ./await-reading runs/$i
         done
-        sleep 0.2; ./set intel-rapl:0 1000000000; sleep 0.4; touch done; wait
-        wattmark run --out runs/later --interval 100ms -- sh -c 'sleep 0.3; ./set intel-rapl:0 1050000000; sleep 0.3')");
+        ./set intel-rapl:0 1000000000
+        for i in 1 2 3 4; do ./await-reading runs/$i; done
+        echo yes >done; wait)");
+  run_setting("./set intel-rapl:0 1050000000");
+  sh("mv r runs/later");
   const Result set = show("runs");
   for (int i = 0; i < 4; ++i)
     EXPECT_NEAR(set.number(strf("/runs/{}/metrics/cpu_energy/total", i)), 1000, 1e-6);

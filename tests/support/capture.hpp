@@ -9,11 +9,11 @@ namespace wattmark::test {
 
 struct Capture {
   size_t gpus = 0;
-  /// For FAKE_NVML. A later word overrules an earlier one with the same key, such as 0.use=90.
+  /// For FAKE_NVML. A later setting overrules an earlier one with the same key, such as 0.use=90.
   std::string settings;
 };
 
-/// A time that the capture shows as above 0, at the power cap or slowed by heat, keeps rising.
+/// If the capture shows any time at the power cap or slowed by heat, the stand-in's keeps rising.
 /// Throws if a value that every card has is missing.
 Capture read_capture(const Path& xml);
 

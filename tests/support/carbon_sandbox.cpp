@@ -7,12 +7,13 @@
 
 namespace wattmark::test {
 
-void CarbonSandbox::serve(const std::string& mode, const std::string& more) {
+void CarbonSandbox::serve(const std::string& mode, const std::string& tls_files) {
   set_mode(mode);
   if (!address.empty()) return;
-  start("exec grid_service service " + more);
+  start("exec grid_service service " + tls_files);
   wait_for_text("service/port", "\n");
-  address = strf("{}://127.0.0.1:{}", more.empty() ? "http" : "https", trim(read("service/port")));
+  address =
+      strf("{}://127.0.0.1:{}", tls_files.empty() ? "http" : "https", trim(read("service/port")));
   environment["WATTMARK_GB_CARBON_URL"] = environment["WATTMARK_ELECTRICITYMAPS_URL"] = address;
 }
 

@@ -7,15 +7,16 @@ namespace wattmark::test {
 
 class CarbonSandbox : public Sandbox {
  protected:
-  /// Points wattmark at it. `more` is a certificate and its key, for https.
-  void serve(const std::string& mode = "", const std::string& more = "");
+  /// Starts the service and points wattmark at it. For https, `tls_files` names a certificate and
+  /// its key.
+  void serve(const std::string& mode = "", const std::string& tls_files = "");
   void set_mode(const std::string& mode) const { write("service/mode", mode); }
   void reply_with(const std::string& body);
   std::vector<std::string> requests() const;
 
   /// Writes "log.csv": one GPU at a steady power from `start`, in UTC, with a row every `step` s.
   void write_log(const std::string& start, double seconds, double watts = 1000, double step = 60);
-  /// Writes "grid.csv", with slots of a second from now on that are by turns 100 and 300 g/kWh.
+  /// Writes "grid.csv", with one-second slots from now on that alternate between 100 and 300 g/kWh.
   void write_fast_grid();
 
   std::string address;

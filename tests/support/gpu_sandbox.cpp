@@ -31,9 +31,9 @@ void GpuSandbox::use_cuda(const std::string& settings, const std::vector<std::st
   environment["FAKE_CUDA"] = settings;
 }
 
-Result GpuSandbox::gpu(const std::string& words, int status) {
-  const Finished finished = sh(strf("wattmark-gpu {} > gpu.json", words));
-  EXPECT_EQ(finished.status, status) << words << '\n' << finished.errors;
+Result GpuSandbox::gpu(const std::string& arguments, int status) {
+  const Finished finished = sh(strf("wattmark-gpu {} > gpu.json", arguments));
+  EXPECT_EQ(finished.status, status) << arguments << '\n' << finished.errors;
   return show("gpu.json");
 }
 
@@ -65,11 +65,11 @@ std::string CudaSandbox::failure_of(const std::string& settings, const std::stri
   return result.message("benchmark_failed");
 }
 
-std::vector<std::string> CudaSandbox::calls(std::string_view start) const {
+std::vector<std::string> CudaSandbox::calls(std::string_view prefix) const {
   const std::string log = read("calls");
   std::vector<std::string> lines;
   for (const std::string_view line : split(log, '\n')) {
-    if (!line.empty() && line.starts_with(start)) lines.emplace_back(line);
+    if (!line.empty() && line.starts_with(prefix)) lines.emplace_back(line);
   }
   return lines;
 }

@@ -13,10 +13,10 @@ class GpuSandbox : public Sandbox {
   void use_cuda(const std::string& settings, const std::vector<std::string>& libraries = {
                                                  "libnvrtc.so.12", "libcublasLt.so.12"});
 
-  /// wattmark-gpu with these words, which must end with that status, read as a run.
-  Result gpu(const std::string& words, int status = 0);
+  /// Calls wattmark-gpu, expects that exit status, and returns its output as `show` reads it.
+  Result gpu(const std::string& arguments, int status = 0);
 
-  /// Each benchmark's words, at sizes that are no multiple of a tile or a vector.
+  /// Arguments for each benchmark, at sizes that are no multiple of a tile or a vector.
   static std::vector<std::string> small_benchmarks();
 };
 
@@ -25,16 +25,16 @@ class CudaSandbox : public GpuSandbox {
   static inline const std::string kFirst = "GPU-8932f930-0000-4000-8000-000000000000";
   static inline const std::string kSecond = "GPU-8932f931-0000-4000-8000-000000000001";
 
-  /// One benchmark through `bench`, with those settings of the stand-in NVML.
+  /// Runs one benchmark with `wattmark bench`. `sensors` are the stand-in NVML's settings.
   Result bench(const std::string& name, const std::string& arguments, const std::string& sensors,
                int status = 0);
-  /// The message of a wattmark-gpu that must fail, and give no speed.
+  /// Expects wattmark-gpu to fail and to report no speed, and returns its message.
   std::string failure_of(const std::string& settings, const std::string& arguments);
 
-  /// The lines that start so, of the stand-in's log. It needs the setting log=calls.
-  std::vector<std::string> calls(std::string_view start) const;
+  /// The lines of the stand-in's log that have this prefix. It needs the setting log=calls.
+  std::vector<std::string> calls(std::string_view prefix) const;
 
-  /// What the stand-in has copied to the host, by the same log.
+  /// How much the stand-in has copied to the host, according to that log.
   double bytes_downloaded() const;
 
   std::string printed;  ///< By the last `bench`.

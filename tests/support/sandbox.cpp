@@ -1,6 +1,7 @@
 #include "support/sandbox.hpp"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -48,7 +49,7 @@ Sandbox::~Sandbox() {
 }
 
 int Sandbox::start(const std::string& script) {
-  const std::string capture = strf(".capture-{}", started_.size());
+  const std::string capture = strf(".capture-{}", scripts_.size());
   const Seconds now = boot_time();
   const int pid = fork();
   if (pid == 0) {
@@ -63,31 +64,41 @@ int Sandbox::start(const std::string& script) {
     execlp("bash", "bash", "-c", script.c_str(), nullptr);
     _exit(99);
   }
-  started_[pid] = {capture, now};
+  scripts_[pid] = {capture, now};
   return pid;
 }
 
 Finished Sandbox::wait_for(int pid) {
+  const Script& script = scripts_.at(pid);
   // Orphans are collected meanwhile, as init would.
-  for (int ended = 0, how = 0; !statuses_.contains(pid) && (ended = wait(&how)) > 0;) {
-    if (started_.contains(ended)) statuses_[ended] = how;
+  while (!script.wait_status) {
+    int status = 0;
+    rusage usage{};
+    const int ended = wait4(-1, &status, 0, &usage);
+    if (ended < 0) break;
+    if (!scripts_.contains(ended)) continue;
+    scripts_[ended].wait_status = status;
+    for (const timeval& time : {usage.ru_utime, usage.ru_stime}) {
+      scripts_[ended].cpu_seconds +=
+          static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) * 1e-6;
+    }
   }
-  const int status = statuses_.at(pid);
-  const auto& [capture, began] = started_.at(pid);
+  const int status = script.wait_status.value();
   return {WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
-          read(capture + ".out"), read(capture + ".err"), (boot_time() - began).value};
+          read(script.capture + ".out"), read(script.capture + ".err"),
+          (boot_time() - script.began).value, script.cpu_seconds};
 }
 
-Result Sandbox::run(const std::string& words) {
+Result Sandbox::run(const std::string& arguments) {
   std::filesystem::remove_all(path("r"));
-  const Finished finished = sh("wattmark run --out r " + words);
+  const Finished finished = sh("wattmark run --out r " + arguments);
   Result result = show();
   EXPECT_EQ(finished.status, result.number("/exit_code")) << finished.errors;
   return result;
 }
 
-Result Sandbox::show(const std::string& words) {
-  const Finished shown = sh("wattmark show --json " + words);
+Result Sandbox::show(const std::string& arguments) {
+  const Finished shown = sh("wattmark show --json " + arguments);
   EXPECT_EQ(shown.status, 0) << shown.errors;
   return Result(shown.output);
 }
@@ -119,7 +130,8 @@ std::string Sandbox::run_examples(const std::string& page, const std::string& pr
 
 void Sandbox::use_gpus(const std::string& settings, const std::string& age) {
   const Path folder = Path(fakes_folder()) / age;
-  ASSERT_TRUE(is_present(folder / "libnvidia-ml.so.1")) << "run scripts/test --all";
+  ASSERT_TRUE(is_present(folder / "libnvidia-ml.so.1"))
+      << "it is built only with nvml.h; use scripts/test";
   environment["LD_LIBRARY_PATH"] = folder;
   environment["FAKE_NVML"] = settings;
   environment.erase("CUDA_VISIBLE_DEVICES");

@@ -7,6 +7,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,7 +29,8 @@ struct Finished {
   int status = -1;  ///< As a shell reports it.
   std::string output;
   std::string errors;
-  double seconds = 0;
+  double seconds = 0;      ///< From its start until the test collected it.
+  double cpu_seconds = 0;  ///< Of the script and every process that it waited for.
 };
 
 class Sandbox : public ::testing::Test {
@@ -43,12 +45,12 @@ class Sandbox : public ::testing::Test {
   Finished wait_for(int pid);
   Finished sh(const std::string& script) { return wait_for(start(script)); }
 
-  /// `wattmark run` with these words into the folder "r", and then its JSON.
-  Result run(const std::string& words);
-  /// `wattmark show --json` with these words.
-  Result show(const std::string& words = "r");
+  /// Calls `wattmark run --out r` with these arguments, and returns the run's JSON.
+  Result run(const std::string& arguments);
+  /// `wattmark show --json` with these arguments.
+  Result show(const std::string& arguments = "r");
 
-  /// The JSON that a script prints given --json, which must end with that status.
+  /// Adds --json to the script, expects that exit status, and returns what it printed.
   Result json(const std::string& script, int status = 0);
 
   /// Expects that status, no output, and one line of error that holds `cause`.
@@ -67,15 +69,21 @@ class Sandbox : public ::testing::Test {
   /// Fails the test after 30 s.
   static void wait_until(const std::function<bool()>& condition);
   void wait_for_text(const std::string& name, const std::string& text) const;
-  /// The names of the living processes that this test has started.
+  /// The names of the processes that this test has started and that are still running.
   static std::vector<std::string> living();
 
   std::map<std::string, std::string> environment;
 
  private:
+  struct Script {
+    std::string capture;  ///< Its output is in files of this name, with .out and .err.
+    Seconds began;
+    std::optional<int> wait_status;
+    double cpu_seconds = 0;
+  };
+
   Path folder_;
-  std::map<int, std::pair<std::string, Seconds>> started_;
-  std::map<int, int> statuses_;
+  std::map<int, Script> scripts_;  ///< By PID.
 };
 
 /// Other people's recordings, which are not part of the project. Empty if they are not at hand.

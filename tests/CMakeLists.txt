@@ -51,7 +51,7 @@ target_include_directories(test_support SYSTEM PUBLIC "${RAPIDCHECK_INCLUDE}")
 # Optimising the tests themselves would double the build's time and speed up nothing that matters.
 target_compile_options(test_support PUBLIC -O0)
 target_link_libraries(test_support PUBLIC wattmark_cli wattmark_gpu GTest::gmock GTest::gtest_main
-                      "${RAPIDCHECK_LIBRARY}" PRIVATE nlohmann_json::nlohmann_json)
+                      "${RAPIDCHECK_LIBRARY}")
 
 # Suites whose names start with these need `scripts/test --all`. Slow* needs --slow, and Nvml* nvml.h.
 set(all "Root*:Browser*:Cuda*:Oclgrind*:Aoflagger*:Llm*")
@@ -83,7 +83,7 @@ if(NOT WATTMARK_SANITIZERS)
   wattmark_slow_script(SlowPackages.WorkOutsideTheCheckout deploy/packages.sh)
   wattmark_slow_script(SlowReadme.ItsCommandsWorkOnABareMachine deploy/bare_machine.sh)
   wattmark_slow_script(SlowArm.UnitTestsPassUnderQemu deploy/arm.sh)
-  wattmark_slow_script(SlowThreads.HaveNoRaces measure/threads.sh)
+  wattmark_slow_script(SlowThreads.HaveNoRaces run/threads.sh)
   wattmark_slow_script(SlowSanitizers.FindNoFault ../scripts/test --all --sanitize)
   wattmark_slow_script(SlowFuzz.ReadersSurviveAMinuteEach ../scripts/fuzz 60)
 endif()
@@ -122,5 +122,5 @@ target_compile_definitions(monitor_cost PRIVATE BARE_LOOP="$<TARGET_FILE:bare_lo
 add_dependencies(monitor_cost wattmark workload bare_loop)
 
 add_executable(scale benchmarks/scale.cpp)
-target_link_libraries(scale PRIVATE wattmark_measure test_paths)
+target_link_libraries(scale PRIVATE wattmark_run test_paths)
 add_dependencies(scale wattmark nvml_new)

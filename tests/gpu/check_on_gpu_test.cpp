@@ -157,7 +157,8 @@ TEST_F(CudaCheck, TimesEveryNvmlCallThatWattmarkMakes) {
   environment["FAKE_NVML"] = "call_ms=0 counter_ms=30";
   check("--steps nvml-calls", 3);
   const std::string names =
-      sh(strf("grep -oP '^ +X\\(\\K\\w+' '{}/src/sensors/nvml_api.hpp'", source_folder())).output;
+      sh(strf("grep -oP '^ +X\\(\\K\\w+' '{}/src/sensors/gpu/nvml_api.hpp'", source_folder()))
+          .output;
   ASSERT_GT(words_of(names).size(), 40);
   for (const std::string_view name : words_of(names)) {
     EXPECT_TRUE(saved->has(strf("/steps/nvml-calls/results/{}/median", name)))

@@ -61,7 +61,7 @@ class Report : public CarbonSandbox {
         reading.set(Channel::clock, (is_hot ? 1100 : 1950 + wobble) * 1e6);
         reading.set(Channel::memory_clock, 2619e6 + wobble * 1e6);
         reading.set(Channel::clock_events, is_hot ? clock_event::kSoftwareThermal : 0.0);
-        writer.add_gpu_reading(reading);
+        writer.add_reading(kGpuSampler, reading);
       }
     }
     writer.finish();

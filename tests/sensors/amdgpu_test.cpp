@@ -1,4 +1,4 @@
-#include "sensors/amdgpu.hpp"
+#include "sensors/gpu/amdgpu.hpp"
 
 #include "support/records.hpp"
 #include "support/sandbox.hpp"

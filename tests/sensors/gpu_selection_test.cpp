@@ -1,10 +1,10 @@
-#include "sensors/gpu_selection.hpp"
+#include "sensors/gpu/gpu_selection.hpp"
 
 #include <gmock/gmock.h>
 
 #include "model/error.hpp"
-#include "sensors/host.hpp"
-#include "sensors/nvidia_gpu.hpp"
+#include "sensors/gpu/nvidia_gpu.hpp"
+#include "sensors/host/host.hpp"
 
 namespace wattmark {
 namespace {

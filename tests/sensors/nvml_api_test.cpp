@@ -1,6 +1,6 @@
 // Our own declarations of NVML, against NVIDIA's header.
 
-#include "sensors/nvml_api.hpp"
+#include "sensors/gpu/nvml_api.hpp"
 
 #include <gtest/gtest.h>
 #define NVML_NO_UNVERSIONED_FUNC_DEFS

@@ -1,6 +1,7 @@
+#include "compare/compare.hpp"
+
 #include <gmock/gmock.h>
 
-#include "compare/compare.hpp"
 #include "compare/gate.hpp"
 #include "model/error.hpp"
 #include "support/made_up.hpp"

@@ -1,13 +1,13 @@
 #include <set>
 
-#include "doctor/finding.hpp"
+#include "diagnose/checks.hpp"
 #include "support/gpu_sandbox.hpp"
 
 namespace wattmark::test {
 namespace {
 
-Finding driver(const std::string& version, const std::string& capability,
-               const std::string& month = "2026-12") {
+Diagnostic driver(const std::string& version, const std::string& capability,
+                  const std::string& month = "2026-12") {
   Summary rest{.host = {.driver = version}};
   rest.gpus.push_back({{.vendor = "NVIDIA", .compute_capability = capability}});
   return check_driver(rest, "", month).at(0);
@@ -15,23 +15,23 @@ Finding driver(const std::string& version, const std::string& capability,
 
 TEST(Drivers, AV100IsNeverAdvisedPastR580) {
   for (const char* version : {"470.256.02", "590.48.01", "620.1", "700.1"}) {
-    EXPECT_EQ(driver(version, "7.0").level, Finding::Level::problem) << version;
+    EXPECT_EQ(driver(version, "7.0").severity, Severity::problem) << version;
     EXPECT_THAT(driver(version, "7.0").remedy, HasSubstr("Install R580"));
   }
   EXPECT_THAT(driver("570.1", "7.0").remedy, HasSubstr("Install R580"));
-  EXPECT_EQ(driver("580.65.06", "7.0").level, Finding::Level::fine);
+  EXPECT_EQ(driver("580.65.06", "7.0").severity, Severity::fine);
   EXPECT_EQ(driver("580.65.06", "7.0", "2028-07").remedy, "No supported branch serves this card.");
   EXPECT_THAT(driver("535.54.03", "9.0").remedy, HasSubstr("Install R620"));
-  EXPECT_EQ(driver("535.54.03", "9.0", "2026-05").level, Finding::Level::fine);
-  EXPECT_EQ(driver("700.1", "9.0").level, Finding::Level::advice);
+  EXPECT_EQ(driver("535.54.03", "9.0", "2026-05").severity, Severity::fine);
+  EXPECT_EQ(driver("700.1", "9.0").severity, Severity::advice);
 }
 
 TEST(Drivers, OneThatWorksButHasNoSupportIsAdvice) {
   for (const auto& [version, fact] : {std::pair("570.148.08", "out of support since 2026-02"),
                                       {"615.10", "is of a short-lived branch"},
                                       {"575.57.08", "is not of a listed branch"}}) {
-    EXPECT_EQ(driver(version, "8.0").level, Finding::Level::advice) << version;
-    EXPECT_THAT(driver(version, "8.0").message, HasSubstr(fact));
+    EXPECT_EQ(driver(version, "8.0").severity, Severity::advice) << version;
+    EXPECT_THAT(driver(version, "8.0").fact, HasSubstr(fact));
   }
 }
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-#include "measure/grid_follower.hpp"
+#include "run/grid_follower.hpp"
 #include "support/carbon_sandbox.hpp"
 
 namespace wattmark::test {

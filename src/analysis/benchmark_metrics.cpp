@@ -1,5 +1,4 @@
-#include "analysis/benchmark_metrics.hpp"
-
+#include "analysis/metrics.hpp"
 #include "meters/statistics.hpp"
 
 namespace wattmark {

@@ -1,5 +1,4 @@
-#include "analysis/device_metrics.hpp"
-
+#include "analysis/metrics.hpp"
 #include "analysis/peak_rates.hpp"
 #include "meters/statistics.hpp"
 #include "model/strf.hpp"

@@ -2,10 +2,8 @@
 
 #include <set>
 
-#include "analysis/benchmark_metrics.hpp"
-#include "analysis/device_metrics.hpp"
 #include "analysis/footprint.hpp"
-#include "analysis/gpu_metrics.hpp"
+#include "analysis/metrics.hpp"
 #include "analysis/xid.hpp"
 #include "meters/statistics.hpp"
 
@@ -65,14 +63,14 @@ void record_usage(const RunAccumulator& recorded, const std::vector<Scope>& tria
 
 /// A card's figure goes to that card, or if it was not measured to the run, under the card's name.
 void record_reported(const std::vector<Scope>& all, bool only_diagnostics, Summary& summary) {
-  // What went wrong is told by the trial that failed.
+  // For a failed benchmark, only the last trial, which is the one that failed, counts.
   std::vector<Scope> trials = all;
   for (Scope& scope : trials)
     scope.is_counted = only_diagnostics ? &scope == &trials.back() : scope.is_counted;
   std::set<std::pair<std::string_view, std::string_view>> done;
   for (const Scope& first : trials) {
     for (const Reported& named : first.trial->reported) {
-      if ((only_diagnostics && !named.is_diagnostic) || !done.emplace(named.gpu, named.name).second)
+      if ((only_diagnostics && !named.survives_failure) || !done.emplace(named.gpu, named.name).second)
         continue;
       const auto figure_of = [&](const Scope& scope) -> std::optional<Figure> {
         for (const Reported& reported : scope.trial->reported) {

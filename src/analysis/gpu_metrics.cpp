@@ -1,5 +1,4 @@
-#include "analysis/gpu_metrics.hpp"
-
+#include "analysis/metrics.hpp"
 #include "analysis/peak_rates.hpp"
 #include "model/strf.hpp"
 

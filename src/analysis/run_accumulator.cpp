@@ -35,7 +35,10 @@ std::optional<ShownReading> RunAccumulator::take_gpu_reading(const Reading& read
   gpu_row_ = reading;
   card->rows.prepare(gpu_row_, card->facts);
   card->energy.add(gpu_row_);
-  if (gpu_row_.is_single_read()) return std::nullopt;
+  if (gpu_row_.is_single_read()) {
+    card->gauges.add_peak(gpu_row_);
+    return std::nullopt;
+  }
   const auto add_gauges = [&](const Reading& row) {
     card->gauges.add(row);
     states.add(card - gpus.data(), card->facts, row);

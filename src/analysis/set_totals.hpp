@@ -16,7 +16,7 @@ namespace wattmark {
 /// overlap.
 using Replay = std::function<Seconds(const Summary& run, JournalSink& sink)>;
 
-/// Without what neither totals nor a list need, which is most of its size.
+/// A much smaller summary, with only what totals and `list` need.
 Summary only_totals_of(Summary run);
 
 bool are_of_one_host(const std::vector<Summary>& runs);

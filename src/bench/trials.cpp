@@ -208,7 +208,7 @@ Judgement BenchmarkTrials::after_trial(const FinishedTrial& trial) {
       .status = trial.ending.status == Status::timeout ? Status::timeout : Status::failed,
       .facts = {result.described, benchmark_failed(result.failure)}};
   for (const Reported& metric : result.metrics) {
-    if (metric.is_diagnostic) judgement.facts.emplace_back(metric);
+    if (metric.survives_failure) judgement.facts.emplace_back(metric);
   }
   return judgement;
 }

@@ -70,7 +70,7 @@ ToolResults read_tool_output(std::string_view text, std::string_view only) {
         if (result.described.tool.name.empty()) result.described.tool.name = reader.name;
         if (result.name.empty()) result.name = result.benchmark;
         for (Reported& metric : result.metrics) {
-          if (!result.failure.empty() && !metric.is_diagnostic)
+          if (!result.failure.empty() && !metric.survives_failure)
             metric = {metric.name, metric.unit, metric.better, std::nullopt, result.failure};
         }
         all.push_back(std::move(result));

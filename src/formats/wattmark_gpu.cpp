@@ -20,7 +20,7 @@ void add_metrics(const Record& list, const std::string& gpu, ToolResult& result)
                               .value = metric["value"].number(),
                               .reason = metric["reason"].text,
                               .gpu = gpu,
-                              .is_diagnostic = metric["diagnostic"].text == "true"});
+                              .survives_failure = metric["diagnostic"].text == "true"});
   }
 }
 

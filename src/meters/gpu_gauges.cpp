@@ -1,5 +1,7 @@
 #include "meters/gpu_gauges.hpp"
 
+#include <utility>
+
 namespace wattmark {
 namespace {
 
@@ -78,6 +80,16 @@ void GpuGauges::add(const Reading& reading) {
   reading.for_each([&](Channel channel, double value) { before.set(channel, value); });
 }
 
+void GpuGauges::add_peak(const Reading& read) {
+  if (!latest_ || !read.has(Channel::power_peak)) return;
+  const double peak = read[Channel::power_peak];
+  timeline_->split(std::max(latest_->time, std::exchange(peak_read_, read.time)), read.time,
+                   [&](size_t cell, Seconds begin, Seconds end) {
+                     sums_[cell].gauges[index_of(Channel::power_peak)].add(peak, peak, peak,
+                                                                           end - begin);
+                   });
+}
+
 void GpuGauges::add_counts(const Reading& reading) {
   bool any = false;
   for (const Channel channel : {Channel::ecc_corrected, Channel::ecc_uncorrected}) {
@@ -122,11 +134,8 @@ std::optional<Figure> GpuGauges::figure(const Scope& scope, const Sums& sums, Ch
   if (channel == Channel::power) {
     gauge.most = std::max(gauge.most, sums.gauges[index_of(Channel::power_peak)].most);
   }
-  const double value = statistic == Statistic::mean    ? mean
-                       : statistic == Statistic::most  ? gauge.most
-                       : statistic == Statistic::least ? gauge.least
-                                                       : gauge.rise;
-  return Figure{value, Source::measured, partial};
+  const std::array by_statistic{mean, gauge.most, gauge.least, gauge.rise};
+  return Figure{by_statistic.at(static_cast<size_t>(statistic)), Source::measured, partial};
 }
 
 }  // namespace wattmark

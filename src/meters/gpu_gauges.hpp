@@ -34,6 +34,9 @@ class GpuGauges {
   GpuGauges(const Timeline& timeline, Cadence cadence) : timeline_(&timeline), cadence_(cadence) {}
 
   void add(const Reading& reading);
+  /// Takes the highest power that was polled before a single read, such as the one that ends a
+  /// trial.
+  void add_peak(const Reading& read);
 
   Sums over(const Scope& scope) const;
   std::optional<Figure> figure(const Scope& scope, const Sums& sums, Channel channel,
@@ -49,7 +52,8 @@ class GpuGauges {
   Cadence cadence_;
   Cells<Sums> sums_;
   std::optional<Reading> latest_;  ///< Each channel's last value since the last gap.
-  Reading counts_;                 ///< The last ECC counts, which a gap does not spoil.
+  Seconds peak_read_;
+  Reading counts_;  ///< The last ECC counts, which a gap does not spoil.
 };
 
 }  // namespace wattmark

@@ -54,7 +54,7 @@ struct Plausible {
   }
 };
 
-std::optional<bool> is_in(GpuState state, const Reading& reading, Plausible plausible) {
+std::optional<bool> is_in_state(GpuState state, const Reading& reading, Plausible plausible) {
   using namespace clock_event;
   if (state == GpuState::active) {
     if (!reading.has(Channel::utilization)) return std::nullopt;
@@ -102,8 +102,8 @@ std::optional<GpuStates::Span> span_between(GpuState state, const Reading& befor
   using Span = GpuStates::Span;
   const std::optional<Seconds> counted = counted_time(state, before, after, plausible);
   if (counted > Seconds(0)) return Span{std::max(before.time, after.time - *counted), after.time};
-  const std::optional<bool> was = is_in(state, before, plausible);
-  const std::optional<bool> is = is_in(state, after, plausible);
+  const std::optional<bool> was = is_in_state(state, before, plausible);
+  const std::optional<bool> is = is_in_state(state, after, plausible);
   const Seconds middle = (before.time + after.time) / 2;
   if (!was || !is) return counted ? std::optional(Span{middle, middle}) : std::nullopt;
   return Span{*was ? before.time : middle, *is ? after.time : middle};

@@ -79,7 +79,9 @@ const Trial* Timeline::trial_holding(Seconds from, Seconds to, Seconds slack) co
 
 std::vector<Scope> Timeline::trial_scopes() const {
   const auto rank = [](const Trial& trial) {
-    return trial.was_abandoned() ? -1 : trial.warmup ? 0 : trial.succeeded() ? 2 : 1;
+    if (trial.was_abandoned()) return -1;
+    if (trial.warmup) return 0;
+    return trial.succeeded() ? 2 : 1;
   };
   int best = 0;
   for (const Trial& trial : trials_) best = std::max(best, rank(trial));

@@ -33,7 +33,7 @@ struct Scope {
   std::vector<size_t> cells;
   Seconds duration;
   bool is_whole_trial = false;
-  bool is_counted = false;  ///< Towards the mean.
+  bool is_counted = false;  ///< Its value is included in the mean.
 
   size_t stretches = 1;  ///< How many times the trial entered the phase.
 

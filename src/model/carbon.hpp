@@ -16,7 +16,7 @@ enum class Emissions { unstated, generation, lifecycle };
 
 inline constexpr std::array kEmissionsInWords{"", "generation only", "life cycle"};
 
-/// Firmest last.
+/// From the least certain to the most.
 enum class SlotKind { forecast, estimate, given, actual };
 
 inline constexpr std::array kSlotKindNames{"forecast", "estimate", "given", "actual"};
@@ -28,7 +28,7 @@ struct CarbonSource {
   /// Of a source that varies: nothing in a plan, and the energy-weighted mean in a summary.
   std::optional<GramsPerKwh> intensity;
   double pue = 1;
-  bool is_average = false;  ///< A yearly figure stands in for the hour's.
+  bool is_average = false;  ///< It is a yearly average, and not the hour's figure.
   bool is_default = false;  ///< The user named no source.
   bool varies = false;      ///< Its figures come slot by slot.
   Emissions emissions = Emissions::unstated;
@@ -83,7 +83,7 @@ struct Slot {
 /// Slots that do not overlap.
 class SlotTable {
  public:
-  /// Takes the place of what it overlaps, unless that is the same slot with a firmer figure.
+  /// Takes the place of what it overlaps, unless that is the same slot with a more certain figure.
   /// Returns whether anything changed.
   bool add(const Slot& slot);
 

@@ -1,4 +1,4 @@
-// Results set beside each other, and what follows from that.
+// The results of `compare` and `gate`.
 #pragma once
 
 #include <array>
@@ -27,7 +27,7 @@ struct Difference {
   std::string name;
   Kind kind = Kind::software;
   std::vector<std::string> values;      ///< By side; empty where it is not known.
-  std::vector<std::string> benchmarks;  ///< Those that it is true of.
+  std::vector<std::string> benchmarks;  ///< The benchmarks in which it differs.
 };
 
 /// One side's figure, and its ratio to the first side's.
@@ -105,7 +105,7 @@ struct GateResult {
   std::string reason;
   std::vector<std::string> labels;
   double threshold = 0;
-  double confidence = 0;  ///< Of each interval, once corrected.
+  double confidence = 0;  ///< Of each interval, corrected for the number of checks.
   std::optional<int> trials_needed;
   Named<Check> checks;  ///< By the metric's name, or BENCHMARK/METRIC where that is not enough.
   std::vector<Difference> differences;

@@ -43,8 +43,8 @@ struct Reported {
   std::optional<double> value;
   std::string reason;
   std::vector<double> samples;  ///< The repetitions behind the value, where the tool lists them.
-  std::string gpu;  ///< The UUID or PCI address of the card that it is of, if it is of one.
-  bool is_diagnostic = false;  ///< It stands even though the benchmark failed.
+  std::string gpu;              ///< For one card's figure: that card's UUID or PCI address.
+  bool survives_failure = false;  ///< It is kept even if the benchmark fails.
   MetricRole role = MetricRole::unstated;
 };
 
@@ -71,7 +71,7 @@ inline Diagnostic benchmark_failed(const std::string& why) {
   return {code::kBenchmarkFailed, "No result: " + why};
 }
 
-/// A later one completes the facts of the same cards.
+/// The GPUs to measure. A later event of this kind adds more facts about the same cards.
 struct GpusFound {
   std::vector<GpuFacts> gpus;
   std::string driver;
@@ -133,7 +133,7 @@ struct GridRead {
   std::vector<std::string> notes;
 };
 
-/// From here on the run is charged anew.
+/// `carbon fill` gave the run a new source of intensity, or new assumptions.
 struct CarbonFilled {
   Seconds at;  ///< Since 1970.
   CarbonSource source;

@@ -30,7 +30,7 @@ struct Outlier {
   std::string metric;
   std::string unit;
   double value = 0;
-  double median = 0;  ///< Of its like peers.
+  double median = 0;  ///< Of the similar nodes or GPUs.
   double ratio = 1;
   int peers = 0;
   std::string cause;
@@ -73,7 +73,7 @@ struct FleetFindings {
   double threshold = 0;
   std::vector<std::string> hosts;
   std::vector<Outlier> outliers;
-  std::vector<Outlier> slow_links;  ///< That no node is to blame for.
+  std::vector<Outlier> slow_links;  ///< Those that neither of their nodes is to blame for.
   std::vector<NodeProblem> missing;
   std::vector<NodeProblem> faults;
   std::vector<Drift> drift;

@@ -54,7 +54,7 @@ struct GpuFacts {
   std::optional<Hertz> set_memory_clock;
   bool clocks_set_by_hand = false;
   bool set_clocks_unknown = false;       ///< The driver no longer reports application clocks.
-  std::optional<bool> persistence_mode;  ///< Only a check-up asks.
+  std::optional<bool> persistence_mode;  ///< Only `doctor` reads it.
   std::optional<Celsius> max_temperature;
   std::optional<Celsius> slowdown_temperature;
   std::optional<Celsius> shutdown_temperature;
@@ -63,7 +63,7 @@ struct GpuFacts {
   bool pcie_spot_checked = false;  ///< Traffic is known from short samples only.
   std::string virtualization;
   std::vector<std::string> slices;  ///< UUIDs of its MIG instances.
-  std::string repairs;              ///< Of its memory, "pending" or "failed". Only a check-up asks.
+  std::string repairs;              ///< Of its memory: "pending" or "failed". Only for `doctor`.
   bool shared = false;  ///< The workload has only a part of it, or of what its sensor covers.
   /// The numbers by which ROCm knows an AMD card: one for each partition, or none.
   std::vector<int> rocm_indices;

@@ -34,7 +34,7 @@ struct Work {
   std::string unit;
 };
 
-/// A rate set beside the power that it took.
+/// A metric made from a rate and the mean power, such as FLOP/s per watt.
 struct Efficiency {
   std::string name;
   std::string unit;
@@ -81,7 +81,7 @@ struct Plan {
   Named<std::string> parameters;
   std::vector<Efficiency> efficiencies;
   Named<double> resting_power;  ///< Watts, by UUID.
-  bool may_stop_early = false;  ///< `repeat` is then only the most.
+  bool may_stop_early = false;  ///< If so, `repeat` is the maximum number of trials.
 };
 
 /// Where an imported run came from.

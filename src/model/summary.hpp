@@ -48,7 +48,7 @@ struct EarlierCarbon {
 struct TrialCounts {
   int planned = 0;  ///< Warm-up trials are in none of these but `warmup`.
   int started = 0;
-  int counted = 0;  ///< Those behind the means.
+  int counted = 0;  ///< The trials that the means are taken over.
   int failed = 0;
   int warmup = 0;
 };

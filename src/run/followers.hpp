@@ -13,7 +13,7 @@
 
 namespace wattmark {
 
-/// A follower's line to the supervisor.
+/// A follower's connection to the supervisor.
 class FollowerLink {
  public:
   explicit FollowerLink(const Descriptor& socket) : socket_(socket) {}
@@ -29,7 +29,7 @@ class FollowerLink {
 };
 
 struct Follower {
-  /// Has done its work if it returns.
+  /// It succeeded if it returns, and failed if it throws.
   std::function<void(const RunFolder&, const RunHeader&, FollowerLink&)> body;
   /// The warning, given the run's folder and what went wrong. May be empty.
   std::function<Diagnostic(const Path&, const std::string&)> on_failure;

@@ -17,14 +17,14 @@ class RunRecord {
   ~RunRecord();
 
   void add(const Event& event);
-  /// Once for each message.
+  /// Records it, unless the same message has been recorded already.
   void report(const Diagnostic& diagnostic);
   /// Reports `failure`, an errno, unless it is 0.
   void report_write_error(int failure);
 
   /// Holds a little disk space back, so that the end of the run can be recorded on a full disk.
   void reserve_space();
-  /// Gives it up if any write has failed.
+  /// Frees that space if any write has failed.
   void make_room();
 
   /// Events that are not on disk.

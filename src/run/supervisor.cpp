@@ -104,7 +104,7 @@ class Supervisor {
     return {destination, std::move(file)};
   }
 
-  /// Returns whether another may follow.
+  /// Returns whether another trial should follow.
   bool run_trial(int number, NewFolder& folder) {
     const Path files = make_files_folder(context_.folder, context_.plan, number);
     const auto observe = [this](size_t stream, std::string_view bytes) {

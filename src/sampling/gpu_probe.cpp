@@ -160,7 +160,7 @@ void GpuProbe::write_row(size_t position, Reading& row) {
 }
 
 void GpuProbe::look_for_other_processes(Card& card) {
-  // On a whole node nobody is a stranger, unless it was meant to be at rest. After a trial, the
+  // On a whole node every process counts as the job's, except for `doctor`. After a trial, the
   // driver may still list the job's own processes.
   if (!context_.plan.is_checkup && (context_.plan.is_whole_node || !is_in_trial_)) return;
   for (const int pid : card.gpu->processes()) {

@@ -21,7 +21,7 @@ class GpuSet {
   const std::vector<Gpu*>& gpus() const { return gpus_; }
   /// With the facts that are known by now.
   GpusFound found() const;
-  /// What every run is to be told, such as why a card or a channel is missing.
+  /// Events that go into every run, such as why a card or a channel is missing.
   const std::vector<Event>& lasting_events() const { return lasting_; }
 
   void start_gauges(Seconds interval);

@@ -22,15 +22,15 @@ enum class Occasion : char { tick = 't', start = 's', mark = 'm', end = 'e', las
 struct SamplerState {
   /// When it woke or a driver last answered, on the boot clock. Negative while it sleeps.
   std::atomic<double> busy_since{-1};
-  std::atomic<bool> has_started{false};  ///< Its driver has, or there is none.
+  std::atomic<bool> has_started{false};  ///< Its driver has started, or there is none.
   std::atomic<unsigned> requests{0};     ///< How many have been sent to it.
   std::atomic<bool> has_unread_mark{false};
   std::atomic<double> cpu_time{0};  ///< Its own, at the end of its last run.
   std::atomic<int> write_error{0};
   std::atomic<int> workload_pid{0};
   std::atomic<int> service_pid{0};
-  std::atomic<bool> is_followed{false};  ///< By a live status, which wants each row at once.
-  std::atomic<bool> spares_disk{false};  ///< For a disk benchmark.
+  std::atomic<bool> is_followed{false};  ///< A live status or export wants each row at once.
+  std::atomic<bool> spares_disk{false};  ///< Rows wait in memory, for a disk benchmark.
   std::atomic<bool> gpus_are_sampled{false};
   std::array<std::atomic<double>, 32> signalled_at{};  ///< By signal, on the boot clock.
 
@@ -79,7 +79,7 @@ class Probe {
 
   /// After a start, a mark or an end: whether that left some of its reading to an extra tick.
   virtual bool wants_tick_now() const { return false; }
-  /// The last of its work in a run.
+  /// Called once, at the end of a run.
   virtual void finish() {}
 
   /// A tick that is slow calls this now and then, and other occasions may be recorded inside it.

@@ -1,4 +1,4 @@
-// The supervisor's hold on one sampler process, which can serve one run after another.
+// The supervisor's side of one sampler process, which can serve one run after another.
 //
 // A driver call can hang for ever or crash, and a thread cannot be cancelled. So sensors are read
 // in child processes, every wait for one has a deadline, and one that fails is replaced.
@@ -33,7 +33,7 @@ class Sampler {
   /// Stops waiting for that, now and in later runs, though it is used if it does start.
   void give_up_on_start() { is_overdue_ = has_failed_to_start_ = true; }
   bool has_failed_to_start() const { return has_failed_to_start_; }
-  /// Readable when it has something to say.
+  /// Readable when it has sent a reply.
   int descriptor() const { return is_connected() ? process_->socket.get() : -1; }
 
   /// Asks for a reading now. Never blocks.

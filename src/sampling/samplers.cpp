@@ -62,7 +62,7 @@ Samplers::~Samplers() {
 }
 
 void Samplers::await_driver(int signals, const std::function<bool()>& is_interrupted) {
-  // A suite waits in vain only once.
+  // If the driver failed to start for an earlier benchmark, do not wait so long again.
   const Seconds wait =
       gpu_.has_failed_to_start() ? std::min(driver_.wait, kLongestDelay) : driver_.wait;
   bool is_slow = false;

@@ -10,10 +10,10 @@
 
 namespace wattmark {
 
-/// How a run comes by the GPU driver.
+/// How a run gets access to the GPU driver.
 struct DriverAccess {
   Seconds wait{20};  ///< For it to start.
-  /// Told of a wait that is long enough to notice.
+  /// Called with a message if the wait is long enough to notice.
   std::function<void(const std::string&)> announce;
   std::shared_ptr<Sampler> kept;
 

@@ -99,7 +99,7 @@ void fields(auto& io, Reported& x) {
   io("reason", x.reason, kSparse);
   io("samples", x.samples, kSparse);
   io("gpu", x.gpu, kSparse);
-  io("is_diagnostic", x.is_diagnostic, kSparse);
+  io("is_diagnostic", x.survives_failure, kSparse);
   io("role", x.role, kSparse);
 }
 

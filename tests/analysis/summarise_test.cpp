@@ -42,6 +42,13 @@ class Journal {
     recorded_.add_reading(kCpuSampler, reading);
   }
 
+  void node(double time, double joules, double watts) {
+    Reading reading(Seconds(time), 0);
+    reading.set(Channel::energy, joules);
+    reading.set(Channel::power, watts);
+    recorded_.add_reading("node", reading);
+  }
+
   Summary summary() const { return summarise(recorded_, false); }
   Metric operator[](std::string_view name) const {
     const Summary all = summary();
@@ -71,6 +78,32 @@ TEST(Warnings, OneThatEachTrialRepeatsIsGivenOnceAndEachOfAToolsOwnIsKept) {
   const Diagnostics warnings = journal.summary().warnings;
   EXPECT_EQ(std::ranges::count(warnings, code::kQueueDepth.code, &Diagnostic::code), 1);
   EXPECT_EQ(std::ranges::count(warnings, code::kToolWarning.code, &Diagnostic::code), 2);
+}
+
+TEST(NodeMeter, IsReadFromItsCounterAndNeverAddedToEnergy) {
+  Journal journal({}, 0, {{.id = "package-0"}});
+  journal.at(0,
+             DevicesFound{
+                 .devices = {{.kind = DeviceKind::node, .id = "node", .stepped_up_to = Watts(2e4)}},
+                 .sampler = "node"});
+  journal.trial(0, 10);
+  for (int time = 0; time <= 10; ++time) {
+    journal.zone(time, 50e6 * time);
+    journal.node(time, 27725 + 2400 * time, 2300);
+  }
+  EXPECT_DOUBLE_EQ(journal["node_energy"].value, 24000);
+  EXPECT_EQ(journal["node_energy"].source, Source::counter);
+  EXPECT_DOUBLE_EQ(journal["node_power_mean"].value, 2400);
+  EXPECT_DOUBLE_EQ(journal["energy"].value, 500);
+}
+
+TEST(GpuGauges, APeakAfterTheLastRowOfGaugesIsInTheMaximum) {
+  Journal journal;
+  journal.trial(0, 1.7);
+  journal.gpu(0, {{Channel::power, 50}});
+  journal.gpu(1, {{Channel::power, 50}, {Channel::power_peak, 50}});
+  journal.gpu(1.7, {{Channel::power, 50}, {Channel::power_peak, 300}, {Channel::read_time, 0}});
+  EXPECT_EQ(journal["gpu_power_max"].value, 300);
 }
 
 TEST(RaplCounter, WrapsAtItsRange) {

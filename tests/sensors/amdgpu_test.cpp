@@ -1,5 +1,4 @@
-#include "sensors/gpu/amdgpu.hpp"
-
+#include "sensors/gpu/gpu_drivers.hpp"
 #include "support/records.hpp"
 #include "support/sandbox.hpp"
 

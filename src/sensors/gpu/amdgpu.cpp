@@ -1,11 +1,10 @@
-#include "sensors/gpu/amdgpu.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "model/strf.hpp"
 #include "sensors/gpu/drm_cards.hpp"
+#include "sensors/gpu/gpu_drivers.hpp"
 #include "sensors/gpu/kfd_topology.hpp"
 #include "text/numbers.hpp"
 #include "text/words.hpp"
@@ -237,11 +236,6 @@ class AmdDriver : public GpuDriver {
     if (!unpaired.gpus.empty()) news_.push_back({{}, std::move(unpaired)});
   }
 
-  std::vector<Event> news(Seconds now) override {
-    for (Event& each : news_) each.time = now;
-    return std::exchange(news_, {});
-  }
-
  private:
   GpuFacts* card_at(const std::string& address) const {
     for (const auto& gpu : gpus) {
@@ -267,8 +261,6 @@ class AmdDriver : public GpuDriver {
       card->rocm_uuids.push_back(devices[i].uuid);
     }
   }
-
-  std::vector<Event> news_;
 };
 
 }  // namespace

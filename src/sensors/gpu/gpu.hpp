@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "model/event.hpp"
@@ -71,7 +72,13 @@ class GpuDriver {
   virtual void start_gauges(Seconds /*interval*/) {}
 
   /// Faults, and reasons for missing values, that have come up since the last call.
-  virtual std::vector<Event> news(Seconds now) = 0;
+  virtual std::vector<Event> news(Seconds now) {
+    for (Event& each : news_) each.time = now;
+    return std::exchange(news_, {});
+  }
+
+ protected:
+  std::vector<Event> news_;
 };
 
 }  // namespace wattmark

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "sensors/gpu/amdgpu.hpp"
+#include "sensors/gpu/gpu_drivers.hpp"
 #include "sensors/gpu/intel_gpu.hpp"
-#include "sensors/gpu/nvidia.hpp"
 
 namespace wattmark {
 

@@ -1,7 +1,5 @@
 #include "sensors/gpu/intel_gpu.hpp"
 
-#include <utility>
-
 #include "model/strf.hpp"
 #include "sensors/gpu/drm_cards.hpp"
 #include "text/words.hpp"
@@ -22,21 +20,13 @@ class IntelDriver : public GpuDriver {
     const std::string unmeasured = unmeasured_intel_gpus(sysfs);
     if (unmeasured.empty()) return;
     if (has_other_gpus) {
-      note_ = unmeasured + '.';
+      news_.push_back({{}, Diagnostic(code::kGpuUnsupported, unmeasured + '.')});
     } else {
       failure = {kIntel, unmeasured, "If the job uses no GPU, add --gpus none"};
     }
   }
 
   void watch(const std::vector<Gpu*>& /*chosen*/, Seconds /*interval*/) override {}
-
-  std::vector<Event> news(Seconds now) override {
-    if (note_.empty()) return {};
-    return {{now, Diagnostic{code::kGpuUnsupported, std::exchange(note_, "")}}};
-  }
-
- private:
-  std::string note_;
 };
 
 }  // namespace

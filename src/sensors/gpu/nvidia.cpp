@@ -1,5 +1,3 @@
-#include "sensors/gpu/nvidia.hpp"
-
 #include <utility>
 
 #include "os/environment.hpp"
@@ -7,6 +5,7 @@
 #include "os/library.hpp"
 #include "os/log.hpp"
 #include "sensors/gpu/dcgm.hpp"
+#include "sensors/gpu/gpu_drivers.hpp"
 #include "sensors/gpu/nvidia_gpu.hpp"
 #include "sensors/gpu/nvidia_module.hpp"
 
@@ -95,8 +94,7 @@ class NvidiaDriver : public GpuDriver, CallListener {
         dcgm_.reset();
       }
     }
-    for (Event& each : news_) each.time = now;
-    return std::exchange(news_, {});
+    return GpuDriver::news(now);
   }
 
  private:
@@ -182,7 +180,6 @@ class NvidiaDriver : public GpuDriver, CallListener {
   std::vector<NvidiaGpu*> watched_;
   std::vector<NvidiaGpu*> without_gpm_;
   std::unique_ptr<Dcgm> dcgm_;
-  std::vector<Event> news_;
 };
 
 }  // namespace

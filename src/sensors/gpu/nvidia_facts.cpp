@@ -138,7 +138,8 @@ void read_nvidia_health(const Api& api, Handle device, GpuFacts& facts) {
   if (api.nvmlDeviceGetRemappedRows(device, &count, &count, &pending, &failed) != kSuccess &&
       api.nvmlDeviceGetRetiredPagesPendingStatus(device, &pending) != kSuccess)
     return;
-  facts.repairs = failed != 0 ? "failed" : pending != 0 ? "pending" : "";
+  facts.repairs = pending != 0 ? "pending" : "";
+  if (failed != 0) facts.repairs = "failed";
 }
 
 }  // namespace wattmark

@@ -62,15 +62,15 @@ void record_usage(const RunAccumulator& recorded, const std::vector<Scope>& tria
 }
 
 /// A card's figure goes to that card, or if it was not measured to the run, under the card's name.
-void record_reported(const std::vector<Scope>& all, bool only_diagnostics, Summary& summary) {
+void record_reported(std::vector<Scope> trials, bool has_failed, Summary& summary) {
   // For a failed benchmark, only the last trial, which is the one that failed, counts.
-  std::vector<Scope> trials = all;
-  for (Scope& scope : trials)
-    scope.is_counted = only_diagnostics ? &scope == &trials.back() : scope.is_counted;
+  for (Scope& scope : trials) {
+    if (has_failed) scope.is_counted = &scope == &trials.back();
+  }
   std::set<std::pair<std::string_view, std::string_view>> done;
   for (const Scope& first : trials) {
     for (const Reported& named : first.trial->reported) {
-      if ((only_diagnostics && !named.survives_failure) || !done.emplace(named.gpu, named.name).second)
+      if ((has_failed && !named.survives_failure) || !done.emplace(named.gpu, named.name).second)
         continue;
       const auto figure_of = [&](const Scope& scope) -> std::optional<Figure> {
         for (const Reported& reported : scope.trial->reported) {
@@ -141,10 +141,8 @@ GpuSummary describe(const GpuAccumulator& gpu) {
                      .other_processes = gpu.other_processes,
                      .lost = gpu.lost_at.has_value()};
   summary.facts.shared = gpu.facts.shared || gpu.sensor_covers_others;
-  std::stable_sort(summary.faults.begin(), summary.faults.end(),
-                   [](const Fault& a, const Fault& b) {
-                     return meaning_of_xid(a.xid).severity > meaning_of_xid(b.xid).severity;
-                   });
+  std::ranges::stable_sort(summary.faults, std::greater(),
+                           [](const Fault& fault) { return meaning_of_xid(fault.xid).severity; });
   return summary;
 }
 
@@ -161,10 +159,7 @@ std::vector<std::string> cores_used(const Results& results) {
       busy.emplace_back(activity->value, label);
   }
   std::sort(busy.rbegin(), busy.rend());
-  std::vector<std::string> labels;
-  labels.reserve(busy.size());
-  for (auto& [activity, label] : busy) labels.push_back(std::move(label));
-  return labels;
+  return transformed(busy, [](const auto& each) { return each.second; });
 }
 
 }  // namespace
@@ -190,13 +185,12 @@ Summary summarise_figures(const RunAccumulator& recorded, bool is_alive) {
     summary.exit_code = recorded.ending->exit_code;
   }
   if (recorded.gpus_found) summary.host.driver = recorded.gpus_found->driver;
-  for (const GpuAccumulator& gpu : recorded.gpus) summary.gpus.push_back(describe(gpu));
+  summary.gpus = transformed(recorded.gpus, describe);
 
   describe_benchmark(recorded, summary);
   const Hardware hardware{header.host, recorded.gpu_facts(), recorded.misses_gpus()};
   if (header.origin && !header.origin->has_samples) {
     record_report(trials, summary);
-
     charge_report(recorded.ledger, hardware, trials, summary);
     return summary;
   }

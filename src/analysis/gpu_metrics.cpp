@@ -58,10 +58,8 @@ class GpuMetrics {
   GpuMetrics(const RunAccumulator& recorded, const std::vector<Scope>& scopes, Results& all,
              std::vector<GpuSummary>* each)
       : recorded_(recorded), scopes_(scopes), all_(all), each_(each) {
-    for (const GpuAccumulator& gpu : recorded.gpus) {
-      auto& sums = sums_.emplace_back();
-      for (const Scope& scope : scopes) sums.push_back(gpu.gauges.over(scope));
-    }
+    for (const GpuAccumulator& gpu : recorded.gpus)
+      sums_.push_back(transformed(scopes, [&](const Scope& s) { return gpu.gauges.over(s); }));
   }
 
   void record_energy() {

@@ -110,11 +110,10 @@ std::optional<PeakRate> peak_rate(const GpuFacts& gpu, std::optional<int> multip
     if (!on_tensor_cores || !rate.operations_per_cycle) return rate;
     // Only the A100 and the H100 double FP64, and a GeForce card does not halve its integer rate.
     if (is_fp64 && gpu.compute_capability != "8.0" && gpu.compute_capability != "9.0") return rate;
-    const bool is_geforce = gpu.name.find("GeForce") != std::string::npos;
-    *rate.operations_per_cycle *= precision == "tf32"             ? 0.5
-                                  : precision == "int8"           ? (is_geforce ? 4 : 2)
-                                  : precision == "fp8" || is_fp64 ? 2
-                                                                  : 1;
+    const double integer_factor = gpu.name.find("GeForce") != std::string::npos ? 4 : 2;
+    if (precision == "tf32") *rate.operations_per_cycle /= 2;
+    if (precision == "int8") *rate.operations_per_cycle *= integer_factor;
+    if (precision == "fp8" || is_fp64) *rate.operations_per_cycle *= 2;
     return rate;
   }
   return std::nullopt;

@@ -48,13 +48,6 @@ std::optional<ShownReading> RunAccumulator::take_gpu_reading(const Reading& read
   return ShownReading{card->energy.device, gpu_row_};
 }
 
-std::vector<GpuFacts> RunAccumulator::gpu_facts() const {
-  std::vector<GpuFacts> all;
-  all.reserve(gpus.size());
-  for (const GpuAccumulator& card : gpus) all.push_back(card.facts);
-  return all;
-}
-
 GpuAccumulator* RunAccumulator::gpu(int index) {
   for (GpuAccumulator& card : gpus) {
     if (card.facts.index == index) return &card;

@@ -43,7 +43,7 @@ class RunAccumulator : public JournalSink {
   /// that has no gauges.
   std::optional<ShownReading> take_reading(std::string_view sampler, const Reading& reading);
 
-  std::vector<GpuFacts> gpu_facts() const;
+  std::vector<GpuFacts> gpu_facts() const { return transformed(gpus, &GpuAccumulator::facts); }
   /// Whether there may be GPUs whose energy is in no figure.
   bool misses_gpus() const { return !gpus_found || gpus_found->incomplete; }
 

@@ -40,8 +40,7 @@ struct SharedSensor {
   void sort_samples() {
     constexpr Seconds kLongestHoldUp{1};
     constexpr Watts kMostPower{2000};
-    std::stable_sort(samples.begin(), samples.end(),
-                     [](const Sample& a, const Sample& b) { return a.time < b.time; });
+    std::ranges::stable_sort(samples, {}, &Sample::time);
     std::map<int, CounterReading> latest;
     for (Sample& sample : samples) {
       if (!sample.energy) continue;
@@ -70,8 +69,7 @@ struct SharedSensor {
       timeline.end_trial(end, {});
     }
     sort_samples();
-    std::stable_sort(steps.begin(), steps.end(),
-                     [](const auto& a, const auto& b) { return a.first < b.first; });
+    std::ranges::stable_sort(steps, {}, [](const auto& step) { return step.first; });
     DeviceMeters cpu(timeline, {std::min(period, kLongestCpuPeriod)});
     EnergyMeter card(timeline, {period}, device_of(gpu));
     cpu.add(cpu_devices);
@@ -122,9 +120,7 @@ std::vector<Claim> claims_of(const Summary& run) {
   // An estimate is of the run's own processes, so estimates do add up.
   const Metric* cpu = run.results[metric::kCpuEnergy];
   const bool cpu_is_measured = cpu != nullptr && cpu->source == Source::counter;
-  std::vector<GpuFacts> gpus;
-  gpus.reserve(run.gpus.size());
-  for (const GpuSummary& gpu : run.gpus) gpus.push_back(gpu.facts);
+  const std::vector<GpuFacts> gpus = transformed(run.gpus, &GpuSummary::facts);
   const std::vector<Device> parts = parts_of_energy(gpus, cpu_is_measured);
   std::vector<Claim> claims;
   for (size_t i = 0; i < gpus.size(); ++i) {
@@ -139,9 +135,9 @@ std::vector<Claim> claims_of(const Summary& run) {
   return claims;
 }
 
-class Gatherer : public JournalSink {
+class SampleCollector : public JournalSink {
  public:
-  Gatherer(const Summary& run, Sensors& sensors) : run_(run), sensors_(sensors) {}
+  SampleCollector(const Summary& run, Sensors& sensors) : run_(run), sensors_(sensors) {}
 
   void add_event(const Event& event) override {
     const Seconds time = run_.boot_start + event.time;
@@ -219,12 +215,12 @@ std::map<std::string, double> real_shares(const std::vector<const Summary*>& gro
     const std::vector<Claim> claims = claims_of(*run);
     const auto is_shared = [&](const auto& claim) { return sensors[claim.sensor].readers > 1; };
     if (std::ranges::none_of(claims, is_shared)) continue;
-    Gatherer gatherer(*run, sensors);
-    const Seconds period = replay(*run, gatherer);
+    SampleCollector collector(*run, sensors);
+    const Seconds period = replay(*run, collector);
     for (const Claim& claim : claims) {
       SharedSensor& sensor = sensors[claim.sensor];
-      sensor.period = std::max({sensor.period, period, gatherer.slowed_period});
-      append(sensor.trials, gatherer.trials);
+      sensor.period = std::max({sensor.period, period, collector.slowed_period});
+      append(sensor.trials, collector.trials);
     }
   }
   std::map<std::string, double> shares;
@@ -233,12 +229,9 @@ std::map<std::string, double> real_shares(const std::vector<const Summary*>& gro
 }
 
 std::vector<std::vector<const Summary*>> overlapping_groups(const std::vector<Summary>& runs) {
-  std::vector<const Summary*> ordered;
-  ordered.reserve(runs.size());
-  for (const Summary& run : runs) ordered.push_back(&run);
-  std::sort(ordered.begin(), ordered.end(), [](const Summary* a, const Summary* b) {
-    return std::pair(clock_of(*a), a->boot_start.value) <
-           std::pair(clock_of(*b), b->boot_start.value);
+  auto ordered = transformed(runs, [](const Summary& run) { return &run; });
+  std::ranges::sort(ordered, {}, [](const Summary* run) {
+    return std::pair(clock_of(*run), run->boot_start.value);
   });
   std::vector<std::vector<const Summary*>> groups;
   Seconds end;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <deque>
-#include <map>
 #include <optional>
 
 #include "meters/energy_meter.hpp"
@@ -26,9 +25,9 @@ class DeviceMeters {
   /// The result lasts until the next call.
   std::optional<ShownReading> add(std::string_view sampler, const Reading& reading);
 
-  /// Null if it has not said.
+  /// Null if that sampler has not listed its devices.
   const DevicesFound* found_by(std::string_view sampler) const { return find(found_, sampler); }
-  /// The meters of that kind that are inside no other of it.
+  /// The meters of that kind that are not inside another.
   std::vector<const EnergyMeter*> of_kind(DeviceKind kind) const;
   /// Their sum in each scope.
   Series sum(DeviceKind kind, const std::vector<Scope>& scopes,

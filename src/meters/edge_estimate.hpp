@@ -28,7 +28,7 @@ struct SidePower {
 struct EdgeEstimate {
   Joules value;
   Joules uncertainty;
-  Seconds step_time;  ///< Of the step that had most say.
+  Seconds step_time;  ///< Of the step that had the most weight in the estimate.
   Seconds unread;     ///< Between the steps on its two sides.
   Watts most_power;   ///< That the card is taken to have drawn after the edge.
 };

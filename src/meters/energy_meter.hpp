@@ -47,7 +47,6 @@ class EnergyMeter {
         timeline_(&timeline),
         bins_(bins),
         cadence_(cadence),
-
         edges_(timeline, cadence),
         integral_error_(timeline) {}
 

@@ -83,11 +83,10 @@ void GpuGauges::add(const Reading& reading) {
 void GpuGauges::add_peak(const Reading& read) {
   if (!latest_ || !read.has(Channel::power_peak)) return;
   const double peak = read[Channel::power_peak];
-  timeline_->split(std::max(latest_->time, std::exchange(peak_read_, read.time)), read.time,
-                   [&](size_t cell, Seconds begin, Seconds end) {
-                     sums_[cell].gauges[index_of(Channel::power_peak)].add(peak, peak, peak,
-                                                                           end - begin);
-                   });
+  const Seconds since = std::max(latest_->time, std::exchange(peak_read_, read.time));
+  timeline_->split(since, read.time, [&](size_t cell, Seconds begin, Seconds end) {
+    sums_[cell].gauges[index_of(Channel::power_peak)].add(peak, peak, peak, end - begin);
+  });
 }
 
 void GpuGauges::add_counts(const Reading& reading) {

@@ -14,7 +14,7 @@ class GpuRows {
  public:
   GpuRows(const Timeline& timeline, Cadence cadence) : timeline_(&timeline), cadence_(cadence) {}
 
-  /// Takes the impossible values out of the row, and adds to one that was cut short.
+  /// Takes the impossible values out of the row, and fills a short last row from the one before.
   void prepare(Reading& row, const GpuFacts& gpu);
 
   /// The job does not wait for the gauges, so the first row of them also stands for the moment of

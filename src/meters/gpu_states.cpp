@@ -97,16 +97,15 @@ std::optional<Seconds> counted_time(GpuState state, const Reading& before, const
   return longest;
 }
 
-std::optional<GpuStates::Span> span_between(GpuState state, const Reading& before,
-                                            const Reading& after, Plausible plausible) {
-  using Span = GpuStates::Span;
+std::optional<Period> span_between(GpuState state, const Reading& before, const Reading& after,
+                                   Plausible plausible) {
   const std::optional<Seconds> counted = counted_time(state, before, after, plausible);
-  if (counted > Seconds(0)) return Span{std::max(before.time, after.time - *counted), after.time};
+  if (counted > Seconds(0)) return Period{std::max(before.time, after.time - *counted), after.time};
   const std::optional<bool> was = is_in_state(state, before, plausible);
   const std::optional<bool> is = is_in_state(state, after, plausible);
   const Seconds middle = (before.time + after.time) / 2;
-  if (!was || !is) return counted ? std::optional(Span{middle, middle}) : std::nullopt;
-  return Span{*was ? before.time : middle, *is ? after.time : middle};
+  if (!was || !is) return counted ? std::optional(Period{middle, middle}) : std::nullopt;
+  return Period{*was ? before.time : middle, *is ? after.time : middle};
 }
 
 }  // namespace
@@ -119,8 +118,8 @@ GpuStates::Sums& GpuStates::Sums::operator+=(const Sums& other) {
   return *this;
 }
 
-std::optional<GpuStates::Span> GpuStates::span_of(GpuState state, const Reading& before,
-                                                  const Reading& after) const {
+std::optional<Period> GpuStates::span_of(GpuState state, const Reading& before,
+                                         const Reading& after) const {
   for (const Card& card : cards_) {
     if (card.latest && card.latest->device == after.device)
       return span_between(state, before, after, Plausible(before, after, card.power_limit));
@@ -128,20 +127,19 @@ std::optional<GpuStates::Span> GpuStates::span_of(GpuState state, const Reading&
   return std::nullopt;
 }
 
-[[gnu::flatten]] void GpuStates::add(size_t gpu, const GpuFacts& facts, const Reading& reading) {
+void GpuStates::add(size_t gpu, const GpuFacts& facts, const Reading& reading) {
   if (gpu >= cards_.size()) cards_.resize(gpu + 1);
   Card& card = cards_[gpu];
   if (!card.power_limit) card.power_limit = facts.power_limit;
   if (reading.has(Channel::power_limit)) card.power_limit = Watts(reading[Channel::power_limit]);
   if (card.latest && !cadence_.is_gap(reading.time - card.latest->time)) {
     const Plausible plausible(*card.latest, reading, card.power_limit);
-    std::array<std::optional<Span>, kGpuStateCount> spans;
-#pragma GCC unroll 8
+    std::array<std::optional<Period>, kGpuStateCount> spans;
     for (size_t state = 0; state < kGpuStateCount; ++state) {
       spans[state] = span_between(static_cast<GpuState>(state), *card.latest, reading, plausible);
     }
     // One reason may have a counter and another only its bit.
-    std::optional<Span>& throttled = spans[static_cast<size_t>(GpuState::throttled)];
+    std::optional<Period>& throttled = spans[static_cast<size_t>(GpuState::throttled)];
     for (size_t state = static_cast<size_t>(GpuState::power_cap); state < kGpuStateCount; ++state) {
       if (spans[state] && throttled && spans[state]->length() > throttled->length()) {
         throttled = spans[state];
@@ -150,7 +148,7 @@ std::optional<GpuStates::Span> GpuStates::span_of(GpuState state, const Reading&
     timeline_->split(card.latest->time, reading.time, [&](size_t cell, Seconds begin, Seconds end) {
       for (size_t state = 0; state < kGpuStateCount; ++state) {
         if (!spans[state]) continue;
-        const Span shared{std::max(begin, spans[state]->begin), std::min(end, spans[state]->end)};
+        const Period shared{std::max(begin, spans[state]->begin), std::min(end, spans[state]->end)};
         Sums more{std::max(shared.length(), Seconds(0)), end - begin, begin};
         more.first_in_state = more.in_state > Seconds(0) ? shared.begin : Sums().first_in_state;
         card.sums[state][cell] += more;
@@ -163,17 +161,17 @@ std::optional<GpuStates::Span> GpuStates::span_of(GpuState state, const Reading&
   card.latest = reading;
 }
 
-void GpuStates::add_to_union(size_t state, Span span) {
+void GpuStates::add_to_union(size_t state, Period span) {
   const auto count = [&](Seconds from, Seconds to) {
     timeline_->split(from, to, [&](size_t cell, Seconds begin, Seconds end) {
       any_[state][cell] += end - begin;
     });
   };
-  std::vector<Span>& recent = recent_[state];
-  const auto first =
-      std::ranges::partition_point(recent, [&](const Span& each) { return each.end < span.begin; });
+  std::vector<Period>& recent = recent_[state];
+  const auto first = std::ranges::partition_point(
+      recent, [&](const Period& each) { return each.end < span.begin; });
   auto last = first;
-  Span merged = span;
+  Period merged = span;
   Seconds reached = span.begin;
   for (; last != recent.end() && last->begin <= span.end; ++last) {
     if (last->begin > reached) count(reached, last->begin);

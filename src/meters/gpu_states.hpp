@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "meters/timeline.hpp"
+#include "model/carbon.hpp"
 #include "model/hardware.hpp"
 #include "model/reading.hpp"
 
@@ -27,14 +28,9 @@ class GpuStates {
   std::optional<Seconds> time_until(GpuState state, size_t gpu, const Scope& scope) const;
   std::optional<Seconds> time_any_in(GpuState state, const Scope& scope) const;
 
-  struct Span {
-    Seconds begin;
-    Seconds end;
-    Seconds length() const { return end - begin; }
-  };
   /// The part of the time between two readings in which the card was in that state. `after` is the
   /// card's latest reading.
-  std::optional<Span> span_of(GpuState state, const Reading& before, const Reading& after) const;
+  std::optional<Period> span_of(GpuState state, const Reading& before, const Reading& after) const;
 
  private:
   struct Sums {
@@ -50,14 +46,14 @@ class GpuStates {
     std::array<Cells<Sums>, kGpuStateCount> sums;
   };
 
-  void add_to_union(size_t state, Span span);
+  void add_to_union(size_t state, Period span);
 
   const Timeline* timeline_;
   Cadence cadence_;
   std::vector<Card> cards_;
   std::array<Cells<Seconds>, kGpuStateCount> any_;
   /// The latest stretches that `any_` holds, apart and in order.
-  std::array<std::vector<Span>, kGpuStateCount> recent_;
+  std::array<std::vector<Period>, kGpuStateCount> recent_;
 };
 
 }  // namespace wattmark

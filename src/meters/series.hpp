@@ -22,10 +22,8 @@ using Series = std::vector<std::optional<Figure>>;
 
 template <class FigureOf>
 Series series_over(const std::vector<Scope>& scopes, FigureOf figure_of) {
-  Series series;
-  series.reserve(scopes.size());
-  for (const Scope& scope : scopes) series.push_back(figure_of(scope));
-  return series;
+  return transformed(scopes,
+                     [&](const Scope& scope) { return std::optional<Figure>(figure_of(scope)); });
 }
 
 /// Combines several devices' series, with the weakest of their sources. A sum that lacks one of its

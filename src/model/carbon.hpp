@@ -53,7 +53,7 @@ struct Costing {
   bool operator==(const Costing&) const = default;
 };
 
-/// Times since 1970.
+/// For carbon, its times are since 1970. For readings, they are since the run began.
 struct Period {
   Seconds begin;
   Seconds end;

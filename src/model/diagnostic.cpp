@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "model/lists.hpp"
-
 namespace wattmark {
 
 Diagnostic Diagnostic::about(std::vector<std::string> whom) const {
@@ -22,10 +20,6 @@ Diagnostic Diagnostic::as(Severity other) const {
   Diagnostic copy = *this;
   copy.severity = other;
   return copy;
-}
-
-bool Diagnostic::is_about(std::string_view subject) const {
-  return is_in(subject, subjects);
 }
 
 const Diagnostic* find(const Diagnostics& all, const DiagnosticKind& kind) {

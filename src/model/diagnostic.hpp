@@ -31,7 +31,7 @@ struct Diagnostic {
   Diagnostic as(Severity other) const;
 
   bool is(const DiagnosticKind& kind) const { return code == kind.code; }
-  bool is_about(std::string_view subject) const;
+  bool is_about(std::string_view subject) const { return is_in(subject, subjects); }
   std::string message() const { return remedy.empty() ? fact : fact + ' ' + remedy; }
 };
 

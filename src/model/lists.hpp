@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -17,6 +18,15 @@ bool is_in(const T& item, const List& list) {
 template <class T, class List = std::initializer_list<T>>
 void append(std::vector<T>& list, const List& more) {
   list.insert(list.end(), more.begin(), more.end());
+}
+
+/// What a function, or a pointer to a member, gives for each item.
+template <class List, class Function>
+auto transformed(List&& list, Function function) {
+  std::vector<std::decay_t<decltype(std::invoke(function, *list.begin()))>> results;
+  results.reserve(list.size());
+  for (auto&& item : list) results.push_back(std::invoke(function, item));
+  return results;
 }
 
 /// Values by name, in the order in which they were added.

@@ -22,8 +22,7 @@ MetricRole usual_role(const Metric& figure) {
 }  // namespace
 
 const MetricKind* built_in_metric(std::string_view name) {
-  const auto* found = std::find_if(metric::kAll.begin(), metric::kAll.end(),
-                                   [&](const MetricKind& kind) { return kind.name == name; });
+  const auto* found = std::ranges::find(metric::kAll, name, &MetricKind::name);
   return found != metric::kAll.end() ? found : nullptr;
 }
 

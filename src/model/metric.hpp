@@ -26,8 +26,7 @@ struct Metric {
   std::optional<std::array<double, 2>> interval;  ///< 95% confidence interval of the mean.
   std::optional<double> total;                    ///< Over all trials, warm-up included.
   bool partial = false;
-  bool total_partial =
-      false;  ///< Only the total is partial, because of a trial that is not counted.
+  bool total_partial = false;  ///< An uncounted trial made only the total partial.
   /// Plus or minus, in its unit, from when and how a sensor was read.
   std::optional<double> uncertainty;
   std::string covers;  ///< What a sum includes, or what an estimate assumes.

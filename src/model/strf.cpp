@@ -9,12 +9,7 @@ std::string vstrf(fmt::string_view pattern, fmt::format_args arguments) {
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string joined;
-  for (const std::string& part : parts) {
-    if (&part != parts.data()) joined += separator;
-    joined += part;
-  }
-  return joined;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::string some_of(std::vector<std::string> names) {

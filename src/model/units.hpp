@@ -13,11 +13,6 @@ struct Quantity {
   constexpr explicit Quantity(double amount) : value(amount) {}
 
   constexpr auto operator<=>(const Quantity&) const = default;
-  // Through <=>, each of these would branch on all four orderings.
-  constexpr bool operator<(const Quantity& other) const { return value < other.value; }
-  constexpr bool operator>(const Quantity& other) const { return value > other.value; }
-  constexpr bool operator<=(const Quantity& other) const { return value <= other.value; }
-  constexpr bool operator>=(const Quantity& other) const { return value >= other.value; }
   constexpr Quantity operator+(Quantity other) const { return Quantity(value + other.value); }
   constexpr Quantity operator-(Quantity other) const { return Quantity(value - other.value); }
   constexpr Quantity operator*(double factor) const { return Quantity(value * factor); }

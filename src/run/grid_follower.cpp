@@ -19,7 +19,7 @@ constexpr Seconds kAhead = kHour;
 /// How far back actual figures may still replace forecasts.
 constexpr Seconds kRevised = kHour * 2;
 
-/// On the run's own reckoning, which stepping the wall clock does not change.
+/// By the run's own clock, so a change to the wall clock has no effect.
 Period so_far(const RunHeader& header) {
   return {header.unix_anchor, header.unix_anchor + time_in_run(header)};
 }
@@ -29,22 +29,22 @@ class SlotFetcher {
   SlotFetcher(const RunFolder& folder, const RunHeader& header, const GridAccess& access)
       : header_(header), access_(access), file_(folder.grid()) {}
 
-  /// Returns the time until the next.
+  /// Returns the time until the next refresh.
   Seconds refresh() {
     const Period run = so_far(header_);
     std::vector<Period> wanted{{std::max(run.begin, run.end - kRevised), run.end}};
     const std::vector<Period> gaps = known_.gaps({run.begin, wanted[0].begin});
     if (!gaps.empty()) wanted.push_back({gaps.front().begin, gaps.back().end});
-    GridRead news;
+    GridRead changes;
     std::optional<Seconds> retry_after;
     try {
       const std::unique_ptr<Grid> grid = open_grid(header_.plan.carbon, access_);
-      for (const Period period : wanted) keep_news(grid->read(period, kAhead), news);
+      for (const Period period : wanted) keep_changes(grid->read(period, kAhead), changes);
       retry_after = grid->retry_after();
     } catch (const Error& error) {
-      news.failure = error.what();
+      changes.failure = error.what();
     }
-    if (file_.append(to_json_lines(news)) != 0) known_ = {};
+    if (file_.append(to_json_lines(changes)) != 0) known_ = {};
 
     const Seconds now = so_far(header_).end;
     const std::vector<Period> to_come = known_.gaps({run.end - Seconds(1e-3), now + kAhead});
@@ -59,12 +59,12 @@ class SlotFetcher {
   }
 
  private:
-  void keep_news(GridRead read, GridRead& news) {
+  void keep_changes(GridRead read, GridRead& changes) {
     for (Slot& slot : read.slots) {
-      if (known_.add(slot)) news.slots.push_back(std::move(slot));
+      if (known_.add(slot)) changes.slots.push_back(std::move(slot));
     }
-    if (news.failure.empty()) news.failure = read.failure;
-    news.notes = read.notes;
+    if (changes.failure.empty()) changes.failure = read.failure;
+    changes.notes = read.notes;
   }
 
   const RunHeader& header_;

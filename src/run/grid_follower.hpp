@@ -11,8 +11,7 @@
 
 namespace wattmark {
 
-/// The longest that the end of a run waits for a service. With the rest of the ending it is under
-/// 2 s.
+/// The longest that the end of a run waits for a service. The whole ending takes under 2 s.
 inline constexpr Seconds kGridTimeout{1.5};
 
 /// When to ask again: just after each half hour, before the known slots run out, and sooner after

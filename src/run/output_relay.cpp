@@ -13,7 +13,7 @@ namespace wattmark {
 namespace {
 
 constexpr size_t kBlock = size_t{128} << 10;
-/// For the last words of a child of the workload, such as the tee in `exec > >(tee log)`.
+/// For the last output of a child of the workload, such as the tee in `exec > >(tee log)`.
 constexpr Seconds kOutputGrace{0.2};
 /// More than a pipe can have held when the workload ended.
 constexpr size_t kMostLeftOver = size_t{1} << 20;

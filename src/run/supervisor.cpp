@@ -37,31 +37,30 @@ Seconds machines_busy_time() {
 class Supervisor {
  public:
   Supervisor(const ProbeContext& context, const RunHeader& header, SignalQueue& signals,
-             const RunOptions& run_options)
+             const RunOptions& options)
       : context_(context),
-        run_options_(run_options),
+        options_(options),
         clock_(context.clock),
         default_hooks_(context.plan),
-        hooks_(run_options.hooks != nullptr ? *run_options.hooks : default_hooks_),
-        is_silent_(run_options.is_silent),
-        record_(context.folder, clock_),
-        samplers_(context, run_options.driver,
-                  [this](const Diagnostic& diagnostic) { record_.report(diagnostic); }),
+        hooks_(options.hooks != nullptr ? *options.hooks : default_hooks_),
 
-        streams_{open_stream(is_silent_ ? -1 : STDOUT_FILENO, context.folder.output()),
-                 open_stream(is_silent_ ? -1 : STDERR_FILENO, context.folder.errors())},
-        status_(run_options.shows_status ? std::make_unique<LiveStatus>(context.folder, header)
-                                         : nullptr),
+        record_(context.folder, clock_),
+        samplers_(context, options.driver,
+                  [this](const Diagnostic& diagnostic) { record_.report(diagnostic); }),
+        streams_{open_stream(options_.is_silent ? -1 : STDOUT_FILENO, context.folder.output()),
+                 open_stream(options_.is_silent ? -1 : STDERR_FILENO, context.folder.errors())},
+        status_(options.shows_status ? std::make_unique<LiveStatus>(context.folder, header)
+                                     : nullptr),
         grid_(context.plan.carbon.varies
-                  ? std::make_unique<GridFollower>(context.folder, header, run_options.grid)
+                  ? std::make_unique<GridFollower>(context.folder, header, options.grid)
                   : nullptr),
-        followers_(run_options.followers, context.folder, header),
+        followers_(options.followers, context.folder, header),
         signals_(signals, samplers_, status_.get()) {
-    if (status_ || !run_options.followers.empty()) samplers_.follow();
+    if (status_ || !options.followers.empty()) samplers_.follow();
     for (const Diagnostic& diagnostic :
-         run_options.container ? run_options.container->diagnostics : Diagnostics())
+         options.container ? options.container->diagnostics : Diagnostics())
       record_.report(diagnostic);
-    if (run_options.spares_disk) samplers_.spare_disk();
+    if (options.spares_disk) samplers_.spare_disk();
   }
 
   /// Throws if the first trial cannot begin.
@@ -84,7 +83,7 @@ class Supervisor {
     Seconds cost = samplers_.stop() + (status_ ? status_->stop() : Seconds(0));
     const Seconds ended = clock_.now();
     service_.reset();
-    if (grid_) cost += grid_->stop(run_options_.grid_timeout);
+    if (grid_) cost += grid_->stop(options_.grid_timeout);
     measured.grid_was_late = grid_ && grid_->was_cut_off();
     record_.report_write_error(samplers_.write_error());
     ending_.monitor_cpu_time = cost + own_cpu_time();
@@ -111,7 +110,7 @@ class Supervisor {
       hooks_.observe(stream, bytes);
     };
     OutputRelay relay(streams_, observe, status_.get());
-    const Descriptor no_input(is_silent_ ? open("/dev/null", O_RDONLY | O_CLOEXEC) : -1);
+    const Descriptor no_input(options_.is_silent ? open("/dev/null", O_RDONLY | O_CLOEXEC) : -1);
     Command command{
         .arguments = context_.plan.command,
         .environment = {{"WATTMARK_FILES", files.string()}, {kMarkAddress, marks_.address()}},
@@ -123,12 +122,12 @@ class Supervisor {
     if (number > 0 && input_position_ >= 0) lseek(STDIN_FILENO, input_position_, SEEK_SET);
     const std::unique_ptr<Workload> made = prepare(std::move(command), files, relay);
     Workload& workload = *made;
-    const WatchedFile outside_metrics(run_options_.outside_metrics);
+    const WatchedFile outside_metrics(options_.outside_metrics);
     record_.reserve_space();
     if (number == 0) await_driver_and_service(relay);
     samplers_.read_at_start();
-    if (!folder.is_kept() && run_options_.on_start)
-      run_options_.on_start(folder.path(), !is_silent_);
+    if (!folder.is_kept() && options_.on_start)
+      options_.on_start(folder.path(), !options_.is_silent);
     folder.keep();
     signals_.take(nullptr, relay);
     if (signals_.interruption()) {
@@ -194,7 +193,7 @@ class Supervisor {
     };
     if (!is_interrupted()) samplers_.await_driver(signals_.descriptor(), is_interrupted);
     if (!context_.plan.service) return;
-    service_.emplace(*context_.plan.service, run_options_.service_environment,
+    service_.emplace(*context_.plan.service, options_.service_environment,
                      context_.folder.service_log());
     service_->await_ready(is_interrupted);
     samplers_.service_started(service_->pid());
@@ -209,8 +208,8 @@ class Supervisor {
   /// Does everything that must not be measured, such as bringing a container up.
   std::unique_ptr<Workload> prepare(Command command, const Path& files, OutputRelay& relay) {
     std::unique_ptr<Workload> workload =
-        run_options_.container ? make_container_workload(*run_options_.container, command, files)
-                               : make_host_workload(std::move(command));
+        options_.container ? make_container_workload(*options_.container, command, files)
+                           : make_host_workload(std::move(command));
     while (!workload->is_ready() && !signals_.interruption()) {
       if (workload->has_ended()) workload->explain_early_end(relay.early_errors());
       handle_events(*workload, relay, kCheckPeriod);
@@ -285,12 +284,10 @@ class Supervisor {
   void finish_output(OutputRelay& relay, bool timed_out) {
     relay.drain();
     while (true) {
-      const bool is_hurried = timed_out || signals_.interruption();
+      const Seconds timeout = timed_out || signals_.interruption() ? Seconds(1) : Probe::kNever;
       std::array<pollfd, 2> watched{
           {{relay.done_descriptor(), POLLIN}, {signals_.descriptor(), POLLIN}}};
-      if (wait_for_any(watched.data(), watched.size(), is_hurried ? Seconds(1) : Probe::kNever) ==
-          0)
-        relay.give_up();
+      if (wait_for_any(watched.data(), watched.size(), timeout) == 0) relay.give_up();
       if (watched[0].revents != 0) break;
       signals_.take(nullptr, relay);
     }
@@ -307,11 +304,11 @@ class Supervisor {
   }
 
   const ProbeContext& context_;
-  const RunOptions& run_options_;
+  const RunOptions& options_;
   RunClock clock_;
   CommandTrials default_hooks_;
   TrialHooks& hooks_;
-  bool is_silent_;
+
   RunRecord record_;
   Samplers samplers_;
   std::optional<RunningService> service_;
@@ -334,28 +331,27 @@ std::string mark_message(const std::string& name, Seconds ago) {
   return name + '\0' + strf("{}", ago.value);
 }
 
-RunHeader header_for(const Plan& plan, const RunOptions& run_options) {
+RunHeader header_for(const Plan& plan, const RunOptions& options) {
   return {.version = std::string(program_version()),
           .plan = plan,
-          .host = describe_host(run_options.sysfs),
+          .host = describe_host(options.sysfs),
           .unix_anchor = unix_time(),
           .boot_anchor = boot_time()};
 }
 
-Measured measure(const Plan& plan, const RunOptions& run_options) {
+Measured measure(const Plan& plan, const RunOptions& options) {
   SignalQueue signals(
       {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGTSTP, SIGWINCH});
   // podman waits for its own daemons to vanish, which as our zombies they would not.
-  adopt_orphans(!run_options.container);
-  RunHeader header = header_for(plan, run_options);
+  adopt_orphans(!options.container);
+  RunHeader header = header_for(plan, options);
   header.owner = this_owner();
-  NewFolder folder(run_options.destination, plan.name);
-  const ProbeContext context{
-      plan, folder.start_run(header), run_options.sysfs, {header.boot_anchor}};
+  NewFolder folder(options.destination, plan.name);
+  const ProbeContext context{plan, folder.start_run(header), options.sysfs, {header.boot_anchor}};
   Measured measured;
   std::string unwritten_events;
   {
-    Supervisor supervisor(context, header, signals, run_options);
+    Supervisor supervisor(context, header, signals, options);
     supervisor.run_trials(folder);
     supervisor.finish(measured, unwritten_events);
   }

@@ -44,9 +44,9 @@ struct Measured {
 };
 
 /// Of a run that begins now.
-RunHeader header_for(const Plan& plan, const RunOptions& run_options);
+RunHeader header_for(const Plan& plan, const RunOptions& options);
 
 /// Throws only before the first trial, and then leaves nothing behind.
-Measured measure(const Plan& plan, const RunOptions& run_options);
+Measured measure(const Plan& plan, const RunOptions& options);
 
 }  // namespace wattmark

@@ -15,8 +15,7 @@ class TrialPairs {
              std::function<void(const std::string&)> progress);
 
   void warm_up(int trials);
-  /// A warm-up that failed stands for its side's trial. Nothing once a signal has asked for the
-  /// end.
+  /// Gives the side's warm-up instead if that failed, and nothing after an interruption.
   std::optional<Summary> run(size_t side);
 
   const Path& folder() const { return folder_.path(); }

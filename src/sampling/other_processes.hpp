@@ -17,7 +17,7 @@ class OtherProcesses {
       : supervisor_(supervisor), root_(root), shares_host_pids_(shares_host_pids) {}
 
   /// Something to record, the first time that there is. A PID that cannot be matched to a process
-  /// here is never called a stranger.
+  /// here is never reported as someone else's.
   std::optional<Event> judge(int gpu, int pid, Seconds now);
 
  private:

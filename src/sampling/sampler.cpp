@@ -151,19 +151,13 @@ void Sampler::check_exit() {
   const std::string how =
       exit.signal ? strsignal(*exit.signal) : strf("exit code {}", exit.code.value_or(0));
   kLog(LogLevel::info, "the {} sampler ended: {}", kind_, how);
+  const std::string fact = strf(
+      "The {} sampler crashed ({}), most likely in the driver, so figures may be partial or "
+      "missing.",
+      label_of(kind_), how);
   report_(
-      Diagnostic(
-          code::kSensorGap,
-          strf("The {} sampler crashed ({}), most likely in the driver, so figures may be partial "
-               "or missing.",
-               label_of(kind_), how),
-          "Check the driver, then measure again.")
-          .about({kind_}));
+      Diagnostic(code::kSensorGap, fact, "Check the driver, then measure again.").about({kind_}));
   replace();
-}
-
-void Sampler::ask_to_finish() {
-  send(kRequestFinish, true);
 }
 
 Seconds Sampler::finish() {

@@ -51,7 +51,7 @@ class Sampler {
 
   /// Ends its part in the run, in two steps so that several can do so at once. Await it between
   /// them. Returns the CPU time that it used in this run.
-  void ask_to_finish();
+  void ask_to_finish() { send(kRequestFinish, true); }
   Seconds finish();
 
   SamplerState& state() { return *state_; }

@@ -70,14 +70,12 @@ void Samplers::await_driver(int signals, const std::function<bool()>& is_interru
     const Seconds waited = boot_time() - began_;
     if (waited >= wait) {
       gpu_.give_up_on_start();
-      return report_(
-          Diagnostic(
-              code::kSensorHung,
-              strf("The GPU driver had not started after {:g} s, so GPU figures are partial or "
-                   "missing.",
-                   wait.value),
-              "Raise --driver-wait, or have persistence mode turned on (nvidia-smi -pm 1).")
-              .about({std::string(kGpuSampler)}));
+      const std::string fact = strf(
+          "The GPU driver had not started after {:g} s, so GPU figures are partial or missing.",
+          wait.value);
+      const char* remedy =
+          "Raise --driver-wait, or have persistence mode turned on (nvidia-smi -pm 1).";
+      return report_(Diagnostic(code::kSensorHung, fact, remedy).about({std::string(kGpuSampler)}));
     }
     if (waited >= kQuickStart && !std::exchange(is_slow, true) && driver_.announce) {
       driver_.announce(strf("Waiting up to {:g} s for the GPU driver to start. {}.", wait.value,

@@ -33,8 +33,7 @@ Cards visible_to_rocm(const Cards& cards, const Visibility& visibility, bool has
   const bool is_copy = has_nvidia && visibility.rocr == visibility.cuda;
   if (!selection.doubt && !is_copy) selection.doubt = to_rocr.not_found;
   if (!selection.doubt) selection.doubt = to_hip.not_found;
-  Cards chosen;
-  for (const RuntimeDevice& device : to_hip.devices) chosen.push_back(device.card);
+  Cards chosen = transformed(to_hip.devices, &RuntimeDevice::card);
   // Graphics work can use a card that ROCm does not know.
   for (const GpuFacts* card : cards) {
     if (card->rocm_indices.empty() && !visibility.rocr && !hip) chosen.push_back(card);

@@ -180,9 +180,7 @@ class AmdGpu : public Gpu {
 /// `dies` are in order of PCI address, where those of one MI250 are neighbours. Either may come
 /// first, but if a die is missing, as in a virtual machine, only the usual order is trusted.
 void pair_dies(const std::vector<AmdGpu*>& dies) {
-  std::vector<bool> is_primary;
-  is_primary.reserve(dies.size());
-  for (const AmdGpu* die : dies) is_primary.push_back(die->is_primary_die());
+  const std::vector<bool> is_primary = transformed(dies, &AmdGpu::is_primary_die);
   bool are_all_paired = dies.size() % 2 == 0;
   for (size_t i = 0; are_all_paired && i < dies.size(); i += 2)
     are_all_paired = is_primary[i] != is_primary[i + 1];
@@ -216,15 +214,12 @@ class AmdDriver : public GpuDriver {
   }
 
   void watch(const std::vector<Gpu*>& chosen, Seconds /*interval*/) override {
-    Unavailable not_offered{.reason = "amdgpu's text files in sysfs do not offer it"};
-    for (const Channel channel : kActivityChannels)
-      not_offered.channels.emplace_back(name_of(channel));
-    for (const Channel channel :
-         {Channel::energy, Channel::clock_events, Channel::thermal_margin}) {
-      not_offered.channels.emplace_back(name_of(channel));
-    }
+    Unavailable not_offered{.channels = names_of(kActivityChannels),
+                            .reason = "amdgpu's text files in sysfs do not offer it"};
+    append(not_offered.channels,
+           names_of({Channel::energy, Channel::clock_events, Channel::thermal_margin}));
     Unavailable unpaired{
-        .channels = {std::string(name_of(Channel::power))},
+        .channels = names_of({Channel::power}),
         .reason = "an MI250 reports its power through its other die, which was not found"};
     for (Gpu* each : chosen) {
       auto* gpu = static_cast<AmdGpu*>(each);
@@ -232,8 +227,8 @@ class AmdDriver : public GpuDriver {
       not_offered.gpus.push_back(gpu->facts.index);
       if (!gpu->has_power()) unpaired.gpus.push_back(gpu->facts.index);
     }
-    if (!not_offered.gpus.empty()) news_.push_back({{}, std::move(not_offered)});
-    if (!unpaired.gpus.empty()) news_.push_back({{}, std::move(unpaired)});
+    if (!not_offered.gpus.empty()) add_news(not_offered);
+    if (!unpaired.gpus.empty()) add_news(unpaired);
   }
 
  private:

@@ -81,7 +81,7 @@ void Dcgm::update(const std::function<void(size_t, const Reading&)>& take) {
     const size_t whole = unfinished_.rfind('\n') + 1;
     for (const std::string_view line :
          split(std::string_view(unfinished_).substr(0, whole), '\n')) {
-      if (line.starts_with("Error")) complaint_ = line.substr(0, 200);
+      if (line.starts_with("Error")) last_error_ = line.substr(0, 200);
       is_listing_ ? read_listing(line) : read_row(line, take);
     }
     unfinished_.erase(0, unfinished_.size() > 16 * block.size() ? unfinished_.size() : whole);
@@ -92,12 +92,12 @@ void Dcgm::on_end_of_output() {
   stop();
   if (std::exchange(is_listing_, false)) {
     if (!positions_.empty()) return start_monitoring();
-    failure_ = complaint_.empty() ? "it does not list this GPU" : complaint_;
+    failure_ = last_error_.empty() ? "it does not list this GPU" : last_error_;
   } else if (std::exchange(asks_for_fp64_, false)) {
     // Cards with few FP64 units refuse the whole request if it names them.
     start_monitoring();
   } else {
-    failure_ = complaint_.empty() ? "it stopped" : complaint_;
+    failure_ = last_error_.empty() ? "it stopped" : last_error_;
   }
 }
 
@@ -112,20 +112,20 @@ void Dcgm::read_listing(std::string_view line) {
 
 void Dcgm::read_row(std::string_view line,
                     const std::function<void(size_t, const Reading&)>& take) {
-  const std::vector<std::string_view> words = words_of(line);
+  const std::vector<std::string_view> fields = words_of(line);
   if (line.starts_with('#')) {
     columns_.clear();
-    for (const std::string_view word : words) {
-      if (word != "#" && !word.ends_with("Entity")) columns_.push_back(channel_headed(word));
+    for (const std::string_view field : fields) {
+      if (field != "#" && !field.ends_with("Entity")) columns_.push_back(channel_headed(field));
     }
     return;
   }
-  if (words.size() != columns_.size() + 2 || words[0] != "GPU") return;
-  const auto card = positions_.find(parse_count(words[1]).value_or(-1));
+  if (fields.size() != columns_.size() + 2 || fields[0] != "GPU") return;
+  const auto card = positions_.find(parse_count(fields[1]).value_or(-1));
   if (card == positions_.end()) return;
   Reading values;
   for (size_t i = 0; i < columns_.size(); ++i) {
-    const std::optional<double> share = parse_number(words[i + 2]);
+    const std::optional<double> share = parse_number(fields[i + 2]);
     if (columns_[i] && share && *share >= 0 && *share <= 1.01)
       values.set(*columns_[i], *share * 100);
   }

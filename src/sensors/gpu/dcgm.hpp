@@ -47,7 +47,7 @@ class Dcgm {
   int listed_id_ = -1;
   std::map<int, size_t> positions_;  ///< By DCGM's number.
   std::vector<std::optional<Channel>> columns_;
-  std::string complaint_;
+  std::string last_error_;
   std::string failure_;
 };
 

@@ -32,9 +32,7 @@ std::vector<DrmCard> drm_cards(const Path& sysfs, std::string_view vendor) {
     cards.push_back({device, device / "hwmon" / (monitors.empty() ? "" : monitors[0]),
                      uevent_value(uevent, "PCI_SLOT_NAME"), uevent_value(uevent, "PCI_ID")});
   }
-  std::stable_sort(cards.begin(), cards.end(), [](const DrmCard& a, const DrmCard& b) {
-    return a.pci_address < b.pci_address;
-  });
+  std::ranges::stable_sort(cards, {}, &DrmCard::pci_address);
   return cards;
 }
 

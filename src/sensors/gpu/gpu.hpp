@@ -19,6 +19,11 @@ namespace wattmark {
 /// power, so that they never wait for more than one call.
 using AfterCall = std::function<void()>;
 
+template <class Channels = std::initializer_list<Channel>>
+std::vector<std::string> names_of(const Channels& channels) {
+  return transformed(channels, [](Channel channel) { return std::string(name_of(channel)); });
+}
+
 class Gpu {
  public:
   virtual ~Gpu() = default;
@@ -78,6 +83,8 @@ class GpuDriver {
   }
 
  protected:
+  void add_news(decltype(Event::what) what) { news_.push_back({{}, std::move(what)}); }
+
   std::vector<Event> news_;
 };
 

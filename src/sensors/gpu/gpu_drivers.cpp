@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "sensors/gpu/gpu_drivers.hpp"
 #include "sensors/gpu/intel_gpu.hpp"
 
 namespace wattmark {

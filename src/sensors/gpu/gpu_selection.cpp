@@ -146,15 +146,13 @@ void check_gpu_request(std::string_view request) {
 
 Selection select_gpus(const std::vector<GpuFacts>& gpus, std::string_view request,
                       const Visibility& visibility) {
-  Cards all;
-  for (const GpuFacts& gpu : gpus) all.push_back(&gpu);
+  const Cards all = transformed(gpus, [](const GpuFacts& gpu) { return &gpu; });
   Selection selection;
   Cards chosen;
   if (request.empty()) {
     for (const GpuVendor* vendor : kVendors) {
       const Cards own = cards_of(vendor, gpus);
-      const Cards seen = vendor->visible(own, visibility, own.size() < all.size(), selection);
-      append(chosen, seen);
+      append(chosen, vendor->visible(own, visibility, own.size() < all.size(), selection));
     }
     selection.reason = "CUDA_VISIBLE_DEVICES or its like hides every GPU from the workload";
   } else if (request != "none") {
@@ -195,10 +193,8 @@ Named<std::string> visibility_variables(const std::vector<GpuFacts>& gpus, std::
 
 std::vector<std::string> container_arguments(const std::vector<GpuFacts>& gpus, EngineKind engine) {
   std::vector<std::string> arguments;
-  for (const GpuVendor* vendor : kVendors) {
-    for (std::string& argument : vendor->container_arguments(cards_of(vendor, gpus), engine))
-      arguments.push_back(std::move(argument));
-  }
+  for (const GpuVendor* vendor : kVendors)
+    append(arguments, vendor->container_arguments(cards_of(vendor, gpus), engine));
   return arguments;
 }
 

@@ -20,7 +20,7 @@ class IntelDriver : public GpuDriver {
     const std::string unmeasured = unmeasured_intel_gpus(sysfs);
     if (unmeasured.empty()) return;
     if (has_other_gpus) {
-      news_.push_back({{}, Diagnostic(code::kGpuUnsupported, unmeasured + '.')});
+      add_news(Diagnostic(code::kGpuUnsupported, unmeasured + '.'));
     } else {
       failure = {kIntel, unmeasured, "If the job uses no GPU, add --gpus none"};
     }

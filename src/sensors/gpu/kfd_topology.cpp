@@ -29,9 +29,7 @@ std::map<std::string, uint64_t> node_properties(const Path& node) {
 std::vector<KfdDevice> kfd_devices(const Path& sysfs) {
   const Path folder = sysfs / "class/kfd/kfd/topology/nodes";
   std::vector<std::string> nodes = names_in(folder);
-  std::sort(nodes.begin(), nodes.end(), [](const std::string& a, const std::string& b) {
-    return parse_count(a) < parse_count(b);
-  });
+  std::ranges::sort(nodes, {}, parse_count);
   std::vector<KfdDevice> devices;
   for (const std::string& node : nodes) {
     std::map<std::string, uint64_t> properties = node_properties(folder / node);

@@ -36,28 +36,22 @@ class NvidiaDriver : public GpuDriver, CallListener {
       if (code == kSuccess) {
         gpus.push_back(std::make_unique<NvidiaGpu>(api_, device, static_cast<int>(index)));
       } else if (code == kNoPermission) {
-        news_.push_back(
-            {{},
-             Diagnostic{code::kGpuForbidden,
-                        "Some GPUs here may not be opened by this job, and are not measured."}});
+        add_news(Diagnostic{code::kGpuForbidden,
+                            "Some GPUs here may not be opened by this job, and are not measured."});
       } else {
-        news_.push_back(
-            {{},
-             Diagnostic(code::kGpuLost,
-                        strf("GPU {} does not answer (NVML error {}), so it is not measured.",
-                             index, code),
-                        "Check it with nvidia-smi.")
-                 .about({strf("GPU {}", index)})});
+        add_news(Diagnostic(code::kGpuLost,
+                            strf("GPU {} does not answer (NVML error {}), so it is not measured.",
+                                 index, code),
+                            "Check it with nvidia-smi.")
+                     .about({strf("GPU {}", index)}));
       }
     }
   }
 
   void watch(const std::vector<Gpu*>& chosen, Seconds /*interval*/) override {
-    for (Gpu* each : chosen) watched_.push_back(static_cast<NvidiaGpu*>(each));
-    std::vector<NvidiaGpu*> all;
-    all.reserve(gpus.size());
-    for (const auto& each : gpus) all.push_back(static_cast<NvidiaGpu*>(each.get()));
-    choose_power_scopes(watched_, all);
+    const auto as_nvidia = [](const auto& gpu) { return &static_cast<NvidiaGpu&>(*gpu); };
+    watched_ = transformed(chosen, as_nvidia);
+    choose_power_scopes(watched_, transformed(gpus, as_nvidia));
   }
 
   void start_gauges(Seconds interval) override {
@@ -71,9 +65,7 @@ class NvidiaDriver : public GpuDriver, CallListener {
     }
     if (without_gpm_.empty()) return;
     if (is_installed("dcgmi")) {
-      std::vector<std::string> uuids;
-      uuids.reserve(without_gpm_.size());
-      for (const NvidiaGpu* gpu : without_gpm_) uuids.push_back(gpu->facts.uuid);
+      const auto uuids = transformed(without_gpm_, [](const Gpu* gpu) { return gpu->facts.uuid; });
       dcgm_.reset();
       dcgm_ = std::make_unique<Dcgm>(uuids, interval, after_call_);
       explain_missing_activity("DCGM gave no values for it");
@@ -121,10 +113,8 @@ class NvidiaDriver : public GpuDriver, CallListener {
       indices.push_back(gpu->facts.index);
       if (!gpu->has_gpm()) without_gpm_.push_back(gpu);
     }
-    news_.push_back({{},
-                     Unavailable{indices,
-                                 {std::string(name_of(Channel::hotspot))},
-                                 "NVIDIA's driver offers no hotspot reading"}});
+    add_news(Unavailable{indices, names_of({Channel::hotspot}),
+                         "NVIDIA's driver offers no hotspot reading"});
   }
 
   void take_xids() {
@@ -133,7 +123,7 @@ class NvidiaDriver : public GpuDriver, CallListener {
       if (api_.nvmlEventSetWait_v2(events_, &event, 0) != kSuccess) break;
       for (const NvidiaGpu* gpu : watched_) {
         if (gpu->device() != event.device || event.type != kEventXid) continue;
-        news_.push_back({{}, XidSeen{gpu->facts.index, static_cast<int>(event.data)}});
+        add_news(XidSeen{gpu->facts.index, static_cast<int>(event.data)});
       }
     }
   }
@@ -166,11 +156,8 @@ class NvidiaDriver : public GpuDriver, CallListener {
   }
 
   void explain_missing_activity(std::string reason) {
-    Unavailable unavailable{.reason = std::move(reason)};
-    for (const NvidiaGpu* gpu : without_gpm_) unavailable.gpus.push_back(gpu->facts.index);
-    for (const Channel channel : kActivityChannels)
-      unavailable.channels.emplace_back(name_of(channel));
-    news_.push_back({{}, std::move(unavailable)});
+    const auto indices = transformed(without_gpm_, [](const Gpu* gpu) { return gpu->facts.index; });
+    add_news(Unavailable{indices, names_of(kActivityChannels), std::move(reason)});
   }
 
   AfterCall after_call_;

@@ -1,3 +1,5 @@
+// The part of NvidiaGpu that reads what does not change during a run.
+
 #include <algorithm>
 
 #include "sensors/gpu/nvidia_gpu.hpp"
@@ -71,7 +73,8 @@ std::optional<unsigned> thermal_time_field(std::string_view driver_version) {
   return std::nullopt;
 }
 
-void read_nvidia_identity(const Api& api, Handle device, GpuFacts& facts) {
+NvidiaGpu::NvidiaGpu(const Api& api, Handle device, int index) : api_(api), device_(device) {
+  facts.index = index;
   facts.vendor = "NVIDIA";
   facts.uuid = text_from(api.nvmlDeviceGetUUID, device);
   facts.name = text_from(api.nvmlDeviceGetName, device);
@@ -87,32 +90,36 @@ void read_nvidia_identity(const Api& api, Handle device, GpuFacts& facts) {
   }
 }
 
-void read_nvidia_limits(const Api& api, Handle device, GpuFacts& facts) {
-  if (PciInfo pci{}; api.nvmlDeviceGetPciInfo_v3(device, &pci) == kSuccess) {
+std::string NvidiaGpu::serial_number() const {
+  return text_from(api_.nvmlDeviceGetSerial, device_);
+}
+
+void NvidiaGpu::describe() {
+  if (PciInfo pci{}; api_.nvmlDeviceGetPciInfo_v3(device_, &pci) == kSuccess) {
     pci.address.back() = '\0';
     facts.pci_address = pci.address.data();
   }
   if (int major = 0, minor = 0;
-      api.nvmlDeviceGetCudaComputeCapability(device, &major, &minor) == kSuccess) {
+      api_.nvmlDeviceGetCudaComputeCapability(device_, &major, &minor) == kSuccess) {
     facts.compute_capability = std::to_string(major) + '.' + std::to_string(minor);
   }
-  if (Memory2 memory; api.nvmlDeviceGetMemoryInfo_v2(device, &memory) == kSuccess) {
+  if (Memory2 memory; api_.nvmlDeviceGetMemoryInfo_v2(device_, &memory) == kSuccess) {
     facts.memory = Bytes(static_cast<double>(memory.total));
-  } else if (Memory old{}; api.nvmlDeviceGetMemoryInfo(device, &old) == kSuccess) {
+  } else if (Memory old{}; api_.nvmlDeviceGetMemoryInfo(device_, &old) == kSuccess) {
     facts.memory = Bytes(static_cast<double>(old.total));
   }
-  facts.cores = ask<int>(1, api.nvmlDeviceGetNumGpuCores, device);
-  facts.power_limit = ask<Watts>(1e-3, api.nvmlDeviceGetEnforcedPowerLimit, device);
+  facts.cores = ask<int>(1, api_.nvmlDeviceGetNumGpuCores, device_);
+  facts.power_limit = ask<Watts>(1e-3, api_.nvmlDeviceGetEnforcedPowerLimit, device_);
   facts.default_power_limit =
-      ask<Watts>(1e-3, api.nvmlDeviceGetPowerManagementDefaultLimit, device);
-  facts.max_clock = ask<Hertz>(1e6, api.nvmlDeviceGetMaxClockInfo, device, kClockSm);
-  facts.max_memory_clock = ask<Hertz>(1e6, api.nvmlDeviceGetMaxClockInfo, device, kClockMemory);
-  facts.max_pcie_generation = ask<int>(1, api.nvmlDeviceGetMaxPcieLinkGeneration, device);
-  facts.max_pcie_width = ask<int>(1, api.nvmlDeviceGetMaxPcieLinkWidth, device);
+      ask<Watts>(1e-3, api_.nvmlDeviceGetPowerManagementDefaultLimit, device_);
+  facts.max_clock = ask<Hertz>(1e6, api_.nvmlDeviceGetMaxClockInfo, device_, kClockSm);
+  facts.max_memory_clock = ask<Hertz>(1e6, api_.nvmlDeviceGetMaxClockInfo, device_, kClockMemory);
+  facts.max_pcie_generation = ask<int>(1, api_.nvmlDeviceGetMaxPcieLinkGeneration, device_);
+  facts.max_pcie_width = ask<int>(1, api_.nvmlDeviceGetMaxPcieLinkWidth, device_);
 
   const auto threshold = [&](unsigned which) {
     // Some cards answer on the margin's scale, near zero.
-    const auto value = ask<Celsius>(1, api.nvmlDeviceGetTemperatureThreshold, device, which);
+    const auto value = ask<Celsius>(1, api_.nvmlDeviceGetTemperatureThreshold, device_, which);
     return value > Celsius(40) && value < Celsius(150) ? value : std::nullopt;
   };
   facts.max_temperature = threshold(kThresholdGpuMax);
@@ -121,22 +128,24 @@ void read_nvidia_limits(const Api& api, Handle device, GpuFacts& facts) {
 
   constexpr std::array kModes{"none", "pass-through", "vGPU guest", "vGPU host", "vSGA host"};
   if (unsigned mode = 0;
-      api.nvmlDeviceGetVirtualizationMode(device, &mode) == kSuccess && mode < kModes.size()) {
+      api_.nvmlDeviceGetVirtualizationMode(device_, &mode) == kSuccess && mode < kModes.size()) {
     facts.virtualization = kModes[mode];
   }
-  read_set_clocks(api, device, facts);
-  read_earlier_faults(api, device, facts);
+  read_set_clocks(api_, device_, facts);
+  read_earlier_faults(api_, device_, facts);
+  // Any since the first reading are counted as the run's.
+  if (first_ecc_errors_) facts.earlier_ecc_errors = first_ecc_errors_;
 }
 
-void read_nvidia_health(const Api& api, Handle device, GpuFacts& facts) {
-  if (unsigned mode = 0; api.nvmlDeviceGetPersistenceMode(device, &mode) == kSuccess)
+void NvidiaGpu::check_health() {
+  if (unsigned mode = 0; api_.nvmlDeviceGetPersistenceMode(device_, &mode) == kSuccess)
     facts.persistence_mode = mode != 0;
   unsigned count = 0;
   unsigned pending = 0;
   unsigned failed = 0;
   // Ampere remaps rows, where earlier cards retire pages.
-  if (api.nvmlDeviceGetRemappedRows(device, &count, &count, &pending, &failed) != kSuccess &&
-      api.nvmlDeviceGetRetiredPagesPendingStatus(device, &pending) != kSuccess)
+  if (api_.nvmlDeviceGetRemappedRows(device_, &count, &count, &pending, &failed) != kSuccess &&
+      api_.nvmlDeviceGetRetiredPagesPendingStatus(device_, &pending) != kSuccess)
     return;
   facts.repairs = pending != 0 ? "pending" : "";
   if (failed != 0) facts.repairs = "failed";

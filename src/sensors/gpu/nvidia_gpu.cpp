@@ -32,11 +32,6 @@ FieldValue request_for(unsigned id, unsigned scope = 0) {
 
 }  // namespace
 
-NvidiaGpu::NvidiaGpu(const Api& api, Handle device, int index) : api_(api), device_(device) {
-  facts.index = index;
-  read_nvidia_identity(api, device, facts);
-}
-
 template <class Call>
 bool NvidiaGpu::attempt(Channel channel, Call call) {
   const uint64_t bit = uint64_t{1} << index_of(channel);
@@ -44,6 +39,14 @@ bool NvidiaGpu::attempt(Channel channel, Call call) {
   const Code code = call();
   if (code == kNotSupported || code == kFunctionNotFound) unsupported_ |= bit;
   return code == kSuccess;
+}
+
+template <class Number, class Call, class... Arguments>
+void NvidiaGpu::read_number(Reading& reading, Channel channel, double scale, Call call,
+                            Arguments... arguments) {
+  Number value = 0;
+  if (attempt(channel, [&] { return call(device_, arguments..., &value); }))
+    reading.set(channel, static_cast<double>(value) * scale);
 }
 
 void NvidiaGpu::prepare(std::string_view driver_version) {
@@ -61,18 +64,6 @@ void NvidiaGpu::begin_run() {
   has_gpm_values_ = false;
   first_ecc_errors_.reset();
   traffic_counts_ = activity = Reading();
-}
-
-void NvidiaGpu::describe() {
-  read_nvidia_limits(api_, device_, facts);
-  // Any since the first reading are counted as the run's.
-  if (first_ecc_errors_) facts.earlier_ecc_errors = first_ecc_errors_;
-}
-
-std::string NvidiaGpu::serial_number() const {
-  std::array<char, 31> text{};
-  return api_.nvmlDeviceGetSerial(device_, text.data(), text.size() - 1) == kSuccess ? text.data()
-                                                                                     : "";
 }
 
 void NvidiaGpu::start_gpm() {
@@ -170,10 +161,6 @@ std::optional<Watts> NvidiaGpu::power() {
   return mean ? mean : momentary_power();
 }
 
-std::optional<Seconds> NvidiaGpu::power_window() const {
-  return power_window_;
-}
-
 void NvidiaGpu::read(Reading& reading) {
   read_fields(reading);
 
@@ -193,14 +180,8 @@ void NvidiaGpu::read(Reading& reading) {
       })) {
     reading.set(Channel::memory_used, static_cast<double>(memory.used));
   }
-  for (const auto& clock :
-       {std::pair(Channel::clock, kClockSm), std::pair(Channel::memory_clock, kClockMemory)}) {
-    unsigned megahertz = 0;
-    if (attempt(clock.first,
-                [&] { return api_.nvmlDeviceGetClockInfo(device_, clock.second, &megahertz); })) {
-      reading.set(clock.first, megahertz * 1e6);
-    }
-  }
+  read_number(reading, Channel::clock, 1e6, api_.nvmlDeviceGetClockInfo, kClockSm);
+  read_number(reading, Channel::memory_clock, 1e6, api_.nvmlDeviceGetClockInfo, kClockMemory);
   Temperature temperature;
   if (attempt(Channel::temperature, [&] {
         if (api_.nvmlDeviceGetTemperatureV(device_, &temperature) == kSuccess) return kSuccess;
@@ -309,16 +290,10 @@ void NvidiaGpu::read_gpm(Reading& reading) {
 }
 
 void NvidiaGpu::read_slow(Reading& reading) {
-  const auto read_number = [&](Channel channel, Function<Handle, unsigned*> function,
-                               double scale) {
-    unsigned value = 0;
-    if (attempt(channel, [&] { return function(device_, &value); }))
-      reading.set(channel, value * scale);
-  };
-  read_number(Channel::power_limit, api_.nvmlDeviceGetEnforcedPowerLimit, 1e-3);
-  read_number(Channel::fan, api_.nvmlDeviceGetFanSpeed, 1);
-  read_number(Channel::pcie_generation, api_.nvmlDeviceGetCurrPcieLinkGeneration, 1);
-  read_number(Channel::pcie_width, api_.nvmlDeviceGetCurrPcieLinkWidth, 1);
+  read_number(reading, Channel::power_limit, 1e-3, api_.nvmlDeviceGetEnforcedPowerLimit);
+  read_number(reading, Channel::fan, 1, api_.nvmlDeviceGetFanSpeed);
+  read_number(reading, Channel::pcie_generation, 1, api_.nvmlDeviceGetCurrPcieLinkGeneration);
+  read_number(reading, Channel::pcie_width, 1, api_.nvmlDeviceGetCurrPcieLinkWidth);
   read_ecc(reading);
 }
 
@@ -330,29 +305,18 @@ void NvidiaGpu::read_counts(Reading& reading) {
 }
 
 void NvidiaGpu::read_ecc(Reading& reading) {
-  for (const auto& kind : {std::pair(Channel::ecc_corrected, kEccCorrected),
-                           std::pair(Channel::ecc_uncorrected, kEccUncorrected)}) {
-    uint64_t count = 0;
-    if (attempt(kind.first, [&] {
-          return api_.nvmlDeviceGetTotalEccErrors(device_, kind.second, kEccSinceLoad, &count);
-        })) {
-      reading.set(kind.first, static_cast<double>(count));
-      if (kind.first == Channel::ecc_uncorrected && !first_ecc_errors_)
-        first_ecc_errors_ = static_cast<int>(std::min<uint64_t>(count, 1'000'000'000));
-    }
-  }
+  const auto& errors = api_.nvmlDeviceGetTotalEccErrors;
+  read_number<uint64_t>(reading, Channel::ecc_corrected, 1, errors, kEccCorrected, kEccSinceLoad);
+  read_number<uint64_t>(reading, Channel::ecc_uncorrected, 1, errors, kEccUncorrected,
+                        kEccSinceLoad);
+  if (reading.has(Channel::ecc_uncorrected) && !first_ecc_errors_)
+    first_ecc_errors_ = static_cast<int>(std::min(reading[Channel::ecc_uncorrected], 1e9));
 }
 
 void NvidiaGpu::check_traffic(Reading& reading) {
-  for (const auto& way : {std::pair(Channel::pcie_sent, kPcieSent),
-                          std::pair(Channel::pcie_received, kPcieReceived)}) {
-    unsigned kilobytes = 0;
-    if (attempt(way.first, [&] {
-          return api_.nvmlDeviceGetPcieThroughput(device_, way.second, &kilobytes);
-        })) {
-      reading.set(way.first, kilobytes * 1024.0);
-    }
-  }
+  read_number(reading, Channel::pcie_sent, 1024, api_.nvmlDeviceGetPcieThroughput, kPcieSent);
+  read_number(reading, Channel::pcie_received, 1024, api_.nvmlDeviceGetPcieThroughput,
+              kPcieReceived);
 }
 
 std::vector<int> NvidiaGpu::processes() {
@@ -375,10 +339,6 @@ std::vector<int> NvidiaGpu::processes() {
     }
   }
   return pids;
-}
-
-void NvidiaGpu::check_health() {
-  read_nvidia_health(api_, device_, facts);
 }
 
 bool NvidiaGpu::is_lost() {

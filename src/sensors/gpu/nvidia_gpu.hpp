@@ -23,7 +23,7 @@ class NvidiaGpu : public Gpu {
 
   std::optional<Joules> energy() override;
   std::optional<Watts> power() override;
-  std::optional<Seconds> power_window() const override;
+  std::optional<Seconds> power_window() const override { return power_window_; }
   std::optional<Watts> momentary_power() override;
   void describe() override;
   void read(Reading& reading) override;
@@ -52,8 +52,13 @@ class NvidiaGpu : public Gpu {
     double scale;
   };
 
+  /// Makes the call, unless the driver has said that it does not support the channel.
   template <class Call>
   bool attempt(Channel channel, Call call);
+  /// For a call whose last argument receives one number.
+  template <class Number = unsigned, class Call, class... Arguments>
+  void read_number(Reading& reading, Channel channel, double scale, Call call,
+                   Arguments... arguments);
   /// Asks no more for a field that is not supported.
   std::optional<Watts> read_power_field(unsigned id, unsigned scope);
   unsigned power_scope() const;
@@ -78,10 +83,5 @@ class NvidiaGpu : public Gpu {
   std::optional<int> first_ecc_errors_;
   int unknown_failures_ = 0;
 };
-
-/// The facts that need no state. In nvidia_facts.cpp.
-void read_nvidia_identity(const nvml::Api& api, nvml::Handle device, GpuFacts& facts);
-void read_nvidia_limits(const nvml::Api& api, nvml::Handle device, GpuFacts& facts);
-void read_nvidia_health(const nvml::Api& api, nvml::Handle device, GpuFacts& facts);
 
 }  // namespace wattmark

@@ -14,14 +14,14 @@ constexpr Seconds kScopeTest{0.3};
 /// Power readings trail the load by a second, so after a change the first tries tell nothing.
 constexpr int kMostTries = 6;
 
-struct Look {
+struct ModuleReading {
   Seconds time;
   std::optional<Joules> counter;
   std::optional<Watts> module_power;
   std::optional<Watts> own_power;
 };
 
-Look look_at(NvidiaGpu& gpu) {
+ModuleReading read_module(NvidiaGpu& gpu) {
   return {boot_time(), gpu.energy(), gpu.module_power(), gpu.power()};
 }
 
@@ -32,7 +32,7 @@ double mismatch(std::optional<Watts> one, std::optional<Watts> other) {
 
 enum class Follows { gpu, module, nothing, unclear };
 
-Follows judge(const Look& before, const Look& after) {
+Follows judge(const ModuleReading& before, const ModuleReading& after) {
   if (!before.counter || !(after.counter > before.counter)) return Follows::nothing;
   const Watts rate = (*after.counter - *before.counter) / (after.time - before.time);
   const double from_module = mismatch(rate, after.module_power);
@@ -44,8 +44,8 @@ Follows judge(const Look& before, const Look& after) {
   return from_module < from_own ? Follows::module : Follows::gpu;
 }
 
-void set_scope(NvidiaGpu& gpu, Follows follows, const Look& look) {
-  const bool has_own_power = look.own_power > Watts(0);
+void set_scope(NvidiaGpu& gpu, Follows follows, const ModuleReading& reading) {
+  const bool has_own_power = reading.own_power > Watts(0);
   if (follows == Follows::module || !has_own_power) gpu.facts.power_scope = PowerScope::module;
   // Power readings say what they cover, and this counter does not.
   if (follows == Follows::unclear || (follows == Follows::nothing && !has_own_power))
@@ -53,15 +53,14 @@ void set_scope(NvidiaGpu& gpu, Follows follows, const Look& look) {
 }
 
 void test_scopes(const std::vector<NvidiaGpu*>& on_modules) {
-  std::vector<std::optional<Look>> undecided;
-  undecided.reserve(on_modules.size());
-  for (NvidiaGpu* gpu : on_modules) undecided.emplace_back(look_at(*gpu));
+  auto undecided =
+      transformed(on_modules, [](NvidiaGpu* gpu) { return std::optional(read_module(*gpu)); });
   for (int tries = 1; tries <= kMostTries; ++tries) {
     for (size_t i = 0; i < on_modules.size(); ++i) {
-      std::optional<Look>& before = undecided[i];
+      std::optional<ModuleReading>& before = undecided[i];
       if (!before) continue;
       if (before->counter) sleep_for(std::max(before->time + kScopeTest - boot_time(), Seconds(0)));
-      const Look after = look_at(*on_modules[i]);
+      const ModuleReading after = read_module(*on_modules[i]);
       const Follows follows = judge(*before, after);
       before = after;
       if (follows == Follows::unclear && tries < kMostTries) continue;
@@ -73,9 +72,7 @@ void test_scopes(const std::vector<NvidiaGpu*>& on_modules) {
 
 /// The GPUs of one module have one serial number.
 void find_shared_modules(const std::vector<NvidiaGpu*>& all) {
-  std::vector<std::string> serials;
-  serials.reserve(all.size());
-  for (const NvidiaGpu* gpu : all) serials.push_back(gpu->serial_number());
+  const std::vector<std::string> serials = transformed(all, &NvidiaGpu::serial_number);
   for (size_t i = 0; i < all.size(); ++i) {
     GpuFacts& facts = all[i]->facts;
     if (facts.power_scope != PowerScope::module || serials[i].empty()) continue;

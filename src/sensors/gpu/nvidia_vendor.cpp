@@ -9,8 +9,7 @@ namespace {
 
 Cards visible_to_cuda(const Cards& cards, const Visibility& visibility, bool /*has_other_makers*/,
                       Selection& selection) {
-  RuntimeDevices devices;
-  for (const GpuFacts* card : cards) devices.push_back({card});
+  const auto devices = transformed(cards, [](const GpuFacts* card) { return RuntimeDevice{card}; });
   const Visible seen = visible(devices, "CUDA_VISIBLE_DEVICES", visibility.cuda);
   selection.doubt = seen.not_found;
   const bool are_unlike = std::ranges::any_of(
@@ -22,9 +21,7 @@ Cards visible_to_cuda(const Cards& cards, const Visibility& visibility, bool /*h
                                  "may mean another card than the one measured.",
                                  "Put UUIDs in it, or set CUDA_DEVICE_ORDER=PCI_BUS_ID."};
   }
-  Cards chosen;
-  for (const RuntimeDevice& device : seen.devices) chosen.push_back(device.card);
-  return chosen;
+  return transformed(seen.devices, &RuntimeDevice::card);
 }
 
 void add_cuda_variables(const Cards& cards, std::string_view request, const Visibility& inherited,

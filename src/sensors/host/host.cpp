@@ -113,11 +113,11 @@ std::string boot_id() {
 }
 
 std::optional<Seconds> busy_time_in(std::string_view proc_stat) {
-  const std::vector<std::string_view> words = words_of(proc_stat.substr(0, proc_stat.find('\n')));
-  if (words.size() < 8 || words[0] != "cpu") return std::nullopt;
+  const std::vector<std::string_view> fields = words_of(proc_stat.substr(0, proc_stat.find('\n')));
+  if (fields.size() < 8 || fields[0] != "cpu") return std::nullopt;
   double ticks = 0;
   // User, nice, system, interrupt and soft interrupt. Guests are already in the first two.
-  for (const size_t column : {1, 2, 3, 6, 7}) ticks += parse_number(words[column]).value_or(0);
+  for (const size_t column : {1, 2, 3, 6, 7}) ticks += parse_number(fields[column]).value_or(0);
   return from_clock_ticks(ticks);
 }
 

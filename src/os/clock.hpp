@@ -4,7 +4,7 @@
 
 namespace wattmark {
 
-/// Time since boot. Nobody can set it, and it runs on through a suspend, which then shows as a gap.
+/// Time since boot. It cannot be set, and it counts a suspend, which shows as a gap in readings.
 Seconds boot_time();
 
 Seconds unix_time();

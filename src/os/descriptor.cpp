@@ -47,20 +47,16 @@ bool send_message(const Descriptor& socket, std::string_view message) {
 }
 
 std::optional<std::string> receive_message(const Descriptor& socket) {
-  const auto peek = [&] {
-    return recv(socket.get(), nullptr, 0, MSG_DONTWAIT | MSG_PEEK | MSG_TRUNC);
+  const auto receive = [&](char* into, size_t size, int flags) {
+    const ssize_t count = recv(socket.get(), into, size, MSG_DONTWAIT | flags);
+    // If the peer exited with our message unread, this error comes once before its own messages.
+    if (count >= 0 || errno != ECONNRESET) return count;
+    return recv(socket.get(), into, size, MSG_DONTWAIT | flags);
   };
-  ssize_t size = peek();
-  // A peer that exits with our message unread gives this once, ahead of what it had sent.
-  if (size < 0 && errno == ECONNRESET) size = peek();
+  const ssize_t size = receive(nullptr, 0, MSG_PEEK | MSG_TRUNC);
   if (size < 0 && (errno == EAGAIN || errno == EINTR)) return std::nullopt;
   std::string message(std::max<ssize_t>(size, 0), '\0');
-  const auto take = [&] {
-    return recv(socket.get(), message.data(), message.size(), MSG_DONTWAIT);
-  };
-  ssize_t taken = take();
-  if (taken < 0 && errno == ECONNRESET) taken = take();
-  if (taken != size) message.clear();
+  if (receive(message.data(), message.size(), 0) != size) message.clear();
   return message;
 }
 

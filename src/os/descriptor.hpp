@@ -38,7 +38,7 @@ struct Ends {
 /// A pipe that we read and they write.
 Ends make_pipe();
 
-/// Two connected sockets that keep messages apart, and report when the other end has gone.
+/// Two connected sockets that keep message boundaries, and report when the other end is closed.
 Ends make_message_pair();
 
 /// Never blocks. False if the other end has gone or is not reading.
@@ -63,7 +63,7 @@ void reserve_standard_descriptors();
 /// False for a standard descriptor that was closed when the program started.
 bool was_inherited(int descriptor);
 
-/// The system's words for an errno.
+/// As strerror(3), but safe in threads.
 std::string describe_errno(int number);
 
 }  // namespace wattmark

@@ -12,10 +12,10 @@ std::optional<std::string> environment_variable(const char* name);
 /// Reads a variable and wipes it, so that neither a child nor `ps e` sees it.
 std::optional<std::string> take_secret_variable(const char* name);
 
-/// Every variable as NAME=VALUE, with the secrets that have been taken.
+/// Every variable as NAME=VALUE, including those that `take_secret_variable` wiped.
 std::vector<std::string> whole_environment();
 
-/// The folder that an XDG variable names, or else that one under the home folder.
+/// The folder that an XDG variable names, or else $HOME/`under_home`.
 std::optional<std::string> user_folder(const char* variable, const char* under_home);
 
 std::string own_program();

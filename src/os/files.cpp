@@ -11,7 +11,6 @@
 #include <memory>
 
 #include "model/error.hpp"
-#include "model/lists.hpp"
 #include "os/clock.hpp"
 
 namespace wattmark {
@@ -32,9 +31,9 @@ struct stat status_of(const Descriptor& file, const Path& path) {
   throw Error("cannot write {}: {}", path.string(), describe_errno(number));
 }
 
-/// A file's content, written beside it under a name that no other machine's process takes.
-struct Draft {
-  Draft(const Path& path, std::string_view content)
+/// A file's new content, written beside it under a name that is unique even on a shared disk.
+struct TemporaryFile {
+  TemporaryFile(const Path& path, std::string_view content)
       : name(strf("{}.{}-{:.0f}.tmp", path.string(), getpid(), boot_time().value * 1e6)) {
     const int file = open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (file < 0) fail_to_write(path, errno);
@@ -45,9 +44,9 @@ struct Draft {
     unlink(name.c_str());
     fail_to_write(path, failure);
   }
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft() { unlink(name.c_str()); }
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+  ~TemporaryFile() { unlink(name.c_str()); }
 
   std::string name;
 };
@@ -55,7 +54,7 @@ struct Draft {
 }  // namespace
 
 Descriptor open_to_read(const Path& path) {
-  // Without O_NONBLOCK a named pipe in a file's place would hold us for ever.
+  // Without O_NONBLOCK a named pipe in a file's place would block for ever.
   return Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
 }
 
@@ -64,6 +63,22 @@ size_t read_at(const Descriptor& file, const Path& path, char* into, size_t size
       TEMP_FAILURE_RETRY(pread(file.get(), into, size, static_cast<off_t>(offset)));
   if (count < 0) fail_to_read(path, errno);
   return count;
+}
+
+std::string read_range(const Descriptor& file, const Path& path, size_t offset, size_t size) {
+  std::string bytes(size, '\0');
+  size_t filled = 0;
+  while (filled < size) {
+    const size_t count = read_at(file, path, &bytes[filled], size - filled, offset + filled);
+    if (count == 0) break;
+    filled += count;
+  }
+  bytes.resize(filled);
+  return bytes;
+}
+
+size_t seek_to_end(const Descriptor& file) {
+  return std::max<off_t>(lseek(file.get(), 0, SEEK_END), 0);
 }
 
 Descriptor open_seekable(const Path& path) {
@@ -89,23 +104,14 @@ std::string read_file(const Path& path, size_t limit) {
   if (static_cast<size_t>(status.st_size) > limit) {
     throw Error("cannot read {}: it is larger than {} KiB", path.string(), limit / 1024);
   }
-  std::string content(status.st_size, '\0');
-  size_t filled = 0;
-  while (filled < content.size()) {
-    const size_t count = read_at(file, path, &content[filled], content.size() - filled, filled);
-    if (count == 0) break;
-    filled += count;
-  }
-  content.resize(filled);
-  return content;
+  return read_range(file, path, 0, status.st_size);
 }
 
 std::string read_end(const Path& path, size_t size) {
   const Descriptor file = open_to_read(path);
-  const size_t length = file ? std::max<off_t>(lseek(file.get(), 0, SEEK_END), 0) : 0;
-  std::string end(std::min(size, length), '\0');
-  if (!end.empty()) end.resize(read_at(file, path, end.data(), end.size(), length - end.size()));
-  return end;
+  const size_t length = seek_to_end(file);
+  size = std::min(size, length);
+  return read_range(file, path, length - size, size);
 }
 
 std::optional<std::string> read_attribute(const Path& path, size_t limit) {
@@ -123,16 +129,16 @@ std::optional<std::string> read_attribute(const Descriptor& file, size_t limit) 
 }
 
 void replace_file(const Path& path, std::string_view content) {
-  const Draft draft(path, content);
-  if (rename(draft.name.c_str(), path.c_str()) != 0) fail_to_write(path, errno);
+  const TemporaryFile temporary(path, content);
+  if (rename(temporary.name.c_str(), path.c_str()) != 0) fail_to_write(path, errno);
 }
 
 bool create_file(const Path& path, std::string_view content) {
-  const Draft draft(path, content);
-  if (link(draft.name.c_str(), path.c_str()) == 0) return true;
+  const TemporaryFile temporary(path, content);
+  if (link(temporary.name.c_str(), path.c_str()) == 0) return true;
   // Some file systems have no links.
   if (errno == EEXIST || is_present(path)) return false;
-  if (rename(draft.name.c_str(), path.c_str()) != 0) fail_to_write(path, errno);
+  if (rename(temporary.name.c_str(), path.c_str()) != 0) fail_to_write(path, errno);
   return true;
 }
 
@@ -177,13 +183,9 @@ Path ScratchFolder::parent() {
 }
 
 AppendFile::AppendFile(const Path& path)
-    : file_(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) {
-  if (file_) {
-    size_ = std::max<off_t>(lseek(file_.get(), 0, SEEK_END), 0);
-  } else {
-    open_error_ = errno;
-  }
-}
+    : file_(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)),
+      open_error_(file_ ? 0 : errno),
+      size_(seek_to_end(file_)) {}
 
 int AppendFile::append(std::string_view records) {
   if (!file_) return open_error_;
@@ -191,7 +193,7 @@ int AppendFile::append(std::string_view records) {
   if (failure == 0) {
     size_ += records.size();
   } else if (ftruncate(file_.get(), static_cast<off_t>(size_)) != 0) {
-    // A later record would be joined to the torn one.
+    // A later record would be joined to the incomplete one.
     file_.close();
     open_error_ = failure;
   }

@@ -18,6 +18,12 @@ Descriptor open_to_read(const Path& path);
 /// Reads up to `size` bytes at `offset`; 0 means the end. Throws, naming `path`, on failure.
 size_t read_at(const Descriptor& file, const Path& path, char* into, size_t size, size_t offset);
 
+/// The `size` bytes at `offset`, or fewer if the file ends first. Throws as `read_at` does.
+std::string read_range(const Descriptor& file, const Path& path, size_t offset, size_t size);
+
+/// In bytes; 0 on failure. Moves the file's position to its end.
+size_t seek_to_end(const Descriptor& file);
+
 /// Opens a file so that it can be read more than once. A pipe's content is first copied to memory.
 Descriptor open_seekable(const Path& path);
 
@@ -30,23 +36,23 @@ std::string read_end(const Path& path, size_t size);
 /// The start of a file in /proc or /sys, without trailing white space and NULs.
 std::optional<std::string> read_attribute(const Path& path, size_t limit = 4096);
 
-/// The same, afresh, from a file that is kept open.
+/// The same from a file that is kept open. Each call reads its current value.
 std::optional<std::string> read_attribute(const Descriptor& file, size_t limit = 4096);
 
-/// Readers see the old content or the new, never a part.
+/// Atomic: readers see the old content or the new, never a part.
 void replace_file(const Path& path, std::string_view content);
 
-/// The same for a new file. False if there is one already.
+/// Creates a file atomically. False if it exists already.
 bool create_file(const Path& path, std::string_view content);
 
 /// Sorted. Empty if the folder cannot be read.
 std::vector<std::string> names_in(const Path& folder);
 
-/// False also when it cannot be told.
+/// These are also false on an error, such as a lack of permission.
 bool is_present(const Path& path);
 bool is_folder(const Path& path);
 
-/// A private folder for temporary files, which goes with this object.
+/// A private folder for temporary files, which the destructor removes.
 class ScratchFolder {
  public:
   /// Its name starts with `prefix`. Throws if it cannot be made.
@@ -69,7 +75,7 @@ class AppendFile {
   /// Creates the file if need be. A failure to open it is reported by `append`.
   explicit AppendFile(const Path& path);
 
-  /// Returns 0 or an errno. A write that fails is taken back, so no half record is left.
+  /// Returns 0 or an errno. A write that fails is undone, so no half record is left.
   int append(std::string_view records);
 
   bool empty() const { return size_ == 0; }

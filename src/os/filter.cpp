@@ -13,15 +13,13 @@ namespace wattmark {
 namespace {
 
 std::string content_of(const Descriptor& file) {
-  std::string bytes(std::max<off_t>(lseek(file.get(), 0, SEEK_END), 0), '\0');
-  bytes.resize(read_at(file, "a program's output", bytes.data(), bytes.size(), 0));
-  return bytes;
+  return read_range(file, "a program's output", 0, seek_to_end(file));
 }
 
 }  // namespace
 
 Answer ask_program(Command command, Seconds timeout, std::string_view input) {
-  // Files in memory, unlike pipes, never fill.
+  // Files in memory, unlike pipes, never fill up and block the program.
   const Descriptor in(memfd_create("input", MFD_CLOEXEC));
   const Descriptor out(memfd_create("output", MFD_CLOEXEC));
   const Descriptor errors(memfd_create("errors", MFD_CLOEXEC));

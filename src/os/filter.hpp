@@ -16,13 +16,13 @@ struct Answer {
   bool timed_out = false;
 };
 
-/// Runs a program to its end, out of reach of the terminal's keys.
+/// Runs a program and collects its output. It has its own session, so Ctrl-C does not reach it.
 Answer ask_program(Command command, Seconds timeout, std::string_view input = "");
 
-/// The last line that has anything on it.
+/// The last line that is not blank.
 std::string last_line(std::string text);
 
-/// What a program prints, given that input. Throws, with its last words, if it fails or overruns.
+/// A program's output for that input. Throws, with its last error line, if it fails or times out.
 std::string filter_through(const std::vector<std::string>& program, std::string_view input,
                            Seconds timeout);
 

@@ -5,7 +5,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
@@ -31,9 +30,9 @@ void set_title(const char* title) {
 }
 
 void close_all_but(std::vector<int> keep) {
-  const int nothing = open("/dev/null", O_RDWR);
+  const int null_device = open("/dev/null", O_RDWR);
   for (int number = 0; number <= 2; ++number) {
-    if (!is_in(number, keep)) dup2(nothing, number);
+    if (!is_in(number, keep)) dup2(null_device, number);
   }
   for (const std::string& name : names_in("/proc/self/fd")) {
     const int number = std::stoi(name);
@@ -41,8 +40,8 @@ void close_all_but(std::vector<int> keep) {
   }
 }
 
-void end_soon_after(int parent) {
-  // The second of grace is for a last reading.
+void exit_when_parent_dies(int parent) {
+  // The delay of one second leaves time for a last reading.
   struct sigaction action {};
   action.sa_handler = [](int) { alarm(1); };
   sigaction(SIGRTMIN, &action, nullptr);
@@ -71,7 +70,7 @@ HelperProcess::HelperProcess(const std::string& title,
     return;
   }
   try {
-    end_soon_after(parent);
+    exit_when_parent_dies(parent);
     set_title(title.c_str());
     append(keep, {ends.theirs.get(), log_file()});
     if (log_level() <= LogLevel::debug) keep.push_back(STDERR_FILENO);

@@ -15,7 +15,7 @@ namespace wattmark {
 class HelperProcess {
  public:
   /// Runs `body` in the copy, which holds no descriptors but its end of `socket`, `keep` and the
-  /// log. It cannot outlive us by more than a second, whatever it is stuck in. It goes by `title`,
+  /// log. It cannot outlive us by more than a second, whatever it is stuck in. Its name is `title`,
   /// so a signal sent to wattmark by name does not reach it.
   HelperProcess(const std::string& title, const std::function<void(const Descriptor&)>& body,
                 std::vector<int> keep = {});
@@ -37,7 +37,7 @@ class HelperProcess {
   /// Gives it `timeout` to end, and then kills it. Returns whether it ended by itself.
   bool stop(Seconds timeout = Seconds(0));
 
-  /// Hands the exit of a child to the helper that it belongs to. False if it is no helper's.
+  /// Records a reaped child's exit in its HelperProcess. False if the child is not a helper.
   static bool collect(const Exit& exit);
   static std::vector<int> all_pids();
 

@@ -2,7 +2,6 @@
 
 #include <curl/curl.h>
 
-#include <array>
 #include <memory>
 
 #include "model/run.hpp"
@@ -37,12 +36,12 @@ struct Curl {
   void (*free_list)(curl_slist*) = nullptr;
 };
 
-struct Receiver {
+struct BodyBuffer {
   std::string* body;
   size_t limit;
 
   static size_t take(char* bytes, size_t /*one*/, size_t count, void* self) {
-    const auto& [body, limit] = *static_cast<Receiver*>(self);
+    const auto& [body, limit] = *static_cast<BodyBuffer*>(self);
     if (body->size() + count > limit) return 0;
     body->append(bytes, count);
     return count;
@@ -50,7 +49,7 @@ struct Receiver {
 };
 
 /// libcurl's longer messages are not used, since they can hold a proxy's password.
-std::string explain(const Curl& curl, CURLcode code, const HttpRequest& request) {
+std::string describe_failure(const Curl& curl, CURLcode code, const HttpRequest& request) {
   switch (code) {
     case CURLE_OPERATION_TIMEDOUT: return strf("no answer within {:g} s", request.timeout.value);
     case CURLE_WRITE_ERROR: return strf("its reply is over {} MiB", request.largest_reply >> 20);
@@ -84,7 +83,7 @@ HttpReply http_send(const HttpRequest& request) {
   const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(list, curl.free_list);
 
   HttpReply reply;
-  Receiver receiver{&reply.body, request.largest_reply};
+  BodyBuffer buffer{&reply.body, request.largest_reply};
   const auto set = [&](CURLoption option, auto value) { curl.set(session.get(), option, value); };
   set(CURLOPT_URL, request.url.c_str());
   set(CURLOPT_HTTPHEADER, list);
@@ -96,8 +95,8 @@ HttpReply http_send(const HttpRequest& request) {
   // Without this, a time-out still waits for a name server that does not answer.
   set(CURLOPT_QUICK_EXIT, 1L);
 #endif
-  set(CURLOPT_WRITEFUNCTION, &Receiver::take);
-  set(CURLOPT_WRITEDATA, &receiver);
+  set(CURLOPT_WRITEFUNCTION, &BodyBuffer::take);
+  set(CURLOPT_WRITEDATA, &buffer);
   if (!request.body.empty()) {
     set(CURLOPT_POSTFIELDSIZE, static_cast<long>(request.body.size()));
     set(CURLOPT_POSTFIELDS, request.body.data());
@@ -118,7 +117,7 @@ HttpReply http_send(const HttpRequest& request) {
   }
 
   const CURLcode code = curl.perform(session.get());
-  if (code != CURLE_OK) return {.failure = explain(curl, code, request)};
+  if (code != CURLE_OK) return {.failure = describe_failure(curl, code, request)};
   long status = 0;
   curl.get(session.get(), CURLINFO_RESPONSE_CODE, &status);
   reply.status = static_cast<int>(status);

@@ -19,11 +19,11 @@ struct HttpRequest {
   std::string user;          ///< For basic authentication.
   std::string password;
   bool checks_certificate = true;
-  bool has_secret = false;  ///< Then plain HTTP to loopback goes through no proxy.
+  bool has_secret = false;  ///< If so, plain HTTP to loopback bypasses any proxy.
 };
 
 struct HttpReply {
-  int status = 0;  ///< 0 if there is no whole answer.
+  int status = 0;  ///< 0 if no complete reply arrived.
   std::string body;
   std::optional<Seconds> retry_after;
   std::string failure;  ///< Why there is no answer.

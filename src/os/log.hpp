@@ -14,7 +14,7 @@ enum class LogLevel { trace, debug, info, warn, error, off };
 void set_log_level(LogLevel level);
 LogLevel log_level();
 
-/// Also writes to an open file, at `info` or the level set if that says more; -1 stops that.
+/// Also writes to an open file, at `info` or the set level if that is more verbose. -1 stops it.
 void set_log_file(int descriptor);
 int log_file();
 

@@ -14,7 +14,7 @@
 namespace wattmark {
 namespace {
 
-std::string random_word() {
+std::string random_hex() {
   uint64_t bits = 0;
   if (getrandom(&bits, sizeof bits, 0) != sizeof bits) {
     throw Error("cannot get random numbers: {}", describe_errno(errno));
@@ -36,8 +36,8 @@ struct AbstractAddress {
 }  // namespace
 
 Mailbox::Mailbox()
-    : name_("wattmark-" + random_word()),
-      secret_(random_word()),
+    : name_("wattmark-" + random_hex()),
+      secret_(random_hex()),
       socket_(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0)) {
   const AbstractAddress own(name_);
   if (!socket_ || bind(socket_.get(), own.get(), own.size) != 0) {

@@ -6,12 +6,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
 
 #include "os/clock.hpp"
-#include "os/files.hpp"
+#include "os/descriptor.hpp"
 #include "os/signals.hpp"
 
 namespace wattmark {
@@ -27,8 +28,8 @@ Seconds cpu_time_of(const rusage& usage) {
 Spawned spawn(const Command& command) {
   std::vector<char*> arguments;
   arguments.reserve(command.arguments.size() + 1);
-  for (const std::string& word : command.arguments) {
-    arguments.push_back(const_cast<char*>(word.c_str()));
+  for (const std::string& argument : command.arguments) {
+    arguments.push_back(const_cast<char*>(argument.c_str()));
   }
   arguments.push_back(nullptr);
   Ends report = make_pipe();
@@ -75,10 +76,10 @@ std::optional<Exit> reap(int pid) {
 
 std::optional<Exit> reap_within(int pid, Seconds timeout) {
   const Seconds deadline = boot_time() + timeout;
-  for (Seconds nap(20e-6);; nap = std::min(nap * 1.5, Seconds(0.01))) {
+  for (Seconds pause_time(20e-6);; pause_time = std::min(pause_time * 1.5, Seconds(0.01))) {
     if (std::optional<Exit> exit = reap(pid)) return exit;
     if (boot_time() >= deadline) return std::nullopt;
-    sleep_for(nap);
+    sleep_for(pause_time);
   }
 }
 

@@ -4,10 +4,9 @@
 #include <functional>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
-#include "model/metric.hpp"
+#include "model/lists.hpp"
 #include "model/units.hpp"
 
 namespace wattmark {
@@ -18,11 +17,10 @@ struct Command {
   int input = -1;                  ///< -1 leaves ours in place.
   int output = -1;
   int errors = -1;
-  std::string folder;  ///< To run in; empty for ours.
-  bool ends_with_us = false;
-  int parting_signal = 9;  ///< What it then gets.
-  bool has_own_session =
-      false;  ///< Then no key at the terminal, and no signal to our group, reaches it.
+  std::string folder;         ///< To run in; empty for ours.
+  bool ends_with_us = false;  ///< If so, it is sent `parting_signal` when this process dies.
+  int parting_signal = 9;
+  bool has_own_session = false;  ///< If so, Ctrl-C and signals to our group do not reach it.
 };
 
 struct Spawned {
@@ -47,7 +45,7 @@ std::optional<Exit> reap(int pid);
 /// Waits for a child to end, but no longer than `timeout`.
 std::optional<Exit> reap_within(int pid, Seconds timeout);
 
-/// Makes descendants whose parents end our children, so that they can still be found and counted.
+/// Orphaned descendants become our children, so that they can still be found and counted.
 void adopt_orphans(bool adopts = true);
 
 Seconds own_cpu_time();

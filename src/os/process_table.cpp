@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <map>
 
@@ -34,7 +33,7 @@ std::vector<int> listed_children(int pid) {
 
 /// The children of every process that could be below `root`, from all of /proc.
 std::map<int, std::vector<int>> children_by_scan(int root) {
-  // What began before the root cannot be below it, and is not read a second time.
+  // A process that started before the root is not its descendant, so it is not read again.
   static std::map<int, double> start_ticks;
   const double root_began = process_facts(root).value_or(ProcessFacts{}).start_ticks;
   std::map<int, double> listed;
@@ -77,12 +76,12 @@ std::optional<ProcessFacts> process_facts(int pid) {
 std::vector<int> descendants_of(int root, const std::vector<int>& except) {
   // Not every kernel is built with the lists of children, which spare us reading all of /proc.
   static const bool has_lists = is_present("/proc/thread-self/children");
-  std::map<int, std::vector<int>> everyone;
-  if (!has_lists) everyone = children_by_scan(root);
+  std::map<int, std::vector<int>> scanned;
+  if (!has_lists) scanned = children_by_scan(root);
   std::vector<int> found{root};
   for (size_t next = 0; next < found.size(); ++next) {
     const int pid = found[next];
-    for (const int child : has_lists ? listed_children(pid) : everyone[pid]) {
+    for (const int child : has_lists ? listed_children(pid) : scanned[pid]) {
       if (!is_in(child, except)) found.push_back(child);
     }
   }

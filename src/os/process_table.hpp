@@ -19,7 +19,7 @@ struct ProcessFacts {
 
 std::optional<ProcessFacts> process_facts(int pid);
 
-/// Everything below `root`, but for the processes in `except` and what is below those.
+/// Leaves out the processes in `except` and their descendants.
 std::vector<int> descendants_of(int root, const std::vector<int>& except = {});
 
 /// Nothing if there is no such process.

@@ -45,11 +45,11 @@ std::optional<Signal> SignalQueue::next() {
 }
 
 std::optional<int> SignalQueue::next_heeded() {
-  std::optional<int> heeded;
+  std::optional<int> last;
   while (const std::optional<Signal> signal = next()) {
-    if (!is_ignored(signal->number)) heeded = signal->number;
+    if (!is_ignored(signal->number)) last = signal->number;
   }
-  return heeded;
+  return last;
 }
 
 void SignalQueue::discard(int number) {

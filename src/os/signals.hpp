@@ -23,9 +23,9 @@ class SignalQueue {
 
   /// Never blocks.
   std::optional<Signal> next();
-  /// Takes all that wait, and gives the last that our parent did not ask to have ignored.
+  /// Empties the queue, and returns the last signal for which `is_ignored` is false.
   std::optional<int> next_heeded();
-  /// Drops a repeat of this signal that is waiting.
+  /// Drops this signal if it is pending.
   void discard(int number);
   int descriptor() const { return queue_.get(); }
 

@@ -28,8 +28,8 @@ std::optional<Seconds> parse_as(const char* format, std::string_view text) {
 std::string normalised_date(std::string_view text) {
   std::vector<std::string> parts;
   while (!text.empty()) {
-    const auto is_alike = is_digit(text[0]) ? is_digit : is_letter;
-    const size_t length = std::find_if_not(text.begin(), text.end(), is_alike) - text.begin();
+    const auto is_same_class = is_digit(text[0]) ? is_digit : is_letter;
+    const size_t length = std::find_if_not(text.begin(), text.end(), is_same_class) - text.begin();
     const std::string part(
         text.substr(0, is_digit(text[0]) ? length : std::min<size_t>(length, 3)));
     if (length == 0 && !contains("/-.,_ ", text.substr(0, 1))) return "";

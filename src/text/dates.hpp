@@ -18,7 +18,7 @@ struct Stamp {
   bool has_seconds = false;
   bool has_fraction = false;
   bool ambiguous = false;                  ///< Day and month could be swapped; day first assumed.
-  DateOrder implies = DateOrder::unknown;  ///< The only order that this text can be in.
+  DateOrder implies = DateOrder::unknown;  ///< Set if only one order gives a valid date.
 };
 
 /// Reads year-first, day-first and month-first dates, with the month in figures or in English,

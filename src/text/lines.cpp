@@ -82,7 +82,7 @@ std::optional<std::string_view> LineReader::next() {
   std::string_view line = std::string_view(text_).substr(position_, length);
   position_ += length;
   if (ended_) after_return_ = text_[position_++] == '\r';
-  // Files that were joined together have a mark where each began.
+  // Files that were joined together have a byte-order mark where each began.
   while (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
   return line;
 }

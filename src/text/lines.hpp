@@ -24,7 +24,7 @@ class LineReader {
   /// Valid until the next call. Throws on a line that is too long.
   std::optional<std::string_view> next();
 
-  /// Of the line last returned, from 1.
+  /// The number of the line last returned, from 1.
   size_t number() const { return number_; }
   /// False if the file ended in the middle of the line last returned.
   bool line_was_ended() const { return ended_; }

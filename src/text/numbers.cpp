@@ -7,16 +7,11 @@
 #include <string>
 
 #include "model/error.hpp"
+#include "model/lists.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
 namespace {
-
-void replace_all(std::string& text, std::string_view old, std::string_view replacement) {
-  for (size_t at = text.find(old); at != std::string::npos; at = text.find(old, at + 1)) {
-    text.replace(at, old.size(), replacement);
-  }
-}
 
 /// Whether `whole` is digits in groups of three, such as 12,345,678.
 bool is_grouped(std::string_view whole, char separator) {
@@ -41,26 +36,22 @@ std::optional<double> parse_with_mark(std::string text, char mark) {
 }
 
 std::optional<double> seconds_in(std::string_view unit) {
-  struct Spellings {
-    std::string_view words;
-    double seconds;
-  };
-  constexpr auto kUnits = std::to_array<Spellings>({{"ms msec millisecond milliseconds", 1e-3},
-                                                    {"s sec secs second seconds", 1},
-                                                    {"m min mins minute minutes", 60},
-                                                    {"h hr hrs hour hours", 3600},
-                                                    {"d day days", 86400},
-                                                    {"w week weeks", 604800},
-                                                    {"y yr year years", 31536000}});
-  for (const Spellings& known : kUnits) {
-    for (const std::string_view word : words_of(known.words)) {
-      if (word == unit) return known.seconds;
-    }
+  constexpr auto kUnits = std::to_array<std::pair<std::string_view, double>>({
+      {"ms msec millisecond milliseconds", 1e-3},
+      {"s sec secs second seconds", 1},
+      {"m min mins minute minutes", 60},
+      {"h hr hrs hour hours", 3600},
+      {"d day days", 86400},
+      {"w week weeks", 604800},
+      {"y yr year years", 31536000},
+  });
+  for (const auto& [spellings, seconds] : kUnits) {
+    if (is_in(unit, words_of(spellings))) return seconds;
   }
   return std::nullopt;
 }
 
-std::optional<double> sum_of_parts(std::string_view rest) {
+std::optional<double> parse_duration_with_units(std::string_view rest) {
   double total = 0;
   do {
     const size_t unit_at = std::min(rest.find_first_not_of("0123456789. "), rest.size());
@@ -107,10 +98,10 @@ std::optional<double> parse_written_number(std::string_view text, DecimalMark ma
     if (const std::optional<double> plain = parse_number(text)) return plain;
   }
   std::string plain(trim(text));
-  replace_all(plain, "\u00A0", " ");
-  replace_all(plain, "\u202F", " ");
-  replace_all(plain, "\u2019", "'");
-  replace_all(plain, "\u2212", "-");
+  plain = replace_all(plain, "\u00A0", " ");
+  plain = replace_all(plain, "\u202F", " ");
+  plain = replace_all(plain, "\u2019", "'");
+  plain = replace_all(plain, "\u2212", "-");
   const std::optional<double> with_point = parse_with_mark(plain, '.');
   const std::optional<double> with_comma = parse_with_mark(plain, ',');
   if (!with_point || !with_comma || *with_point == *with_comma) {
@@ -137,7 +128,7 @@ std::optional<double> parse_scaled(
 
 Seconds parse_duration(std::string_view text) {
   std::optional<double> seconds = parse_number(text);
-  if (!seconds) seconds = sum_of_parts(lower_case(trim(text)));
+  if (!seconds) seconds = parse_duration_with_units(lower_case(trim(text)));
   if (!seconds || *seconds < 0 || *seconds > 1e9) {
     throw Error("'{}' is not a duration. Write it like 0.5, 100ms, 30s, 10m or 2h", text);
   }

@@ -21,8 +21,8 @@ std::optional<int> parse_count(std::string_view text);
 enum class DecimalMark { point, comma, unknown };
 
 /// A number as people and spreadsheets write it: 1,234.5 or 1.234,5 or 1 234,5 or 1'234.5.
-/// `mark` settles only what can be read both ways. When it is unknown, 1.234 has a decimal point
-/// and 1,234 has no answer.
+/// `mark` matters only for an ambiguous number. When it is unknown, 1.234 has a decimal point and
+/// 1,234 is rejected.
 std::optional<double> parse_written_number(std::string_view text, DecimalMark mark);
 
 /// A number and what follows it: "22.19 W" gives "22.19" and "W".

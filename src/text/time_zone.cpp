@@ -20,8 +20,10 @@ constexpr Seconds kLargestOffset = kHour * 14;
 
 std::string local_zone_name() {
   tzset();
-  if (const char* set = std::getenv("TZ"))
-    return *set == '\0' ? "UTC" : set + (*set == ':' ? 1 : 0);
+  if (const char* variable = std::getenv("TZ")) {
+    if (*variable == '\0') return "UTC";
+    return *variable == ':' ? variable + 1 : variable;
+  }
   std::error_code ignored;
   const std::string target = std::filesystem::read_symlink("/etc/localtime", ignored).string();
   constexpr std::string_view kFolder = "zoneinfo/";

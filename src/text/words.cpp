@@ -107,9 +107,7 @@ std::string shell_quoted(const std::string& word) {
     return is_letter(c) || is_digit(c) || contains("_@%+=:,./-", {&c, 1});
   };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-  std::string text = "'";
-  for (const char c : word) text += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return text + '\'';
+  return strf("'{}'", replace_all(word, "'", "'\\''"));
 }
 
 std::vector<std::string> shell_words(std::string_view line) {
@@ -136,6 +134,15 @@ bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+std::string replace_all(std::string_view text, std::string_view old, std::string_view replacement) {
+  std::string result;
+  for (size_t at = text.find(old); at != std::string_view::npos; at = text.find(old)) {
+    result.append(text.substr(0, at)).append(replacement);
+    text.remove_prefix(at + old.size());
+  }
+  return result.append(text);
+}
+
 std::string without_escapes(std::string_view text) {
   std::string plain;
   while (!text.empty()) {
@@ -150,14 +157,14 @@ std::string without_escapes(std::string_view text) {
 std::string suggestion(std::string_view word, const std::vector<std::string>& known) {
   const std::string lowered = lower_case(word.substr(0, 100));
   const std::string* best = nullptr;
-  size_t fewest = word.size() <= 4 ? 2 : 3;
+  size_t fewest_edits = word.size() <= 4 ? 2 : 3;
   for (const std::string& candidate : known) {
     // The first words of a long name are a better match than any misspelling.
-    const bool begins_it =
+    const bool is_prefix =
         lower_case(candidate).starts_with(lowered + ' ') && contains(lowered, " ");
-    const size_t edits = begins_it ? 0 : edit_distance(lowered, lower_case(candidate));
-    if (edits < fewest) {
-      fewest = edits;
+    const size_t edits = is_prefix ? 0 : edit_distance(lowered, lower_case(candidate));
+    if (edits < fewest_edits) {
+      fewest_edits = edits;
       best = &candidate;
     }
   }

@@ -26,13 +26,16 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 /// The pieces between runs of white space.
 std::vector<std::string_view> words_of(std::string_view text);
 
-/// So that a POSIX shell reads it as this one word.
+/// Quoted if necessary, so that a POSIX shell reads it as one argument.
 std::string shell_quoted(const std::string& word);
 
 /// Split as a shell would, with quotes and backslashes and no expansion.
 std::vector<std::string> shell_words(std::string_view line);
 
 bool contains(std::string_view text, std::string_view part);
+
+/// `old` must not be empty.
+std::string replace_all(std::string_view text, std::string_view old, std::string_view replacement);
 
 /// Without the escape sequences that colour a terminal or move its cursor.
 std::string without_escapes(std::string_view text);

@@ -61,7 +61,7 @@ ToolResults read_google_benchmark(std::string_view text) {
       const Match old = row["run_name"]
                             ? Match()
                             : find_in(row["name"].text, "(.*)_(mean|median|stddev|cv|BigO|RMS)$");
-      const std::string name = old ? old.text() : row[row["run_name"] ? "run_name" : "name"].text;
+      const std::string name = old ? old.text() : row.either("run_name", "name").text;
       const std::string aggregate = old ? old.text(2) : row["aggregate_name"].text;
       if (!aggregate.empty() && (aggregate != "mean" || rows.contains(name))) continue;
       if (!rows.contains(name)) names.push_back(name);
@@ -75,9 +75,8 @@ ToolResults read_google_benchmark(std::string_view text) {
 
 }  // namespace
 
-ToolReader google_benchmark_reader() {
-  return {"Google Benchmark", R"re("mhz_per_cpu"|"benchmarks"\s*:\s*\[\s*\{[^{}]*"real_time")re",
-          read_google_benchmark};
-}
+const ToolReader kGoogleBenchmarkReader{
+    "Google Benchmark", R"re("mhz_per_cpu"|"benchmarks"\s*:\s*\[\s*\{[^{}]*"real_time")re",
+    read_google_benchmark};
 
 }  // namespace wattmark

@@ -9,14 +9,14 @@ namespace wattmark {
 namespace {
 
 const char* const kResidual = R"(^\s*\|\|Ax-b\|\|.*=\s*(\S+?)\s*\.{3,}\s*(PASSED|FAILED))";
-const char* const kFailed = "HPL's answer failed its residual check";
+const char* const kResidualFailed = "HPL's answer failed its residual check";
 
-void judge(std::string_view text, ToolResult& result) {
+void check_residual(std::string_view text, ToolResult& result) {
   const std::vector<Match> checks = Pattern(kResidual).all(text);
   if (checks.empty())
     throw Error("a rate has no residual check after it: it is cut short, or the check was off");
   for (const Match& check : checks) {
-    if (check.text(2) == "FAILED") result.failure = strf("{} ({})", kFailed, check.text());
+    if (check.text(2) == "FAILED") result.failure = strf("{} ({})", kResidualFailed, check.text());
   }
   result.add("residual", "", Better::neither, checks[0].number());
 }
@@ -37,7 +37,7 @@ ToolResults read_hpl(std::string_view text) {
     set_shape(match, result);
     result.add_headline("flops", "FLOP/s", Better::higher, match.number(6), 1e9);
     result.add("solve_time", "s", Better::lower, match.number(5));
-    judge(section, result);
+    check_residual(section, result);
   }
   const bool is_mixed = results.empty() && find_in(text, "HPL[- ]MxP");
   for (const std::string_view section :
@@ -46,13 +46,13 @@ ToolResults read_hpl(std::string_view text) {
     set_shape(find_in(section, R"(\bN = (\d+), NB = (\d+), NPROW = (\d+), NPCOL = (\d+))"), result);
     result.add_headline("flops", "FLOP/s", Better::higher,
                         find_in(section, R"(^\s*GFLOPS = ([\d.eE+-]+),)").number(), 1e9);
-    judge(section, result);
+    check_residual(section, result);
   }
   for (const Match& match :
        Pattern(R"(^(\d+)\s+\d+\s+\d+\s+([\d.]+)\s+([\d.]+)\s+\S+\s+(\S+)\s+(pass|FAIL))")
            .all(text)) {
     ToolResult& result = results.emplace_back(
-        ToolResult{.benchmark = "hpl", .failure = match.text(5) == "pass" ? "" : kFailed});
+        ToolResult{.benchmark = "hpl", .failure = match.text(5) == "pass" ? "" : kResidualFailed});
     result.set("n", match.text());
     result.add_headline("flops", "FLOP/s", Better::higher, match.number(3), 1e9);
     result.add("solve_time", "s", Better::lower, match.number(2));
@@ -71,11 +71,9 @@ ToolResults read_hpl(std::string_view text) {
 
 }  // namespace
 
-ToolReader hpl_reader() {
-  return {
-      "HPL",
-      R"(^\s*T/V\s+N\s+NB|^HPLinpack \d|HPL[- ]MxP[- ](NVIDIA|Result)|^Size\s+LDA\s+Align|^HPL ERROR)",
-      read_hpl};
-}
+const ToolReader kHplReader{
+    "HPL",
+    R"(^\s*T/V\s+N\s+NB|^HPLinpack \d|HPL[- ]MxP[- ](NVIDIA|Result)|^Size\s+LDA\s+Align|^HPL ERROR)",
+    read_hpl};
 
 }  // namespace wattmark

@@ -1,6 +1,5 @@
 #include "formats/record.hpp"
 #include "formats/tool_output.hpp"
-#include "model/strf.hpp"
 
 namespace wattmark {
 namespace {
@@ -28,8 +27,7 @@ ToolResults read_hyperfine(std::string_view text) {
 
 }  // namespace
 
-ToolReader hyperfine_reader() {
-  return {"hyperfine", R"("results"\s*:\s*\[\s*\{[^{}]*"command"\s*:)", read_hyperfine};
-}
+const ToolReader kHyperfineReader{"hyperfine", R"("results"\s*:\s*\[\s*\{[^{}]*"command"\s*:)",
+                                  read_hyperfine};
 
 }  // namespace wattmark

@@ -19,8 +19,8 @@ namespace wattmark {
 namespace {
 
 /// Over four years of five-minute slots.
-constexpr size_t kMostLines = 500000;
-constexpr size_t kMostTitles = 1000;
+constexpr size_t kMaxLines = 500000;
+constexpr size_t kMaxTitleLines = 1000;
 
 struct Row {
   size_t line = 0;
@@ -37,42 +37,39 @@ bool is_no_value(std::string_view cell) {
   return static_cast<bool>(nothing.first(cell));
 }
 
-bool has_digits(std::string_view text) {
-  return std::ranges::any_of(text, is_digit);
-}
-
-class Reader {
+class IntensityCsvReader {
  public:
-  Reader(const std::string& file, const std::string& zone) : file_(file), zone_(zone) {}
+  IntensityCsvReader(const std::string& file, const std::string& zone) : file_(file), zone_(zone) {}
 
-  void take_rows(std::string_view bytes, const std::string& column) {
+  void read_rows(std::string_view bytes, const std::string& column) {
     for (LineReader lines(bytes_of(bytes)); lines.next();) {
-      if (lines.number() > kMostLines) throw Error("{} has more than {} lines", file_, kMostLines);
+      if (lines.number() > kMaxLines) throw Error("{} has more than {} lines", file_, kMaxLines);
     }
     CsvReader lines{LineReader(bytes_of(bytes))};
     std::vector<std::string> above;
-    std::vector<std::pair<size_t, std::string>> held;
+    std::vector<std::pair<size_t, std::string>> pending;
     RowCells cells;
     while (const std::optional<std::string_view> line = lines.next()) {
       if (line->find_first_not_of(" \t,;|\"") == std::string_view::npos) continue;
       if (!layout_) separator_ = guess_separator(*line);
       split_cells(*line, separator_, cells);
       const bool is_comment = line->starts_with('#');
-      if (!layout_ && (is_comment || !parse_slot_time(cells[0], DateOrder::unknown)) &&
-          (is_comment || !is_intensity_row(cells))) {
-        if (above.size() == kMostTitles) break;
+      if (!layout_ && (is_comment || (!parse_slot_time(cells[0], DateOrder::unknown) &&
+                                      !is_intensity_row(cells)))) {
+        if (above.size() == kMaxTitleLines) break;
         above.emplace_back(*line);
-        held.clear();
+        pending.clear();
         continue;
       }
       if (is_comment) continue;
-      // Rows with no figure wait for the first that shows which column has them.
-      held.emplace_back(lines.number(), *line);
-      if (!layout_ && is_intensity_row(cells)) settle_layout(above, cells, column, held[0].first);
+      // Rows are kept pending until one with a figure shows which column holds the figures.
+      pending.emplace_back(lines.number(), *line);
+      if (!layout_ && is_intensity_row(cells))
+        detect_layout(above, cells, column, pending[0].first);
       if (!layout_) continue;
-      for (const auto& [number, text] : std::exchange(held, {})) {
+      for (const auto& [number, text] : std::exchange(pending, {})) {
         split_cells(text, separator_, cells);
-        take_row(*layout_, cells, number);
+        add_row(*layout_, cells, number);
       }
     }
     if (!rows_.empty()) return;
@@ -113,14 +110,14 @@ class Reader {
       std::reverse(rows_.begin(), rows_.end());
     std::set<double> seen;
     for (Row& row : rows_) {
-      // Of two rows for the hour that comes twice, the second is for the later one.
+      // When summer time ends, a time comes twice. Its second row is for the later one.
       const Stamp begin = stamp_of(row, row.begin_text, order);
       const bool is_repeat = !seen.insert(begin.on_the_wall.value).second;
       row.period.begin = to_unix(begin, is_repeat);
       if (row.end_text.empty()) continue;
       const Stamp end = end_of(row, begin, order);
       row.period.end = to_unix(end, to_unix(end, false) <= row.period.begin);
-      // 14:29 or 14:29:59 is a slot's last moment.
+      // An end such as 14:29 or 14:29:59 means 14:30.
       const Seconds short_by =
           round_down(row.period.end, Seconds(300)) + Seconds(300) - row.period.end;
       if (row.period.length() > Seconds(200) &&
@@ -133,7 +130,7 @@ class Reader {
     std::stable_sort(rows_.begin(), rows_.end(),
                      [](const Row& a, const Row& b) { return a.period.begin < b.period.begin; });
     drop_repeats();
-    give_ends();
+    infer_end_times();
   }
 
   IntensityTable table() const {
@@ -165,7 +162,7 @@ class Reader {
     throw Error("{}:{}: {}", file_, row.line, why);
   }
 
-  void settle_layout(const std::vector<std::string>& above, const RowCells& first,
+  void detect_layout(const std::vector<std::string>& above, const RowCells& first,
                      const std::string& column, size_t line) {
     const auto filled = [](const RowCells& cells) {
       return std::ranges::count_if(cells, [](auto cell) { return !cell.empty(); });
@@ -188,7 +185,7 @@ class Reader {
     }
   }
 
-  void take_row(const IntensityLayout& layout, const RowCells& cells, size_t line) {
+  void add_row(const IntensityLayout& layout, const RowCells& cells, size_t line) {
     Row row{line, layout.begin.text_in(cells), layout.end ? layout.end->text_in(cells) : ""};
     for (const IntensityLayout::Figure& figure : layout.figures) {
       if (!row.value_text.empty() || figure.column >= cells.size()) break;
@@ -200,7 +197,7 @@ class Reader {
         row.begin_text.empty()
             ? row.value_text.empty()
             : !is_digit(row.begin_text[0]) && !parse_slot_time(row.begin_text, DateOrder::unknown);
-    if (is_text && (!has_digits(row.begin_text) || !is_a_figure(row))) return;
+    if (is_text && (std::ranges::none_of(row.begin_text, is_digit) || !is_a_figure(row))) return;
     if (separator_ == ',' && width_ > 0 && cells.size() > width_ && parse_count(cells[width_])) {
       refuse(row,
              "it has more cells than the heading. Put a number with a decimal comma in quotes");
@@ -208,19 +205,17 @@ class Reader {
     rows_.push_back(std::move(row));
   }
 
+  /// The figure without its unit.
   static std::string_view digits_of(const Row& row) {
     const std::string_view text = row.value_text;
-    if (!intensity_scale_may_follow(text)) return text;
+    if (text.empty() || !is_letter(text.back()) || !intensity_scale(text)) return text;
     return trim(text.substr(0, std::ranges::find_if(text, is_letter) - text.begin()));
-  }
-  static bool intensity_scale_may_follow(std::string_view text) {
-    return !text.empty() && is_letter(text.back()) && intensity_scale(text);
   }
   static bool is_a_figure(const Row& row) {
     return parse_written_number(digits_of(row), DecimalMark::point).has_value();
   }
 
-  /// By the first figure that reads only one way, or else by the separator.
+  /// Decided by the first figure that is not ambiguous, or else by the separator.
   DecimalMark decimal_mark() const {
     bool has_commas = false;
     for (const Row& row : rows_) {
@@ -269,18 +264,19 @@ class Reader {
   }
 
   DateOrder date_order() const {
-    const Row* unclear = nullptr;
+    const Row* ambiguous_row = nullptr;
     for (const Row& row : rows_) {
       for (const std::string& text : {row.begin_text, row.end_text}) {
         const std::optional<Stamp> stamp = parse_slot_time(text, DateOrder::unknown);
         if (stamp && stamp->implies != DateOrder::unknown) return stamp->implies;
-        if (stamp && stamp->ambiguous && unclear == nullptr) unclear = &row;
+        if (stamp && stamp->ambiguous && ambiguous_row == nullptr) ambiguous_row = &row;
       }
     }
-    if (unclear == nullptr) return DateOrder::unknown;
-    refuse(*unclear, strf("'{}' is ambiguous, as either the day or the month could be first. Write "
-                          "dates like 2026-03-01",
-                          trim(unclear->begin_text + ' ' + unclear->end_text)));
+    if (ambiguous_row == nullptr) return DateOrder::unknown;
+    refuse(*ambiguous_row,
+           strf("'{}' is ambiguous, as either the day or the month could be first. Write "
+                "dates like 2026-03-01",
+                trim(ambiguous_row->begin_text + ' ' + ambiguous_row->end_text)));
   }
 
   Seconds to_unix(const Stamp& stamp, bool is_repeated_hour) {
@@ -303,7 +299,7 @@ class Reader {
   }
 
   /// A row with no end lasts until the next, unless that is well past the usual step.
-  void give_ends() {
+  void infer_end_times() {
     std::map<double, int> steps;
     for (size_t i = 1; i < rows_.size(); ++i)
       ++steps[(rows_[i].period.begin - rows_[i - 1].period.begin).value];
@@ -315,9 +311,9 @@ class Reader {
       if (steps.empty())
         refuse(rows_[i], "one row does not say how long it lasts. Add a column 'to'");
       const Seconds step(usual->first);
-      const bool runs_on =
+      const bool is_contiguous =
           i + 1 < rows_.size() && rows_[i + 1].period.begin - period.begin < step * 1.25;
-      period.end = runs_on ? rows_[i + 1].period.begin : period.begin + step;
+      period.end = is_contiguous ? rows_[i + 1].period.begin : period.begin + step;
     }
   }
 
@@ -335,8 +331,8 @@ class Reader {
 
 IntensityTable read_intensity_csv(std::string_view bytes, const std::string& file,
                                   const std::string& column, const std::string& zone) {
-  Reader reader(file, zone);
-  reader.take_rows(bytes, column);
+  IntensityCsvReader reader(file, zone);
+  reader.read_rows(bytes, column);
   reader.read_values();
   reader.read_times();
   return reader.table();

@@ -12,8 +12,13 @@
 namespace wattmark {
 namespace {
 
-bool says(std::string_view heading, const char* words) {
-  return static_cast<bool>(Pattern(strf("(?i){}", words)).first(heading));
+/// Empty beyond the end of the row.
+std::string_view cell_at(const RowCells& row, size_t column) {
+  return column < row.size() ? row[column] : "";
+}
+
+bool mentions(std::string_view heading, const char* regex) {
+  return static_cast<bool>(find_in(heading, strf("(?i){}", regex)));
 }
 
 bool is_date_alone(std::string_view cell) {
@@ -25,7 +30,7 @@ bool is_figure(std::string_view cell) {
   return parse_written_number(number, DecimalMark::point) || intensity_scale(cell);
 }
 
-std::optional<Stamp> from_number(double number) {
+std::optional<Stamp> stamp_from_number(double number) {
   constexpr double kSpreadsheetDaysTo1970 = 25569;
   if (number > 1e12 && number < 1e13) number /= 1000;
   if (number > 1e9 && number < 1e10) return Stamp{Seconds(number), Seconds(0)};
@@ -37,14 +42,13 @@ std::vector<IntensityLayout::Figure> figures_in(const RowCells& headings,
                                                 const std::vector<size_t>& columns) {
   std::vector<IntensityLayout::Figure> figures;
   for (const size_t column : columns) {
-    const std::string_view heading = column < headings.size() ? headings[column] : "";
-    figures.push_back({column, intensity_scale(heading),
-                       says(heading, "actual")     ? SlotKind::actual
-                       : says(heading, "forecast") ? SlotKind::forecast
-                                                   : SlotKind::given,
-                       says(heading, R"(life.?cycle|\blca\b)") ? Emissions::lifecycle
-                       : says(heading, R"(\bdirect\b)")        ? Emissions::generation
-                                                               : Emissions::unstated});
+    const std::string_view heading = cell_at(headings, column);
+    IntensityLayout::Figure figure{column, intensity_scale(heading)};
+    if (mentions(heading, "forecast")) figure.kind = SlotKind::forecast;
+    if (mentions(heading, "actual")) figure.kind = SlotKind::actual;
+    if (mentions(heading, R"(\bdirect\b)")) figure.emissions = Emissions::generation;
+    if (mentions(heading, R"(life.?cycle|\blca\b)")) figure.emissions = Emissions::lifecycle;
+    figures.push_back(figure);
   }
   std::stable_sort(figures.begin(), figures.end(),
                    [](const auto& a, const auto& b) { return a.kind > b.kind; });
@@ -52,14 +56,14 @@ std::vector<IntensityLayout::Figure> figures_in(const RowCells& headings,
 }
 
 template <class Test>
-std::vector<size_t> those_that(std::vector<size_t> columns, Test test) {
+std::vector<size_t> columns_where(std::vector<size_t> columns, Test test) {
   std::erase_if(columns, [&](size_t column) { return !test(column); });
   return columns;
 }
 
 std::vector<size_t> choose_columns(const RowCells& headings, const RowCells& row,
                                    const std::vector<size_t>& others, const std::string& wanted) {
-  const auto heading = [&](size_t i) { return i < headings.size() ? headings[i] : ""; };
+  const auto heading = [&](size_t i) { return cell_at(headings, i); };
   const auto listed = [&](const std::vector<size_t>& columns) {
     std::vector<std::string> names;
     names.reserve(columns.size());
@@ -69,29 +73,27 @@ std::vector<size_t> choose_columns(const RowCells& headings, const RowCells& row
   };
   std::vector<size_t> chosen;
   if (!wanted.empty()) {
-    chosen = those_that(others, [&](size_t i) {
+    chosen = columns_where(others, [&](size_t i) {
       return lower_case(heading(i)) == lower_case(wanted) || std::to_string(i + 1) == wanted;
     });
     if (chosen.empty()) {
-      chosen = those_that(
+      chosen = columns_where(
           others, [&](size_t i) { return contains(lower_case(heading(i)), lower_case(wanted)); });
     }
     if (chosen.size() == 1) return chosen;
     throw Error("'{}' does not pick one of the columns {}", wanted, listed(others));
   }
-  const auto may_be_figure = [&](size_t i) {
-    return i >= row.size() || row[i].size() < 5 || is_figure(row[i]);
-  };
-  const std::vector<size_t> possible = those_that(others, [&](size_t i) {
-    return (may_be_figure(i) || others.size() == 1) &&
-           !says(
+  const std::vector<size_t> possible = columns_where(others, [&](size_t i) {
+    const bool may_be_figure = cell_at(row, i).size() < 5 || is_figure(row[i]);
+    return (may_be_figure || others.size() == 1) &&
+           !mentions(
                heading(i),
                R"(index|percent|%|price|preis|prix|tarif|cost|eur|gbp|usd|[$£€]|\b(p|ct?)/|demand|\bload|\b[mg]w\b)");
   });
   // The most reliable words come first.
-  for (const char* sign : {"intensi|co2|co₂", "carbon|emissi|g ?/ ?kwh", "actual|forecast"}) {
+  for (const char* keywords : {"intensi|co2|co₂", "carbon|emissi|g ?/ ?kwh", "actual|forecast"}) {
     if (chosen.empty())
-      chosen = those_that(possible, [&](size_t i) { return says(heading(i), sign); });
+      chosen = columns_where(possible, [&](size_t i) { return mentions(heading(i), keywords); });
   }
   const std::vector<IntensityLayout::Figure> figures = figures_in(headings, chosen);
   if (figures.size() == 2 && figures[0].kind == SlotKind::actual &&
@@ -99,7 +101,7 @@ std::vector<size_t> choose_columns(const RowCells& headings, const RowCells& row
     return chosen;
   }
   if (chosen.empty())
-    chosen = those_that(possible, [&](size_t i) { return i < row.size() && is_figure(row[i]); });
+    chosen = columns_where(possible, [&](size_t i) { return i < row.size() && is_figure(row[i]); });
   if (chosen.empty()) throw Error("no column holds intensities. Name one, as in file:PATH#COLUMN");
   if (chosen.size() == 1) return chosen;
   throw Error("the intensity could be in any of the columns {}. Name one, as in file:PATH#COLUMN",
@@ -133,7 +135,7 @@ std::optional<Stamp> parse_slot_time(std::string_view text, DateOrder order) {
     return stamp;
   }
   const std::optional<double> number = parse_written_number(text, DecimalMark::point);
-  return number ? from_number(*number) : std::nullopt;
+  return number ? stamp_from_number(*number) : std::nullopt;
 }
 
 std::optional<double> intensity_scale(std::string_view text) {
@@ -142,12 +144,15 @@ std::optional<double> intensity_scale(std::string_view text) {
   const Match match = unit.first(text);
   if (!match) return std::nullopt;
   const std::string mass = lower_case(match.text(1));
-  const double grams = mass == "g" ? 1 : mass == "kg" ? 1e3 : mass[0] == 't' ? 1e6 : 453.59237;
+  double grams = 1;
+  if (mass == "kg") grams = 1e3;
+  if (mass.starts_with('t')) grams = 1e6;
+  if (mass.starts_with("lb")) grams = 453.59237;
   return lower_case(match.text(2)) == "k" ? grams : grams / 1e3;
 }
 
 std::string IntensityLayout::Time::text_in(const RowCells& row) const {
-  std::string text(column < row.size() ? row[column] : "");
+  std::string text(cell_at(row, column));
   if (clock && *clock < row.size() && !text.empty()) text.append(" ").append(row[*clock]);
   return text;
 }
@@ -162,18 +167,18 @@ bool is_intensity_row(const RowCells& row) {
 
 IntensityLayout find_layout(const RowCells& headings, const RowCells& first_row,
                             const std::string& wanted) {
-  const auto heading = [&](size_t i) { return i < headings.size() ? headings[i] : ""; };
+  const auto heading = [&](size_t i) { return cell_at(headings, i); };
   std::vector<IntensityLayout::Time> times;
   std::vector<size_t> others;
   for (size_t i = 0; i < std::max(first_row.size(), headings.size()); ++i) {
-    const std::string_view cell = i < first_row.size() ? first_row[i] : "";
+    const std::string_view cell = cell_at(first_row, i);
     // A large number beside a date is a load in megawatts, unless its heading says otherwise.
     const bool is_time = parse_slot_time(cell, DateOrder::unknown) &&
                          (times.empty() || !is_figure(cell) || headings.empty() ||
-                          says(heading(i), "^(to|end|until)"));
+                          mentions(heading(i), "^(to|end|until)"));
     const bool date_follows = i + 1 < first_row.size() && is_date_alone(first_row[i + 1]);
     if (is_clock(cell) && (date_follows || !times.empty())) {
-      // Before its date, or else an end, on its start's date.
+      // A time of day belongs to the date after it. Without one, it is an end on the start's date.
       times.push_back(date_follows ? IntensityLayout::Time{i + 1, i} : IntensityLayout::Time{i});
       i += date_follows ? 1 : 0;
     } else if (!is_time) {
@@ -186,8 +191,8 @@ IntensityLayout find_layout(const RowCells& headings, const RowCells& first_row,
     }
   }
   const auto is_end = [&](const IntensityLayout::Time& time) {
-    return says(heading(time.column),
-                R"((^|[ _(])(to|end|ending|until|bis|ende|fin)($|[ _)])|^end)");
+    return mentions(heading(time.column),
+                    R"((^|[ _(])(to|end|ending|until|bis|ende|fin)($|[ _)])|^end)");
   };
   const auto begin = std::find_if_not(times.begin(), times.end(), is_end);
   if (begin == times.end()) throw Error("it has a column of end times, and none of start times");

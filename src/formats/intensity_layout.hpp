@@ -19,7 +19,7 @@ std::optional<Stamp> parse_slot_time(std::string_view text, DateOrder order);
 /// A time of day with no date.
 bool is_clock(std::string_view cell);
 
-/// What turns a figure in the unit that the text names into g/kWh. Nothing if it names none.
+/// The factor from the unit that the text names to g/kWh. Nothing if it names no unit.
 std::optional<double> intensity_scale(std::string_view text);
 
 struct IntensityLayout {
@@ -42,7 +42,7 @@ struct IntensityLayout {
   std::optional<Seconds> offset;  ///< From UTC, if a heading gives it.
 };
 
-/// Whether a row has a time and something else.
+/// Whether a row has both a time and a number.
 bool is_intensity_row(const RowCells& row);
 
 /// `headings` may be empty. Throws if it is unclear which column is meant.

@@ -38,18 +38,18 @@ ToolResult read_test(const Record& test) {
   const auto rate = [&](std::string_view sum) { return end[sum]["bits_per_second"].number(); };
   const std::optional<double> lost = end["sum"]["lost_percent"].number();
   // A server that sent does not learn what arrived, and writes 0.
-  const auto is_blind = [&](const std::string& way) {
-    return start["accepted_connection"] && rate("sum_received" + way) == 0.0;
+  const auto lacks_received = [&](const std::string& suffix) {
+    return start["accepted_connection"] && rate("sum_received" + suffix) == 0.0;
   };
-  const auto arrived = [&](const std::string& way) {
-    return rate((is_blind(way) ? "sum_sent" : "sum_received") + way);
+  const auto arrived = [&](const std::string& suffix) {
+    return rate((lacks_received(suffix) ? "sum_sent" : "sum_received") + suffix);
   };
   std::optional<double> received = arrived("");
   if (!received && rate("sum")) received = *rate("sum") * (1 - lost.value_or(0) / 100);
   result.add_headline("bitrate", "bit/s", Better::higher, received);
   result.add("bitrate_reverse", "bit/s", Better::higher, arrived("_bidir_reverse"));
   result.add("retransmits", "", Better::lower, end["sum_sent"]["retransmits"].number());
-  if (!is_blind("")) {
+  if (!lacks_received("")) {
     result.add("packet_loss", "%", Better::lower, lost);
     result.add("jitter", "s", Better::lower, end["sum"]["jitter_ms"].number(), 1e-3);
   }
@@ -128,11 +128,9 @@ ToolResults read_iperf3(std::string_view text) {
 
 }  // namespace
 
-ToolReader iperf3_reader() {
-  return {
-      "iperf3",
-      R"("start"\s*:\s*\{\s*"connected"|"iperf 3|"sum_received"|^\s*Connecting to host \S+, port|^iperf3: error|sec\s.*(bits|Bytes)/sec.*(sender|receiver))",
-      read_iperf3};
-}
+const ToolReader kIperf3Reader{
+    "iperf3",
+    R"("start"\s*:\s*\{\s*"connected"|"iperf 3|"sum_received"|^\s*Connecting to host \S+, port|^iperf3: error|sec\s.*(bits|Bytes)/sec.*(sender|receiver))",
+    read_iperf3};
 
 }  // namespace wattmark

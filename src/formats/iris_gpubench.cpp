@@ -23,21 +23,18 @@ ToolResults read_iris_gpubench(std::string_view text) {
   }
   if (!file["total_energy"].number())
     throw Error("it has no total_energy. It may be cut short, or of a machine with no GPU");
-  const auto either = [&](std::string_view name, std::string_view old) -> const Record& {
-    return file[file[name] ? name : old];
-  };
-  ToolResult result{.name = either("benchmark", "image_name").text};
+  ToolResult result{.name = file.either("benchmark", "image_name").text};
   if (result.name.empty()) result.name = "iris-gpubench";
   if (const std::optional<Stamp> start = parse_stamp(file["start_datetime"].text))
     result.local_start = start->on_the_wall;
-  result.add_headline("score", "s", Better::lower, either("score", "time").number());
+  result.add_headline("score", "s", Better::lower, file.either("score", "time").number());
   result.add_headline("wall_time", "s", Better::lower, file["elapsed_time"].number());
   result.add_headline("gpu_energy", "J", Better::lower, file["total_energy"].number(),
                       kKilowattHour.value);
   result.add("energy", "J", Better::lower, file["total_energy"].number(), kKilowattHour.value);
   result.add("carbon", "g", Better::lower, file["total_carbon"].number());
   result.add("carbon_intensity", "g/kWh", Better::neither, file["av_carbon_forecast"].number());
-  // Its averages are per GPU and leave out idle samples, so they do not get the names of ours.
+  // Its averages are per GPU and leave out idle samples, so they are named unlike ours.
   result.add("active_power_mean", "W", Better::neither, file["av_power"].number());
   result.add("active_utilization_mean", "%", Better::neither, file["av_util"].number());
   result.add("active_temperature_mean", "C", Better::neither, file["av_temp"].number());
@@ -46,17 +43,15 @@ ToolResults read_iris_gpubench(std::string_view text) {
   const int count = std::min(parse_count(file["device_count"].text).value_or(1), 64);
   for (int i = 0; i < count && file["name"]; ++i)
     result.gpus.push_back({.index = i, .name = file["name"].text, .vendor = "NVIDIA"});
-  result.diagnostics.push_back(
-      {code::kSampledEnergy,
-       "iris-gpubench sampled power every few seconds and left out the CPU, so "
-       "its energy can be well under what wattmark measures."});
+  result.warn(code::kSampledEnergy,
+              "iris-gpubench sampled power every few seconds and left out the CPU, so "
+              "its energy can be well under what wattmark measures.");
   return {result};
 }
 
 }  // namespace
 
-ToolReader iris_gpubench_reader() {
-  return {"iris-gpubench", R"(^(total_energy|av_carbon_forecast|av_util):\s)", read_iris_gpubench};
-}
+const ToolReader kIrisGpubenchReader{
+    "iris-gpubench", R"(^(total_energy|av_carbon_forecast|av_util):\s)", read_iris_gpubench};
 
 }  // namespace wattmark

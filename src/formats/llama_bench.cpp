@@ -73,7 +73,6 @@ std::vector<Record> csv_rows(std::string_view text) {
   std::vector<std::string_view> headings;
   std::vector<std::string_view> cells;
   char separator = ',';
-  bool last_is_short = false;
   CsvReader reader(LineReader(bytes_of(text), text.size()));
   while (const std::optional<std::string_view> next = reader.next()) {
     const std::string_view line = trim(*next);
@@ -84,8 +83,8 @@ std::vector<Record> csv_rows(std::string_view text) {
       while (!headings.empty() && headings.back().empty()) headings.pop_back();
     } else if (!headings.empty() && line.find_first_not_of(",;\"") != std::string_view::npos) {
       split_cells(line, separator, cells);
-      last_is_short = cells.size() < headings.size() && (cells.size() > 4 || line.starts_with('"'));
-      if (last_is_short) throw Error("a row is cut short");
+      if (cells.size() < headings.size() && (cells.size() > 4 || line.starts_with('"')))
+        throw Error("a row is cut short");
       if (cells.size() < headings.size()) continue;
       check_result_count(rows.size());
       restore_rate(rows.emplace_back(row_of(headings, cells)),
@@ -106,24 +105,21 @@ std::string test_name(const Record& row) {
 }
 
 ToolResult describe(const Record& row, const std::string& build) {
-  const auto either = [&](std::string_view name, std::string_view other) {
-    return row[row[name] ? name : other].text;
-  };
-  ToolResult result{.name = either("model_type", "model"),
+  ToolResult result{.name = row.either("model_type", "model").text,
                     .benchmark = "llm",
                     .host = {.cpu_model = row["cpu_info"].text}};
   result.described.tool.version = row["build_number"] ? row["build_number"].text : build;
   result.set("model_type", result.name);
   result.set("model", find_in(row["model_filename"].text, R"(([^/\\]+)$)").text());
-  result.set("backend", either("backends", "backend"));
-  result.set("gpu_layers", either("n_gpu_layers", "ngl"));
-  result.set("threads", either("n_threads", "threads"));
-  result.set("flash_attention", either("flash_attn", "fa"));
+  result.set("backend", row.either("backends", "backend").text);
+  result.set("gpu_layers", row.either("n_gpu_layers", "ngl").text);
+  result.set("threads", row.either("n_threads", "threads").text);
+  result.set("flash_attention", row.either("flash_attn", "fa").text);
   for (const char* name : {"n_batch", "n_ubatch", "type_k", "type_v"})
     result.set(name, row[name].text);
   result.described.claims_gpu =
-      find_in(either("backends", "backend"), "CUDA|ROCm|HIP|Vulkan|SYCL|OpenCL") &&
-      either("n_gpu_layers", "ngl") != "0";
+      find_in(row.either("backends", "backend").text, "CUDA|ROCm|HIP|Vulkan|SYCL|OpenCL") &&
+      row.either("n_gpu_layers", "ngl").text != "0";
   if (const auto stamp = parse_stamp(row["test_time"].text); stamp && stamp->offset)
     result.unix_start = stamp->on_the_wall - *stamp->offset;
   return result;
@@ -139,17 +135,15 @@ ToolResults read_llama_bench(std::string_view text) {
   check_result_count(rows.size());
   const std::string build = find_in(text, R"(^build: \w+ \((\d+)\))").text();
   ToolResults results;
-  // A sweep of a setting that is not kept here shows as the same test coming round again.
+  // A repeated test starts a new result, since a setting that is not recorded here has changed.
   std::map<Named<std::string>, size_t> latest;
   for (const Record& row : rows) {
     const std::string test = test_name(row);
     if (test.empty() || !row["avg_ts"].number()) throw Error("a row has no test or no rate");
     ToolResult blank = describe(row, build);
     const auto [entry, is_new] = latest.emplace(blank.described.parameters, results.size());
-    if (!is_new && std::count(results[entry->second].described.headline.begin(),
-                              results[entry->second].described.headline.end(), test) > 0) {
+    if (!is_new && is_in(test, results[entry->second].described.headline))
       entry->second = results.size();
-    }
     if (entry->second == results.size()) results.push_back(std::move(blank));
     ToolResult& result = results[entry->second];
     result.add_headline(test, "token/s", Better::higher, row["avg_ts"].number());
@@ -162,10 +156,9 @@ ToolResults read_llama_bench(std::string_view text) {
 
 }  // namespace
 
-ToolReader llama_bench_reader() {
-  return {"llama-bench",
-          R"((?i)\bavg_ts\b|"build_commit"|^\s*(\|.*)?\|\s*t/s\s*\||error: failed to load model)",
-          read_llama_bench};
-}
+const ToolReader kLlamaBenchReader{
+    "llama-bench",
+    R"((?i)\bavg_ts\b|"build_commit"|^\s*(\|.*)?\|\s*t/s\s*\||error: failed to load model)",
+    read_llama_bench};
 
 }  // namespace wattmark

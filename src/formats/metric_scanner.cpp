@@ -67,7 +67,7 @@ MetricScanner::~MetricScanner() = default;
 
 void MetricScanner::scan(size_t stream, std::string_view bytes) {
   if (searches_.empty()) return;
-  // A progress bar may never end its line, and must not then outrank what was printed after it.
+  // A progress bar may never end its line. Scan it now, so that a later match replaces its own.
   scan_unfinished(1 - stream);
   std::string& unfinished = unfinished_.at(stream);
   if (!has_grown_[stream] && (bytes.starts_with('\n') || bytes.starts_with('\r')))
@@ -97,8 +97,7 @@ void MetricScanner::scan(size_t stream, std::string_view bytes) {
   }
 }
 
-// One search of a whole block is several times quicker than one of each line, and most hold
-// nothing.
+// Most blocks hold no match, and one search of a block is several times quicker than one per line.
 bool MetricScanner::may_match(std::string_view lines) const {
   return contains(lines, "\x1b") || std::ranges::any_of(searches_, [&](const Search& search) {
            return !search.in_any_line ||

@@ -34,7 +34,7 @@ class MetricScanner {
   struct Search {
     MetricPattern pattern;
     std::unique_ptr<re2::RE2> regex;
-    std::unique_ptr<re2::RE2> in_any_line;  ///< Null if it cannot be searched for that way.
+    std::unique_ptr<re2::RE2> in_any_line;  ///< For a block of lines. Null if it uses \A or \z.
     std::optional<std::string> match;
   };
 

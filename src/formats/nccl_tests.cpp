@@ -13,7 +13,7 @@
 namespace wattmark {
 namespace {
 
-const char* const kWrong = "nccl-tests found wrong values in its results";
+const char* const kWrongValues = "nccl-tests found wrong values in its results";
 
 struct SizeRow {
   std::optional<double> size;
@@ -46,7 +46,7 @@ ToolResult read_table(std::string_view text, std::string_view whole) {
   result.set("nccl", find_in(whole, R"(NCCL version ([\d.]+))").text());
   const size_t ranks = Pattern(R"(#\s+Rank\s+\d+)").all(text).size();
   if (ranks > 0) result.set("ranks", std::to_string(ranks));
-  if (find_in(text, "Out of bounds values.*FAILED")) result.failure = kWrong;
+  if (find_in(text, "Out of bounds values.*FAILED")) result.failure = kWrongValues;
   if (!result.failure.empty()) return result;
   const Match header = find_in(text, R"(\b((?:size|bytes)[ \t].*busbw.*))");
   if (!header || !find_in(text, "Out of bounds values|Avg bus bandwidth"))
@@ -89,7 +89,7 @@ ToolResults read_nccl_tests(std::string_view text) {
             {row["size"].number(), row["type"].text, {}, row["out_of_place"]["bus_bw"].number()});
         if (row["out_of_place"]["nwrong"].number() > 0.0 ||
             row["in_place"]["nwrong"].number() > 0.0)
-          result.failure = kWrong;
+          result.failure = kWrongValues;
       }
       add_largest(rows, 0, result);
     }
@@ -104,8 +104,7 @@ ToolResults read_nccl_tests(std::string_view text) {
 
 }  // namespace
 
-ToolReader nccl_tests_reader() {
-  return {"nccl-tests", R"(algbw\s+busbw|"bus_bw"|^\s*# nThread \d+ nGpus)", read_nccl_tests};
-}
+const ToolReader kNcclTestsReader{"nccl-tests", R"(algbw\s+busbw|"bus_bw"|^\s*# nThread \d+ nGpus)",
+                                  read_nccl_tests};
 
 }  // namespace wattmark

@@ -5,15 +5,16 @@
 #include <deque>
 
 #include "model/error.hpp"
+#include "text/numbers.hpp"
 
 namespace wattmark {
 namespace {
 
-/// Enough rows to tell the rhythm of a log.
+/// Enough rows to find the pattern of a log's polls.
 constexpr size_t kSampleRows = 20000;
-constexpr size_t kMostGpus = 256;
+constexpr size_t kMaxGpus = 256;
 /// These are sorted in memory. It is twice what a spreadsheet holds.
-constexpr size_t kMostUnsortedRows = size_t{1} << 21;
+constexpr size_t kMaxUnsortedRows = size_t{1} << 21;
 
 GpuFacts facts_in(const SmiRows& rows, int position) {
   const auto number = [&]<class T>(std::string_view name, std::optional<T>& fact) {
@@ -42,16 +43,16 @@ GpuFacts facts_in(const SmiRows& rows, int position) {
 }
 
 DateOrder find_date_order(SmiRows rows) {
-  std::string doubt;
+  std::string ambiguity;
   while (rows.next()) {
     if (rows.stamp().implies != DateOrder::unknown) return rows.stamp().implies;
-    if (!rows.stamp().ambiguous || !doubt.empty()) continue;
-    doubt = strf(
+    if (!rows.stamp().ambiguous || !ambiguity.empty()) continue;
+    ambiguity = strf(
         "line {}: '{}' could have its day or its month first. Save the dates with the "
         "year first, as nvidia-smi does",
         rows.line(), rows.stamp_text());
   }
-  if (!doubt.empty()) throw Error("{}", doubt);
+  if (!ambiguity.empty()) throw Error("{}", ambiguity);
   return DateOrder::unknown;
 }
 
@@ -75,12 +76,12 @@ NvidiaSmiLog::NvidiaSmiLog(ByteSource source, std::vector<std::string> columns, 
         "line {}: '{}' has lost its seconds, as a spreadsheet does to it. Use the original log",
         first.line(), first.stamp_text());
   }
-  names_its_zone_ = first.stamp().offset.has_value();
+  has_utc_offset_ = first.stamp().offset.has_value();
   const std::string_view date = first.stamp_text();
   if (date.size() < 4 || !parse_count(date.substr(0, 4))) {
     order_ = find_date_order(SmiRows(source_, columns_, order_));
   }
-  survey();
+  scan_log();
   if (!identities_.empty() && !needs_sorting_) return;
   // Only now is it known which GPU each row is of, and in what order.
   clock_ = {};
@@ -101,8 +102,8 @@ void NvidiaSmiLog::for_each_row(const std::function<void(const SmiRows&, Seconds
   take(rows, Seconds(-1));
 }
 
-void NvidiaSmiLog::note_gpu(const SmiRows& rows) {
-  if (gpus_.size() == kMostGpus) throw Error("line {}: more than {} GPUs", rows.line(), kMostGpus);
+void NvidiaSmiLog::add_gpu(const SmiRows& rows) {
+  if (gpus_.size() == kMaxGpus) throw Error("line {}: more than {} GPUs", rows.line(), kMaxGpus);
   gpus_.push_back(facts_in(rows, static_cast<int>(gpus_.size())));
   const auto has_its_index = [&](const GpuFacts& gpu) { return gpu.index == gpus_.back().index; };
   if (std::ranges::count_if(gpus_, has_its_index) > 1) {
@@ -114,13 +115,13 @@ void NvidiaSmiLog::note_gpu(const SmiRows& rows) {
 }
 
 size_t NvidiaSmiLog::position_of(const std::string& identity, size_t previous) const {
-  // GPUs nearly always take turns.
+  // Rows nearly always list the GPUs in rotation.
   const size_t next = previous + 1 < identities_.size() ? previous + 1 : 0;
   if (next < identities_.size() && identities_[next] == identity) return next;
   return std::find(identities_.begin(), identities_.end(), identity) - identities_.begin();
 }
 
-void NvidiaSmiLog::survey() {
+void NvidiaSmiLog::scan_log() {
   std::vector<Seconds> times;
   std::vector<double> names;
   std::vector<double> watts;
@@ -128,7 +129,7 @@ void NvidiaSmiLog::survey() {
   size_t gpu = 0;
   size_t count = 0;
   size_t backward = 0;
-  size_t first_sightings_backward = 0;
+  size_t new_gpus_backward = 0;
   bool has_fractions = false;
   for_each_row([&](const SmiRows& rows, Seconds time) {
     cut_rows_ = rows.skipped();
@@ -146,7 +147,7 @@ void NvidiaSmiLog::survey() {
     }
     if (identity.empty()) {
       // Until the size of a poll is known, any of the first rows may be a new card.
-      if (identities_.empty() && count <= 32) note_gpu(rows);
+      if (identities_.empty() && count <= 32) add_gpu(rows);
       ++unplaced_rows_;
       return;
     }
@@ -155,15 +156,15 @@ void NvidiaSmiLog::survey() {
     if (gpu == identities_.size()) {
       if (identities_.empty()) gpus_.clear();
       identities_.emplace_back(identity);
-      note_gpu(rows);
-      if (goes_back) ++first_sightings_backward;
+      add_gpu(rows);
+      if (goes_back) ++new_gpus_backward;
     }
   });
   // A clock is set back now and then. More than that, and the rows have been sorted another way.
-  needs_sorting_ = first_sightings_backward > 0 || (backward > 1 && backward * 50 > count);
-  if (needs_sorting_ && count > kMostUnsortedRows)
+  needs_sorting_ = new_gpus_backward > 0 || (backward > 1 && backward * 50 > count);
+  if (needs_sorting_ && count > kMaxUnsortedRows)
     throw Error("it has more than {} rows, and they are out of order. Sort them by time",
-                kMostUnsortedRows);
+                kMaxUnsortedRows);
   if (!identities_.empty()) {
     polls_ = {};
     return;
@@ -182,12 +183,12 @@ void NvidiaSmiLog::survey() {
   gpus_.resize(polls_.gpus);
 }
 
-size_t NvidiaSmiLog::for_each_in_file_order(const Take& take) const {
+size_t NvidiaSmiLog::for_each_in_file_order(const ReadingHandler& take) const {
   size_t skipped = 0;
   size_t gpu = 0;
   std::vector<Reading> poll;
   const auto finish_poll = [&] {
-    // In a poll of another size, nothing says whose row is missing.
+    // A poll of the wrong size is skipped, since it is unknown which GPU's row is missing.
     if (poll.size() % polls_.gpus != 0) skipped += poll.size();
     for (size_t i = 0; poll.size() % polls_.gpus == 0 && i < poll.size(); ++i) {
       poll[i].device = static_cast<int>(i % polls_.gpus);
@@ -215,7 +216,7 @@ size_t NvidiaSmiLog::for_each_in_file_order(const Take& take) const {
   return skipped;
 }
 
-size_t NvidiaSmiLog::for_each_reading(const Take& take) const {
+size_t NvidiaSmiLog::for_each_reading(const ReadingHandler& take) const {
   if (!needs_sorting_) return for_each_in_file_order(take);
   std::deque<Reading> all;
   std::vector<std::pair<double, size_t>> order;
@@ -233,7 +234,7 @@ void NvidiaSmiLog::describe(RunHeader& header) const {
   header.plan.interval = clock_.period();
   header.host.driver = driver_;
   header.origin->kind = "nvidia-smi";
-  header.origin->timezone = names_its_zone_ ? "" : zone_.name();
+  header.origin->timezone = has_utc_offset_ ? "" : zone_.name();
 }
 
 void NvidiaSmiLog::replay(JournalSink& sink) const {
@@ -241,7 +242,7 @@ void NvidiaSmiLog::replay(JournalSink& sink) const {
   const auto since_start = [&](Seconds time) {
     return Seconds(std::round((time - clock_.first()).value * 1e5) / 1e5);
   };
-  const auto remark = [&](const auto&... parts) {
+  const auto warn = [&](const auto&... parts) {
     sink.add_event({Seconds(0), Diagnostic(parts...)});
   };
   GpusFound found{.gpus = gpus_, .driver = driver_};
@@ -249,27 +250,27 @@ void NvidiaSmiLog::replay(JournalSink& sink) const {
             [](auto& a, auto& b) { return a.index < b.index; });
   sink.add_event({Seconds(0), found});
   if (suspected_gpus_ > 1) {
-    remark(code::kGpusUnclear,
-           strf("The log has no index column and is read as one GPU, but its power repeats every "
-                "{0} rows. "
-                "If it is of {0} GPUs, every figure is wrong: give --gpu-count {0}.",
-                suspected_gpus_));
+    warn(code::kGpusUnclear,
+         strf("The log has no index column and is read as one GPU, but its power repeats every "
+              "{0} rows. "
+              "If it is of {0} GPUs, every figure is wrong: give --gpu-count {0}.",
+              suspected_gpus_));
   }
   if (polls_.gpus > 1 && is_count_inferred_) {
-    remark(code::kGpusInferred,
-           strf("The log has no index column. Its rows come {0} at a time, so they "
-                "are read as {0} GPUs.",
-                polls_.gpus));
+    warn(code::kGpusInferred,
+         strf("The log has no index column. Its rows come {0} at a time, so they "
+              "are read as {0} GPUs.",
+              polls_.gpus));
   }
   if (const size_t skipped = cut_rows_ + unplaced_rows_; skipped > 0) {
-    remark(code::kRowsSkipped,
-           strf("Left out as cut short or damaged: {}.", counted(skipped, "row")));
+    warn(code::kRowsSkipped,
+         strf("Left out as cut short or damaged: {}.", counted(skipped, "row")));
   }
   if (clock_.steps_back() > 0) {
-    remark(code::kClockStepped,
-           strf("The log's clock goes back {}, and the real time across each step is "
-                "unknown and left out. If summer time ended, give --timezone.",
-                counted(clock_.steps_back(), "time")));
+    warn(code::kClockStepped,
+         strf("The log's clock goes back {}, and the real time across each step is "
+              "unknown and left out. If summer time ended, give --timezone.",
+              counted(clock_.steps_back(), "time")));
   }
   sink.add_event({Seconds(0), TrialStarted{}});
   sink.add_event({since_start(clock_.last()), TrialEnded{}});

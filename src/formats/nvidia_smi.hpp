@@ -8,9 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/log_clock.hpp"
 #include "formats/nvidia_smi_rows.hpp"
-#include "formats/polls.hpp"
+#include "formats/nvidia_smi_timing.hpp"
 #include "model/journal_sink.hpp"
 #include "model/run.hpp"
 #include "text/time_zone.hpp"
@@ -32,21 +31,22 @@ class NvidiaSmiLog {
 
  private:
   /// Gets a reading whose time is since 1970 and whose device is a position in `gpus_`.
-  using Take = std::function<void(Reading&)>;
+  using ReadingHandler = std::function<void(Reading&)>;
 
-  void survey();
-  void note_gpu(const SmiRows& rows);
+  void scan_log();
+  void add_gpu(const SmiRows& rows);
   size_t position_of(const std::string& identity, size_t previous) const;
+  /// Ends with one more call, whose time is negative, to mark the end of the log.
   void for_each_row(const std::function<void(const SmiRows&, Seconds)>& take) const;
   /// These two return how many rows were of no known GPU.
-  size_t for_each_reading(const Take& take) const;
-  size_t for_each_in_file_order(const Take& take) const;
+  size_t for_each_reading(const ReadingHandler& take) const;
+  size_t for_each_in_file_order(const ReadingHandler& take) const;
 
   ByteSource source_;
   std::vector<std::string> columns_;
   TimeZone zone_;
   DateOrder order_ = DateOrder::unknown;
-  bool names_its_zone_ = false;
+  bool has_utc_offset_ = false;
   bool needs_sorting_ = false;
   size_t cut_rows_ = 0;
   std::vector<std::string> identities_;

@@ -8,14 +8,14 @@
 namespace wattmark {
 namespace {
 
-struct Known {
+struct KnownColumn {
   std::string_view name;
   std::string_view unit;  ///< What nvidia-smi writes it in.
   std::optional<Channel> channel;
 };
 
 /// Within a channel, the preferred column comes first. Those with no channel are facts.
-constexpr auto kKnown = std::to_array<Known>({
+constexpr auto kKnownColumns = std::to_array<KnownColumn>({
     {"power.draw", "W", Channel::power},
     {"power.draw.instant", "W", Channel::power},
     {"power.draw.average", "W", Channel::power},
@@ -80,7 +80,7 @@ constexpr auto kAliases = std::to_array<std::pair<std::string_view, std::string_
 
 }  // namespace
 
-SmiColumn SmiColumn::headed(std::string_view heading) {
+SmiColumn SmiColumn::from_heading(std::string_view heading) {
   SmiColumn column;
   const size_t bracket = std::min(heading.find_first_of("[("), heading.size());
   column.name = lower_case(trim(heading.substr(0, bracket)));
@@ -98,11 +98,11 @@ SmiColumn SmiColumn::headed(std::string_view heading) {
     column.role = Role::reason;
     column.bit = bit;
   }
-  for (const Known& known : kKnown) {
+  for (const KnownColumn& known : kKnownColumns) {
     if (column.name != known.name) continue;
     column.role = known.channel ? Role::value : Role::fact;
     column.channel = known.channel.value_or(Channel::power);
-    column.preference = static_cast<int>(&known - kKnown.data());
+    column.preference = static_cast<int>(&known - kKnownColumns.data());
     if (column.unit.empty()) column.unit = known.unit;
   }
   return column;
@@ -112,7 +112,7 @@ void SmiColumn::check_spelling(const SmiColumn& column) {
   // nvidia-smi has hundreds of fields, and any of them may be named.
   if (column.role != Role::other) return;
   std::vector<std::string> names{"timestamp"};
-  for (const Known& known : kKnown) {
+  for (const KnownColumn& known : kKnownColumns) {
     if (known.channel) names.emplace_back(known.name);
   }
   const std::string hint = suggestion(column.name, names);

@@ -4,7 +4,8 @@
 #include <charconv>
 
 #include "model/error.hpp"
-#include "text/csv.hpp"
+#include "model/lists.hpp"
+#include "text/numbers.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
@@ -13,14 +14,16 @@ namespace {
 using Role = SmiColumn::Role;
 
 /// No card draws more. Drivers print such values, like 4294967.29 W, for a failed reading.
-constexpr double kMostWatts = 10000;
+constexpr double kMaxWatts = 10000;
+
+bool starts_with_digit(std::string_view cell) {
+  return !cell.empty() && is_digit(cell[0]);
+}
 
 bool is_missing(std::string_view cell) {
-  if (!cell.empty() && is_digit(cell[0])) return false;
-  const std::string word = lower_case(cell);
-  return word.empty() || word[0] == '[' || word == "n/a" || word == "#n/a" || word == "na" ||
-         word == "-" || word == "nan" || word == "null" || word == "err!" ||
-         word == "not supported" || word == "unknown error";
+  static constexpr auto kMissing = std::to_array<std::string_view>(
+      {"", "n/a", "#n/a", "na", "-", "nan", "null", "err!", "not supported", "unknown error"});
+  return !starts_with_digit(cell) && (cell.starts_with('[') || is_in(lower_case(cell), kMissing));
 }
 
 struct Unit {
@@ -50,8 +53,7 @@ const Unit* unit_named(std::string_view name) {
       {"US", 't', 1e-6},
       {"\u00B0C", 'c', 1},
   });
-  const auto* found =
-      std::ranges::find_if(kUnits, [&](const Unit& unit) { return unit.name == name; });
+  const auto* found = std::ranges::find(kUnits, name, &Unit::name);
   return found != kUnits.end() ? found : nullptr;
 }
 
@@ -67,17 +69,15 @@ SmiRows::SmiRows(ByteSource source, const std::vector<std::string>& columns, Dat
   if (columns.empty()) return;
   std::vector<SmiColumn> named;
   for (const std::string& name : columns)
-    SmiColumn::check_spelling(named.emplace_back(SmiColumn::headed(name)));
+    SmiColumn::check_spelling(named.emplace_back(SmiColumn::from_heading(name)));
   use_columns(std::move(named));
 }
 
 void SmiRows::use_columns(std::vector<SmiColumn> columns) {
   columns_ = std::move(columns);
   const auto position_of = [&](std::string_view name) {
-    return static_cast<size_t>(
-        std::ranges::find_if(columns_,
-                             [&](const SmiColumn& column) { return column.name == name; }) -
-        columns_.begin());
+    return static_cast<size_t>(std::ranges::find(columns_, name, &SmiColumn::name) -
+                               columns_.begin());
   };
   stamp_column_ = position_of("timestamp");
   if (stamp_column_ == columns_.size()) {
@@ -85,14 +85,13 @@ void SmiRows::use_columns(std::vector<SmiColumn> columns) {
         "there is no timestamp column, so nothing says how long each row lasted. Log with "
         "--query-gpu=timestamp,index,power.draw");
   }
-  plain_.clear();
+  fast_paths_.clear();
   for (const SmiColumn& column : columns_) {
     const Unit* unit = unit_named(column.unit);
-    plain_.push_back(unit == nullptr || separator_ != ','
-                         ? Plain{}
-                         : Plain{unit->scale, column.name.starts_with("utilization") ? 100
-                                              : unit->dimension == 'p' ? kMostWatts / unit->scale
-                                                                       : 1e15});
+    FastPath& fast = fast_paths_.emplace_back();
+    if (unit == nullptr || separator_ != ',') continue;
+    fast = {unit->scale, unit->dimension == 'p' ? kMaxWatts / unit->scale : 1e15};
+    if (column.name.starts_with("utilization")) fast.max_value = 100;
   }
   identity_columns_.clear();
   for (const std::string_view name : {"serial", "pci.bus_id", "uuid", "index"}) {
@@ -100,32 +99,31 @@ void SmiRows::use_columns(std::vector<SmiColumn> columns) {
   }
 }
 
-bool SmiRows::take_header(std::string_view line) {
+void SmiRows::try_header(std::string_view line) {
   // A pasted command names the same fields.
-  if (contains(line, "query-gpu")) return false;
+  if (contains(line, "query-gpu")) return;
   const char separator = guess_separator(line);
   split_cells(line.substr(line.starts_with('#') ? 1 : 0), separator, cells_);
   std::vector<SmiColumn> columns;
   size_t known = 0;
   bool has_value = false;
   for (const std::string_view cell : cells_) {
-    const Role role = columns.emplace_back(SmiColumn::headed(cell)).role;
+    const Role role = columns.emplace_back(SmiColumn::from_heading(cell)).role;
     if (role != Role::other) ++known;
     has_value = has_value || role == Role::value || role == Role::reason;
   }
-  if (!has_value || known < std::min<size_t>(2, cells_.size())) return false;
+  if (!has_value || known < std::min<size_t>(2, cells_.size())) return;
   while (columns.back().name.empty()) columns.pop_back();
   separator_ = separator;
   has_header_ = true;
   use_columns(std::move(columns));
-  return true;
 }
 
-bool SmiRows::is_whole() {
+bool SmiRows::is_complete_row() {
   while (cells_.size() > columns_.size() && cells_.back().empty()) cells_.pop_back();
   if (cells_.size() != columns_.size()) {
     // Every row would be refused, so the names must be wrong.
-    if (cells_.size() > columns_.size() ? rows_ == 0 : rows_ == 0 && !has_header_) {
+    if (rows_ == 0 && (cells_.size() > columns_.size() || !has_header_)) {
       throw Error("line {} has {} cells, but {} names {}", line(), cells_.size(),
                   has_header_ ? "the header" : "--columns", columns_.size());
     }
@@ -163,33 +161,27 @@ bool SmiRows::next() {
     if (stamp) {
       separator_ = separator;
       stamp_ = *stamp;
-      if (is_whole()) return ++rows_ > 0;
+      if (is_complete_row()) return ++rows_ > 0;
       ++skipped_;
       continue;
     }
-    const bool has_stamp =
-        cells_.size() > 1 && std::ranges::any_of(cells_, [](std::string_view cell) {
-          return parse_stamp(cell).has_value();
-        });
-    const bool has_numbers =
-        cells_.size() > 1 && std::ranges::count_if(cells_, [](std::string_view cell) {
-                               return !cell.empty() && is_digit(cell[0]);
-                             }) > 1;
-    if (columns_.empty() && has_stamp && has_numbers) {
+    const auto is_stamp = [](std::string_view cell) { return parse_stamp(cell).has_value(); };
+    const bool has_numbers = std::ranges::count_if(cells_, starts_with_digit) > 1;
+    const bool has_stamp = has_numbers && std::ranges::any_of(cells_, is_stamp);
+    if (columns_.empty() && has_stamp) {
       throw Error(
           "the log has no header. Name its {} columns as --query-gpu did, for example "
           "--columns timestamp,utilization.gpu,power.draw",
           cells_.size());
     }
-    if (has_numbers && cells_.size() == columns_.size() && !stamp_text().empty() &&
-        (has_stamp || is_digit(stamp_text()[0])) && rows_ == 0) {
-      throw Error("line {}: '{}' is not a date and time such as 2026/04/01 19:23:48.553",
-                  this->line(), stamp_text());
+    if (has_numbers && cells_.size() == columns_.size() && !stamp_text().empty()) {
+      if (rows_ == 0 && (has_stamp || starts_with_digit(stamp_text()))) {
+        throw Error("line {}: '{}' is not a date and time such as 2026/04/01 19:23:48.553",
+                    this->line(), stamp_text());
+      }
+      if (starts_with_digit(stamp_text())) ++skipped_;
     }
-    if (has_numbers && cells_.size() == columns_.size() && rows_ > 0 && !stamp_text().empty() &&
-        is_digit(stamp_text()[0]))
-      ++skipped_;
-    take_header(*line);
+    try_header(*line);
   }
   return false;
 }
@@ -199,9 +191,9 @@ std::optional<double> SmiRows::number_in(size_t column) const {
   const SmiColumn& heading = columns_[column];
   // Nearly every cell is as nvidia-smi wrote it, and is within its column's range.
   if (const auto [value, rest] = leading_decimal(cell);
-      value && *value <= plain_[column].most &&
+      value && *value <= fast_paths_[column].max_value &&
       (rest.empty() || (rest[0] == ' ' && rest.substr(1) == heading.unit)))
-    return *value * plain_[column].scale;
+    return *value * fast_paths_[column].scale;
   if (is_missing(cell)) return std::nullopt;
   if (heading.channel == Channel::clock_events) {
     uint64_t bits = 0;
@@ -219,14 +211,14 @@ std::optional<double> SmiRows::number_in(size_t column) const {
   const Unit* expected = unit_named(heading.unit);
   const Unit* unit = written_unit.empty() ? expected : unit_named(written_unit);
   const bool may_be_negative = heading.channel == Channel::thermal_margin;
-  // Under a header, such a percentage is the driver's fault, and the summary leaves it out.
+  // Over 100% suggests a wrong --columns. With a header it is a driver's fault, left out later.
   const bool shows_wrong_columns = heading.name.starts_with("utilization") && !has_header_;
   if (!number || expected == nullptr || unit == nullptr || unit->dimension != expected->dimension ||
       (*number < 0 && !may_be_negative) || *number > (shows_wrong_columns ? 100 : 1e15)) {
     throw Error("line {}: '{}' is not a value of {}{}", line(), cell, heading.name,
                 has_header_ ? "" : ". Check the order of --columns");
   }
-  if (unit->dimension == 'p' && *number * unit->scale > kMostWatts) return std::nullopt;
+  if (unit->dimension == 'p' && *number * unit->scale > kMaxWatts) return std::nullopt;
   return *number * unit->scale;
 }
 

@@ -6,12 +6,10 @@
 #include <string_view>
 #include <vector>
 
-#include "model/hardware.hpp"
 #include "model/reading.hpp"
 #include "text/csv.hpp"
 #include "text/dates.hpp"
 #include "text/lines.hpp"
-#include "text/numbers.hpp"
 
 namespace wattmark {
 
@@ -25,7 +23,7 @@ struct SmiColumn {
   int preference = 0;  ///< Among columns of one channel, the lowest that has a value is used.
   uint64_t bit = 0;    ///< For a reason.
 
-  static SmiColumn headed(std::string_view heading);
+  static SmiColumn from_heading(std::string_view heading);
   /// Throws, with a suggestion, if a name looks like a misspelling of one that wattmark reads.
   static void check_spelling(const SmiColumn& column);
 };
@@ -56,14 +54,14 @@ class SmiRows {
 
  private:
   /// How to read a number that is in its column's own unit.
-  struct Plain {
+  struct FastPath {
     double scale = 1;
-    double most = -1;
+    double max_value = -1;
   };
 
-  bool take_header(std::string_view line);
+  void try_header(std::string_view line);
   void use_columns(std::vector<SmiColumn> columns);
-  bool is_whole();
+  bool is_complete_row();
   std::optional<double> number_in(size_t column) const;
 
   CsvReader lines_;
@@ -71,7 +69,7 @@ class SmiRows {
   bool has_header_ = false;
   std::optional<char> separator_;
   std::vector<SmiColumn> columns_;
-  std::vector<Plain> plain_;
+  std::vector<FastPath> fast_paths_;
   size_t stamp_column_ = 0;
   std::vector<size_t> identity_columns_;
   std::string plain_line_;

@@ -18,7 +18,7 @@ constexpr int kMaxValues = 4000000;
 
 /// The length of the value that `text` starts with, or nothing if it does not end. Unlike a parser,
 /// this finds the end of a value that has log lines inside it.
-std::optional<size_t> extent_of(std::string_view text) {
+std::optional<size_t> json_length(std::string_view text) {
   int depth = 0;
   int values = 0;
   bool is_in_string = false;
@@ -115,7 +115,7 @@ std::vector<double> Record::numbers() const {
 
 Record read_json(std::string_view text) {
   std::optional<Record> record =
-      parse_record(text.substr(0, extent_of(text).value_or(text.size())));
+      parse_record(text.substr(0, json_length(text).value_or(text.size())));
   if (!record) throw Error("it is not JSON, or is cut short");
   return std::move(*record);
 }
@@ -125,7 +125,7 @@ std::vector<Record> json_objects_in(std::string_view text, std::string_view sign
   std::vector<Record> objects;
   for (Match match = start.first(text); match; match = start.first(text)) {
     text.remove_prefix(match.groups[1].data() - text.data());
-    const std::optional<size_t> length = extent_of(text);
+    const std::optional<size_t> length = json_length(text);
     if (!length) throw Error("its JSON is cut short");
     const std::string_view json = text.substr(0, *length);
     text.remove_prefix(*length);

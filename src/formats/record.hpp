@@ -1,4 +1,4 @@
-// Data of no fixed shape, from JSON or from a table's row. Asking for what is not there is safe.
+// Data of no fixed shape, from JSON or from a table's row. Looking up a missing key is safe.
 #pragma once
 
 #include <optional>
@@ -16,6 +16,10 @@ struct Record {
 
   explicit operator bool() const { return exists; }
   const Record& operator[](std::string_view name) const;
+  /// The child `name` if it exists, or else the child `fallback`.
+  const Record& either(std::string_view name, std::string_view fallback) const {
+    return (*this)[(*this)[name] ? name : fallback];
+  }
   std::optional<double> number() const;
   std::vector<double> numbers() const;
 };

@@ -10,7 +10,8 @@ ToolResult read_one(std::string_view text) {
       find_in(text, R"((?:Prime numbers limit|Maximum prime number checked in CPU test):\s*(\d+))");
   const Match memory = find_in(text, R"(transferred \(([\d.,]+) Mi?B/sec\))");
   const bool is_cpu = primes || find_in(text, "CPU speed:");
-  ToolResult result{.benchmark = is_cpu ? "cpu" : memory ? "sysbench-memory" : "sysbench"};
+  ToolResult result{.benchmark = memory ? "sysbench-memory" : "sysbench"};
+  if (is_cpu) result.benchmark = "cpu";
   result.described.tool.version = find_in(text, R"(^\s*sysbench (\d[^\s:]*))").text();
   result.set("threads", find_in(text, R"(Number of threads:\s*(\d+))").text());
   result.set("max_prime", primes.text());
@@ -18,7 +19,7 @@ ToolResult read_one(std::string_view text) {
   result.failure = find_in(text, R"(^\s*(FATAL: .*))").text();
   if (!result.failure.empty()) return result;
 
-  // The count of events is the last of the figures, and is whole only if something follows it.
+  // The count of events is the last of the figures, and is complete only if something follows it.
   const auto events = find_in(text, R"(total number of events:\s*(\d+)[ \t]*\n\s*\S)").number();
   const auto seconds = find_in(text, R"((?:total time|time elapsed):\s*([\d.,]+)s)").number();
   if (!events || !(seconds > 0.0)) throw Error("it is cut short, before its statistics end");
@@ -51,11 +52,9 @@ ToolResults read_sysbench(std::string_view text) {
 
 }  // namespace
 
-ToolReader sysbench_reader() {
-  return {
-      "sysbench",
-      R"(^\s*sysbench \d+\.\d+\S*\s+(\(using|multi-threaded)|^\s*(total number of events|events per second):)",
-      read_sysbench};
-}
+const ToolReader kSysbenchReader{
+    "sysbench",
+    R"(^\s*sysbench \d+\.\d+\S*\s+(\(using|multi-threaded)|^\s*(total number of events|events per second):)",
+    read_sysbench};
 
 }  // namespace wattmark

@@ -1,5 +1,6 @@
 #include "formats/tool_output.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "formats/pattern.hpp"
@@ -26,31 +27,25 @@ void ToolResult::set(std::string parameter, std::string value) {
 }
 
 void check_result_count(size_t count) {
-  constexpr size_t kMost = 10000;
-  if (count > kMost) throw Error("it has more than {} results", kMost);
+  constexpr size_t kMaxResults = 10000;
+  if (count > kMaxResults) throw Error("it has more than {} results", kMaxResults);
 }
 
 const std::vector<ToolReader>& tool_readers() {
   static const std::vector<ToolReader> readers{
-      sysbench_reader(),      fio_reader(),         iperf3_reader(),    llama_bench_reader(),
-      hpl_reader(),           nccl_tests_reader(),  hyperfine_reader(), google_benchmark_reader(),
-      iris_gpubench_reader(), wattmark_gpu_reader()};
+      kSysbenchReader,     kFioReader,        kIperf3Reader,    kLlamaBenchReader,
+      kHplReader,          kNcclTestsReader,  kHyperfineReader, kGoogleBenchmarkReader,
+      kIrisGpubenchReader, kWattmarkGpuReader};
   return readers;
 }
 
 std::string plain_text(std::string_view bytes) {
-  const std::string text = without_escapes(decode_text(bytes, bytes.size() * 2));
   // Text copied from a web page has no-break spaces where the tool had plain ones.
-  std::string plain;
-  size_t done = 0;
-  for (size_t at = 0; (at = text.find("\u00A0", done)) != std::string::npos; done = at + 2) {
-    plain.append(text, done, at - done).append(" ");
-  }
-  return plain.append(text, done);
+  return replace_all(without_escapes(decode_text(bytes, bytes.size() * 2)), "\u00A0", " ");
 }
 
 bool is_tool_output(std::string_view text) {
-  return std::any_of(tool_readers().begin(), tool_readers().end(), [&](const ToolReader& reader) {
+  return std::ranges::any_of(tool_readers(), [&](const ToolReader& reader) {
     return static_cast<bool>(find_in(text, std::string(reader.signature)));
   });
 }

@@ -1,4 +1,4 @@
-// The saved output of benchmark tools, recognised by content and read by meaning.
+// Reads the saved output of benchmark tools. The tool is recognised from the content.
 #pragma once
 
 #include <optional>
@@ -17,13 +17,13 @@ struct ToolResult {
   Described described;
   std::vector<Reported> metrics;
   Diagnostics diagnostics;
-  std::string failure;  ///< Why the tool's figures are no result.
+  std::string failure;  ///< Why the tool's figures are invalid; empty if they are valid.
   Host host;
   std::vector<GpuFacts> gpus;
   std::optional<Seconds> unix_start;
-  std::optional<Seconds> local_start;  ///< On the wall, in a zone that the output does not name.
+  std::optional<Seconds> local_start;  ///< Wall-clock time, in an unknown time zone.
 
-  /// These pass over what the output lacks.
+  /// These three do nothing if the value is missing or empty.
   void add(std::string metric, std::string unit, Better better, std::optional<double> value,
            double scale = 1);
   void add_headline(std::string metric, std::string unit, Better better,
@@ -56,15 +56,15 @@ bool is_tool_output(std::string_view text);
 /// The results of every tool in the text, or only of the one named. A failed one has no figures.
 ToolResults read_tool_output(std::string_view text, std::string_view only = "");
 
-ToolReader sysbench_reader();
-ToolReader fio_reader();
-ToolReader iperf3_reader();
-ToolReader llama_bench_reader();
-ToolReader hpl_reader();
-ToolReader nccl_tests_reader();
-ToolReader hyperfine_reader();
-ToolReader google_benchmark_reader();
-ToolReader iris_gpubench_reader();
-ToolReader wattmark_gpu_reader();
+extern const ToolReader kSysbenchReader;
+extern const ToolReader kFioReader;
+extern const ToolReader kIperf3Reader;
+extern const ToolReader kLlamaBenchReader;
+extern const ToolReader kHplReader;
+extern const ToolReader kNcclTestsReader;
+extern const ToolReader kHyperfineReader;
+extern const ToolReader kGoogleBenchmarkReader;
+extern const ToolReader kIrisGpubenchReader;
+extern const ToolReader kWattmarkGpuReader;
 
 }  // namespace wattmark

@@ -11,12 +11,12 @@ namespace {
 
 void add_metrics(const Record& list, const std::string& gpu, ToolResult& result) {
   for (const Record& metric : list.children) {
-    const std::string& better = metric["better"].text;
+    Better better = Better::neither;
+    if (metric["better"].text == "higher") better = Better::higher;
+    if (metric["better"].text == "lower") better = Better::lower;
     result.metrics.push_back({.name = metric["name"].text,
                               .unit = metric["unit"].text,
-                              .better = better == "higher"  ? Better::higher
-                                        : better == "lower" ? Better::lower
-                                                            : Better::neither,
+                              .better = better,
                               .value = metric["value"].number(),
                               .reason = metric["reason"].text,
                               .gpu = gpu,
@@ -24,7 +24,7 @@ void add_metrics(const Record& list, const std::string& gpu, ToolResult& result)
   }
 }
 
-/// A MIG slice's figures are its card's, unless the card has another slice in the same result.
+/// A MIG slice's figures go under its card's id, unless the result has several slices of that card.
 std::string owner_of_figures(const Record& device, const GpuFacts& gpu, const Record& devices) {
   const auto sharers = std::ranges::count_if(
       devices.children, [&](const Record& each) { return each["uuid"].text == gpu.uuid; });
@@ -67,8 +67,6 @@ std::string wattmark_gpu_error(std::string_view errors) {
   return std::string(line.substr(line.starts_with(kLabel) ? kLabel.size() : 0));
 }
 
-ToolReader wattmark_gpu_reader() {
-  return {"wattmark-gpu", R"("wattmark_gpu"\s*:)", read_wattmark_gpu};
-}
+const ToolReader kWattmarkGpuReader{"wattmark-gpu", R"("wattmark_gpu"\s*:)", read_wattmark_gpu};
 
 }  // namespace wattmark

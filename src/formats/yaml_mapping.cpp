@@ -10,8 +10,8 @@ namespace wattmark {
 namespace {
 
 // Aliases let a small file stand for an endless tree.
-constexpr int kDeepestYaml = 8;
-constexpr size_t kMostYamlValues = 100000;
+constexpr int kMaxYamlDepth = 8;
+constexpr size_t kMaxYamlValues = 100000;
 
 class Flattener {
  public:
@@ -23,7 +23,7 @@ class Flattener {
       YamlEntry entry{.key = prefix + pair.first.Scalar(),
                       .line = static_cast<size_t>(pair.first.Mark().line) + 1};
       count_ += 1 + value.size();
-      if (depth > kDeepestYaml || count_ > kMostYamlValues) {
+      if (depth > kMaxYamlDepth || count_ > kMaxYamlValues) {
         throw Error("{}:{}: too deeply nested, or too many values", file_, entry.line);
       }
       if (value.IsMap() && value.size() > 0) {

@@ -1,4 +1,4 @@
-#include "formats/polls.hpp"
+#include "formats/nvidia_smi_timing.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -10,7 +10,7 @@
 namespace wattmark {
 namespace {
 
-constexpr size_t kMostPolledGpus = 32;
+constexpr size_t kMaxPolledGpus = 32;
 /// Quicker than nvidia-smi can poll even one card.
 constexpr Seconds kSameMoment{0.0025};
 /// A driver takes no longer over one card, even when it has to wake it.
@@ -37,7 +37,7 @@ Bursts bursts_of(const std::vector<Seconds>& steps, Seconds longest) {
   return bursts;
 }
 
-double difference_at(const std::vector<double>& values, size_t lag) {
+double mean_difference_at(const std::vector<double>& values, size_t lag) {
   double sum = 0;
   for (size_t i = lag; i < values.size(); ++i) sum += std::abs(values[i] - values[i - lag]);
   return sum / static_cast<double>(values.size() - lag);
@@ -46,9 +46,9 @@ double difference_at(const std::vector<double>& values, size_t lag) {
 /// The shortest cycle in which the values are far more alike than neighbours are, or 1. Neighbours
 /// must differ by `least` somewhere in a cycle.
 size_t cycle_of(const std::vector<double>& values, double least, size_t fewest_cycles) {
-  for (size_t lag = 2; lag <= kMostPolledGpus && lag * fewest_cycles <= values.size(); ++lag) {
-    if (difference_at(values, 1) * static_cast<double>(lag) > 2 * least &&
-        difference_at(values, lag) < difference_at(values, 1) / 4)
+  for (size_t lag = 2; lag <= kMaxPolledGpus && lag * fewest_cycles <= values.size(); ++lag) {
+    if (mean_difference_at(values, 1) * static_cast<double>(lag) > 2 * least &&
+        mean_difference_at(values, lag) < mean_difference_at(values, 1) / 4)
       return lag;
   }
   return 1;
@@ -59,6 +59,29 @@ bool is_quick(const std::vector<Seconds>& times) {
 }
 
 }  // namespace
+
+Seconds LogClock::add(Seconds stamp, size_t gpu) {
+  constexpr size_t kMaxPeriods = 20000;
+  if (stamp + shift_ < latest_ - kJitter) {
+    shift_ = latest_ - stamp;
+    ++steps_back_;
+  }
+  if (gpu >= latest_of_.size()) latest_of_.resize(gpu + 1);
+  std::optional<Seconds>& before = latest_of_[gpu];
+  const Seconds time = std::max(stamp + shift_, before.value_or(Seconds(0)));
+  if (before && time > *before && periods_.size() < kMaxPeriods) periods_.push_back(time - *before);
+  before = time;
+  first_ = std::min(first_.value_or(time), time);
+  latest_ = std::max(latest_, time);
+  return time;
+}
+
+Seconds LogClock::period() const {
+  if (periods_.empty()) return Seconds(1);
+  std::vector<Seconds> sorted = periods_;
+  std::sort(sorted.begin(), sorted.end());
+  return Seconds(std::max(std::round(sorted[(sorted.size() - 1) / 2].value * 1e3) / 1e3, 1e-3));
+}
 
 size_t suspected_gpus(const std::vector<Seconds>& times, const std::vector<double>& watts) {
   return is_quick(times) ? cycle_of(watts, 1, 5) : 1;
@@ -72,7 +95,7 @@ Polls find_polls(const std::vector<Seconds>& times, const std::vector<double>& n
     steps.emplace_back(std::abs((times[i] - times[i - 1]).value));
   std::vector<Seconds> sorted = steps;
   std::sort(sorted.begin(), sorted.end());
-  if (sorted.back() <= kSameMoment && times.size() <= kMostPolledGpus)
+  if (sorted.back() <= kSameMoment && times.size() <= kMaxPolledGpus)
     return {times.size(), kSameMoment};
 
   // Any step that is at least three times the next shorter one may be the sleep between polls.
@@ -86,7 +109,7 @@ Polls find_polls(const std::vector<Seconds>& times, const std::vector<double>& n
     const bool is_steady = (bursts.rows_in_usual + bursts.usual_size - 1) * 10 >= times.size() * 9;
     const bool is_convincing =
         bursts.usual_count >= (sorted[(i - 1) / 2] <= Seconds(0.02) ? 2U : 5U);
-    if (bursts.usual_size > 1 && bursts.usual_size <= kMostPolledGpus && is_steady &&
+    if (bursts.usual_size > 1 && bursts.usual_size <= kMaxPolledGpus && is_steady &&
         is_convincing) {
       return {bursts.usual_size, longest};
     }
@@ -105,7 +128,7 @@ Polls find_polls(const std::vector<Seconds>& times, const std::vector<double>& n
   if (const size_t cycle = cycle_of(names, 0, 2); cycle > 1) return {cycle};
   // One card's polls can have a rhythm too, but then each row is most like its neighbour.
   const size_t cycle = is_quick(times) ? cycle_of(rhythm, kSameMoment.value, 10) : 1;
-  if (difference_at(watts, cycle) < difference_at(watts, 1)) return {cycle};
+  if (mean_difference_at(watts, cycle) < mean_difference_at(watts, 1)) return {cycle};
   if (sorted[sorted.size() / 4] <= kSameMoment) {
     throw Error(
         "several rows share each moment, but not always as many, and no column says which "

@@ -27,26 +27,22 @@ void fields(Out& io, Schedule& x) {
 }  // namespace json
 
 std::string to_json(const std::vector<CarbonSource>& regions) {
-  JsonWriter writer(2);
-  json::Out out(writer);
-  writer.open('{');
-  out("format", kFormat);
-  out("regions", regions);
-  writer.close('}');
-  return writer.finish();
+  const auto document = [&](json::Out& out) {
+    out("format", kFormat);
+    out("regions", regions);
+  };
+  return json::to_text(document, 2);
 }
 
 std::string to_json(const Ranking& ranking) {
   Schedule winner = ranking.schedules.at(0);
   append(winner.warnings, ranking.warnings);
-  JsonWriter writer(3);
-  json::Out out(writer);
-  writer.open('{');
-  out("format", kFormat);
-  json::fields(out, winner);
-  out("ranking", ranking.schedules);
-  writer.close('}');
-  return writer.finish();
+  const auto document = [&](json::Out& out) {
+    out("format", kFormat);
+    json::fields(out, winner);
+    out("ranking", ranking.schedules);
+  };
+  return json::to_text(document, 3);
 }
 
 }  // namespace wattmark

@@ -91,15 +91,11 @@ void fields(Out& io, GateResult& x) {
 }  // namespace json
 
 std::string to_json(const Comparison& comparison) {
-  JsonWriter writer(4);
-  json::Out(writer).write(comparison);
-  return writer.finish();
+  return json::to_text(comparison, 4);
 }
 
 std::string to_json(const GateResult& result) {
-  JsonWriter writer(3);
-  json::Out(writer).write(result);
-  return writer.finish();
+  return json::to_text(result, 3);
 }
 
 }  // namespace wattmark

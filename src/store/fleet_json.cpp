@@ -49,44 +49,35 @@ void fields(auto& io, Roster& x) {
 }  // namespace json
 
 std::string to_json(const FleetFindings& found, const std::string& path, const Results* totals) {
-  JsonWriter writer(2);
-  json::Out out(writer);
-  writer.open('{');
-  out("format", kFormat);
-  out("verdict", kFleetVerdictNames.at(static_cast<size_t>(found.verdict)));
-  out("threshold", found.threshold);
-  out("path", path, json::kSparse);
-  out("hosts", found.hosts);
-  out("outliers", found.outliers);
-  out("slow_links", found.slow_links);
-  out("missing", found.missing);
-  out("faults", found.faults);
-  out("drift", found.drift);
-  out("notes", found.notes);
-  if (totals != nullptr) out("metrics", totals->metrics);
-  writer.close('}');
-  return writer.finish();
+  const auto document = [&](json::Out& out) {
+    out("format", kFormat);
+    out("verdict", kFleetVerdictNames.at(static_cast<size_t>(found.verdict)));
+    out("threshold", found.threshold);
+    out("path", path, json::kSparse);
+    out("hosts", found.hosts);
+    out("outliers", found.outliers);
+    out("slow_links", found.slow_links);
+    out("missing", found.missing);
+    out("faults", found.faults);
+    out("drift", found.drift);
+    out("notes", found.notes);
+    if (totals != nullptr) out("metrics", totals->metrics);
+  };
+  return json::to_text(document, 2);
 }
 
 std::optional<Roster> read_roster(const Path& set) {
   const Path file = set / "cluster.json";
   if (!is_present(file)) return std::nullopt;
-  Roster roster;
   try {
-    const std::string text = read_file(file, size_t{64} << 20);
-    const json::Document document(text);
-    document.check_format();
-    json::In::read(document.root(), roster);
+    return json::from_text<Roster>(read_file(file, size_t{64} << 20));
   } catch (const Error& error) {
     throw Error("cannot read {}: {}", file.string(), error.what());
   }
-  return roster;
 }
 
 void write_roster(const Path& set, const Roster& roster) {
-  JsonWriter writer(2);
-  json::Out(writer).write(roster);
-  replace_file(set / "cluster.json", writer.finish());
+  replace_file(set / "cluster.json", json::to_text(roster, 2));
 }
 
 }  // namespace wattmark

@@ -176,31 +176,29 @@ void fields(auto& io, CarbonFilled& x) {
 
 namespace {
 
-using Kinds = decltype(Event::what);
+using EventBody = decltype(Event::what);
 
 /// In the order of the variant.
 constexpr auto kEventNames = std::to_array<std::string_view>(
     {"trial_started", "trial_ended", "marked", "reported", "run_ended", "notice", "gpus_found",
      "zones_found", "unavailable", "xid", "gpu_lost", "stranger", "counter_stepped", "described",
      "grid_read", "carbon_filled", "gauges_slowed"});
-static_assert(kEventNames.size() == std::variant_size_v<Kinds>);
+static_assert(kEventNames.size() == std::variant_size_v<EventBody>);
 
 template <size_t kIndex = 0>
-std::optional<Kinds> kind_named(std::string_view name) {
+std::optional<EventBody> empty_event_named(std::string_view name) {
   if constexpr (kIndex == kEventNames.size()) {
     return std::nullopt;
   } else {
-    if (name == kEventNames[kIndex]) return Kinds(std::in_place_index<kIndex>);
-    return kind_named<kIndex + 1>(name);
+    if (name == kEventNames[kIndex]) return EventBody(std::in_place_index<kIndex>);
+    return empty_event_named<kIndex + 1>(name);
   }
 }
 
 }  // namespace
 
 std::string to_json(const RunHeader& header) {
-  JsonWriter writer(2);
-  json::Out(writer).write(header);
-  return writer.finish();
+  return json::to_text(header, 2);
 }
 
 RunHeader header_from_json(std::string_view text) {
@@ -214,14 +212,12 @@ RunHeader header_from_json(std::string_view text) {
 }
 
 std::string to_json(const Event& event) {
-  JsonWriter writer(0);
-  json::Out out(writer);
-  writer.open('{');
-  out("time", std::round(event.time.value * 1e6) / 1e6);
-  out("event", kEventNames.at(event.what.index()));
-  std::visit([&](auto what) { json::fields(out, what); }, event.what);
-  writer.close('}');
-  return writer.finish();
+  const auto line = [&](json::Out& out) {
+    out("time", std::round(event.time.value * 1e6) / 1e6);
+    out("event", kEventNames.at(event.what.index()));
+    std::visit([&](auto what) { json::fields(out, what); }, event.what);
+  };
+  return json::to_text(line, 0);
 }
 
 std::string to_json_lines(const GridRead& read) {
@@ -241,7 +237,7 @@ std::string to_json_lines(const GridRead& read) {
 std::optional<Event> event_from_json(std::string_view line) {
   const json::Document document(line);
   const json::Value& root = document.root();
-  std::optional<Kinds> what = kind_named(json::text_of(json::member(root, "event")));
+  std::optional<EventBody> what = empty_event_named(json::text_of(json::member(root, "event")));
   if (!what) return std::nullopt;
   std::visit([&](auto& blank) { json::In::read(root, blank); }, *what);
   return Event{Seconds(json::number_of(json::member(root, "time"))), std::move(*what)};

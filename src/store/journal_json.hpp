@@ -18,7 +18,7 @@ RunHeader header_from_json(std::string_view text);
 /// One line, with its newline.
 std::string to_json(const Event& event);
 
-/// As many events as keep the lines short.
+/// Split over several events if there are many slots, so that no line is too long to read back.
 std::string to_json_lines(const GridRead& read);
 
 /// Nothing for a kind of event that a later release added. Throws if the line is damaged.

@@ -1,7 +1,5 @@
 #include "store/journal_reader.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cerrno>
 
@@ -28,25 +26,25 @@ bool take_event(std::string_view line, JournalSink& sink) {
 
 }  // namespace
 
-void JournalReader::Tail::note_size() {
+void JournalReader::Tail::open() {
   // Opening it again makes an NFS client fetch the size afresh.
   file_ = open_to_read(path_);
   if (!file_ && errno != ENOENT) {
     throw Error("cannot read {}: {}", path_.string(), describe_errno(errno));
   }
-  if (file_) size_ = std::max<off_t>(lseek(file_.get(), 0, SEEK_END), 0);
+  if (file_) size_ = seek_to_end(file_);
 }
 
 bool JournalReader::Tail::read(const std::function<bool(std::string_view)>& take) {
   bool damaged = false;
-  std::string block;
-  while (file_ && offset_ + unfinished_.size() < size_) {
-    const size_t from = offset_ + unfinished_.size();
-    block.resize(std::min(kBlock, size_ - from));
-    block.resize(read_at(file_, path_, block.data(), block.size(), from));
+  // An unfinished line is not kept between calls, since the writer removes it after a failed write.
+  std::string unfinished;
+  while (file_ && offset_ + unfinished.size() < size_) {
+    const size_t from = offset_ + unfinished.size();
+    const std::string block = read_range(file_, path_, from, std::min(kBlock, size_ - from));
     if (block.empty()) break;
-    unfinished_ += block;
-    std::string_view rest = unfinished_;
+    unfinished += block;
+    std::string_view rest = unfinished;
     for (size_t end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
       const std::string_view line = trim(rest.substr(0, end));
       if (!line.empty() && !take(line)) damaged = true;
@@ -56,12 +54,10 @@ bool JournalReader::Tail::read(const std::function<bool(std::string_view)>& take
       damaged = true;
       rest = {};
     }
-    const size_t used = unfinished_.size() - rest.size();
+    const size_t used = unfinished.size() - rest.size();
     offset_ += used;
-    unfinished_.erase(0, used);
+    unfinished.erase(0, used);
   }
-  // Half a line may be taken back by its writer, so it is read again next time.
-  unfinished_.clear();
   file_.close();
   return damaged;
 }
@@ -72,7 +68,7 @@ JournalReader::JournalReader(const RunFolder& run) : run_(run), events_(run.even
 
 void JournalReader::read_grid(const RunFolder& run, JournalSink& sink) {
   Tail tail(run.grid());
-  tail.note_size();
+  tail.open();
   tail.read([&](std::string_view line) { return take_event(line, sink); });
 }
 
@@ -81,8 +77,8 @@ void JournalReader::read_new(JournalSink& sink, std::string_view unwritten_event
     if (std::ranges::count(samplers_, name, &SamplerFiles::name) == 0)
       samplers_.push_back({name, Tail(run_.events_of(name)), Tail(run_.samples_of(name))});
   }
-  // In this order, no reading arrives before the events that it follows.
-  for (SamplerFiles& sampler : samplers_) sampler.samples.note_size();
+  // The sample files are sized first, so that no reading arrives before an earlier event.
+  for (SamplerFiles& sampler : samplers_) sampler.samples.open();
   read_events(events_, sink);
   for (SamplerFiles& sampler : samplers_) read_events(sampler.events, sink);
   for (Tail& tail : grid_) read_events(tail, sink);
@@ -93,7 +89,7 @@ void JournalReader::read_new(JournalSink& sink, std::string_view unwritten_event
 }
 
 void JournalReader::read_events(Tail& tail, JournalSink& sink) {
-  tail.note_size();
+  tail.open();
   if (tail.read([&](std::string_view line) { return take_event(line, sink); }))
     report_damage(tail, sink);
 }

@@ -18,7 +18,7 @@ class JournalReader {
  public:
   explicit JournalReader(const RunFolder& run);
 
-  /// Only what is known of the grid.
+  /// Reads only grid.jsonl, the carbon intensities that were fetched during the run.
   static void read_grid(const RunFolder& run, JournalSink& sink);
 
   /// Sends the sink whatever has been added since the last call. `unwritten_events` are lines that
@@ -26,13 +26,14 @@ class JournalReader {
   void read_new(JournalSink& sink, std::string_view unwritten_events = {});
 
  private:
+  /// Reads the lines that were added to a file since the last read, like `tail -f`.
   class Tail {
    public:
     explicit Tail(Path path) : path_(std::move(path)) {}
 
-    /// Fixes how far the next `read` goes.
-    void note_size();
-    /// `take` returns false for a damaged line. Returns whether there was one.
+    /// The next `read` stops at the size that the file has now.
+    void open();
+    /// `take` returns false for a damaged line. Returns whether any line was damaged.
     bool read(const std::function<bool(std::string_view)>& take);
 
     const Path& path() const { return path_; }
@@ -42,7 +43,6 @@ class JournalReader {
     Descriptor file_;
     size_t size_ = 0;
     size_t offset_ = 0;
-    std::string unfinished_;
   };
   struct SamplerFiles {
     std::string name;

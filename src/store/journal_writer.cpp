@@ -6,17 +6,17 @@
 namespace wattmark {
 namespace {
 
-constexpr size_t kMostPendingEvents = size_t{1} << 20;
+constexpr size_t kMaxPendingEventBytes = size_t{1} << 20;
 /// Less than the space that a run keeps in reserve, so that the last readings fit in there.
-constexpr size_t kMostPendingRows = size_t{32} << 10;
+constexpr size_t kMaxPendingRowBytes = size_t{32} << 10;
 
 }  // namespace
 
 void EventWriter::add(const Event& event) {
-  const bool is_vital = std::holds_alternative<TrialStarted>(event.what) ||
-                        std::holds_alternative<TrialEnded>(event.what) ||
-                        std::holds_alternative<RunEnded>(event.what);
-  if (is_vital || pending_.size() < kMostPendingEvents) pending_ += to_json(event);
+  const bool is_essential = std::holds_alternative<TrialStarted>(event.what) ||
+                            std::holds_alternative<TrialEnded>(event.what) ||
+                            std::holds_alternative<RunEnded>(event.what);
+  if (is_essential || pending_.size() < kMaxPendingEventBytes) pending_ += to_json(event);
 }
 
 int EventWriter::flush() {
@@ -38,10 +38,10 @@ int SampleWriter::flush() {
       file_.empty() ? file_.append(columns_.header() + pending_) : file_.append(pending_);
   if (failure == 0) {
     pending_.clear();
-  } else if (pending_.size() > kMostPendingRows) {
-    // The oldest and the newest rows stay: a counter bridges the gap between them.
-    const size_t from = pending_.find('\n', kMostPendingRows / 4);
-    const size_t to = pending_.find('\n', pending_.size() - kMostPendingRows / 2);
+  } else if (pending_.size() > kMaxPendingRowBytes) {
+    // Keep the oldest and the newest rows. An energy counter still covers the gap between them.
+    const size_t from = pending_.find('\n', kMaxPendingRowBytes / 4);
+    const size_t to = pending_.find('\n', pending_.size() - kMaxPendingRowBytes / 2);
     pending_.erase(from, to - from);
   }
   return failure;
@@ -64,7 +64,7 @@ void JournalWriter::add_reading(std::string_view sampler, const Reading& reading
   }
   SampleWriter& writer = samples_.at(name);
   writer.add(reading);
-  if (writer.pending_bytes() > kMostPendingRows) check(writer.flush());
+  if (writer.pending_bytes() > kMaxPendingRowBytes) check(writer.flush());
 }
 
 void JournalWriter::finish() {

@@ -32,8 +32,7 @@ class SampleWriter {
   SampleWriter(const Path& path, SampleColumns columns);
 
   void add(const Reading& reading);
-  /// Returns 0 or an errno. Rows that could not be written are kept for the next try, up to a
-  /// limit.
+  /// Returns 0 or an errno. A limited number of unwritten rows are kept for the next try.
   int flush();
 
   size_t pending_bytes() const { return pending_.size(); }
@@ -61,7 +60,7 @@ class JournalWriter : public JournalSink {
   std::map<std::string, SampleWriter> samples_;
 };
 
-/// Adds a file of its own to the run, whole or not at all. Throws if it cannot.
+/// Stores what `carbon fill` found as a new file in the run, atomically. Throws if it cannot.
 void store_fill(const RunFolder& run, const CarbonFilled& filled, const GridRead& read);
 
 }  // namespace wattmark

@@ -7,7 +7,7 @@
 
 namespace wattmark::json {
 
-/// Throws that the text is damaged, unless the condition holds.
+/// Throws "it is damaged or cut short" if the condition is false.
 void expect(bool condition);
 
 /// These throw if the value is of another kind, or has no such member.
@@ -15,7 +15,7 @@ std::string_view text_of(const Value& value);
 double number_of(const Value& value);
 const Value& member(const Value& object, std::string_view key);
 
-/// Null if there is none, or it is null.
+/// Null if the object has no such member, or its value is JSON's null.
 const Value* find_member(const Value& object, std::string_view key);
 
 class Document : public Tree {

@@ -248,6 +248,7 @@ class Out {
     }
   }
 
+  /// `value` may also be a function of an `Out&`, which writes the fields of one object.
   template <class T>
   void write(const T& value) {
     if constexpr (std::is_convertible_v<T, std::string_view>) {
@@ -270,8 +271,12 @@ class Out {
       writer_.close(']');
     } else {
       writer_.open('{');
-      // `fields` takes what a reader needs, and this visitor changes nothing.
-      fields(*this, const_cast<T&>(value));
+      if constexpr (std::is_invocable_v<T, Out&>) {
+        value(*this);
+      } else {
+        // `fields` takes a mutable object so that it can also read. Writing changes nothing.
+        fields(*this, const_cast<T&>(value));
+      }
       writer_.close('}');
     }
   }
@@ -333,5 +338,22 @@ class In {
  private:
   const Value& object_;
 };
+
+/// A value as a whole document. JsonWriter explains `line_depth`.
+std::string to_text(const auto& value, int line_depth) {
+  JsonWriter writer(line_depth);
+  Out(writer).write(value);
+  return writer.finish();
+}
+
+/// Throws if the document is damaged or of a newer format.
+template <class T>
+T from_text(std::string_view text) {
+  const Document document(text);
+  document.check_format();
+  T value;
+  In::read(document.root(), value);
+  return value;
+}
 
 }  // namespace wattmark::json

@@ -25,13 +25,13 @@ std::string local_time_stamp() {
           strftime(text.data(), text.size(), "%Y%m%d-%H%M%S", localtime_r(&now, &parts))};
 }
 
-[[noreturn]] void refuse(const Path& folder) {
+[[noreturn]] void throw_not_empty(const Path& folder) {
   throw Error("{} is not empty, and wattmark never overwrites results. Name a new folder",
               folder.string());
 }
 
-void search(const Path& folder, std::set<std::pair<dev_t, ino_t>>& seen,
-            std::vector<RunFolder>& runs) {
+void collect_runs(const Path& folder, std::set<std::pair<dev_t, ino_t>>& seen,
+                  std::vector<RunFolder>& runs) {
   // Links are followed, since people gather sets with them, but each folder counts once.
   struct stat status {};
   if (stat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) return;
@@ -40,7 +40,7 @@ void search(const Path& folder, std::set<std::pair<dev_t, ino_t>>& seen,
     runs.push_back({folder});
     return;
   }
-  for (const std::string& name : names_in(folder)) search(folder / name, seen, runs);
+  for (const std::string& name : names_in(folder)) collect_runs(folder / name, seen, runs);
 }
 
 }  // namespace
@@ -72,57 +72,48 @@ std::vector<Path> RunFolder::grid_files() const {
 NewFolder::NewFolder(const Destination& destination, std::string_view name)
     : path_(destination.exact) {
   if (path_.empty()) {
-    take_under(destination.results, name);
-  } else {
-    take_exact();
+    const std::string base = strf("{}-{}", local_time_stamp(), folder_name_for(name));
+    path_ = destination.results / base;
+    for (int attempt = 2; !create(path_); ++attempt)
+      path_ = destination.results / strf("{}-{}", base, attempt);
+  } else if (!create(path_)) {
+    if (!is_folder(path_)) throw Error("{} is not a folder", path_.string());
+    std::error_code failure;
+    if (!std::filesystem::is_empty(path_, failure)) throw_not_empty(path_);
   }
 }
 
 NewFolder::~NewFolder() {
   if (is_kept_) return;
   std::error_code ignored;
-  if (may_empty_) {
+  if (owns_contents_) {
     for (const std::string& name : names_in(path_))
       std::filesystem::remove_all(path_ / name, ignored);
   }
-  for (auto folder = made_.rbegin(); folder != made_.rend(); ++folder) {
+  for (auto folder = created_.rbegin(); folder != created_.rend(); ++folder) {
     std::filesystem::remove(*folder, ignored);
   }
 }
 
-/// False if it is there already.
-bool NewFolder::make(const Path& folder) {
+bool NewFolder::create(const Path& folder) {
   int failure = mkdir(folder.c_str(), 0777) == 0 ? 0 : errno;
   if (failure == ENOENT && folder.has_parent_path() && folder.parent_path() != folder) {
-    make(folder.parent_path());
+    create(folder.parent_path());
     failure = mkdir(folder.c_str(), 0777) == 0 ? 0 : errno;
   }
-  if (failure == 0) made_.push_back(folder);
+  if (failure == 0) created_.push_back(folder);
   if (failure == 0 || failure == EEXIST) return failure == 0;
   throw Error("cannot make the folder {}: {}. Choose another place with --out", folder.string(),
               describe_errno(failure));
 }
 
-void NewFolder::take_exact() {
-  if (make(path_)) return;
-  if (!is_folder(path_)) throw Error("{} is not a folder", path_.string());
-  std::error_code failure;
-  if (!std::filesystem::is_empty(path_, failure)) refuse(path_);
-}
-
-void NewFolder::take_under(const Path& results, std::string_view name) {
-  const std::string base = strf("{}-{}", local_time_stamp(), folder_name_for(name));
-  path_ = results / base;
-  for (int attempt = 2; !make(path_); ++attempt) path_ = results / strf("{}-{}", base, attempt);
-}
-
 RunFolder NewFolder::start_run(const RunHeader& header) {
   RunFolder run{path_};
-  // Of two that found the same folder empty, only one can create this file.
+  // If two processes found the same folder empty, only one can create this file.
   const Descriptor claim(open(run.events().c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (!claim && errno == EEXIST) refuse(path_);
+  if (!claim && errno == EEXIST) throw_not_empty(path_);
   if (!claim) throw Error("cannot write in {}: {}", path_.string(), describe_errno(errno));
-  may_empty_ = true;
+  owns_contents_ = true;
   replace_file(run.header(), to_json(header));
   return run;
 }
@@ -148,7 +139,7 @@ bool is_run(const Path& folder) {
 std::vector<RunFolder> find_runs(const Path& folder) {
   std::set<std::pair<dev_t, ino_t>> seen;
   std::vector<RunFolder> runs;
-  search(folder, seen, runs);
+  collect_runs(folder, seen, runs);
   return runs;
 }
 

@@ -18,14 +18,14 @@ struct RunFolder {
   Path events() const { return path / "events.jsonl"; }
   Path events_of(std::string_view sampler) const;
   Path samples_of(std::string_view sampler) const;
-  /// The two that every run has, and then any others that have written here.
+  /// The GPU and CPU samplers, and then any others that have written to this run.
   std::vector<std::string> samplers() const;
   Path grid() const { return path / "grid.jsonl"; }
-  /// What each `carbon fill` added, from 1.
+  /// The file that one `carbon fill` added. They are numbered from 1.
   Path fill(size_t number) const {
     return path / ("grid-fill-" + std::to_string(number) + ".jsonl");
   }
-  /// The grid file, and then the fills that there are.
+  /// The grid file, and then every fill's file in order.
   std::vector<Path> grid_files() const;
   Path output() const { return path / "stdout.log"; }
   Path errors() const { return path / "stderr.log"; }
@@ -43,8 +43,8 @@ struct Destination {
   Path results;
 };
 
-/// A folder that was new or empty, and that no other wattmark can now take. Unless `keep` is called
-/// it is put back as it was, so a run that never began leaves nothing.
+/// Reserves a new or empty folder for one wattmark process. Unless `keep` is called, the destructor
+/// undoes its changes, so a run that never began leaves nothing.
 class NewFolder {
  public:
   /// Throws if the folder cannot be made or is not empty.
@@ -61,14 +61,13 @@ class NewFolder {
   bool is_kept() const { return is_kept_; }
 
  private:
-  void take_exact();
-  void take_under(const Path& results, std::string_view name);
-  bool make(const Path& folder);
+  /// With its parents. False if it exists already.
+  bool create(const Path& folder);
 
   Path path_;
-  std::vector<Path> made_;
+  std::vector<Path> created_;
   bool is_kept_ = false;
-  bool may_empty_ = false;
+  bool owns_contents_ = false;
 };
 
 /// Letters, digits, '.', '_' and '-' only, and not too long for a folder's name.

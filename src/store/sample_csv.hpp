@@ -17,7 +17,7 @@ class SampleColumns {
       : channels_(channels.begin(), channels.end()) {}
   /// The first `count` channels.
   static SampleColumns first(size_t count);
-  /// Columns that a later release added are passed over. Nothing if the line is not a header.
+  /// Columns that a later release added are skipped. Nothing if the line is not a header.
   static std::optional<SampleColumns> from_header(std::string_view line);
 
   std::string header() const;

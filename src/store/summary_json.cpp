@@ -118,33 +118,23 @@ void fields(auto& io, Baseline& x) {
 }  // namespace json
 
 std::string to_json(const Summary& summary) {
-  JsonWriter writer(4);
-  json::Out(writer).write(summary);
-  return writer.finish();
+  return json::to_text(summary, 4);
 }
 
 std::string to_json(const SetSummary& set) {
-  JsonWriter writer(6);
-  json::Out(writer).write(set);
-  return writer.finish();
+  return json::to_text(set, 6);
 }
 
 Summary summary_from_json(std::string_view text) {
-  Summary summary;
-  const json::Document document(text);
-  document.check_format();
-  json::In::read(document.root(), summary);
-  return summary;
+  return json::from_text<Summary>(text);
 }
 
 std::string to_json(const Named<Baseline>& baselines) {
-  JsonWriter writer(6);
-  json::Out out(writer);
-  writer.open('{');
-  out("format", kFormat);
-  out("baselines", baselines);
-  writer.close('}');
-  return writer.finish();
+  const auto document = [&](json::Out& out) {
+    out("format", kFormat);
+    out("baselines", baselines);
+  };
+  return json::to_text(document, 6);
 }
 
 Named<Baseline> baselines_from_json(std::string_view text) {

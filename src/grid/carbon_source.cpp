@@ -14,37 +14,34 @@ constexpr std::string_view kYearlyAverages =
 #include "yearly-intensity.csv.inc"
     ;
 
-/// Calls visit(codes and name, source) until it returns true.
-template <class Visit>
-void for_each_country(Visit visit) {
+/// Each has a two-letter code, a three-letter code and a name, and ends with the intensity.
+std::vector<std::vector<std::string_view>> country_rows() {
+  std::vector<std::vector<std::string_view>> rows;
   for (const std::string_view line : split(kYearlyAverages, '\n')) {
-    const std::vector<std::string_view> cells = split(line, ',');
-    const std::optional<double> intensity = parse_number(cells.back());
-    if (line.starts_with('#') || !intensity) continue;
-    const auto source = [&] {
-      return CarbonSource{.source = strf("country:{}", cells[0]),
-                          .place = std::string(cells[2]),
-                          .basis = "yearly average (Ember)",
-                          .intensity = GramsPerKwh(*intensity),
-                          .is_average = true,
-                          .emissions = Emissions::lifecycle};
-    };
-    if (visit(cells, source)) return;
+    std::vector<std::string_view> cells = split(line, ',');
+    if (!line.starts_with('#') && parse_number(cells.back())) rows.push_back(std::move(cells));
   }
+  return rows;
+}
+
+CarbonSource country_source(const std::vector<std::string_view>& row) {
+  return {.source = strf("country:{}", row[0]),
+          .place = std::string(row[2]),
+          .basis = "yearly average (Ember)",
+          .intensity = GramsPerKwh(parse_number(row.back()).value_or(0)),
+          .is_average = true,
+          .emissions = Emissions::lifecycle};
 }
 
 CarbonSource yearly_average(std::string_view wanted) {
   std::string key = lower_case(wanted);
   if (key == "uk") key = "gb";
-  std::optional<CarbonSource> found;
   std::vector<std::string> names;
-  for_each_country([&](const std::vector<std::string_view>& cells, const auto& source) {
-    if (key == lower_case(cells[0]) || key == lower_case(cells[1]) || key == lower_case(cells[2]))
-      found = source();
-    names.emplace_back(cells[2]);
-    return found.has_value();
-  });
-  if (found) return *found;
+  for (const auto& row : country_rows()) {
+    if (key == lower_case(row[0]) || key == lower_case(row[1]) || key == lower_case(row[2]))
+      return country_source(row);
+    names.emplace_back(row[2]);
+  }
   throw Error("no yearly average for the country '{}'. Give an ISO code such as FR or FRA.{}",
               wanted, suggestion(wanted, names));
 }
@@ -63,14 +60,13 @@ CarbonSource fixed_figure(std::string_view text) {
 CarbonSource electricity_maps_zone(std::string_view text) {
   std::string zone = upper_case(text);
   if (!Pattern(R"(^[A-Z]{2}(-[A-Z0-9]{1,8}){0,3}\z)").first(zone)) {
-    // The text is not repeated, in case it holds a token.
-    const std::string hint =
-        "a zone of Electricity Maps is a code such as DE or US-CAL-CISO, and its token goes in "
-        "WATTMARK_ELECTRICITYMAPS_TOKEN";
     try {
       zone = yearly_average(text).source.substr(std::string_view("country:").size());
     } catch (const Error&) {
-      throw Error("{}", hint);
+      // The text is not repeated, in case it holds a token.
+      throw Error(
+          "a zone of Electricity Maps is a code such as DE or US-CAL-CISO, and its token goes in "
+          "WATTMARK_ELECTRICITYMAPS_TOKEN");
     }
   }
   if (zone == "UK") zone = "GB";
@@ -113,10 +109,7 @@ CarbonSource resolve_carbon_source(std::string_view text, const std::string& tim
 std::vector<CarbonSource> named_sources() {
   std::vector<CarbonSource> sources{resolve_gb_place(kGbNational)};
   for (const std::string_view name : kGbRegions) sources.push_back(resolve_gb_place(name));
-  for_each_country([&](const auto&, const auto& source) {
-    sources.push_back(source());
-    return false;
-  });
+  for (const auto& row : country_rows()) sources.push_back(country_source(row));
   return sources;
 }
 

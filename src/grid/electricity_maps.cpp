@@ -26,15 +26,15 @@ class ElectricityMaps : public Service {
                 access.electricity_maps_token),
         zone_(std::move(zone)) {
     if (access.electricity_maps_token.empty()) {
-      obstacle_ = "Electricity Maps needs a token in WATTMARK_ELECTRICITYMAPS_TOKEN";
+      setup_error_ = "Electricity Maps needs a token in WATTMARK_ELECTRICITYMAPS_TOKEN";
     } else if (!keeps_secrets(access.electricity_maps_url)) {
-      obstacle_ = "the token for Electricity Maps is sent only over https";
+      setup_error_ = "the token for Electricity Maps is sent only over https";
     }
   }
 
  private:
   std::string fetch(Period period, SlotTable& slots) override {
-    if (!obstacle_.empty()) return obstacle_;
+    if (!setup_error_.empty()) return setup_error_;
     std::string failure;
     const auto ask_for = [&](const char* route, Period covered, const std::string& query = "") {
       const Period needed{std::max(period.begin, covered.begin), std::min(period.end, covered.end)};
@@ -76,17 +76,17 @@ class ElectricityMaps : public Service {
     const std::optional<GramsPerKwh> figure = intensity_in(entry["carbonIntensity"]);
     if (!time || !length || !figure) return;
     const Seconds begin = round_down(*time, *length);
+    const SlotKind past_kind =
+        entry["isEstimated"].text == "true" ? SlotKind::estimate : SlotKind::actual;
     slots.push_back(
         {{begin, begin + *length},
          *figure,
-         is_forecast                           ? SlotKind::forecast
-         : entry["isEstimated"].text == "true" ? SlotKind::estimate
-                                               : SlotKind::actual,
+         is_forecast ? SlotKind::forecast : past_kind,
          field("emissionFactorType") == "direct" ? Emissions::generation : Emissions::lifecycle});
   }
 
   std::string zone_;
-  std::string obstacle_;
+  std::string setup_error_;
 };
 
 }  // namespace

@@ -10,14 +10,14 @@ namespace wattmark {
 namespace {
 
 constexpr Seconds kFirstRegionalDay{1525910400};  // 2018-05-10
-constexpr int kMostDays = 13;
+constexpr int kMaxDaysPerRequest = 13;
 
-std::string stamp(Seconds time) {
+std::string url_time(Seconds time) {
   return in_utc(time, "%Y-%m-%dT%H:%MZ");
 }
 
-/// A figure under half of what the mix's own fuels would emit, by the service's own factors, or
-/// above what any mix could.
+/// Why the figure is implausible, or "". It is if no fuel emits that much, or if it is under half
+/// of what the reported mix would emit by the service's own factors.
 std::string doubt_about(GramsPerKwh figure, const Record& mix) {
   if (figure.value > 1000) return strf("{} g/kWh is more than coal emits", figure.value);
   double least = 0;
@@ -50,16 +50,16 @@ class Gb : public Service {
   // routes for "now" are not used, because they can lag by a slot.
   std::string fetch(Period period, SlotTable& slots) override {
     std::string failure;
-    const auto note = [&](const std::string& why) {
+    const auto keep_first_failure = [&](const std::string& why) {
       if (failure.empty()) failure = why;
     };
     const Seconds present = round_down(unix_time(), kHalfHour);
     if (period.overlaps({present, present + kDay * 2})) {
-      note(ask(strf("{}/{}/fw48h{}", route_, stamp(present), suffix_),
-               {present, std::min(period.end, present + kDay)}, slots));
+      keep_first_failure(ask(strf("{}/{}/fw48h{}", route_, url_time(present), suffix_),
+                             {present, std::min(period.end, present + kDay)}, slots));
     }
     if (!is_national_ && period.begin < kFirstRegionalDay) {
-      note("GB's regional figures begin on 2018-05-10");
+      keep_first_failure("GB's regional figures begin on 2018-05-10");
       period.begin = kFirstRegionalDay;
     }
     period.end = std::min(period.end, present + kDay * 2);
@@ -70,11 +70,11 @@ class Gb : public Service {
     const Seconds last_day = round_down(wanted.end + kHalfHour - Seconds(1e-3), kDay);
     for (Seconds day = round_down(wanted.begin, kDay); day <= last_day;) {
       Seconds end = day + kDay;
-      while (end <= last_day && end < day + kDay * kMostDays && in_utc(end, "%j") != "001")
+      while (end <= last_day && end < day + kDay * kMaxDaysPerRequest && in_utc(end, "%j") != "001")
         end += kDay;
-      note(ask(strf("{}/{}/{}{}", route_, stamp(day), stamp(end - Seconds(60)), suffix_),
-               {std::max(wanted.begin, day - kHalfHour), std::min(wanted.end, end - kHalfHour)},
-               slots));
+      keep_first_failure(ask(
+          strf("{}/{}/{}{}", route_, url_time(day), url_time(end - Seconds(60)), suffix_),
+          {std::max(wanted.begin, day - kHalfHour), std::min(wanted.end, end - kHalfHour)}, slots));
       day = end;
     }
     return failure;
@@ -90,21 +90,21 @@ class Gb : public Service {
     for (const Record& entry : data.children) {
       if (entry["data"]) add_region(entry, slots);
       for (const Record& region : entry["regions"].children) {
-        if (is_ours(region)) add_slot(entry, region, slots);
+        if (is_wanted_region(region)) add_slot(entry, region, slots);
       }
       if (is_national_) add_slot(entry, entry, slots);
     }
     return slots;
   }
 
-  bool is_ours(const Record& region) const {
+  bool is_wanted_region(const Record& region) const {
     const std::optional<int> id = is_national_ ? gb_region_id("GB") : region_;
     return id && region["regionid"].number() == *id;
   }
 
   void add_region(const Record& region, std::vector<Slot>& slots) const {
     // The id in a postcode's reply has been wrong, and is never used.
-    if ((is_national_ || region_) && region["regionid"] && !is_ours(region))
+    if ((is_national_ || region_) && region["regionid"] && !is_wanted_region(region))
       throw Error("it is about another region");
     for (const Record& entry : region["data"].children) add_slot(entry, entry, slots);
   }

@@ -8,12 +8,9 @@
 namespace wattmark {
 namespace {
 
-std::string letters_of(std::string_view name) {
-  std::string letters;
-  for (const char c : lower_case(name)) {
-    if (c == '&') letters += "and";
-    if (c != '&' && c != ' ' && c != '-' && c != '_') letters += c;
-  }
+std::string normalised_region(std::string_view name) {
+  std::string letters = replace_all(lower_case(name), "&", "and");
+  std::erase_if(letters, [](char c) { return c == ' ' || c == '-' || c == '_'; });
   return letters;
 }
 
@@ -29,7 +26,8 @@ CarbonSource source_at(std::string_view key, std::string place) {
 
 std::optional<int> gb_region_id(std::string_view name) {
   for (int id = 1; id <= static_cast<int>(kGbRegions.size()); ++id) {
-    if (letters_of(name) == letters_of(kGbRegions[id - 1]) || parse_count(name) == id) return id;
+    if (normalised_region(name) == normalised_region(kGbRegions[id - 1]) || parse_count(name) == id)
+      return id;
   }
   return std::nullopt;
 }
@@ -40,7 +38,7 @@ CarbonSource resolve_gb_place(std::string_view place) {
   if (const std::optional<int> id = gb_region_id(place))
     return source_at(kGbRegions[*id - 1], std::string(kGbRegions[*id - 1]));
   const std::string capitals = upper_case(place);
-  // The service takes the outward part only, and the rest is nobody's business.
+  // The service needs only the first half of a postcode. The second is dropped for privacy.
   const Match postcode =
       Pattern(R"(^([A-Z]{1,2}[0-9][A-Z0-9]??) *(?:[0-9][A-Z]{2})?\z)").first(capitals);
   if (postcode && capitals.starts_with("BT"))

@@ -17,7 +17,7 @@ inline constexpr auto kGbRegions = std::to_array<std::string_view>(
 
 inline constexpr std::string_view kGbNational = "national";
 
-/// Whatever the letter case, and with hyphens or underscores for spaces.
+/// Takes an id or a name. Letter case, spaces, hyphens and underscores are ignored.
 std::optional<int> gb_region_id(std::string_view name);
 
 /// A region's name or id, a postcode, or "national". Throws on anything else.

@@ -18,12 +18,12 @@ struct GridAccess {
   std::string electricity_maps_token;
   Path cache;  ///< Empty for none.
   Seconds timeout{10};
-  /// Someone has asked and is waiting: a busy service gets a second try, and a reply that fell
-  /// short is asked for again however fresh it is.
+  /// If so, a busy service gets a second try, and an incomplete reply is fetched again however
+  /// recently it was cached.
   bool insists = false;
 };
 
-/// An object serves one occasion. It asks nothing twice, and gives up on a service that is down.
+/// Short-lived: an object never repeats a request, and gives up on a service that is down.
 class Grid {
  public:
   virtual ~Grid() = default;
@@ -32,7 +32,7 @@ class Grid {
   /// `ahead` adds later ones if they come in the same replies.
   GridRead read(Period period, Seconds ahead = Seconds(0));
 
-  /// How long a service has asked to be left alone.
+  /// The Retry-After time of the service's last failed reply.
   virtual std::optional<Seconds> retry_after() const { return std::nullopt; }
 
  protected:
@@ -41,7 +41,7 @@ class Grid {
   virtual std::vector<std::string> notes(Period /*period*/) const { return {}; }
 };
 
-/// For a source that varies. Contacts nobody. Throws if it is a file that cannot be read.
+/// For a source that varies. Makes no request. Throws if it is a file that cannot be read.
 std::unique_ptr<Grid> open_grid(const CarbonSource& source, const GridAccess& access);
 
 /// Opens each source once, however many runs need it.

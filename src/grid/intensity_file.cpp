@@ -55,7 +55,7 @@ std::unique_ptr<Grid> open_intensity_file(const std::string& place, const std::s
 CarbonSource resolve_intensity_file(const std::string& place, const std::string& zone) {
   if (place.empty()) throw Error("file: needs a path, as in file:grid.csv");
   const IntensityFile file(place, zone);
-  // Whole, so that a later fill finds it from any folder.
+  // An absolute path, so that a later fill finds it from any folder.
   return {.source = "file:" + std::filesystem::absolute(place).string(),
           .place = file.name,
           .basis = basis_of(file.table.slots),

@@ -14,7 +14,7 @@
 namespace wattmark {
 namespace {
 
-constexpr Seconds kLongestKept = kDay * 30;
+constexpr Seconds kMaxCacheAge = kDay * 30;
 
 /// 64-bit FNV-1a. The URL itself is not stored, since it may hold a password.
 std::string name_for(std::string_view url) {
@@ -33,7 +33,7 @@ std::optional<Seconds> modified(const Path& file) {
 void remove_old_entries(const Path& folder) {
   for (const std::string& name : names_in(folder)) {
     const std::optional<Seconds> time = modified(folder / name);
-    if (name.starts_with("reply-") && time && unix_time() - *time > kLongestKept)
+    if (name.starts_with("reply-") && time && unix_time() - *time > kMaxCacheAge)
       unlink((folder / name).c_str());
   }
 }
@@ -47,7 +47,7 @@ ReplyCache::ReplyCache(const Path& folder, const std::string& url) {
 }
 
 ReplyCache::~ReplyCache() {
-  if (has_turn_) unlink(lock_file_.c_str());
+  if (is_locked_) unlink(lock_file_.c_str());
 }
 
 std::optional<ReplyCache::Entry> ReplyCache::load(size_t limit) const {
@@ -70,7 +70,7 @@ void ReplyCache::store(const std::string& body) const {
   }
 }
 
-bool ReplyCache::take_turn() {
+bool ReplyCache::try_lock() {
   if (file_.empty()) return true;
   std::error_code ignored;
   std::filesystem::create_directories(file_.parent_path(), ignored);
@@ -78,8 +78,8 @@ bool ReplyCache::take_turn() {
   lock_ = Descriptor(open(lock_file_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666));
   struct flock whole {};
   whole.l_type = F_WRLCK;
-  has_turn_ = lock_ && fcntl(lock_.get(), F_OFD_SETLK, &whole) == 0;
-  return has_turn_ || !lock_ || (errno != EAGAIN && errno != EACCES);
+  is_locked_ = lock_ && fcntl(lock_.get(), F_OFD_SETLK, &whole) == 0;
+  return is_locked_ || !lock_ || (errno != EAGAIN && errno != EACCES);
 }
 
 }  // namespace wattmark

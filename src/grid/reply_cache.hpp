@@ -8,7 +8,7 @@
 
 namespace wattmark {
 
-/// A cache that cannot be read, written or locked is no cache, and no error.
+/// Failing to read, write or lock the cache is not an error. The reply is then fetched as usual.
 class ReplyCache {
  public:
   /// With an empty folder it keeps nothing.
@@ -24,16 +24,15 @@ class ReplyCache {
   std::optional<Entry> load(size_t limit) const;
   void store(const std::string& body) const;
 
-  /// Takes the turn to ask, so that jobs which start together make one request between them.
-  /// The turn lasts as long as this object, and ends by itself if the process is killed. Returns
-  /// false, at once, while another has it.
-  bool take_turn();
+  /// Locks the entry, so that jobs which start together make one request between them. The lock
+  /// ends with this object or this process. Never blocks: false if another process holds the lock.
+  bool try_lock();
 
  private:
   Path file_;
   Path lock_file_;
   Descriptor lock_;
-  bool has_turn_ = false;
+  bool is_locked_ = false;
 };
 
 }  // namespace wattmark

@@ -15,7 +15,7 @@ namespace {
 constexpr size_t kLargestReply = size_t{8} << 20;
 constexpr Period kAlways{Seconds(0), Seconds(1e12)};
 constexpr Seconds kFresh{600};
-constexpr Seconds kFreshThoughShort{60};
+constexpr Seconds kFreshIfIncomplete{60};
 /// After this, a forecast has been replaced by whatever actual figure there will be.
 constexpr Seconds kSettled = kDay * 2;
 constexpr Seconds kLongestPause{5};
@@ -56,11 +56,11 @@ std::string Service::ask(const std::string& path, Period needed, SlotTable& slot
 SlotTable Service::table_from(const std::string& body) const {
   SlotTable table;
   for (Slot& slot : slots_in(read_json(body))) {
-    const Slot* twin = table.at(slot.period.begin);
-    if (twin != nullptr && twin->kind == slot.kind && slot.doubt.empty()) {
-      slot.doubt = twin->intensity == slot.intensity
-                       ? twin->doubt
-                       : strf("the service gave both {} and {} g/kWh", twin->intensity.value,
+    const Slot* duplicate = table.at(slot.period.begin);
+    if (duplicate != nullptr && duplicate->kind == slot.kind && slot.doubt.empty()) {
+      slot.doubt = duplicate->intensity == slot.intensity
+                       ? duplicate->doubt
+                       : strf("the service gave both {} and {} g/kWh", duplicate->intensity.value,
                               slot.intensity.value);
     }
     table.add(slot);
@@ -72,17 +72,18 @@ SlotTable Service::table_from(const std::string& body) const {
 Service::Answer Service::answer_to(const std::string& path, Period needed) {
   ReplyCache cache(access_.cache, base_url_ + path);
   const Seconds asked = unix_time();
+  const Seconds max_age_if_incomplete = access_.insists ? Seconds(0) : kFreshIfIncomplete;
   const auto from_cache = [&]() -> std::optional<SlotTable> {
     const std::optional<ReplyCache::Entry> entry = cache.load(kLargestReply);
     if (!entry) return std::nullopt;
     const Seconds age = asked - entry->stored;
     try {
       SlotTable table = table_from(entry->body);
-      const bool serves = table.gaps(needed).empty()
-                              ? age < kFresh || entry->stored > needed.end + kSettled
-                              : age < (access_.insists ? Seconds(0) : kFreshThoughShort);
+      const bool is_final = entry->stored > needed.end + kSettled;
+      const bool is_usable =
+          table.gaps(needed).empty() ? age < kFresh || is_final : age < max_age_if_incomplete;
       // A file server's clock may be a little ahead of ours.
-      if (serves && age > kFresh * -1) return table;
+      if (is_usable && age > kFresh * -1) return table;
     } catch (const Error& error) {
       kLog(LogLevel::debug, "a cached reply is passed over: {}", error.what());
     }
@@ -91,17 +92,17 @@ Service::Answer Service::answer_to(const std::string& path, Period needed) {
 
   if (std::optional<SlotTable> table = from_cache()) return {std::move(*table)};
   if (!outage_.empty()) return {.failure = outage_};
-  // Half of the time is kept for asking ourselves, since the one who has the turn may be offline.
+  // Half of the time is kept for our own request, since the lock's holder may be offline.
   const Seconds began = boot_time();
-  for (bool has_turn = false; !has_turn && boot_time() - began < access_.timeout / 2;) {
-    has_turn = cache.take_turn();
-    if (!has_turn) sleep_for(Seconds(0.05));
+  for (bool may_request = false; !may_request && boot_time() - began < access_.timeout / 2;) {
+    may_request = cache.try_lock();
+    if (!may_request) sleep_for(Seconds(0.05));
     if (std::optional<SlotTable> table = from_cache()) return {std::move(*table)};
   }
   const Seconds waited = round_down(boot_time() - began, Seconds(0.1));
   const HttpReply reply = request(path, access_.timeout - waited);
   if (reply.status != 200) {
-    const std::string failure = complaint_in(reply);
+    const std::string failure = describe_failure(reply);
     if (reply.status == 0 || is_busy(reply)) outage_ = failure;
     retry_after_ = reply.retry_after;
     return {.failure = failure};
@@ -128,32 +129,30 @@ HttpReply Service::request(const std::string& path, Seconds timeout) {
   }
   kLog(LogLevel::info, "asked {} for {}: {}", name_, path,
        reply.status != 0 ? std::to_string(reply.status) : reply.failure);
-  // A server may quote the request, and its words reach the cache and the run's folder.
-  for (size_t at = 0; !token_.empty() && (at = reply.body.find(token_, at)) != std::string::npos;
-       at += 3) {
-    if (reply.status != 200 || token_.size() >= 12) reply.body.replace(at, token_.size(), "...");
-  }
+  // A server may quote the token, and the reply reaches the cache and the run's folder.
+  if (!token_.empty() && (reply.status != 200 || token_.size() >= 12))
+    reply.body = replace_all(reply.body, token_, "...");
   return reply;
 }
 
-std::string Service::complaint_in(const HttpReply& reply) const {
+std::string Service::describe_failure(const HttpReply& reply) const {
   if (reply.status == 0) return strf("{} could not be asked ({})", name_, reply.failure);
   if (reply.status == 429) return strf("{} answered 429, as it has had too many requests", name_);
   if ((reply.status == 401 || reply.status == 403) && !token_.empty()) {
     return strf("{} answered {}, so the token is wrong or does not cover this zone or time", name_,
                 reply.status);
   }
-  std::string words;
+  std::string detail;
   try {
     const Record body = read_json(reply.body);
     for (const Record* each : {&body["error"], &body["message"], &body["error"]["message"]}) {
-      if (!each->text.empty()) words = strf(" ({})", trim(each->text).substr(0, 200));
+      if (!each->text.empty()) detail = strf(" ({})", trim(each->text).substr(0, 200));
     }
   } catch (const Error&) {
     // An error page says no more than its status.
   }
-  if (!token_.empty() && contains(words, token_)) words.clear();
-  return strf("{} answered {}{}", name_, reply.status, words);
+  if (!token_.empty() && contains(detail, token_)) detail.clear();
+  return strf("{} answered {}{}", name_, reply.status, detail);
 }
 
 }  // namespace wattmark

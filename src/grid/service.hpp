@@ -38,7 +38,7 @@ class Service : public Grid {
   Answer answer_to(const std::string& path, Period needed);
   SlotTable table_from(const std::string& body) const;
   HttpReply request(const std::string& path, Seconds timeout);
-  std::string complaint_in(const HttpReply& reply) const;
+  std::string describe_failure(const HttpReply& reply) const;
 
   std::string name_;
   std::string base_url_;

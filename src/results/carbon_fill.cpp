@@ -16,8 +16,8 @@ Costing with_changes(const Costing& old, const Costing& changes) {
           latest(&Costing::lifetime), latest(&Costing::share)};
 }
 
-/// A slot that the run has stays, unless there is now a firmer figure or one that is not in doubt.
-void keep_only_news(const SlotTable& known, std::vector<Slot>& slots) {
+/// Drops slots that the run already has, unless the new figure is more certain or removes a doubt.
+void drop_known_slots(const SlotTable& known, std::vector<Slot>& slots) {
   std::erase_if(slots, [&](const Slot& slot) {
     const Slot* old = known.at(slot.period.begin);
     if (old == nullptr || !known.gaps(slot.period).empty()) return false;
@@ -60,28 +60,29 @@ Filled CarbonFiller::fill(const RunFolder& run) {
       next.source.source == old.source.source && next.source.timezone == old.source.timezone;
   next.keeps_slots = is_same_source;
 
-  GridRead news;
+  GridRead fetched;
   if (next.source.varies) {
     const std::optional<Period> period = period_to_charge(filled.summary);
     if (!period) return refuse("it does not say when it ran");
-    const std::vector<Slot> had = old.slots.within(*period);
+    const std::vector<Slot> old_slots = old.slots.within(*period);
     const bool is_final = is_same_source && !lacks_slots(filled.summary) &&
-                          std::ranges::all_of(had, [](const Slot& slot) {
+                          std::ranges::all_of(old_slots, [](const Slot& slot) {
                             return slot.kind >= SlotKind::given && slot.doubt.empty();
                           });
     // A file that is named again may have been corrected.
     const bool is_file_again = request_.source && next.source.source.starts_with("file:");
-    if (!is_final || is_file_again) news = grids_.read(next.source, *period);
-    if (!is_same_source && news.slots.empty()) return refuse(news.failure);
-    if (is_file_again && !news.slots.empty() && news.slots != had) next.keeps_slots = false;
-    if (next.keeps_slots) keep_only_news(old.slots, news.slots);
+    if (!is_final || is_file_again) fetched = grids_.read(next.source, *period);
+    if (!is_same_source && fetched.slots.empty()) return refuse(fetched.failure);
+    if (is_file_again && !fetched.slots.empty() && fetched.slots != old_slots)
+      next.keeps_slots = false;
+    if (next.keeps_slots) drop_known_slots(old.slots, fetched.slots);
   }
-  if (!next.keeps_slots || !news.slots.empty() || next.source.pue != old.source.pue ||
+  if (!next.keeps_slots || !fetched.slots.empty() || next.source.pue != old.source.pue ||
       next.costing != old.costing) {
-    store_fill(run, next, news);
+    store_fill(run, next, fetched);
     filled = {conclude_run(run, recorded.header), Filled::Outcome::changed};
   }
-  if (lacks_slots(filled.summary)) filled.reason = news.failure;
+  if (lacks_slots(filled.summary)) filled.reason = fetched.failure;
   return filled;
 }
 

@@ -1,4 +1,4 @@
-// Charges stored runs again. Each fill adds a file, so nothing that was there is lost.
+// Recomputes the carbon of stored runs. Each fill adds a file, so earlier figures are kept.
 #pragma once
 
 #include <optional>
@@ -9,7 +9,7 @@
 
 namespace wattmark {
 
-/// Whatever is not given stays as the run has it.
+/// A setting that is not given keeps the run's value.
 struct FillRequest {
   std::optional<CarbonSource> source;
   std::optional<CarbonSource> source_if_none;  ///< For a run whose user named none.

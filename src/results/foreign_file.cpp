@@ -1,7 +1,5 @@
 #include "results/foreign_file.hpp"
 
-#include <unistd.h>
-
 #include <memory>
 
 #include "diagnose/summarise.hpp"
@@ -16,15 +14,6 @@ namespace wattmark {
 namespace {
 
 constexpr size_t kLargestToolOutput = size_t{64} << 20;
-
-std::string start_of(const ByteSource& source, size_t size) {
-  std::string bytes(size, '\0');
-  size_t filled = 0;
-  while (const size_t count = filled < size ? source(&bytes[filled], size - filled, filled) : 0)
-    filled += count;
-  bytes.resize(filled);
-  return bytes;
-}
 
 ForeignRun run_from(const ToolResult& result, RunHeader header, const ImportOptions& options) {
   if (options.name.empty()) header.plan.name = result.name;
@@ -61,20 +50,29 @@ ForeignRun run_from(const ToolResult& result, RunHeader header, const ImportOpti
           }};
 }
 
-std::vector<ForeignRun> read_runs(const ByteSource& source, size_t length, RunHeader header,
-                                  const ImportOptions& options) {
+std::vector<ForeignRun> read_runs(const std::shared_ptr<Descriptor>& file, const Path& path,
+                                  RunHeader header, const ImportOptions& options) {
+  // A log that is still being written must look the same each time it is read.
+  const size_t length = seek_to_end(*file);
   if (length == 0) throw Error("the file is empty");
   std::vector<ForeignRun> runs;
+  const auto first_text = [&](size_t size) {
+    return plain_text(read_range(*file, path, 0, std::min(size, length)));
+  };
   const auto read_as_report = [&](size_t size) {
-    if (!is_tool_output(plain_text(start_of(source, std::min(size, length))))) return false;
+    if (!is_tool_output(first_text(size))) return false;
     if (length > kLargestToolOutput) throw Error("a tool's output may be 64 MiB at most");
-    for (const ToolResult& result : read_tool_output(plain_text(start_of(source, length)))) {
+    for (const ToolResult& result : read_tool_output(first_text(length))) {
       runs.push_back(run_from(result, header, options));
     }
     return true;
   };
   // A log of samples can be far larger than any report, and is never held in memory.
   if (read_as_report(size_t{256} << 10)) return runs;
+  const ByteSource source = [file, path, length](char* into, size_t size, size_t offset) {
+    return offset < length ? read_at(*file, path, into, std::min(size, length - offset), offset)
+                           : 0;
+  };
   try {
     const auto log = std::make_shared<NvidiaSmiLog>(source, options.columns,
                                                     TimeZone(options.timezone), options.gpu_count);
@@ -100,13 +98,7 @@ void add_slots(ForeignRun& run, Grids& grids) {
 
 std::vector<ForeignRun> read_foreign_file(const Path& path, const ImportOptions& options) {
   const auto file = std::make_shared<Descriptor>(open_seekable(path));
-  // A log that is still being written must look the same each time it is read.
-  const size_t length = std::max<off_t>(lseek(file->get(), 0, SEEK_END), 0);
-  const ByteSource source = [file, path, length](char* into, size_t size, size_t offset) {
-    return offset < length ? read_at(*file, path, into, std::min(size, length - offset), offset)
-                           : 0;
-  };
-  const auto naming_it = [path](const auto& read) {
+  const auto with_path_in_errors = [path](const auto& read) {
     try {
       return read();
     } catch (const Error& error) {
@@ -121,10 +113,10 @@ std::vector<ForeignRun> read_foreign_file(const Path& path, const ImportOptions&
       .host = {.name = options.host},
       .origin = Origin{.file = path.filename().string()}};
   std::vector<ForeignRun> runs =
-      naming_it([&] { return read_runs(source, length, header, options); });
+      with_path_in_errors([&] { return read_runs(file, path, header, options); });
   for (ForeignRun& run : runs) {
-    run.replay = [naming_it, replay = std::move(run.replay)](JournalSink& sink) {
-      naming_it([&] { replay(sink); });
+    run.replay = [with_path_in_errors, replay = std::move(run.replay)](JournalSink& sink) {
+      with_path_in_errors([&] { replay(sink); });
     };
     if (run.header.plan.carbon.varies) add_slots(run, *options.grids);
   }

@@ -13,7 +13,7 @@
 namespace wattmark {
 
 struct ImportOptions {
-  std::string name;  ///< Empty for the file's, or the job's own.
+  std::string name;  ///< If empty, the job's name or else the file's is used.
   std::string host;
   std::vector<std::string> columns;
   size_t gpu_count = 0;
@@ -33,7 +33,7 @@ struct ForeignRun {
   Summary store_in(NewFolder& folder) const;
 };
 
-/// One run or more. Throws, naming the file, if it cannot be trusted, and so may a run's replay.
+/// At least one run. Throws, naming the file, if it is damaged or ambiguous. `replay` may too.
 std::vector<ForeignRun> read_foreign_file(const Path& path, const ImportOptions& options);
 
 }  // namespace wattmark

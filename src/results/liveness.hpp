@@ -8,10 +8,10 @@ namespace wattmark {
 /// This process, as the owner of a run.
 Owner this_owner();
 
-/// The present on a run's clock. For another machine's run it rests on the two wall clocks.
+/// The current time on a run's clock. For another machine's run, the wall clocks must agree.
 Seconds time_in_run(const RunHeader& header);
 
-/// On the run's own machine, by its process. Elsewhere, by how fresh its last reading is.
+/// Checks the process on the run's own machine, and the age of the last reading elsewhere.
 bool is_alive(const RunAccumulator& recorded);
 
 }  // namespace wattmark

@@ -14,7 +14,7 @@ struct PastJob {
   Diagnostics warnings;
 };
 
-/// One with no samples is taken as steady. Throws if it has no run with an energy.
+/// A run with no samples is assumed to draw constant power. Throws if no run has an energy.
 std::vector<PastJob> past_jobs_in(const std::string& path, const Sources& sources);
 
 }  // namespace wattmark

@@ -62,7 +62,7 @@ Summary conclude_run(const RunFolder& run, const RunHeader& header,
   Summary summary = summarise(recorded, false);
   try {
     replace_file(run.summary(), to_json(summary));
-    // Each GPU adds some 5 kB to a summary, which a long list has no time for.
+    // Each GPU adds some 5 kB to a summary, which would make listing many runs slow.
     if (!summary.gpus.empty()) replace_file(run.brief(), to_json(only_totals_of(summary)));
   } catch (const Error& error) {
     // The summary can be made again from the journal, if that is still there.
@@ -105,7 +105,7 @@ void for_each_run(const Path& folder, Diagnostics& unreadable,
   const std::vector<RunFolder> runs = find_runs(folder);
   // Threads share the reading, a batch at a time so that memory stays bounded.
   constexpr size_t kBatch = 128;
-  const size_t helpers =
+  const size_t extra_threads =
       runs.size() < 16 ? 0 : std::min(std::thread::hardware_concurrency() - 1, 7U);
   for (size_t first = 0; first < runs.size(); first += kBatch) {
     std::vector<std::variant<Summary, std::string>> batch(std::min(kBatch, runs.size() - first));
@@ -119,7 +119,7 @@ void for_each_run(const Path& folder, Diagnostics& unreadable,
         }
       }
     };
-    std::vector<std::future<void>> others(helpers);
+    std::vector<std::future<void>> others(extra_threads);
     for (std::future<void>& other : others) other = std::async(work);
     work();
     for (std::future<void>& other : others) other.get();

@@ -20,9 +20,9 @@ std::string last_part(const std::string& path) {
   return (plain.has_filename() ? plain : plain.parent_path()).filename().string();
 }
 
-/// What all of a side's runs have in common, or nothing.
+/// The fact's value if all of a side's runs agree on it, or else "".
 template <class Fact>
-std::string common(const Side& side, Fact fact_of) {
+std::string shared_fact(const Side& side, Fact fact_of) {
   const std::string first = fact_of(side.runs[0]);
   const auto agrees = [&](const Summary& run) { return fact_of(run) == first; };
   return std::ranges::all_of(side.runs, agrees) ? first : "";
@@ -70,7 +70,7 @@ std::vector<LoadedSide> load_sides(const std::vector<std::string>& paths, const 
   };
   const auto by_fact = [&](auto fact_of) {
     return try_labels([&](size_t i) {
-      return paths[i].starts_with('@') ? paths[i] : common(all[i].side, fact_of);
+      return paths[i].starts_with('@') ? paths[i] : shared_fact(all[i].side, fact_of);
     });
   };
   // A folder that wattmark named starts with a time stamp, which says little.

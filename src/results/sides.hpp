@@ -1,4 +1,4 @@
-// From whatever a user may name as a result to its runs.
+// Loads the runs of one side of a comparison, from any kind of result that a user can name.
 #pragma once
 
 #include <string>
@@ -23,7 +23,7 @@ struct LoadedSide {
 /// A run, a set, `@NAME`, or a file that `import` reads. Throws if it holds no run.
 LoadedSide load_side(const std::string& path, const Sources& sources);
 
-/// Each labelled by the shortest of its GPU, name, host and path that tells them all apart.
+/// Labels them by the first of short file name, GPU, name, host and path that tells them apart.
 std::vector<LoadedSide> load_sides(const std::vector<std::string>& paths, const Sources& sources);
 
 std::vector<Side> without_journals(std::vector<LoadedSide> loaded);

@@ -16,7 +16,7 @@ std::string obstacle_to(const std::vector<std::string>& command) {
   const auto [entry, is_new] = known.try_emplace(command);
   if (is_new) {
     // Any other failure is the benchmark's to report.
-    const Answer answer = ask_program({.arguments = command}, Seconds(60));
+    const ProgramResult answer = run_program({.arguments = command}, Seconds(60));
     if (answer.exit_code == kNoDeviceStatus) entry->second = wattmark_gpu_error(answer.errors);
   }
   return entry->second;

@@ -49,7 +49,7 @@ Words fill_all(Words words, const Invocation& made) {
 }
 
 std::string ask_version(Words words) {
-  const Answer answer = ask_program({.arguments = std::move(words)}, Seconds(5));
+  const ProgramResult answer = run_program({.arguments = std::move(words)}, Seconds(5));
   const std::string text = answer.output + answer.errors;
   return find_in(text, R"((\d+\.\d[\w.+-]*))").text();
 }

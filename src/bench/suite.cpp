@@ -70,7 +70,7 @@ class Suite {
       : machine_(std::move(machine)), options_(options) {}
 
   bool is_interrupted() {
-    if (!interruption) interruption = signals_.next_heeded();
+    if (!interruption) interruption = signals_.last_unignored();
     return interruption.has_value();
   }
 

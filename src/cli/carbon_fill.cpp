@@ -14,7 +14,7 @@ FillRequest request_from(const Settings& settings) {
   FillRequest request{.pue = given.get(option::kPue),
                       .costing = costing_from(given),
                       .access = grid_access_from(settings)};
-  request.access.insists = true;
+  request.access.is_user_waiting = true;
   const CarbonSource source = carbon_sources_from(settings).back();
   (settings.is_given(option::kCarbon) ? request.source : request.source_if_none) = source;
   return request;

@@ -48,8 +48,8 @@ Period window_from(const Settings& settings) {
     if (!stamp || stamp->ambiguous)
       throw Error("'{}' is not a time such as 2026-03-01T14:30 or 2026-03-01T14:30Z", text);
     return stamp->offset
-               ? stamp->on_the_wall - *stamp->offset
-               : TimeZone(settings.text(option::kTimezone)).to_unix(stamp->on_the_wall, {});
+               ? stamp->wall_clock - *stamp->offset
+               : TimeZone(settings.text(option::kTimezone)).to_unix(stamp->wall_clock, {});
   };
   const std::vector<Seconds> given = settings.all(kFrom, parse_start);
   const Seconds from = round_down(given.empty() ? unix_time() : given[0], Seconds(1));
@@ -91,7 +91,7 @@ int plan(const Settings& settings) {
   const std::vector<CarbonSource> named = carbon_sources_from(settings);
   const Period window = window_from(settings);
   GridAccess access = grid_access_from(settings);
-  access.insists = true;
+  access.is_user_waiting = true;
   Grids grids(access);
   std::vector<Schedule> schedules;
   for (const PastJob& past : jobs_from(settings)) {

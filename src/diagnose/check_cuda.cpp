@@ -52,7 +52,7 @@ std::string with_indices(std::string text, const Cards& cards) {
   return text;
 }
 
-Diagnostics findings_of_failure(const Answer& answer, const Cards& cards) {
+Diagnostics findings_of_failure(const ProgramResult& answer, const Cards& cards) {
   Diagnostics found;
   for (const Record& result : json_objects_in(answer.output, "\"wattmark_gpu\"")) {
     for (const Record& obstacle : result["obstacles"].children) {
@@ -98,7 +98,7 @@ Diagnostics check_cuda(const Summary& rest, std::string_view gpu_request) {
     // A card that CUDA lacks ends this list and hides the later ones, so it is set only if needed.
     if (inherited.cuda || groups.size() > 1 || cards[0].is_sliced())
       command.environment = visibility_variables(cards, gpu_request, inherited);
-    const Answer answer = ask_program(command, kCudaTimeout);
+    const ProgramResult answer = run_program(command, kCudaTimeout);
     count += cards.size();
     if (!answer.succeeded) {
       for (const Diagnostic& finding : findings_of_failure(answer, cards)) add_once(finding);

@@ -25,7 +25,7 @@ ToolResult read_repetitions(const std::string& name, const std::vector<const Rec
   result.described.tool.version = context["library_version"].text;
   result.described.headline = {"time_per_iteration"};
   if (const auto stamp = parse_stamp(context["date"].text); stamp && stamp->offset)
-    result.unix_start = stamp->on_the_wall - *stamp->offset;
+    result.unix_start = stamp->wall_clock - *stamp->offset;
   const auto add = [&](const char* key, const char* metric, const std::string& unit) {
     std::vector<double> values;
     for (const Record* row : rows) {

@@ -104,7 +104,7 @@ class IntensityCsvReader {
     split_ranges();
     const DateOrder order = date_order();
     const auto wall_time = [&](const Row& row) {
-      return stamp_of(row, row.begin_text, order).on_the_wall;
+      return stamp_of(row, row.begin_text, order).wall_clock;
     };
     if (wall_time(rows_.front()) > wall_time(rows_.back()))
       std::reverse(rows_.begin(), rows_.end());
@@ -112,7 +112,7 @@ class IntensityCsvReader {
     for (Row& row : rows_) {
       // When summer time ends, a time comes twice. Its second row is for the later one.
       const Stamp begin = stamp_of(row, row.begin_text, order);
-      const bool is_repeat = !seen.insert(begin.on_the_wall.value).second;
+      const bool is_repeat = !seen.insert(begin.wall_clock.value).second;
       row.period.begin = to_unix(begin, is_repeat);
       if (row.end_text.empty()) continue;
       const Stamp end = end_of(row, begin, order);
@@ -239,9 +239,9 @@ class IntensityCsvReader {
   Stamp end_of(const Row& row, const Stamp& begin, DateOrder order) const {
     if (!is_clock(row.end_text)) return stamp_of(row, row.end_text, order);
     Stamp end = stamp_of(row, "1970-01-01 " + row.end_text, order);
-    end.on_the_wall += round_down(begin.on_the_wall, kDay);
+    end.wall_clock += round_down(begin.wall_clock, kDay);
     // The clock may also have gone back at the end of summer time.
-    if (end.on_the_wall < begin.on_the_wall - kHour) end.on_the_wall += kDay;
+    if (end.wall_clock < begin.wall_clock - kHour) end.wall_clock += kDay;
     if (!end.offset) end.offset = begin.offset;
     return end;
   }
@@ -281,10 +281,10 @@ class IntensityCsvReader {
 
   Seconds to_unix(const Stamp& stamp, bool is_repeated_hour) {
     if (const auto offset = stamp.offset || !layout_ ? stamp.offset : layout_->offset)
-      return stamp.on_the_wall - *offset;
+      return stamp.wall_clock - *offset;
     assumes_zone_ = true;
-    return zone_.to_unix(stamp.on_the_wall,
-                         is_repeated_hour ? std::optional(stamp.on_the_wall + kDay) : std::nullopt);
+    return zone_.to_unix(stamp.wall_clock,
+                         is_repeated_hour ? std::optional(stamp.wall_clock + kDay) : std::nullopt);
   }
 
   void drop_repeats() {

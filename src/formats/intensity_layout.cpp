@@ -131,7 +131,7 @@ std::optional<Stamp> parse_slot_time(std::string_view text, DateOrder order) {
   static const Pattern midnight(R"(^(.*[ T])24(:00(?:[^0-9].*)?)\z)");
   if (const Match match = midnight.first(text)) {
     std::optional<Stamp> stamp = parse_stamp(match.text(1) + "00" + match.text(2), order);
-    if (stamp) stamp->on_the_wall += kDay;
+    if (stamp) stamp->wall_clock += kDay;
     return stamp;
   }
   const std::optional<double> number = parse_written_number(text, DecimalMark::point);

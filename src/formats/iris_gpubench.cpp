@@ -26,7 +26,7 @@ ToolResults read_iris_gpubench(std::string_view text) {
   ToolResult result{.name = file.either("benchmark", "image_name").text};
   if (result.name.empty()) result.name = "iris-gpubench";
   if (const std::optional<Stamp> start = parse_stamp(file["start_datetime"].text))
-    result.local_start = start->on_the_wall;
+    result.local_start = start->wall_clock;
   result.add_headline("score", "s", Better::lower, file.either("score", "time").number());
   result.add_headline("wall_time", "s", Better::lower, file["elapsed_time"].number());
   result.add_headline("gpu_energy", "J", Better::lower, file["total_energy"].number(),

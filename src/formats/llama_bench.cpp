@@ -121,7 +121,7 @@ ToolResult describe(const Record& row, const std::string& build) {
       find_in(row.either("backends", "backend").text, "CUDA|ROCm|HIP|Vulkan|SYCL|OpenCL") &&
       row.either("n_gpu_layers", "ngl").text != "0";
   if (const auto stamp = parse_stamp(row["test_time"].text); stamp && stamp->offset)
-    result.unix_start = stamp->on_the_wall - *stamp->offset;
+    result.unix_start = stamp->wall_clock - *stamp->offset;
   return result;
 }
 

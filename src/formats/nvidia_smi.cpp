@@ -95,7 +95,7 @@ void NvidiaSmiLog::for_each_row(const std::function<void(const SmiRows&, Seconds
   std::optional<Seconds> time;
   while (rows.next()) {
     const Stamp& stamp = rows.stamp();
-    time = stamp.offset ? stamp.on_the_wall - *stamp.offset : zone.to_unix(stamp.on_the_wall, time);
+    time = stamp.offset ? stamp.wall_clock - *stamp.offset : zone.to_unix(stamp.wall_clock, time);
     take(rows, *time);
   }
   // The last call has no row, and lets the caller see how many were skipped.

@@ -27,7 +27,7 @@ class ElectricityMaps : public Service {
         zone_(std::move(zone)) {
     if (access.electricity_maps_token.empty()) {
       setup_error_ = "Electricity Maps needs a token in WATTMARK_ELECTRICITYMAPS_TOKEN";
-    } else if (!keeps_secrets(access.electricity_maps_url)) {
+    } else if (!is_secure_url(access.electricity_maps_url)) {
       setup_error_ = "the token for Electricity Maps is sent only over https";
     }
   }

@@ -20,7 +20,7 @@ struct GridAccess {
   Seconds timeout{10};
   /// If so, a busy service gets a second try, and an incomplete reply is fetched again however
   /// recently it was cached.
-  bool insists = false;
+  bool is_user_waiting = false;
 };
 
 /// Short-lived: an object never repeats a request, and gives up on a service that is down.

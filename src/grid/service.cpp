@@ -37,7 +37,7 @@ Service::Service(std::string name, std::string base_url, GridAccess access, std:
 std::optional<Seconds> Service::time_in(const Record& text) {
   const std::optional<Stamp> stamp = parse_stamp(text.text);
   if (!stamp) return std::nullopt;
-  return stamp->on_the_wall - stamp->offset.value_or(Seconds(0));
+  return stamp->wall_clock - stamp->offset.value_or(Seconds(0));
 }
 
 std::optional<GramsPerKwh> Service::intensity_in(const Record& number) {
@@ -72,7 +72,7 @@ SlotTable Service::table_from(const std::string& body) const {
 Service::Answer Service::answer_to(const std::string& path, Period needed) {
   ReplyCache cache(access_.cache, base_url_ + path);
   const Seconds asked = unix_time();
-  const Seconds max_age_if_incomplete = access_.insists ? Seconds(0) : kFreshIfIncomplete;
+  const Seconds max_age_if_incomplete = access_.is_user_waiting ? Seconds(0) : kFreshIfIncomplete;
   const auto from_cache = [&]() -> std::optional<SlotTable> {
     const std::optional<ReplyCache::Entry> entry = cache.load(kLargestReply);
     if (!entry) return std::nullopt;
@@ -123,7 +123,7 @@ HttpReply Service::request(const std::string& path, Seconds timeout) {
   if (request.has_secret) request.headers.push_back("auth-token: " + token_);
   HttpReply reply = http_send(request);
   const Seconds pause = reply.retry_after.value_or(Seconds(1));
-  if (access_.insists && is_busy(reply) && pause <= kLongestPause) {
+  if (access_.is_user_waiting && is_busy(reply) && pause <= kLongestPause) {
     sleep_for(pause);
     reply = http_send(request);
   }

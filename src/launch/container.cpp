@@ -136,7 +136,9 @@ class ContainerWorkload : public Workload {
  private:
   bool is_apptainer() const { return container_.engine.kind == Engine::Kind::apptainer; }
   Path home() const { return scratch_.path() / "home"; }
-  Answer ask(Words words) const { return ask_engine(container_.engine, std::move(words), kDay); }
+  ProgramResult ask(Words words) const {
+    return ask_engine(container_.engine, std::move(words), kDay);
+  }
   void order(char what) const { write_all(orders_.get(), {&what, 1}); }
 
   Named<std::string> variables_for(const Command& command) const {
@@ -205,7 +207,7 @@ class ContainerWorkload : public Workload {
       words.push_back(strf("--env={}={}", name, value));
     append(words, last_words(command));
     is_created_ = true;
-    Answer answer = ask(words);
+    ProgramResult answer = ask(words);
     if (answer.succeeded) {
       // The user's arguments may have given it another name.
       name_ = last_line(answer.output);
@@ -264,7 +266,7 @@ class ContainerWorkload : public Workload {
                .folder = to,
                .has_own_session = true});
     pipe.ours.close();
-    const Answer answer = ask_program(
+    const ProgramResult answer = run_program(
         {.arguments = {container_.engine.program, "cp", strf("{}:{}/.", name_, inside), "-"},
          .output = pipe.theirs.get()},
         kDay);
@@ -294,7 +296,8 @@ class ContainerWorkload : public Workload {
     if (!std::exchange(is_created_, false)) return "";
     // podman's rm would wait 10 s for it to stop.
     if (!has_reported_) ask_engine(container_.engine, {"kill", name_});
-    const Answer answer = ask_engine(container_.engine, {"rm", "--force", "--volumes", name_});
+    const ProgramResult answer =
+        ask_engine(container_.engine, {"rm", "--force", "--volumes", name_});
     if (answer.succeeded || contains(lower_case(answer.errors), "no such container")) return "";
     return strf("The container could not be removed ({}). Try: {} rm -f -v {}",
                 gist_of(answer.errors, container_.request), container_.engine.program, name_);

@@ -34,9 +34,9 @@ bool is_orphaned(std::string_view name) {
 
 }  // namespace
 
-Answer ask_engine(const Engine& engine, Words words, Seconds timeout) {
+ProgramResult ask_engine(const Engine& engine, Words words, Seconds timeout) {
   words.insert(words.begin(), engine.program);
-  return ask_program({.arguments = std::move(words)}, timeout);
+  return run_program({.arguments = std::move(words)}, timeout);
 }
 
 std::string gist_of(const std::string& errors, const ContainerRequest& request) {

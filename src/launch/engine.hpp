@@ -9,8 +9,8 @@
 
 namespace wattmark {
 
-Answer ask_engine(const Engine& engine, std::vector<std::string> words,
-                  Seconds timeout = Seconds(120));
+ProgramResult ask_engine(const Engine& engine, std::vector<std::string> words,
+                         Seconds timeout = Seconds(120));
 
 /// The gist of an engine's complaint, without the values of the user's engine arguments.
 std::string gist_of(const std::string& errors, const ContainerRequest& request);

@@ -53,7 +53,7 @@ std::vector<Engine> installed_engines(const ContainerRequest& request) {
 }
 
 bool inspect(const Engine& engine, Container& made) {
-  const Answer answer = ask_engine(engine, {"image", "inspect", made.request.image});
+  const ProgramResult answer = ask_engine(engine, {"image", "inspect", made.request.image});
   const Record all = answer.succeeded ? read_json(answer.output) : Record();
   if (all.children.empty()) return false;
   const Record& image = all.children[0];
@@ -71,7 +71,7 @@ bool inspect(const Engine& engine, Container& made) {
 bool pull(const Container& made, Words words) {
   words.insert(words.begin(), {made.engine.program, "pull"});
   return made.request.may_pull &&
-         ask_program({.arguments = words, .output = STDERR_FILENO, .errors = STDERR_FILENO}, kDay)
+         run_program({.arguments = words, .output = STDERR_FILENO, .errors = STDERR_FILENO}, kDay)
              .succeeded;
 }
 
@@ -100,9 +100,9 @@ void find_for_apptainer(Container& made) {
   }
   made.reference = std::filesystem::absolute(made.reference);
   made.default_command = {"/.singularity.d/runscript"};
-  const Answer sum = is_folder(made.reference)
-                         ? Answer()
-                         : ask_program({.arguments = {"sha256sum", made.reference}}, kHour);
+  const ProgramResult sum = is_folder(made.reference)
+                                ? ProgramResult()
+                                : run_program({.arguments = {"sha256sum", made.reference}}, kHour);
   // A backslash in front says that the file's name was escaped.
   if (sum.succeeded)
     made.facts.digest = "sha256:" + sum.output.substr(sum.output.starts_with('\\') ? 1 : 0, 64);
@@ -117,7 +117,7 @@ void find_image(Container& made) {
   for (const Engine& engine : engines) {
     made.engine = engine;
     if (engine.kind == Kind::apptainer) return find_for_apptainer(made);
-    const Answer probe = ask_engine(engine, {"ps", "--quiet"});
+    const ProgramResult probe = ask_engine(engine, {"ps", "--quiet"});
     if (probe.succeeded && pull(made, {made.request.image}) && inspect(engine, made)) return;
     if (probe.succeeded) refuse_missing(made);
     problems.push_back(

@@ -120,7 +120,7 @@ TmuxSession::TmuxSession(const std::string& label, const Words& words)
       name_.begin(), name_.end(), [](char c) { return !is_letter(c) && !is_digit(c); }, '-');
   // A detached session can outlive its caller's PID.
   while (
-      ask_program({.arguments = {"tmux", "has-session", "-t", '=' + name_}}, Seconds(20)).succeeded)
+      run_program({.arguments = {"tmux", "has-session", "-t", '=' + name_}}, Seconds(20)).succeeded)
     name_ += 'x';
   const Descriptor handover(memfd_create("handover", MFD_CLOEXEC));
   write_all(handover.get(), handover_of(words));

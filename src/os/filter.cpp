@@ -18,7 +18,7 @@ std::string content_of(const Descriptor& file) {
 
 }  // namespace
 
-Answer ask_program(Command command, Seconds timeout, std::string_view input) {
+ProgramResult run_program(Command command, Seconds timeout, std::string_view input) {
   // Files in memory, unlike pipes, never fill up and block the program.
   const Descriptor in(memfd_create("input", MFD_CLOEXEC));
   const Descriptor out(memfd_create("output", MFD_CLOEXEC));
@@ -45,9 +45,9 @@ std::string last_line(std::string text) {
 
 std::string filter_through(const std::vector<std::string>& program, std::string_view input,
                            Seconds timeout) {
-  Answer answer = ask_program({.arguments = program}, timeout, input);
-  if (!answer.succeeded) throw Error("{} failed: {}", program[0], last_line(answer.errors));
-  return std::move(answer.output);
+  ProgramResult result = run_program({.arguments = program}, timeout, input);
+  if (!result.succeeded) throw Error("{} failed: {}", program[0], last_line(result.errors));
+  return std::move(result.output);
 }
 
 }  // namespace wattmark

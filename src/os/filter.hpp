@@ -8,7 +8,7 @@
 
 namespace wattmark {
 
-struct Answer {
+struct ProgramResult {
   bool succeeded = false;
   std::string output;
   std::string errors;  ///< Or why it could not be run, or that it timed out.
@@ -17,7 +17,7 @@ struct Answer {
 };
 
 /// Runs a program and collects its output. It has its own session, so Ctrl-C does not reach it.
-Answer ask_program(Command command, Seconds timeout, std::string_view input = "");
+ProgramResult run_program(Command command, Seconds timeout, std::string_view input = "");
 
 /// The last line that is not blank.
 std::string last_line(std::string text);

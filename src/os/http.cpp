@@ -136,7 +136,7 @@ std::string without_secrets(std::string url) {
   return url.substr(0, url.find('?'));
 }
 
-bool keeps_secrets(const std::string& url) {
+bool is_secure_url(const std::string& url) {
   return url.starts_with("https://") || is_plain_loopback(url);
 }
 

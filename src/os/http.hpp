@@ -36,6 +36,6 @@ HttpReply http_send(const HttpRequest& request);
 std::string without_secrets(std::string url);
 
 /// Whether what is sent there is encrypted, or never leaves this machine.
-bool keeps_secrets(const std::string& url);
+bool is_secure_url(const std::string& url);
 
 }  // namespace wattmark

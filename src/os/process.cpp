@@ -42,7 +42,7 @@ Spawned spawn(const Command& command) {
     if (command.output >= 0) dup2(command.output, STDOUT_FILENO);
     if (command.errors >= 0) dup2(command.errors, STDERR_FILENO);
     if (command.has_own_session) setsid();
-    if (command.ends_with_us) prctl(PR_SET_PDEATHSIG, command.parting_signal);
+    if (command.ends_with_us) prctl(PR_SET_PDEATHSIG, command.parent_death_signal);
     for (const auto& [name, value] : command.environment) setenv(name.c_str(), value.c_str(), 1);
     restore_original_signals();
     if (command.folder.empty() || chdir(command.folder.c_str()) == 0)

@@ -18,8 +18,8 @@ struct Command {
   int output = -1;
   int errors = -1;
   std::string folder;         ///< To run in; empty for ours.
-  bool ends_with_us = false;  ///< If so, it is sent `parting_signal` when this process dies.
-  int parting_signal = 9;
+  bool ends_with_us = false;  ///< If so, it is sent `parent_death_signal` when this process dies.
+  int parent_death_signal = 9;
   bool has_own_session = false;  ///< If so, Ctrl-C and signals to our group do not reach it.
 };
 

@@ -44,7 +44,7 @@ std::optional<Signal> SignalQueue::next() {
   return Signal{number, received.ssi_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT)};
 }
 
-std::optional<int> SignalQueue::next_heeded() {
+std::optional<int> SignalQueue::last_unignored() {
   std::optional<int> last;
   while (const std::optional<Signal> signal = next()) {
     if (!is_ignored(signal->number)) last = signal->number;

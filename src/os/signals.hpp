@@ -24,7 +24,7 @@ class SignalQueue {
   /// Never blocks.
   std::optional<Signal> next();
   /// Empties the queue, and returns the last signal for which `is_ignored` is false.
-  std::optional<int> next_heeded();
+  std::optional<int> last_unignored();
   /// Drops this signal if it is pending.
   void discard(int number);
   int descriptor() const { return queue_.get(); }

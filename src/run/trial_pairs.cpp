@@ -43,7 +43,7 @@ std::optional<Summary> TrialPairs::run(size_t side) {
 }
 
 std::optional<Summary> TrialPairs::run(size_t side, const std::string& label, const Path& place) {
-  if (!interruption_) interruption_ = signals_.next_heeded();
+  if (!interruption_) interruption_ = signals_.last_unignored();
   if (interruption_) return std::nullopt;
   plan_.command = {"sh", "-c", commands_.at(side)};
   run_options_.destination = {.exact = folder_.path() / place};

@@ -93,7 +93,7 @@ std::optional<Stamp> parse_stamp(std::string_view written, DateOrder order) {
     for (const char* format : {"%E4Y/%m/%d %H:%M:%E*S", "%E4Y-%m-%d %H:%M:%E*S"}) {
       if (const std::optional<Seconds> time = parse_as(format, written))
         return Stamp{
-            .on_the_wall = *time, .has_seconds = true, .has_fraction = contains(written, ".")};
+            .wall_clock = *time, .has_seconds = true, .has_fraction = contains(written, ".")};
     }
   }
   const std::string text = lower_case(trim(written));
@@ -112,7 +112,7 @@ std::optional<Stamp> parse_stamp(std::string_view written, DateOrder order) {
     if (rest.starts_with("pm")) *clock += kHour * 12;
     rest = trim(rest.substr(2));
   }
-  stamp.on_the_wall = *day + *clock;
+  stamp.wall_clock = *day + *clock;
   stamp.offset = parse_utc_offset(rest);
   if (!rest.empty() && !stamp.offset) return std::nullopt;
   return stamp;

@@ -13,7 +13,7 @@ enum class DateOrder { unknown, day_first, month_first };
 
 /// A date and time as it was written.
 struct Stamp {
-  Seconds on_the_wall;            ///< Since 1970, as if the zone were UTC.
+  Seconds wall_clock;             ///< Since 1970, as if the zone were UTC.
   std::optional<Seconds> offset;  ///< East of UTC, if the text says.
   bool has_seconds = false;
   bool has_fraction = false;

@@ -61,11 +61,11 @@ TimeZone::TimeZone(std::string_view name) : name_(trim(name)) {
   };
 }
 
-Seconds TimeZone::to_unix(Seconds on_the_wall, std::optional<Seconds> previous) {
-  const auto quarter = static_cast<time_t>(round_down(on_the_wall, Seconds(900)).value);
+Seconds TimeZone::to_unix(Seconds wall_clock, std::optional<Seconds> previous) {
+  const auto quarter = static_cast<time_t>(round_down(wall_clock, Seconds(900)).value);
   if (quarter != quarter_) look_up(quarter);
-  const Seconds first = on_the_wall - first_offset_;
-  return previous && first < *previous - Seconds(900) ? on_the_wall - second_offset_ : first;
+  const Seconds first = wall_clock - first_offset_;
+  return previous && first < *previous - Seconds(900) ? wall_clock - second_offset_ : first;
 }
 
 void TimeZone::look_up(time_t quarter) {

@@ -20,7 +20,7 @@ class TimeZone {
 
   /// The hour before summer time ends comes twice. A time in it is taken as the first, unless that
   /// would be well before `previous`.
-  Seconds to_unix(Seconds on_the_wall, std::optional<Seconds> previous);
+  Seconds to_unix(Seconds wall_clock, std::optional<Seconds> previous);
 
  private:
   void look_up(time_t quarter);

@@ -199,10 +199,10 @@ TEST_F(ElectricityMaps, TheTokenForLoopbackReachesNoProxy) {
 TEST(Secrets, TravelOnlyEncryptedOrOnLoopback) {
   for (const char* url :
        {"https://a.example", "http://127.0.0.1:80/x", "http://localhost", "http://[::1]/"})
-    EXPECT_TRUE(keeps_secrets(url)) << url;
+    EXPECT_TRUE(is_secure_url(url)) << url;
   for (const char* url : {"http://a.example", "http://127.0.0.1.a.example",
                           "http://localhost:1@a.example", "http://localhost1"})
-    EXPECT_FALSE(keeps_secrets(url)) << url;
+    EXPECT_FALSE(is_secure_url(url)) << url;
 }
 
 }  // namespace

@@ -49,7 +49,7 @@ void CarbonSandbox::write_fast_grid() {
 }
 
 double unix_time_of(const std::string& stamp) {
-  return parse_stamp(stamp).value().on_the_wall.value;
+  return parse_stamp(stamp).value().wall_clock.value;
 }
 
 }  // namespace wattmark::test

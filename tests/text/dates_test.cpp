@@ -11,7 +11,7 @@ namespace wattmark {
 namespace {
 
 Seconds wall(const char* text) {
-  return parse_stamp(text).value().on_the_wall;
+  return parse_stamp(text).value().wall_clock;
 }
 
 TEST(Dates, AreReadInTheUsualSpellings) {
@@ -46,7 +46,7 @@ TEST(Dates, AsNvidiaSmiWritesThemAreReadLikeAnyOther) {
     const std::optional<Stamp> padded = parse_stamp(" " + text);
     ASSERT_EQ(direct.has_value(), padded.has_value()) << text;
     if (direct) {
-      ASSERT_EQ(direct->on_the_wall, padded->on_the_wall) << text;
+      ASSERT_EQ(direct->wall_clock, padded->wall_clock) << text;
     }
   }
 }

@@ -112,8 +112,8 @@ Site site_of_inventory(const std::string& inventory, const std::string& pattern)
     throw Error("--inventory needs Ansible, which is not installed");
   if (!is_present(inventory) && !contains(inventory, ","))
     throw Error("there is no inventory {}", inventory);
-  const Answer listed =
-      ask_program({.arguments = {"ansible-inventory", "--inventory=" + inventory, "--list"},
+  const ProgramResult listed =
+      run_program({.arguments = {"ansible-inventory", "--inventory=" + inventory, "--list"},
                    .environment = {{"ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED", "1"}}},
                   kAnsibleTimeout);
   if (!listed.succeeded)
@@ -124,7 +124,7 @@ Site site_of_inventory(const std::string& inventory, const std::string& pattern)
   std::for_each(hosts.begin(), hosts.end(), check_node_name);
 
   const ScratchFolder answers("wattmark");
-  const Answer asked = ask_program(
+  const ProgramResult asked = run_program(
       {.arguments = {"ansible", "--inventory=" + inventory, "--module-name=ansible.builtin.debug",
                      "--args=" + host_template(), "--tree=" + answers.path().string(), "--",
                      pattern.empty() ? "all" : pattern},

@@ -73,7 +73,7 @@ void allocate(const SlurmRequest& request, Site& site) {
                                .input = hold.ours.get(),
                                .output = variables.theirs.get(),
                                .ends_with_us = true,
-                               .parting_signal = SIGHUP,
+                               .parent_death_signal = SIGHUP,
                                .has_own_session = true});
   if (child.failure != 0) throw Error("cannot run salloc: {}", describe_errno(child.failure));
   variables.theirs.close();

@@ -19,11 +19,11 @@ struct HttpRequest {
   std::string user;          ///< For basic authentication.
   std::string password;
   bool checks_certificate = true;
-  bool has_secret = false;  ///< Then plain HTTP to loopback goes through no proxy.
+  bool has_secret = false;  ///< If so, plain HTTP to loopback bypasses any proxy.
 };
 
 struct HttpReply {
-  int status = 0;  ///< 0 if there is no whole answer.
+  int status = 0;  ///< 0 if no complete reply arrived.
   std::string body;
   std::optional<Seconds> retry_after;
   std::string failure;  ///< Why there is no answer.
@@ -36,6 +36,6 @@ HttpReply http_send(const HttpRequest& request);
 std::string without_secrets(std::string url);
 
 /// Whether what is sent there is encrypted, or never leaves this machine.
-bool keeps_secrets(const std::string& url);
+bool is_secure_url(const std::string& url);
 
 }  // namespace wattmark

@@ -28,8 +28,8 @@ std::optional<Seconds> parse_as(const char* format, std::string_view text) {
 std::string normalised_date(std::string_view text) {
   std::vector<std::string> parts;
   while (!text.empty()) {
-    const auto is_alike = is_digit(text[0]) ? is_digit : is_letter;
-    const size_t length = std::find_if_not(text.begin(), text.end(), is_alike) - text.begin();
+    const auto is_same_class = is_digit(text[0]) ? is_digit : is_letter;
+    const size_t length = std::find_if_not(text.begin(), text.end(), is_same_class) - text.begin();
     const std::string part(
         text.substr(0, is_digit(text[0]) ? length : std::min<size_t>(length, 3)));
     if (length == 0 && !contains("/-.,_ ", text.substr(0, 1))) return "";
@@ -93,7 +93,7 @@ std::optional<Stamp> parse_stamp(std::string_view written, DateOrder order) {
     for (const char* format : {"%E4Y/%m/%d %H:%M:%E*S", "%E4Y-%m-%d %H:%M:%E*S"}) {
       if (const std::optional<Seconds> time = parse_as(format, written))
         return Stamp{
-            .on_the_wall = *time, .has_seconds = true, .has_fraction = contains(written, ".")};
+            .wall_clock = *time, .has_seconds = true, .has_fraction = contains(written, ".")};
     }
   }
   const std::string text = lower_case(trim(written));
@@ -112,7 +112,7 @@ std::optional<Stamp> parse_stamp(std::string_view written, DateOrder order) {
     if (rest.starts_with("pm")) *clock += kHour * 12;
     rest = trim(rest.substr(2));
   }
-  stamp.on_the_wall = *day + *clock;
+  stamp.wall_clock = *day + *clock;
   stamp.offset = parse_utc_offset(rest);
   if (!rest.empty() && !stamp.offset) return std::nullopt;
   return stamp;

@@ -13,12 +13,12 @@ enum class DateOrder { unknown, day_first, month_first };
 
 /// A date and time as it was written.
 struct Stamp {
-  Seconds on_the_wall;            ///< Since 1970, as if the zone were UTC.
+  Seconds wall_clock;             ///< Since 1970, as if the zone were UTC.
   std::optional<Seconds> offset;  ///< East of UTC, if the text says.
   bool has_seconds = false;
   bool has_fraction = false;
   bool ambiguous = false;                  ///< Day and month could be swapped; day first assumed.
-  DateOrder implies = DateOrder::unknown;  ///< The only order that this text can be in.
+  DateOrder implies = DateOrder::unknown;  ///< Set if only one order gives a valid date.
 };
 
 /// Reads year-first, day-first and month-first dates, with the month in figures or in English,

@@ -46,8 +46,13 @@ class Agent {
       if (watched[0].revents != 0 && !(can_receive_ = inbox_.fill(STDIN_FILENO))) stop();
       while (const std::optional<Message> message = inbox_.next()) handle(*message);
       if (watched[2].revents != 0) forward_errors();
-      while (const std::optional<Signal> signal = signals_.next())
-        signal->number == SIGCHLD ? reap_children() : stop();
+      while (const std::optional<Signal> signal = signals_.next()) {
+        if (signal->number == SIGCHLD) {
+          reap_children();
+        } else {
+          stop();
+        }
+      }
       if (boot_time() < next_heartbeat_) continue;
       next_heartbeat_ = boot_time() + kHeartbeatPeriod;
       if (!is_serving_ && boot_time() > kill_at_) descendants_->signal_all(SIGKILL, {});

@@ -9,8 +9,8 @@
 
 #include <cerrno>
 
-#include "model/error.hpp"
 #include "model/run.hpp"
+#include "model/strf.hpp"
 #include "os/clock.hpp"
 #include "os/environment.hpp"
 #include "os/filter.hpp"
@@ -132,23 +132,24 @@ void Connections::wait_until(const std::function<bool()>& condition) {
 }
 
 void Connections::wait_for_all() {
-  wait_until([&] {
-    return std::ranges::none_of(all, [](const Connection& each) { return each.is_busy; });
-  });
+  wait_until([&] { return std::ranges::none_of(all, &Connection::is_busy); });
 }
 
 void Connections::close() {
   if (std::exchange(is_closing_, true)) return;
   watched = -1;
-  for (Connection& connection : all)
-    connection.is_ready ? send(connection, {"stop"}) : connection.socket.close();
+  for (Connection& connection : all) {
+    if (connection.is_ready) {
+      send(connection, {"stop"});
+    } else {
+      connection.socket.close();
+    }
+  }
   const auto is_open = [](const Connection& each) { return static_cast<bool>(each.socket); };
-  const auto heard_earlier = [](const Connection& a, const Connection& b) {
-    return a.last_heard < b.last_heard;
-  };
   // Wait for as long as results are still arriving.
   while (std::ranges::any_of(all, is_open) &&
-         boot_time() < std::ranges::max_element(all, heard_earlier)->last_heard + kCloseTimeout)
+         boot_time() <
+             std::ranges::max_element(all, {}, &Connection::last_heard)->last_heard + kCloseTimeout)
     handle_events();
   for (Connection& connection : all) {
     connection.socket.close();
@@ -176,8 +177,7 @@ void Connections::handle_events() {
   while (const std::optional<Signal> signal = signals_.next()) {
     if (signal->number != SIGCHLD && !is_ignored(signal->number)) interruption = signal->number;
     while (const std::optional<Exit> exit = reap(-1)) {
-      const auto owner =
-          std::ranges::find_if(all, [&](const Connection& each) { return each.pid == exit->pid; });
+      const auto owner = std::ranges::find(all, exit->pid, &Connection::pid);
       if (owner != all.end()) owner->pid = -1;
       if (owner == all.end() && on_exit) on_exit(*exit);
     }

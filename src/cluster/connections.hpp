@@ -4,8 +4,6 @@
 // as they grow, and an agent that loses it ends what it started.
 #pragma once
 
-#include <map>
-
 #include "cluster/nodes.hpp"
 #include "cluster/wire.hpp"
 #include "os/files.hpp"

@@ -4,7 +4,7 @@
 
 namespace wattmark {
 
-// The circle method: one stays put while the others turn, and with an odd count its partner rests.
+// The circle method: one node stays put while the others rotate. With an odd count, one rests.
 std::vector<Round> rounds_of_pairs(size_t count, size_t most) {
   if (count < 2) return {};
   const size_t turning = count % 2 == 0 ? count - 1 : count;

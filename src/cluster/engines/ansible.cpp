@@ -43,7 +43,8 @@ std::string host_template() {
   return strf(R"({{"msg": "{{{{ {{{}}} }}}}"}})", join(entries, ", "));
 }
 
-void add_hosts(const Record& groups, std::vector<std::string>& hosts) {
+std::vector<std::string> hosts_in(const Record& groups) {
+  std::vector<std::string> hosts;
   std::set<std::string> seen;
   for (const Record& group : groups.children) {
     for (const Record& host : group["hosts"].children) {
@@ -52,6 +53,7 @@ void add_hosts(const Record& groups, std::vector<std::string>& hosts) {
       if (seen.insert(name).second) hosts.push_back(name);
     }
   }
+  return hosts;
 }
 
 Node node_from(const std::string& name, const Record& answer) {
@@ -69,17 +71,11 @@ Node node_from(const std::string& name, const Record& answer) {
                      : strf("its connection is {}, and only ssh and local will do", connection);
     return node;
   }
+  std::vector<std::string> ssh{facts["ssh"].text, "-T"};
   // ssh takes the first value of an option, so these override the site's.
-  std::vector<std::string> ssh{facts["ssh"].text,
-                               "-T",
-                               "-oStrictHostKeyChecking=yes",
-                               "-oBatchMode=yes",
-                               "-oControlMaster=no",
-                               "-oControlPath=none",
-                               "-oServerAliveInterval=10"};
-  for (const char* list : {"args", "common", "extra"}) {
-    for (std::string& word : shell_words(facts[list].text)) ssh.push_back(std::move(word));
-  }
+  append(ssh, {"-oStrictHostKeyChecking=yes", "-oBatchMode=yes", "-oControlMaster=no",
+               "-oControlPath=none", "-oServerAliveInterval=10"});
+  for (const char* list : {"args", "common", "extra"}) append(ssh, shell_words(facts[list].text));
   ssh.emplace_back("-oConnectTimeout=10");
   for (const auto& [option, key] :
        {std::pair("-l", "user"), std::pair("-p", "port"), std::pair("-i", "key")}) {
@@ -90,7 +86,7 @@ Node node_from(const std::string& name, const Record& answer) {
     node.error = "its ansible_host is not a host name or an address";
   node.remote_command = [ssh](const std::vector<std::string>& command) {
     std::vector<std::string> quoted(command.size());
-    std::transform(command.begin(), command.end(), quoted.begin(), shell_quoted);
+    std::ranges::transform(command, quoted.begin(), shell_quoted);
     std::vector<std::string> whole = ssh;
     whole.push_back(join(quoted, " "));
     return whole;
@@ -118,10 +114,9 @@ Site site_of_inventory(const std::string& inventory, const std::string& pattern)
                   kAnsibleTimeout);
   if (!listed.succeeded)
     throw Error("Ansible cannot read {}: {}", inventory, last_line(listed.errors));
-  std::vector<std::string> hosts;
-  add_hosts(read_json(listed.output), hosts);
+  const std::vector<std::string> hosts = hosts_in(read_json(listed.output));
   // Ansible would evaluate a template in a host's name.
-  std::for_each(hosts.begin(), hosts.end(), check_node_name);
+  std::ranges::for_each(hosts, check_node_name);
 
   const ScratchFolder answers("wattmark");
   const Answer asked = ask_program(

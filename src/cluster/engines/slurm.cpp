@@ -5,6 +5,7 @@
 #include <map>
 
 #include "cluster/nodes.hpp"
+#include "formats/pattern.hpp"
 #include "model/error.hpp"
 #include "os/environment.hpp"
 #include "os/filter.hpp"
@@ -19,8 +20,8 @@ constexpr Seconds kSlurmTimeout{60};
 std::vector<std::string> lines_of(const std::vector<std::string>& command) {
   const std::string text = filter_through(command, "", kSlurmTimeout);
   const std::vector<std::string_view> lines = split(trim(text), '\n');
-  return text.empty() ? std::vector<std::string>()
-                      : std::vector<std::string>(lines.begin(), lines.end());
+  if (text.empty()) return {};
+  return {lines.begin(), lines.end()};
 }
 
 /// The partition's nodes that can take a job. The others are added to `site`, with an error.
@@ -33,11 +34,7 @@ std::string usable_nodes(const std::string& partition, Site& site) {
                             : fields[1] == partition || fields[1] == partition + '*'))
       continue;
     const std::string_view state = fields[2];
-    const bool is_up =
-        !state.ends_with('*') && (state.starts_with("idle") || state.starts_with("mixed") ||
-                                  state.starts_with("allocated") ||
-                                  state.starts_with("completing") || state.starts_with("planned"));
-    if (is_up) {
+    if (find_in(state, "^(idle|mixed|allocated|completing|planned)") && !state.ends_with('*')) {
       usable.emplace_back(fields[0]);
     } else {
       site.nodes.push_back(
@@ -55,12 +52,13 @@ void allocate(const SlurmRequest& request, Site& site) {
   std::vector<std::string> salloc{"salloc", "--job-name=wattmark", "--no-kill",
                                   "--kill-command=TERM", "--exclusive"};
   if (!request.partition.empty()) salloc.push_back("--partition=" + request.partition);
-  const bool has_own_choice = std::ranges::any_of(request.arguments, [](const std::string& word) {
-    return word.starts_with("-N") || word.starts_with("-w") || word.starts_with("--node");
-  });
+  const auto chooses_nodes = [](const std::string& argument) {
+    return argument.starts_with("-N") || argument.starts_with("-w") ||
+           argument.starts_with("--node");
+  };
   if (parse_count(request.nodes)) {
     salloc.push_back("--nodes=" + request.nodes);
-  } else if (!has_own_choice) {
+  } else if (std::ranges::none_of(request.arguments, chooses_nodes)) {
     salloc.push_back("--nodelist=" + (request.nodes.empty() ? usable_nodes(request.partition, site)
                                                             : request.nodes));
   }
@@ -112,24 +110,15 @@ Site site_of_slurm(const SlurmRequest& request) {
     addresses[line.substr(0, line.find(' '))] = line.substr(line.find(' ') + 1);
   for (const std::string& name : names) {
     // One task with all that the job has on the node, beside any ranks of the user's.
-    const std::vector<std::string> srun{"srun",
-                                        "--quiet",
-                                        "--nodes=1",
-                                        "--ntasks=1",
-                                        "--ntasks-per-node=1",
-                                        "--nodelist=" + name,
-                                        "--overlap",
-                                        "--whole",
-                                        "--cpu-bind=none",
-                                        "--mpi=none",
-                                        "--export=ALL",
-                                        "--job-name=wattmark"};
-    site.nodes.push_back({name, addresses.contains(name) ? addresses[name] : name, "", "",
-                          [srun](const std::vector<std::string>& command) {
-                            std::vector<std::string> whole = srun;
-                            append(whole, command);
-                            return whole;
-                          }});
+    const auto through_srun = [name](const std::vector<std::string>& command) {
+      std::vector<std::string> srun{"srun", "--quiet", "--nodes=1", "--ntasks=1"};
+      append(srun, {"--ntasks-per-node=1", "--nodelist=" + name, "--overlap", "--whole",
+                    "--cpu-bind=none", "--mpi=none", "--export=ALL", "--job-name=wattmark"});
+      append(srun, command);
+      return srun;
+    };
+    site.nodes.push_back(
+        {name, addresses.contains(name) ? addresses[name] : name, "", "", through_srun});
   }
   for (const Node& node : site.nodes) check_node_name(node.name);
   if (names.empty()) throw Error("Slurm names no nodes for this job");

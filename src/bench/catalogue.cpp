@@ -30,11 +30,6 @@ std::vector<Manifest> manifests_in(const Path& folder) {
   return found;
 }
 
-template <class Manifests>
-auto named(Manifests& manifests, const std::string& name) {
-  return std::ranges::find_if(manifests, [&](const Manifest& each) { return each.name == name; });
-}
-
 }  // namespace
 
 std::vector<Manifest> load_catalogue(const std::vector<Path>& folders) {
@@ -43,39 +38,42 @@ std::vector<Manifest> load_catalogue(const std::vector<Path>& folders) {
   for (const auto& [file, text] : kBuiltIn) catalogue.push_back(parse_manifest(text, file));
   for (const Path& folder : folders) {
     for (Manifest& manifest : manifests_in(folder)) {
-      const auto earlier = named(catalogue, manifest.name);
-      (earlier != catalogue.end() ? *earlier : catalogue.emplace_back()) = std::move(manifest);
+      const auto earlier = std::ranges::find(catalogue, manifest.name, &Manifest::name);
+      if (earlier == catalogue.end()) {
+        catalogue.push_back(std::move(manifest));
+      } else {
+        *earlier = std::move(manifest);
+      }
     }
   }
   return catalogue;
 }
 
-std::vector<Manifest> choose(const std::vector<Manifest>& catalogue,
-                             const std::vector<std::string>& words) {
+std::vector<Manifest> select_manifests(const std::vector<Manifest>& catalogue,
+                                       const std::vector<std::string>& operands) {
   std::vector<Manifest> chosen;
   const auto add = [&](const Manifest& manifest) {
-    if (named(chosen, manifest.name) != chosen.end())
+    if (std::ranges::count(chosen, manifest.name, &Manifest::name) > 0)
       throw Error("the benchmark {} is named twice", manifest.name);
     chosen.push_back(manifest);
   };
-  for (const std::string& word : words) {
-    if (const auto known = named(catalogue, word); known != catalogue.end()) {
+  for (const std::string& operand : operands) {
+    const auto known = std::ranges::find(catalogue, operand, &Manifest::name);
+    if (known != catalogue.end()) {
       add(*known);
-    } else if (is_folder(word)) {
-      const std::vector<Manifest> found = manifests_in(word);
-      if (found.empty()) throw Error("{} holds no .yaml manifests", word);
-      std::for_each(found.begin(), found.end(), add);
-    } else if (is_yaml(word) || contains(word, "/")) {
-      add(read_manifest(word));
+    } else if (is_folder(operand)) {
+      const std::vector<Manifest> found = manifests_in(operand);
+      if (found.empty()) throw Error("{} holds no .yaml manifests", operand);
+      std::ranges::for_each(found, add);
+    } else if (is_yaml(operand) || contains(operand, "/")) {
+      add(read_manifest(operand));
     } else {
       std::vector<std::string> names(catalogue.size());
-      std::transform(catalogue.begin(), catalogue.end(), names.begin(),
-                     [](const Manifest& each) { return each.name; });
-      const std::string hint = suggestion(word, names);
-      throw Error(
-          "unknown benchmark '{}'.{}{}", word, hint.empty() ? " See wattmark bench --list" : hint,
-          hint.empty() && is_installed(word) ? ". A command goes after --, with run or cluster"
-                                             : "");
+      std::ranges::transform(catalogue, names.begin(), &Manifest::name);
+      const std::string hint = suggestion(operand, names);
+      if (!hint.empty()) throw Error("unknown benchmark '{}'.{}", operand, hint);
+      throw Error("unknown benchmark '{}'. See wattmark bench --list{}", operand,
+                  is_installed(operand) ? ". A command goes after --, with run or cluster" : "");
     }
   }
   return chosen;

@@ -7,11 +7,11 @@
 
 namespace wattmark {
 
-/// The built-in benchmarks, then those in each folder. A later one replaces an earlier of its name.
+/// The built-in benchmarks, then those in each folder. If two share a name, the later wins.
 std::vector<Manifest> load_catalogue(const std::vector<Path>& folders);
 
-/// Each word is a name, a manifest or a folder of them. Throws on one that is none of these.
-std::vector<Manifest> choose(const std::vector<Manifest>& catalogue,
-                             const std::vector<std::string>& words);
+/// Each operand is a benchmark's name, a manifest or a folder of manifests. Throws otherwise.
+std::vector<Manifest> select_manifests(const std::vector<Manifest>& catalogue,
+                                       const std::vector<std::string>& operands);
 
 }  // namespace wattmark

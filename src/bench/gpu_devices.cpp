@@ -10,12 +10,12 @@
 namespace wattmark {
 namespace {
 
-/// Asked once for a whole suite, since starting a driver takes seconds.
-std::string obstacle_to(const std::vector<std::string>& command) {
-  static std::map<std::vector<std::string>, std::string> known;
-  const auto [entry, is_new] = known.try_emplace(command);
+/// Why the command finds no device, or "". It is cached, since starting a driver takes seconds.
+std::string probe_devices(const std::vector<std::string>& command) {
+  static std::map<std::vector<std::string>, std::string> cache;
+  const auto [entry, is_new] = cache.try_emplace(command);
   if (is_new) {
-    // Any other failure is the benchmark's to report.
+    // The benchmark itself reports any other failure.
     const Answer answer = ask_program({.arguments = command}, Seconds(60));
     if (answer.exit_code == kNoDeviceStatus) entry->second = wattmark_gpu_error(answer.errors);
   }
@@ -35,17 +35,18 @@ class GpuDevicesStep : public Step {
     }
     if (values["device"] == "gpu" && machine.gpus.empty())
       return "no GPU is visible. --set device=cpu runs the same kernels on the CPU";
-    if (values["device"] == "gpu" && !addresses.empty()) only_ = {"--only=" + join(addresses, ",")};
+    if (values["device"] == "gpu" && !addresses.empty())
+      device_filter_ = {"--only=" + join(addresses, ",")};
     if (is_in_image) return "";
     Command probe{.arguments = {tool, "devices", "--device", values["device"], "--backend",
                                 values["backend"]}};
     adjust(probe);
-    return obstacle_to(probe.arguments);
+    return probe_devices(probe.arguments);
   }
 
-  void adjust(Command& command) const override { append(command.arguments, only_); }
+  void adjust(Command& command) const override { append(command.arguments, device_filter_); }
 
-  /// wattmark-gpu knows a card that it cannot find only by its address.
+  /// wattmark-gpu can name a missing card only by its PCI address, so add its index and UUID.
   void after_trial(const Path& /*files*/, ToolResult& result) override {
     for (const GpuFacts& gpu : gpus_) {
       const std::string by_address = strf("GPU {} ", gpu.pci_address);
@@ -58,7 +59,7 @@ class GpuDevicesStep : public Step {
 
  private:
   std::vector<GpuFacts> gpus_;
-  std::vector<std::string> only_;
+  std::vector<std::string> device_filter_;
 };
 
 }  // namespace

@@ -20,41 +20,41 @@ class HplInputStep : public Step {
   }
 
   bool can_use(const std::string& tool, const Machine& machine) const override {
-    // An image cannot be searched. Without GPUs it is taken to have Debian's hpcc.
+    // We cannot look inside an image, so without GPUs we assume that it has Debian's hpcc.
     return tool == "hpl.sh" ? machine.nvidia_gpus() > 0 : !is_in_image || tool == "hpcc";
   }
 
   std::vector<std::string> engine_arguments(const Engine& engine) const override {
-    if (tool_ != "hpl.sh" || engine.kind == Engine::Kind::apptainer) return {};
+    if (!on_gpus() || engine.kind == EngineKind::apptainer) return {};
     // Under podman the container inherits our own limits, and could not raise them.
-    if (engine.kind == Engine::Kind::podman) return {"--ipc=host"};
+    if (engine.kind == EngineKind::podman) return {"--ipc=host"};
     return {"--ipc=host", "--ulimit=memlock=-1", "--ulimit=stack=67108864"};
   }
 
   std::string plan(const std::string& tool, const Machine& machine, Values& values) override {
     tool_ = tool;
-    const bool on_gpus = tool == "hpl.sh";
-    const auto given = [&](const char* name, int otherwise) {
+    const auto given_or = [&](const char* name, int otherwise) {
       return values.number(name) > 0 ? static_cast<int>(values.number(name)) : otherwise;
     };
-    ranks_ = given("ranks", on_gpus ? machine.nvidia_gpus() : usable_cores());
-    block_ = given("block_size", on_gpus ? 1024 : 192);
+    ranks_ = given_or("ranks", on_gpus() ? machine.nvidia_gpus() : usable_cores());
+    block_ = given_or("block_size", on_gpus() ? 1024 : 192);
     // HPL is quickest on a grid that is nearly square, and no taller than it is wide.
     for (int rows = 1; rows * rows <= ranks_; ++rows) {
       if (ranks_ % rows == 0) rows_ = rows;
     }
-    Bytes memory = on_gpus ? machine.gpus[0].memory.value_or(Bytes(0)) * ranks_
-                           : available_memory(machine.sysfs);
+    Bytes memory = on_gpus() ? machine.gpus[0].memory.value_or(Bytes(0)) * ranks_
+                             : available_memory(machine.sysfs);
     const double share = values.number("memory_share");
     if (share <= 0 || share > 1) return "memory_share must be over 0 and at most 1";
-    order_ = given(
+    order_ = given_or(
         "n", static_cast<int>(std::sqrt(memory.value * share / sizeof(double))) / block_ * block_);
     values.set("ranks", std::to_string(ranks_));
     values.set("block_size", std::to_string(block_));
     values.set("n", std::to_string(order_));
     values.set("program", tool);
     if (order_ == 0) return "the free memory is unknown or too small. Give --set n=ORDER";
-    if (is_in_image && on_gpus && parse_number(machine.gpus[0].compute_capability).value_or(8) < 8)
+    if (is_in_image && on_gpus() &&
+        parse_number(machine.gpus[0].compute_capability).value_or(8) < 8)
       return strf("NVIDIA's HPL needs an A100 or later, and this is a {}", machine.gpus[0].name);
     if (uses_mpirun() && !is_in_image && !is_installed("mpirun"))
       return "mpirun is not installed: sudo apt-get install openmpi-bin";
@@ -63,22 +63,21 @@ class HplInputStep : public Step {
 
   void adjust(Command& command) const override {
     // The same path serves x86-64 and Grace Hopper.
-    if (tool_ == "hpl.sh" && is_in_image) command.arguments[0] = "/workspace/hpl.sh";
-    if (tool_ == "hpl.sh") append(command.arguments, {"--dat", "HPL.dat"});
-    if (tool_ != "hpl.sh") command.environment.emplace_back("OMP_NUM_THREADS", "1");
+    if (on_gpus() && is_in_image) command.arguments[0] = "/workspace/hpl.sh";
+    if (on_gpus()) append(command.arguments, {"--dat", "HPL.dat"});
+    if (!on_gpus()) command.environment.emplace_back("OMP_NUM_THREADS", "1");
     if (!uses_mpirun()) return;
     command.arguments.insert(command.arguments.begin(), {"mpirun", "-np", std::to_string(ranks_)});
-    // As variables, which other MPIs ignore, rather than as options, which they refuse.
+    // These are variables because other MPIs ignore unknown variables, but refuse unknown options.
     command.environment.emplace_back("OMPI_MCA_rmaps_base_oversubscribe", "1");
     command.environment.emplace_back("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe");
-    if (tool_ == "hpl.sh")
-      command.environment.emplace_back("OMPI_MCA_hwloc_base_binding_policy", "none");
+    if (on_gpus()) command.environment.emplace_back("OMPI_MCA_hwloc_base_binding_policy", "none");
     if (geteuid() != 0 && !is_in_image) return;
     command.environment.emplace_back("OMPI_ALLOW_RUN_AS_ROOT", "1");
     command.environment.emplace_back("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1");
   }
 
-  std::string remark() const override {
+  std::string dry_run_note() const override {
     return strf("beside an input file with N={} NB={} P={} Q={}", order_, block_, rows_,
                 ranks_ / rows_);
   }
@@ -95,7 +94,8 @@ class HplInputStep : public Step {
   }
 
  private:
-  bool uses_mpirun() const { return ranks_ > 1 || tool_ == "hpl.sh"; }
+  bool on_gpus() const { return tool_ == "hpl.sh"; }
+  bool uses_mpirun() const { return ranks_ > 1 || on_gpus(); }
 
   /// HPL reads the first word of each line, in this order.
   std::string input() const {

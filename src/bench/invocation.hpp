@@ -1,4 +1,4 @@
-// A manifest, settled for this machine and this user's parameters.
+// A manifest with its parameters, tool and command worked out for this machine.
 #pragma once
 
 #include <memory>
@@ -11,16 +11,26 @@
 namespace wattmark {
 
 struct Invocation {
+  /// `given` is from `parse_settings`. Throws if a value in it is of the wrong type.
+  Invocation(Manifest source, const Named<std::string>& given, bool is_quick,
+             const Machine& machine);
+
   Manifest manifest;
   std::unique_ptr<Step> step;
   Values values;
   Tool tool;
   Command command;
   std::string image;
-  std::optional<Container> container;  ///< If the image is at hand.
+  std::optional<Container> container;  ///< If the image is available.
   std::string obstacle;                ///< Why it cannot run here, with the remedy.
   bool is_failure = false;             ///< The obstacle is a fault of the machine.
-  bool lacks_input = false;
+  bool lacks_input = false;            ///< A parameter that has no default was not given.
+
+ private:
+  void resolve_values(const Named<std::string>& given, bool is_quick);
+  void resolve_command(const Machine& machine);
+  void resolve_container(const Machine& machine);
+  std::vector<std::string> expand(std::vector<std::string> arguments) const;
 };
 
 /// Each setting is KEY=VALUE, for every benchmark that has KEY, or NAME.KEY=VALUE, for one.
@@ -32,15 +42,7 @@ const std::string* setting_for(const Named<std::string>& given, const Manifest& 
 std::string checked_setting(const Manifest& manifest, const Parameter& parameter,
                             const std::string& text);
 
-/// Buffered I/O is another benchmark, so that nothing pairs it with direct I/O by name.
+/// A run with buffered I/O gets its own name, so that it is never compared with direct I/O.
 std::string name_of_run(const Manifest& manifest, const std::string* direct);
-
-/// Throws on a bad setting.
-std::vector<Invocation> settle(std::vector<Manifest> manifests,
-                               const std::vector<std::string>& settings, bool is_quick,
-                               const Machine& machine);
-
-/// As a shell would need it, for people to read and paste. Nothing runs it that way.
-std::string command_line(const Command& command);
 
 }  // namespace wattmark

@@ -1,4 +1,4 @@
-// Sets a measured bit rate beside the rated speed of the interface that carried it.
+// Compares a measured bit rate with the rated speed of the interface that carried it.
 
 #include <ifaddrs.h>
 #include <netdb.h>
@@ -12,13 +12,13 @@
 namespace wattmark {
 namespace {
 
-std::string numeric(const sockaddr* address) {
+std::string address_text(const sockaddr* address) {
   std::array<char, NI_MAXHOST> text{};
   if (address == nullptr) return "";
   const socklen_t size = address->sa_family == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6);
-  return getnameinfo(address, size, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST) == 0
-             ? text.data()
-             : "";
+  if (getnameinfo(address, size, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST) != 0)
+    return "";
+  return text.data();
 }
 
 /// Connecting a datagram socket looks the route up and sends nothing.
@@ -32,11 +32,11 @@ std::string own_address_towards(const std::string& server) {
   auto* address = reinterpret_cast<sockaddr*>(&own);
   const bool is_routed = connect(probe.get(), found->ai_addr, found->ai_addrlen) == 0 &&
                          getsockname(probe.get(), address, &size) == 0;
-  const std::string theirs = numeric(found->ai_addr);
+  const std::string server_address = address_text(found->ai_addr);
   freeaddrinfo(found);
-  // Traffic to an address of our own never reaches that interface's wire.
-  if (is_routed && numeric(address) == theirs) return "127.0.0.1";
-  return is_routed ? numeric(address) : "";
+  // Traffic to one of our own addresses goes through loopback.
+  if (is_routed && address_text(address) == server_address) return "127.0.0.1";
+  return is_routed ? address_text(address) : "";
 }
 
 std::string interface_with(const std::string& address) {
@@ -44,7 +44,7 @@ std::string interface_with(const std::string& address) {
   if (address.empty() || getifaddrs(&all) != 0) return "";
   std::string name;
   for (const ifaddrs* each = all; each != nullptr; each = each->ifa_next) {
-    if (numeric(each->ifa_addr) == address) name = each->ifa_name;
+    if (address_text(each->ifa_addr) == address) name = each->ifa_name;
   }
   freeifaddrs(all);
   return name.substr(0, name.find(':'));
@@ -57,7 +57,7 @@ class LinkSpeedStep : public Step {
   std::string plan(const std::string&, const Machine& machine, Values& values) override {
     server_ = values["server"];
     sysfs_ = machine.sysfs;
-    // cluster names the node that has that address.
+    // `cluster` sets this to the name of the server's node.
     if (const auto peer = environment_variable("WATTMARK_PEER")) values.set("peer", *peer);
     return "";
   }
@@ -70,8 +70,7 @@ class LinkSpeedStep : public Step {
   }
 
   void after_trial(const Path&, ToolResult& result) override {
-    const auto rate = std::ranges::find_if(
-        result.metrics, [](const Reported& each) { return each.name == "bitrate"; });
+    const auto rate = std::ranges::find(result.metrics, "bitrate", &Reported::name);
     if (rate == result.metrics.end()) return;
     Reported share{"link_share", "%", Better::higher};
     if (megabits_ > 0 && rate->value) share.value = *rate->value / (megabits_ * 1e6) * 100;

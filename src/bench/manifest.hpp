@@ -11,8 +11,7 @@
 
 namespace wattmark {
 
-struct MetricRule {
-  MetricPattern pattern;
+struct MetricRule : MetricPattern {
   std::string take = "last";
   double scale = 1;
   MetricRole role = MetricRole::unstated;
@@ -64,10 +63,8 @@ struct Manifest {
 /// Throws, naming the file, the line and the key.
 Manifest parse_manifest(std::string_view bytes, const std::string& file);
 
-/// The names in a text's {placeholders}. Other braces, and those after a '$', are only text.
-std::vector<std::string> placeholders_in(const std::string& text);
-
-/// Values are put in once, and are not searched for placeholders themselves.
-std::string filled(const std::string& text, const Named<std::string>& values);
+/// Replaces each {name} with its value, which is not itself searched for placeholders. Other
+/// braces, and those after a '$', are plain text.
+std::string fill_placeholders(const std::string& text, const Named<std::string>& values);
 
 }  // namespace wattmark

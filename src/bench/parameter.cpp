@@ -1,13 +1,13 @@
 #include "bench/parameter.hpp"
 
-#include <algorithm>
 #include <cmath>
 
+#include "formats/pattern.hpp"
 #include "model/error.hpp"
+#include "model/lists.hpp"
 #include "os/files.hpp"
 #include "sensors/host/host.hpp"
 #include "text/numbers.hpp"
-#include "text/words.hpp"
 
 namespace wattmark {
 namespace {
@@ -40,11 +40,9 @@ std::string existing_path(const std::string& text, std::filesystem::file_type wa
 
 }  // namespace
 
-const std::vector<std::string>& Parameter::types() {
-  static const std::vector<std::string> names{"integer",  "count",   "number", "size",
-                                              "duration", "boolean", "choice", "text",
-                                              "host",     "file",    "folder"};
-  return names;
+std::vector<std::string> Parameter::types() {
+  return {"integer", "count", "number", "size", "duration", "boolean",
+          "choice",  "text",  "host",   "file", "folder"};
 }
 
 std::string Parameter::checked(const std::string& text) const {
@@ -64,16 +62,10 @@ std::string Parameter::checked(const std::string& text) const {
       throw Error("'{}' is not a whole number of seconds", text);
     return strf("{:.0f}", seconds);
   }
-  if (type == "choice" && !is_in(text, choices)) {
+  if (type == "choice" && !is_in(text, choices))
     throw Error("'{}' is not one of {}", text, join(choices, ", "));
-  }
-  const auto fits_a_host = [](char c) {
-    return is_letter(c) || is_digit(c) || contains(".-_:%", {&c, 1});
-  };
-  if (type == "host" &&
-      (text.empty() || text[0] == '-' || !std::ranges::all_of(text, fits_a_host))) {
+  if (type == "host" && !find_in(text, R"(\A[\w.:%][\w.:%-]*\z)"))
     throw Error("'{}' is not a host name or an address", text);
-  }
   return text;
 }
 

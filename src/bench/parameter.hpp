@@ -10,13 +10,14 @@ struct Parameter {
   std::string name;
   std::string type;
   std::string help;
-  std::optional<std::string> usual;  ///< Nothing if the user must give it.
+  std::optional<std::string> default_value;  ///< Nothing if the user must give it.
   std::optional<std::string> quick;
   std::vector<std::string> choices;
 
-  static const std::vector<std::string>& types();
+  static std::vector<std::string> types();
+  bool is_path() const { return type == "file" || type == "folder"; }
 
-  /// The one spelling that is stored: sizes in bytes, durations in seconds, paths absolute.
+  /// The value in the form that is stored: sizes in bytes, durations in seconds, paths absolute.
   /// Throws if the text is not of this type.
   std::string checked(const std::string& text) const;
 };

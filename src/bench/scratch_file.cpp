@@ -29,9 +29,9 @@ std::string file_system_of(const Path& folder) {
     return read_at(file, table, into, size, offset);
   });
   while (const std::optional<std::string_view> line = lines.next()) {
-    const std::vector<std::string_view> words = words_of(*line);
-    const auto dash = std::find(words.begin(), words.end(), "-");
-    if (words.size() > 2 && words[2] == device && words.end() - dash > 1)
+    const std::vector<std::string_view> fields = words_of(*line);
+    const auto dash = std::find(fields.begin(), fields.end(), "-");
+    if (fields.size() > 2 && fields[2] == device && fields.end() - dash > 1)
       return std::string(dash[1]);
   }
   return "unknown";
@@ -56,13 +56,13 @@ class ScratchFileStep : public Step {
     return "";
   }
 
-  std::string remark() const override {
+  std::string dry_run_note() const override {
     return strf("in a new folder under {}, with a file 'scratch' of {:.0f} MiB", parent_.string(),
                 size_ / kMebibyte);
   }
 
   void set_up(const std::function<bool()>& is_interrupted) override {
-    check_place();
+    check_file_system();
     std::string name = parent_ / "wattmark-scratch-XXXXXX";
     if (mkdtemp(name.data()) == nullptr)
       fail(strf("cannot be written to ({})", describe_errno(errno)));
@@ -70,9 +70,8 @@ class ScratchFileStep : public Step {
     const Path path = folder_ / "scratch";
     const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
     if (!file) fail(strf("cannot be written to ({})", describe_errno(errno)));
-    if (is_direct_ && !Descriptor(open(path.c_str(), O_RDONLY | O_DIRECT | O_CLOEXEC))) {
+    if (is_direct_ && !Descriptor(open(path.c_str(), O_RDONLY | O_DIRECT | O_CLOEXEC)))
       fail("refuses direct I/O, and without it the page cache would be measured");
-    }
     fill(file, is_interrupted);
   }
 
@@ -84,7 +83,7 @@ class ScratchFileStep : public Step {
                 file_system_, why);
   }
 
-  void check_place() const {
+  void check_file_system() const {
     // Since Linux 6.6, tmpfs accepts direct I/O and ignores it.
     if (file_system_ == "tmpfs" || file_system_ == "ramfs" || file_system_ == "devtmpfs")
       fail("is memory, not a disk");
@@ -97,7 +96,7 @@ class ScratchFileStep : public Step {
     }
   }
 
-  /// Here rather than in the tool, so that writing it is in no trial's time or energy. The data are
+  /// The tool could write the file, but that would count in a trial's time and energy. The data are
   /// random, because holes are not read from the disk and repeats may be compressed.
   void fill(const Descriptor& file, const std::function<bool()>& is_interrupted) const {
     std::mt19937_64 random(1);
@@ -105,10 +104,9 @@ class ScratchFileStep : public Step {
     for (double left = size_; left > 0 && !is_interrupted(); left -= kMebibyte) {
       std::generate(block.begin(), block.end(), std::ref(random));
       const auto size = static_cast<size_t>(std::min(left, kMebibyte));
-      if (const int failure =
-              write_all(file.get(), {reinterpret_cast<const char*>(block.data()), size})) {
-        fail(strf("could not take the scratch file ({})", describe_errno(failure)));
-      }
+      const int failure =
+          write_all(file.get(), {reinterpret_cast<const char*>(block.data()), size});
+      if (failure != 0) fail(strf("could not take the scratch file ({})", describe_errno(failure)));
     }
     if (!is_interrupted() && fsync(file.get()) != 0)
       fail(strf("could not take the scratch file ({})", describe_errno(errno)));

@@ -1,7 +1,6 @@
 #include "bench/step.hpp"
 
 #include "model/strf.hpp"
-#include "text/numbers.hpp"
 
 namespace wattmark {
 namespace {
@@ -14,7 +13,7 @@ class NvidiaGpusStep : public Step {
   std::string plan(const std::string&, const Machine& machine, Values& values) override {
     const int visible = machine.nvidia_gpus();
     if (values.number("gpu_count") == 0) values.set("gpu_count", std::to_string(visible));
-    // With one, nothing crosses a bus and the tool prints 0.
+    // With one GPU, nothing crosses a bus and the tool prints 0.
     const double needed = std::max(values.number("gpu_count"), 2.0);
     if (needed <= visible && values.number("gpu_count") > 1) return "";
     return strf("it needs {} NVIDIA GPUs and has {}", needed,
@@ -24,18 +23,8 @@ class NvidiaGpusStep : public Step {
 
 }  // namespace
 
-double Values::number(std::string_view name) const {
-  return parse_number((*this)[name]).value_or(0);
-}
-
-void Values::set(const std::string& name, std::string value) {
-  assign(all, name, std::move(value));
-}
-
-const std::vector<std::string>& step_names() {
-  static const std::vector<std::string> names{"scratch-file", "hpl-input", "link-speed",
-                                              "nvidia-gpus", "gpu-devices"};
-  return names;
+std::vector<std::string> step_names() {
+  return {"scratch-file", "hpl-input", "link-speed", "nvidia-gpus", "gpu-devices"};
 }
 
 std::unique_ptr<Step> make_step(const std::string& name) {

@@ -1,4 +1,4 @@
-// What a manifest cannot say: a small piece of C++ that it names.
+// A step is C++ code that a manifest names, for preparation that YAML cannot express.
 #pragma once
 
 #include <algorithm>
@@ -12,6 +12,7 @@
 #include "os/files.hpp"
 #include "os/process.hpp"
 #include "sampling/samplers.hpp"
+#include "text/numbers.hpp"
 
 namespace wattmark {
 
@@ -20,44 +21,43 @@ struct Machine {
   Path sysfs;
   DriverAccess driver;
   std::vector<GpuFacts> gpus;
-  std::string gpu_error;  ///< Why it is not known whether there are GPUs, with the remedy.
+  std::string gpu_error;  ///< Why the search for GPUs failed, with the remedy.
   bool survey_is_unfinished = false;
   Named<double> resting_power;      ///< Watts, by UUID.
   std::optional<int> interruption;  ///< The signal that cut the survey short.
   ContainerRequest containers;      ///< Its image, if it has one, is for every benchmark.
 
   int nvidia_gpus() const {
-    return static_cast<int>(
-        std::ranges::count_if(gpus, [](const GpuFacts& gpu) { return gpu.vendor == "NVIDIA"; }));
+    return static_cast<int>(std::ranges::count(gpus, "NVIDIA", &GpuFacts::vendor));
   }
 };
 
-/// A benchmark's parameters, each in its stored spelling.
+/// A benchmark's parameters, in the form that `Parameter::checked` gives.
 struct Values {
   Named<std::string> all;
 
   /// Requires that there is one of that name.
   const std::string& operator[](std::string_view name) const { return *find(all, name); }
-  double number(std::string_view name) const;
-  void set(const std::string& name, std::string value);
+  double number(std::string_view name) const { return parse_number((*this)[name]).value_or(0); }
+  void set(const std::string& name, std::string value) { assign(all, name, std::move(value)); }
 };
 
 class Step {
  public:
   virtual ~Step() = default;
 
-  /// Those that its manifest must have.
+  /// The parameters that a manifest with this step must declare.
   virtual std::vector<std::string> parameters() const { return {}; }
   virtual bool can_use(const std::string& /*tool*/, const Machine&) const { return true; }
 
   virtual bool needs_gpu(const Values&) const { return false; }
 
-  /// Settles parameters, and changes nothing outside. Returns why it cannot run here, if so.
+  /// Works out parameters, with no effect on the machine. Returns why it cannot run here, or "".
   virtual std::string plan(const std::string& /*tool*/, const Machine&, Values&) { return ""; }
   virtual void adjust(Command&) const {}
   /// For `--dry-run`: what happens besides the command.
-  virtual std::string remark() const { return ""; }
-  /// Whether the journal should leave the disk alone during a trial.
+  virtual std::string dry_run_note() const { return ""; }
+  /// Whether the journal should avoid writing to disk during a trial.
   virtual bool needs_quiet_disk() const { return false; }
 
   /// Before the measurement. Throws if it cannot be done. The destructor undoes it.
@@ -66,11 +66,11 @@ class Step {
   virtual void after_trial(const Path& /*files*/, ToolResult&) {}
 
   virtual std::vector<std::string> engine_arguments(const Engine&) const { return {}; }
-  /// If so, what this machine has installed does not matter.
+  /// The tool runs in a container, so it need not be installed on this machine.
   bool is_in_image = false;
 };
 
-const std::vector<std::string>& step_names();
+std::vector<std::string> step_names();
 /// An empty name gives a step that does nothing.
 std::unique_ptr<Step> make_step(const std::string& name);
 

@@ -36,20 +36,21 @@ Plan plan_for(const Invocation& invocation, const Machine& machine, const SuiteO
   return plan;
 }
 
-Summary record_without_running(const Plan& plan, const RunOptions& run_options, Status status,
+Summary record_without_running(const Plan& plan, const RunOptions& run_options,
                                const Diagnostic& why) {
   const RunHeader header = header_for(plan, run_options);
   NewFolder folder(run_options.destination, plan.name);
   const RunFolder run = folder.start_run(header);
   JournalWriter writer(run);
   writer.add_event({Seconds(0), why});
-  writer.add_event({Seconds(0), RunEnded{status}});
+  writer.add_event(
+      {Seconds(0), RunEnded{why.is(code::kSkipped) ? Status::skipped : Status::failed}});
   writer.finish();
   folder.keep();
   return conclude_run(run, header);
 }
 
-/// A survey that found no GPU has shown that there is none only if it had no trouble.
+/// If a survey found no GPU, tells a failed search apart from a machine that has none.
 void find_gpu_error(const Summary& survey, Machine& machine) {
   if (!survey.gpus.empty()) return;
   for (const Diagnostic& warning : survey.warnings) {
@@ -74,7 +75,7 @@ class Suite {
     return interruption.has_value();
   }
 
-  void rest() {
+  void measure_resting_power() {
     if (machine_.gpus.empty()) return;
     options_.progress("Taking the GPUs' resting power");
     const Machine rested = survey_machine(options_.plan, machine_.sysfs, machine_.driver, kRest);
@@ -82,21 +83,21 @@ class Suite {
     interruption = rested.interruption;
   }
 
-  /// Taking the invocation by value ends its step, and so removes what that made, on every way out.
+  /// The invocation is taken by value, so that its step's files are removed however this returns.
   std::optional<Summary> run(Invocation invocation, const Path& set) {
-    if (!options_.plan.gpus.empty()) show_only_measured_gpus(invocation.command);
+    // Show the tool only the GPUs that are measured.
+    if (const std::string& wanted = options_.plan.gpus; !wanted.empty())
+      append(invocation.command.environment,
+             visibility_variables(machine_.gpus, wanted, Visibility::from_environment()));
     const Plan plan = plan_for(invocation, machine_, options_);
     RunOptions run_options = options_.run_options;
     run_options.destination = {.exact = set / plan.name};
     run_options.driver = machine_.driver;
-    if (invocation.is_failure) {
-      return record_without_running(plan, run_options, Status::failed,
-                                    benchmark_failed(invocation.obstacle));
-    }
+    if (invocation.is_failure)
+      return record_without_running(plan, run_options, benchmark_failed(invocation.obstacle));
     if (!invocation.obstacle.empty()) {
-      return record_without_running(
-          plan, run_options, Status::skipped,
-          {code::kSkipped, strf("Skipped, because {}", invocation.obstacle)});
+      return record_without_running(plan, run_options,
+                                    {code::kSkipped, "Skipped, because " + invocation.obstacle});
     }
     try {
       invocation.step->set_up([this] { return is_interrupted(); });
@@ -114,25 +115,18 @@ class Suite {
       interruption = measured.interruption;
       return std::move(measured.summary);
     } catch (const Error& error) {
-      return record_without_running(plan, run_options, Status::failed,
-                                    benchmark_failed(error.what()));
+      return record_without_running(plan, run_options, benchmark_failed(error.what()));
     }
   }
 
   std::optional<int> interruption;
 
  private:
-  void show_only_measured_gpus(Command& command) const {
-    for (auto& variable :
-         visibility_variables(machine_.gpus, options_.plan.gpus, Visibility::from_environment()))
-      command.environment.push_back(std::move(variable));
-  }
-
   /// Held between runs too, so that a signal never ends wattmark while a scratch file exists.
   SignalQueue signals_{SIGINT, SIGTERM, SIGHUP, SIGQUIT};
   Machine machine_;
   const SuiteOptions& options_;
-  bool grid_was_late_ = false;  ///< A suite waits in vain for the carbon service only once.
+  bool grid_was_late_ = false;  ///< After one timeout, later runs do not wait for the grid.
 };
 
 }  // namespace
@@ -146,11 +140,9 @@ Measured measure_rest(Plan plan, const Path& sysfs, const DriverAccess& driver, 
                  {.destination = {.exact = scratch.path()}, .sysfs = sysfs, .driver = driver});
 }
 
-Machine survey_machine(const Plan& plan, const Path& sysfs, DriverAccess driver,
-                       std::optional<Seconds> rest) {
+Machine survey_machine(const Plan& plan, const Path& sysfs, DriverAccess driver, Seconds rest) {
   driver.keep_between_runs();
-  const Measured measured =
-      measure_rest({.gpus = plan.gpus}, sysfs, driver, rest.value_or(Seconds(0)));
+  const Measured measured = measure_rest({.gpus = plan.gpus}, sysfs, driver, rest);
   Machine machine{.sysfs = sysfs, .driver = driver, .interruption = measured.interruption};
   find_gpu_error(measured.summary, machine);
   for (const GpuSummary& gpu : measured.summary.gpus) {
@@ -166,7 +158,7 @@ SuiteResult run_suite(std::vector<Invocation> invocations, Machine machine,
                       const SuiteOptions& options) {
   Suite suite(std::move(machine), options);
   NewFolder folder(options.run_options.destination, options.plan.name);
-  suite.rest();
+  suite.measure_resting_power();
   std::vector<Summary> runs;
   for (size_t i = 0; i < invocations.size() && !suite.is_interrupted(); ++i) {
     const Invocation& next = invocations[i];

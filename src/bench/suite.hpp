@@ -16,13 +16,13 @@ Measured measure_rest(Plan plan, const Path& sysfs, const DriverAccess& driver, 
 /// a time to `rest`, it also takes each one's resting power. Throws if the plan names a missing
 /// GPU. The result keeps the driver started for the runs that follow.
 Machine survey_machine(const Plan& plan, const Path& sysfs, DriverAccess driver,
-                       std::optional<Seconds> rest);
+                       Seconds rest = Seconds(0));
 
 struct SuiteOptions {
   Plan plan;  ///< Its interval, warm-up, time-out, GPUs and carbon serve for every benchmark.
   std::optional<int> repeat;
   RunOptions run_options;
-  Announcer progress;
+  ProgressCallback progress;
 };
 
 struct SuiteResult {
@@ -31,7 +31,7 @@ struct SuiteResult {
   std::optional<int> interruption;
 };
 
-/// A benchmark that fails or cannot run is recorded so, and the others go on.
+/// A benchmark that fails or cannot run is recorded as such, and the others still run.
 SuiteResult run_suite(std::vector<Invocation> invocations, Machine machine,
                       const SuiteOptions& options);
 

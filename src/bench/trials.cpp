@@ -16,33 +16,29 @@
 namespace wattmark {
 namespace {
 
-constexpr int kMostRetries = 5;
+constexpr int kMaxRetries = 5;
 
-std::string last_words(std::string_view text) {
+std::string final_line(std::string_view text) {
   text = trim(text);
   return std::string(text.substr(text.rfind('\n') + 1, 200));
 }
 
-}  // namespace
-
-bool are_enough(const TrialRule& rule, const std::map<std::string, std::vector<double>>& headlines,
-                const std::vector<double>& seconds) {
-  const auto count = static_cast<int>(seconds.size());
-  if (count >= rule.most || mean(seconds) * (count + 1) > rule.budget.value) return true;
-  return count >= rule.least && std::ranges::all_of(headlines, [&](const auto& headline) {
-           const auto interval = confidence_interval(headline.second);
-           return rule.least == 1 ||
-                  (interval && ((*interval)[1] - (*interval)[0]) / 2 <=
-                                   rule.precision * std::abs(mean(headline.second)));
-         });
+/// Reduces a trial's values to one, as a metric's `take` says.
+double reduce_values(std::vector<double> values, const std::string& take) {
+  std::ranges::sort(values);
+  if (take == "min") return values.front();
+  if (take == "max") return values.back();
+  if (take == "sum") return std::accumulate(values.begin(), values.end(), 0.0);
+  if (!take.starts_with('p')) return mean(values);
+  // By nearest rank, so that a percentile is a value that was seen.
+  const double percent = parse_number(take.substr(1)).value_or(50);
+  const double rank = std::ceil(percent * static_cast<double>(values.size()) / 100 - 1e-9);
+  return values[static_cast<size_t>(std::max(rank, 1.0)) - 1];
 }
 
-Reported take_metric(const MetricRule& rule, std::string_view output) {
-  Reported metric{.name = rule.pattern.name,
-                  .unit = rule.pattern.unit,
-                  .better = rule.pattern.better,
-                  .role = rule.role};
-  std::vector<Match> matches = Pattern(rule.pattern.regex).all(output);
+Reported extract_metric(const MetricRule& rule, std::string_view output) {
+  Reported metric{.name = rule.name, .unit = rule.unit, .better = rule.better, .role = rule.role};
+  std::vector<Match> matches = Pattern(rule.regex).all(output);
   if (matches.size() > 1 && rule.take == "last") matches = {matches.back()};
   if (matches.size() > 1 && rule.take == "first") matches = {matches.front()};
   std::vector<double> values;
@@ -58,26 +54,30 @@ Reported take_metric(const MetricRule& rule, std::string_view output) {
     }
     values.push_back(*value * rule.scale);
   }
-  std::sort(values.begin(), values.end());
   if (values.empty()) {
     metric.reason = "its pattern matched nothing in the output";
-  } else if (rule.take.starts_with('p')) {
-    // By nearest rank, so that a percentile is a value that was seen.
-    const double rank = std::ceil(parse_number(rule.take.substr(1)).value_or(50) *
-                                      static_cast<double>(values.size()) / 100 -
-                                  1e-9);
-    metric.value = values[static_cast<size_t>(std::max(rank, 1.0)) - 1];
   } else {
-    metric.value = rule.take == "min"   ? values.front()
-                   : rule.take == "max" ? values.back()
-                   : rule.take == "sum" ? std::accumulate(values.begin(), values.end(), 0.0)
-                                        : mean(values);
+    metric.value = reduce_values(std::move(values), rule.take);
   }
   return metric;
 }
 
+}  // namespace
+
+bool are_enough(const TrialRule& rule, const std::map<std::string, std::vector<double>>& headlines,
+                const std::vector<double>& seconds) {
+  const auto count = static_cast<int>(seconds.size());
+  if (count >= rule.most || mean(seconds) * (count + 1) > rule.budget.value) return true;
+  const auto is_precise = [&](const auto& headline) {
+    const auto interval = confidence_interval(headline.second);
+    const double tolerance = rule.precision * std::abs(mean(headline.second));
+    return interval && ((*interval)[1] - (*interval)[0]) / 2 <= tolerance;
+  };
+  return count >= rule.least && (rule.least == 1 || std::ranges::all_of(headlines, is_precise));
+}
+
 BenchmarkTrials::BenchmarkTrials(Invocation& invocation, std::optional<int> fixed_count,
-                                 Announcer progress)
+                                 ProgressCallback progress)
     : invocation_(invocation),
       manifest_(invocation.manifest),
       fixed_count_(fixed_count),
@@ -87,15 +87,14 @@ BenchmarkTrials::BenchmarkTrials(Invocation& invocation, std::optional<int> fixe
 
 void BenchmarkTrials::before_trial(const Path& files, Command& command) {
   mark_address_ = *find(command.environment, kMarkAddress);
-  unfinished_ = {};
-  const auto& wanted = invocation_.command.environment;
-  append(command.environment, wanted);
+  partial_lines_ = {};
+  append(command.environment, invocation_.command.environment);
   invocation_.step->before_trial(files, command);
 }
 
 void BenchmarkTrials::observe(size_t stream, std::string_view bytes) {
   if (phase_patterns_.empty()) return;
-  std::string& text = unfinished_.at(stream).append(bytes);
+  std::string& text = partial_lines_.at(stream).append(bytes);
   const size_t whole = text.size() > (size_t{1} << 20) ? text.size() : text.rfind('\n') + 1;
   for (const std::string_view line : split(std::string_view(text).substr(0, whole), '\n'))
     mark_phases(line);
@@ -126,7 +125,7 @@ std::optional<Reported> BenchmarkTrials::score_of(const ToolResult& result,
 
 ToolResult BenchmarkTrials::read(const FinishedTrial& trial) {
   ToolResult result;
-  std::string unreadable;
+  std::string read_error;
   // Standard output comes last, so that it has the last match.
   const std::string errors =
       plain_text(new_output(trial.run.errors(), bytes_read_[1]) + trial.launch_error);
@@ -136,9 +135,9 @@ ToolResult BenchmarkTrials::read(const FinishedTrial& trial) {
         manifest_.reader.empty() ? ToolResults(1) : read_tool_output(text, manifest_.reader);
     result = results.back();
     if (results.size() > 1 && result.failure.empty())
-      unreadable = strf("{} gave {} results for one trial", invocation_.tool.name, results.size());
+      read_error = strf("{} gave {} results for one trial", invocation_.tool.name, results.size());
   } catch (const Error& error) {
-    unreadable = strf("the output {}", error.what());
+    read_error = strf("the output {}", error.what());
   }
   Described& described = result.described;
   if (described.tool.name.empty())
@@ -147,23 +146,22 @@ ToolResult BenchmarkTrials::read(const FinishedTrial& trial) {
   if (!manifest_.headline.empty()) described.headline = manifest_.headline;
   if (described.headline.empty())
     described.headline = {manifest_.metrics.empty() ? std::string(metric::kWallTime.name)
-                                                    : manifest_.metrics[0].pattern.name};
+                                                    : manifest_.metrics[0].name};
   for (const MetricRule& rule : manifest_.metrics) {
-    const Reported& metric = result.metrics.emplace_back(take_metric(rule, text));
-    if (!metric.value && is_in(metric.name, described.headline)) {
-      unreadable = strf("there is no value for {}: {}", metric.name, metric.reason);
-    }
+    const Reported& metric = result.metrics.emplace_back(extract_metric(rule, text));
+    if (!metric.value && is_in(metric.name, described.headline))
+      read_error = strf("there is no value for {}: {}", metric.name, metric.reason);
   }
   if (is_in("score", described.headline) && !score_of(result, trial))
-    unreadable = "there is no score, which is the key 'time' in its metrics.yml";
+    read_error = "there is no score, which is the key 'time' in its metrics.yml";
   if (trial.ending.status == Status::timeout) {
     result.failure = "it did not finish in time. If it is only slow, raise --timeout";
   } else if (result.failure.empty() && trial.ending.status == Status::failed) {
-    const std::string said = last_words(errors.empty() ? text : errors);
+    const std::string message = final_line(errors.empty() ? text : errors);
     result.failure = strf("{} exited with {}{}{}", described.tool.name,
-                          trial.ending.exit_code.value_or(0), said.empty() ? "" : ": ", said);
+                          trial.ending.exit_code.value_or(0), message.empty() ? "" : ": ", message);
   } else if (result.failure.empty()) {
-    result.failure = unreadable;
+    result.failure = read_error;
   }
   return result;
 }
@@ -199,7 +197,7 @@ Judgement BenchmarkTrials::after_trial(const FinishedTrial& trial) {
     return judgement;
   }
   if (!manifest_.retry_when.empty() && find_in(result.failure, manifest_.retry_when) &&
-      retries_ < kMostRetries) {
+      retries_ < kMaxRetries) {
     progress_(strf("  {}; trying again", result.failure));
     sleep_for(Seconds(0.25 * (1 << retries_++)));
     return {.status = Status::skipped, .wants_another = true};

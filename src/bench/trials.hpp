@@ -11,20 +11,18 @@
 
 namespace wattmark {
 
-/// Takes a line that tells how a suite is getting on.
-using Announcer = std::function<void(const std::string&)>;
+/// Receives each line of progress.
+using ProgressCallback = std::function<void(const std::string&)>;
 
 /// Whether trials that gave these values of each headline metric, in these times, are enough.
 bool are_enough(const TrialRule& rule, const std::map<std::string, std::vector<double>>& headlines,
                 const std::vector<double>& seconds);
 
-/// What a manifest's own patterns find in one trial's output.
-Reported take_metric(const MetricRule& rule, std::string_view output);
-
 class BenchmarkTrials : public TrialHooks {
  public:
   /// With `fixed_count`, exactly that many are run.
-  BenchmarkTrials(Invocation& invocation, std::optional<int> fixed_count, Announcer progress);
+  BenchmarkTrials(Invocation& invocation, std::optional<int> fixed_count,
+                  ProgressCallback progress);
 
   void before_trial(const Path& files, Command& command) override;
   void observe(size_t stream, std::string_view bytes) override;
@@ -40,10 +38,10 @@ class BenchmarkTrials : public TrialHooks {
   Invocation& invocation_;
   const Manifest& manifest_;
   std::optional<int> fixed_count_;
-  Announcer progress_;
+  ProgressCallback progress_;
   std::vector<Pattern> phase_patterns_;
   std::string mark_address_;
-  std::array<std::string, 2> unfinished_;
+  std::array<std::string, 2> partial_lines_;
   std::map<std::string, std::vector<double>> headlines_;
   std::vector<double> seconds_;
   std::array<size_t, 2> bytes_read_{};  ///< Of the saved output and errors.

@@ -1,4 +1,3 @@
-#include <unistd.h>
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
@@ -42,7 +41,7 @@ std::string baselines_text(const Named<Baseline>& all) {
                names.empty() ? "-" : std::to_string(fewest), printable(first.host.name),
                local_date(first.unix_start)});
   }
-  return table.render(Style::of(STDOUT_FILENO));
+  return table.render(stdout_style());
 }
 
 int save(const Settings& settings) {
@@ -76,7 +75,7 @@ int save(const Settings& settings) {
     assign(all, name, baseline);
   });
   const Named<Baseline> saved{{name, baseline}};
-  print(settings.is_on(option::kJson) ? to_json(saved) : baselines_text(saved));
+  print(settings.wants_json() ? to_json(saved) : baselines_text(saved));
   if (!settings.is_quiet())
     say(strf("{} in {}\n", was_there ? "Replaced" : "Saved",
              printable(sources.baselines.string())));
@@ -87,8 +86,8 @@ int list_baselines(const Settings& settings) {
   if (!settings.operands.empty()) throw Error("baseline list takes no '{}'", settings.operands[0]);
   const Path file = baselines_from(settings);
   const Named<Baseline> all = read_baselines(file);
-  print(settings.is_on(option::kJson) ? to_json(all) : baselines_text(all));
-  if (all.empty() && !settings.is_quiet() && !settings.is_on(option::kJson))
+  print(settings.wants_json() ? to_json(all) : baselines_text(all));
+  if (all.empty() && !settings.is_quiet() && !settings.wants_json())
     say_note(strf("there are none in {}. Make one with wattmark baseline save NAME PATH",
                   file.string()));
   return 0;
@@ -102,7 +101,7 @@ int remove(const Settings& settings) {
     removed.emplace_back(name, baseline_named(all, name, file));
     std::erase_if(all, [&](const auto& entry) { return entry.first == name; });
   });
-  if (settings.is_on(option::kJson)) print(to_json(removed));
+  if (settings.wants_json()) print(to_json(removed));
   if (!settings.is_quiet()) say(printable(strf("Removed @{} from {}", name, file.string())) + '\n');
   return 0;
 }

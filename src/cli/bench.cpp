@@ -1,16 +1,94 @@
-#include <unistd.h>
 
 #include "bench/suite.hpp"
-#include "cli/catalogue_text.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
 #include "cli/tmux.hpp"
 #include "present/style.hpp"
+#include "present/table.hpp"
 #include "sensors/gpu/gpu_selection.hpp"
+#include "text/json_writer.hpp"
+#include "text/words.hpp"
 
 namespace wattmark {
 namespace {
+
+std::string catalogue_text(const std::vector<Invocation>& all, const Style& style) {
+  std::string text;
+  for (const Invocation& each : all) {
+    const Manifest& manifest = each.manifest;
+    std::vector<std::string> facts{manifest.purpose, manifest.duration,
+                                   manifest.is_standard ? "in the standard suite" : ""};
+    std::erase(facts, "");
+    if (!text.empty()) text += '\n';
+    text += labelled(style, Tone::strong, manifest.name, join(facts, "; "));
+    text += each.obstacle.empty()
+                ? labelled(style, Tone::good, "  ready",
+                           "runs " + (each.image.empty() ? each.tool.name : each.image))
+                : labelled(style, Tone::warning, "  not ready", each.obstacle);
+    Table table({{"", Table::Kind::text}, {"", Table::Kind::text, 1}});
+    for (const Parameter& parameter : manifest.parameters) {
+      const std::string choices =
+          parameter.choices.empty() ? "" : "One of " + join(parameter.choices, ", ");
+      table.add({printable(strf("  {}={}", parameter.name,
+                                parameter.default_value.value_or("(" + parameter.type + ")"))),
+                 printable(parameter.help.empty() ? choices : parameter.help)});
+    }
+    text += table.render(style);
+  }
+  return text;
+}
+
+/// Quoted so that it can be pasted into a shell. wattmark itself runs it without one.
+std::string shell_line(const Command& command) {
+  std::vector<std::string> parts;
+  for (const auto& [name, value] : command.environment)
+    parts.push_back(name + '=' + shell_quoted(value));
+  for (const std::string& argument : command.arguments) parts.push_back(shell_quoted(argument));
+  return join(parts, " ");
+}
+
+std::string commands_text(const std::vector<Invocation>& all) {
+  std::string text;
+  for (const Invocation& each : all) {
+    std::string note = each.obstacle.empty() ? each.step->dry_run_note()
+                                             : "would be skipped, because " + each.obstacle;
+    if (each.container) note.insert(0, strf("in {}{}", each.image, note.empty() ? "" : ", "));
+    text += strf("# {}{}{}\n{}\n", each.manifest.name, note.empty() ? "" : ", ", printable(note),
+                 printable(shell_line(each.command)));
+  }
+  return text;
+}
+
+std::string catalogue_json(const std::vector<Invocation>& all) {
+  JsonWriter json(4);
+  json.open('{');
+  add_member(json, "format", kFormat);
+  json.key("benchmarks");
+  json.open('[');
+  for (const Invocation& each : all) {
+    json.open('{');
+    add_member(json, "name", each.manifest.name);
+    add_member(json, "purpose", each.manifest.purpose);
+    add_member(json, "duration", each.manifest.duration);
+    add_member(json, "standard", each.manifest.is_standard);
+    add_member(json, "ready", each.obstacle.empty());
+    if (!each.obstacle.empty()) add_member(json, "reason", each.obstacle);
+    if (!each.image.empty()) add_member(json, "image", each.image);
+    json.key("parameters");
+    json.open('{');
+    for (const auto& [name, value] : each.values.all) add_member(json, name, value);
+    json.close('}');
+    json.key("command");
+    json.open('[');
+    for (const std::string& argument : each.command.arguments) json.text(argument);
+    json.close(']');
+    json.close('}');
+  }
+  json.close(']');
+  json.close('}');
+  return json.finish();
+}
 
 int run_all(const Settings& settings, Plan plan, std::vector<Invocation> invocations,
             Machine machine) {
@@ -23,10 +101,10 @@ int run_all(const Settings& settings, Plan plan, std::vector<Invocation> invocat
   print_result(result.set, settings);
   if (!settings.is_quiet() && !result.set.runs.empty()) say_saved(result.folder.string());
   if (result.interruption) return 128 + *result.interruption;
-  const auto is_fine = [](const Summary& run) {
+  const auto is_ok = [](const Summary& run) {
     return run.status == Status::ok || run.status == Status::skipped;
   };
-  return std::ranges::all_of(result.set.runs, is_fine) ? 0 : 1;
+  return std::ranges::all_of(result.set.runs, is_ok) ? 0 : 1;
 }
 
 int bench(const Settings& settings) {
@@ -39,16 +117,19 @@ int bench(const Settings& settings) {
   request.may_pull = !runs_nothing && !settings.operands.empty();
   if (wants_tmux(settings) && !runs_nothing)
     return run_in_tmux(settings, plan.name, settings.is_quiet());
-  Machine machine = survey_machine(
-      plan, sysfs_from(settings), driver_access_from(settings, kDriverWaitForChecks), std::nullopt);
+  Machine machine = survey_machine(plan, sysfs_from(settings),
+                                   driver_access_from(settings, kDriverWaitForChecks));
   if (machine.interruption) return 128 + *machine.interruption;
   machine.containers = request;
   machine.gpus = with_requested_slices(std::move(machine.gpus), plan.gpus);
-  std::vector<Invocation> invocations = settle(std::move(manifests), settings.all(option::kSet),
-                                               settings.is_on(option::kQuick), machine);
+  const Named<std::string> given = parse_settings(settings.all(option::kSet), manifests);
+  std::vector<Invocation> invocations;
+  invocations.reserve(manifests.size());
+  for (Manifest& manifest : manifests)
+    invocations.emplace_back(std::move(manifest), given, settings.is_on(option::kQuick), machine);
   if (settings.is_on(option::kList)) {
-    print(settings.is_on(option::kJson) ? catalogue_json(invocations)
-                                        : catalogue_text(invocations, Style::of(STDOUT_FILENO)));
+    print(settings.wants_json() ? catalogue_json(invocations)
+                                : catalogue_text(invocations, stdout_style()));
     return 0;
   }
   // A benchmark that lacks an input is left out of the standard suite, but is an error if named.
@@ -59,7 +140,7 @@ int bench(const Settings& settings) {
   std::erase_if(invocations, [](const Invocation& each) { return each.lacks_input; });
   if (!settings.is_on(option::kDryRun))
     return run_all(settings, std::move(plan), std::move(invocations), std::move(machine));
-  print(settings.is_on(option::kJson) ? catalogue_json(invocations) : commands_text(invocations));
+  print(settings.wants_json() ? catalogue_json(invocations) : commands_text(invocations));
   return 0;
 }
 

@@ -29,7 +29,7 @@ int fill(const Settings& settings) {
   }
   CarbonFiller filler(request_from(settings));
   std::vector<Summary> runs;
-  Diagnostics problems;
+  std::vector<std::string> problems;
   size_t changed = 0;
   int status = 0;
   for (const RunFolder& folder : folders) {
@@ -38,24 +38,24 @@ int fill(const Settings& settings) {
       if (filled.outcome == Filled::Outcome::changed) ++changed;
       if (!filled.reason.empty()) {
         const bool is_refused = filled.outcome == Filled::Outcome::refused;
-        problems.push_back(
-            {code::kCarbonIncomplete,
-             strf("{} is {}: {}.", folder.path.string(),
-                  is_refused ? "left as it was" : "still incomplete", filled.reason)});
+        problems.push_back(strf("{} is {}: {}.", folder.path.string(),
+                                is_refused ? "left as it was" : "still incomplete", filled.reason));
         if (status == 0) status = exit_status::kInconclusive;
       }
       runs.push_back(std::move(filled.summary));
     } catch (const Error& error) {
       if (is_run(path)) throw;
-      problems.push_back({code::kRunUnreadable,
-                          strf("{} is left as it was: {}.", folder.path.string(), error.what())});
+      problems.push_back(strf("{} is left as it was: {}.", folder.path.string(), error.what()));
       status = exit_status::kBadInput;
     }
   }
-  is_run(path) ? print_result(runs[0], settings) : print_result(load_set(path), settings, true);
+  if (is_run(path)) {
+    print_result(runs[0], settings);
+  } else {
+    print_result(load_set(path), settings, true);
+  }
   constexpr size_t kMostListed = 5;
-  for (size_t i = 0; i < std::min(problems.size(), kMostListed); ++i)
-    say_error(problems[i].message());
+  for (size_t i = 0; i < std::min(problems.size(), kMostListed); ++i) say_error(problems[i]);
   if (problems.size() > kMostListed) say_error(strf("and {} more", problems.size() - kMostListed));
   if (!settings.is_quiet())
     say(strf("Changed {} of {}\n", changed, counted(folders.size(), "run")));

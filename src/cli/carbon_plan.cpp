@@ -1,4 +1,3 @@
-#include <unistd.h>
 
 #include <cmath>
 
@@ -19,7 +18,7 @@
 namespace wattmark {
 namespace {
 
-Watts parse_power(const std::string& text) {
+Watts parse_power(std::string_view text) {
   const std::optional<double> watts =
       text.ends_with("mW") ? std::nullopt
                            : parse_scaled(text, {{"", 1}, {"w", 1}, {"kw", 1e3}, {"mw", 1e6}});
@@ -29,7 +28,7 @@ Watts parse_power(const std::string& text) {
 }
 
 template <int kDays>
-Seconds parse_days_up_to(const std::string& text) {
+Seconds parse_days_up_to(std::string_view text) {
   const Seconds duration = parse_duration(text);
   if (duration > kDay * kDays) throw Error("'{}' is too long. The most is {}d", text, kDays);
   return duration;
@@ -67,14 +66,12 @@ std::vector<PastJob> jobs_from(const Settings& settings) {
     return {{{quantity(power->value, "W"), {{}, {*duration, *power * *duration}}}}};
   }
   std::vector<PastJob> jobs;
-  for (const std::string& path : settings.operands) {
-    for (PastJob& job : past_jobs_in(path, sources_from(settings, false)))
-      jobs.push_back(std::move(job));
-  }
+  for (const std::string& path : settings.operands)
+    append(jobs, past_jobs_in(path, sources_from(settings, false)));
   return jobs;
 }
 
-/// Slurm reads a time in the zone of the machine that submits.
+/// Slurm reads local time. In the hour that repeats when summer time ends, this gives a delay.
 std::string sbatch_begin(Seconds start) {
   const Seconds now = unix_time();
   if (start <= now && start > now - Seconds(60)) return "now";
@@ -108,8 +105,7 @@ int plan(const Settings& settings) {
     }
   }
   const Ranking ranking = rank(std::move(schedules));
-  print(settings.is_on(option::kJson) ? to_json(ranking)
-                                      : ranking_text(ranking, Style::of(STDOUT_FILENO)));
+  print(settings.wants_json() ? to_json(ranking) : ranking_text(ranking, stdout_style()));
   return ranking.schedules[0].best ? 0 : exit_status::kInconclusive;
 }
 

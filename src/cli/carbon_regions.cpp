@@ -1,4 +1,3 @@
-#include <unistd.h>
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
@@ -16,14 +15,13 @@ int regions(const Settings& settings) {
   std::vector<std::string> places;
   std::erase_if(sources, [&](const CarbonSource& source) {
     places.push_back(source.place);
-    if (wanted.empty()) return source.is_average && !settings.is_on(option::kJson);
+    if (wanted.empty()) return source.is_average && !settings.wants_json();
     return !contains(lower_case(source.source + '\n' + source.place), lower_case(wanted));
   });
   if (sources.empty())
     throw Error("no region or country matches '{}'.{}", wanted, suggestion(wanted, places));
-  print(settings.is_on(option::kJson)
-            ? to_json(sources)
-            : regions_text(sources, wanted.empty(), Style::of(STDOUT_FILENO)));
+  print(settings.wants_json() ? to_json(sources)
+                              : regions_text(sources, wanted.empty(), stdout_style()));
   return 0;
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "bench/suite.hpp"
+#include "bench/invocation.hpp"
 #include "cli/command.hpp"
 #include "cli/outliers.hpp"
 #include "cli/output.hpp"
@@ -39,7 +39,7 @@ OptionList node_options() {
   for (const AnyOption& each :
        list_of(option::kQuick, option::kSet, option::kRepeat.with_help("Trials on each node"),
                option::kForRun, option::kForBench)) {
-    if (!each.is(option::kLocal | option::kSecret) && !is_among(each, options))
+    if (!each.is(option::kLocal | option::kSecret) && !is_in(each, options))
       options.push_back(each);
   }
   return options;
@@ -103,18 +103,18 @@ void choose_benchmarks(const Settings& settings, Campaign& campaign) {
           manifest.traits.topology == Topology::pairs && parameter.name == "server";
       if (value != nullptr && is_server)
         throw Error("--set server: cluster starts its own iperf3 servers");
-      if (value == nullptr && !parameter.usual && !is_server) missing = parameter.name;
+      if (value == nullptr && !parameter.default_value && !is_server) missing = parameter.name;
       if (value == nullptr) continue;
       // Each node checks that a path exists.
-      if (parameter.type != "file" && parameter.type != "folder")
-        checked_setting(manifest, parameter, *value);
+      if (!parameter.is_path()) checked_setting(manifest, parameter, *value);
       parameters.emplace_back(parameter.name, *value);
     }
     if (!missing.empty() && !settings.operands.empty())
       throw Error("{} cannot run: it needs --set {}=VALUE", manifest.name, missing);
     const Parameter* direct = manifest.parameter("direct");
     const std::string* mode = direct != nullptr ? setting_for(given, manifest, *direct) : nullptr;
-    if (mode == nullptr && direct != nullptr && direct->usual) mode = &*direct->usual;
+    if (mode == nullptr && direct != nullptr && direct->default_value)
+      mode = &*direct->default_value;
     if (missing.empty())
       campaign.benchmarks.push_back({manifest, parameters, name_of_run(manifest, mode)});
   }
@@ -122,12 +122,12 @@ void choose_benchmarks(const Settings& settings, Campaign& campaign) {
 
 /// Whether the command that the nodes will run has any use for the option.
 bool applies(const AnyOption& each, const Campaign& campaign) {
-  if (campaign.command.empty()) return is_among(each, option::kForBench);
+  if (campaign.command.empty()) return is_in(each, option::kForBench);
   // For a job that runs once, nodes only watch. They run no trials of their own.
   const OptionList for_trials = list_of(option::kMetric, option::kWork, option::kRepeat,
                                         option::kWarmup, option::kTimeout, option::kImage);
   return each == kOnce ||
-         (is_among(each, option::kForRun) && !(campaign.is_once && is_among(each, for_trials)));
+         (is_in(each, option::kForRun) && !(campaign.is_once && is_in(each, for_trials)));
 }
 
 /// Includes values from files and variables, because nodes may not have the same ones.
@@ -138,12 +138,12 @@ Named<std::string> values_for_nodes(const Settings& settings, const Campaign& ca
   for (const AnyOption& each : node_options()) {
     // The campaign gives each task its own name and parameters.
     if (!applies(each, campaign) || each == option::kName || each == option::kSet) continue;
-    if (needs_no_container && is_among(each, option::kForContainers) && !settings.is_given(each))
+    if (needs_no_container && is_in(each, option::kForContainers) && !settings.is_given(each))
       continue;
-    // Nodes may be offline, so a source that varies is asked from here, afterwards.
+    // Nodes may be offline, so a varying intensity is fetched here, after the run.
     if (each == option::kCarbon && plan.carbon.varies) continue;
     for (const std::string& value : settings.all(each, parse_text)) {
-      if (each.is_flag() ? parse_flag(value) : !value.empty())
+      if (each.is_flag() ? parse_switch(value) : !value.empty())
         values.emplace_back(each.name, each.is_flag() ? "" : value);
     }
   }
@@ -155,7 +155,7 @@ Campaign campaign_from(const Settings& settings, const Plan& plan, bool is_comma
   Campaign campaign{
       .name = plan.name,
       .most_rounds = static_cast<size_t>(settings.get(kRounds).value_or(default_rounds)),
-      .output = settings.is_on(option::kJson) ? STDERR_FILENO : STDOUT_FILENO,
+      .output = settings.wants_json() ? STDERR_FILENO : STDOUT_FILENO,
       .progress = progress_printer(settings)};
   if (is_command) {
     campaign.command = settings.operands;
@@ -233,9 +233,9 @@ int print_findings(const Path& set, const Settings& settings, bool can_resume) {
   mark_partial(found, totals.totals);
   const std::string total = total_in_words(totals);
   const std::string total_line =
-      total.empty() ? "" : '\n' + labelled(Style::of(STDOUT_FILENO), Tone::strong, "Total", total);
-  print(settings.is_on(option::kJson) ? to_json(found, set, &totals.totals)
-                                      : fleet_text(found) + total_line);
+      total.empty() ? "" : '\n' + labelled(stdout_style(), Tone::strong, "Total", total);
+  print(settings.wants_json() ? to_json(found, set, &totals.totals)
+                              : fleet_text(found) + total_line);
   if (!settings.is_quiet()) say_saved(set);
   const auto advise = progress_printer(settings);
   if (can_resume && !found.missing.empty())

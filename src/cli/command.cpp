@@ -11,7 +11,7 @@ std::vector<Subcommand> all_subcommands() {
         carbon_regions_subcommand, carbon_fill_subcommand, carbon_plan_subcommand, node_subcommand,
         reference_subcommand})
     all.push_back(make());
-  for (Subcommand& each : baseline_subcommands()) all.push_back(std::move(each));
+  append(all, baseline_subcommands());
   return all;
 }
 
@@ -19,21 +19,21 @@ OptionList all_settings() {
   OptionList known = option::kOnlySettings;
   for (const Subcommand& subcommand : all_subcommands()) {
     for (const AnyOption& each : subcommand.all_options()) {
-      if (each.is(option::kSetting) && !is_among(each, known)) known.push_back(each);
+      if (each.is(option::kSetting) && !is_in(each, known)) known.push_back(each);
     }
   }
   return known;
 }
 
 std::string Operands::usage() const {
-  std::string word(name);
-  if (word.empty() || word.find(' ') != std::string::npos) return word;
+  std::string text(name);
+  if (text.empty() || text.find(' ') != std::string::npos) return text;
   switch (count) {
     case command: return "-- COMMAND [ARG...]";
-    case at_most_one: return '[' + word + ']';
-    case any: return '[' + word + "...]";
-    case at_least_one: return word + "...";
-    default: return word;
+    case at_most_one: return '[' + text + ']';
+    case any: return '[' + text + "...]";
+    case at_least_one: return text + "...";
+    default: return text;
   }
 }
 

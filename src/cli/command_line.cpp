@@ -52,7 +52,7 @@ void take_options(const OptionList& options, bool stops_at_operand,
   arguments.pop_back();
 }
 
-/// From what is left when the known options have been taken.
+/// `rest` is what remains once the known options have been removed.
 void set_operands(const Subcommand& subcommand, std::vector<std::string> rest, Settings& settings) {
   const bool starts_command = subcommand.operands.count == Operands::command && !rest.empty() &&
                               !looks_like_option(rest[0]);
@@ -136,7 +136,9 @@ Subcommand subcommand_named(const std::string& name, const std::vector<Subcomman
 }  // namespace
 
 Parsed parse_command_line(std::vector<std::string> arguments, int& failure_status) {
-  const auto is_help = [](const std::string& word) { return word == "--help" || word == "-h"; };
+  const auto is_help = [](const std::string& argument) {
+    return argument == "--help" || argument == "-h";
+  };
   const std::vector<Subcommand> all = all_subcommands();
   Parsed parsed;
   take_options(option::kForEveryCommand, true, arguments, parsed);

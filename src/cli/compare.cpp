@@ -1,7 +1,5 @@
 #include "compare/compare.hpp"
 
-#include <unistd.h>
-
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
@@ -18,10 +16,10 @@ int compare_paths(const Settings& settings) {
   const Comparison comparison =
       compare(without_journals(load_sides(settings.operands, sources_from(settings))), basis,
               settings.is_on(option::kStrict));
-  print(settings.is_on(option::kJson)
-            ? to_json(comparison)
-            : to_text(document_of(comparison, settings.is_on(option::kAll), false),
-                      Style::of(STDOUT_FILENO)));
+  print(
+      settings.wants_json()
+          ? to_json(comparison)
+          : to_text(document_of(comparison, settings.is_on(option::kAll), false), stdout_style()));
   return comparison.refusal.empty() ? 0 : exit_status::kNotComparable;
 }
 

@@ -1,4 +1,3 @@
-#include <unistd.h>
 
 #include "bench/suite.hpp"
 #include "cli/command.hpp"
@@ -21,16 +20,17 @@ constexpr Option kDrivers{"drivers", "FILE", "A newer table of NVIDIA's driver b
 std::string as_json(const std::string& host, const Diagnostics& found, bool is_fit) {
   JsonWriter json(2);
   json.open('{');
-  json.key("format"), json.number(kFormat);
-  json.key("host"), json.text(host);
-  json.key("fit"), json.truth(is_fit);
-  json.key("findings"), json.open('[');
+  add_member(json, "format", kFormat);
+  add_member(json, "host", host);
+  add_member(json, "fit", is_fit);
+  json.key("findings");
+  json.open('[');
   for (const Diagnostic& each : found) {
     json.open('{');
-    json.key("level"), json.text(kSeverityNames.at(static_cast<size_t>(each.severity)));
-    json.key("check"), json.text(each.code);
-    json.key("message"), json.text(each.fact);
-    if (!each.remedy.empty()) json.key("remedy"), json.text(each.remedy);
+    add_member(json, "level", kSeverityNames.at(static_cast<size_t>(each.severity)));
+    add_member(json, "check", each.code);
+    add_member(json, "message", each.fact);
+    if (!each.remedy.empty()) add_member(json, "remedy", each.remedy);
     json.close('}');
   }
   json.close(']');
@@ -40,7 +40,7 @@ std::string as_json(const std::string& host, const Diagnostics& found, bool is_f
 
 std::string as_text(const std::string& host, const Diagnostics& found, size_t problems) {
   constexpr std::array kTones{Tone::good, Tone::faint, Tone::warning, Tone::warning, Tone::bad};
-  const Style style = Style::of(STDOUT_FILENO);
+  const Style style = stdout_style();
   std::string text =
       labelled(style, Tone::strong, printable(host),
                problems == 0 ? "fit to benchmark"
@@ -56,23 +56,21 @@ std::string as_text(const std::string& host, const Diagnostics& found, size_t pr
 int doctor(const Settings& settings) {
   if (settings.is_given(kWriteExpect)) check_output(settings.text(kWriteExpect));
   const Path sysfs = sysfs_from(settings);
-  const Measured measured = measure_rest(
-      {.gpus = plan_from(settings, {"doctor"}).gpus, .is_whole_node = true, .is_checkup = true},
-      sysfs, driver_access_from(settings, kDriverWaitForChecks), Seconds(1.2));
+  const std::string gpus = plan_from(settings, {"doctor"}).gpus;
+  const Measured measured =
+      measure_rest({.gpus = gpus, .is_whole_node = true, .is_checkup = true}, sysfs,
+                   driver_access_from(settings, kDriverWaitForChecks), Seconds(1.2));
   if (measured.interruption) return 128 + *measured.interruption;
   const Summary& rest = measured.summary;
   Diagnostics found = check_driver(rest, settings.text(kDrivers), in_utc(unix_time(), "%Y-%m"));
-  const auto add = [&](const Diagnostics& more) { append(found, more); };
-  add(check_gpus(rest, sysfs, plan_from(settings, {"doctor"}).gpus));
-  add(check_host(rest, sysfs));
-  if (settings.is_given(kExpect)) add(check_specification(rest, settings.text(kExpect)));
-  std::stable_sort(found.begin(), found.end(), [](const Diagnostic& a, const Diagnostic& b) {
-    return a.severity > b.severity;
-  });
-  const auto problems = static_cast<size_t>(std::ranges::count_if(
-      found, [](const Diagnostic& each) { return each.severity == Severity::problem; }));
-  print(settings.is_on(option::kJson) ? as_json(rest.host.name, found, problems == 0)
-                                      : as_text(rest.host.name, found, problems));
+  append(found, check_gpus(rest, sysfs, gpus));
+  append(found, check_host(rest, sysfs));
+  if (settings.is_given(kExpect)) append(found, check_specification(rest, settings.text(kExpect)));
+  std::ranges::stable_sort(found, std::greater(), &Diagnostic::severity);
+  const auto problems =
+      static_cast<size_t>(std::ranges::count(found, Severity::problem, &Diagnostic::severity));
+  print(settings.wants_json() ? as_json(rest.host.name, found, problems == 0)
+                              : as_text(rest.host.name, found, problems));
   if (const std::string file = settings.text(kWriteExpect); !file.empty()) {
     std::error_code ignored;
     if (problems > 0 && is_regular_file(std::filesystem::symlink_status(file, ignored))) {

@@ -60,7 +60,7 @@ void follow(const RunFolder& folder, FollowerLink& link, Exporter& exporter, Out
   }
 }
 
-auto warning_of(const std::string& place, const std::string& options) {
+auto incomplete_export_warning(const std::string& place, const std::string& options) {
   return [=](const Path& run, const std::string& error) {
     return Diagnostic{code::kExportIncomplete, strf("Not everything reached {}: {}.", place, error),
                       strf("The run has it all, to send later with: wattmark export {} {}",
@@ -73,10 +73,9 @@ using MakeExporter = std::function<std::unique_ptr<Exporter>(const RunHeader&)>;
 void export_side(const LoadedSide& loaded, const MakeExporter& make, Outlet& outlet) {
   for (size_t i = 0; i < loaded.side.runs.size(); ++i) {
     const Summary& run = loaded.side.runs[i];
-    const ForeignRun journal = loaded.journals.empty() ? ForeignRun{{.plan = {.name = run.name},
-                                                                     .host = run.host,
-                                                                     .unix_anchor = run.unix_start}}
-                                                       : loaded.journals[i]();
+    const RunHeader header{
+        .plan = {.name = run.name}, .host = run.host, .unix_anchor = run.unix_start};
+    const ForeignRun journal = loaded.journals.empty() ? ForeignRun{header} : loaded.journals[i]();
     const std::unique_ptr<Exporter> exporter = make(journal.header);
     if (journal.replay) journal.replay(*exporter);
     exporter->conclude(run);
@@ -85,7 +84,7 @@ void export_side(const LoadedSide& loaded, const MakeExporter& make, Outlet& out
 }
 
 /// Returns the number of lines.
-size_t send(const LoadedSide& loaded, const InfluxServer& server, bool as_iris) {
+size_t send_to_influx(const LoadedSide& loaded, const InfluxServer& server, bool as_iris) {
   InfluxOutlet outlet(server, [](const std::string&, int failures) {
     if (failures < 3) sleep_for(Seconds(0.5) * failures);
     return failures < 3;
@@ -111,7 +110,7 @@ int export_runs(const Settings& settings) {
   const std::optional<InfluxServer> server =
       url.empty() ? std::nullopt : std::optional(influx_server_from(settings, url));
   if (settings.is_on(kAsIris) && !server) throw Error("--as-iris goes with --influx");
-  check_distinct_outputs(settings, settings.is_on(option::kJson));
+  check_distinct_outputs(settings, settings.wants_json());
   const LoadedSide loaded = load_side(settings.operands[0], sources_from(settings));
   const std::vector<Summary>& runs = loaded.side.runs;
   for (const Summary& run : runs) {
@@ -121,22 +120,19 @@ int export_runs(const Settings& settings) {
   for (const Diagnostic& warning : loaded.side.warnings) say_note(warning.message());
   JsonWriter json(1);
   json.open('{');
-  json.key("runs");
-  json.number(static_cast<double>(runs.size()));
+  add_member(json, "runs", runs.size());
   for (const auto& kind : {option::kPrometheus, option::kCsv}) {
     const std::optional<Path> path = settings.get(kind);
     if (!path) continue;
     const std::unique_ptr<Outlet> outlet = file_outlet(kind, *path);
     export_side(
         loaded, [&](const RunHeader& header) { return make_exporter(header, *outlet); }, *outlet);
-    json.key(kind.name);
-    json.text(path->string());
+    add_member(json, kind.name, path->string());
     if (!settings.is_quiet() && *path != "/dev/stdout") say_saved(path->string());
   }
   if (server) {
-    const size_t lines = send(loaded, *server, settings.is_on(kAsIris));
-    json.key("lines");
-    json.number(static_cast<double>(lines));
+    const size_t lines = send_to_influx(loaded, *server, settings.is_on(kAsIris));
+    add_member(json, "lines", lines);
     if (!settings.is_quiet())
       say(strf("Sent {} to {}\n", counted(lines, "line"), without_secrets(url)));
     if (runs[0].unix_start < unix_time() - kDay * 30)
@@ -145,7 +141,7 @@ int export_runs(const Settings& settings) {
           "so.");
   }
   json.close('}');
-  if (settings.is_on(option::kJson)) print(json.finish());
+  if (settings.wants_json()) print(json.finish());
   return 0;
 }
 
@@ -171,8 +167,8 @@ Follower influx_follower(const InfluxServer& server, bool as_iris) {
     });
     follow(folder, link, *influx_exporter(header, outlet, as_iris), outlet);
   };
-  return {body, warning_of(without_secrets(server.url),
-                           as_iris ? "--as-iris --influx URL" : "--influx URL")};
+  return {body, incomplete_export_warning(without_secrets(server.url),
+                                          as_iris ? "--as-iris --influx URL" : "--influx URL")};
 }
 
 std::vector<Follower> export_followers(const Settings& settings) {
@@ -190,7 +186,7 @@ std::vector<Follower> export_followers(const Settings& settings) {
       const std::unique_ptr<Outlet> outlet = file_outlet(kind, *path);
       follow(folder, link, *make_exporter(header, *outlet), *outlet);
     };
-    followers.push_back({body, warning_of(path->string(), kind.dashed() + " FILE")});
+    followers.push_back({body, incomplete_export_warning(path->string(), kind.dashed() + " FILE")});
   }
   return followers;
 }

@@ -1,7 +1,5 @@
 #include "compare/gate.hpp"
 
-#include <unistd.h>
-
 #include <random>
 
 #include "cli/command.hpp"
@@ -83,8 +81,7 @@ int run_gate(const Settings& settings) {
   if (const int* signal = std::get_if<int>(&outcome)) return 128 + *signal;
   const auto& result = std::get<GateResult>(outcome);
   const Document document = document_of(result);
-  print(settings.is_on(option::kJson) ? to_json(result)
-                                      : to_text(document, Style::of(STDOUT_FILENO)));
+  print(settings.wants_json() ? to_json(result) : to_text(document, stdout_style()));
   if (settings.is_given(kMarkdown)) write_output(settings.text(kMarkdown), to_markdown(document));
   if (settings.is_given(kJunit)) write_output(settings.text(kJunit), to_junit(result));
   constexpr std::array kStatuses{0, exit_status::kInconclusive, exit_status::kNotComparable,

@@ -3,7 +3,6 @@
 #include "exports/iris.hpp"
 
 #include <fcntl.h>
-#include <unistd.h>
 
 #include <cerrno>
 
@@ -43,28 +42,25 @@ constexpr Flag kLivePlot{"live_plot", "Redraw the PNG at every interval"};
 constexpr Flag kExportToMeerkat{"export_to_meerkat",
                                 "Send to MEERKAT_URL, as MEERKAT_USERNAME with MEERKAT_PASSWORD"};
 
-/// Held open, so that if another copy moves it aside our files still end up together.
-class ResultsFolder {
- public:
-  /// Moves an earlier one aside.
-  void make() {
-    std::error_code failure;
-    while (!fs::create_directory(kFolder, failure)) {
-      std::string aside = strf("{}.{}", kFolder, local_date(unix_time(), "%Y%m%d-%H%M%S"));
-      while (exists(fs::symlink_status(aside))) aside += '+';
-      if (rename(kFolder, aside.c_str()) != 0)
-        return say_error(strf("cannot make {}: {}", kFolder, describe_errno(errno)));
-      say_note("The earlier results are now in " + aside);
+/// Moves an earlier folder aside. The new one is held open, so that our files still go into it if
+/// a later iris-gpubench renames it.
+Descriptor make_results_folder() {
+  std::error_code failure;
+  while (!fs::create_directory(kFolder, failure)) {
+    std::string aside = strf("{}.{}", kFolder, local_date(unix_time(), "%Y%m%d-%H%M%S"));
+    while (exists(fs::symlink_status(aside))) aside += '+';
+    if (rename(kFolder, aside.c_str()) != 0) {
+      say_error(strf("cannot make {}: {}", kFolder, describe_errno(errno)));
+      return {};
     }
-    folder_ = Descriptor(open(kFolder, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    say_note("The earlier results are now in " + aside);
   }
+  return Descriptor(open(kFolder, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+}
 
-  bool is_made() const { return static_cast<bool>(folder_); }
-  Path path() const { return fs::read_symlink(strf("/proc/self/fd/{}", folder_.get())); }
-
- private:
-  Descriptor folder_;
-};
+Path path_of(const Descriptor& folder) {
+  return fs::read_symlink(strf("/proc/self/fd/{}", folder.get()));
+}
 
 /// Throws on a bad value.
 Settings as_run_options(const Settings& given) {
@@ -75,19 +71,19 @@ Settings as_run_options(const Settings& given) {
   if (!gb_region_id(region))
     throw Error("'{}' is not a carbon region. They are: {}", region,
                 join({kGbRegions.begin(), kGbRegions.end()}, ", "));
-  Settings made;
-  made.command_line = given.command_line;
-  made.give(option::kInterval, interval);
-  made.give(option::kCarbon, "gb:" + region);
-  made.give(option::kRepeat, "1");
-  made.give(option::kWarmup, "0");
+  Settings settings;
+  settings.command_line = given.command_line;
+  settings.give(option::kInterval, interval);
+  settings.give(option::kCarbon, "gb:" + region);
+  settings.give(option::kRepeat, "1");
+  settings.give(option::kWarmup, "0");
   if (const std::optional<std::string> image = given.get(kBenchmarkImage)) {
-    made.give(option::kImage, *image);
-    made.give(option::kName, base_name_of_image(*image));
-    return made;
+    settings.give(option::kImage, *image);
+    settings.give(option::kName, base_name_of_image(*image));
+    return settings;
   }
   const std::string command = given.text(kBenchmarkCommand);
-  made.operands = {is_installed("bash") ? "bash" : "sh", "-c", command};
+  settings.operands = {is_installed("bash") ? "bash" : "sh", "-c", command};
   // Of `cd data && N=1 ./train.sh`, the name is train.
   const size_t last = command.rfind("&&");
   std::vector<std::string> last_command =
@@ -95,9 +91,9 @@ Settings as_run_options(const Settings& given) {
   while (last_command.size() > 1 && contains(last_command[0], "="))
     last_command.erase(last_command.begin());
   if (last_command.empty()) throw Error("--benchmark_command is empty, or ends in &&");
-  made.give(option::kName, Path(name_for(last_command)).stem());
-  if (is_installed("tmux")) made.give(option::kTmux, "true");
-  return made;
+  settings.give(option::kName, Path(name_for(last_command)).stem());
+  if (is_installed("tmux")) settings.give(option::kTmux, "true");
+  return settings;
 }
 
 Follower meerkat_follower(const Settings& settings) {
@@ -161,30 +157,28 @@ int iris(const Settings& given) {
   run_options.shows_status = run_options.shows_status && !given.is_on(kNoLiveMonitor);
   if (!settings.is_given(option::kImage)) run_options.outside_metrics = "../results/metrics.yml";
   put_in_container(settings, false, plan, run_options);
-  ResultsFolder folder;
+  Descriptor folder;
   run_options.on_start = [&, notify = run_options.on_start](const Path& run, bool is_shown) {
     notify(run, is_shown);
-    folder.make();
+    folder = make_results_folder();
   };
   const Measured measured = measure(plan, run_options);
   if (!measured.launch_failure.empty()) say_error(measured.launch_failure);
   try {
-    if (folder.is_made()) write_files(measured.summary, folder.path(), !given.is_on(kNoPlot));
+    if (folder) write_files(measured.summary, path_of(folder), !given.is_on(kNoPlot));
   } catch (const std::exception& error) {
     say_error(error.what());
   }
-  say('\n' + summary_text(measured.summary, Style::of(STDERR_FILENO)));
+  say('\n' + summary_text(measured.summary, stderr_style()));
   if (const std::string* reason = measured.summary.results.why_absent(metric::kGpuEnergy))
-    say(labelled(Style::of(STDERR_FILENO), Tone::warning, "warning",
+    say(labelled(stderr_style(), Tone::warning, "warning",
                  strf("There is no GPU energy, so those keys are null: {}.", *reason)));
   const Path errors = RunFolder{measured.summary.path}.errors();
   if (measured.summary.status == Status::failed && run_options.is_silent)
     say_error(strf("the benchmark failed. {} ends: {}", errors.string(),
                    last_line(read_end(errors, 300))));
-  say_saved(measured.summary.path +
-            (folder.is_made() ? " and " + folder.path().filename().string() : ""));
-  return measured.exit_code == 0 && !folder.is_made() ? exit_status::kCheckFailed
-                                                      : measured.exit_code;
+  say_saved(measured.summary.path + (folder ? " and " + path_of(folder).filename().string() : ""));
+  return measured.exit_code == 0 && !folder ? exit_status::kCheckFailed : measured.exit_code;
 }
 
 }  // namespace

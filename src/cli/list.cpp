@@ -10,12 +10,11 @@ int list(const Settings& settings) {
   if (!settings.operands.empty() && !is_folder(folder))
     throw Error("{} is not a folder", folder.string());
   const SetSummary set =
-      load_set(folder, settings.is_on(option::kJson) ? Detail::everything : Detail::totals);
+      load_set(folder, settings.wants_json() ? Detail::everything : Detail::totals);
   print_result(set, settings, true);
-  if (set.runs.empty() && !settings.is_quiet() && !settings.is_on(option::kJson)) {
+  if (set.runs.empty() && !settings.is_quiet() && !settings.wants_json())
     say_note(
         strf("there are no runs in {}. Make one with wattmark run -- COMMAND", folder.string()));
-  }
   return 0;
 }
 

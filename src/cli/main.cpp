@@ -24,7 +24,7 @@ void hide_secret(const std::string& secret, std::span<char*> argv) {
   }
 }
 
-/// `failure_status` follows the command, once that is known.
+/// Sets `failure_status` to the subcommand's, as soon as the subcommand is known.
 int dispatch(std::span<char*> argv, int& failure_status) {
   const std::vector<std::string> command_line = enter_pane({argv.begin(), argv.end()});
   const std::vector<std::string> arguments(command_line.begin() + 1, command_line.end());

@@ -3,7 +3,6 @@
 #include "model/error.hpp"
 #include "os/environment.hpp"
 #include "os/mailbox.hpp"
-#include "run/supervisor.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
@@ -13,9 +12,8 @@ namespace {
 int mark(const Settings& settings) {
   constexpr size_t kLongestName = 200;
   const std::string& name = settings.operands[0];
-  if (trim(name).empty() || name.size() > kLongestName) {
+  if (trim(name).empty() || name.size() > kLongestName)
     throw Error("a phase needs a name of 1 to {} bytes", kLongestName);
-  }
   const std::optional<std::string> address = environment_variable(kMarkAddress);
   const int failure = address ? post(*address, name) : 0;
   if (settings.is_quiet()) return 0;

@@ -3,12 +3,12 @@
 // nodes are all worked out from the declarations.
 #pragma once
 
-#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "cli/value_parsers.hpp"
+#include "text/numbers.hpp"
 
 namespace wattmark {
 
@@ -43,7 +43,7 @@ inline constexpr unsigned kLocal = 32;
 template <class T = std::string>
 struct Option : AnyOption {
   constexpr Option(std::string_view key, std::string_view value, std::string_view description,
-                   T (*parser)(const std::string&) = parse_text, unsigned with_traits = 0)
+                   T (*parser)(std::string_view) = parse_text, unsigned with_traits = 0)
       : AnyOption{key, value, description, with_traits}, parse(parser) {}
 
   /// The same option, for a command in which it needs other help.
@@ -51,19 +51,15 @@ struct Option : AnyOption {
     return {name, value_name, description, parse, traits | more_traits};
   }
 
-  T (*parse)(const std::string&);
+  T (*parse)(std::string_view);
 };
 
 struct Flag : Option<bool> {
   constexpr Flag(std::string_view key, std::string_view description, unsigned with_traits = 0)
-      : Option(key, "", description, parse_flag, with_traits) {}
+      : Option(key, "", description, parse_switch, with_traits) {}
 };
 
 using OptionList = std::vector<AnyOption>;
-
-inline bool is_among(const AnyOption& wanted, const OptionList& options) {
-  return is_in(wanted, options);
-}
 
 /// Joins single options and lists of them.
 template <class... Parts>

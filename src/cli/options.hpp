@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/option.hpp"
+#include "formats/metric_scanner.hpp"
 
 namespace wattmark::option {
 
@@ -30,8 +31,8 @@ inline constexpr Option kRepeat{"repeat", "N", "Trials to count; default 1", par
 inline constexpr Option kWarmup{"warmup", "N", "Trials to run first and not count",
                                 parse_count_in<0>, kSetting};
 inline constexpr Option kMetric{"metric", "SPEC",
-                                "NAME:UNIT:higher|lower:REGEX, found in the output", parse_metric,
-                                kSetting | kRepeats};
+                                "NAME:UNIT:higher|lower:REGEX, found in the output",
+                                parse_metric_pattern, kSetting | kRepeats};
 inline constexpr Option kWork{"work", "N:UNIT", "Work done by one trial, such as 50000:image",
                               parse_work, kSetting};
 inline constexpr Flag kWholeNode{"whole-node",

@@ -1,7 +1,5 @@
 #include "cli/outliers.hpp"
 
-#include <unistd.h>
-
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
@@ -15,7 +13,7 @@ namespace {
 
 int outliers(const Settings& settings) {
   const FleetFindings found = judge_fleet(settings.operands[0], settings);
-  print(settings.is_on(option::kJson) ? to_json(found) : fleet_text(found));
+  print(settings.wants_json() ? to_json(found) : fleet_text(found));
   if (found.verdict == FleetVerdict::fine) return 0;
   return found.verdict == FleetVerdict::findings ? exit_status::kCheckFailed
                                                  : exit_status::kInconclusive;
@@ -51,7 +49,7 @@ std::string fleet_text(const FleetFindings& found) {
   Document tables;
   add_fleet_findings(found, findings);
   add_fleet_tables(found, 16, tables);
-  const Style style = Style::of(STDOUT_FILENO);
+  const Style style = stdout_style();
   return to_text(findings, style) + to_text(tables, style);
 }
 

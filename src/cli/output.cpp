@@ -15,23 +15,31 @@
 
 namespace wattmark {
 
+Style stdout_style() {
+  return Style::of(STDOUT_FILENO);
+}
+
+Style stderr_style() {
+  return Style::of(STDERR_FILENO);
+}
+
 void print(std::string_view text) {
-  tell_caller(PaneNews::output, text);
+  send_to_caller(PaneMessage::output, text);
   const int failure = write_all(STDOUT_FILENO, text);
   if (failure != 0 && failure != EPIPE)
     throw Error("cannot write the output: {}", describe_errno(failure));
 }
 
 void print_result(const Summary& run, const Settings& settings) {
-  if (settings.is_on(option::kJson)) return print(to_json(run));
-  const Style style = Style::of(STDOUT_FILENO);
+  if (settings.wants_json()) return print(to_json(run));
+  const Style style = stdout_style();
   print(summary_text(run, style) + (settings.is_on(option::kAll) ? details_text(run, style) : ""));
 }
 
 void print_result(const SetSummary& set, const Settings& settings, bool as_list) {
-  if (settings.is_on(option::kJson)) return print(to_json(set));
-  print((!as_list && are_benchmarks(set) && are_of_one_host(set.runs) ? bench_text : set_text)(
-      set, Style::of(STDOUT_FILENO)));
+  if (settings.wants_json()) return print(to_json(set));
+  const bool is_suite = !as_list && are_benchmarks(set) && are_of_one_host(set.runs);
+  print(is_suite ? bench_text(set, stdout_style()) : set_text(set, stdout_style()));
 }
 
 void check_output(const Path& file) {
@@ -60,17 +68,17 @@ void write_output(const Path& file, std::string_view content) {
 }
 
 void say(std::string_view text) {
-  tell_caller(PaneNews::errors, text);
+  send_to_caller(PaneMessage::errors, text);
   write_all(STDERR_FILENO, text);
 }
 
-// Not folded, so that a script or a search finds the whole message on one line.
+// Not wrapped, so that a script or a search finds the whole message on one line.
 void say_error(std::string_view message) {
-  say(strf("{} {}\n", Style::of(STDERR_FILENO).paint(Tone::bad, "error:"), printable(message)));
+  say(strf("{} {}\n", stderr_style().paint(Tone::bad, "error:"), printable(message)));
 }
 
 void say_note(std::string_view message) {
-  say(labelled(Style::of(STDERR_FILENO), Tone::faint, "note", message));
+  say(labelled(stderr_style(), Tone::faint, "note", message));
 }
 
 void say_saved(const std::string& path) {

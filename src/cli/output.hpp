@@ -7,16 +7,34 @@
 #include "cli/settings.hpp"
 #include "model/summary.hpp"
 #include "os/files.hpp"
+#include "present/style.hpp"
+#include "text/json_writer.hpp"
 
 namespace wattmark {
+
+Style stdout_style();
+Style stderr_style();
 
 /// Throws if it cannot be written, unless the reader has closed the pipe.
 void print(std::string_view text);
 
 /// As JSON with --json.
 void print_result(const Summary& run, const Settings& settings);
-/// A set of benchmarks is a table of their results, unless `as_list` asks for one of paths.
+/// A set of benchmarks is shown as a table of results, or with `as_list` as a list of runs.
 void print_result(const SetSummary& set, const Settings& settings, bool as_list = false);
+
+/// Adds a key and its value: a boolean, a number or text.
+template <class T>
+void add_member(JsonWriter& json, std::string_view key, const T& value) {
+  json.key(key);
+  if constexpr (std::is_same_v<T, bool>) {
+    json.truth(value);
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    json.number(static_cast<double>(value));
+  } else {
+    json.text(value);
+  }
+}
 
 /// Throws if the file clearly cannot be written. Call it before any long work.
 void check_output(const Path& file);
@@ -27,7 +45,7 @@ void say(std::string_view text);
 void say_error(std::string_view message);
 void say_note(std::string_view message);
 void say_saved(const std::string& path);
-/// Says a line at each call, unless --quiet is on.
+/// Returns a function that prints a line of progress, unless --quiet is on.
 std::function<void(const std::string&)> progress_printer(const Settings& settings);
 
 }  // namespace wattmark

@@ -86,7 +86,7 @@ std::vector<Manifest> chosen_manifests(const Settings& settings) {
   }
   if (const auto folder = settings.get(option::kBenchmarks)) folders.push_back(*folder);
   std::vector<Manifest> catalogue = load_catalogue(folders);
-  if (!settings.operands.empty()) return choose(catalogue, settings.operands);
+  if (!settings.operands.empty()) return select_manifests(catalogue, settings.operands);
   if (!settings.is_on(option::kList))
     std::erase_if(catalogue, [](const Manifest& manifest) { return !manifest.is_standard; });
   return catalogue;
@@ -144,7 +144,7 @@ Sources sources_from(const Settings& settings, bool with_carbon) {
 
 DriverAccess driver_access_from(const Settings& settings, Seconds default_wait) {
   DriverAccess driver{settings.get(option::kDriverWait).value_or(default_wait)};
-  if (!settings.is_quiet()) driver.announce = [](const std::string& line) { say_note(line); };
+  if (!settings.is_quiet()) driver.announce = say_note;
   return driver;
 }
 
@@ -155,7 +155,7 @@ RunOptions run_options_from(const Settings& settings, Seconds driver_wait) {
           .shows_status = !settings.is_quiet() && can_show_status(STDERR_FILENO),
           .grid = grid_access_from(settings),
           .on_start = [](const Path& run, bool is_shown) {
-            tell_caller(PaneNews::run, is_shown ? run.string() : "");
+            send_to_caller(PaneMessage::run, is_shown ? run.string() : "");
           }};
 }
 
@@ -181,7 +181,7 @@ void put_in_container(const Settings& settings, bool may_pull, Plan& plan,
   Container& container = run_options.container.emplace(find_container(request));
   plan.command = container.command_for(plan.command);
   plan.container = container.facts;
-  const Machine machine = survey_machine(plan, run_options.sysfs, run_options.driver, std::nullopt);
+  const Machine machine = survey_machine(plan, run_options.sysfs, run_options.driver);
   if (machine.interruption) throw Error("interrupted before the container was made");
   if (machine.survey_is_unfinished) {
     throw Error("the container was not started, since {} With --gpus none it runs without GPUs.",

@@ -1,4 +1,4 @@
-// From settings to what a subcommand needs, with every value checked.
+// Turns settings into the checked values that subcommands need.
 #pragma once
 
 #include "bench/manifest.hpp"

@@ -21,8 +21,14 @@ std::string escaped(std::string_view text, std::string_view special) {
 
 std::string roff(std::string_view text) {
   std::string result = "\\&";
-  for (const char c : text)
-    result += c == '\\' ? "\\e" : c == '-' ? "\\-" : c == '\'' ? "\\(aq" : std::string(1, c);
+  for (const char c : text) {
+    switch (c) {
+      case '\\': result += "\\e"; break;
+      case '-': result += "\\-"; break;
+      case '\'': result += "\\(aq"; break;
+      default: result += c;
+    }
+  }
   return result;
 }
 

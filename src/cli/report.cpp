@@ -25,7 +25,7 @@ std::string to_png(const Document& page) {
   return filter_through({"gnuplot", "-d"}, to_gnuplot(page), Seconds(120));
 }
 
-std::pair<Path, Renderer> parse_report_file(const std::string& file) {
+std::pair<Path, Renderer> parse_report_file(std::string_view file) {
   const std::string ending = lower_case(Path(file).extension().string());
   if (ending == ".html" || ending == ".htm") return {file, to_html};
   if (ending == ".md") return {file, to_markdown};
@@ -111,7 +111,7 @@ int report(const Settings& settings) {
   }
   json.close(']');
   json.close('}');
-  if (settings.is_on(option::kJson)) print(json.finish());
+  if (settings.wants_json()) print(json.finish());
   return status;
 }
 

@@ -1,4 +1,3 @@
-#include <unistd.h>
 
 #include "cli/command.hpp"
 #include "cli/export.hpp"
@@ -21,7 +20,7 @@ int run(const Settings& settings) {
   if (!measured.launch_failure.empty()) {
     say_error(measured.launch_failure);
   } else if (!settings.is_quiet()) {
-    say('\n' + summary_text(measured.summary, Style::of(STDERR_FILENO)));
+    say('\n' + summary_text(measured.summary, stderr_style()));
     say_saved(measured.summary.path);
   }
   for (const Diagnostic& warning : measured.summary.warnings) {

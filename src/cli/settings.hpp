@@ -5,7 +5,6 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "cli/options.hpp"
@@ -29,6 +28,7 @@ class Settings {
   bool is_given(const AnyOption& option) const { return given_.contains(option.name); }
   bool is_on(const Flag& flag) const { return get(flag).value_or(false); }
   bool is_quiet() const { return is_on(option::kQuiet); }
+  bool wants_json() const { return is_on(option::kJson); }
 
   /// Every value, through `parse`. This is for a parser that depends on other options.
   template <class Parse>

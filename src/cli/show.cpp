@@ -19,8 +19,11 @@ int show(const Settings& settings) {
     }
   }
   Side side = load_side(path, sources_from(settings, !is_stored)).side;
-  side.is_set ? print_result(gather(std::move(side.runs), side.warnings), settings)
-              : print_result(side.runs[0], settings);
+  if (side.is_set) {
+    print_result(gather(std::move(side.runs), side.warnings), settings);
+  } else {
+    print_result(side.runs[0], settings);
+  }
   return 0;
 }
 

@@ -19,24 +19,24 @@ namespace {
 constexpr Seconds kDetachTimeout{3};
 
 /// The job's output is read from the run's own logs, which have every byte of it.
-class Watcher {
+class PaneFollower {
  public:
-  explicit Watcher(TmuxSession& session) : session_(session) {}
+  explicit PaneFollower(TmuxSession& session) : session_(session) {}
 
-  /// Passes on what is new, and gives the exit status once there is one.
+  /// Prints any new output, and returns the exit status once there is one.
   std::optional<int> catch_up(bool shows_job) {
     const bool was_alive = session_.is_alive();
-    while (const auto news = session_.next()) {
-      const auto& [kind, text] = *news;
-      if (kind == PaneNews::run) run = text;
-      if (shows_job) pass_logs();
-      if (kind == PaneNews::status) return parse_count(text);
-      const int stream = kind == PaneNews::output ? STDOUT_FILENO : STDERR_FILENO;
-      if (kind != PaneNews::run &&
+    while (const auto message = session_.next()) {
+      const auto& [kind, text] = *message;
+      if (kind == PaneMessage::run) run = text;
+      if (shows_job) print_new_logs();
+      if (kind == PaneMessage::status) return parse_count(text);
+      const int stream = kind == PaneMessage::output ? STDOUT_FILENO : STDERR_FILENO;
+      if (kind != PaneMessage::run &&
           (shows_job || !run || without_escapes(text).starts_with("error:")))
         write_all(stream, Style::of(stream).color ? text : without_escapes(text));
     }
-    if (shows_job) pass_logs();
+    if (shows_job) print_new_logs();
     if (!was_alive) throw Error("wattmark was killed in the tmux session {}", session_.name());
     return std::nullopt;
   }
@@ -45,23 +45,23 @@ class Watcher {
   std::optional<std::string> run;
 
  private:
-  void pass_logs() {
+  void print_new_logs() {
     if (run.value_or("").empty()) return;
     const RunFolder folder{*run};
     std::string block(size_t{1} << 16, '\0');
-    for (size_t i = 0; i < passed_.size(); ++i) {
+    for (size_t i = 0; i < offsets_.size(); ++i) {
       const Path log = i == 0 ? folder.output() : folder.errors();
       const Descriptor file = open_to_read(log);
       const auto end = static_cast<size_t>(std::max<off_t>(lseek(file.get(), 0, SEEK_END), 0));
-      for (size_t count = 1; passed_[i] < end && count > 0; passed_[i] += count) {
-        count = read_at(file, log, block.data(), block.size(), passed_[i]);
+      for (size_t count = 1; offsets_[i] < end && count > 0; offsets_[i] += count) {
+        count = read_at(file, log, block.data(), block.size(), offsets_[i]);
         write_all(i == 0 ? STDOUT_FILENO : STDERR_FILENO, {block.data(), count});
       }
     }
   }
 
   TmuxSession& session_;
-  std::array<size_t, 2> passed_{};
+  std::array<size_t, 2> offsets_{};
 };
 
 }  // namespace
@@ -80,23 +80,23 @@ int run_in_tmux(const Settings& settings, const std::string& label, bool is_quie
   if (!is_quiet)
     say(strf("In tmux, where it outlives this terminal. To attach: tmux attach -t {}\n",
              session.name()));
-  Watcher watcher(session);
+  PaneFollower follower(session);
   const Seconds began = boot_time();
-  for (Seconds leaving = began + kDetachTimeout; !detaches || boot_time() < leaving;) {
-    const std::optional<int> status = watcher.catch_up(!detaches);
+  for (Seconds deadline = began + kDetachTimeout; !detaches || boot_time() < deadline;) {
+    const std::optional<int> status = follower.catch_up(!detaches);
     // With --detach the status is 0, unless the command could not be run.
-    if (status && (!detaches || !watcher.run || *status == 126 || *status == 127)) return *status;
+    if (status && (!detaches || !follower.run || *status == 126 || *status == 127)) return *status;
     if (status) break;
-    if (watcher.run) leaving = std::min(leaving, boot_time() + Seconds(0.2));
+    if (follower.run) deadline = std::min(deadline, boot_time() + Seconds(0.2));
     wait_until_readable(signals.descriptor(),
                         Seconds(boot_time() < began + Seconds(2) ? 0.02 : 0.2));
     while (const std::optional<Signal> signal = signals.next()) {
       if (!is_ignored(signal->number)) session.signal(signal->number, signal->from_terminal);
     }
   }
-  if (!watcher.run) say_note("The run has not begun yet. Attach to see that it does.");
-  if (!is_quiet && !watcher.run.value_or("").empty())
-    say(strf("Its output and result will be in {}\n", printable(watcher.run.value_or(""))));
+  if (!follower.run) say_note("The run has not begun yet. Attach to see that it does.");
+  if (!is_quiet && !follower.run.value_or("").empty())
+    say(strf("Its output and result will be in {}\n", printable(follower.run.value_or(""))));
   return 0;
 }
 

@@ -7,7 +7,6 @@
 #include <cerrno>
 
 #include "cli/output.hpp"
-#include "formats/metric_scanner.hpp"
 #include "formats/pattern.hpp"
 #include "model/error.hpp"
 #include "model/utc.hpp"
@@ -19,29 +18,7 @@
 
 namespace wattmark {
 
-int parse_count_between(const std::string& text, int least, int most) {
-  const std::optional<int> count = parse_count(text);
-  if (!count || *count < least || *count > most)
-    throw Error("'{}' is not a whole number from {} to {}", text, least, most);
-  return *count;
-}
-
-Seconds parse_duration_at_least(const std::string& text, int milliseconds) {
-  const Seconds duration = parse_duration(text);
-  if (duration.value * 1000 < milliseconds)
-    throw Error("'{}' is too short. The least is {}ms", text, milliseconds);
-  return duration;
-}
-
-std::string parse_text(const std::string& text) {
-  return text;
-}
-
-bool parse_flag(const std::string& text) {
-  return parse_switch(text);
-}
-
-LogLevel parse_log_level(const std::string& text) {
+LogLevel parse_log_level(std::string_view text) {
   constexpr auto kNames =
       std::to_array<std::string_view>({"trace", "debug", "info", "warn", "error", "off"});
   const auto* found = std::find(kNames.begin(), kNames.end(), lower_case(trim(text)));
@@ -50,28 +27,23 @@ LogLevel parse_log_level(const std::string& text) {
   return static_cast<LogLevel>(found - kNames.begin());
 }
 
-MetricPattern parse_metric(const std::string& text) {
-  return parse_metric_pattern(text);
-}
-
-Work parse_work(const std::string& text) {
+Work parse_work(std::string_view text) {
   const size_t colon = std::min(text.find(':'), text.size());
   const std::optional<double> amount = parse_number(text.substr(0, colon));
-  const std::string unit(trim(std::string_view(text).substr(std::min(colon + 1, text.size()))));
-  if (!amount || *amount < 1e-12 || unit.empty()) {
+  const std::string unit(trim(text.substr(std::min(colon + 1, text.size()))));
+  if (!amount || *amount < 1e-12 || unit.empty())
     throw Error("'{}' is not a positive number and a unit, such as 50000:image", text);
-  }
   return {*amount, unit};
 }
 
-std::string parse_gpus(const std::string& text) {
+std::string parse_gpus(std::string_view text) {
   std::string request(trim(text));
   if (const std::string word = lower_case(request); word == "all" || word == "none") request = word;
   check_gpu_request(request);
   return request;
 }
 
-double parse_threshold(const std::string& text) {
+double parse_threshold(std::string_view text) {
   const std::optional<double> share = parse_scaled(text, {{"%", 0.01}, {"", 1}});
   if (share && !text.ends_with('%') && *share >= 1)
     throw Error("'{0}' is unclear. Write {0}%", text);
@@ -80,26 +52,26 @@ double parse_threshold(const std::string& text) {
   return *share;
 }
 
-std::string parse_engine(const std::string& text) {
+std::string parse_engine(std::string_view text) {
   std::string name = lower_case(trim(text));
   if (name != "docker" && name != "podman" && name != "apptainer")
     throw Error("'{}' is not docker, podman or apptainer", text);
   return name;
 }
 
-std::string parse_absolute_folder(const std::string& text) {
+std::string parse_absolute_folder(std::string_view text) {
   const Path path = Path(text).lexically_normal();
   if (path.is_relative() || path == "/")
     throw Error("'{}' is not the whole path of a folder, such as /root/results", text);
-  return text;
+  return std::string(text);
 }
 
-Path parse_existing_folder(const std::string& text) {
+Path parse_existing_folder(std::string_view text) {
   if (!is_folder(text)) throw Error("{} is not a folder", text);
   return text;
 }
 
-Path parse_output_file(const std::string& text) {
+Path parse_output_file(std::string_view text) {
   Path path = text == "-" ? "/dev/stdout" : text;
   check_output(path);
   const Path folder = std::filesystem::absolute(path).parent_path();
@@ -108,12 +80,12 @@ Path parse_output_file(const std::string& text) {
   return path;
 }
 
-std::string parse_timezone(const std::string& text) {
+std::string parse_timezone(std::string_view text) {
   const TimeZone throws_if_unknown(text);
-  return text;
+  return std::string(text);
 }
 
-double parse_pue(const std::string& text) {
+double parse_pue(std::string_view text) {
   const std::optional<double> pue = parse_number(text);
   if (!pue || *pue < 1 || *pue > 10) {
     throw Error("'{}' is not a PUE, which is a building's energy over its computers': from 1 to 10",
@@ -122,7 +94,7 @@ double parse_pue(const std::string& text) {
   return *pue;
 }
 
-Price parse_price(const std::string& text) {
+Price parse_price(std::string_view text) {
   const Match match =
       Pattern(
           R"((?i)^\s*([^\d\s.,/-]{0,4})\s*([\d.,]+)\s*([^\d\s.,/]{0,4})\s*(?:/\s*([km])wh)?\s*\z)")
@@ -133,33 +105,33 @@ Price parse_price(const std::string& text) {
   return {*amount / (lower_case(match.text(4)) == "m" ? 1000 : 1), match.text(1) + match.text(3)};
 }
 
-Grams parse_mass(const std::string& text) {
+Grams parse_mass(std::string_view text) {
   const std::optional<double> grams =
       parse_scaled(text, {{"", 1e3}, {"g", 1}, {"kg", 1e3}, {"t", 1e6}});
   if (!grams || *grams > 1e12) throw Error("'{}' is not a mass of CO2e, such as 164kg", text);
   return Grams(*grams);
 }
 
-Seconds parse_lifetime(const std::string& text) {
+Seconds parse_lifetime(std::string_view text) {
   const std::optional<double> years = parse_number(text);
   const Seconds life = years ? kYear * *years : parse_duration(text);
   if (life < kDay || life > kYear * 100) throw Error("'{}' is not a lifetime, such as 4y", text);
   return life;
 }
 
-double parse_share(const std::string& text) {
+double parse_share(std::string_view text) {
   const std::optional<double> share = parse_scaled(text, {{"", 1}, {"%", 0.01}});
   if (!share || *share <= 0 || *share > 1) throw Error("'{}' is not a share, such as 25%", text);
   return *share;
 }
 
-std::string parse_url(const std::string& text) {
+std::string parse_url(std::string_view text) {
   if (!text.starts_with("https://") && !text.starts_with("http://"))
     throw Error("it must start with https:// or http://");
   return std::string(trim(text));
 }
 
-std::string parse_token(const std::string& text) {
+std::string parse_token(std::string_view text) {
   const std::string_view token = trim(text);
   if (std::ranges::any_of(token, [](unsigned char c) { return c <= ' ' || c > '~'; }))
     throw Error("a token has only printable ASCII characters, and no spaces");

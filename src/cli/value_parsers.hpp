@@ -3,45 +3,52 @@
 
 #include <string>
 
+#include "model/error.hpp"
 #include "model/run.hpp"
 #include "os/files.hpp"
 #include "os/log.hpp"
+#include "text/numbers.hpp"
 
 namespace wattmark {
 
-int parse_count_between(const std::string& text, int least, int most);
 template <int kLeast, int kMost = 1000000>
-int parse_count_in(const std::string& text) {
-  return parse_count_between(text, kLeast, kMost);
+int parse_count_in(std::string_view text) {
+  const std::optional<int> count = parse_count(text);
+  if (!count || *count < kLeast || *count > kMost)
+    throw Error("'{}' is not a whole number from {} to {}", text, kLeast, kMost);
+  return *count;
 }
 
-Seconds parse_duration_at_least(const std::string& text, int milliseconds);
 template <int kMilliseconds>
-Seconds parse_duration_from_ms(const std::string& text) {
-  return parse_duration_at_least(text, kMilliseconds);
+Seconds parse_duration_from_ms(std::string_view text) {
+  const Seconds duration = parse_duration(text);
+  if (duration.value * 1000 < kMilliseconds)
+    throw Error("'{}' is too short. The least is {}ms", text, kMilliseconds);
+  return duration;
 }
 
-std::string parse_text(const std::string& text);
-bool parse_flag(const std::string& text);
-LogLevel parse_log_level(const std::string& text);
-MetricPattern parse_metric(const std::string& text);
-Work parse_work(const std::string& text);
-std::string parse_gpus(const std::string& text);
-double parse_threshold(const std::string& text);
-std::string parse_engine(const std::string& text);
-std::string parse_absolute_folder(const std::string& text);
-Path parse_existing_folder(const std::string& text);
+inline std::string parse_text(std::string_view text) {
+  return std::string(text);
+}
+
+LogLevel parse_log_level(std::string_view text);
+Work parse_work(std::string_view text);
+std::string parse_gpus(std::string_view text);
+double parse_threshold(std::string_view text);
+std::string parse_engine(std::string_view text);
+std::string parse_absolute_folder(std::string_view text);
+Path parse_existing_folder(std::string_view text);
 /// "-" is standard output.
-Path parse_output_file(const std::string& text);
-std::string parse_timezone(const std::string& text);
-double parse_pue(const std::string& text);
-Price parse_price(const std::string& text);
-Grams parse_mass(const std::string& text);
-Seconds parse_lifetime(const std::string& text);
-double parse_share(const std::string& text);
+Path parse_output_file(std::string_view text);
+std::string parse_timezone(std::string_view text);
+double parse_pue(std::string_view text);
+Price parse_price(std::string_view text);
+Grams parse_mass(std::string_view text);
+Seconds parse_lifetime(std::string_view text);
+double parse_share(std::string_view text);
 
 // These two never quote the text in an error, because it may contain a secret.
-std::string parse_url(const std::string& text);
-std::string parse_token(const std::string& text);
+std::string parse_url(std::string_view text);
+std::string parse_token(std::string_view text);
 
 }  // namespace wattmark

@@ -12,7 +12,7 @@
 namespace wattmark {
 namespace {
 
-/// The newest that is still going, or else the newest.
+/// The newest run that is still going, or else the newest of all.
 RunFolder run_to_watch(const Path& path) {
   if (is_run(path)) return {path};
   const SetSummary set = load_set(path);
@@ -32,15 +32,15 @@ class Display {
     if (!can_show_status(STDERR_FILENO) || !size) {
       if (now < next_line_) return;
       next_line_ = now + Seconds(10);
-      return say(view.lines(now, Style::of(STDERR_FILENO), 1)[0] + '\n');
+      return say(view.lines(now, stderr_style(), 1)[0] + '\n');
     }
     const std::vector<std::string> lines =
-        view.lines(now, Style::of(STDERR_FILENO), std::max(size->rows - 1, 1));
-    say(erasure() + join(lines, "\n") + '\n');
+        view.lines(now, stderr_style(), std::max(size->rows - 1, 1));
+    say(erase_sequence() + join(lines, "\n") + '\n');
     height_ = lines.size();
   }
 
-  std::string erasure() {
+  std::string erase_sequence() {
     return height_ > 0 ? strf("\033[{}A\033[J", std::exchange(height_, 0)) : "";
   }
 
@@ -59,7 +59,7 @@ int watch(const Settings& settings) {
     if (!settings.is_quiet()) display.show(view);
     sleep_for(Seconds(0.5));
   }
-  say(display.erasure());
+  say(display.erase_sequence());
   print_result(load_run(run), settings);
   return 0;
 }

@@ -78,10 +78,9 @@ void run_benchmarks(const Campaign& campaign, Connections& connections) {
 /// Returns the nodes whose server is listening.
 std::vector<Connection*> start_servers(const Campaign::Benchmark& benchmark,
                                        Connections& connections) {
-  const std::string* given_port = find(benchmark.parameters, "port");
   const Parameter* declared = benchmark.manifest.parameter("port");
-  const std::string usual_port = declared != nullptr ? declared->usual.value_or("5201") : "5201";
-  const std::string port = given_port != nullptr ? *given_port : usual_port;
+  std::string port = declared != nullptr ? declared->default_value.value_or("5201") : "5201";
+  if (const std::string* given = find(benchmark.parameters, "port")) port = *given;
   for (Connection& connection : connections.all)
     connections.assign(connection, {"serve", port, connection.node.address});
   connections.wait_for_all();

@@ -12,7 +12,7 @@
 #include <csignal>
 
 #include "formats/pattern.hpp"
-#include "launch/brought_files.hpp"
+#include "launch/container_files.hpp"
 #include "launch/engine.hpp"
 #include "launch/init/protocol.hpp"
 #include "launch/log.hpp"
@@ -27,16 +27,16 @@ namespace wattmark {
 namespace {
 
 namespace fs = std::filesystem;
-using Words = std::vector<std::string>;
+using Strings = std::vector<std::string>;
 
-/// The user inside may be anyone. The scratch folder around these keeps other users out.
-Path open_folder(const Path& path) {
+/// Writable by all, since the container's user is unknown. The enclosing folder is private.
+Path make_shared_folder(const Path& path) {
   fs::create_directories(path);
   fs::permissions(path, fs::perms::all);
   return path;
 }
 
-Descriptor open_pipe(const Path& path) {
+Descriptor make_shared_pipe(const Path& path) {
   if (mkfifo(path.c_str(), 0) != 0 || chmod(path.c_str(), 0666) != 0)
     throw Error("cannot make {}: {}", path.string(), describe_errno(errno));
   return Descriptor(open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
@@ -55,14 +55,14 @@ class ContainerWorkload : public Workload {
   ContainerWorkload& operator=(const ContainerWorkload&) = delete;
   ~ContainerWorkload() override { remove(); }
 
-  void bring_up(const Command& command) {
+  void launch(const Command& command) {
     program_ = command.arguments[0];
     const Path init = Path(own_folder()) / "wattmark-init";
     if (!is_present(init)) throw Error("{} is missing, and containers need it", init.string());
-    fs::copy_file(init, open_folder(open_folder(home()) / "bin") / "wattmark");
+    fs::copy_file(init, make_shared_folder(make_shared_folder(home()) / "bin") / "wattmark");
     fs::permissions(home() / "bin/wattmark", fs::perms(0755));
-    open_folder(home() / "files");
-    Command client = is_apptainer() ? for_apptainer(command) : create(command);
+    make_shared_folder(home() / "files");
+    Command client = is_apptainer() ? apptainer_command(command) : create(command);
     client.input = command.input;
     client.output = command.output;
     client.errors = command.errors;
@@ -75,14 +75,14 @@ class ContainerWorkload : public Workload {
 
   bool is_ready() const override { return is_ready_; }
 
-  void explain_early_end(const std::string& complaints) const override {
+  void explain_early_end(const std::string& errors) const override {
     throw Error("{} could not start the container: {}", container_.engine.program,
-                gist_of(complaints, container_.request));
+                main_error_line(errors, container_.request));
   }
 
   void start() override {
     has_started_ = true;
-    order(init::kGo);
+    send_order(init::kGo);
   }
 
   void collect(const Exit& exit) override {
@@ -94,13 +94,13 @@ class ContainerWorkload : public Workload {
 
   int descriptor() const override { return news_.get(); }
 
-  Words listen() override {
+  Strings listen() override {
     read_news();
     return std::exchange(marks_, {});
   }
 
   void signal(int number) override {
-    if (has_started_ && !has_ended()) order(static_cast<char>(number));
+    if (has_started_ && !has_ended()) send_order(static_cast<char>(number));
   }
 
   bool signal_all(int number, const std::vector<int>&) override {
@@ -115,16 +115,16 @@ class ContainerWorkload : public Workload {
   Diagnostics put_away() override {
     Diagnostics diagnostics;
     if (!is_apptainer()) {
-      if (!has_reported_) ask({"kill", name_});
+      if (!has_reported_) call_engine({"kill", name_});
       copy_out(init::kFiles, files_, diagnostics);
-      for (Diagnostic& note : make_safe(files_)) diagnostics.push_back(std::move(note));
+      append(diagnostics, sanitise_files(files_));
       Path results = files_ / "results";
       while (exists(fs::symlink_status(results))) results += "-2";
       copy_out(container_.request.results, results, diagnostics);
     }
     const std::string error = remove();
     if (!error.empty()) diagnostics.push_back({code::kContainerLeft, error});
-    for (Diagnostic& note : make_safe(files_)) diagnostics.push_back(std::move(note));
+    append(diagnostics, sanitise_files(files_));
     if (rmdir((files_ / "results").c_str()) == 0 &&
         container_.request.results != ContainerRequest().results)
       diagnostics.push_back({code::kResultsMissing,
@@ -134,10 +134,12 @@ class ContainerWorkload : public Workload {
   }
 
  private:
-  bool is_apptainer() const { return container_.engine.kind == Engine::Kind::apptainer; }
+  bool is_apptainer() const { return container_.engine.kind == EngineKind::apptainer; }
   Path home() const { return scratch_.path() / "home"; }
-  Answer ask(Words words) const { return ask_engine(container_.engine, std::move(words), kDay); }
-  void order(char what) const { write_all(orders_.get(), {&what, 1}); }
+  Answer call_engine(const Strings& arguments) const {
+    return ask_engine(container_.engine, arguments, kDay);
+  }
+  void send_order(char what) const { write_all(orders_.get(), {&what, 1}); }
 
   Named<std::string> variables_for(const Command& command) const {
     Named<std::string> variables = command.environment;
@@ -150,39 +152,39 @@ class ContainerWorkload : public Workload {
     return variables;
   }
 
-  /// Those that all engines end with.
-  Words last_words(const Command& command) const {
-    Words words = container_arguments(container_.gpus, container_.engine.kind);
-    for (const Path& path : container_.mounts) words.push_back(bind_argument(path, path));
+  /// The final arguments, which all engines share.
+  Strings common_arguments(const Command& command) const {
+    Strings arguments = container_arguments(container_.gpus, container_.engine.kind);
+    for (const Path& path : container_.mounts) arguments.push_back(bind_argument(path, path));
     const bool is_in_files = command.folder == files_;
     if (!command.folder.empty()) {
-      if (!is_in_files) words.push_back(bind_argument(command.folder, command.folder));
-      append(words,
+      if (!is_in_files) arguments.push_back(bind_argument(command.folder, command.folder));
+      append(arguments,
              {is_apptainer() ? "--pwd" : "--workdir", is_in_files ? init::kFiles : command.folder});
     }
-    append(words, container_.request.engine_arguments);
-    words.push_back(container_.reference);
-    if (is_apptainer()) words.emplace_back(init::kProgram);
-    words.emplace_back("init");
-    append(words, command.arguments);
-    return words;
+    append(arguments, container_.request.engine_arguments);
+    arguments.push_back(container_.reference);
+    if (is_apptainer()) arguments.emplace_back(init::kProgram);
+    arguments.emplace_back("init");
+    append(arguments, command.arguments);
+    return arguments;
   }
 
-  Command for_apptainer(const Command& command) const {
+  Command apptainer_command(const Command& command) const {
     fs::create_directories(files_ / "results");
     // --compat isolates as docker does, and has no shell evaluate the arguments.
     Command client{
         .arguments = {container_.engine.program, "--silent", "exec", "--compat", "--no-mount=home",
-                      "--workdir=" + open_folder(scratch_.path() / "work").string(),
+                      "--workdir=" + make_shared_folder(scratch_.path() / "work").string(),
                       bind_argument(home(), init::kHome), bind_argument(pipes_, init::kPipes),
                       bind_argument(files_, init::kFiles),
                       bind_argument(files_ / "results", container_.request.results)},
         .ends_with_us = true};
-    // Under root it would give the image every capability.
+    // Under root, apptainer would otherwise give the container every capability.
     const std::string options = join(container_.facts.options, " ");
     if (geteuid() == 0 && !contains(options, "-privs") && !contains(options, "-caps"))
       client.arguments.emplace_back("--no-privs");
-    append(client.arguments, last_words(command));
+    append(client.arguments, common_arguments(command));
     const std::string prefix = upper_case(container_.engine.program) + "ENV_";
     for (const auto& [name, value] : variables_for(command))
       client.environment.emplace_back(prefix + name, value);
@@ -191,28 +193,29 @@ class ContainerWorkload : public Workload {
 
   Command create(const Command& command) {
     // A volume, unlike the image, can be written to under --read-only.
-    Words words{"create",
-                "--name=" + name_,
-                "--label=wattmark=1",
-                strf("--volume={}", init::kHome),
-                strf("--volume={}:{}:z", pipes_.string(), init::kPipes),
-                strf("--entrypoint={}", init::kProgram)};
+    Strings arguments{"create",
+                      "--name=" + name_,
+                      "--label=wattmark=1",
+                      strf("--volume={}", init::kHome),
+                      strf("--volume={}:{}:z", pipes_.string(), init::kPipes),
+                      strf("--entrypoint={}", init::kProgram)};
     Command client{.arguments = {container_.engine.program, "start", "--attach"}};
-    for (Words* each : {&words, &client.arguments}) {
-      if (has_input(command)) each->emplace_back("--interactive");
+    if (has_input(command)) {
+      arguments.emplace_back("--interactive");
+      client.arguments.emplace_back("--interactive");
     }
     for (const auto& [name, value] : variables_for(command))
-      words.push_back(strf("--env={}={}", name, value));
-    append(words, last_words(command));
+      arguments.push_back(strf("--env={}={}", name, value));
+    append(arguments, common_arguments(command));
     is_created_ = true;
-    Answer answer = ask(words);
+    Answer answer = call_engine(arguments);
     if (answer.succeeded) {
       // The user's arguments may have given it another name.
       name_ = last_line(answer.output);
       fs::copy(files_, home() / "files",
                fs::copy_options::recursive | fs::copy_options::copy_symlinks);
       for (const std::string& name : names_in(files_)) fs::remove_all(files_ / name);
-      answer = ask({"cp", home() / ".", strf("{}:{}", name_, init::kHome)});
+      answer = call_engine({"cp", home() / ".", strf("{}:{}", name_, init::kHome)});
     }
     if (!answer.succeeded) explain_early_end(answer.errors);
     kLog(LogLevel::info, "made the container {}", name_);
@@ -225,24 +228,25 @@ class ContainerWorkload : public Workload {
     const ssize_t count = read(news_.get(), bytes.data(), bytes.size());
     unread_.append(bytes.data(), std::max<ssize_t>(count, 0));
     for (size_t end = 0; (end = unread_.find('\0')) != std::string::npos; unread_.erase(0, end + 1))
-      take(std::string_view(unread_).substr(0, end));
+      handle_message(std::string_view(unread_).substr(0, end));
     if (unread_.size() > bytes.size()) unread_.clear();
     if (client_ < 0 && count > 0 && !has_ended()) read_news();
   }
 
-  void take(std::string_view news) {
-    const std::vector<std::string_view> words = words_of(news);
+  void handle_message(std::string_view news) {
+    const std::vector<std::string_view> fields = words_of(news);
     const auto number = [&](size_t i) {
-      return parse_number(i < words.size() ? words[i] : "").value_or(0);
+      return parse_number(i < fields.size() ? fields[i] : "").value_or(0);
     };
-    const int first = parse_count(words.size() > 1 ? words[1] : "").value_or(0);
-    if (news.starts_with("mark ") && words.size() > 1) marks_.emplace_back(news.substr(5, 200));
+    const int first = parse_count(fields.size() > 1 ? fields[1] : "").value_or(0);
+    if (news.starts_with("mark ") && fields.size() > 1) marks_.emplace_back(news.substr(5, 200));
     if (news.starts_with("failed "))
       failure_ = strf("cannot run '{}' in {}: {}", program_, container_.request.image,
                       first == ENOENT ? "command not found" : describe_errno(first));
-    if (news == "ready" && !std::exchange(is_ready_, true) && !is_apptainer())
-      pid_ = parse_count(last_line(ask({"inspect", "--format={{.State.Pid}}", name_}).output))
-                 .value_or(0);
+    if (news == "ready" && !std::exchange(is_ready_, true) && !is_apptainer()) {
+      const Answer answer = call_engine({"inspect", "--format={{.State.Pid}}", name_});
+      pid_ = parse_count(last_line(answer.output)).value_or(0);
+    }
     if (!news.starts_with("ended ")) return;
     has_reported_ = true;
     ending_.cpu_time = Seconds(number(2) / 1e6);
@@ -256,11 +260,11 @@ class ContainerWorkload : public Workload {
     fs::create_directories(to, ignored);
     // docker's own unpacking stops at the first link that leads outside.
     Ends pipe = make_pipe();
-    const Descriptor nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
+    const Descriptor null_device(open("/dev/null", O_WRONLY | O_CLOEXEC));
     const Spawned tar =
         spawn({.arguments = {"tar", "-xf", "-", "--no-same-owner", "--no-same-permissions"},
                .input = pipe.ours.get(),
-               .errors = nowhere.get(),
+               .errors = null_device.get(),
                .folder = to,
                .has_own_session = true});
     pipe.ours.close();
@@ -271,12 +275,14 @@ class ContainerWorkload : public Workload {
     pipe.theirs.close();
     const std::optional<Exit> unpacked =
         tar.failure == 0 ? reap_within(tar.pid, kDay) : std::nullopt;
-    const bool is_absent = static_cast<bool>(
-        find_in(answer.errors, "(?i)no such file|could not find the file|no such container:path"));
-    if ((answer.succeeded && unpacked && unpacked->code == 0) || is_absent) return;
-    const std::string cause = answer.errors.empty() ? "tar is missing, or the disk is full"
-                                                    : gist_of(answer.errors, container_.request);
-    // It holds the only copy.
+    if (answer.succeeded && unpacked && unpacked->code == 0) return;
+    // A job need not make the folder at all.
+    if (find_in(answer.errors, "(?i)no such file|could not find the file|no such container:path"))
+      return;
+    const std::string cause = answer.errors.empty()
+                                  ? "tar is missing, or the disk is full"
+                                  : main_error_line(answer.errors, container_.request);
+    // Keep the container, since it holds the only copy.
     is_created_ = false;
     diagnostics.push_back(
         {code::kContainerLeft,
@@ -285,7 +291,7 @@ class ContainerWorkload : public Workload {
               inside, cause, container_.engine.program, name_)});
   }
 
-  /// Returns what went wrong.
+  /// Returns an error message, or "".
   std::string remove() {
     if (client_ > 0) {
       kill(client_, SIGKILL);
@@ -297,19 +303,20 @@ class ContainerWorkload : public Workload {
     const Answer answer = ask_engine(container_.engine, {"rm", "--force", "--volumes", name_});
     if (answer.succeeded || contains(lower_case(answer.errors), "no such container")) return "";
     return strf("The container could not be removed ({}). Try: {} rm -f -v {}",
-                gist_of(answer.errors, container_.request), container_.engine.program, name_);
+                main_error_line(answer.errors, container_.request), container_.engine.program,
+                name_);
   }
 
   const Container& container_;
   Path files_;
-  ScratchFolder scratch_{owned_name()};
+  ScratchFolder scratch_{owner_prefix()};
   std::string name_ = scratch_.path().filename();
-  Path pipes_ = open_folder(scratch_.path() / "pipes");
-  Descriptor orders_ = open_pipe(pipes_ / "orders");
-  Descriptor news_ = open_pipe(pipes_ / "news");
+  Path pipes_ = make_shared_folder(scratch_.path() / "pipes");
+  Descriptor orders_ = make_shared_pipe(pipes_ / "orders");
+  Descriptor news_ = make_shared_pipe(pipes_ / "news");
   std::string program_;
   std::string unread_;
-  Words marks_;
+  Strings marks_;
   int client_ = -1;
   int kills_ = 0;
   bool is_created_ = false;
@@ -324,7 +331,7 @@ std::unique_ptr<Workload> make_container_workload(const Container& container,
                                                   const Command& command, const Path& files) {
   try {
     auto workload = std::make_unique<ContainerWorkload>(container, files);
-    workload->bring_up(command);
+    workload->launch(command);
     return workload;
   } catch (const fs::filesystem_error& error) {
     throw Error("cannot prepare the container: {}: {}", error.path1().string(),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,8 +14,7 @@
 namespace wattmark {
 
 struct Engine {
-  using Kind = EngineKind;
-  Kind kind = Kind::docker;
+  EngineKind kind = EngineKind::docker;
   std::string program;
 };
 
@@ -26,20 +26,20 @@ struct ContainerRequest {
   bool may_pull = true;
 };
 
-/// An image that is at hand, and how it is to be run.
+/// An image that is available locally, and how it is to be run.
 struct Container {
   ContainerRequest request;
   Engine engine;
-  std::string reference;  ///< What the engine is given.
+  std::string reference;  ///< The image's name or file, as passed to the engine.
   ImageFacts facts;
   std::vector<std::string> entrypoint;
   std::vector<std::string> default_command;
   std::vector<GpuFacts> gpus;
-  std::vector<Path> mounts;  ///< Each is seen at its own path.
+  std::set<Path> mounts;  ///< Each has the same path inside the container.
   Diagnostics diagnostics;
   std::shared_ptr<ScratchFolder> pulled;
 
-  /// What runs, given the user's command, which may be empty. Throws if that is nothing.
+  /// The entry point, then `given` or else the image's default command. Throws if all are empty.
   std::vector<std::string> command_for(const std::vector<std::string>& given) const;
 };
 
@@ -49,8 +49,8 @@ Container find_container(ContainerRequest request);
 /// Such as "stemdl" for "ghcr.io/team/stemdl:1.2" or "images/stemdl.sif".
 std::string base_name_of_image(const std::string& image);
 
-/// Makes the container and brings it up, with the command held back. Throws if it cannot. The
-/// destructor removes it.
+/// Creates and starts the container, in which the command waits for `start`. Throws on failure.
+/// The destructor removes the container.
 std::unique_ptr<Workload> make_container_workload(const Container& container,
                                                   const Command& command, const Path& files);
 

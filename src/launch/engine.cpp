@@ -14,7 +14,7 @@
 namespace wattmark {
 namespace {
 
-using Words = std::vector<std::string>;
+using Strings = std::vector<std::string>;
 
 std::string namespace_number() {
   std::string digits = pid_namespace();
@@ -34,29 +34,29 @@ bool is_orphaned(std::string_view name) {
 
 }  // namespace
 
-Answer ask_engine(const Engine& engine, Words words, Seconds timeout) {
-  words.insert(words.begin(), engine.program);
-  return ask_program({.arguments = std::move(words)}, timeout);
+Answer ask_engine(const Engine& engine, Strings arguments, Seconds timeout) {
+  arguments.insert(arguments.begin(), engine.program);
+  return ask_program({.arguments = std::move(arguments)}, timeout);
 }
 
-std::string gist_of(const std::string& errors, const ContainerRequest& request) {
+std::string main_error_line(const std::string& errors, const ContainerRequest& request) {
   const std::string plain = without_escapes(errors);
   const Match line = find_in(plain, R"((?i)^.*(?:error|fatal|unknown|invalid|cannot|failed).*$)");
-  std::string gist = line ? std::string(trim(line.groups[0])) : last_line(plain);
+  std::string message = line ? std::string(trim(line.groups[0])) : last_line(plain);
   for (const std::string& argument : request.engine_arguments) {
     const size_t from = argument.starts_with('-') ? argument.find('=') : 0;
     if (from == std::string::npos) continue;
     for (const std::string_view value : split(std::string_view(argument).substr(from), '=')) {
-      for (size_t at = 0; value.size() > 3 && (at = gist.find(value, at)) != std::string::npos;
+      for (size_t at = 0; value.size() > 3 && (at = message.find(value, at)) != std::string::npos;
            at += 3)
-        gist.replace(at, value.size(), "***");
+        message.replace(at, value.size(), "***");
     }
   }
-  return gist;
+  return message;
 }
 
 std::string bind_argument(const Path& outside, const std::string& inside) {
-  // All three read it as a row of CSV.
+  // All three engines parse --mount as a row of CSV.
   const auto cell = [](const std::string& text) {
     if (text.find_first_of(",\"\n") == std::string::npos) return text;
     std::string quoted = "\"";
@@ -67,7 +67,7 @@ std::string bind_argument(const Path& outside, const std::string& inside) {
               cell("destination=" + inside));
 }
 
-std::string owned_name() {
+std::string owner_prefix() {
   return strf("wattmark-{}-{:.0f}-{}", getpid(),
               process_facts(getpid()).value_or(ProcessFacts()).start_ticks, namespace_number());
 }
@@ -77,7 +77,7 @@ Diagnostics find_leftovers(const Engine& engine) {
   for (const std::string& name : names_in(ScratchFolder::parent())) {
     if (is_orphaned(name)) remove_all(ScratchFolder::parent() / name, ignored);
   }
-  if (engine.kind == Engine::Kind::apptainer) return {};
+  if (engine.kind == EngineKind::apptainer) return {};
   const std::string listed = ask_engine(engine, {"ps", "--all", "--filter=label=wattmark",
                                                  "--format={{.Names}} {{.Status}}"})
                                  .output;

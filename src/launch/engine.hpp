@@ -1,4 +1,4 @@
-// The words that each container engine wants.
+// Calling docker, podman or apptainer, and finding what a killed wattmark left behind.
 #pragma once
 
 #include <string>
@@ -9,18 +9,19 @@
 
 namespace wattmark {
 
-Answer ask_engine(const Engine& engine, std::vector<std::string> words,
+Answer ask_engine(const Engine& engine, std::vector<std::string> arguments,
                   Seconds timeout = Seconds(120));
 
-/// The gist of an engine's complaint, without the values of the user's engine arguments.
-std::string gist_of(const std::string& errors, const ContainerRequest& request);
+/// The main line of an engine's errors. Values of the user's --engine-arg are hidden.
+std::string main_error_line(const std::string& errors, const ContainerRequest& request);
 
 std::string bind_argument(const Path& outside, const std::string& inside);
 
-/// For containers and scratch folders. It tells a later wattmark whether this one is still alive.
-std::string owned_name();
+/// A prefix for containers and scratch folders. It identifies this process, so that a later
+/// wattmark can tell whether their owner is still alive.
+std::string owner_prefix();
 
-/// Warnings of containers whose wattmark is dead. Its scratch folders are removed.
+/// Warns of containers whose wattmark has died, and removes its scratch folders.
 Diagnostics find_leftovers(const Engine& engine);
 
 }  // namespace wattmark

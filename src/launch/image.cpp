@@ -12,11 +12,10 @@
 namespace wattmark {
 namespace {
 
-using Words = std::vector<std::string>;
-using Kind = Engine::Kind;
+using Strings = std::vector<std::string>;
 
-Words texts_of(const Record& list) {
-  Words texts;
+Strings texts_of(const Record& list) {
+  Strings texts;
   for (const Record& item : list.children) texts.push_back(item.text);
   return texts;
 }
@@ -29,7 +28,7 @@ bool is_for_apptainer(const std::string& image) {
 }
 
 std::vector<Engine> installed_engines(const ContainerRequest& request) {
-  Words wanted{"docker", "podman", "apptainer", "singularity"};
+  Strings wanted{"docker", "podman", "apptainer", "singularity"};
   if (request.engine == "apptainer" ||
       (request.engine.empty() && is_for_apptainer(request.image))) {
     wanted = {"apptainer", "singularity"};
@@ -39,12 +38,12 @@ std::vector<Engine> installed_engines(const ContainerRequest& request) {
   std::vector<Engine> engines;
   for (const std::string& program : wanted) {
     if (!is_installed(program)) continue;
-    Engine& engine = engines.emplace_back(Engine{Kind::apptainer, program});
-    if (program == "podman") engine.kind = Kind::podman;
+    Engine& engine = engines.emplace_back(Engine{EngineKind::apptainer, program});
+    if (program != "docker" && program != "podman") continue;
     // Red Hat's docker is podman under another name.
-    if (program == "docker")
-      engine.kind = contains(ask_engine(engine, {"--version"}).output, "podman") ? Kind::podman
-                                                                                 : Kind::docker;
+    const bool is_podman =
+        program == "podman" || contains(ask_engine(engine, {"--version"}).output, "podman");
+    engine.kind = is_podman ? EngineKind::podman : EngineKind::docker;
   }
   if (!engines.empty()) return engines;
   std::erase(wanted, "singularity");
@@ -52,123 +51,124 @@ std::vector<Engine> installed_engines(const ContainerRequest& request) {
               wanted.size() > 1 ? "docker, podman or apptainer" : wanted[0]);
 }
 
-bool inspect(const Engine& engine, Container& made) {
-  const Answer answer = ask_engine(engine, {"image", "inspect", made.request.image});
+bool inspect(const Engine& engine, Container& container) {
+  const Answer answer = ask_engine(engine, {"image", "inspect", container.request.image});
   const Record all = answer.succeeded ? read_json(answer.output) : Record();
   if (all.children.empty()) return false;
   const Record& image = all.children[0];
-  const Words digests = texts_of(image["RepoDigests"]);
+  const Strings digests = texts_of(image["RepoDigests"]);
   const std::string& id = image["Id"].text;
-  made.engine = engine;
-  made.facts.digest = !digests.empty()    ? digests[0].substr(digests[0].find('@') + 1)
-                      : contains(id, ":") ? id
-                                          : "sha256:" + id;
-  made.entrypoint = texts_of(image["Config"]["Entrypoint"]);
-  made.default_command = texts_of(image["Config"]["Cmd"]);
+  container.engine = engine;
+  container.facts.digest = contains(id, ":") ? id : "sha256:" + id;
+  if (!digests.empty()) container.facts.digest = digests[0].substr(digests[0].find('@') + 1);
+  container.entrypoint = texts_of(image["Config"]["Entrypoint"]);
+  container.default_command = texts_of(image["Config"]["Cmd"]);
   return true;
 }
 
-bool pull(const Container& made, Words words) {
-  words.insert(words.begin(), {made.engine.program, "pull"});
-  return made.request.may_pull &&
-         ask_program({.arguments = words, .output = STDERR_FILENO, .errors = STDERR_FILENO}, kDay)
+bool pull(const Container& container, Strings arguments) {
+  arguments.insert(arguments.begin(), {container.engine.program, "pull"});
+  return container.request.may_pull &&
+         ask_program({.arguments = arguments, .output = STDERR_FILENO, .errors = STDERR_FILENO},
+                     kDay)
              .succeeded;
 }
 
-[[noreturn]] void refuse_missing(const Container& made) {
+[[noreturn]] void throw_image_missing(const Container& container) {
   const std::string listed =
-      ask_engine(made.engine, {"images", "--format={{.Repository}}:{{.Tag}}"}).output;
-  Words local;
+      ask_engine(container.engine, {"images", "--format={{.Repository}}:{{.Tag}}"}).output;
+  Strings local;
   for (const std::string_view name : words_of(listed)) {
     if (!contains(name, "<none>") && local.size() < 40) local.emplace_back(name);
   }
-  throw Error("{} has no image {}{}. It has {}", made.engine.program, made.request.image,
-              made.request.may_pull ? ", and could not pull it" : "",
+  throw Error("{} has no image {}{}. It has {}", container.engine.program, container.request.image,
+              container.request.may_pull ? ", and could not pull it" : "",
               local.empty() ? "none at all" : join(local, ", "));
 }
 
-void find_for_apptainer(Container& made) {
-  const std::string& image = made.request.image;
+void find_for_apptainer(Container& container) {
+  const std::string& image = container.request.image;
   if (!is_present(image)) {
     if (is_for_apptainer(image) && !contains(image, "://"))
       throw Error("there is no image {}", image);
-    made.pulled = std::make_shared<ScratchFolder>(owned_name());
-    made.reference = made.pulled->path() / "image.sif";
-    if (!pull(made, {made.reference, contains(image, "://") ? image : "docker://" + image}))
+    container.pulled = std::make_shared<ScratchFolder>(owner_prefix());
+    container.reference = container.pulled->path() / "image.sif";
+    if (!pull(container,
+              {container.reference, contains(image, "://") ? image : "docker://" + image}))
       throw Error("there is no image {}{}", image,
-                  made.request.may_pull ? ", and it could not be pulled" : "");
+                  container.request.may_pull ? ", and it could not be pulled" : "");
   }
-  made.reference = std::filesystem::absolute(made.reference);
-  made.default_command = {"/.singularity.d/runscript"};
-  const Answer sum = is_folder(made.reference)
-                         ? Answer()
-                         : ask_program({.arguments = {"sha256sum", made.reference}}, kHour);
+  container.reference = std::filesystem::absolute(container.reference);
+  container.default_command = {"/.singularity.d/runscript"};
+  if (is_folder(container.reference)) return;
+  const Answer sum = ask_program({.arguments = {"sha256sum", container.reference}}, kHour);
   // A backslash in front says that the file's name was escaped.
   if (sum.succeeded)
-    made.facts.digest = "sha256:" + sum.output.substr(sum.output.starts_with('\\') ? 1 : 0, 64);
+    container.facts.digest =
+        "sha256:" + sum.output.substr(sum.output.starts_with('\\') ? 1 : 0, 64);
 }
 
-void find_image(Container& made) {
-  const std::vector<Engine> engines = installed_engines(made.request);
+void find_image(Container& container) {
+  const std::vector<Engine> engines = installed_engines(container.request);
   for (const Engine& engine : engines) {
-    if (engine.kind != Kind::apptainer && inspect(engine, made)) return;
+    if (engine.kind != EngineKind::apptainer && inspect(engine, container)) return;
   }
-  Words problems;
+  Strings problems;
   for (const Engine& engine : engines) {
-    made.engine = engine;
-    if (engine.kind == Kind::apptainer) return find_for_apptainer(made);
+    container.engine = engine;
+    if (engine.kind == EngineKind::apptainer) return find_for_apptainer(container);
     const Answer probe = ask_engine(engine, {"ps", "--quiet"});
-    if (probe.succeeded && pull(made, {made.request.image}) && inspect(engine, made)) return;
-    if (probe.succeeded) refuse_missing(made);
+    if (probe.succeeded && pull(container, {container.request.image}) && inspect(engine, container))
+      return;
+    if (probe.succeeded) throw_image_missing(container);
     problems.push_back(
-        strf("{} does not work here: {}", engine.program, gist_of(probe.errors, {})));
+        strf("{} does not work here: {}", engine.program, main_error_line(probe.errors, {})));
   }
   throw Error("{}", join(problems, "; "));
 }
 
-/// Our init is the entry point, so one that the user names is run by that instead.
-void take_entrypoint(Container& made) {
-  Words& words = made.request.engine_arguments;
-  for (auto word = words.begin(); word != words.end(); ++word) {
-    const bool has_next = *word == "--entrypoint" && word + 1 != words.end();
-    if (!has_next && !word->starts_with("--entrypoint=")) continue;
-    made.entrypoint = {has_next ? word[1] : word->substr(word->find('=') + 1)};
-    std::erase(made.entrypoint, "");
-    made.default_command.clear();
-    words.erase(word, word + (has_next ? 2 : 1));
+/// wattmark-init must be the entry point, so the user's --entrypoint becomes the command's start.
+void extract_entrypoint(Container& container) {
+  Strings& arguments = container.request.engine_arguments;
+  for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {
+    const bool has_next = *argument == "--entrypoint" && argument + 1 != arguments.end();
+    if (!has_next && !argument->starts_with("--entrypoint=")) continue;
+    container.entrypoint = {has_next ? argument[1] : argument->substr(argument->find('=') + 1)};
+    std::erase(container.entrypoint, "");
+    container.default_command.clear();
+    arguments.erase(argument, argument + (has_next ? 2 : 1));
     return;
   }
 }
 
 }  // namespace
 
-Words Container::command_for(const Words& given) const {
-  Words words = entrypoint;
-  const Words& rest = given.empty() ? default_command : given;
-  append(words, rest);
-  if (words.empty())
+Strings Container::command_for(const Strings& given) const {
+  Strings arguments = entrypoint;
+  append(arguments, given.empty() ? default_command : given);
+  if (arguments.empty())
     throw Error("the image {} has no command of its own, and none was given", request.image);
-  return words;
+  return arguments;
 }
 
 Container find_container(ContainerRequest request) {
   if (request.image.starts_with('-'))
     throw Error("'{}' is not the name of an image", request.image);
-  Container made{.request = std::move(request)};
-  made.reference = made.request.image;
-  find_image(made);
-  made.facts.image = made.request.image;
-  made.facts.engine = made.engine.program;
-  for (const std::string& word : made.request.engine_arguments) {
-    if (word.starts_with('-'))
-      made.facts.options.push_back(
-          word.substr(0, word.starts_with("--") ? word.find_first_of("= ") : 2));
+  Container container{.request = std::move(request)};
+  container.reference = container.request.image;
+  find_image(container);
+  container.facts.image = container.request.image;
+  container.facts.engine = container.engine.program;
+  for (const std::string& argument : container.request.engine_arguments) {
+    if (argument.starts_with('-'))
+      container.facts.options.push_back(
+          argument.substr(0, argument.starts_with("--") ? argument.find_first_of("= ") : 2));
   }
-  take_entrypoint(made);
+  extract_entrypoint(container);
   // The container must outlast its command, for its files to be copied out.
-  std::erase(made.request.engine_arguments, "--rm");
-  made.diagnostics = find_leftovers(made.engine);
-  return made;
+  std::erase(container.request.engine_arguments, "--rm");
+  container.diagnostics = find_leftovers(container.engine);
+  return container;
 }
 
 std::string base_name_of_image(const std::string& image) {

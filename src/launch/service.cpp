@@ -11,9 +11,9 @@ namespace wattmark {
 namespace {
 
 /// Between SIGTERM and SIGKILL. A helper has one second left once wattmark has been killed.
-constexpr Seconds kTimeToEnd{0.8};
+constexpr Seconds kGracePeriod{0.8};
 
-void run_until_told(Command command, const Path& log, const Descriptor& socket) {
+void run_until_closed(Command command, const Path& log, const Descriptor& socket) {
   const AppendFile output(log);
   command.output = command.errors = output.descriptor();
   command.has_own_session = true;
@@ -26,7 +26,7 @@ void run_until_told(Command command, const Path& log, const Descriptor& socket) 
   while (!has_ended && !wait_until_readable(socket.get(), Seconds(0.2)))
     has_ended = reap(child.pid).has_value();
   kill(-child.pid, SIGTERM);
-  if (!has_ended) reap_within(child.pid, kTimeToEnd);
+  if (!has_ended) reap_within(child.pid, kGracePeriod);
   kill(-child.pid, SIGKILL);
 }
 
@@ -35,12 +35,12 @@ void run_until_told(Command command, const Path& log, const Descriptor& socket) 
 RunningService::RunningService(const ServiceCommand& service, const Named<std::string>& environment,
                                const Path& log)
     : service_(service), log_(log), process_("wm-service", [&](const Descriptor& socket) {
-        run_until_told({service.command, environment}, log, socket);
+        run_until_closed({service.command, environment}, log, socket);
       }) {}
 
 RunningService::~RunningService() {
   process_.socket.close();
-  process_.stop(kTimeToEnd * 3);
+  process_.stop(kGracePeriod * 3);
 }
 
 void RunningService::await_ready(const std::function<bool()>& is_interrupted) const {

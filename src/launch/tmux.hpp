@@ -1,52 +1,50 @@
 // Moves a whole wattmark command into a tmux session, where it outlives the caller's terminal.
 //
 // tmux's server has its own environment, and its command line is a language of its own. So the
-// caller's words, variables and limits go through a file in memory that the pane opens in /proc,
-// and wattmark's own words come back through another. No secret touches a disk or a command line,
-// and a caller that has stalled or gone holds nothing up.
+// caller's arguments, variables and limits go through an in-memory file that the pane opens in
+// /proc, and wattmark's messages come back through another. No secret touches a disk or a command
+// line, and the pane never waits for a caller that has stalled or gone.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "os/files.hpp"
+#include "os/descriptor.hpp"
 
 namespace wattmark {
 
 /// What the pane tells its caller.
-enum class PaneNews : char { pid = 'p', output = 'o', errors = 'e', run = 'r', status = 's' };
+enum class PaneMessage : char { pid = 'p', output = 'o', errors = 'e', run = 'r', status = 's' };
 
 class TmuxSession {
  public:
-  /// `words` are this program's, from its name on. Returns once the pane has taken them over, and
-  /// throws if it does not.
-  TmuxSession(const std::string& label, const std::vector<std::string>& words);
+  /// `arguments` is the whole argv. Returns once the pane has read it, and throws if it does not.
+  TmuxSession(const std::string& label, const std::vector<std::string>& arguments);
 
   const std::string& name() const { return name_; }
   bool is_alive() const;
-  /// As a key at the terminal would, or to wattmark alone.
+  /// To the whole process group, as Ctrl-C would, or to wattmark alone.
   void signal(int number, bool to_group) const;
-  std::optional<std::pair<PaneNews, std::string>> next();
+  std::optional<std::pair<PaneMessage, std::string>> next();
 
  private:
   std::string name_;
-  Descriptor news_;
-  size_t read_ = 0;
+  Descriptor messages_;
+  size_t offset_ = 0;
   int pid_ = 0;
 };
 
-/// If these words are a pane's, takes on the caller's surroundings and gives its words instead.
-std::vector<std::string> enter_pane(std::vector<std::string> words);
+/// If argv is a pane's, adopts the caller's environment and returns the caller's argv instead.
+std::vector<std::string> enter_pane(std::vector<std::string> arguments);
 
 bool is_in_pane();
 
 /// Does nothing outside a pane.
-void tell_caller(PaneNews kind, std::string_view text);
+void send_to_caller(PaneMessage kind, std::string_view text);
 
-/// Tells the caller. If it has gone, and no run holds the outcome, waits for a key, so that the
-/// last words stay on the screen.
+/// Sends the exit status to the caller. If the caller has gone and the command failed before its
+/// run began, waits for a key, so that the error stays on the screen.
 void leave_pane(int status);
 
 }  // namespace wattmark

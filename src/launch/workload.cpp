@@ -14,7 +14,7 @@
 namespace wattmark {
 namespace {
 
-std::string explain(const std::string& program, int failure) {
+std::string describe_exec_error(const std::string& program, int failure) {
   if (failure != ENOENT) return describe_errno(failure);
   const bool is_path = program.find('/') != std::string::npos;
   if (is_path && is_present(program)) return "its interpreter was not found";
@@ -32,7 +32,7 @@ class HostWorkload : public Workload {
     const std::string& program = command_.arguments[0];
     pid_ = child.pid;
     if (child.failure == 0) return kLog(LogLevel::debug, "started {} as PID {}", program, pid_);
-    failure_ = strf("cannot run '{}': {}", program, explain(program, child.failure));
+    failure_ = strf("cannot run '{}': {}", program, describe_exec_error(program, child.failure));
     end_with(child.failure == ENOENT || child.failure == ENOTDIR ? 127 : 126, std::nullopt);
   }
 

@@ -15,10 +15,10 @@ class Workload {
  public:
   virtual ~Workload() = default;
 
-  /// Whether all that comes before the measurement is done.
+  /// Whether set-up has finished, so that the measurement can start.
   virtual bool is_ready() const { return true; }
-  /// Throws, given what its launcher printed, if it ended before it was ready.
-  virtual void explain_early_end(const std::string& /*complaints*/) const {}
+  /// Call this if it ended before it was ready. It throws, quoting its launcher's errors.
+  virtual void explain_early_end(const std::string& /*errors*/) const {}
   virtual void start() = 0;
 
   /// Why the command could not be started, as one line.
@@ -38,12 +38,12 @@ class Workload {
   /// Whether a signal to our process group reaches it too.
   virtual bool shares_our_group() const { return false; }
   virtual void signal(int number) = 0;
-  /// Signals the command and all that it started, sparing `ours`. Returns whether any was alive.
+  /// Signals the command and all that it started, except `ours`. Returns whether any was alive.
   virtual bool signal_all(int number, const std::vector<int>& ours) = 0;
 
   /// Whether output is still on its way, though the command has ended.
   virtual bool is_delivering() const { return false; }
-  /// Brings its files home. Returns what went wrong.
+  /// Copies its files into the run, and removes its container. Returns any warnings.
   virtual Diagnostics put_away() { return {}; }
 
  protected:

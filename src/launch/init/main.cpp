@@ -2,7 +2,7 @@
 //
 // An engine's client knows neither the job's CPU time nor its memory, its control group is gone by
 // the time that it ends, and starting it takes up to seconds. So this waits until the container is
-// up, starts the command on wattmark's word, and reports what the kernel counted. It also passes
+// up, starts the command when wattmark says so, and reports what the kernel counted. It also passes
 // signals on, which a first process would otherwise ignore, and serves as `wattmark mark`.
 
 #include <fcntl.h>
@@ -28,7 +28,7 @@ namespace {
 
 constexpr int kCouldNotStart = 125;
 
-void tell(const std::string& news) {
+void send_news(const std::string& news) {
   // Open for reading too, so that a wattmark that has gone raises no SIGPIPE.
   const int pipe = open(kNews, O_RDWR | O_NONBLOCK | O_CLOEXEC);
   if (write(pipe, news.c_str(), news.size() + 1) < 0) std::perror(kNews);
@@ -59,11 +59,11 @@ int start(char** command, const sigset_t& blocked) {
   sigprocmask(SIG_UNBLOCK, &blocked, nullptr);
   execvp(command[0], command);
   const int failure = errno;
-  tell("failed " + std::to_string(failure));
+  send_news("failed " + std::to_string(failure));
   _exit(failure == ENOENT || failure == ENOTDIR ? 127 : 126);
 }
 
-/// Of the command and its orphans. Our own account of our children has the engine's set-up in it.
+/// Of the command and its orphans. RUSAGE_CHILDREN would include the engine's set-up.
 struct Usage {
   long microseconds = 0;
   long kibibytes = 0;
@@ -101,14 +101,17 @@ int supervise(char** command) {
   sigprocmask(SIG_BLOCK, &blocked, nullptr);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   const int orders = open(kOrders, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-  if (orders < 0) return std::perror(kOrders), kCouldNotStart;
-  tell("ready");
+  if (orders < 0) {
+    std::perror(kOrders);
+    return kCouldNotStart;
+  }
+  send_news("ready");
   const int child = await_go(orders) ? start(command, blocked) : -1;
   if (child < 0) return kCouldNotStart;
   Usage usage;
   const int status = handle_events(child, orders, blocked, usage);
-  tell("ended " + std::to_string(status) + ' ' + std::to_string(usage.microseconds) + ' ' +
-       std::to_string(usage.kibibytes));
+  send_news("ended " + std::to_string(status) + ' ' + std::to_string(usage.microseconds) + ' ' +
+            std::to_string(usage.kibibytes));
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
@@ -122,6 +125,6 @@ int main(int argc, char** argv) {
     std::fputs("error: inside a container, wattmark can only do: wattmark mark NAME\n", stderr);
     return 2;
   }
-  wattmark::init::tell("mark " + std::string(argv[argc - 1]).substr(0, 200));
+  wattmark::init::send_news("mark " + std::string(argv[argc - 1]).substr(0, 200));
   return 0;
 }

@@ -1,4 +1,4 @@
-#include "launch/brought_files.hpp"
+#include "launch/container_files.hpp"
 
 #include "model/error.hpp"
 
@@ -17,7 +17,7 @@ bool stays_inside(const Path& target, int depth) {
   return target.is_relative();
 }
 
-void walk(const Path& folder, int depth, std::vector<Path>& links) {
+void sanitise_tree(const Path& folder, int depth, std::vector<Path>& links) {
   std::error_code ignored;
   for (const std::string& name : names_in(folder)) {
     const Path path = folder / name;
@@ -26,7 +26,7 @@ void walk(const Path& folder, int depth, std::vector<Path>& links) {
       if (!stays_inside(fs::read_symlink(path, ignored), depth)) links.push_back(path);
     } else if (is_directory(status)) {
       fs::permissions(path, fs::perms::owner_all, fs::perm_options::add, ignored);
-      walk(path, depth + 1, links);
+      sanitise_tree(path, depth + 1, links);
     } else if (is_regular_file(status)) {
       fs::permissions(path, (status.permissions() & fs::perms::all) | fs::perms::owner_read,
                       ignored);
@@ -38,9 +38,9 @@ void walk(const Path& folder, int depth, std::vector<Path>& links) {
 
 }  // namespace
 
-Diagnostics make_safe(const Path& folder) {
+Diagnostics sanitise_files(const Path& folder) {
   std::vector<Path> links;
-  walk(folder, 0, links);
+  sanitise_tree(folder, 0, links);
   if (links.empty()) return {};
   for (const Path& link : links) {
     std::error_code ignored;

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <vector>
-
-#include "model/event.hpp"
+#include "model/diagnostic.hpp"
 #include "os/files.hpp"
 
 namespace wattmark {
@@ -10,6 +8,6 @@ namespace wattmark {
 /// Makes what came out of a container safe to read and to copy. A link that could lead out of the
 /// folder becomes a text file, NAME.link, that holds its target; devices and pipes are dropped; the
 /// rest loses any set-user bit and becomes the user's to read and remove. Returns a note, if any.
-Diagnostics make_safe(const Path& folder);
+Diagnostics sanitise_files(const Path& folder);
 
 }  // namespace wattmark

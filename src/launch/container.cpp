@@ -75,7 +75,7 @@ class ContainerWorkload : public Workload {
 
   bool is_ready() const override { return is_ready_; }
 
-  void explain_early_end(const std::string& errors) const override {
+  void throw_start_error(const std::string& errors) const override {
     throw Error("{} could not start the container: {}", container_.engine.program,
                 main_error_line(errors, container_.request));
   }
@@ -94,7 +94,7 @@ class ContainerWorkload : public Workload {
 
   int descriptor() const override { return news_.get(); }
 
-  Strings listen() override {
+  Strings read_marks() override {
     read_news();
     return std::exchange(marks_, {});
   }
@@ -110,9 +110,9 @@ class ContainerWorkload : public Workload {
     return false;
   }
 
-  bool is_delivering() const override { return client_ > 0; }
+  bool has_pending_output() const override { return client_ > 0; }
 
-  Diagnostics put_away() override {
+  Diagnostics clean_up() override {
     Diagnostics diagnostics;
     if (!is_apptainer()) {
       if (!has_reported_) call_engine({"kill", name_});
@@ -217,7 +217,7 @@ class ContainerWorkload : public Workload {
       for (const std::string& name : names_in(files_)) fs::remove_all(files_ / name);
       answer = call_engine({"cp", home() / ".", strf("{}:{}", name_, init::kHome)});
     }
-    if (!answer.succeeded) explain_early_end(answer.errors);
+    if (!answer.succeeded) throw_start_error(answer.errors);
     kLog(LogLevel::info, "made the container {}", name_);
     client.arguments.push_back(name_);
     return client;

@@ -18,7 +18,7 @@ class Workload {
   /// Whether set-up has finished, so that the measurement can start.
   virtual bool is_ready() const { return true; }
   /// Call this if it ended before it was ready. It throws, quoting its launcher's errors.
-  virtual void explain_early_end(const std::string& /*errors*/) const {}
+  virtual void throw_start_error(const std::string& /*errors*/) const {}
   virtual void start() = 0;
 
   /// Why the command could not be started, as one line.
@@ -31,9 +31,9 @@ class Workload {
 
   /// Takes note of a child of ours that has ended.
   virtual void collect(const Exit& exit) = 0;
-  /// If this turns readable, call `listen`, which gives the names of new phases.
+  /// If this turns readable, call `read_marks`, which gives the names of new phases.
   virtual int descriptor() const { return -1; }
-  virtual std::vector<std::string> listen() { return {}; }
+  virtual std::vector<std::string> read_marks() { return {}; }
 
   /// Whether a signal to our process group reaches it too.
   virtual bool shares_our_group() const { return false; }
@@ -42,9 +42,9 @@ class Workload {
   virtual bool signal_all(int number, const std::vector<int>& ours) = 0;
 
   /// Whether output is still on its way, though the command has ended.
-  virtual bool is_delivering() const { return false; }
+  virtual bool has_pending_output() const { return false; }
   /// Copies its files into the run, and removes its container. Returns any warnings.
-  virtual Diagnostics put_away() { return {}; }
+  virtual Diagnostics clean_up() { return {}; }
 
  protected:
   void end_with(std::optional<int> code, std::optional<int> signal);

@@ -166,7 +166,7 @@ class Supervisor {
     samplers_.await_end();
     await_delivery(workload, relay, timed_out);
     finish_output(relay, timed_out);
-    for (const Diagnostic& diagnostic : workload.put_away()) record_.report(diagnostic);
+    for (const Diagnostic& diagnostic : workload.clean_up()) record_.report(diagnostic);
     outside_metrics.copy_if_changed(files / "metrics.yml");
     take_marks(ended);
     const Judgement judgement =
@@ -212,7 +212,7 @@ class Supervisor {
         run_options_.container ? make_container_workload(*run_options_.container, command, files)
                                : make_host_workload(std::move(command));
     while (!workload->is_ready() && !signals_.interruption()) {
-      if (workload->has_ended()) workload->explain_early_end(relay.early_errors());
+      if (workload->has_ended()) workload->throw_start_error(relay.early_errors());
       handle_events(*workload, relay, kCheckPeriod);
     }
     return workload;
@@ -225,7 +225,7 @@ class Supervisor {
                                    {workload.descriptor(), POLLIN}}};
     wait_for_any(watched.data(), watched.size(), timeout);
     if (watched[1].revents != 0) take_marks();
-    for (const std::string& name : workload.listen()) {
+    for (const std::string& name : workload.read_marks()) {
       record_.add({clock_.now(), Marked{name}});
       samplers_.read_at_mark();
     }
@@ -233,7 +233,7 @@ class Supervisor {
   }
 
   void await_delivery(Workload& workload, OutputRelay& relay, bool timed_out) {
-    for (int hurried = 0; workload.is_delivering() && hurried < 50;) {
+    for (int hurried = 0; workload.has_pending_output() && hurried < 50;) {
       wait_until_readable(signals_.descriptor(), Seconds(0.1));
       signals_.take(&workload, relay);
       if (timed_out || signals_.interruption()) ++hurried;

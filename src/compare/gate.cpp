@@ -1,7 +1,6 @@
 #include "compare/gate.hpp"
 
 #include <cmath>
-#include <map>
 
 #include "compare/differences.hpp"
 #include "compare/ratio.hpp"
@@ -245,17 +244,22 @@ std::vector<std::string> metrics_of(const std::vector<Side>& sides) {
   return names;
 }
 
-void conclude(std::vector<Check> checks, GateResult& result) {
-  std::map<std::string, int> uses;
-  for (const Check& check : checks) ++uses[check.metric];
-  result.verdict = checks.empty() ? Verdict::incomparable : Verdict::pass;
-  result.reason = checks.empty() ? "there is nothing to compare"
-                                 : strf("a loss of {:g}% is ruled out", result.threshold * 100);
+/// Each goes by its metric's name, and by its benchmark's too if the metric is checked twice.
+void add_checks(const std::vector<Check>& checks, GateResult& result) {
+  for (const Check& check : checks) {
+    const bool is_unique = std::ranges::count(checks, check.metric, &Check::metric) == 1;
+    result.checks.emplace_back(is_unique ? check.metric : check.benchmark + '/' + check.metric,
+                               check);
+  }
+}
+
+void conclude(GateResult& result) {
+  result.verdict = result.checks.empty() ? Verdict::incomparable : Verdict::pass;
+  result.reason = result.checks.empty()
+                      ? "there is nothing to compare"
+                      : strf("a loss of {:g}% is ruled out", result.threshold * 100);
   bool is_out_of_reach = false;
-  for (Check& check : checks) {
-    std::string name = uses[check.metric] == 1 && (check.metric != "status")
-                           ? check.metric
-                           : check.benchmark + '/' + check.metric;
+  for (const auto& [name, check] : result.checks) {
     if (check.verdict > result.verdict) {
       result.verdict = check.verdict;
       result.reason = strf("{}: {}", name, check.reason);
@@ -263,7 +267,6 @@ void conclude(std::vector<Check> checks, GateResult& result) {
     result.trials_needed = std::max(result.trials_needed, check.trials_needed);
     is_out_of_reach =
         is_out_of_reach || (check.verdict == Verdict::inconclusive && !check.trials_needed);
-    result.checks.emplace_back(std::move(name), std::move(check));
   }
   if (result.verdict != Verdict::inconclusive || is_out_of_reach) result.trials_needed.reset();
   if (result.verdict != Verdict::inconclusive) return;
@@ -311,8 +314,10 @@ GateResult gate(const std::vector<Side>& sides, const GateRules& rules) {
       add(metric, each.better);
     }
     if (candidates.size() == before && has_failed(pairing.groups[1])) {
-      checks.push_back({pairing.name, "status", "", Better::lower, Verdict::regression,
-                        problem_with(pairing.groups[1], "new")});
+      result.checks.emplace_back(
+          pairing.name + "/status",
+          Check{pairing.name, "status", "", Better::lower, Verdict::regression,
+                problem_with(pairing.groups[1], "new")});
     }
   }
   const auto is_about_energy = [](const Candidate& each) {
@@ -347,7 +352,8 @@ GateResult gate(const std::vector<Side>& sides, const GateRules& rules) {
     result.notes.push_back({code::kNothingAllowed, strf("--allow {} matches no difference.{}",
                                                         allowed, suggestion(allowed, known))});
   }
-  conclude(std::move(checks), result);
+  add_checks(checks, result);
+  conclude(result);
   return result;
 }
 

@@ -16,6 +16,10 @@ std::string percent(double share) {
   return strf("{:.{}f}%", hundredths, decimals);
 }
 
+bool is_unchanged(double ratio) {
+  return std::abs(ratio - 1) < 5e-5;
+}
+
 std::string factor(double ratio) {
   return ratio < 1.495 ? percent(ratio - 1) : strf("{:.{}f}x", ratio, ratio < 9.95 ? 1 : 0);
 }
@@ -36,7 +40,7 @@ Aspect aspect_of(const Metric& metric) {
 }
 
 std::string change_in_words(double ratio, Aspect aspect) {
-  if (std::abs(ratio - 1) < 5e-5) return "the same";
+  if (is_unchanged(ratio)) return "the same";
   if (aspect == Aspect::time || aspect == Aspect::rate) {
     const bool is_faster = (ratio > 1) == (aspect == Aspect::rate);
     const double times = std::max(ratio, 1 / ratio);
@@ -69,7 +73,7 @@ std::string verdict_in_words(const SideResult& speed, Aspect aspect, const SideR
       energy_stands ? change_in_words(*energy.ratio, Aspect::amount) + " energy" : "";
   const bool is_single = !speed.interval || (energy_stands && !energy.interval);
   std::string words = speed_stands ? change_in_words(*speed.ratio, aspect) : std::string(kUnclear);
-  if (words == "the same" && energy_stands) words += " speed";
+  if (speed_stands && energy_stands && is_unchanged(*speed.ratio)) words += " speed";
   if (energy_stands) words += (speed_stands ? " on " : " in speed, on ") + used;
   if (speed_stands && energy.ratio && !energy_stands)
     words += ", with no clear difference in energy";

@@ -184,13 +184,12 @@ std::string Fleet::cause_of(const Sample& sample, const Peers& peers,
                 usual(&Symptoms::power_limit));
   if (is_narrow)
     return strf("its PCIe link is x{}, not x{}", own.pcie_width, usual(&Symptoms::pcie_width));
-  const bool is_of_gpus = own.power_limit > 0 || sample.gpu;
+  const bool uses_gpus = own.power_limit > 0;
   for (const Drift& drift : found.drift) {
-    const bool is_gpus = drift.fact == "driver" || drift.fact == "GPU" ||
-                         drift.fact == "GPU count" || drift.fact == "power limit" ||
-                         drift.fact == "PCIe width";
-    if ((sample.gpu ? drift.fact == "driver" : is_of_gpus || !is_gpus) &&
-        is_in(nodes_[sample.host].name, drift.hosts))
+    const FactKind kind = fact_kinds_.at(drift.fact);
+    const bool may_matter =
+        sample.gpu ? kind == FactKind::driver : uses_gpus || kind == FactKind::host;
+    if (may_matter && is_in(nodes_[sample.host].name, drift.hosts))
       return strf("its {} is {}, not {}", drift.fact, drift.value, drift.usual);
   }
   if (is_low(&Symptoms::clock))

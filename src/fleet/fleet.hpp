@@ -57,8 +57,12 @@ class Fleet {
     std::string why_no_result;
     bool was_skipped = false;
   };
+  enum class FactKind { host, driver, gpu };
   struct Node {
     std::string name;
+    std::string cpu_model;
+    std::string gpu_models;
+    std::optional<size_t> gpu_count;
     std::map<std::string, std::string> facts;
     std::map<std::string, Outcome> outcomes;  ///< By benchmark.
     std::map<int, double> pcie_widths;  ///< By GPU, the widest seen: an idle link may drop lanes.
@@ -88,6 +92,7 @@ class Fleet {
   Roster roster_;
   std::vector<Node> nodes_;
   std::map<std::string, size_t> positions_;
+  std::map<std::string, FactKind> fact_kinds_;
   std::map<std::string, Peers> gpu_groups_;
   std::map<std::string, Peers> node_groups_;
   std::map<std::string, Peers> clocks_;

@@ -77,22 +77,18 @@ void Fleet::list_job_errors(FleetFindings& found) const {
 }
 
 void Fleet::list_lacking_gpus(FleetFindings& found) const {
-  const auto fact = [](const Node& node, const char* name) {
-    return node.facts.contains(name) ? node.facts.at(name) : "";
-  };
   std::map<std::string, std::vector<const Node*>> by_cpu;
   for (const Node& node : nodes_) {
-    if (node.facts.contains("GPU count")) by_cpu[fact(node, "CPU")].push_back(&node);
+    if (node.gpu_count) by_cpu[node.cpu_model].push_back(&node);
   }
   for (const auto& [cpu, alike] : by_cpu) {
-    std::map<std::pair<std::string, int>, size_t> tally;
-    for (const Node* node : alike)
-      ++tally[{fact(*node, "GPU"), std::stoi(fact(*node, "GPU count"))}];
+    std::map<std::pair<std::string, size_t>, size_t> tally;
+    for (const Node* node : alike) ++tally[{node->gpu_models, *node->gpu_count}];
     for (const auto& [usual, hosts] : tally) {
       if (hosts * 2 <= alike.size()) continue;
       for (const Node* node : alike) {
-        const int count = std::stoi(fact(*node, "GPU count"));
-        if (count < usual.second && (count == 0 || fact(*node, "GPU") == usual.first))
+        const size_t count = *node->gpu_count;
+        if (count < usual.second && (count == 0 || node->gpu_models == usual.first))
           found.faults.push_back(
               {node->name, "",
                strf("It shows {}, and most like nodes show {}. Check nvidia-smi.",

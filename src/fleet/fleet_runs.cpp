@@ -103,21 +103,25 @@ void Fleet::add(const Summary& run) {
 }
 
 void Fleet::add_facts(const Summary& run, Node& node) {
-  const auto note = [&](const std::string& fact, const std::string& value) {
+  const auto note = [&](const std::string& fact, const std::string& value,
+                        FactKind kind = FactKind::host) {
+    fact_kinds_[fact] = kind;
     if (!value.empty()) node.facts[fact] = value;
   };
   const Host& host = run.host;
-  note("CPU", host.cpu_model);
+  if (!host.cpu_model.empty()) node.cpu_model = host.cpu_model;
+  note("CPU", node.cpu_model);
   if (host.cpu_count) note("CPU count", std::to_string(*host.cpu_count));
   if (host.memory) note("memory", rounded_memory(*host.memory, memories_));
   note("kernel", host.kernel);
   note("CPU governor", host.governor);
-  note("driver", host.driver);
+  note("driver", host.driver, FactKind::driver);
   if (run.tool) note(run.tool->name + " version", run.tool->version);
   if (run.container) note("digest of " + run.container->image, run.container->digest);
-  if (!run.origin && !is_link(run)) node.facts.try_emplace("GPU count", "0");
+  if (!run.gpus.empty() || (!node.gpu_count && !run.origin && !is_link(run)))
+    node.gpu_count = run.gpus.size();
+  if (node.gpu_count) note("GPU count", std::to_string(*node.gpu_count), FactKind::gpu);
   if (run.gpus.empty()) return;
-  note("GPU count", std::to_string(run.gpus.size()));
   std::set<std::string> models;
   std::set<std::string> limits;
   for (const GpuSummary& gpu : run.gpus) {
@@ -128,9 +132,11 @@ void Fleet::add_facts(const Summary& run, Node& node) {
   }
   std::set<std::string> widths;
   for (const auto& [gpu, width] : node.pcie_widths) widths.insert(strf("x{}", width));
-  note("PCIe width", join({widths.begin(), widths.end()}, " / "));
-  note("GPU", join({models.begin(), models.end()}, " / "));
-  note("power limit", join({limits.begin(), limits.end()}, " / "));
+  note("PCIe width", join({widths.begin(), widths.end()}, " / "), FactKind::gpu);
+  const std::string names = join({models.begin(), models.end()}, " / ");
+  if (!names.empty()) node.gpu_models = names;
+  note("GPU", names, FactKind::gpu);
+  note("power limit", join({limits.begin(), limits.end()}, " / "), FactKind::gpu);
 }
 
 void Fleet::add_faults(const Summary& run, Node& node) {

@@ -72,8 +72,7 @@ Table bench_table(const SetSummary& set, const Style& style) {
     const std::vector<std::string> names = shown_metrics(run);
     const Results& results = run.results;
     if (run.status != Status::ok || names.empty()) {
-      table.add({printable(run.name), "", kStatusNames.at(static_cast<size_t>(run.status)), "", "",
-                 "", "", ""});
+      table.add({printable(run.name), "", kStatusNames.at(static_cast<size_t>(run.status))});
       continue;
     }
     const Metric* energy = results[metric::kEnergy];
@@ -81,11 +80,10 @@ Table bench_table(const SetSummary& set, const Style& style) {
         energy != nullptr && energy->source == Source::estimated && run.gpus.empty() ? "~" : "";
     table.add({printable(run.name), printable(names[0]), with_interval(*results[names[0]], style),
                std::to_string(results[names[0]]->values.size()), about + brief(energy),
-               about + mean_power(results), brief(results[metric::kGpuTemperatureMax]),
-               brief(results[metric::kCpuTemperatureMax])});
+               about + mean_power(results), results[metric::kGpuTemperatureMax],
+               results[metric::kCpuTemperatureMax]});
     for (size_t i = 1; i < names.size(); ++i)
-      table.add(
-          {"", printable(names[i]), with_interval(*results[names[i]], style), "", "", "", "", ""});
+      table.add({"", printable(names[i]), with_interval(*results[names[i]], style)});
   }
   return table;
 }

@@ -11,10 +11,10 @@ namespace {
 
 using Kind = Table::Kind;
 
-class Facts {
- public:
+/// Labels and printable values. What is not known is left out.
+struct Facts {
   void add(std::string_view label, const std::string& text) {
-    if (!text.empty()) table_.add({std::string(label), printable(text)});
+    if (!text.empty()) rows.emplace_back(label, printable(text));
   }
   void add(std::string_view label, std::optional<int> count) {
     if (count) add(label, std::to_string(*count));
@@ -25,33 +25,28 @@ class Facts {
     if (value) add(label, quantity(value->value, unit));
   }
 
-  const Table& table() const { return table_; }
+  Table table() const {
+    Table table({{"", Kind::whole_text}, {"", Kind::text}});
+    for (const auto& [label, value] : rows) table.add({label, value});
+    return table;
+  }
 
- private:
-  Table table_{{{"", Kind::whole_text}, {"", Kind::text}}};
+  Named<std::string> rows;
 };
 
-std::string heading(const Style& style, const std::string& text) {
-  return strf("\n{}\n", style.paint(Tone::strong, shortened(printable(text), style.width)));
-}
-
 std::string results_text(const Results& results, const Style& style) {
-  Named<std::vector<std::string>> by_reason;
+  Named<std::string> by_reason;
   for (const auto& [name, reason] : results.absent) {
-    auto group = by_reason.begin();
-    while (group != by_reason.end() && group->first != reason) ++group;
-    if (group == by_reason.end())
-      group = by_reason.emplace(group, reason, std::vector<std::string>());
-    group->second.push_back(name);
+    const std::string* names = find(by_reason, reason);
+    assign(by_reason, reason, names != nullptr ? *names + ", " + name : name);
   }
   std::string text = metrics_table(results, style).render(style);
-  for (const auto& [reason, names] : by_reason) {
-    text += labelled(style, Tone::faint, "  absent", strf("{}: {}", join(names, ", "), reason));
-  }
+  for (const auto& [reason, names] : by_reason)
+    text += labelled(style, Tone::faint, "  absent", strf("{}: {}", names, reason));
   return text;
 }
 
-Table facts_of(const GpuFacts& gpu) {
+Facts facts_of(const GpuFacts& gpu) {
   Facts facts;
   facts.add("UUID", gpu.uuid);
   facts.add("PCI address", gpu.pci_address);
@@ -65,7 +60,7 @@ Table facts_of(const GpuFacts& gpu) {
   facts.add("Slows down at", gpu.slowdown_temperature, "C");
   facts.add("Best PCIe generation", gpu.max_pcie_generation);
   facts.add("Best PCIe width", gpu.max_pcie_width);
-  return facts.table();
+  return facts;
 }
 
 }  // namespace
@@ -76,7 +71,8 @@ Table metrics_table(const Results& results, const Style& style) {
                {"Uncertainty", Kind::number, 2},
                {"Source", Kind::whole_text, 1}});
   for (const auto& [name, metric] : results.metrics) {
-    table.add({printable(name), with_interval(metric, style), notable_uncertainty(&metric),
+    table.add({printable(name), with_interval(metric, style),
+               notable_uncertainty(&metric).value_or("-"),
                kSourceNames.at(static_cast<size_t>(metric.source))});
   }
   return table;
@@ -101,50 +97,46 @@ Table host_facts(const Summary& run) {
 }
 
 Table gpu_facts(const std::vector<GpuSummary>& gpus) {
-  std::vector<std::pair<Table, std::string>> kinds;
+  std::vector<Table::Column> columns{{"", Kind::whole_text}};
+  std::vector<Named<std::string>> kinds;
+  std::vector<std::string> labels;
   for (const GpuSummary& gpu : gpus) {
     GpuFacts shared = gpu.facts;
     shared.uuid = shared.pci_address = "";
-    const Table own = facts_of(shared);
-    Table facts({});
-    facts.add({"Name", printable(shared.name)});
-    for (const std::vector<std::string>& row : own.rows()) facts.add(row);
-    const auto same = std::ranges::find_if(
-        kinds, [&](const auto& kind) { return kind.first.rows() == facts.rows(); });
-    if (same == kinds.end()) {
-      kinds.emplace_back(facts, strf("GPU {}", gpu.facts.index));
-    } else {
-      same->second += strf(", {}", gpu.facts.index);
+    Named<std::string> facts{{"Name", printable(shared.name)}};
+    append(facts, facts_of(shared).rows);
+    if (const auto same = std::ranges::find(kinds, facts); same != kinds.end()) {
+      columns[same - kinds.begin() + 1].heading += strf(", {}", gpu.facts.index);
+      continue;
     }
-  }
-  std::vector<Table::Column> columns{{"", Kind::whole_text}};
-  Named<std::vector<std::string>> rows;
-  for (const auto& [facts, label] : kinds) {
-    for (const std::vector<std::string>& fact : facts.rows()) {
-      const std::vector<std::string>* known = find(rows, fact[0]);
-      std::vector<std::string> row =
-          known != nullptr ? *known : std::vector<std::string>(kinds.size() + 1);
-      row[0] = fact[0];
-      row[columns.size()] = fact[1];
-      assign(rows, fact[0], row);
+    kinds.push_back(facts);
+    columns.push_back({strf("GPU {}", gpu.facts.index), Kind::text});
+    for (const auto& [label, value] : facts) {
+      if (!is_in(label, labels)) labels.push_back(label);
     }
-    columns.push_back({label, Kind::text});
   }
   Table table(columns);
-  for (const auto& [label, row] : rows) table.add(row);
+  for (const std::string& label : labels) {
+    std::vector<Table::Cell> row{label};
+    for (const Named<std::string>& facts : kinds) {
+      const std::string* value = find(facts, label);
+      row.emplace_back(value != nullptr ? *value : "");
+    }
+    table.add(std::move(row));
+  }
   return table;
 }
 
 std::string details_text(const Summary& run, const Style& style) {
-  std::string text = heading(style, "Run") + host_facts(run).render(style) + '\n' +
+  std::string text = heading_text(style, "Run") + host_facts(run).render(style) + '\n' +
                      results_text(run.results, style);
   for (const GpuSummary& gpu : run.gpus) {
-    text += heading(style, strf("GPU {} {}", gpu.facts.index, gpu.facts.name));
-    text += facts_of(gpu.facts).render(style) + '\n' + results_text(gpu.results, style);
+    text += heading_text(style, strf("GPU {} {}", gpu.facts.index, gpu.facts.name));
+    text += facts_of(gpu.facts).table().render(style) + '\n' + results_text(gpu.results, style);
   }
-  if (!run.carbon_slots.empty()) text += heading(style, "Slots") + slots_text(run, style);
+  if (!run.carbon_slots.empty()) text += heading_text(style, "Slots") + slots_text(run, style);
   for (const PhaseSummary& phase : run.phases) {
-    text += heading(style, "Phase " + phase.name) + results_text(phase.results, style);
+    text += heading_text(style, "Phase " + phase.name) + results_text(phase.results, style);
   }
   return text;
 }

@@ -26,13 +26,13 @@ Table precision_table(const Summary& run) {
     const Metric* tensor = of("tensor_cores");
     const Metric* error = of("error");
     const Metric* per_watt = of("flops_per_watt");
-    const bool is_rough =
-        per_watt != nullptr && per_watt->source == Source::estimated && run.gpus.empty();
-    table.add({precision, brief(of("flops")), (is_rough ? "~" : "") + brief(per_watt),
-               brief(of("share_of_observed_peak")), brief(of("peak")), brief(of("share_of_peak")),
-               tensor == nullptr   ? ""
-               : tensor->value > 0 ? "yes"
-                                   : "no",
+    Table::Cell efficiency = per_watt;
+    if (per_watt != nullptr && per_watt->source == Source::estimated && run.gpus.empty())
+      efficiency.text.insert(0, 1, '~');
+    const char* uses_tensor = "";
+    if (tensor != nullptr) uses_tensor = tensor->value > 0 ? "yes" : "no";
+    table.add({precision, of("flops"), efficiency, of("share_of_observed_peak"), of("peak"),
+               of("share_of_peak"), uses_tensor,
                error != nullptr ? strf("{:.1e}", error->value) : "",
                reason != nullptr ? printable(*reason) : ""});
   }
@@ -45,9 +45,10 @@ Table card_table(const Summary& run) {
     columns.push_back({printable(name), Kind::number, columns.size() == 2 ? 8 : 4});
   Table table(columns);
   for (const GpuSummary& gpu : run.gpus) {
-    std::vector<std::string> row{std::to_string(gpu.facts.index), printable(gpu.facts.uuid)};
-    for (const std::string& name : run.headline) row.push_back(brief(gpu.results[name]));
-    if (row.size() > 2 && row[2] != "-") table.add(std::move(row));
+    if (run.headline.empty() || gpu.results[run.headline[0]] == nullptr) continue;
+    std::vector<Table::Cell> row{std::to_string(gpu.facts.index), printable(gpu.facts.uuid)};
+    for (const std::string& name : run.headline) row.emplace_back(gpu.results[name]);
+    table.add(std::move(row));
   }
   return table;
 }
@@ -78,8 +79,7 @@ bool is_by_precision(const Summary& run, std::string_view name) {
 std::string device_text(const Summary& run, const Style& style) {
   std::string text;
   for (const auto& [title, table] : device_tables(run))
-    text += strf("\n{}\n{}", style.paint(Tone::strong, shortened(printable(title), style.width)),
-                 table.render(style));
+    text += heading_text(style, title) + table.render(style);
   return text;
 }
 

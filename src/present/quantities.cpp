@@ -66,9 +66,9 @@ std::string quantity(double value, std::string_view unit) {
                                 : number + ' ' + printable(unit);
 }
 
-std::string notable_uncertainty(const Metric* metric) {
+std::optional<std::string> notable_uncertainty(const Metric* metric) {
   if (metric == nullptr || !metric->uncertainty || *metric->uncertainty <= metric->value * 0.01)
-    return "-";
+    return std::nullopt;
   if (metric->value <= 0) return quantity(*metric->uncertainty, metric->unit);
   return quantity(100 * *metric->uncertainty / metric->value, "%");
 }
@@ -82,12 +82,10 @@ std::string with_interval(const Metric& metric, const Style& style) {
   if (!metric.interval) return brief(&metric);
   const double half = ((*metric.interval)[1] - (*metric.interval)[0]) / 2;
   const double percent = 100 * half / std::abs(metric.value);
+  int decimals = percent < 9.95 ? 1 : 0;
+  if (percent < 0.095) decimals = 2;
   return strf("{} {}{}", brief(&metric), style.unicode ? "\u00B1" : "+-",
-              percent < 100 ? strf("{:.{}f}%", percent,
-                                   percent < 0.095  ? 2
-                                   : percent < 9.95 ? 1
-                                                    : 0)
-                            : quantity(half, metric.unit));
+              percent < 100 ? strf("{:.{}f}%", percent, decimals) : quantity(half, metric.unit));
 }
 
 std::string stopwatch(Seconds time) {

@@ -1,6 +1,7 @@
 // Numbers for people: three significant figures, in a unit of a fitting size.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -16,8 +17,8 @@ std::string figures(double value, int count = 3);
 /// Units that it does not know, such as a workload's own, are not scaled.
 std::string quantity(double value, std::string_view unit);
 
-/// A metric's uncertainty as a share of it, such as "2.4%", or "-" if that is 1% or less.
-std::string notable_uncertainty(const Metric* metric);
+/// A metric's uncertainty as a share of it, such as "2.4%", if that is over 1%.
+std::optional<std::string> notable_uncertainty(const Metric* metric);
 
 /// A metric's value, with '*' if it is partial, or "-" if there is no such metric.
 std::string brief(const Metric* metric);

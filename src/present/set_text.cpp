@@ -34,8 +34,8 @@ Table set_table(const SetSummary& set, bool with_paths) {
     table.add({printable(with_paths ? run.path : last_two_parts(run.path)),
                shortened(printable(run.name), 40), has_one_host ? "" : printable(run.host.name),
                local_date(run.unix_start), kStatusNames.at(static_cast<size_t>(run.status)),
-               brief(run.results[metric::kWallTime]), brief(run.results[metric::kEnergy]),
-               brief(run.results[metric::kCarbon]),
+               run.results[metric::kWallTime], run.results[metric::kEnergy],
+               run.results[metric::kCarbon],
                run.warnings.empty() ? "" : std::to_string(run.warnings.size())});
   }
   return table;

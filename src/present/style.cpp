@@ -112,6 +112,10 @@ std::vector<std::string> wrapped(std::string_view text, size_t width) {
   return lines;
 }
 
+std::string heading_text(const Style& style, std::string_view text) {
+  return strf("\n{}\n", style.paint(Tone::strong, shortened(printable(text), style.width)));
+}
+
 std::string labelled(const Style& style, Tone tone, std::string_view label, std::string_view text) {
   const size_t indent = label.size() + 2;
   return strf(

@@ -33,6 +33,9 @@ std::string shortened(std::string_view text, size_t width);
 /// Breaks at spaces. A word longer than a line is left whole, so that a path can still be copied.
 std::vector<std::string> wrapped(std::string_view text, size_t width);
 
+/// In bold, after a blank line.
+std::string heading_text(const Style& style, std::string_view text);
+
 /// "label: text", with the text's further lines under its first.
 std::string labelled(const Style& style, Tone tone, std::string_view label, std::string_view text);
 

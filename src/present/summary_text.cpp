@@ -18,13 +18,11 @@ constexpr size_t kMostPhases = 8;
 constexpr size_t kMostReported = 12;
 
 std::string title(const Summary& run, const Style& style) {
-  const std::vector<std::string> facts = circumstances_of(run);
-  const Tone tone = run.status == Status::ok        ? Tone::good
-                    : run.status == Status::running ? Tone::plain
-                                                    : Tone::bad;
+  Tone tone = run.status == Status::ok ? Tone::good : Tone::bad;
+  if (run.status == Status::running) tone = Tone::plain;
   const std::string name = shortened(printable(run.name), style.width / 2);
   const std::string status = outcome_of(run);
-  const std::string rest = join(facts, ", ");
+  const std::string rest = join(circumstances_of(run), ", ");
   const size_t used = width_of(name) + 2 + status.size();
   std::string text =
       strf("{}:{}{}", style.paint(Tone::strong, name), used > style.width ? "\n" : " ",
@@ -40,8 +38,8 @@ class Headlines {
 
   void add(std::string_view label, const Metric* metric, const std::string& remark = "") {
     if (metric == nullptr) return;
-    rows_.push_back({shortened(printable(label), style_.width / 3), with_interval(*metric, style_),
-                     printable(remark)});
+    add_text(shortened(printable(label), style_.width / 3), with_interval(*metric, style_), remark,
+             metric->partial);
   }
 
   void add(std::string_view label, const MetricKind& kind, const std::string& remark = "") {
@@ -52,19 +50,22 @@ class Headlines {
     if (const std::string* reason = run_.results.why_absent(kind)) add_text(label, "-", *reason);
   }
 
-  void add_text(std::string_view label, const std::string& value, const std::string& remark) {
-    rows_.push_back({std::string(label), value, printable(remark)});
+  void add_text(std::string_view label, Table::Cell value, const std::string& remark,
+                bool is_partial = false) {
+    value.is_partial = is_partial;
+    table.add({std::string(label), value, printable(remark)});
+    has_partial = has_partial || is_partial;
   }
 
-  Table table() const {
-    Table table({{"", Kind::text}, {""}, {"", Kind::text}});
-    for (const auto& row : rows_) table.add({row.begin(), row.end()});
-    return table;
+  /// The text of a figure that goes in a remark.
+  std::string cite(const Table::Cell& figure) {
+    has_partial = has_partial || figure.is_partial;
+    return figure.text;
   }
 
   std::string render() const {
     std::array<size_t, 2> widths{};
-    for (const auto& row : rows_) {
+    for (const auto& row : table.rows()) {
       for (size_t i = 0; i < widths.size(); ++i)
         widths[i] = std::max(widths[i], width_of(row[i]) + 2);
     }
@@ -72,7 +73,8 @@ class Headlines {
     const size_t beside = 2 + widths[0] + widths[1];
     const size_t indent = beside + 24 <= style_.width ? beside : 4;
     std::string text;
-    for (const auto& [label, value, remark] : rows_) {
+    for (const auto& row : table.rows()) {
+      const auto& [label, value, remark] = std::tie(row[0], row[1], row[2]);
       const bool fits = 2 + widths[0] + width_of(value) <= style_.width;
       text +=
           strf("  {}{}{}", label, fits ? std::string(widths[0] - width_of(label), ' ') : "\n    ",
@@ -88,18 +90,20 @@ class Headlines {
     return text;
   }
 
+  Table table{{{"", Kind::text}, {""}, {"", Kind::text}}};
+  bool has_partial = false;  ///< In a value or in a remark.
+
  private:
   const Summary& run_;
   const Style& style_;
-  std::vector<std::array<std::string, 3>> rows_;
 };
 
 /// A maximum over all trials, where the metric's value is the mean of theirs.
-std::string highest(const Metric* metric) {
-  if (metric == nullptr || metric->values.empty()) return brief(metric);
+Table::Cell highest(const Metric* metric) {
+  if (metric == nullptr || metric->values.empty()) return metric;
   Metric most = *metric;
   most.value = *std::ranges::max_element(most.values);
-  return brief(&most);
+  return Table::Cell(&most);
 }
 
 std::string how_obtained(const Metric& metric) {
@@ -112,16 +116,22 @@ std::string in_all(const Summary& run, const Metric& metric) {
   return strf("; {} in all", quantity(*metric.total, metric.unit));
 }
 
+std::string uncertainty_remark(const Metric* metric) {
+  const std::optional<std::string> share = notable_uncertainty(metric);
+  return share ? "; uncertain by " + *share : "";
+}
+
 void add_carbon(const Summary& run, Headlines& lines) {
   const CarbonSource& grid = run.carbon;
   if (const Metric* carbon = run.results[metric::kCarbon]) {
-    lines.add("Carbon", metric::kCarbon,
-              grid.source.empty() || !grid.intensity
-                  ? ""
-                  : strf("at {}{}{}{}{}", grid.varies ? "a mean of " : "",
-                         quantity(grid.intensity->value, "g/kWh"),
-                         grid.is_average || grid.varies ? strf(" ({})", source_in_words(grid)) : "",
-                         grid.pue != 1 ? strf(" and PUE {}", grid.pue) : "", in_all(run, *carbon)));
+    std::string remark;
+    if (!grid.source.empty() && grid.intensity) {
+      remark = strf("at {}{}{}{}{}", grid.varies ? "a mean of " : "",
+                    quantity(grid.intensity->value, "g/kWh"),
+                    grid.is_average || grid.varies ? strf(" ({})", source_in_words(grid)) : "",
+                    grid.pue != 1 ? strf(" and PUE {}", grid.pue) : "", in_all(run, *carbon));
+    }
+    lines.add("Carbon", carbon, remark);
   } else if (grid.varies) {
     lines.add_text("Carbon", "-", strf("not known yet ({})", grid.place));
   }
@@ -130,7 +140,8 @@ void add_carbon(const Summary& run, Headlines& lines) {
     lines.add_text(
         "  earlier", quantity(earlier.carbon->value, "g") + (earlier.partial ? "*" : ""),
         strf("in all, by {}{}", source_in_words(earlier.source),
-             earlier.source.pue != grid.pue ? strf(" and PUE {}", earlier.source.pue) : ""));
+             earlier.source.pue != grid.pue ? strf(" and PUE {}", earlier.source.pue) : ""),
+        earlier.partial);
   }
   if (const Metric* embodied = run.results[metric::kEmbodiedCarbon]) {
     lines.add("Embodied", metric::kEmbodiedCarbon,
@@ -143,9 +154,9 @@ void add_carbon(const Summary& run, Headlines& lines) {
   if (run.work) {
     const Metric* sci = run.results[metric::kSci];
     lines.add("Per " + run.work->unit, metric::kTimePerUnit,
-              strf("{}, {}{}", brief(run.results[metric::kEnergyPerUnit]),
-                   brief(run.results[metric::kCarbonPerUnit]),
-                   sci != nullptr ? strf("; {} with embodied carbon", brief(sci)) : ""));
+              strf("{}, {}{}", lines.cite(run.results[metric::kEnergyPerUnit]),
+                   lines.cite(run.results[metric::kCarbonPerUnit]),
+                   sci != nullptr ? strf("; {} with embodied carbon", lines.cite(sci)) : ""));
   }
 }
 
@@ -155,27 +166,23 @@ void add_footprint(const Summary& run, Headlines& lines) {
   const Metric* cpu = run.results[metric::kCpuEnergy];
   if (energy == nullptr) return lines.add_absent("Energy", metric::kEnergy);
   const std::string watt_hours = quantity(energy->value / 3600, "Wh");
-  const std::string share = notable_uncertainty(gpus);
-  const std::string doubt = share == "-" ? "" : "uncertain by " + share;
   if (gpus != nullptr && cpu != nullptr) {
     lines.add("Energy", metric::kEnergy, watt_hours + in_all(run, *energy));
     lines.add("  GPU", metric::kGpuEnergy,
-              strf("{}, {} on average{}{}", how_obtained(*gpus),
-                   brief(run.results[metric::kGpuPowerMean]), doubt.empty() ? "" : "; ", doubt));
+              strf("{}, {} on average{}", how_obtained(*gpus),
+                   lines.cite(run.results[metric::kGpuPowerMean]), uncertainty_remark(gpus)));
     lines.add("  CPU", metric::kCpuEnergy, strf("{}: {}", how_obtained(*cpu), cpu->covers));
   } else {
     lines.add("Energy", metric::kEnergy,
-              strf("{}, {}{}{}{}{}{}", watt_hours, how_obtained(*energy),
+              strf("{}, {}{}{}{}{}", watt_hours, how_obtained(*energy),
                    energy->covers.empty() ? "" : ": ", energy->covers, in_all(run, *energy),
-                   doubt.empty() ? "" : "; ", doubt));
+                   uncertainty_remark(gpus)));
   }
   for (const SeparateMeter& meter : kSeparateMeters) {
     std::string remark(meter.remark);
     if (const Metric* power = meter.mean_power ? run.results[*meter.mean_power] : nullptr)
-      remark += strf("; {} on average", brief(power));
-    if (const std::string own = notable_uncertainty(run.results[meter.energy]); own != "-")
-      remark += "; uncertain by " + own;
-    lines.add(meter.label, meter.energy, remark);
+      remark += strf("; {} on average", lines.cite(power));
+    lines.add(meter.label, meter.energy, remark + uncertainty_remark(run.results[meter.energy]));
   }
   add_carbon(run, lines);
 }
@@ -200,7 +207,7 @@ Headlines headlines(const Summary& run, const Style& style) {
   add_footprint(run, lines);
   const Metric* memory = run.results[metric::kMaxRss];
   lines.add("CPU time", metric::kCpuTime,
-            memory != nullptr ? "peak memory " + highest(memory) : "");
+            memory != nullptr ? "peak memory " + lines.cite(highest(memory)) : "");
   return lines;
 }
 
@@ -254,8 +261,8 @@ std::vector<std::string> circumstances_of(const Summary& run) {
                         ? counted(trials.planned, "trial")
                         : strf("{} of {} trials", trials.started, trials.planned));
     const bool is_warmups_fault = run.status == Status::failed && trials.warmup > 0;
-    facts.push_back(trials.failed == 0 ? (is_warmups_fault ? "a warm-up crashed" : "none crashed")
-                                       : strf("{} crashed", trials.failed));
+    const char* no_crashes = is_warmups_fault ? "a warm-up crashed" : "none crashed";
+    facts.push_back(trials.failed == 0 ? no_crashes : strf("{} crashed", trials.failed));
   }
   if (trials.warmup > 0) facts.push_back(counted(trials.warmup, "warm-up"));
   if (!run.host.name.empty()) facts.push_back("on " + printable(run.host.name));
@@ -272,7 +279,7 @@ std::vector<std::string> circumstances_of(const Summary& run) {
 }
 
 Table headline_table(const Summary& run, const Style& style) {
-  return headlines(run, style).table();
+  return headlines(run, style).table;
 }
 
 Table gpu_table(const Summary& run) {
@@ -291,12 +298,11 @@ Table gpu_table(const Summary& run) {
     const Results& results = gpu.results;
     const Metric* throttled = results[metric::kGpuThrottledTime];
     table.add({std::to_string(gpu.facts.index), short_name(gpu.facts) + (gpu.lost ? " (lost)" : ""),
-               brief(results[metric::kGpuEnergy]), brief(results[metric::kGpuPowerMean]),
-               brief(results[metric::kGpuUtilizationMean]),
-               highest(results[metric::kGpuMemoryUsedMax]), brief(results[metric::kGpuClockMean]),
-               highest(results[metric::kGpuTemperatureMax]),
+               results[metric::kGpuEnergy], results[metric::kGpuPowerMean],
+               results[metric::kGpuUtilizationMean], highest(results[metric::kGpuMemoryUsedMax]),
+               results[metric::kGpuClockMean], highest(results[metric::kGpuTemperatureMax]),
                highest(results[metric::kGpuHotspotMax]),
-               throttled != nullptr && throttled->value > 0 ? brief(throttled) : "-",
+               throttled != nullptr && throttled->value > 0 ? throttled : nullptr,
                printable(join(gpu.cores_used, ", "))});
   }
   return table;
@@ -312,10 +318,10 @@ Table phase_table(const Summary& run, size_t most) {
                {"GPU use", Kind::number, 1}});
   for (size_t i = 0; i < std::min(run.phases.size(), most); ++i) {
     const Results& results = run.phases[i].results;
-    table.add({shortened(printable(run.phases[i].name), 40), brief(results[metric::kWallTime]),
-               brief(results[metric::kEnergy]), brief(results[metric::kCarbon]),
-               notable_uncertainty(results[metric::kGpuEnergy]),
-               brief(results[metric::kGpuPowerMean]), brief(results[metric::kGpuUtilizationMean])});
+    table.add({shortened(printable(run.phases[i].name), 40), results[metric::kWallTime],
+               results[metric::kEnergy], results[metric::kCarbon],
+               notable_uncertainty(results[metric::kGpuEnergy]).value_or("-"),
+               results[metric::kGpuPowerMean], results[metric::kGpuUtilizationMean]});
   }
   return table;
 }
@@ -325,15 +331,24 @@ std::string short_name(const GpuFacts& gpu) {
 }
 
 std::string summary_text(const Summary& run, const Style& style) {
-  std::string body = headlines(run, style).render();
-  body += device_text(run, style);
-  if (!run.gpus.empty()) body += '\n' + gpu_table(run).render(style) + gpu_footnotes(run, style);
-  if (!run.phases.empty()) body += '\n' + phase_table(run, kMostPhases).render(style);
+  const Headlines lines = headlines(run, style);
+  std::string body = lines.render();
+  bool has_partial = lines.has_partial;
+  const auto add_table = [&](const std::string& before, const Table& table) {
+    body += before + table.render(style);
+    has_partial = has_partial || table.shows_partial(style);
+  };
+  for (const auto& [name, table] : device_tables(run)) add_table(heading_text(style, name), table);
+  if (!run.gpus.empty()) {
+    add_table("\n", gpu_table(run));
+    body += gpu_footnotes(run, style);
+  }
+  if (!run.phases.empty()) add_table("\n", phase_table(run, kMostPhases));
   if (run.phases.size() > kMostPhases) {
     body += indented(style,
                      strf("and {} more, which show --all lists", run.phases.size() - kMostPhases));
   }
-  if (body.find('*') != std::string::npos)
+  if (has_partial)
     body += indented(style, "* partial: part of the run or of the hardware is missing");
 
   std::string remarks;

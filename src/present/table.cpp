@@ -11,6 +11,22 @@ constexpr size_t kShortestText = 14;
 
 }  // namespace
 
+void Table::add(std::vector<Cell> cells) {
+  std::vector<std::string>& row = rows_.emplace_back(columns_.size());
+  for (size_t i = 0; i < cells.size(); ++i) {
+    row.at(i) = std::move(cells[i].text);
+    if (cells[i].is_partial) columns_[i].has_partial = true;
+  }
+}
+
+bool Table::shows_partial(const Style& style) const {
+  const std::vector<size_t> widths = fit(style.width);
+  for (size_t i = 0; i < widths.size(); ++i) {
+    if (widths[i] > 0 && columns_[i].has_partial) return true;
+  }
+  return false;
+}
+
 std::vector<size_t> Table::fit(size_t room) const {
   std::vector<size_t> widths(columns_.size());
   for (size_t i = 0; i < widths.size(); ++i) {
@@ -23,15 +39,15 @@ std::vector<size_t> Table::fit(size_t room) const {
     size_t total = 0;
     size_t spare = 0;
     size_t shown = 0;
-    size_t weakest = 0;
+    size_t least_needed = 0;
     for (size_t i = 0; i < widths.size(); ++i) {
       if (widths[i] == 0) continue;
       total += kGap + widths[i];
       if (columns_[i].kind == Kind::text) spare += widths[i] - std::min(widths[i], kShortestText);
-      if (shown++ == 0 || columns_[i].need <= columns_[weakest].need) weakest = i;
+      if (shown++ == 0 || columns_[i].priority <= columns_[least_needed].priority) least_needed = i;
     }
     if (total - spare > room && shown > 1) {
-      widths[weakest] = 0;
+      widths[least_needed] = 0;
       continue;
     }
     for (size_t i = 0; i < widths.size() && total > room; ++i) {
@@ -55,7 +71,7 @@ Table Table::without_empty_columns() const {
     return kept;
   };
   Table table(filled(columns_));
-  for (const std::vector<std::string>& row : rows_) table.add(filled(row));
+  for (const std::vector<std::string>& row : rows_) table.rows_.push_back(filled(row));
   return table;
 }
 

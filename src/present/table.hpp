@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "present/quantities.hpp"
 #include "present/style.hpp"
 
 namespace wattmark {
@@ -15,19 +16,32 @@ class Table {
   struct Column {
     std::string heading;
     Kind kind = Kind::number;
-    int need = 9;  ///< The lowest goes first.
+    int priority = 9;  ///< The lowest is dropped first.
+    bool has_partial = false;
+  };
+  /// Printable text, or a metric's value. A column of nothing but "-" and "" counts as empty.
+  struct Cell {
+    Cell(std::string value) : text(std::move(value)) {}
+    Cell(const char* value) : text(value) {}
+    Cell(const Metric* metric)
+        : text(brief(metric)), is_partial(metric != nullptr && metric->partial) {}
+
+    std::string text;
+    bool is_partial = false;
   };
 
   explicit Table(std::vector<Column> columns) : columns_(std::move(columns)) {}
 
-  /// Cells must be printable. "-" and "" count as nothing.
-  void add(std::vector<std::string> cells) { rows_.push_back(std::move(cells)); }
+  /// Cells that are left off the end are empty.
+  void add(std::vector<Cell> cells);
 
   const std::vector<Column>& columns() const { return columns_; }
   const std::vector<std::vector<std::string>>& rows() const { return rows_; }
   Table without_empty_columns() const;
 
   std::string render(const Style& style) const;
+  /// Whether `render` shows a partial figure, whose mark needs a footnote.
+  bool shows_partial(const Style& style) const;
 
  private:
   /// 0 for a column that is left out.

@@ -37,7 +37,8 @@ class Builder {
  public:
   Builder(const Summary& run, const Traces& traces)
       : run_(run), traces_(traces), time_(time_scale(run.elapsed.value)) {
-    result = {run.name, time_.unit, std::max(run.elapsed.value, 1e-3) / time_.size};
+    result = {run.name, time_.unit, Seconds(time_.size),
+              std::max(run.elapsed.value, 1e-3) / time_.size};
   }
 
   void add_device_panels() {

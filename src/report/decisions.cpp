@@ -36,12 +36,12 @@ void add_differences(const std::vector<Difference>& differences,
   columns.push_back({"In", Kind::text, 1});
   Table table(columns);
   for (const Difference& difference : differences) {
-    std::vector<std::string> row{shortened(printable(difference.name), 30)};
+    std::vector<Table::Cell> row{shortened(printable(difference.name), 30)};
     for (const std::string& value : difference.values)
-      row.push_back(value.empty() ? "-" : printable(value));
-    row.push_back(difference.benchmarks.size() >= benchmarks
-                      ? ""
-                      : shortened(printable(join(difference.benchmarks, ", ")), 60));
+      row.emplace_back(value.empty() ? "-" : printable(value));
+    row.emplace_back(difference.benchmarks.size() >= benchmarks
+                         ? ""
+                         : shortened(printable(join(difference.benchmarks, ", ")), 60));
     table.add(std::move(row));
   }
   document.add(Heading{"What else differed"});
@@ -60,7 +60,7 @@ Table table_of(const Comparison& comparison, const ComparedBenchmark& benchmark,
                {"95% interval", Kind::number, 4},
                {"", Kind::whole_text, 8}});
   const auto add = [&](const std::string& name, size_t side, const std::string& base,
-                       std::vector<std::string> rest) {
+                       std::vector<Table::Cell> rest) {
     rest.insert(rest.begin(), {side == 1 ? printable(name) : "", is_pair ? "" : label(side),
                                side == 1 ? base : ""});
     table.add(std::move(rest));
@@ -123,10 +123,8 @@ Bars bars_of(const Comparison& comparison) {
     for (size_t side = 1; side < sides.size() && chart.bars.size() < kMostBars; ++side) {
       const std::optional<double> ratio = sides[side].ratio;
       if (!ratio) continue;
-      chart.bars.push_back(
-          {strf("{}{} ({} is better)", name, sides.size() > 2 ? ", " + comparison.labels[side] : "",
-                better == Better::higher ? "higher" : "lower"),
-           side, *ratio, sides[side].interval});
+      chart.bars.push_back({sides.size() > 2 ? strf("{}, {}", name, comparison.labels[side]) : name,
+                            better, side, *ratio, sides[side].interval});
     }
   };
   const bool are_several = comparison.benchmarks.size() > 1;

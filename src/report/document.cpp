@@ -28,8 +28,7 @@ std::string to_text(const Document& document, const Style& style) {
   bool follows_table = false;
   for (const Block& block : document.blocks) {
     if (const auto* heading = std::get_if<Heading>(&block)) {
-      text += strf("\n{}\n",
-                   style.paint(Tone::strong, shortened(printable(heading->text), style.width)));
+      text += heading_text(style, heading->text);
       follows_table = false;
     } else if (const auto* paragraph = std::get_if<Paragraph>(&block)) {
       if (std::exchange(follows_table, false)) text += '\n';

@@ -33,6 +33,7 @@ struct Listing {
 struct Bars {
   struct Bar {
     std::string label;
+    Better better = Better::lower;
     size_t side = 0;
     double ratio = 1;
     std::optional<Interval> interval;
@@ -78,6 +79,7 @@ struct Timelines {
 
   std::string name;
   std::string x_unit;
+  Seconds x_unit_size{1};
   double length = 0;
   std::vector<Panel> panels;
   std::vector<Band> bands;

@@ -86,7 +86,7 @@ void add_fleet_findings(const FleetFindings& found, Document& page) {
   for (const auto* list : {&found.outliers, &found.slow_links}) {
     for (auto first = list->begin(); first != list->end();) {
       const auto end = std::find_if(first, list->end(), [&](const Outlier& each) {
-        return subject_of(each) != subject_of(*first);
+        return each.host != first->host || each.gpu != first->gpu || each.peer != first->peer;
       });
       const auto worst = std::max_element(
           first, end, [](const Outlier& a, const Outlier& b) { return loss_of(a) < loss_of(b); });
@@ -124,12 +124,12 @@ void add_fleet_tables(const FleetFindings& found, size_t most_rows, Document& pa
   if (columns.empty()) return;
   std::vector<Table::Column> headings{{"Node", Table::Kind::whole_text},
                                       {"", Table::Kind::whole_text}};
-  std::vector<std::string> metrics{"", ""};
-  std::vector<std::string> medians{"median", ""};
+  std::vector<Table::Cell> metrics{"", ""};
+  std::vector<Table::Cell> medians{"median", ""};
   for (const FleetColumn& column : columns) {
     headings.push_back({printable(column.benchmark), Table::Kind::number, 5});
-    metrics.push_back(printable(column.metric));
-    medians.push_back(printable(quantity(column.median, column.unit)));
+    metrics.emplace_back(printable(column.metric));
+    medians.emplace_back(printable(quantity(column.median, column.unit)));
   }
   Table table(headings);
   table.add(metrics);
@@ -139,12 +139,12 @@ void add_fleet_tables(const FleetFindings& found, size_t most_rows, Document& pa
     for (size_t host = 0; host < found.hosts.size() && table.rows().size() < most_rows + 2;
          ++host) {
       if (named.contains(found.hosts[host]) != is_named) continue;
-      std::vector<std::string> row{printable(found.hosts[host]), is_named ? "!" : ""};
+      std::vector<Table::Cell> row{printable(found.hosts[host]), is_named ? "!" : ""};
       for (const FleetColumn& column : columns) {
         const std::optional<double> value = column.values[host];
-        row.push_back(value && column.median > 0
-                          ? strf("{:+.1f}%", (*value / column.median - 1) * 100)
-                          : "-");
+        row.emplace_back(value && column.median > 0
+                             ? strf("{:+.1f}%", (*value / column.median - 1) * 100)
+                             : "-");
       }
       table.add(row);
     }

@@ -30,16 +30,17 @@ std::string colour_of(size_t index) {
   return strf("lc rgb '{}'", kColours.at(index % kColours.size()));
 }
 
-std::string plot(const Panel& panel, const std::string& x_label, const char* with) {
+std::string plot(const Panel& panel, const std::string& x_label, bool is_scatter) {
   std::vector<std::string> parts;
   std::string data;
   for (size_t i = 0; i < std::min(panel.lines.size(), kMostLines); ++i) {
     const Line& line = panel.lines[i];
     parts.push_back(
         strf("'-' with {} {} title {}",
-             with == std::string_view("points") || line.points.size() == 1
+             is_scatter || line.points.size() == 1
                  ? strf("points pt {}", 7 + line.colour % 4 * 2 - (line.colour % 4 == 3 ? 8 : 0))
-                 : strf("{} lw 1.5 dt {}", with, 1 + line.colour / kColours.size() % 4),
+                 : strf("{} lw 1.5 dt {}", panel.is_stepped ? "steps" : "lines",
+                        1 + line.colour / kColours.size() % 4),
              colour_of(line.colour), quoted(line.label, 24)));
     for (const Point& point : line.points)
       data += point.y ? strf("{} {}\n", point.x, *point.y) : "\n";
@@ -65,7 +66,7 @@ std::string bars_panel(const Bars& chart) {
   std::string whiskers;
   for (size_t i = 0; i < count; ++i) {
     const Bars::Bar& bar = chart.bars[i];
-    ticks.push_back(strf("{} {}", quoted(bar.label.substr(0, bar.label.rfind(" (")), 30), i));
+    ticks.push_back(strf("{} {}", quoted(bar.label, 30), i));
     script +=
         strf("set object rect from 0,{0}-0.35 to {1:e},{0}+0.35 fc rgb '{2}' fs solid noborder\n",
              i, bar.ratio, kColours.at(bar.side % kColours.size()));
@@ -104,13 +105,9 @@ std::string overlays(const Timelines& timelines) {
 /// One panel of each title, with the lines of every run on the longest one's time axis.
 Timelines merged(const std::vector<const Timelines*>& runs) {
   if (runs.size() == 1) return *runs[0];
-  const auto seconds_in = [](const Timelines& run) {
-    return run.x_unit == "h" ? 3600.0 : run.x_unit == "min" ? 60 : 1;
-  };
-  const Timelines& longest = **std::ranges::max_element(runs, [&](auto* a, auto* b) {
-    return a->length * seconds_in(*a) < b->length * seconds_in(*b);
-  });
-  Timelines all{.x_unit = longest.x_unit, .length = longest.length};
+  const Timelines& longest = **std::ranges::max_element(
+      runs, {}, [](const Timelines* run) { return run->x_unit_size.value * run->length; });
+  Timelines all{"", longest.x_unit, longest.x_unit_size, longest.length};
   for (size_t i = 0; i < runs.size(); ++i) {
     for (const Panel& panel : runs[i]->panels) {
       auto same = std::ranges::find_if(all.panels, [&](const Panel& each) {
@@ -121,7 +118,7 @@ Timelines merged(const std::vector<const Timelines*>& runs) {
       Line& line = same->lines.emplace_back(panel.lines[0]);
       line.label = strf("{}, {}", shortened(runs[i]->name, 16), line.label);
       line.colour = i;
-      for (Point& point : line.points) point.x *= seconds_in(*runs[i]) / seconds_in(longest);
+      for (Point& point : line.points) point.x *= runs[i]->x_unit_size / longest.x_unit_size;
     }
   }
   return all;
@@ -136,16 +133,14 @@ std::string to_gnuplot(const Document& document) {
     if (const auto* timelines = std::get_if<Timelines>(&block)) runs.push_back(timelines);
     if (const auto* bars = std::get_if<Bars>(&block)) panels.push_back(bars_panel(*bars));
     if (const auto* scatter = std::get_if<Scatter>(&block); scatter != nullptr && runs.size() != 1)
-      panels.push_back("set xrange [0:*]\n" + plot(scatter->panel,
-                                                   strf("Time of a trial ({})", scatter->x_unit),
-                                                   "points"));
+      panels.push_back("set xrange [0:*]\n" +
+                       plot(scatter->panel, strf("Time of a trial ({})", scatter->x_unit), true));
   }
   if (!runs.empty()) {
     const Timelines all = merged(runs);
     for (const Panel& panel : all.panels) {
-      panels.push_back(
-          strf("set xrange [0:{:e}]\n{}", all.length, overlays(all)) +
-          plot(panel, strf("Time ({})", all.x_unit), panel.is_stepped ? "steps" : "lines"));
+      panels.push_back(strf("set xrange [0:{:e}]\n{}", all.length, overlays(all)) +
+                       plot(panel, strf("Time ({})", all.x_unit), false));
     }
   }
   panels.resize(kPanels,

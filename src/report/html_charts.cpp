@@ -81,12 +81,12 @@ std::string bars_html(const Bars& bars) {
             ? ""
             : strf(R"(<i class="whisker" style="left:{:.2f}%;width:{:.2f}%"></i>)",
                    at((*bar.interval)[0]), at((*bar.interval)[1]) - at((*bar.interval)[0]));
-    html +=
-        strf(R"(<span>{}</span><div class="track"><i class="bar c{}" style="width:{:.2f}%"></i>)"
-             R"(<i class="one" style="left:{:.2f}%"></i>{}</div><b>{}</b>)"
-             "\n",
-             as_markup(bar.label), bar.side % kColourCount, at(bar.ratio), at(1), whisker,
-             figures(bar.ratio));
+    html += strf(R"(<span>{} ({} is better)</span><div class="track">)"
+                 R"(<i class="bar c{}" style="width:{:.2f}%"></i>)"
+                 R"(<i class="one" style="left:{:.2f}%"></i>{}</div><b>{}</b>)"
+                 "\n",
+                 as_markup(bar.label), bar.better == Better::higher ? "higher" : "lower",
+                 bar.side % kColourCount, at(bar.ratio), at(1), whisker, figures(bar.ratio));
   }
   html += R"(<span></span><div class="ticks">)";
   for (int i = 0; i <= axis.steps; ++i)

@@ -104,10 +104,7 @@ Document page_of_run(const Summary& run, const Details& details) {
   page.add_warnings(run.warnings);
   const Table figures = headline_table(run, kPage);
   page.add(figures);
-  const auto is_partial = [](const std::vector<std::string>& row) {
-    return row[1].find('*') != std::string::npos;
-  };
-  if (std::any_of(figures.rows().begin(), figures.rows().end(), is_partial))
+  if (figures.shows_partial(kPage))
     page.add(Paragraph{Tone::faint, "note",
                        "A figure with * misses part of the run or of the hardware."});
   page.add_notes(run.notes);

@@ -5,8 +5,8 @@
 namespace wattmark {
 namespace {
 
-/// Times since 1970 are rounded, so a log that ends on a slot's edge can poke into the next.
-constexpr double kSliver = 1e-3;
+/// Times since 1970 are rounded, so a log that ends on a slot's edge may overlap the next slot.
+constexpr double kRoundingSeconds = 1e-3;
 
 struct Charge {
   Figure carbon;
@@ -39,7 +39,7 @@ std::optional<Charge> charge(const Account& account, const std::optional<Figure>
   }
   if (!has_any) return std::nullopt;
   carbon.value = grams.value * source.pue;
-  carbon.partial = carbon.partial || missing_time > kSliver;
+  carbon.partial = carbon.partial || missing_time > kRoundingSeconds;
   if (charged <= Joules(0)) return Charge{carbon};
   return Charge{carbon, Figure{grams.value / (charged / kKilowattHour), grid, carbon.partial}};
 }
@@ -72,7 +72,7 @@ std::vector<ChargedSlot> charged_slots(const Ledger& ledger, const Usage& usage)
   std::vector<ChargedSlot> rows;
   for (const auto& [begin, joules] : usage.energy) {
     const Slot* slot = account.slots.at(Seconds(begin));
-    if (usage.time.at(begin) <= kSliver && (slot == nullptr || joules == 0)) continue;
+    if (usage.time.at(begin) <= kRoundingSeconds && (slot == nullptr || joules == 0)) continue;
     const Period period = slot != nullptr ? slot->period : ledger.bins.around(Seconds(begin));
     if (rows.empty() || rows.back().period != period) rows.push_back({.period = period});
     ChargedSlot& row = rows.back();
@@ -162,10 +162,10 @@ void charge_report(const Ledger& ledger, const Hardware& hardware, const std::ve
   std::vector<Scope> scopes = trials;
   const Metric* time = results[metric::kWallTime];
   scopes[0].duration = Seconds(time != nullptr ? time->value : 0);
-  Profile even;
-  even.add(ledger.bins, scopes[0].cells[0], Seconds(0), scopes[0].duration, 1);
+  Profile profile;
+  profile.add(ledger.bins, scopes[0].cells[0], Seconds(0), scopes[0].duration, 1);
   Usage usage;
-  even.add_to(usage.time, scopes[0]);
+  profile.add_to(usage.time, scopes[0]);
   for (auto& [begin, share] : usage.time) {
     usage.energy[begin] = share * energy->value;
     share *= scopes[0].duration.value;

@@ -33,7 +33,7 @@ void record_carbon(const Ledger& ledger, const Hardware& hardware, const std::ve
 /// Fills in the summary's source, slots and earlier figures.
 void describe_carbon(const Ledger& ledger, const Footprint& footprint, Summary& summary);
 
-/// Both, for another tool's report of an energy, which is taken as even over its time.
+/// Does both of the above for an energy that another tool reported, assuming constant power.
 void charge_report(const Ledger& ledger, const Hardware& hardware, const std::vector<Scope>& trials,
                    Summary& summary);
 

@@ -32,19 +32,19 @@ std::string with_share(double share, const std::string& what) {
 
 Series record_embodied(const Hardware& hardware, const Costing& costing,
                        const std::vector<Scope>& scopes, Results& results) {
-  Grams held;
+  Grams embodied;
   std::map<double, size_t> cards;
-  std::string lacking;
+  std::string why_missing;
   for (const GpuFacts& gpu : hardware.gpus) {
     const std::optional<Grams> figure =
         costing.embodied_gpu ? costing.embodied_gpu : published_figure(gpu.name);
     if (!figure) {
-      lacking = strf("no figure is known for making {}; give one with --embodied-gpu",
-                     gpu.name.empty() ? "this GPU" : gpu.name);
+      why_missing = strf("no figure is known for making {}; give one with --embodied-gpu",
+                         gpu.name.empty() ? "this GPU" : gpu.name);
     } else if (gpu.shared && !costing.share) {
-      lacking = "the job has only a part of its GPU; say how much with --share";
+      why_missing = "the job has only a part of its GPU; say how much with --share";
     } else {
-      held += *figure * costing.share.value_or(1);
+      embodied += *figure * costing.share.value_or(1);
       ++cards[figure->value];
     }
   }
@@ -56,20 +56,20 @@ Series record_embodied(const Hardware& hardware, const Costing& costing,
   }
   if (costing.embodied_host) {
     const double share = costing.share.value_or(share_of(hardware.host));
-    held += *costing.embodied_host * share;
+    embodied += *costing.embodied_host * share;
     parts.push_back(
         with_share(share, strf("a host at {:g} kg", costing.embodied_host->value / 1e3)));
   }
   const Seconds life = costing.lifetime.value_or(kUsualLife);
   Series series = series_over(scopes, [&](const Scope& scope) -> std::optional<Figure> {
     if (parts.empty() || scope.duration <= Seconds(0)) return std::nullopt;
-    return Figure{held.value * (scope.duration / life), Source::estimated,
-                  !lacking.empty() || hardware.misses_gpus};
+    return Figure{embodied.value * (scope.duration / life), Source::estimated,
+                  !why_missing.empty() || hardware.misses_gpus};
   });
-  if (lacking.empty())
-    lacking = "no GPU was measured; give the machine's figure with --embodied-host";
+  if (why_missing.empty())
+    why_missing = "no GPU was measured; give the machine's figure with --embodied-host";
   record(results, metric::kEmbodiedCarbon, scopes, series,
-         parts.empty() ? lacking : "the time is not known",
+         parts.empty() ? why_missing : "the time is not known",
          strf("{}, over a life of {:.3g} years", join(parts, " + "), life / kYear));
   return series;
 }

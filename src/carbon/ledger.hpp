@@ -1,4 +1,4 @@
-// What a run is charged by: its own source, and each that `carbon fill` has given it since.
+// A run's sources of carbon intensity: its own, and each that `carbon fill` has given it since.
 #pragma once
 
 #include <vector>

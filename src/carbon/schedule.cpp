@@ -43,7 +43,7 @@ Outcome carbon_if_started(const Job& job, const std::vector<Slot>& slots, Second
   return outcome;
 }
 
-std::set<double> candidates(const std::vector<Slot>& slots, Period window, Seconds length) {
+std::set<double> start_times(const std::vector<Slot>& slots, Period window, Seconds length) {
   std::set<double> starts;
   const auto add = [&](double time) {
     if (time >= window.begin.value && time <= window.end.value) starts.insert(time);
@@ -59,12 +59,11 @@ std::set<double> candidates(const std::vector<Slot>& slots, Period window, Secon
   return starts;
 }
 
-void remark_on_gaps(const GridRead& grid, Schedule& plan) {
-  const auto unknown =
-      std::ranges::count_if(plan.starts, [](const Start& start) { return !start.carbon; });
+void warn_about_gaps(const GridRead& grid, Schedule& plan) {
+  const auto is_unknown = [](const Start& start) { return !start.carbon; };
+  const auto unknown = std::ranges::count_if(plan.starts, is_unknown);
   if (unknown == 0) return;
-  const auto first =
-      std::ranges::find_if(plan.starts, [](const Start& start) { return !start.carbon; });
+  const auto first = std::ranges::find_if(plan.starts, is_unknown);
   const std::string why = grid.failure.empty()
                               ? strf("{} does not cover the whole job", plan.source.source)
                               : grid.failure;
@@ -93,7 +92,7 @@ Schedule schedule(const Job& job, const CarbonSource& source, const GridRead& gr
     return plan;
   }
   const Slot* doubted = nullptr;
-  for (const double time : candidates(grid.slots, window, plan.whole.time)) {
+  for (const double time : start_times(grid.slots, window, plan.whole.time)) {
     const Outcome outcome = carbon_if_started(job, grid.slots, Seconds(time));
     Start& start = plan.starts.emplace_back(Start{Seconds(time)});
     if (!outcome.carbon) continue;
@@ -109,7 +108,7 @@ Schedule schedule(const Job& job, const CarbonSource& source, const GridRead& gr
     plan.source.basis = basis_of(grid.slots);
     plan.source.emissions = emissions_of(grid.slots);
   }
-  remark_on_gaps(grid, plan);
+  warn_about_gaps(grid, plan);
   if (doubted != nullptr) {
     plan.warnings.push_back({code::kCarbonDoubtful,
                              strf("No start is recommended that needs a slot in doubt. At {}, {}.",
@@ -120,11 +119,8 @@ Schedule schedule(const Job& job, const CarbonSource& source, const GridRead& gr
 }
 
 Ranking rank(std::vector<Schedule> schedules) {
-  const auto carbon_of = [](const Schedule& plan) {
-    return plan.best ? plan.best->carbon.value_or(Grams(0)) : Grams(HUGE_VAL);
-  };
-  std::stable_sort(schedules.begin(), schedules.end(), [&](const Schedule& a, const Schedule& b) {
-    return carbon_of(a) < carbon_of(b);
+  std::ranges::stable_sort(schedules, {}, [](const Schedule& plan) {
+    return plan.best ? plan.best->carbon.value_or(Grams(0)).value : HUGE_VAL;
   });
   std::set<Emissions> kinds;
   for (const Schedule& plan : schedules) kinds.insert(plan.source.emissions);

@@ -1,7 +1,6 @@
 #include "compare/compare.hpp"
 
 #include <cmath>
-#include <map>
 #include <set>
 
 #include "compare/differences.hpp"
@@ -88,15 +87,14 @@ std::vector<Crashes> crashes_in(const Pairing& pairing) {
     if (sides.size() == 1 || own.trials <= 0 || base.trials <= 0) continue;
     own.p_value = fisher_test(base.crashed, base.trials, own.crashed, own.trials);
     const bool is_more = 1.0 * own.crashed * base.trials > 1.0 * base.crashed * own.trials;
-    own.words = own.crashed + base.crashed == 0  ? "none crashed"
-                : *own.p_value > 1 - kConfidence ? "no clear difference"
-                : is_more                        ? "crashes more often"
-                                                 : "crashes less often";
+    own.words = is_more ? "crashes more often" : "crashes less often";
+    if (*own.p_value > 1 - kConfidence) own.words = "no clear difference";
+    if (own.crashed + base.crashed == 0) own.words = "none crashed";
   }
   return sides;
 }
 
-/// The headline's first, and then every other metric of the pairing's runs, with one example each.
+/// Every metric of the pairing's runs, with one example of each. The headline metrics come first.
 Named<const Metric*> metrics_in(const Pairing& pairing, const std::vector<std::string>& headline) {
   Named<const Metric*> metrics;
   std::set<std::string_view> seen{metric::kMonitorCpuTime.name};
@@ -141,15 +139,14 @@ class Comparer {
         ComparedBenchmark{pairing.name, pairing.headline(), {}, {}, crashes_in(pairing)});
     const std::vector<std::string>& names = benchmark.headline;
     std::vector<Compared> headline;
-    std::string lead;
-    const bool is_plain = pairing.groups[0][0]->benchmark.empty();
+    const bool is_command = pairing.groups[0][0]->benchmark.empty();
     for (const auto& entry : metrics_in(pairing, names)) {
       const std::string& name = entry.first;
       const Metric& example = *entry.second;
       const bool is_headline = is_in(name, names);
       const bool is_own = !example.is_built_in && example.better != Better::neither;
       const bool is_speed =
-          is_headline || (is_own && aspect_of(example) <= Aspect::rate) || (is_own && is_plain);
+          is_headline || (is_own && (is_command || aspect_of(example) <= Aspect::rate));
       const bool is_changed = is_changed_by(result.basis, name, example, is_speed);
       Compared compared = compare_metric(pairing, name, [&](const Summary& run) {
         return is_changed ? normalised(run, name, result.basis) : trials_of(run, name);
@@ -160,17 +157,16 @@ class Comparer {
       if (is_changed && std::ranges::any_of(compared.ratios, has_ratio)) has_normalised = true;
 
       compared.metric.is_key =
-          is_headline || example.role == MetricRole::efficiency || (is_own && is_plain) ||
+          is_headline || example.role == MetricRole::efficiency || (is_own && is_command) ||
           name == metric::kGpuPowerMean.name ||
           ((name == metric::kEnergy.name || name == metric::kCarbon.name) &&
            is_fixed_work(*pairing.groups[0][0], names[0])) ||
           (name == metric::kGpuThrottledTime.name && std::ranges::any_of(sides, has_some));
       benchmark.metrics.emplace_back(name, compared.metric);
       if (!is_headline || is_cost(example)) continue;
-      if (headline.empty()) lead = name;
       headline.push_back(std::move(compared));
     }
-    put_in_words(pairing, headline, lead, benchmark);
+    add_verdicts_and_speeds(pairing, headline, benchmark);
     add_differences(result.differences, differences_in(pairing));
   }
 
@@ -186,12 +182,13 @@ class Comparer {
   bool has_normalised = false;
 
  private:
-  void put_in_words(const Pairing& pairing, const std::vector<Compared>& headline,
-                    const std::string& lead, ComparedBenchmark& benchmark) {
+  void add_verdicts_and_speeds(const Pairing& pairing, const std::vector<Compared>& headline,
+                               ComparedBenchmark& benchmark) {
+    const std::string first_metric = headline.empty() ? "" : headline[0].name;
     const Compared energy = compare_metric(pairing, metric::kEnergy.name, [&](const Summary& run) {
-      return energy_for_same_work(run, lead);
+      return energy_for_same_work(run, first_metric);
     });
-    if (!is_fixed_work(*pairing.groups[0][0], lead) && energy.metric.sides[0].value) {
+    if (!is_fixed_work(*pairing.groups[0][0], first_metric) && energy.metric.sides[0].value) {
       benchmark.metrics.emplace_back("energy_for_same_work", energy.metric).second.is_key = true;
     }
     std::vector<Ratio> speeds;
@@ -207,15 +204,15 @@ class Comparer {
       words = result.basis == Basis::reference
                   ? verdict_in_words(first, headline[0].aspect, energy.metric.sides[side])
                   : first.words;
-      if (headline.size() > 1 || result.basis != Basis::reference) words += strf(" ({})", lead);
-      // A gain in the first must not hide a loss in another.
+      if (headline.size() > 1 || result.basis != Basis::reference)
+        words += strf(" ({})", first_metric);
+      // A gain in the first headline metric must not hide a loss in another.
       const auto gain = [side](const Compared& each) {
         const SideResult& own = each.metric.sides[side];
         if (!own.ratio || (own.interval && !is_clear(own.interval))) return 1.0;
         return each.metric.better == Better::lower ? 1 / *own.ratio : *own.ratio;
       };
-      const auto [worst, best] = std::ranges::minmax_element(
-          headline, [&](const Compared& a, const Compared& b) { return gain(a) < gain(b); });
+      const auto [worst, best] = std::ranges::minmax_element(headline, {}, gain);
       for (const auto other : {worst, best}) {
         if (std::abs(std::log(gain(*other) / gain(headline[0]))) > 0.05)
           words += strf("; {} ({})", other->metric.sides[side].words, other->name);
@@ -229,46 +226,45 @@ class Comparer {
   std::vector<std::vector<Ratio>> speeds_;
 };
 
-std::string listed(std::vector<std::string> names) {
+std::string short_list(std::vector<std::string> names) {
   const size_t more = names.size() - std::min(names.size(), kMostNamed);
   names.resize(names.size() - more);
   return join(names, ", ") + (more > 0 ? strf(" and {} more", more) : "");
 }
 
-std::vector<Difference> of_kind(std::vector<Difference> all, Difference::Kind kind) {
+std::string names_of_kind(std::vector<Difference> all, Difference::Kind kind) {
   std::erase_if(all, [&](const Difference& each) { return each.kind != kind; });
-  return all;
+  return names_of(all);
 }
 
-void remark_on_differences(const std::vector<Side>& sides, bool is_strict, Comparison& result) {
+void warn_about_differences(const std::vector<Side>& sides, bool is_strict, Comparison& result) {
   const auto has_gpus = [](const Side& side) {
     return std::ranges::any_of(side.runs, [](const Summary& run) { return !run.gpus.empty(); });
   };
-  const std::string hosts = names_of(of_kind(result.differences, Difference::Kind::host));
-  const std::string parameters = names_of(of_kind(result.differences, Difference::Kind::parameter));
-  Diagnostics flags;
+  const std::string hosts = names_of_kind(result.differences, Difference::Kind::host);
+  const std::string parameters = names_of_kind(result.differences, Difference::Kind::parameter);
+  Diagnostics warnings;
   if (!hosts.empty() && (is_strict || std::ranges::count_if(sides, has_gpus) > 1)) {
-    flags.push_back(
+    warnings.push_back(
         {code::kUnlikeHosts,
          strf("The hosts are unlike ({}), so the difference may not be the GPUs' doing.", hosts),
          "Measure on like hosts to tell."});
   }
   if (!parameters.empty()) {
-    flags.push_back(
+    warnings.push_back(
         {code::kUnlikeParameters,
          strf("The parameters differ ({}), so the sides did not do the same work.", parameters),
          "Run them alike."});
   }
-  if (is_strict && !flags.empty()) result.refusal = "Refused under --strict. " + flags[0].message();
-  for (const Difference& difference : result.differences) {
-    if (difference.name != kEnergySource) continue;
-    flags.push_back(
+  if (is_strict && !warnings.empty())
+    result.refusal = "Refused under --strict. " + warnings[0].message();
+  if (std::ranges::count(result.differences, kEnergySource, &Difference::name) > 0) {
+    warnings.push_back(
         {code::kUnlikeEnergy,
          "The energy figures come from different sources, so their ratio is partly the method's.",
          "Compare gpu_energy, which --all shows."});
-    break;
   }
-  result.warnings.insert(result.warnings.begin(), flags.begin(), flags.end());
+  result.warnings.insert(result.warnings.begin(), warnings.begin(), warnings.end());
 }
 
 }  // namespace
@@ -277,7 +273,7 @@ Comparison compare(const std::vector<Side>& sides, Basis basis, bool is_strict) 
   Comparer comparer(sides, basis);
   std::vector<std::string> unmatched;
   std::vector<std::string> pooled_names;
-  std::vector<std::string> unsound;
+  std::vector<std::string> failed;
   std::vector<std::string> mixed;
   for (const Pairing& pairing : pair_up(sides)) {
     const std::vector<Group>& groups = pairing.groups;
@@ -289,36 +285,38 @@ Comparison compare(const std::vector<Side>& sides, Basis basis, bool is_strict) 
       const std::string place = strf("{} in {}", pairing.name, sides[side].label);
       if (groups[side].size() > 1) pooled_names.push_back(place);
       if (mixes_commands(groups[side])) mixed.push_back(place);
-      const auto is_sound = [](const Summary* run) { return has_sound_trials(*run); };
-      if (!std::ranges::all_of(groups[side], is_sound)) unsound.push_back(place);
+      const auto is_valid = [](const Summary* run) { return has_valid_trials(*run); };
+      if (!std::ranges::all_of(groups[side], is_valid)) failed.push_back(place);
     }
   }
   if (std::ranges::any_of(sides, [](const Side& side) { return side.is_set; })) comparer.score();
   Comparison result = std::move(comparer.result);
   if (result.score.empty()) result.scored.clear();
-  if (!unsound.empty()) {
-    result.warnings.push_back({code::kRunsFailed, strf("Runs that failed or did not finish give no "
-                                                       "figures: {}.",
-                                                       listed(unsound))});
+  if (!failed.empty()) {
+    result.warnings.push_back(
+        {code::kRunsFailed,
+         strf("Runs that failed or did not finish give no figures: {}.", short_list(failed))});
   }
   if (!mixed.empty()) {
     result.warnings.push_back(
         {code::kCommandsPooled,
-         strf("Different commands share one name, so their trials are pooled: {}.", listed(mixed)),
+         strf("Different commands share one name, so their trials are pooled: {}.",
+              short_list(mixed)),
          "Give each its --name."});
   }
   if (!unmatched.empty())
-    result.notes.push_back({code::kUnmatched, strf("Not on every side: {}.", listed(unmatched))});
+    result.notes.push_back(
+        {code::kUnmatched, strf("Not on every side: {}.", short_list(unmatched))});
   if (!pooled_names.empty()) {
     result.notes.push_back({code::kPooled, strf("The trials of runs with one name are pooled: {}.",
-                                                listed(pooled_names))});
+                                                short_list(pooled_names))});
   }
-  remark_on_differences(sides, is_strict, result);
+  warn_about_differences(sides, is_strict, result);
   if (result.benchmarks.empty()) {
     result.refusal = "No benchmark is on the first side and on another. They are matched by name.";
   } else if (basis != Basis::reference && !comparer.has_normalised) {
     result.refusal = strf("--{} needs {} on both sides, and whole figures.",
-                          kBasisNames.at(static_cast<size_t>(basis)), needs_of(basis));
+                          kBasisNames.at(static_cast<size_t>(basis)), requirement_of(basis));
   }
   if (!result.refusal.empty()) {
     result.benchmarks.clear();

@@ -11,7 +11,7 @@ namespace {
 
 using Kind = Difference::Kind;
 
-std::string tidied(std::string_view name) {
+std::string plain_model_name(std::string_view name) {
   std::vector<std::string> words;
   for (const std::string_view word : words_of(name)) {
     if (word != "NVIDIA") words.emplace_back(word);
@@ -31,7 +31,10 @@ class Facts {
 
   void add_run(size_t side, const Summary& run) {
     side_ = side;
-    add_host(run);
+    add("CPU", Kind::host, plain_model_name(run.host.cpu_model));
+    if (const auto count = run.host.usable_cpu_count)
+      add("CPU count", Kind::host, std::to_string(*count));
+    if (run.host.memory) add("memory", Kind::host, rounded_memory(*run.host.memory, memories_));
     add_gpus(run);
     add("driver", Kind::software, run.host.driver);
     add("kernel", Kind::software, run.host.kernel);
@@ -81,19 +84,12 @@ class Facts {
     fact->second.values[side_].insert(value);
   }
 
-  void add_host(const Summary& run) {
-    const Host& host = run.host;
-    add("CPU", Kind::host, tidied(host.cpu_model));
-    if (host.usable_cpu_count) add("CPU count", Kind::host, std::to_string(*host.usable_cpu_count));
-    if (host.memory) add("memory", Kind::host, rounded_memory(*host.memory, memories_));
-  }
-
   void add_gpus(const Summary& run) {
     if (!run.gpus.empty() || !run.origin)
       add("GPU count", Kind::host, std::to_string(run.gpus.size()));
     for (const GpuSummary& gpu : run.gpus) {
       const GpuFacts& facts = gpu.facts;
-      add("GPU", Kind::gpu, tidied(facts.name));
+      add("GPU", Kind::gpu, plain_model_name(facts.name));
       if (facts.power_limit)
         add("power limit", Kind::gpu, strf("{:.0f} W", facts.power_limit->value));
       if (run.origin) continue;
@@ -107,15 +103,13 @@ class Facts {
   }
 
   void add_methods(const Summary& run) {
-    const auto source_of = [&](const char* label, const MetricKind& kind) {
-      const Metric* metric = run.results[kind];
-      return metric == nullptr
-                 ? ""
-                 : strf("{} {}", label, kSourceNames.at(static_cast<size_t>(metric->source)));
-    };
-    std::vector<std::string> sources{source_of("GPU", metric::kGpuEnergy),
-                                     source_of("CPU", metric::kCpuEnergy)};
-    std::erase(sources, "");
+    std::vector<std::string> sources;
+    for (const auto& [label, kind] :
+         {std::pair("GPU", metric::kGpuEnergy), {"CPU", metric::kCpuEnergy}}) {
+      if (const Metric* energy = run.results[kind])
+        sources.push_back(
+            strf("{} {}", label, kSourceNames.at(static_cast<size_t>(energy->source))));
+    }
     if (run.results[metric::kDramEnergy] != nullptr) sources.emplace_back("with DRAM");
     add(kEnergySource, Kind::method, join(sources, ", "));
     const CarbonSource& grid = run.carbon;
@@ -136,7 +130,7 @@ class Facts {
 
 }  // namespace
 
-bool is_about_the_work(const Summary& run, std::string_view parameter) {
+bool affects_work(const Summary& run, std::string_view parameter) {
   return kind_of_parameter(run, parameter) == Kind::parameter;
 }
 

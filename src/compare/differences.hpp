@@ -13,17 +13,17 @@ inline constexpr std::string_view kWork = "work";
 
 std::vector<Difference> differences_in(const Pairing& pairing);
 
-/// Adds them to a list in which each difference stands once, with all of its benchmarks.
+/// Merges `more` into `list`, which has each difference once, with all of its benchmarks.
 void add_differences(std::vector<Difference>& list, const std::vector<Difference>& more);
 
 /// "CPU, memory"
 std::string names_of(const std::vector<Difference>& differences);
 
-/// Rather than about where or with what it was done.
-bool is_about_the_work(const Summary& run, std::string_view parameter);
+/// False for a parameter that only says where or with what the work was done.
+bool affects_work(const Summary& run, std::string_view parameter);
 
-/// What the kernel keeps for itself changes from boot to boot, so a size near one in `seen` is
-/// given as that one.
+/// The memory that the kernel reserves changes from boot to boot, so a size within 3% of one in
+/// `seen` is reported as that one.
 std::string rounded_memory(Bytes memory, std::vector<Bytes>& seen);
 
 }  // namespace wattmark

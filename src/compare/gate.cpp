@@ -1,6 +1,7 @@
 #include "compare/gate.hpp"
 
 #include <cmath>
+#include <set>
 
 #include "compare/differences.hpp"
 #include "compare/ratio.hpp"
@@ -15,17 +16,17 @@ namespace {
 using Kind = Difference::Kind;
 
 constexpr int kMostTrialsAdvised = 1000;
-/// With no spread to go by.
+/// The number of trials to advise when there is no spread to estimate it from.
 constexpr int kUsualTrials = 10;
 /// The normal quantile that gives advised trials four chances in five of deciding.
-constexpr double kFourInFive = 0.8416;
+constexpr double kPowerQuantile = 0.8416;
 
-struct Wanted {
+struct RequestedMetric {
   std::string text;
   std::optional<Better> better;
   bool is_found = false;
 
-  explicit Wanted(const std::string& given) : text(given) {
+  explicit RequestedMetric(const std::string& given) : text(given) {
     for (const auto& [end, direction] :
          {std::pair(":higher", Better::higher), {":lower", Better::lower}}) {
       if (!given.ends_with(end)) continue;
@@ -35,16 +36,15 @@ struct Wanted {
   }
 };
 
-struct Candidate {
+struct PlannedCheck {
   const Pairing* pairing;
   std::string metric;
   std::optional<Better> better;
   std::vector<Difference> differences;
 };
 
-bool is_known_to(const Pairing& pairing, const std::string& metric) {
-  const std::vector<std::string> headline = pairing.headline();
-  if (is_in(metric, headline)) return true;
+bool has_metric(const Pairing& pairing, const std::string& metric) {
+  if (is_in(metric, pairing.headline())) return true;
   return std::ranges::any_of(pairing.groups, [&](const Group& group) {
     return std::ranges::any_of(group, [&](const Summary* run) {
       return run->results[metric] != nullptr || find(run->results.absent, metric) != nullptr;
@@ -100,7 +100,7 @@ bool has_failed(const Group& group) {
 std::optional<int> trials_to_settle(double variance, double distance, double confidence,
                                     int least) {
   for (int count = least; count <= kMostTrialsAdvised; count += 1 + count / 20) {
-    const double margin = t_quantile((1 + confidence) / 2, 2.0 * count - 2) + kFourInFive;
+    const double margin = t_quantile((1 + confidence) / 2, 2.0 * count - 2) + kPowerQuantile;
     if (margin * std::sqrt(variance / count) < distance) return count;
   }
   return std::nullopt;
@@ -145,22 +145,22 @@ void decide(const Ratio& ratio, const std::array<Metric, 2>& sides, const GateRu
   }
 }
 
-/// Where a side is all zeros, any loss is over the threshold, and only noise is in question.
+/// If one side is all zeros, any loss exceeds the threshold. The only question is whether it is
+/// noise.
 std::pair<Verdict, std::string> verdict_without_ratio(const Metric& base, const Metric& other,
                                                       Better better, double confidence) {
   if (base.value < 0 || other.value < 0)
     return {Verdict::incomparable, "a ratio needs figures that are not negative"};
   const Metric& larger = base.value > other.value ? base : other;
-  std::string words = larger.value == 0 ? "none on either side"
-                      : base.value > 0  ? "none, against some"
-                                        : "some, against none";
-  if (std::min(base.values.size(), other.values.size()) < 2) return {Verdict::inconclusive, words};
+  std::string reason = base.value > 0 ? "none, against some" : "some, against none";
+  if (larger.value == 0) reason = "none on either side";
+  if (std::min(base.values.size(), other.values.size()) < 2) return {Verdict::inconclusive, reason};
   if (larger.value == 0 || (&larger == &base) == (better == Better::lower))
-    return {Verdict::pass, words};
+    return {Verdict::pass, reason};
   const auto count = static_cast<double>(larger.values.size());
   const double margin = t_quantile((1 + confidence) / 2, count - 1) *
                         standard_deviation(larger.values) / std::sqrt(count);
-  return {larger.value > margin ? Verdict::regression : Verdict::inconclusive, words};
+  return {larger.value > margin ? Verdict::regression : Verdict::inconclusive, reason};
 }
 
 std::string why_missing(const Group& group, const std::string& metric, const char* side) {
@@ -168,14 +168,14 @@ std::string why_missing(const Group& group, const std::string& metric, const cha
   return strf("the {} side has no {}{}", side, metric, reason != nullptr ? ": " + *reason : "");
 }
 
-Check check_one(const Candidate& candidate, const GateRules& rules, double confidence) {
-  const std::vector<Group>& groups = candidate.pairing->groups;
-  Check check{candidate.pairing->name, candidate.metric};
+Check check_one(const PlannedCheck& planned, const GateRules& rules, double confidence) {
+  const std::vector<Group>& groups = planned.pairing->groups;
+  Check check{planned.pairing->name, planned.metric};
   const std::optional<Metric> base = pooled(groups[0], check.metric);
   const std::optional<Metric> other = pooled(groups[1], check.metric);
   if (const std::optional<Metric>& known = base ? base : other) {
     check.unit = known->unit;
-    check.better = candidate.better.value_or(known->better);
+    check.better = planned.better.value_or(known->better);
   }
   if (check.better == Better::neither) {
     throw Error("{0} is neither better higher nor lower. Say which, as in --on {0}:lower",
@@ -194,10 +194,10 @@ Check check_one(const Candidate& candidate, const GateRules& rules, double confi
     check.reason = std::move(reason);
     return check;
   };
-  if (const std::string error = problem_with(groups[0], "base"); !error.empty())
-    return settle(Verdict::incomparable, error);
-  if (const std::string error = problem_with(groups[1], "new"); !error.empty())
-    return settle(has_failed(groups[1]) ? Verdict::regression : Verdict::incomparable, error);
+  if (const std::string problem = problem_with(groups[0], "base"); !problem.empty())
+    return settle(Verdict::incomparable, problem);
+  if (const std::string problem = problem_with(groups[1], "new"); !problem.empty())
+    return settle(has_failed(groups[1]) ? Verdict::regression : Verdict::incomparable, problem);
   if (!base || !other) {
     return settle(Verdict::incomparable, base ? why_missing(groups[1], check.metric, "new")
                                               : why_missing(groups[0], check.metric, "base"));
@@ -207,7 +207,7 @@ Check check_one(const Candidate& candidate, const GateRules& rules, double confi
     return settle(Verdict::incomparable,
                   strf("the units differ: {} and {}", base->unit, other->unit));
   }
-  std::vector<Difference> obstacles = candidate.differences;
+  std::vector<Difference> obstacles = planned.differences;
   std::erase_if(obstacles, [&](const Difference& each) {
     return !prevents_comparing(each, check.metric, *base, rules);
   });
@@ -258,24 +258,25 @@ void conclude(GateResult& result) {
   result.reason = result.checks.empty()
                       ? "there is nothing to compare"
                       : strf("a loss of {:g}% is ruled out", result.threshold * 100);
-  bool is_out_of_reach = false;
+  bool needs_too_many = false;
   for (const auto& [name, check] : result.checks) {
     if (check.verdict > result.verdict) {
       result.verdict = check.verdict;
       result.reason = strf("{}: {}", name, check.reason);
     }
     result.trials_needed = std::max(result.trials_needed, check.trials_needed);
-    is_out_of_reach =
-        is_out_of_reach || (check.verdict == Verdict::inconclusive && !check.trials_needed);
+    needs_too_many =
+        needs_too_many || (check.verdict == Verdict::inconclusive && !check.trials_needed);
   }
-  if (result.verdict != Verdict::inconclusive || is_out_of_reach) result.trials_needed.reset();
+  if (result.verdict != Verdict::inconclusive || needs_too_many) result.trials_needed.reset();
   if (result.verdict != Verdict::inconclusive) return;
-  result.reason += result.trials_needed
-                       ? strf(". About {} trials a side would settle it", *result.trials_needed)
-                       : strf(
-                             ". It would take over {} trials a side; move the threshold or quieten "
-                             "the machine",
-                             kMostTrialsAdvised);
+  if (result.trials_needed) {
+    result.reason += strf(". About {} trials a side would settle it", *result.trials_needed);
+  } else {
+    result.reason +=
+        strf(". It would take over {} trials a side; move the threshold or quieten the machine",
+             kMostTrialsAdvised);
+  }
 }
 
 }  // namespace
@@ -285,53 +286,50 @@ GateResult gate(const std::vector<Side>& sides, const GateRules& rules) {
                     .threshold = rules.threshold,
                     .warnings = warnings_of(sides),
                     .order = rules.order};
-  std::vector<Wanted> wanted(rules.on.begin(), rules.on.end());
+  std::vector<RequestedMetric> requested(rules.on.begin(), rules.on.end());
   const std::vector<Pairing> pairings = pair_up(sides);
-  std::vector<Candidate> candidates;
+  std::vector<PlannedCheck> plan;
   std::vector<Check> checks;
   for (const Pairing& pairing : pairings) {
     const std::vector<Difference> differences = differences_in(pairing);
     add_differences(result.differences, differences);
-    const size_t before = candidates.size();
+    std::set<std::string> names;
     const auto add = [&](const std::string& metric, std::optional<Better> better) {
-      const auto is_it = [&](const Candidate& each) { return each.metric == metric; };
-      if (std::none_of(candidates.begin() + static_cast<std::ptrdiff_t>(before), candidates.end(),
-                       is_it))
-        candidates.push_back({&pairing, metric, better, differences});
+      if (names.insert(metric).second) plan.push_back({&pairing, metric, better, differences});
     };
     if (pairing.groups[0].empty()) {
       result.notes.push_back(
           {code::kUnmatched, strf("{} is new, so nothing holds it back.", pairing.name)});
-    } else if (wanted.empty()) {
+    } else if (requested.empty()) {
       for (const std::string& metric : pairing.headline()) add(metric, std::nullopt);
     }
-    for (Wanted& each : wanted) {
+    for (RequestedMetric& each : requested) {
       const std::string prefix = pairing.name + '/';
       const std::string metric =
           each.text.substr(each.text.starts_with(prefix) ? prefix.size() : 0);
-      if (pairing.groups[0].empty() || !is_known_to(pairing, metric)) continue;
+      if (pairing.groups[0].empty() || !has_metric(pairing, metric)) continue;
       each.is_found = true;
       add(metric, each.better);
     }
-    if (candidates.size() == before && has_failed(pairing.groups[1])) {
+    if (names.empty() && has_failed(pairing.groups[1])) {
       result.checks.emplace_back(
           pairing.name + "/status",
           Check{pairing.name, "status", "", Better::lower, Verdict::regression,
                 problem_with(pairing.groups[1], "new")});
     }
   }
-  const auto is_about_energy = [](const Candidate& each) {
+  const auto is_about_energy = [](const PlannedCheck& each) {
     const std::optional<Metric> base = pooled(each.pairing->groups[0], each.metric);
     return base && depends_on_cpu_energy(*base);
   };
-  if (std::ranges::any_of(candidates, is_about_energy)) {
-    for (const Diagnostic& note : notes_on_energy(sides))
-      result.notes.insert(result.notes.begin(), note);
+  if (std::ranges::any_of(plan, is_about_energy)) {
+    const Diagnostics notes = notes_on_energy(sides);
+    result.notes.insert(result.notes.begin(), notes.begin(), notes.end());
   }
-  result.confidence = 1 - rules.risk / static_cast<double>(std::max<size_t>(candidates.size(), 1));
-  for (const Candidate& candidate : candidates)
-    checks.push_back(check_one(candidate, rules, result.confidence));
-  for (const Wanted& each : wanted) {
+  result.confidence = 1 - rules.risk / static_cast<double>(std::max<size_t>(plan.size(), 1));
+  for (const PlannedCheck& planned : plan)
+    checks.push_back(check_one(planned, rules, result.confidence));
+  for (const RequestedMetric& each : requested) {
     if (each.is_found) continue;
     const std::string hint = suggestion(each.text, metrics_of(sides));
     checks.push_back({.metric = each.text,

@@ -1,7 +1,6 @@
 // Whether the new side is worse than the base. docs/gate.md gives the rules and their error rates.
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -16,7 +15,7 @@ struct GateRules {
   /// Differences to overlook: all, hardware, parameters, or one's name.
   std::vector<std::string> allowed;
   double risk = 0.01;  ///< Two-sided, shared between the metrics.
-  std::string order;   ///< If the trials were interleaved.
+  std::string order;   ///< Of interleaved trials: 'b' for base and 'n' for new.
 };
 
 /// `sides` are the base and the new. Throws if a metric to gate on has no better direction.

@@ -8,7 +8,7 @@ namespace {
 constexpr int kFirstLook = 4;
 constexpr double kShareOfLastLook = 0.75;
 
-/// 4, 7, 11, 17, ... and the last.
+/// The numbers of trials at which the gate looks at the data: 4, 7, 11, 17, ... and `most`.
 std::vector<int> looks_up_to(int most) {
   std::vector<int> looks;
   for (int count = kFirstLook; count < most; count += count / 2 + 1) looks.push_back(count);
@@ -39,11 +39,13 @@ std::optional<GateResult> gate_interleaved(GateRules rules, const Interleaving& 
     }
     const auto count = static_cast<int>(sides[0].runs.size());
     const bool is_look = count == looks[look];
-    // The first pair decides nothing, and shows at once if a metric is missing.
+    // The first pair is checked too. It cannot decide, but it shows at once if a metric is missing.
     if (!is_look && !has_failed && count > 1) continue;
-    rules.risk = early_looks == 0           ? risk
-                 : count == how.most_trials ? risk * kShareOfLastLook
-                                            : risk * (1 - kShareOfLastLook) / early_looks;
+    if (count == how.most_trials) {
+      rules.risk = early_looks == 0 ? risk : risk * kShareOfLastLook;
+    } else if (early_looks > 0) {
+      rules.risk = risk * (1 - kShareOfLastLook) / early_looks;
+    }
     result = gate(sides, rules);
     result.seed = how.seed;
     if (result.verdict != Verdict::inconclusive) break;

@@ -41,7 +41,7 @@ std::vector<std::string> Pairing::headline() const {
   for (const Group& group : groups) {
     for (const Summary* run : group) {
       if (!run->headline.empty()) return run->headline;
-      if (has_sound_trials(*run)) return {std::string(metric::kWallTime.name)};
+      if (has_valid_trials(*run)) return {std::string(metric::kWallTime.name)};
     }
   }
   return {std::string(metric::kWallTime.name)};
@@ -77,7 +77,7 @@ std::vector<Pairing> pair_up(const std::vector<Side>& sides) {
   return pairings;
 }
 
-bool has_sound_trials(const Summary& run) {
+bool has_valid_trials(const Summary& run) {
   return run.status == Status::ok || (run.status == Status::failed && run.benchmark.empty() &&
                                       run.trials.failed < run.trials.started && !run.origin);
 }
@@ -100,7 +100,7 @@ std::optional<Metric> pooled(const Group& group, const MetricOf& metric_of) {
   std::optional<Metric> all;
   bool lacks_some = false;
   for (const Summary* run : group) {
-    if (!has_sound_trials(*run)) continue;
+    if (!has_valid_trials(*run)) continue;
     std::optional<Metric> metric = metric_of(*run);
     if (!metric || (all && metric->unit != all->unit)) {
       lacks_some = true;

@@ -22,19 +22,20 @@ struct Pairing {
   std::vector<std::string> headline() const;
 };
 
-/// By name, and failing that by the kind of benchmark where that is clear. Sides of one name each
-/// always pair up. Skipped runs are left out.
+/// Matches runs by name, or else by the kind of benchmark where that is unambiguous. If each side
+/// has runs of only one name, they are compared even if the names differ. Skipped runs are left
+/// out.
 std::vector<Pairing> pair_up(const std::vector<Side>& sides);
 
 /// Whether the run's figures are those of trials that finished their work.
-bool has_sound_trials(const Summary& run);
+bool has_valid_trials(const Summary& run);
 
-/// Whether plain commands that differ share the group, which only their names tie together.
+/// Whether the group holds different commands that merely have the same name.
 bool mixes_commands(const Group& group);
 
 using MetricOf = std::function<std::optional<Metric>(const Summary&)>;
 
-/// The trials of all the group's sound runs. It is partial if one of those lacks the metric.
+/// The trials of all the group's valid runs. It is partial if one of those lacks the metric.
 std::optional<Metric> pooled(const Group& group, const MetricOf& metric_of);
 std::optional<Metric> pooled(const Group& group, std::string_view name);
 
@@ -44,7 +45,7 @@ inline std::optional<Metric> trials_of(const Summary& run, const MetricKind& kin
   return trials_of(run, kind.name);
 }
 
-/// The sides' own warnings and those of their runs that bear on trust, each code once for a side.
+/// The warnings of the sides and of their runs. Of a side's runs, each code is given only once.
 Diagnostics warnings_of(const std::vector<Side>& sides, bool with_noise = false);
 
 /// A note if any run's energy is nothing but an estimate.

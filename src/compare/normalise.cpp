@@ -31,7 +31,7 @@ std::optional<Metric> mean_power(const Summary& run) {
   return combined(trials_of(run, metric::kEnergy), trials_of(run, metric::kWallTime), false);
 }
 
-/// The manifest's. If it states none, 0.2.0 promised the one that the metric's name mentions.
+/// The precision that the manifest states, or else, as in 0.2.0, the one in the metric's name.
 std::string precision_of(const Summary& run, std::string_view name) {
   const std::string* parameter = find(run.parameters, "precision");
   const std::string hint = lower_case(
@@ -143,7 +143,7 @@ std::optional<Metric> normalised(const Summary& run, std::string_view name, Basi
   return combined(metric, constant(*peak / *scale / 100), false);
 }
 
-std::string_view needs_of(Basis basis) {
+std::string_view requirement_of(Basis basis) {
   switch (basis) {
     case Basis::gpu: return "a GPU";
     case Basis::unit: return "a run made with --work";

@@ -10,17 +10,17 @@ namespace wattmark {
 /// Energy, carbon, power and money: what a job takes, apart from time.
 bool is_cost(const Metric& metric);
 
-/// Whether the basis changes this metric. `is_speed` is true of the headline's and the workload's.
+/// Whether the basis changes this metric. `is_speed` marks headline metrics and the workload's own.
 bool is_changed_by(Basis basis, std::string_view name, const Metric& metric, bool is_speed);
 
 /// Trial by trial. A figure that is better higher is divided, and a time multiplied. Nothing if the
-/// run lacks what that takes.
+/// run lacks the figure to divide or multiply by.
 std::optional<Metric> normalised(const Summary& run, std::string_view name, Basis basis);
 
-/// What `normalised` takes, for a message.
-std::string_view needs_of(Basis basis);
+/// What a run must have for that basis, as part of a message.
+std::string_view requirement_of(Basis basis);
 
-/// Whether its trials are known to do a set amount of work, or nothing better than their energy is.
+/// False only for a live run whose headline is a rate, since that may run for a fixed time.
 bool is_fixed_work(const Summary& run, std::string_view headline);
 
 /// The energy that each trial would take for a fixed amount of work. A benchmark that runs for a

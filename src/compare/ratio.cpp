@@ -14,7 +14,7 @@ class Variances {
     sum_ += variance;
     weighted_ += variance * variance / freedom;
   }
-  void give_to(Ratio& ratio) const {
+  void set_error_of(Ratio& ratio) const {
     ratio.error = std::sqrt(sum_);
     ratio.freedom = weighted_ > 0 ? sum_ * sum_ / weighted_ : 1;
   }
@@ -47,7 +47,7 @@ std::optional<Ratio> ratio_of_means(std::span<const double> base, std::span<cons
     const auto count = static_cast<double>(values.size());
     variances.add(std::pow(standard_deviation(values) / mean(values), 2) / count, count - 1);
   }
-  variances.give_to(ratio);
+  variances.set_error_of(ratio);
   return ratio;
 }
 
@@ -96,7 +96,7 @@ Ratio geometric_mean(std::span<const Ratio> ratios) {
     has_errors = has_errors && ratio.error;
     if (ratio.error) variances.add(std::pow(*ratio.error / count, 2), ratio.freedom);
   }
-  if (has_errors) variances.give_to(whole);
+  if (has_errors) variances.set_error_of(whole);
   return whole;
 }
 

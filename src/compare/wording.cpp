@@ -12,7 +12,8 @@ constexpr std::string_view kOneTrial = ", going by one trial";
 
 std::string percent(double share) {
   const double hundredths = std::abs(share) * 100;
-  const int decimals = hundredths < 0.095 ? 2 : hundredths < 9.95 || hundredths > 99.5 ? 1 : 0;
+  int decimals = hundredths < 9.95 || hundredths > 99.5 ? 1 : 0;
+  if (hundredths < 0.095) decimals = 2;
   return strf("{:.{}f}%", hundredths, decimals);
 }
 
@@ -67,17 +68,16 @@ std::string finding_in_words(const SideResult& outcome, Aspect aspect) {
 
 std::string verdict_in_words(const SideResult& speed, Aspect aspect, const SideResult& energy) {
   if (!speed.ratio) return speed.words;
-  const bool speed_stands = !speed.interval || is_clear(speed.interval);
-  const bool energy_stands = energy.ratio && (!energy.interval || is_clear(energy.interval));
-  const std::string used =
-      energy_stands ? change_in_words(*energy.ratio, Aspect::amount) + " energy" : "";
-  const bool is_single = !speed.interval || (energy_stands && !energy.interval);
-  std::string words = speed_stands ? change_in_words(*speed.ratio, aspect) : std::string(kUnclear);
-  if (speed_stands && energy_stands && is_unchanged(*speed.ratio)) words += " speed";
-  if (energy_stands) words += (speed_stands ? " on " : " in speed, on ") + used;
-  if (speed_stands && energy.ratio && !energy_stands)
-    words += ", with no clear difference in energy";
-  return strf("{}{}", words, is_single ? kOneTrial : "");
+  const bool names_speed = !speed.interval || is_clear(speed.interval);
+  const bool names_energy = energy.ratio && (!energy.interval || is_clear(energy.interval));
+  const bool is_single = !speed.interval || (names_energy && !energy.interval);
+  std::string text = names_speed ? change_in_words(*speed.ratio, aspect) : std::string(kUnclear);
+  if (names_speed && names_energy && is_unchanged(*speed.ratio)) text += " speed";
+  if (names_energy)
+    text += strf("{} on {} energy", names_speed ? "" : " in speed,",
+                 change_in_words(*energy.ratio, Aspect::amount));
+  if (names_speed && energy.ratio && !names_energy) text += ", with no clear difference in energy";
+  return strf("{}{}", text, is_single ? kOneTrial : "");
 }
 
 }  // namespace wattmark

@@ -19,6 +19,7 @@ Aspect aspect_of(const Metric& metric);
 /// "1.8x faster", "35% less".
 std::string change_in_words(double ratio, Aspect aspect);
 
+/// Whether the interval excludes 1.
 bool is_clear(const std::optional<Interval>& interval);
 
 /// Also "no clear difference", and a word of caution if there is no interval.

@@ -18,9 +18,9 @@ using Cards = std::vector<GpuFacts>;
 constexpr Seconds kCudaTimeout{60};
 
 /// Older drivers show a process one MIG slice and nothing else, so each such card is tried alone.
-std::vector<Cards> groups_to_try(const Summary& rest) {
+std::vector<Cards> groups_to_try(const Summary& idle) {
   std::vector<Cards> groups(1);
-  for (const GpuSummary& gpu : rest.gpus) {
+  for (const GpuSummary& gpu : idle.gpus) {
     if (gpu.facts.vendor != "NVIDIA" || gpu.lost) continue;
     if (gpu.facts.is_sliced()) {
       groups.push_back({gpu.facts});
@@ -75,8 +75,8 @@ Diagnostics findings_of_failure(const Answer& answer, const Cards& cards) {
 
 }  // namespace
 
-Diagnostics check_cuda(const Summary& rest, std::string_view gpu_request) {
-  const std::vector<Cards> groups = groups_to_try(rest);
+Diagnostics check_cuda(const Summary& idle, std::string_view gpu_request) {
+  const std::vector<Cards> groups = groups_to_try(idle);
   if (groups.empty()) return {};
   const std::string tool = own_folder() + "/wattmark-gpu";
   if (!is_present(tool)) {
@@ -95,7 +95,8 @@ Diagnostics check_cuda(const Summary& rest, std::string_view gpu_request) {
   size_t count = 0;
   for (const Cards& cards : groups) {
     Command command = command_to_try(tool, cards);
-    // A card that CUDA lacks ends this list and hides the later ones, so it is set only if needed.
+    // CUDA_VISIBLE_DEVICES is set only if needed, since CUDA ignores every card in it that follows
+    // one that it cannot find.
     if (inherited.cuda || groups.size() > 1 || cards[0].is_sliced())
       command.environment = visibility_variables(cards, gpu_request, inherited);
     const Answer answer = ask_program(command, kCudaTimeout);
@@ -104,9 +105,10 @@ Diagnostics check_cuda(const Summary& rest, std::string_view gpu_request) {
       for (const Diagnostic& finding : findings_of_failure(answer, cards)) add_once(finding);
       // A driver that hangs would take as long again for each of the other cards.
       if (answer.timed_out) break;
-    } else if (const std::string lack = read_json(answer.output)["notes"]["portable_kernel"].text;
-               !lack.empty()) {
-      add_once(Diagnostic(check::kCuda, lack,
+    } else if (const std::string missing =
+                   read_json(answer.output)["notes"]["portable_kernel"].text;
+               !missing.empty()) {
+      add_once(Diagnostic(check::kCuda, missing,
                           "Install cuBLASLt, as deploy/setup.sh does. A V100 needs version 12.")
                    .as(Severity::advice));
     }

@@ -51,24 +51,24 @@ Branches read_table(const Path& file) {
 }
 
 /// NVIDIA dropped Kepler after R470, and Maxwell, Pascal and Volta after R580.
-int last_branch_for(const Summary& rest) {
+int last_branch_for(const Summary& idle) {
   int last = 9999;
-  for (const GpuSummary& gpu : rest.gpus) {
+  for (const GpuSummary& gpu : idle.gpus) {
     const double capability = parse_number(gpu.facts.compute_capability)
                                   .value_or(contains(gpu.facts.name, "V100") ? 7 : 99);
-    last = std::min(last, capability < 5 ? 470 : capability < 7.5 ? 580 : last);
+    if (capability < 7.5) last = std::min(last, capability < 5 ? 470 : 580);
   }
   return last;
 }
 
 }  // namespace
 
-Diagnostics check_driver(const Summary& rest, const Path& file, const std::string& month) {
+Diagnostics check_driver(const Summary& idle, const Path& file, const std::string& month) {
   const Branches table = read_table(file);
-  const std::string& version = rest.host.driver;
-  if (rest.gpus.empty() || rest.gpus[0].facts.vendor != "NVIDIA") return {};
+  const std::string& version = idle.host.driver;
+  if (idle.gpus.empty() || idle.gpus[0].facts.vendor != "NVIDIA") return {};
   const int own = parse_count(version.substr(0, version.find('.'))).value_or(0);
-  const int last = last_branch_for(rest);
+  const int last = last_branch_for(idle);
   std::string remedy = "No supported branch serves this card.";
   for (const auto& [number, branch] : table.all) {
     if (number <= last && branch.is_long_term && branch.ends >= month)
@@ -76,9 +76,9 @@ Diagnostics check_driver(const Summary& rest, const Path& file, const std::strin
                     number == last ? " and is the last to serve this card" : "");
   }
   const auto known = table.all.find(own);
-  const auto finding = [&](Severity level, const std::string& words) {
+  const auto finding = [&](Severity level, const std::string& state) {
     const std::string fact =
-        strf("NVIDIA's driver {} {} (by a table of {}).", version, words, table.dated);
+        strf("NVIDIA's driver {} {} (by a table of {}).", version, state, table.dated);
     return Diagnostics{
         Diagnostic(check::kDriver, fact, level == Severity::fine ? "" : remedy).as(level)};
   };

@@ -21,8 +21,8 @@ constexpr const char* kLostRemedy =
 
 class CardCheck {
  public:
-  CardCheck(const GpuSummary& gpu, const Summary& rest)
-      : gpu_(gpu), facts_(gpu.facts), rest_(rest), use_(use_of(gpu)) {}
+  CardCheck(const GpuSummary& gpu, const Summary& idle)
+      : gpu_(gpu), facts_(gpu.facts), idle_(idle), use_(use_of(gpu)) {}
 
   Diagnostics run(bool cuda_failed) && {
     if (gpu_.lost) {
@@ -94,16 +94,16 @@ class CardCheck {
     const std::string at =
         peak ? strf("is at {:.0f} C{}", peak->value, is_hotspot ? " (its hotspot)" : "") : "is hot";
     const char* remedy = "Let it cool. If it stays hot, check its fans and airflow.";
-    if (was_slowed_by(GpuState::heat, gpu_, rest_)) {
+    if (was_slowed_by(GpuState::heat, gpu_, idle_)) {
       add(check::kGpuHot, at + ", and slowed by heat", remedy);
     } else if (reached_slowdown_temperature(gpu_)) {
       add(check::kGpuHot, at + ", which is hot enough to slow it", remedy);
     } else if (use_ != GpuUse::busy && peak >= (is_hotspot ? kWarmHotspotAtRest : kWarmAtRest)) {
       add(check::kGpuHot, at + (use_ == GpuUse::idle ? " at rest" : ""), remedy);
     }
-    if (was_slowed_by(GpuState::brake, gpu_, rest_))
+    if (was_slowed_by(GpuState::brake, gpu_, idle_))
       add(check::kGpuBraked, "has its power brake on", "Check the power supplies and cables.");
-    if (was_slowed_by(GpuState::hardware, gpu_, rest_)) {
+    if (was_slowed_by(GpuState::hardware, gpu_, idle_)) {
       add(check::kGpuSlowdown, "is in a hardware slowdown, which at least halves its clock",
           "Check the power supplies, the cables and the cooling.");
     }
@@ -124,7 +124,7 @@ class CardCheck {
     if (!facts_.clocks_set_by_hand) return;
     const std::string unlock = strf("sudo nvidia-smi -i {} -rgc", facts_.index);
     if (facts_.set_clocks_unknown) {
-      // All that is left is a reason which nvml.h calls "no longer used".
+      // The only sign is a clock event reason that nvml.h calls "no longer used".
       add(check::kGpuClocksSet,
           "may be held at set clocks, but that is unknown: its driver no longer reports them",
           "If they were locked and that is not meant: " + unlock)
@@ -155,7 +155,7 @@ class CardCheck {
     }
     if (facts_.repairs == "failed")
       add(check::kMemoryRepairs, "failed to repair its memory", "Have the card replaced.");
-    for (const Diagnostic& fault : earlier_faults(facts_)) found_.push_back(fault);
+    append(found_, earlier_faults(facts_));
     if (value(metric::kGpuEccUncorrected) > 0) {
       add(check::kGpuFault, "had a memory error that ECC could not correct while it was checked",
           "Reset the GPU or reboot. If such errors come back, have the card replaced.");
@@ -177,7 +177,7 @@ class CardCheck {
 
   const GpuSummary& gpu_;
   const GpuFacts& facts_;
-  const Summary& rest_;
+  const Summary& idle_;
   GpuUse use_;
   Diagnostics found_;
 };
@@ -191,14 +191,14 @@ bool has_nvidia_card(const Path& sysfs) {
   });
 }
 
-/// What the run found, but cannot tell of in a card's summary, since there is none.
-void add_run_warnings(const Summary& rest, Diagnostics& found) {
-  for (const Diagnostic& warning : rest.warnings) {
+/// The run's warnings about GPUs that have no summary, such as one that was lost at the start.
+void add_run_warnings(const Summary& idle, Diagnostics& found) {
+  for (const Diagnostic& warning : idle.warnings) {
     const auto is_subject = [&](const GpuSummary& gpu) {
       return warning.is_about(device_of(gpu.facts).id);
     };
     const std::string remedy = warning.remedy.empty() ? "Check nvidia-smi." : warning.remedy;
-    if (warning.is(code::kGpuLost) && std::ranges::none_of(rest.gpus, is_subject))
+    if (warning.is(code::kGpuLost) && std::ranges::none_of(idle.gpus, is_subject))
       found.emplace_back(check::kGpuLost, warning.fact, kLostRemedy);
     if (warning.is(code::kGpuNotFound)) found.emplace_back(check::kGpu, warning.fact, remedy);
     if (warning.is(code::kSensorHung) ||
@@ -207,9 +207,9 @@ void add_run_warnings(const Summary& rest, Diagnostics& found) {
   }
 }
 
-void add_persistence_advice(const Summary& rest, Diagnostics& found) {
+void add_persistence_advice(const Summary& idle, Diagnostics& found) {
   std::vector<std::string> indices;
-  for (const GpuSummary& gpu : rest.gpus) {
+  for (const GpuSummary& gpu : idle.gpus) {
     if (!gpu.facts.persistence_mode.value_or(true))
       indices.push_back(std::to_string(gpu.facts.index));
   }
@@ -224,11 +224,11 @@ void add_persistence_advice(const Summary& rest, Diagnostics& found) {
 
 }  // namespace
 
-Diagnostics check_gpus(const Summary& rest, const Path& sysfs, std::string_view gpu_request) {
+Diagnostics check_gpus(const Summary& idle, const Path& sysfs, std::string_view gpu_request) {
   Diagnostics found;
   const std::string intel = unmeasured_intel_gpus(sysfs);
-  add_run_warnings(rest, found);
-  if (rest.gpus.empty() && found.empty()) {
+  add_run_warnings(idle, found);
+  if (idle.gpus.empty() && found.empty()) {
     if (has_nvidia_card(sysfs) && !environment_variable("CUDA_VISIBLE_DEVICES")) {
       found.push_back({check::kDriver, "There is an NVIDIA card, and no driver for it.",
                        "Install one, as deploy/setup.sh does, and reboot."});
@@ -241,14 +241,11 @@ Diagnostics check_gpus(const Summary& rest, const Path& sysfs, std::string_view 
     found.push_back({check::kGpuUnsupported, intel + '.',
                      "Check its health and its energy with Intel's xpu-smi."});
   }
-  const Diagnostics of_cuda = check_cuda(rest, gpu_request);
+  const Diagnostics of_cuda = check_cuda(idle, gpu_request);
   const bool cuda_failed = std::ranges::any_of(
       of_cuda, [](const Diagnostic& each) { return each.severity == Severity::problem; });
-  for (const GpuSummary& gpu : rest.gpus) {
-    const Diagnostics own = CardCheck(gpu, rest).run(cuda_failed);
-    append(found, own);
-  }
-  add_persistence_advice(rest, found);
+  for (const GpuSummary& gpu : idle.gpus) append(found, CardCheck(gpu, idle).run(cuda_failed));
+  add_persistence_advice(idle, found);
   append(found, of_cuda);
   return found;
 }

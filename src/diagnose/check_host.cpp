@@ -8,24 +8,24 @@
 namespace wattmark {
 namespace {
 
-void check_cpu(const Summary& rest, Diagnostics& found) {
-  const std::string& governor = rest.host.governor;
+void check_cpu(const Summary& idle, Diagnostics& found) {
+  const std::string& governor = idle.host.governor;
   if (!governor.empty() && governor != "performance")
     found.push_back({check::kGovernor,
                      strf("The CPU's governor is {}, so its clock varies with the load.", governor),
                      "sudo cpupower frequency-set -g performance"});
-  const double busy = rest.results.value_or_zero(metric::kCpuTime) /
-                      std::max(rest.results.value_or_zero(metric::kWallTime), 0.1);
-  const bool is_loaded = busy > std::max(0.5, 0.02 * rest.host.cpu_count.value_or(1));
+  const double busy = idle.results.value_or_zero(metric::kCpuTime) /
+                      std::max(idle.results.value_or_zero(metric::kWallTime), 0.1);
+  const bool is_loaded = busy > std::max(0.5, 0.02 * idle.host.cpu_count.value_or(1));
   const std::string load =
-      strf("Other work keeps {:.1f} of {} CPUs busy.", busy, rest.host.cpu_count.value_or(1));
+      strf("Other work keeps {:.1f} of {} CPUs busy.", busy, idle.host.cpu_count.value_or(1));
   found.push_back(
       is_loaded ? Diagnostic(check::kLoad, load, "Find it with top, and stop it or wait for it.")
                 : Diagnostic(check::kLoad, load).as(Severity::fine));
 }
 
-Diagnostic check_rapl(const Summary& rest, const Path& sysfs) {
-  const std::string* reason = rest.results.why_absent(metric::kCpuPackageEnergy);
+Diagnostic check_rapl(const Summary& idle, const Path& sysfs) {
+  const std::string* reason = idle.results.why_absent(metric::kCpuPackageEnergy);
   if (reason == nullptr)
     return Diagnostic(check::kRapl, "The CPU's energy counters can be read.").as(Severity::fine);
   const Rapl rapl(sysfs);
@@ -52,10 +52,10 @@ void check_tools(Diagnostics& found) {
 
 }  // namespace
 
-Diagnostics check_host(const Summary& rest, const Path& sysfs) {
+Diagnostics check_host(const Summary& idle, const Path& sysfs) {
   Diagnostics found;
-  check_cpu(rest, found);
-  found.push_back(check_rapl(rest, sysfs));
+  check_cpu(idle, found);
+  found.push_back(check_rapl(idle, sysfs));
   check_tools(found);
   return found;
 }

@@ -16,12 +16,12 @@ struct Fact {
   enum class Kind { text, version, count, size };
   std::string key;
   Kind kind;
-  Named<std::string> values;  ///< By who has it; empty where it is not known.
+  Named<std::string> values;  ///< By machine or GPU; empty where it is not known.
 };
 
-std::vector<Fact> facts_of(const Summary& rest) {
+std::vector<Fact> facts_of(const Summary& idle) {
   using Kind = Fact::Kind;
-  const Host& host = rest.host;
+  const Host& host = idle.host;
   const auto whole = [](auto known, double unit) {
     return known ? strf("{:.0f}", known->value / unit) : "";
   };
@@ -30,7 +30,7 @@ std::vector<Fact> facts_of(const Summary& rest) {
   };
   const auto of_gpus = [&](auto read) {
     Named<std::string> values;
-    for (const GpuSummary& gpu : rest.gpus)
+    for (const GpuSummary& gpu : idle.gpus)
       values.emplace_back(strf("GPU {}", gpu.facts.index), read(gpu));
     return values.empty() ? of_host("") : values;
   };
@@ -41,7 +41,7 @@ std::vector<Fact> facts_of(const Summary& rest) {
           {"governor", Kind::text, of_host(host.governor)},
           {"kernel", Kind::version, of_host(host.kernel)},
           {"driver", Kind::version, of_host(host.driver)},
-          {"gpu_count", Kind::count, of_host(std::to_string(rest.gpus.size()))},
+          {"gpu_count", Kind::count, of_host(std::to_string(idle.gpus.size()))},
           {"gpu", Kind::text, of_gpus([](const GpuSummary& gpu) { return gpu.facts.name; })},
           {"gpu_memory_mib", Kind::size,
            of_gpus([&](const GpuSummary& gpu) { return whole(gpu.facts.memory, kMebibyte); })},
@@ -69,27 +69,31 @@ bool meets(Fact::Kind kind, const std::string& value, const std::string& wanted)
 
 }  // namespace
 
-std::string specification_of(const Summary& rest) {
+std::string specification_of(const Summary& idle) {
   std::string text =
       "# For wattmark doctor --expect. Leave out what may vary. A version may be shortened, as to "
       "580.\n";
-  for (const Fact& fact : facts_of(rest)) {
+  for (const Fact& fact : facts_of(idle)) {
     std::set<std::string> distinct;
     for (const auto& [owner, value] : fact.values) distinct.insert(value);
     if (distinct.contains("")) continue;
     JsonWriter json(0);
     if (distinct.size() > 1) json.open('[');
-    for (const std::string& value : distinct)
-      fact.kind >= Fact::Kind::count ? json.number(parse_number(value).value_or(0))
-                                     : json.text(value);
+    for (const std::string& value : distinct) {
+      if (fact.kind >= Fact::Kind::count) {
+        json.number(parse_number(value).value_or(0));
+      } else {
+        json.text(value);
+      }
+    }
     if (distinct.size() > 1) json.close(']');
     text += strf("{}: {}", fact.key, json.finish());
   }
   return text;
 }
 
-Diagnostics check_specification(const Summary& rest, const Path& file) {
-  const std::vector<Fact> facts = facts_of(rest);
+Diagnostics check_specification(const Summary& idle, const Path& file) {
+  const std::vector<Fact> facts = facts_of(idle);
   std::vector<std::string> keys;
   keys.reserve(facts.size());
   for (const Fact& fact : facts) keys.push_back(fact.key);
@@ -100,8 +104,8 @@ Diagnostics check_specification(const Summary& rest, const Path& file) {
   Diagnostics found;
   for (const YamlEntry& entry : entries) {
     try {
-      const auto at = static_cast<size_t>(
-          std::find(keys.begin(), keys.end(), lower_case(entry.key)) - keys.begin());
+      const auto at =
+          static_cast<size_t>(std::ranges::find(keys, lower_case(entry.key)) - keys.begin());
       if (at == keys.size())
         throw Error("it is not one of {}.{}", join(keys, ", "), suggestion(entry.key, keys));
       if (entry.values.empty()) throw Error("it has no value");

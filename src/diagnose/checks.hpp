@@ -45,19 +45,19 @@ WATTMARK_CHECKS(WATTMARK_DECLARE_CODE)
 inline constexpr std::array kAll{WATTMARK_CHECKS(WATTMARK_LIST_CODE)};
 }  // namespace check
 
-/// `rest` is a run that measured this whole machine doing nothing for a second.
-Diagnostics check_host(const Summary& rest, const Path& sysfs);
+/// `idle` is a run that measured this whole machine doing nothing for a second.
+Diagnostics check_host(const Summary& idle, const Path& sysfs);
 /// `gpu_request` is the `--gpus` that selected its cards.
-Diagnostics check_gpus(const Summary& rest, const Path& sysfs, std::string_view gpu_request);
+Diagnostics check_gpus(const Summary& idle, const Path& sysfs, std::string_view gpu_request);
 /// The part of `check_gpus` that starts CUDA on the NVIDIA cards.
-Diagnostics check_cuda(const Summary& rest, std::string_view gpu_request);
+Diagnostics check_cuda(const Summary& idle, std::string_view gpu_request);
 
 /// Against the built-in table, or the one in `table`. `month` is the present, as 2026-12.
-Diagnostics check_driver(const Summary& rest, const Path& table, const std::string& month);
+Diagnostics check_driver(const Summary& idle, const Path& table, const std::string& month);
 
 /// A specification that this machine meets, as YAML.
-std::string specification_of(const Summary& rest);
+std::string specification_of(const Summary& idle);
 /// Throws, naming the line, if the file is not one.
-Diagnostics check_specification(const Summary& rest, const Path& file);
+Diagnostics check_specification(const Summary& idle, const Path& file);
 
 }  // namespace wattmark

@@ -32,41 +32,41 @@ class GpuRules {
   GpuRules(const RunAccumulator& recorded, const std::vector<Scope>& trials, Summary& summary)
       : recorded_(recorded), trials_(trials), summary_(summary) {}
 
-  void on_faults(const GpuSummary& gpu, std::optional<Seconds> lost_at) {
+  void check_faults(const GpuSummary& gpu, std::optional<Seconds> lost_at) {
     const Subjects card(gpu.facts);
     if (lost_at) {
-      say(card, code::kGpuLost,
+      add(card, code::kGpuLost,
           strf("{} stopped answering {} into the run, so its figures are partial.", card.names(),
                seconds(*lost_at)),
           "Look for Xid errors in the kernel log, and have the card checked.",
           {{"time", lost_at->value}});
     }
-    if (!gpu.faults.empty()) on_xids(gpu);
+    if (!gpu.faults.empty()) check_xids(gpu);
     if (const double count = total(gpu, metric::kGpuEccUncorrected); count > 0) {
-      say(card, code::kGpuFault,
+      add(card, code::kGpuFault,
           strf("{} had {} that ECC could not correct, so the job's results may be wrong.",
                card.names(), counted(static_cast<size_t>(count), "memory error")),
           "Ask an administrator to reset the GPU, then run again.", {{"errors", count}});
     }
     for (const Diagnostic& fault : earlier_faults(gpu.facts)) {
-      say(card, code::kGpuFault,
+      add(card, code::kGpuFault,
           fault.fact +
               " That was before this run or just as it began, so the job's results may be wrong.",
           fault.remedy);
     }
     if (const double count = total(gpu, metric::kGpuEccCorrected); count > 0) {
-      say(card, code::kGpuEccCorrected,
+      add(card, code::kGpuEccCorrected,
           strf("ECC corrected {} on {}.", counted(static_cast<size_t>(count), "memory error"),
                card.names()),
           "Have it checked if this goes on.", {{"errors", count}});
     }
   }
 
-  void on_throttling() {
+  void check_throttling() {
     const char* cooling = "Check the cooling, then run again.";
     const Slowed heat = slowed_by(GpuState::heat);
     const std::string up_to = heat.hottest ? strf(" (up to {:.0f} C)", heat.hottest->value) : "";
-    say(heat.gpus, code::kGpuThrottled,
+    add(heat.gpus, code::kGpuThrottled,
         strf("{} slowed by heat {}{}, so this result understates the hardware.", heat.gpus.were(),
              heat.how_long, up_to),
         cooling, heat.numbers);
@@ -74,39 +74,39 @@ class GpuRules {
     for (const GpuSummary& gpu : summary_.gpus) {
       if (reached_slowdown_temperature(gpu)) hot.add(gpu.facts);
     }
-    say(hot, code::kGpuThrottled,
+    add(hot, code::kGpuThrottled,
         hot.were() + " hot enough to slow down, so this result may understate the hardware.",
         cooling);
     for (const auto& [state, cause] : {std::pair(GpuState::brake, "the external power brake"),
                                        std::pair(GpuState::hardware, "a hardware slowdown")}) {
       const Slowed slowed = slowed_by(state);
-      say(slowed.gpus, code::kGpuThrottled,
+      add(slowed.gpus, code::kGpuThrottled,
           strf("{} slowed by {} {}, so this result understates the hardware.", slowed.gpus.were(),
                cause, slowed.how_long),
           "Check the power supply and the cooling, then run again.", slowed.numbers);
     }
     const Slowed capped = slowed_by(GpuState::power_cap);
-    say(capped.gpus, code::kGpuPowerCapped,
+    add(capped.gpus, code::kGpuPowerCapped,
         strf("{} held at the power limit {}, which is ordinary under load.", capped.gpus.were(),
              capped.how_long),
         "", capped.numbers);
   }
 
-  void on_sharing() {
-    const Subjects sliced = where([](auto& gpu) { return gpu.facts.shared; });
-    say(sliced, code::kGpuShared,
+  void check_sharing() {
+    const Subjects sliced = gpus_where([](auto& gpu) { return gpu.facts.shared; });
+    add(sliced, code::kGpuShared,
         strf("The job has only a MIG slice or a partition of {}, but energy is the whole card's, "
              "other slices included.",
              sliced.names()),
         "Use a whole GPU for the job's own energy.");
-    const Subjects paired = where([](auto& gpu) { return gpu.sensor_covers_others; });
-    say(paired, code::kGpuShared,
+    const Subjects paired = gpus_where([](auto& gpu) { return gpu.sensor_covers_others; });
+    add(paired, code::kGpuShared,
         strf("The power sensor of {} also covers a GPU that the job does not have, so the energy "
              "includes that one.",
              paired.names()),
         "Give the job both for its own energy.");
     std::vector<std::string> names;
-    const Subjects shared = where([&](const GpuAccumulator& gpu) {
+    const Subjects shared = gpus_where([&](const GpuAccumulator& gpu) {
       for (const OtherProcessSeen& other : gpu.other_processes) {
         const std::string name =
             strf("{}{}PID {}", other.name, other.name.empty() ? "" : ", ", other.pid);
@@ -118,42 +118,43 @@ class GpuRules {
       names[3] = strf("{} more", names.size() - 3);
       names.resize(4);
     }
-    say(shared, code::kGpuShared,
+    add(shared, code::kGpuShared,
         strf(
             "{} also used by work that the command did not start ({}), and the figures include it.",
             shared.were(), join(names, "; ")),
         "Run again on an idle GPU.");
   }
 
-  void on_counters() {
-    const auto on_fault = [&](bool EnergyMeter::CounterFaults::*fault, std::string_view what) {
-      const Subjects gpus = where([&](auto& gpu) { return gpu.energy.counter_faults().*fault; });
-      say(gpus, code::kEnergyDisagrees,
+  void check_counters() {
+    const auto add_if = [&](bool EnergyMeter::CounterFaults::*fault, std::string_view what) {
+      const Subjects gpus =
+          gpus_where([&](auto& gpu) { return gpu.energy.counter_faults().*fault; });
+      add(gpus, code::kEnergyDisagrees,
           strf("The energy counter of {} {}, so any power readings stand in for it, which is less "
                "exact.",
                gpus.names(), what),
           "If this recurs, update or reload the driver.");
     };
-    on_fault(&EnergyMeter::CounterFaults::stood_still, "stood still");
-    on_fault(&EnergyMeter::CounterFaults::fell, "fell, as it does when the driver is reloaded");
-    on_fault(&EnergyMeter::CounterFaults::leapt, "implied more power than the card can draw");
+    add_if(&EnergyMeter::CounterFaults::stood_still, "stood still");
+    add_if(&EnergyMeter::CounterFaults::fell, "fell, as it does when the driver is reloaded");
+    add_if(&EnergyMeter::CounterFaults::leapt, "implied more power than the card can draw");
     EnergyMeter::Comparison sum;
-    const Subjects gpus = where([&](const GpuAccumulator& gpu) {
+    const Subjects gpus = gpus_where([&](const GpuAccumulator& gpu) {
       const auto unlike = gpu.energy.counter_faults().disagreement;
       if (unlike) sum = {sum.counter + unlike->counter, sum.integral + unlike->integral};
       return unlike.has_value();
     });
-    say(gpus, code::kEnergyDisagrees,
+    add(gpus, code::kEnergyDisagrees,
         strf("The energy counter of {} gave {:.0f} J where rapid power readings gave {:.0f} J.",
              gpus.names(), sum.counter.value, sum.integral.value),
         "The counter is reported, but one is wrong: compare with a meter or another driver.",
         {{"counter", sum.counter.value}, {"integral", sum.integral.value}});
   }
 
-  void on_impossible_power() {
+  void check_impossible_power() {
     GpuRows::Impossible worst;
     size_t count = 0;
-    const Subjects faulty = where([&](const GpuAccumulator& gpu) {
+    const Subjects faulty = gpus_where([&](const GpuAccumulator& gpu) {
       const GpuRows::Impossible& own = gpu.rows.impossible_power();
       if (own.count > 0 && own.highest >= worst.highest) worst = own;
       count += own.count;
@@ -161,14 +162,14 @@ class GpuRules {
     });
     const std::string up_to =
         strf(" (up to {:.0f} W, with a limit of {:.0f} W)", worst.highest.value, worst.limit.value);
-    say(faulty, code::kSensorImplausible,
+    add(faulty, code::kSensorImplausible,
         strf("{} gave {} that cannot be right{}, which the figures leave out.", faulty.names(),
              counted(count, "power reading"),
              worst.limit > Watts(0) && worst.highest > Watts(0) ? up_to : ""),
         "If this recurs, update the driver or have the card checked.");
   }
 
-  void on_gaps() {
+  void check_gaps() {
     if (recorded_.slowed_period > Seconds(0)) {
       summary_.add(
           {code::kGpuGaugesSlowed,
@@ -177,7 +178,7 @@ class GpuRules {
                 seconds(recorded_.slowed_period))});
     }
     Seconds longest;
-    const Subjects gapped = where([&](const GpuAccumulator& gpu) {
+    const Subjects gapped = gpus_where([&](const GpuAccumulator& gpu) {
       Seconds missed;
       for (const Scope& trial : trials_) {
         const GpuGauges::Sums sums = gpu.gauges.over(trial);
@@ -187,7 +188,7 @@ class GpuRules {
       longest = std::max(longest, missed);
       return missed > Seconds(0);
     });
-    say(gapped, code::kSensorGap,
+    add(gapped, code::kSensorGap,
         strf("{} not read for {}{} of the run.", gapped.were(), gapped.several() ? "up to " : "",
              seconds(longest)),
         "Figures marked partial leave that time out; measure again for whole ones.",
@@ -206,23 +207,24 @@ class GpuRules {
     }
   }
 
-  void on_settings() {
-    const Subjects set = where([](auto& gpu) { return gpu.facts.clocks_set_by_hand; });
-    say(set, code::kGpuClocksSet,
+  void check_settings() {
+    const Subjects set = gpus_where([](auto& gpu) { return gpu.facts.clocks_set_by_hand; });
+    add(set, code::kGpuClocksSet,
         strf("Clocks were set by hand on {}, so other cards of this model may give other results.",
              set.names()));
-    const Subjects lowered = where([](auto& gpu) { return has_lowered_limit(gpu.facts); });
-    say(lowered, code::kGpuLimitLowered,
+    const Subjects lowered = gpus_where([](auto& gpu) { return has_lowered_limit(gpu.facts); });
+    add(lowered, code::kGpuLimitLowered,
         strf("The power limit is below the default on {}, so other cards of this model may be "
              "faster.",
              lowered.names()));
-    const Subjects paired = where([](auto& gpu) { return !gpu.energy.device.inside.empty(); });
-    say(paired, code::kGpuSensorShared,
+    const Subjects paired = gpus_where([](auto& gpu) { return !gpu.energy.device.inside.empty(); });
+    add(paired, code::kGpuSensorShared,
         strf("The energy of {} is in the figure of the GPU that shares its power sensor. The total "
              "counts it once.",
              paired.names()));
-    const Subjects wide = where([](auto& gpu) { return gpu.facts.power_scope != PowerScope::gpu; });
-    say(wide, code::kGpuIncludesCpu,
+    const Subjects wide =
+        gpus_where([](auto& gpu) { return gpu.facts.power_scope != PowerScope::gpu; });
+    add(wide, code::kGpuIncludesCpu,
         strf("The sensor of {} covers the CPU too. The total counts it once.", wide.names()));
   }
 
@@ -234,8 +236,8 @@ class GpuRules {
     Named<double> numbers;
   };
 
-  /// Says nothing if it is true of no GPU.
-  void say(const Subjects& gpus, const DiagnosticKind& kind, const std::string& fact,
+  /// Adds nothing if `gpus` is empty.
+  void add(const Subjects& gpus, const DiagnosticKind& kind, const std::string& fact,
            const std::string& remedy = "", const Named<double>& numbers = {}) {
     if (!gpus.ids.empty())
       summary_.add(Diagnostic(kind, fact, remedy).about(gpus.ids).with(numbers));
@@ -246,7 +248,7 @@ class GpuRules {
   }
 
   template <class Test>
-  Subjects where(Test test) const {
+  Subjects gpus_where(Test test) const {
     Subjects subjects;
     for (const GpuAccumulator& gpu : recorded_.gpus) {
       if (test(gpu)) subjects.add(gpu.facts);
@@ -275,7 +277,7 @@ class GpuRules {
     return slowed;
   }
 
-  void on_xids(const GpuSummary& gpu) {
+  void check_xids(const GpuSummary& gpu) {
     const Fault& worst = gpu.faults[0];
     std::vector<std::string> others;
     for (size_t i = 1; i < std::min<size_t>(gpu.faults.size(), 4); ++i) {
@@ -283,7 +285,7 @@ class GpuRules {
     }
     if (gpu.faults.size() > 4) others.push_back(strf("{} more", gpu.faults.size() - 4));
     const XidMeaning meaning = meaning_of_xid(worst.xid);
-    say(Subjects(gpu.facts), code::kGpuFault,
+    add(Subjects(gpu.facts), code::kGpuFault,
         strf("GPU {} reported Xid {} ({}) at {}{}{}{}", gpu.facts.index, worst.xid, worst.meaning,
              seconds(worst.time), others.empty() ? "" : ", and also ", join(others, ", "),
              meaning.is_job_error
@@ -303,13 +305,13 @@ void add_gpu_warnings(const RunAccumulator& recorded, const std::vector<Scope>& 
                       Summary& summary) {
   GpuRules rules(recorded, trials, summary);
   for (size_t i = 0; i < summary.gpus.size(); ++i)
-    rules.on_faults(summary.gpus[i], recorded.gpus[i].lost_at);
-  rules.on_throttling();
-  rules.on_sharing();
-  rules.on_counters();
-  rules.on_impossible_power();
-  rules.on_gaps();
-  rules.on_settings();
+    rules.check_faults(summary.gpus[i], recorded.gpus[i].lost_at);
+  rules.check_throttling();
+  rules.check_sharing();
+  rules.check_counters();
+  rules.check_impossible_power();
+  rules.check_gaps();
+  rules.check_settings();
 }
 
 }  // namespace wattmark

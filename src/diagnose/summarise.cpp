@@ -11,7 +11,7 @@
 namespace wattmark {
 namespace {
 
-void on_trials(const RunAccumulator& recorded, Summary& summary) {
+void check_trials(const RunAccumulator& recorded, Summary& summary) {
   const TrialCounts& trials = summary.trials;
   if (trials.failed > 0 && trials.planned > 1 && summary.benchmark.empty()) {
     const char* consequence = trials.failed == trials.started
@@ -29,14 +29,12 @@ void on_trials(const RunAccumulator& recorded, Summary& summary) {
   }
 }
 
-void on_noise(Summary& summary) {
+void check_noise(Summary& summary) {
   std::vector<std::string> noisy;
   for (const auto& [name, metric] : summary.results.metrics) {
-    const bool matters =
-        !summary.headline.empty()
-            ? is_in(name, summary.headline)
-            : name == metric::kWallTime.name || name == metric::kEnergy.name ||
-                  (metric.source == Source::reported && metric.better != Better::neither);
+    const bool is_key = name == metric::kWallTime.name || name == metric::kEnergy.name ||
+                        (metric.source == Source::reported && metric.better != Better::neither);
+    const bool matters = summary.headline.empty() ? is_key : is_in(name, summary.headline);
     if (!matters || metric.source == Source::estimated || metric.values.size() < 2) continue;
     const double spread = standard_deviation(metric.values) / std::abs(metric.value);
     if (spread > 0.05 && std::isfinite(spread))
@@ -49,7 +47,7 @@ void on_noise(Summary& summary) {
                                           : "Stop other work, or raise --repeat."});
 }
 
-void on_reported(const RunAccumulator& recorded, Summary& summary) {
+void check_reported(const RunAccumulator& recorded, Summary& summary) {
   if (summary.status != Status::ok) return;
   for (const MetricPattern& pattern : recorded.header.plan.metrics) {
     const Metric* metric = summary.results[pattern.name];
@@ -66,8 +64,8 @@ void on_reported(const RunAccumulator& recorded, Summary& summary) {
   }
 }
 
-void on_cpu_sharing(const RunAccumulator& recorded, const std::vector<Scope>& trials,
-                    Summary& summary) {
+void check_cpu_sharing(const RunAccumulator& recorded, const std::vector<Scope>& trials,
+                       Summary& summary) {
   Seconds host;
   Seconds own;
   Seconds length;
@@ -88,7 +86,8 @@ void on_cpu_sharing(const RunAccumulator& recorded, const std::vector<Scope>& tr
                "Measure on an otherwise idle machine."});
 }
 
-void on_cpu(const RunAccumulator& recorded, const std::vector<Scope>& trials, Summary& summary) {
+void check_cpu_energy(const RunAccumulator& recorded, const std::vector<Scope>& trials,
+                      Summary& summary) {
   bool has_gap = false;
   for (const DeviceKind kind : {DeviceKind::package, DeviceKind::dram, DeviceKind::platform}) {
     for (const EnergyMeter* meter : recorded.devices.of_kind(kind))
@@ -104,7 +103,7 @@ void on_cpu(const RunAccumulator& recorded, const std::vector<Scope>& trials, Su
   const Metric* energy = summary.results[metric::kCpuEnergy];
   if (energy == nullptr) return;
   if (energy->source != Source::estimated) {
-    on_cpu_sharing(recorded, trials, summary);
+    check_cpu_sharing(recorded, trials, summary);
   } else if (const std::string* reason = summary.results.why_absent(metric::kCpuPackageEnergy)) {
     summary.add(
         {code::kCpuEstimated, strf("CPU energy is a rough estimate, at {} W per busy CPU: {}.",
@@ -112,7 +111,7 @@ void on_cpu(const RunAccumulator& recorded, const std::vector<Scope>& trials, Su
   }
 }
 
-void on_passed_gpus(Summary& summary) {
+void check_container_gpus(Summary& summary) {
   std::vector<std::string> idle;
   for (const GpuSummary& gpu : summary.gpus) {
     const Metric* active = gpu.results[metric::kGpuActiveTime];
@@ -125,7 +124,7 @@ void on_passed_gpus(Summary& summary) {
                "Check that nvidia-smi works in the image, or measure fewer with --gpus."});
 }
 
-void on_gpu_use(const RunAccumulator& recorded, Summary& summary) {
+void check_gpu_use(const RunAccumulator& recorded, Summary& summary) {
   const Metric* active = summary.results[metric::kGpuActiveTime];
   if (!recorded.described || !recorded.described->claims_gpu ||
       (active != nullptr && active->value > 0))
@@ -138,7 +137,7 @@ void on_gpu_use(const RunAccumulator& recorded, Summary& summary) {
                "Check the driver and the visible GPUs."});
 }
 
-void on_slots(const Account& account, Summary& summary) {
+void check_slots(const Account& account, Summary& summary) {
   std::vector<Period> missing;
   std::vector<const Slot*> doubted;
   for (const ChargedSlot& row : summary.carbon_slots) {
@@ -165,9 +164,9 @@ void on_slots(const Account& account, Summary& summary) {
   for (const std::string& note : account.notes) summary.add({code::kCarbonSource, note});
 }
 
-void on_carbon(const Account& account, Summary& summary) {
+void check_carbon(const Account& account, Summary& summary) {
   if (summary.carbon.varies && summary.results[metric::kEnergy] != nullptr)
-    on_slots(account, summary);
+    check_slots(account, summary);
   if (summary.carbon.is_default && summary.results[metric::kCarbon] != nullptr) {
     summary.add({code::kCarbonWorldAverage,
                  "Carbon uses the world average, and a grid can be ten times cleaner.",
@@ -181,18 +180,18 @@ void on_carbon(const Account& account, Summary& summary) {
 Summary summarise(const RunAccumulator& recorded, bool is_alive) {
   Summary summary = summarise_figures(recorded, is_alive);
   const bool has_samples = !summary.origin || summary.origin->has_samples;
-  if (has_samples) on_trials(recorded, summary);
+  if (has_samples) check_trials(recorded, summary);
   for (const Diagnostic& each : recorded.diagnostics) summary.add(each);
   if (has_samples) {
     const std::vector<Scope> trials = recorded.timeline.trial_scopes();
-    on_gpu_use(recorded, summary);
-    on_passed_gpus(summary);
+    check_gpu_use(recorded, summary);
+    check_container_gpus(summary);
     add_gpu_warnings(recorded, trials, summary);
-    on_cpu(recorded, trials, summary);
-    on_reported(recorded, summary);
-    on_noise(summary);
+    check_cpu_energy(recorded, trials, summary);
+    check_reported(recorded, summary);
+    check_noise(summary);
   }
-  on_carbon(recorded.ledger.current(), summary);
+  check_carbon(recorded.ledger.current(), summary);
   return summary;
 }
 

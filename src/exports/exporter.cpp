@@ -58,20 +58,21 @@ class SeriesExporter : public Exporter {
     const Reading& reading = shown.reading;
     const DeviceKind kind = shown.device.kind;
     add_grid(reading);
-    Observation made{unix_time_of(reading), kind == DeviceKind::node ? "node" : "cpu", labels_};
+    Observation observation{unix_time_of(reading), kind == DeviceKind::node ? "node" : "cpu",
+                            labels_};
     if (kind == DeviceKind::gpu) {
-      made.scope = "gpu";
+      observation.scope = "gpu";
       for (const GpuAccumulator& gpu : recorded.gpus) {
-        if (gpu.facts.index == reading.device) made.labels = labels_of(gpu.facts);
+        if (gpu.facts.index == reading.device) observation.labels = labels_of(gpu.facts);
       }
     } else if (kind != DeviceKind::host) {
-      made.labels.emplace_back("zone", shown.device.id);
+      observation.labels.emplace_back("zone", shown.device.id);
     }
     for (const Gauge& gauge : kGauges) {
       if (reading.has(gauge.channel))
-        made.values.push_back({gauge.metric, gauge.unit, reading[gauge.channel]});
+        observation.values.push_back({gauge.metric, gauge.unit, reading[gauge.channel]});
     }
-    if (!made.values.empty()) outlet_.add(made);
+    if (!observation.values.empty()) outlet_.add(observation);
   }
 
   void conclude(const Summary& run) override {
@@ -87,18 +88,19 @@ class SeriesExporter : public Exporter {
     for (const GpuSummary& gpu : run.gpus)
       add_results("per_gpu", labels_of(gpu.facts), gpu.results);
     for (const PhaseSummary& phase : run.phases)
-      add_results("per_phase", with({{"phase", phase.name}}), phase.results);
+      add_results("per_phase", labels_with({{"phase", phase.name}}), phase.results);
   }
 
  private:
-  Named<std::string> with(const Named<std::string>& more) const {
+  Named<std::string> labels_with(const Named<std::string>& more) const {
     Named<std::string> all = labels_;
     append(all, more);
     return all;
   }
 
   Named<std::string> labels_of(const GpuFacts& gpu) const {
-    return with({{"gpu", std::to_string(gpu.index)}, {"uuid", gpu.uuid}, {"model", gpu.name}});
+    return labels_with(
+        {{"gpu", std::to_string(gpu.index)}, {"uuid", gpu.uuid}, {"model", gpu.name}});
   }
 
   void add_grid(const Reading& reading) {
@@ -109,18 +111,19 @@ class SeriesExporter : public Exporter {
     grid_due_ = time + kGridPeriod;
     outlet_.add({time,
                  "grid",
-                 with({{"source", recorded.ledger.current().source.source}}),
+                 labels_with({{"source", recorded.ledger.current().source.source}}),
                  {{"intensity", "g/kWh", intensity->value}}});
   }
 
   void add_results(const char* scope, const Named<std::string>& labels, const Results& results) {
     for (const auto& [name, metric] : results.metrics) {
       if (!std::isfinite(metric.value)) continue;
-      Observation made{
+      Observation observation{
           end_, scope, labels, {{name, metric.unit, metric.value}}, true, !metric.is_built_in};
-      made.labels.emplace_back("source", kSourceNames.at(static_cast<size_t>(metric.source)));
-      if (metric.partial) made.labels.emplace_back("partial", "true");
-      outlet_.add(made);
+      observation.labels.emplace_back("source",
+                                      kSourceNames.at(static_cast<size_t>(metric.source)));
+      if (metric.partial) observation.labels.emplace_back("partial", "true");
+      outlet_.add(observation);
     }
   }
 
@@ -160,9 +163,11 @@ std::string as_label(std::string_view text) {
   std::string clean;
   while (!text.empty()) {
     const Character next = first_character(text);
-    clean += next.point == kReplacementCharacter            ? "\uFFFD"
-             : next.point != '\n' && is_control(next.point) ? " "
-                                                            : text.substr(0, next.size);
+    if (next.point == kReplacementCharacter) {
+      clean += "\uFFFD";
+    } else {
+      clean += next.point != '\n' && is_control(next.point) ? " " : text.substr(0, next.size);
+    }
     text.remove_prefix(next.size);
   }
   return clean;

@@ -23,7 +23,7 @@ class Exporter : public ReadingFollower {
   Seconds unix_time_of(const Reading& reading) const {
     return recorded.header.unix_anchor + reading.time;
   }
-  /// The grid's, as far as it is known.
+  /// Nothing if the grid's intensity at that time is not known.
   std::optional<GramsPerKwh> intensity_at(Seconds unix_time) const;
 };
 
@@ -38,8 +38,8 @@ struct Observation {
   Seconds unix_time;
   /// Of readings: gpu, cpu, node, grid. Of results: run, per_gpu, per_phase.
   std::string scope;
-  Named<std::string>
-      labels;  ///< host, name, run; and where they apply gpu, uuid, model, zone, phase.
+  /// host, name and run; and, where they apply, gpu, uuid, model, zone and phase.
+  Named<std::string> labels;
   std::vector<Value> values;
   bool is_result = false;
   bool is_workloads = false;  ///< The name of its one value is the workload's, and can be any text.

@@ -32,18 +32,19 @@ int decimals_for(const std::string& url) {
 
 std::string problem_with(const HttpReply& reply) {
   if (reply.status == 0) return reply.failure;
-  const char* hint =
-      reply.status == 401 || reply.status == 403 ? ": check the user and password, or the token"
-      : reply.status == 404 ? ": the URL must be the whole one for writing, such as /write?db=gpus"
-      : reply.status / 100 == 3 ? ": give the address that it redirects to"
-                                : "";
-  // Its own words are left out, since a proxy's may repeat the URL.
+  const char* hint = "";
+  if (reply.status == 401 || reply.status == 403)
+    hint = ": check the user and password, or the token";
+  if (reply.status == 404)
+    hint = ": the URL must be the whole one for writing, such as /write?db=gpus";
+  if (reply.status / 100 == 3) hint = ": give the address that it redirects to";
+  // The reply's body is left out, since a proxy may repeat the URL in it.
   return strf("it answered {}{}", reply.status, hint);
 }
 
 }  // namespace
 
-InfluxOutlet::InfluxOutlet(const InfluxServer& server, Patience timeout)
+InfluxOutlet::InfluxOutlet(const InfluxServer& server, ShouldRetry should_retry)
     : request_{.url = server.url,
                .headers = {"Content-Type: text/plain; charset=utf-8", "Expect:"},
                .timeout = Seconds(15),
@@ -52,7 +53,7 @@ InfluxOutlet::InfluxOutlet(const InfluxServer& server, Patience timeout)
                .password = server.password,
                .checks_certificate = server.checks_certificate,
                .has_secret = true},
-      timeout_(std::move(timeout)),
+      should_retry_(std::move(should_retry)),
       decimals_(decimals_for(server.url)) {
   if (!server.token.empty()) request_.headers.push_back("Authorization: Token " + server.token);
   std::string& url = request_.url;
@@ -94,9 +95,9 @@ void InfluxOutlet::flush() {
   for (int failures = 1; waiting_ > 0; ++failures) {
     const HttpReply reply = http_send(request_);
     if (reply.status / 100 == 2) break;
-    const bool may_pass =
+    const bool is_temporary =
         reply.status == 0 || reply.status == 408 || reply.status == 429 || reply.status >= 500;
-    if (!may_pass || !timeout_(problem_with(reply), failures))
+    if (!is_temporary || !should_retry_(problem_with(reply), failures))
       throw Error("{}", problem_with(reply));
   }
   sent_ += std::exchange(waiting_, 0);

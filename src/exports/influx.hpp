@@ -7,7 +7,7 @@
 namespace wattmark {
 
 struct InfluxServer {
-  std::string url;  ///< Whole; one with no path gains /write.
+  std::string url;  ///< If it has no path, /write is added.
   std::string user;
   std::string password;
   std::string token;
@@ -18,9 +18,9 @@ struct InfluxServer {
 class InfluxOutlet : public Outlet {
  public:
   /// Given what went wrong and how often, waits, and says whether to try again.
-  using Patience = std::function<bool(const std::string& error, int failures)>;
+  using ShouldRetry = std::function<bool(const std::string& error, int failures)>;
 
-  InfluxOutlet(const InfluxServer& server, Patience timeout);
+  InfluxOutlet(const InfluxServer& server, ShouldRetry should_retry);
 
   void add(const Observation& observation) override;
   void add_line(std::string_view measurement, const Named<std::string>& tags,
@@ -31,7 +31,7 @@ class InfluxOutlet : public Outlet {
 
  private:
   HttpRequest request_;
-  Patience timeout_;
+  ShouldRetry should_retry_;
   int decimals_ = 9;  ///< Of a second, in the unit of time stamps.
   size_t waiting_ = 0;
   size_t sent_ = 0;

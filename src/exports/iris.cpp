@@ -35,7 +35,7 @@ std::string local_time(Seconds unix_time) {
   return text;
 }
 
-/// YAML 1.1, as PyYAML reads it, takes a number with no point for a whole one, or for text.
+/// YAML 1.1, as PyYAML reads it, takes a number without a point as an integer or as text.
 std::string as_float(double number) {
   std::string text = strf("{}", number);
   if (text.find('.') == std::string::npos) text.insert(std::min(text.find('e'), text.size()), ".0");
@@ -45,8 +45,10 @@ std::string as_float(double number) {
 std::string table(const Named<std::string>& rows) {
   size_t left = 6;
   size_t right = 5;
-  for (const auto& [name, value] : rows)
-    left = std::max(left, name.size()), right = std::max(right, value.size());
+  for (const auto& [name, value] : rows) {
+    left = std::max(left, name.size());
+    right = std::max(right, value.size());
+  }
   const auto rule = [&](char c) {
     return strf("+{}+{}+\n", std::string(left + 2, c), std::string(right + 2, c));
   };
@@ -113,7 +115,7 @@ void IrisExporter::send_carbon(Seconds unix_time) {
 }
 
 void IrisExporter::conclude(const Summary& run) {
-  const auto whole = [&](const auto& kind) {
+  const auto complete = [&](const auto& kind) {
     const Metric* metric = run.results[kind];
     return metric != nullptr && !metric->partial ? std::optional(metric->value) : std::nullopt;
   };
@@ -128,18 +130,17 @@ void IrisExporter::conclude(const Summary& run) {
   const Seconds start = run.unix_start + (trials.empty() ? Seconds(0) : trials[0].begin);
   const Seconds end = run.unix_start + run.elapsed;
   const GpuFacts gpu = run.gpus.empty() ? GpuFacts() : run.gpus[0].facts;
-  const std::optional<double> energy = whole(metric::kGpuEnergy);
-  std::optional<double> intensity = whole(metric::kCarbonIntensity);
+  const std::optional<double> energy = complete(metric::kGpuEnergy);
+  std::optional<double> intensity = complete(metric::kCarbonIntensity);
   if (lacks_slots(run)) intensity.reset();
-  keys_ = {{"benchmark", run.container         ? run.container->image
-                         : run.command.empty() ? run.name
-                                               : run.command.back()},
+  const std::string& job = run.command.empty() ? run.name : run.command.back();
+  keys_ = {{"benchmark", run.container ? run.container->image : job},
            {"name", run.gpus.empty() ? Value() : Value(gpu.name)},
            {"device_count", static_cast<int>(run.gpus.size())},
            {"start_datetime", local_time(start)},
            {"end_datetime", local_time(end)}};
-  put("score", whole("score"));
-  put("elapsed_time", whole(metric::kWallTime));
+  put("score", complete("score"));
+  put("elapsed_time", complete(metric::kWallTime));
   put("total_energy", energy, kKilowattHour.value);
   put("total_carbon", energy && intensity ? std::optional(*energy * *intensity) : std::nullopt,
       kKilowattHour.value);
@@ -148,10 +149,10 @@ void IrisExporter::conclude(const Summary& run) {
   put("av_carbon_forecast", intensity);
   for (size_t i = 0; i < kIrisGauges.size(); ++i) {
     const auto [sum, seconds] = averages_[i];
-    const bool was_idle = i == 0 && whole(metric::kGpuUtilizationMean) == 0.0;
-    put(strf("av_{}", kIrisGauges[i].name), seconds > 0 ? std::optional(sum / seconds)
-                                            : was_idle  ? std::optional(0.0)
-                                                        : std::nullopt);
+    std::optional<double> average;
+    if (i == 0 && complete(metric::kGpuUtilizationMean) == 0.0) average = 0;
+    if (seconds > 0) average = sum / seconds;
+    put(strf("av_{}", kIrisGauges[i].name), average);
   }
   put("max_power_limit", gpu.power_limit);
   put("total_mem", gpu.memory, kMebibyte);
@@ -170,7 +171,7 @@ void IrisExporter::conclude(const Summary& run) {
         "av_mem", "av_clk_speed", "av_mem_clk_speed", "device_count", "score"}) {
     if (find(keys_, key)->index() != 0) tags.emplace_back(key, shown(key));
   }
-  if (const std::optional<double> time = whole(metric::kWallTime))
+  if (const std::optional<double> time = complete(metric::kWallTime))
     outlet_->add_line(run.name, tags, {{"time", *time}}, end);
 }
 
@@ -187,17 +188,15 @@ std::string IrisExporter::metrics_yml() const {
   std::string text;
   for (const auto& [key, value] : keys_) {
     text += key + ": ";
-    if (const auto* words = std::get_if<std::string>(&value)) {
+    if (const auto* string = std::get_if<std::string>(&value)) {
       // JSON's strings are YAML's too.
       JsonWriter json(0);
-      json.text(as_label(*words));
+      json.text(as_label(*string));
       text += json.finish();
+    } else if (const auto* number = std::get_if<double>(&value)) {
+      text += as_float(*number) + '\n';
     } else {
-      const auto* number = std::get_if<double>(&value);
-      text += (value.index() == 0  ? "null"
-               : number != nullptr ? as_float(*number)
-                                   : shown(key)) +
-              '\n';
+      text += value.index() == 0 ? "null\n" : shown(key) + '\n';
     }
   }
   return text;

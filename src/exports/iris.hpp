@@ -15,7 +15,7 @@ class IrisExporter : public Exporter {
 
   void conclude(const Summary& run) override;
 
-  /// These two follow `conclude`.
+  /// Call these two after `conclude`.
   std::string metrics_yml() const;
   std::string formatted_metrics() const;
 

@@ -23,21 +23,20 @@ class PrometheusOutlet : public Outlet {
   explicit PrometheusOutlet(Write replace) : replace_(std::move(replace)) {}
 
   void add(const Observation& observation) override {
-    // Every scrape would take an ended run's last readings for new ones.
-    if (observation.is_result)
-      readings_.erase(labels_text({observation.labels.begin(), observation.labels.begin() + 3}));
+    const std::string run =
+        labels_text({observation.labels.begin(), observation.labels.begin() + 3});
+    // Once a run has ended its readings go, or every scrape would take them for new ones.
+    if (observation.is_result) readings_.erase(run);
     for (const Observation::Value& value : observation.values) {
       const SeriesValue series = as_series(observation, value);
       Named<std::string> labels = observation.labels;
       append(labels, series.labels);
-      Families& families = observation.is_result
-                               ? results_
-                               : readings_[labels_text({labels.begin(), labels.begin() + 3})];
+      Families& families = observation.is_result ? results_ : readings_[run];
       Family& family = families[strf("wattmark_{}_{}", observation.scope, series.field)];
-      family.help = !series.labels.empty() ? "A figure whose name and unit are in its labels"
-                    : observation.is_result
+      family.help = observation.is_result
                         ? strf("The result {}, as the mean of the trials", value.metric)
                         : strf("The latest reading of {}", value.metric);
+      if (!series.labels.empty()) family.help = "A figure whose name and unit are in its labels";
       family.samples[labels_text(labels)] = series.number;
     }
   }
@@ -68,8 +67,8 @@ class PrometheusOutlet : public Outlet {
 
   Write replace_;
   Families results_;
-  std::map<std::string, Families>
-      readings_;  ///< By run, which an observation's first three labels name.
+  /// By run, which an observation's first three labels name.
+  std::map<std::string, Families> readings_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "fleet/fleet.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "fleet/peers.hpp"
@@ -8,13 +9,13 @@
 namespace wattmark {
 namespace {
 
-/// Starting a process varies by this much, in seconds.
+/// The time to start a process varies by this many seconds.
 constexpr double kStartingNoise = 0.1;
 /// A fleet is not called fine with a gap of this size in it, even if nobody can be blamed.
-constexpr double kGrossGap = 0.25;
+constexpr double kWideGapShare = 0.25;
 
-/// A node that ran something more than once is one peer.
-std::vector<Sample> one_each(const std::vector<Sample>& samples) {
+/// A node or GPU that ran a benchmark more than once counts as one peer, with its mean.
+std::vector<Sample> mean_per_peer(const std::vector<Sample>& samples) {
   std::map<std::pair<size_t, std::optional<int>>, std::pair<Sample, double>> sums;
   for (const Sample& sample : samples) {
     auto& [sum, count] = sums.try_emplace({sample.host, sample.gpu}, sample, 0).first->second;
@@ -31,12 +32,8 @@ std::vector<Sample> one_each(const std::vector<Sample>& samples) {
 template <class Of>
 double median_of(const std::vector<Sample>& samples, Of of) {
   std::vector<double> values(samples.size());
-  std::transform(samples.begin(), samples.end(), values.begin(), of);
+  std::ranges::transform(samples, values.begin(), of);
   return median(std::move(values));
-}
-
-double own_value(const Sample& sample) {
-  return sample.value;
 }
 
 }  // namespace
@@ -71,10 +68,9 @@ FleetFindings Fleet::judge(double threshold) const {
         {code::kTooFew, strf("{}: too few to tell for {}. It takes {} that are alike.", benchmark,
                              some_of(names), kFewestPeers)});
   }
-  std::stable_sort(
-      found.outliers.begin(), found.outliers.end(), [&](const Outlier& a, const Outlier& b) {
-        return std::pair(positions_.at(a.host), a.gpu) < std::pair(positions_.at(b.host), b.gpu);
-      });
+  std::ranges::stable_sort(found.outliers, {}, [&](const Outlier& outlier) {
+    return std::pair(node_indices_.at(outlier.host), outlier.gpu.value_or(-1));
+  });
   const bool has_findings = !found.outliers.empty() || !found.slow_links.empty() ||
                             !found.missing.empty() || !found.faults.empty();
   if (has_findings) {
@@ -88,14 +84,14 @@ FleetFindings Fleet::judge(double threshold) const {
 }
 
 bool Fleet::judge_peers(const Peers& all, double threshold, FleetFindings& found) const {
-  const Peers peers{all.benchmark, all.metric, all.unit, all.better, one_each(all.samples)};
+  const Peers peers{all.benchmark, all.metric, all.unit, all.better, mean_per_peer(all.samples)};
   if (peers.samples.size() < kFewestPeers) return false;
   const bool is_time = peers.better == Better::lower;
   std::vector<double> speeds;
   speeds.reserve(peers.samples.size());
   for (const Sample& sample : peers.samples)
     speeds.push_back(is_time ? 1 / sample.value : sample.value);
-  const double middle = median_of(peers.samples, own_value);
+  const double middle = median_of(peers.samples, &Sample::value);
   if (middle <= 0) return false;
   const double slack = peers.metric == metric::kWallTime.name ? kStartingNoise : 0;
   // A time that is 5% longer is a speed that is not quite 5% lower.
@@ -115,30 +111,30 @@ bool Fleet::judge_peers(const Peers& all, double threshold, FleetFindings& found
                               peers.unit, sample.value, middle, sample.value / middle,
                               static_cast<int>(speeds.size()), cause_of(sample, peers, found)});
   }
-  add_doubts(peers, speeds, least, found);
+  add_spread_notes(peers, speeds, least, found);
   return true;
 }
 
-void Fleet::add_doubts(const Peers& peers, const std::vector<double>& speeds, double least,
-                       FleetFindings& found) const {
+void Fleet::add_spread_notes(const Peers& peers, const std::vector<double>& speeds, double least,
+                             FleetFindings& found) const {
   std::set<std::string> named;
   for (const Outlier& outlier : found.outliers) {
     if (outlier.benchmark == peers.benchmark) named.insert(outlier.host);
   }
-  // The median is itself slow if half of them are.
+  // Compare with the fastest third, since the median is itself slow if half of the peers are.
   std::vector<double> sorted = speeds;
   std::sort(sorted.begin(), sorted.end());
-  const double brisk = sorted[sorted.size() * 2 / 3];
+  const double fast_speed = sorted[sorted.size() * 2 / 3];
   std::vector<std::string> behind;
   std::optional<size_t> slowest;
   for (size_t i = 0; i < speeds.size(); ++i) {
     const Sample& sample = peers.samples[i];
     const std::string& host = nodes_[sample.host].name;
     if (named.contains(host) ||
-        (peers.metric == metric::kWallTime.name && sample.value - kStartingNoise <= 1 / brisk))
+        (peers.metric == metric::kWallTime.name && sample.value - kStartingNoise <= 1 / fast_speed))
       continue;
     if (!slowest || speeds[i] < speeds[*slowest]) slowest = i;
-    if (speeds[i] <= brisk * (1 - std::max(least, kGrossGap)) &&
+    if (speeds[i] <= fast_speed * (1 - std::max(least, kWideGapShare)) &&
         (behind.empty() || behind.back() != host))
       behind.push_back(host);
   }
@@ -162,7 +158,8 @@ void Fleet::add_doubts(const Peers& peers, const std::vector<double>& speeds, do
     note(code::kWideSpread,
          strf("{} is {:.0f}% slow on {}, but its peers or its trials vary too much to tell.",
               nodes_[worst.host].name,
-              std::abs(worst.value / median_of(peers.samples, own_value) - 1) * 100, peers.metric),
+              std::abs(worst.value / median_of(peers.samples, &Sample::value) - 1) * 100,
+              peers.metric),
          "Try more trials.");
   }
 }
@@ -170,7 +167,7 @@ void Fleet::add_doubts(const Peers& peers, const std::vector<double>& speeds, do
 std::string Fleet::cause_of(const Sample& sample, const Peers& peers,
                             const FleetFindings& found) const {
   const Symptoms& own = symptoms_[sample.symptoms];
-  if (!own.plain.empty()) return own.plain;
+  if (!own.known_cause.empty()) return own.known_cause;
   const auto usual = [&](double Symptoms::*part) {
     return median_of(peers.samples,
                      [&](const Sample& each) { return symptoms_[each.symptoms].*part; });
@@ -203,7 +200,7 @@ void Fleet::add_throttled(FleetFindings& found) const {
   std::set<std::pair<std::string, std::optional<int>>> named;
   for (const Outlier& outlier : found.outliers) named.emplace(outlier.host, outlier.gpu);
   for (const auto& [key, peers] : clocks_) {
-    const double middle = median_of(peers.samples, own_value);
+    const double middle = median_of(peers.samples, &Sample::value);
     for (const Sample& sample : peers.samples) {
       const Symptoms& own = symptoms_[sample.symptoms];
       if (!own.is_throttled || !named.emplace(nodes_[sample.host].name, sample.gpu).second)
@@ -211,13 +208,13 @@ void Fleet::add_throttled(FleetFindings& found) const {
       found.outliers.push_back({nodes_[sample.host].name, sample.gpu, sample.uuid, "",
                                 peers.benchmark, peers.metric, peers.unit, sample.value, middle,
                                 sample.value / middle, static_cast<int>(peers.samples.size()),
-                                own.plain});
+                                own.known_cause});
     }
   }
 }
 
 void Fleet::list_columns(FleetFindings& found) const {
-  for (const auto& [benchmark, metric] : leads_) {
+  for (const auto& [benchmark, metric] : column_metrics_) {
     FleetColumn column{benchmark, metric, "", 0, std::vector<std::optional<double>>(nodes_.size())};
     std::vector<Sample> all;
     for (const auto& [key, peers] : node_groups_) {
@@ -226,9 +223,9 @@ void Fleet::list_columns(FleetFindings& found) const {
       append(all, peers.samples);
     }
     if (all.empty()) continue;
-    all = one_each(all);
+    all = mean_per_peer(all);
     for (const Sample& sample : all) column.values[sample.host] = sample.value;
-    column.median = median_of(all, own_value);
+    column.median = median_of(all, &Sample::value);
     found.columns.push_back(std::move(column));
   }
 }

@@ -1,5 +1,5 @@
-// Compares each node, GPU and link with its like peers. Runs are reduced as they come, so that a
-// large cluster's need not all be in memory.
+// Compares each node, GPU and link with others of the same kind. Each run is reduced to a few
+// numbers when it is added, so that the runs of a large cluster need not all be in memory.
 #pragma once
 
 #include <map>
@@ -11,7 +11,7 @@ namespace wattmark {
 
 /// What could explain a slow figure.
 struct Symptoms {
-  std::string plain;  ///< A cause that needs no comparing, such as heat.
+  std::string known_cause;  ///< A cause that needs no comparing, such as heat.
   bool is_throttled = false;
   double power_limit = 0;
   double pcie_width = 0;
@@ -76,11 +76,11 @@ class Fleet {
   void add_figures(const Summary& run, size_t host);
   void add_link(const Summary& run, size_t host);
 
-  /// Returns whether there were enough of them.
+  /// Returns whether there were enough peers to judge.
   bool judge_peers(const Peers& all, double threshold, FleetFindings& found) const;
-  /// For those that seem slow, and that `judge_peers` has not named.
-  void add_doubts(const Peers& peers, const std::vector<double>& speeds, double least,
-                  FleetFindings& found) const;
+  /// Notes peers that seem slow, but that vary too much for `judge_peers` to call them outliers.
+  void add_spread_notes(const Peers& peers, const std::vector<double>& speeds, double least,
+                        FleetFindings& found) const;
   void add_throttled(FleetFindings& found) const;
   std::string cause_of(const Sample& sample, const Peers& peers, const FleetFindings& found) const;
   void list_missing(FleetFindings& found) const;
@@ -91,7 +91,7 @@ class Fleet {
 
   Roster roster_;
   std::vector<Node> nodes_;
-  std::map<std::string, size_t> positions_;
+  std::map<std::string, size_t> node_indices_;
   std::map<std::string, FactKind> fact_kinds_;
   std::map<std::string, Peers> gpu_groups_;
   std::map<std::string, Peers> node_groups_;
@@ -100,14 +100,15 @@ class Fleet {
   std::vector<MeasuredLink> links_;
   std::vector<NodeProblem> faults_;
   std::vector<Bytes> memories_;
-  Named<std::string> leads_;  ///< Each benchmark's first metric, and a command's first few.
+  Named<std::string>
+      column_metrics_;  ///< Each benchmark's first metric, and a command's first few.
 };
 
-/// Totals lack whatever a lost node used.
+/// Marks the totals as partial if a node was lost, since they lack what it used.
 void mark_partial(const FleetFindings& found, Results& totals);
 
 /// Blames a node if most of its links in one direction are slow. Returns whether there were enough
-/// nodes to.
+/// nodes to judge.
 bool judge_links(const std::vector<MeasuredLink>& links, double threshold, FleetFindings& found);
 
 }  // namespace wattmark

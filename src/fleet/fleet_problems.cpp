@@ -33,8 +33,8 @@ void Fleet::list_missing(FleetFindings& found) const {
         Diagnostic(code::kSkipped, strf("{}, on every node: {}", join(names, ", "), reason))
             .as(Severity::note));
   for (const Node& node : nodes_) {
-    if (const std::string* error = find(roster_.problems, node.name)) {
-      found.missing.push_back({node.name, "", *error});
+    if (const std::string* problem = find(roster_.problems, node.name)) {
+      found.missing.push_back({node.name, "", *problem});
       continue;
     }
     for (const std::string& name : wanted) {
@@ -55,8 +55,8 @@ void Fleet::list_drift(FleetFindings& found) const {
     for (const auto& [fact, value] : node.facts) hosts[fact][value].push_back(node.name);
   }
   for (const auto& [fact, by_value] : hosts) {
-    const auto usual = std::ranges::max_element(
-        by_value, [](const auto& a, const auto& b) { return a.second.size() < b.second.size(); });
+    const auto usual =
+        std::ranges::max_element(by_value, {}, [](const auto& each) { return each.second.size(); });
     for (const auto& [value, names] : by_value) {
       if (value != usual->first) found.drift.push_back({fact, usual->first, value, names});
     }

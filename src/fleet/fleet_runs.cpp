@@ -24,30 +24,33 @@ std::string why_no_result(const Summary& run) {
 
 Symptoms symptoms_of(const GpuSummary& gpu, const Summary& run) {
   const Results& results = gpu.results;
-  Symptoms made{.power_limit = gpu.facts.power_limit.value_or(Watts(0)).value,
-                .pcie_width = results.value_or_zero(metric::kGpuPcieWidthMax),
-                .clock = results.value_or_zero(metric::kGpuClockMean)};
+  Symptoms symptoms{.power_limit = gpu.facts.power_limit.value_or(Watts(0)).value,
+                    .pcie_width = results.value_or_zero(metric::kGpuPcieWidthMax),
+                    .clock = results.value_or_zero(metric::kGpuClockMean)};
   const double hottest = peak_temperature(gpu).value_or(Celsius(0)).value;
   if (was_slowed_by(GpuState::heat, gpu, run)) {
     const double percent = results.value_or_zero(metric::kGpuThrottledHeatTime) /
                            std::max(run.results.value_or_zero(metric::kWallTime), 1e-3) * 100;
-    made.plain = strf("it overheats: slowed by heat for {:.{}f}% of the time, at up to {:.0f} C",
-                      percent, percent < 1 ? 2 : 0, hottest);
+    symptoms.known_cause =
+        strf("it overheats: slowed by heat for {:.{}f}% of the time, at up to {:.0f} C", percent,
+             percent < 1 ? 2 : 0, hottest);
   } else if (reached_slowdown_temperature(gpu)) {
-    made.plain = strf("it overheats: it reached {:.0f} C, where it slows down", hottest);
+    symptoms.known_cause = strf("it overheats: it reached {:.0f} C, where it slows down", hottest);
   } else if (was_slowed_by(GpuState::brake, gpu, run) ||
              was_slowed_by(GpuState::hardware, gpu, run)) {
-    made.plain = "its power brake or a hardware slowdown was on";
+    symptoms.known_cause = "its power brake or a hardware slowdown was on";
   }
-  made.measures_link = results["to_device_bandwidth"] != nullptr;
-  made.is_throttled = !made.plain.empty();
-  if (made.plain.empty() && !gpu.other_processes.empty()) made.plain = "other work was using it";
-  if (made.plain.empty() && gpu.facts.clocks_set_by_hand)
-    made.plain = "its clocks were set by hand";
-  return made;
+  symptoms.measures_link = results["to_device_bandwidth"] != nullptr;
+  symptoms.is_throttled = !symptoms.known_cause.empty();
+  if (symptoms.known_cause.empty() && !gpu.other_processes.empty())
+    symptoms.known_cause = "other work was using it";
+  if (symptoms.known_cause.empty() && gpu.facts.clocks_set_by_hand)
+    symptoms.known_cause = "its clocks were set by hand";
+  return symptoms;
 }
 
-/// A few erratic trials have so wide an interval that it would excuse any slowness.
+/// The better end of the interval, but no better than the best trial. A few erratic trials have so
+/// wide an interval that it would excuse any slowness.
 double best_of(const Metric& metric) {
   if (!metric.interval || metric.values.empty()) return metric.value;
   const auto [least, most] = std::ranges::minmax_element(metric.values);
@@ -59,11 +62,11 @@ bool is_link(const Summary& run) {
   return traits_of(run).topology == Topology::pairs && find(run.parameters, "peer") != nullptr;
 }
 
-/// Runs that share it did the same work.
+/// A key that is the same for runs that did the same work.
 std::string work_of(const Summary& run) {
   std::string key = run.name + '\n';
   for (const auto& [name, value] : run.parameters) {
-    if (is_about_the_work(run, name) && !is_in(name, traits_of(run).fitted_parameters))
+    if (affects_work(run, name) && !is_in(name, traits_of(run).fitted_parameters))
       key += strf("{}={}\n", name, value);
   }
   return key;
@@ -85,7 +88,7 @@ Fleet::Fleet(const Roster& roster) : roster_(roster) {
 }
 
 size_t Fleet::node_named(const std::string& name) {
-  const auto [entry, is_new] = positions_.try_emplace(name, nodes_.size());
+  const auto [entry, is_new] = node_indices_.try_emplace(name, nodes_.size());
   if (is_new) nodes_.push_back({name});
   return entry->second;
 }
@@ -162,32 +165,33 @@ void Fleet::add_faults(const Summary& run, Node& node) {
 
 void Fleet::add_figures(const Summary& run, size_t host) {
   const std::string work = work_of(run);
-  const auto add_to = [&](std::map<std::string, Peers>& groups, const std::string& likeness,
+  const auto add_to = [&](std::map<std::string, Peers>& groups, const std::string& hardware,
                           const std::string& name, const Results& results, Sample sample) {
     const Metric* metric = results[name];
     if (metric == nullptr || metric->partial) return;
-    // A rate of nothing is the slowest of all. A time of nothing gives no speed.
+    // A rate of zero is the slowest of all. A time of zero gives no speed.
     const bool is_rate = metric->better == Better::higher && &groups != &clocks_;
     if (!(metric->value > 0 || (is_rate && metric->value == 0))) return;
     if (metric->better == Better::neither && &groups != &clocks_) return;
     sample.value = metric->value;
     sample.best = best_of(*metric);
     groups
-        .try_emplace(strf("{}{}\n{}", work, name, likeness),
+        .try_emplace(strf("{}{}\n{}", work, name, hardware),
                      Peers{run.name, name, metric->unit, metric->better})
         .first->second.samples.push_back(std::move(sample));
   };
   const std::vector<std::string> names = judged_metrics(run);
   for (size_t i = 0; i < std::min<size_t>(names.size(), run.headline.empty() ? 4 : 1); ++i) {
-    const std::pair lead(run.name, names[i]);
-    if (run.headline.empty() ? !is_in(lead, leads_) : find(leads_, run.name) == nullptr)
-      leads_.push_back(lead);
+    const std::pair column(run.name, names[i]);
+    if (run.headline.empty() ? !is_in(column, column_metrics_)
+                             : find(column_metrics_, run.name) == nullptr)
+      column_metrics_.push_back(column);
   }
   // The node's own symptoms are those of its worst card.
-  Symptoms whole{.plain = find(run.warnings, code::kCpuShared) != nullptr
-                              ? "other work was using its CPUs"
-                              : ""};
-  std::string likeness = strf("{}\n{}", run.host.cpu_model, run.host.usable_cpu_count.value_or(0));
+  Symptoms of_node{.known_cause = find(run.warnings, code::kCpuShared) != nullptr
+                                      ? "other work was using its CPUs"
+                                      : ""};
+  std::string hardware = strf("{}\n{}", run.host.cpu_model, run.host.usable_cpu_count.value_or(0));
   for (size_t i = 0; i < run.gpus.size(); ++i) {
     const GpuSummary& gpu = run.gpus[i];
     const Symptoms own = symptoms_.emplace_back(symptoms_of(gpu, run));
@@ -196,15 +200,16 @@ void Fleet::add_figures(const Summary& run, size_t host) {
     if (!traits_of(run).uses_gpus) continue;
     for (const std::string& name : names)
       add_to(gpu_groups_, gpu.facts.name, name, gpu.results, sample);
-    likeness += '\n' + gpu.facts.name;
-    if (!own.plain.empty()) whole.plain = strf("on GPU {}, {}", gpu.facts.index, own.plain);
-    whole.power_limit = i == 0 ? own.power_limit : std::min(whole.power_limit, own.power_limit);
-    whole.measures_link = own.measures_link;
-    whole.pcie_width = i == 0 ? own.pcie_width : std::min(whole.pcie_width, own.pcie_width);
+    hardware += '\n' + gpu.facts.name;
+    if (!own.known_cause.empty())
+      of_node.known_cause = strf("on GPU {}, {}", gpu.facts.index, own.known_cause);
+    of_node.power_limit = i == 0 ? own.power_limit : std::min(of_node.power_limit, own.power_limit);
+    of_node.measures_link = own.measures_link;
+    of_node.pcie_width = i == 0 ? own.pcie_width : std::min(of_node.pcie_width, own.pcie_width);
   }
-  symptoms_.push_back(whole);
+  symptoms_.push_back(of_node);
   for (const std::string& name : names)
-    add_to(node_groups_, likeness, name, run.results,
+    add_to(node_groups_, hardware, name, run.results,
            {.host = host, .symptoms = symptoms_.size() - 1});
 }
 

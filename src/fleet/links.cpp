@@ -20,29 +20,29 @@ double slow_below(const std::vector<double>& rates, double middle, double thresh
   return middle * std::min(1 - threshold, std::exp(-3 * 1.4826 * median(rises)));
 }
 
-struct Ways {
+struct NodeLinks {
   std::array<std::vector<double>, 2> rates;  ///< Out, and in.
   double rated = 0;
 };
 
-std::optional<Outlier> blame(const Ways& ways, double limit, double usual_rated,
-                             const FleetFindings& found) {
+std::optional<Outlier> slow_node(const NodeLinks& links, double limit, double usual_rated,
+                                 const FleetFindings& found) {
   std::vector<double> rates;
-  std::vector<std::string> words;
-  for (size_t way = 0; way < 2; ++way) {
-    const std::vector<double>& own = ways.rates.at(way);
+  std::vector<std::string> parts;
+  for (size_t direction = 0; direction < 2; ++direction) {
+    const std::vector<double>& own = links.rates.at(direction);
     const auto slow =
         static_cast<size_t>(std::ranges::count_if(own, [&](double rate) { return rate < limit; }));
     if (slow < 2 || slow * 2 <= own.size()) continue;
     append(rates, own);
-    words.push_back(strf("{} of its {} links {}", slow, own.size(), way == 0 ? "out" : "in"));
+    parts.push_back(strf("{} of its {} links {}", slow, own.size(), direction == 0 ? "out" : "in"));
   }
   if (rates.empty()) return std::nullopt;
   const double value = median(rates);
-  std::string cause = join(words, " and ") + (value > 0 ? " are slow" : " failed");
-  if (ways.rated > 0 && ways.rated < usual_rated)
+  std::string cause = join(parts, " and ") + (value > 0 ? " are slow" : " failed");
+  if (links.rated > 0 && links.rated < usual_rated)
     cause +=
-        strf("; its interface is at {:g} Gbit/s, not {:g}", ways.rated / 1e9, usual_rated / 1e9);
+        strf("; its interface is at {:g} Gbit/s, not {:g}", links.rated / 1e9, usual_rated / 1e9);
   return Outlier{.benchmark = found.link_benchmark,
                  .metric = "bitrate",
                  .unit = "bit/s",
@@ -59,15 +59,15 @@ bool judge_links(const std::vector<MeasuredLink>& links, double threshold, Fleet
   std::map<std::string, size_t> positions;
   for (const std::string& host : found.hosts) positions.emplace(host, positions.size());
   std::set<std::string> lost;
-  for (const NodeProblem& error : found.missing) {
-    if (error.benchmark.empty()) lost.insert(error.host);
+  for (const NodeProblem& problem : found.missing) {
+    if (problem.benchmark.empty()) lost.insert(problem.host);
   }
   std::vector<const MeasuredLink*> kept;
-  std::map<size_t, Ways> nodes;
+  std::map<size_t, NodeLinks> nodes;
   std::vector<double> rates;
   std::vector<double> rated{0};
   for (const MeasuredLink& link : links) {
-    // A node that died takes its partner's test with it.
+    // A test that failed because one of its nodes was lost says nothing about the link.
     if (link.bitrate == 0 && (lost.contains(link.to) || lost.contains(found.hosts[link.from])))
       continue;
     kept.push_back(&link);
@@ -88,11 +88,12 @@ bool judge_links(const std::vector<MeasuredLink>& links, double threshold, Fleet
   std::sort(rates.begin(), rates.end());
   found.usual_bitrate = rates.empty() ? 0 : rates[rates.size() / 2];
   const double limit = is_enough ? slow_below(rates, found.usual_bitrate, threshold) : 0;
-  for (const auto& [host, ways] : nodes) {
+  for (const auto& [host, own] : nodes) {
     std::optional<Outlier> outlier =
-        is_enough ? blame(ways, limit, median(rated), found) : std::nullopt;
+        is_enough ? slow_node(own, limit, median(rated), found) : std::nullopt;
     if (!outlier) continue;
-    lost.insert(outlier->host = found.hosts[host]);
+    outlier->host = found.hosts[host];
+    lost.insert(outlier->host);
     found.outliers.push_back(*outlier);
   }
   std::erase_if(kept, [&](const MeasuredLink* link) {

@@ -1,4 +1,4 @@
-// Which of some like things are slow beyond what their spread explains.
+// Finds the slow outliers among similar nodes, GPUs or links.
 #pragma once
 
 #include <cstddef>

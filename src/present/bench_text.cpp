@@ -31,11 +31,12 @@ std::vector<std::string> shown_metrics(const Summary& run) {
 std::string remarks_text(const SetSummary& set, const Style& style) {
   std::string text;
   std::vector<std::string> notes;
-  Named<std::string> warned;
+  Named<std::string> runs_by_warning;
   for (const Summary& run : set.runs) {
     for (const Diagnostic& warning : run.warnings) {
-      const std::string* names = find(warned, warning.message());
-      assign(warned, warning.message(), names != nullptr ? *names + ", " + run.name : run.name);
+      const std::string* names = find(runs_by_warning, warning.message());
+      assign(runs_by_warning, warning.message(),
+             names != nullptr ? *names + ", " + run.name : run.name);
     }
     for (const Diagnostic& note : run.notes) {
       // The table has no carbon, and most notes are true of the whole machine.
@@ -43,7 +44,7 @@ std::string remarks_text(const SetSummary& set, const Style& style) {
       if (is_new && !note.is(code::kCarbonWorldAverage)) notes.push_back(note.message());
     }
   }
-  for (const auto& [message, names] : warned)
+  for (const auto& [message, names] : runs_by_warning)
     text += labelled(style, Tone::warning, "warning", strf("{}: {}", names, message));
   for (const Diagnostic& warning : set.warnings)
     text += labelled(style, Tone::warning, "warning", warning.message());
@@ -76,11 +77,11 @@ Table bench_table(const SetSummary& set, const Style& style) {
       continue;
     }
     const Metric* energy = results[metric::kEnergy];
-    const std::string about =
+    const std::string tilde =
         energy != nullptr && energy->source == Source::estimated && run.gpus.empty() ? "~" : "";
     table.add({printable(run.name), printable(names[0]), with_interval(*results[names[0]], style),
-               std::to_string(results[names[0]]->values.size()), about + brief(energy),
-               about + mean_power(results), results[metric::kGpuTemperatureMax],
+               std::to_string(results[names[0]]->values.size()), tilde + brief(energy),
+               tilde + mean_power(results), results[metric::kGpuTemperatureMax],
                results[metric::kCpuTemperatureMax]});
     for (size_t i = 1; i < names.size(); ++i)
       table.add({"", printable(names[i]), with_interval(*results[names[i]], style)});

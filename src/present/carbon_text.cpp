@@ -31,7 +31,7 @@ std::string saving_in_words(const Schedule& plan) {
               quantity(*saving / plan.now.carbon.value_or(*saving) * 100, "%"));
 }
 
-/// Bars from zero, each the least carbon of the starts in its column.
+/// A bar chart from zero. Each bar is the least carbon of the start times that its column covers.
 std::string chart(const Schedule& plan, const Start& best, const Style& style) {
   constexpr std::array kBlocks{" ",      "\u2581", "\u2582", "\u2583", "\u2584",
                                "\u2585", "\u2586", "\u2587", "\u2588"};
@@ -51,7 +51,9 @@ std::string chart(const Schedule& plan, const Start& best, const Style& style) {
   if (top <= Grams(0)) return "";
   std::string text = strf("\n  {}\n", style.paint(Tone::faint, "Carbon, by time of start"));
   for (int row = kChartRows - 1; row >= 0; --row) {
-    std::string line = strf("{:>9}  ", row == kChartRows - 1 ? grams(top) : row == 0 ? "0" : "");
+    std::string label = row == 0 ? "0" : "";
+    if (row == kChartRows - 1) label = grams(top);
+    std::string line = strf("{:>9}  ", label);
     for (size_t i = 0; i < bars.size(); ++i) {
       const double height = bars[i].value_or(Grams(0)) / top * kChartRows - row;
       const auto level = static_cast<size_t>(std::clamp(std::round(height * 8), 0.0, 8.0));
@@ -77,13 +79,11 @@ std::string schedule_text(const Schedule& plan, const Style& style) {
                     plan.source.pue != 1 ? strf(", at PUE {}", plan.source.pue) : "",
                     source_in_words(plan.source)));
   Table table({{"", Kind::whole_text}, {"", Kind::whole_text, 1}, {""}, {"", Kind::whole_text, 2}});
-  table.add({"Now", when(plan.now.time), grams(plan.now.carbon), ""});
+  table.add({"Now", when(plan.now.time), grams(plan.now.carbon)});
   if (!plan.best) return text + table.render(style);
-  const std::string saving = saving_in_words(plan);
-  table.add({"Best", when(plan.best->time), grams(plan.best->carbon),
-             !saving.empty()                    ? "saves " + saving
-             : plan.best->time == plan.now.time ? "waiting saves nothing"
-                                                : ""});
+  std::string remark = plan.best->time == plan.now.time ? "waiting saves nothing" : "";
+  if (const std::string saving = saving_in_words(plan); !saving.empty()) remark = "saves " + saving;
+  table.add({"Best", when(plan.best->time), grams(plan.best->carbon), remark});
   return text + table.render(style) + chart(plan, *plan.best, style) +
          strf("\n  sbatch --begin={}\n", plan.sbatch_begin);
 }
@@ -112,19 +112,19 @@ std::string slots_text(const Summary& run, const Style& style) {
   return table.render(style);
 }
 
-std::string regions_text(const std::vector<CarbonSource>& sources, bool names_the_rest,
+std::string regions_text(const std::vector<CarbonSource>& sources, bool lists_other_forms,
                          const Style& style) {
   Table table(
       {{"--carbon", Kind::whole_text}, {"Place", Kind::text, 2}, {"Figures", Kind::text, 3}});
   for (const CarbonSource& source : sources) {
     const bool needs_quotes = source.source.find_first_of(" &") != std::string::npos;
+    std::string detail = "half-hourly, forecast";
+    if (source.source == "gb:national") detail += " and actual";
+    if (source.intensity) detail = figures(source.intensity->value) + " g/kWh, yearly average";
     table.add({needs_quotes ? strf("'{}'", source.source) : source.source,
-               source.source.ends_with(source.place) ? "" : source.place,
-               source.intensity ? figures(source.intensity->value) + " g/kWh, yearly average"
-               : source.source == "gb:national" ? "half-hourly, forecast and actual"
-                                                : "half-hourly, forecast"});
+               source.source.ends_with(source.place) ? "" : source.place, detail});
   }
-  if (!names_the_rest) return table.render(style);
+  if (!lists_other_forms) return table.render(style);
   table.add({"gb:OX11", "A postcode", "half-hourly, forecast"});
   table.add({"electricitymaps:DE", "A zone", "hourly; needs a token"});
   table.add({"country:FR", "A country", "yearly average"});

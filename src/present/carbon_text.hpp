@@ -14,7 +14,7 @@ std::string source_in_words(const CarbonSource& source);
 /// A row for each slot that a run was charged by.
 std::string slots_text(const Summary& run, const Style& style);
 
-std::string regions_text(const std::vector<CarbonSource>& sources, bool names_the_rest,
+std::string regions_text(const std::vector<CarbonSource>& sources, bool lists_other_forms,
                          const Style& style);
 
 /// The winner in full, and then the ranking if there is one.

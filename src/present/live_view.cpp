@@ -46,7 +46,7 @@ void LiveView::show(const ShownReading& row) {
   }
 }
 
-const LiveView::Recent* LiveView::if_fresh(int gpu, Seconds now) const {
+const LiveView::Recent* LiveView::recent_unless_stale(int gpu, Seconds now) const {
   const auto found = recent_.find(gpu);
   if (found == recent_.end() ||
       recorded.gpu_cadence.is_gap(now - kLongestHeldBack - found->second.latest.time))
@@ -65,7 +65,7 @@ std::string LiveView::headline(const Summary& run, Seconds now, const Style& sty
   }
   std::optional<Watts> power;
   for (const GpuSummary& gpu : run.gpus) {
-    const Recent* recent = if_fresh(gpu.facts.index, now);
+    const Recent* recent = recent_unless_stale(gpu.facts.index, now);
     if (recent != nullptr && !recent->power.empty())
       power = power.value_or(Watts(0)) + recent->power.back();
   }
@@ -73,15 +73,15 @@ std::string LiveView::headline(const Summary& run, Seconds now, const Style& sty
   const Metric* carbon = run.results[metric::kCarbon];
   if (power) parts.push_back("GPU " + quantity(power->value, "W"));
   if (energy != nullptr) {
-    const char* about = energy->source == Source::estimated && !power ? "~" : "";
+    const char* tilde = energy->source == Source::estimated && !power ? "~" : "";
     const double joules = energy->total.value_or(0);
     if (run.gpus.empty() && run.elapsed > Seconds(0.5)) {
-      parts.push_back(strf("mean {}{}", about, quantity(joules / run.elapsed.value, "W")));
+      parts.push_back(strf("mean {}{}", tilde, quantity(joules / run.elapsed.value, "W")));
     }
-    parts.push_back(about + quantity(joules, "J"));
+    parts.push_back(tilde + quantity(joules, "J"));
     parts.push_back(carbon == nullptr
                         ? "CO2 unknown"
-                        : strf("{}{}{} CO2", about, quantity(carbon->total.value_or(0), "g"),
+                        : strf("{}{}{} CO2", tilde, quantity(carbon->total.value_or(0), "g"),
                                lacks_slots(run) ? "*" : ""));
     const Slot* slot = recorded.ledger.current().slots.at(run.unix_start + now);
     if (slot != nullptr) parts.push_back(quantity(slot->intensity.value, "g/kWh"));
@@ -95,7 +95,7 @@ std::string LiveView::headline(const Summary& run, Seconds now, const Style& sty
 std::string LiveView::gpu_line(const GpuFacts& gpu, Seconds now, const Style& style) const {
   std::string line = strf("GPU {}", gpu.index);
   if (style.width >= 76) line += strf(" {:<14}", shortened(short_name(gpu), 14));
-  const Recent* recent = if_fresh(gpu.index, now);
+  const Recent* recent = recent_unless_stale(gpu.index, now);
   if (recent == nullptr)
     return style.paint(Tone::warning, shortened(line + "  no reading", style.width - 1));
   const Reading& latest = recent->latest;
@@ -110,14 +110,14 @@ std::string LiveView::gpu_line(const GpuFacts& gpu, Seconds now, const Style& st
                                                 room - 2, style.unicode)));
 }
 
-std::vector<std::string> LiveView::lines(Seconds now, const Style& style, size_t most) const {
+std::vector<std::string> LiveView::lines(Seconds now, const Style& style, size_t max_lines) const {
   const Summary run = summarise_figures(recorded, true);
   std::vector<std::string> lines{headline(run, now, style)};
   for (const GpuSummary& gpu : run.gpus) lines.push_back(gpu_line(gpu.facts, now, style));
-  if (lines.size() > most) {
-    const size_t hidden = lines.size() - most + 1;
-    lines.resize(most);
-    if (most > 1) lines.back() = strf("and {} more GPUs", hidden);
+  if (lines.size() > max_lines) {
+    const size_t hidden = lines.size() - max_lines + 1;
+    lines.resize(max_lines);
+    if (max_lines > 1) lines.back() = strf("and {} more GPUs", hidden);
   }
   return lines;
 }

@@ -17,8 +17,8 @@ class LiveView : public ReadingFollower {
 
   void add_event(const Event& event) override;
 
-  /// At most `most` lines, each narrower than the style's width. `now` is on the journal's clock.
-  std::vector<std::string> lines(Seconds now, const Style& style, size_t most) const;
+  /// Each line is narrower than the style's width. `now` is on the journal's clock.
+  std::vector<std::string> lines(Seconds now, const Style& style, size_t max_lines) const;
 
  private:
   struct Recent {
@@ -27,7 +27,7 @@ class LiveView : public ReadingFollower {
   };
 
   void show(const ShownReading& row) override;
-  const Recent* if_fresh(int gpu, Seconds now) const;
+  const Recent* recent_unless_stale(int gpu, Seconds now) const;
   std::string headline(const Summary& run, Seconds now, const Style& style) const;
   std::string gpu_line(const GpuFacts& gpu, Seconds now, const Style& style) const;
 

@@ -24,10 +24,9 @@ bool StatusRegion::follow(unsigned char byte) {
     }
     case State::escape:
       if (byte >= ' ' && byte < '0') return false;
-      state_ = byte == '['                                 ? State::control_sequence
-               : byte == ']' || byte == 'P' || byte == '_' ? State::string
-                                                           : State::ground;
-      // Saving the cursor: the terminal has one place for that, and we use it.
+      state_ = byte == '[' ? State::control_sequence : State::ground;
+      if (byte == ']' || byte == 'P' || byte == '_') state_ = State::string;
+      // ESC 7 saves the cursor. The terminal can hold only one saved position, and we use it.
       return byte == '7';
     case State::control_sequence:
       if (byte < '@') {

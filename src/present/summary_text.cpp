@@ -98,7 +98,7 @@ class Headlines {
   const Style& style_;
 };
 
-/// A maximum over all trials, where the metric's value is the mean of theirs.
+/// The highest of the trials' values. The metric's own value is their mean.
 Table::Cell highest(const Metric* metric) {
   if (metric == nullptr || metric->values.empty()) return metric;
   Metric most = *metric;
@@ -111,7 +111,7 @@ std::string how_obtained(const Metric& metric) {
                                           : kSourceNames.at(static_cast<size_t>(metric.source));
 }
 
-std::string in_all(const Summary& run, const Metric& metric) {
+std::string total_remark(const Summary& run, const Metric& metric) {
   if (run.trials.started + run.trials.warmup < 2 || !metric.total) return "";
   return strf("; {} in all", quantity(*metric.total, metric.unit));
 }
@@ -129,7 +129,7 @@ void add_carbon(const Summary& run, Headlines& lines) {
       remark = strf("at {}{}{}{}{}", grid.varies ? "a mean of " : "",
                     quantity(grid.intensity->value, "g/kWh"),
                     grid.is_average || grid.varies ? strf(" ({})", source_in_words(grid)) : "",
-                    grid.pue != 1 ? strf(" and PUE {}", grid.pue) : "", in_all(run, *carbon));
+                    grid.pue != 1 ? strf(" and PUE {}", grid.pue) : "", total_remark(run, *carbon));
     }
     lines.add("Carbon", carbon, remark);
   } else if (grid.varies) {
@@ -145,12 +145,12 @@ void add_carbon(const Summary& run, Headlines& lines) {
   }
   if (const Metric* embodied = run.results[metric::kEmbodiedCarbon]) {
     lines.add("Embodied", metric::kEmbodiedCarbon,
-              strf("not in Carbon: {}{}", embodied->covers, in_all(run, *embodied)));
+              strf("not in Carbon: {}{}", embodied->covers, total_remark(run, *embodied)));
   } else if (run.costing.embodied_gpu || run.costing.lifetime || run.costing.share) {
     lines.add_absent("Embodied", metric::kEmbodiedCarbon);
   }
   if (const Metric* cost = run.results[metric::kEnergyCost])
-    lines.add("Cost", metric::kEnergyCost, cost->covers + in_all(run, *cost));
+    lines.add("Cost", metric::kEnergyCost, cost->covers + total_remark(run, *cost));
   if (run.work) {
     const Metric* sci = run.results[metric::kSci];
     lines.add("Per " + run.work->unit, metric::kTimePerUnit,
@@ -160,14 +160,14 @@ void add_carbon(const Summary& run, Headlines& lines) {
   }
 }
 
-void add_footprint(const Summary& run, Headlines& lines) {
+void add_energy_and_carbon(const Summary& run, Headlines& lines) {
   const Metric* energy = run.results[metric::kEnergy];
   const Metric* gpus = run.results[metric::kGpuEnergy];
   const Metric* cpu = run.results[metric::kCpuEnergy];
   if (energy == nullptr) return lines.add_absent("Energy", metric::kEnergy);
   const std::string watt_hours = quantity(energy->value / 3600, "Wh");
   if (gpus != nullptr && cpu != nullptr) {
-    lines.add("Energy", metric::kEnergy, watt_hours + in_all(run, *energy));
+    lines.add("Energy", metric::kEnergy, watt_hours + total_remark(run, *energy));
     lines.add("  GPU", metric::kGpuEnergy,
               strf("{}, {} on average{}", how_obtained(*gpus),
                    lines.cite(run.results[metric::kGpuPowerMean]), uncertainty_remark(gpus)));
@@ -175,7 +175,7 @@ void add_footprint(const Summary& run, Headlines& lines) {
   } else {
     lines.add("Energy", metric::kEnergy,
               strf("{}, {}{}{}{}{}", watt_hours, how_obtained(*energy),
-                   energy->covers.empty() ? "" : ": ", energy->covers, in_all(run, *energy),
+                   energy->covers.empty() ? "" : ": ", energy->covers, total_remark(run, *energy),
                    uncertainty_remark(gpus)));
   }
   for (const SeparateMeter& meter : kSeparateMeters) {
@@ -204,7 +204,7 @@ Headlines headlines(const Summary& run, const Style& style) {
     trials = "one trial; --repeat gives an interval";
   }
   lines.add("Time", metric::kWallTime, trials);
-  add_footprint(run, lines);
+  add_energy_and_carbon(run, lines);
   const Metric* memory = run.results[metric::kMaxRss];
   lines.add("CPU time", metric::kCpuTime,
             memory != nullptr ? "peak memory " + lines.cite(highest(memory)) : "");

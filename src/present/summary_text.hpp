@@ -19,7 +19,7 @@ std::string set_text(const SetSummary& set, const Style& style);
 /// The key figures of each benchmark, and its warnings.
 std::string bench_text(const SetSummary& set, const Style& style);
 
-// The parts of those, for reports.
+// The parts of those screens, which reports use too.
 
 std::string outcome_of(const Summary& run);
 /// Such as "3 trials" and "on node07".

@@ -63,10 +63,9 @@ std::vector<size_t> Table::fit(size_t room) const {
 Table Table::without_empty_columns() const {
   const std::vector<size_t> widths = fit(SIZE_MAX);
   const auto filled = [&](auto cells) {
-    size_t i = 0;
     decltype(cells) kept;
-    for (auto& cell : cells) {
-      if (widths[i++] > 0) kept.push_back(std::move(cell));
+    for (size_t i = 0; i < cells.size(); ++i) {
+      if (widths[i] > 0) kept.push_back(std::move(cells[i]));
     }
     return kept;
   };

@@ -8,8 +8,8 @@
 
 namespace wattmark {
 
-/// Fits itself to the terminal: columns with nothing in them go, then long text is cut, and then
-/// the least needed columns go.
+/// Fits itself to the terminal: it drops empty columns, then cuts long text, and then drops the
+/// columns of lowest priority.
 class Table {
  public:
   enum class Kind { number, text, whole_text };

@@ -1,6 +1,7 @@
 #include "report/charts.hpp"
 
-#include <cmath>
+#include <algorithm>
+#include <functional>
 
 #include "analysis/footprint.hpp"
 #include "model/strf.hpp"
@@ -18,11 +19,13 @@ struct Scale {
 };
 
 Scale time_scale(double seconds) {
-  return seconds > 3 * 3600 ? Scale{"h", 3600} : seconds > 600 ? Scale{"min", 60} : Scale{"s", 1};
+  if (seconds > 3 * 3600) return {"h", 3600};
+  return seconds > 600 ? Scale{"min", 60} : Scale{"s", 1};
 }
 
 Scale energy_scale(double joules) {
-  return joules > 3.6e6 ? Scale{"kWh", 3.6e6} : joules > 3e3 ? Scale{"kJ", 1e3} : Scale{"J", 1};
+  if (joules > 3.6e6) return {"kWh", 3.6e6};
+  return joules > 3e3 ? Scale{"kJ", 1e3} : Scale{"J", 1};
 }
 
 std::vector<Point> scaled(std::vector<Point> points, double x_size, double y_size) {
@@ -33,17 +36,26 @@ std::vector<Point> scaled(std::vector<Point> points, double x_size, double y_siz
   return points;
 }
 
-class Builder {
+class TimelinesBuilder {
  public:
-  Builder(const Summary& run, const Traces& traces)
+  TimelinesBuilder(const Summary& run, const Traces& traces)
       : run_(run), traces_(traces), time_(time_scale(run.elapsed.value)) {
-    result = {run.name, time_.unit, Seconds(time_.size),
-              std::max(run.elapsed.value, 1e-3) / time_.size};
+    result_ = {run.name, time_.unit, Seconds(time_.size),
+               std::max(run.elapsed.value, 1e-3) / time_.size};
   }
 
+  Timelines build() && {
+    add_device_panels();
+    add_cpu_use();
+    add_energy();
+    add_events();
+    return std::move(result_);
+  }
+
+ private:
   void add_device_panels() {
     const auto add = [&](const char* title, Scale scale, Channel channel, const char* limit,
-                         auto fact) {
+                         auto limit_of) {
       if (!traces_.devices.contains(channel)) return;
       const Named<Trace>& traces = traces_.devices.at(channel);
       Panel panel{title, scale.unit};
@@ -52,7 +64,7 @@ class Builder {
         const GpuFacts& gpu = run_.gpus[i].facts;
         const std::string& id = gpu_ids.emplace_back(device_of(gpu).id);
         if (const Trace* trace = find(traces, id)) add_line(panel, id, i, *trace, scale.size);
-        if (const auto value = fact(gpu); value && !panel.lines.empty())
+        if (const auto value = std::invoke(limit_of, gpu); value && !panel.lines.empty())
           assign(panel.limits, strf("{} {:.4g}", limit, value->value / scale.size),
                  value->value / scale.size);
       }
@@ -60,20 +72,18 @@ class Builder {
       for (const auto& [id, trace] : traces) {
         if (!is_in(id, gpu_ids)) add_line(panel, id, colour++, trace, scale.size);
       }
-      if (!panel.lines.empty()) result.panels.push_back(std::move(panel));
+      if (!panel.lines.empty()) result_.panels.push_back(std::move(panel));
     };
-    const auto of = [](auto field) { return [field](const GpuFacts& gpu) { return gpu.*field; }; };
-    add("Power", {"W", 1}, Channel::power, "limit", of(&GpuFacts::power_limit));
+    add("Power", {"W", 1}, Channel::power, "limit", &GpuFacts::power_limit);
     add("GPU utilisation", {"%", 1}, Channel::utilization, "",
         [](const GpuFacts&) { return std::optional<Watts>(); });
     add("Temperature", {"°C", 1}, Channel::temperature, "slowdown",
-        of(&GpuFacts::slowdown_temperature));
-    add("GPU memory", {"GiB", kMebibyte * 1024}, Channel::memory_used, "total",
-        of(&GpuFacts::memory));
-    add("GPU clock", {"MHz", 1e6}, Channel::clock, "top", of(&GpuFacts::max_clock));
+        &GpuFacts::slowdown_temperature);
+    add("GPU memory", {"GiB", kMebibyte * 1024}, Channel::memory_used, "total", &GpuFacts::memory);
+    add("GPU clock", {"MHz", 1e6}, Channel::clock, "top", &GpuFacts::max_clock);
     add_intensity();
     add("GPU memory clock", {"MHz", 1e6}, Channel::memory_clock, "top",
-        of(&GpuFacts::max_memory_clock));
+        &GpuFacts::max_memory_clock);
   }
 
   void add_cpu_use() {
@@ -82,7 +92,7 @@ class Builder {
     add_line(panel, "machine", 1, traces_.host_cpus);
     if (run_.host.cpu_count)
       panel.limits.emplace_back(strf("all {}", *run_.host.cpu_count), *run_.host.cpu_count);
-    if (!panel.lines.empty()) result.panels.push_back(std::move(panel));
+    if (!panel.lines.empty()) result_.panels.push_back(std::move(panel));
   }
 
   void add_energy() {
@@ -104,7 +114,7 @@ class Builder {
     Panel panel{energy->source == Source::estimated ? "Energy so far, estimated" : "Energy so far",
                 scale.unit};
     add_line(panel, "total", 0, so_far, scale.size);
-    result.panels.push_back(std::move(panel));
+    result_.panels.push_back(std::move(panel));
   }
 
   void add_events() {
@@ -113,27 +123,23 @@ class Builder {
                                           {Kind::slowed, &traces_.slowed},
                                           {Kind::gap, &traces_.gaps}}) {
       for (const Stretch& each : stretches->all())
-        result.bands.push_back(
+        result_.bands.push_back(
             {kind, {each.begin.value / time_.size, each.end.value / time_.size}});
     }
     for (const auto& [time, label] : traces_.marks)
-      result.marks.push_back({time.value / time_.size, label});
+      result_.marks.push_back({time.value / time_.size, label});
     for (const GpuAccumulator& gpu : traces_.recorded.gpus) {
       const auto add = [&](Seconds time, const std::string& what) {
-        result.marks.push_back(
+        result_.marks.push_back(
             {time.value / time_.size, strf("GPU {} {}", gpu.facts.index, what), true});
       };
       for (size_t i = 0; i < std::min(gpu.faults.size(), kMostFaults); ++i)
         add(gpu.faults[i].time, strf("Xid {}", gpu.faults[i].xid));
       if (gpu.lost_at) add(*gpu.lost_at, "lost");
     }
-    std::stable_sort(result.marks.begin(), result.marks.end(),
-                     [](const auto& a, const auto& b) { return a.x < b.x; });
+    std::ranges::stable_sort(result_.marks, {}, &Timelines::Mark::x);
   }
 
-  Timelines result;
-
- private:
   void add_line(Panel& panel, std::string label, size_t colour, const Trace& trace,
                 double size = 1) const {
     if (!trace.empty())
@@ -154,48 +160,44 @@ class Builder {
     }
     Panel panel{.title = "Grid intensity", .unit = "g/kWh", .is_stepped = true};
     add_line(panel, run_.carbon.place, 2, trace);
-    if (!panel.lines.empty()) result.panels.push_back(std::move(panel));
+    if (!panel.lines.empty()) result_.panels.push_back(std::move(panel));
   }
 
   const Summary& run_;
   const Traces& traces_;
   Scale time_;
+  Timelines result_;
 };
 
 }  // namespace
 
 Timelines timelines_of(const Summary& run, const Traces& traces) {
-  Builder builder(run, traces);
-  builder.add_device_panels();
-  builder.add_cpu_use();
-  builder.add_energy();
-  builder.add_events();
-  return std::move(builder.result);
+  return TimelinesBuilder(run, traces).build();
 }
 
 std::optional<Scatter> energy_against_time(const Named<Group>& groups) {
   std::vector<Line> lines;
-  Interval most{};
+  Interval largest{};
   size_t count = 0;
   for (size_t i = 0; i < std::min(groups.size(), kMostSeries); ++i) {
     Line line{groups[i].first, i};
     for (const Summary* run : groups[i].second) {
       const std::optional<Metric> time = trials_of(*run, metric::kWallTime);
       const std::optional<Metric> energy = trials_of(*run, metric::kEnergy);
-      if (!has_sound_trials(*run) || !time || !energy ||
+      if (!has_valid_trials(*run) || !time || !energy ||
           time->values.size() != energy->values.size())
         continue;
       for (size_t k = 0; k < time->values.size() && line.points.size() < kMostTrialsDrawn; ++k) {
         line.points.push_back({time->values[k], energy->values[k]});
-        most = {std::max(most[0], time->values[k]), std::max(most[1], energy->values[k])};
+        largest = {std::max(largest[0], time->values[k]), std::max(largest[1], energy->values[k])};
       }
     }
     count += line.points.size();
     if (!line.points.empty()) lines.push_back(std::move(line));
   }
   if (count < 2) return std::nullopt;
-  const Scale across = time_scale(most[0]);
-  const Scale up = energy_scale(most[1]);
+  const Scale across = time_scale(largest[0]);
+  const Scale up = energy_scale(largest[1]);
   for (Line& line : lines) line.points = scaled(std::move(line.points), across.size, up.size);
   return Scatter{{"Energy against time", up.unit, std::move(lines)}, across.unit};
 }

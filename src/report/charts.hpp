@@ -11,7 +11,7 @@ namespace wattmark {
 /// It has no panels if the run has no readings.
 Timelines timelines_of(const Summary& run, const Traces& traces);
 
-/// A point for each trial. Nothing if there are not two.
+/// A point for each trial. Nothing if there are fewer than two.
 std::optional<Scatter> energy_against_time(const Named<Group>& groups);
 
 }  // namespace wattmark

@@ -11,15 +11,15 @@ using Kind = Table::Kind;
 constexpr size_t kMostVerdicts = 12;
 constexpr size_t kMostBars = 60;
 
-std::string interval_text(const std::optional<Interval>& interval, int least = 3) {
+std::string interval_text(const std::optional<Interval>& interval, int min_digits = 3) {
   if (!interval) return "";
-  const int digits = (*interval)[1] / (*interval)[0] < 1.02 ? 4 : least;
+  const int digits = (*interval)[1] / (*interval)[0] < 1.02 ? 4 : min_digits;
   return strf("{} to {}", figures((*interval)[0], digits), figures((*interval)[1], digits));
 }
 
 std::string value_text(std::optional<double> value, const std::string& unit, bool partial = false) {
   if (!value) return "-";
-  // A prefix on the first of two units would misread.
+  // A compound unit, such as "s x GPU", is not scaled, since a prefix on its first part misleads.
   const bool is_compound = unit.find(' ') != std::string::npos;
   return (is_compound
               ? figures(*value) + (unit[0] == '%' ? "" : " ") + shortened(printable(unit), 32)
@@ -80,9 +80,9 @@ Table table_of(const Comparison& comparison, const ComparedBenchmark& benchmark,
   const auto count = [](const Crashes& each) {
     return strf("{} of {}", each.crashed, each.trials);
   };
-  const bool any =
+  const bool any_crashed =
       std::ranges::any_of(crashes, [](const Crashes& each) { return each.crashed > 0; });
-  for (size_t side = 1; side < labels.size() && (any || shows_all); ++side)
+  for (size_t side = 1; side < labels.size() && (any_crashed || shows_all); ++side)
     add("crashes", side, count(crashes[0]), {count(crashes[side]), "", "", crashes[side].words});
   return table;
 }

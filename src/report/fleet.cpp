@@ -1,5 +1,6 @@
 #include "report/fleet.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <set>
@@ -13,9 +14,9 @@ namespace wattmark {
 namespace {
 
 std::string subject_of(const Outlier& outlier) {
-  return outlier.gpu            ? strf("{}'s GPU {}", outlier.host, *outlier.gpu)
-         : outlier.peer.empty() ? outlier.host
-                                : strf("The link from {} to {}", outlier.host, outlier.peer);
+  if (outlier.gpu) return strf("{}'s GPU {}", outlier.host, *outlier.gpu);
+  if (outlier.peer.empty()) return outlier.host;
+  return strf("The link from {} to {}", outlier.host, outlier.peer);
 }
 
 double loss_of(const Outlier& outlier) {
@@ -44,7 +45,7 @@ std::set<std::string> named_hosts(const FleetFindings& found) {
     for (const Outlier& outlier : *list) hosts.insert(outlier.host);
   }
   for (const auto* list : {&found.missing, &found.faults}) {
-    for (const NodeProblem& error : *list) hosts.insert(error.host);
+    for (const NodeProblem& problem : *list) hosts.insert(problem.host);
   }
   return hosts;
 }
@@ -88,8 +89,7 @@ void add_fleet_findings(const FleetFindings& found, Document& page) {
       const auto end = std::find_if(first, list->end(), [&](const Outlier& each) {
         return each.host != first->host || each.gpu != first->gpu || each.peer != first->peer;
       });
-      const auto worst = std::max_element(
-          first, end, [](const Outlier& a, const Outlier& b) { return loss_of(a) < loss_of(b); });
+      const auto worst = std::ranges::max_element(first, end, {}, loss_of);
       page.add(Paragraph{Tone::bad, "slow", sentence_of(*worst, end - first - 1)});
       first = end;
     }
@@ -110,14 +110,16 @@ void add_fleet_tables(const FleetFindings& found, size_t most_rows, Document& pa
   std::vector<FleetColumn> columns = found.columns;
   if (!found.links.empty()) {
     std::vector<std::array<std::vector<double>, 2>> rates(found.hosts.size());
-    for (const Link& link : found.links)
-      rates[link.from][0].push_back(link.bitrate), rates[link.to][1].push_back(link.bitrate);
+    for (const Link& link : found.links) {
+      rates[link.from][0].push_back(link.bitrate);
+      rates[link.to][1].push_back(link.bitrate);
+    }
     FleetColumn& column = columns.emplace_back(
         FleetColumn{found.link_benchmark, "bitrate", "bit/s", found.usual_bitrate});
-    for (const auto& ways : rates) {
+    for (const auto& directions : rates) {
       std::optional<double>& slower = column.values.emplace_back();
-      for (const std::vector<double>& way : ways) {
-        if (!way.empty()) slower = std::min(slower.value_or(HUGE_VAL), median(way));
+      for (const std::vector<double>& direction : directions) {
+        if (!direction.empty()) slower = std::min(slower.value_or(HUGE_VAL), median(direction));
       }
     }
   }
@@ -158,9 +160,10 @@ void add_fleet_tables(const FleetFindings& found, size_t most_rows, Document& pa
   if (found.usual_bitrate > 0) page.add(HeatMap{found.hosts, found.links, found.usual_bitrate});
 }
 
-std::string heat_map_html(const HeatMap& map) {
+std::string html_of(const HeatMap& map) {
   constexpr size_t kMostLabelled = 64;
   constexpr std::array kShades{"#c6dbef", "#fee08b", "#f46d43", "#7f0000"};
+  constexpr std::array kFloors{0.9, 0.75, 0.4};
   const size_t count = map.hosts.size();
   size_t longest = 0;
   for (const std::string& host : map.hosts)
@@ -180,7 +183,7 @@ std::string heat_map_html(const HeatMap& map) {
   }
   for (const Link& link : map.links) {
     const double ratio = link.bitrate / map.usual;
-    const size_t shade = ratio >= 0.9 ? 0 : ratio >= 0.75 ? 1 : ratio >= 0.4 ? 2 : 3;
+    const size_t shade = std::ranges::count_if(kFloors, [&](double low) { return ratio < low; });
     const std::string title =
         margin == 0 && shade == 0
             ? ""

@@ -12,6 +12,7 @@ constexpr size_t kMostMarks = 12;
 /// Okabe and Ito's colours, with the yellow darkened for white paper.
 constexpr std::array kColours{"#0072b2", "#d55e00", "#009e73", "#cc79a7",
                               "#e69f00", "#56b4e9", "#333333", "#9a8f00"};
+constexpr std::array kPointTypes{7, 9, 11, 5};
 
 /// gnuplot runs what is between backticks and expands @ before it reads a string, so everything but
 /// letters and digits goes as an octal escape. One that starts with 0 takes four digits.
@@ -19,15 +20,17 @@ std::string quoted(std::string_view text, size_t width = 90) {
   std::string safe = "\"";
   for (const char c : shortened(printable(text), width)) {
     const auto byte = static_cast<unsigned char>(c);
-    safe += is_letter(c) || is_digit(c) || c == ' ' ? std::string(1, c)
-            : byte < 0100                           ? strf("\\{:04o}", byte)
-                                                    : strf("\\{:03o}", byte);
+    if (is_letter(c) || is_digit(c) || c == ' ') {
+      safe += c;
+    } else {
+      safe += strf("\\{:0{}o}", byte, byte < 0100 ? 4 : 3);
+    }
   }
   return safe + '"';
 }
 
-std::string colour_of(size_t index) {
-  return strf("lc rgb '{}'", kColours.at(index % kColours.size()));
+const char* colour_of(size_t index) {
+  return kColours.at(index % kColours.size());
 }
 
 std::string plot(const Panel& panel, const std::string& x_label, bool is_scatter) {
@@ -35,13 +38,13 @@ std::string plot(const Panel& panel, const std::string& x_label, bool is_scatter
   std::string data;
   for (size_t i = 0; i < std::min(panel.lines.size(), kMostLines); ++i) {
     const Line& line = panel.lines[i];
-    parts.push_back(
-        strf("'-' with {} {} title {}",
-             is_scatter || line.points.size() == 1
-                 ? strf("points pt {}", 7 + line.colour % 4 * 2 - (line.colour % 4 == 3 ? 8 : 0))
-                 : strf("{} lw 1.5 dt {}", panel.is_stepped ? "steps" : "lines",
-                        1 + line.colour / kColours.size() % 4),
-             colour_of(line.colour), quoted(line.label, 24)));
+    const std::string with =
+        is_scatter || line.points.size() == 1
+            ? strf("points pt {}", kPointTypes.at(line.colour % kPointTypes.size()))
+            : strf("{} lw 1.5 dt {}", panel.is_stepped ? "steps" : "lines",
+                   1 + line.colour / kColours.size() % 4);
+    parts.push_back(strf("'-' with {} lc rgb '{}' title {}", with, colour_of(line.colour),
+                         quoted(line.label, 24)));
     for (const Point& point : line.points)
       data += point.y ? strf("{} {}\n", point.x, *point.y) : "\n";
     data += "e\n";
@@ -69,17 +72,17 @@ std::string bars_panel(const Bars& chart) {
     ticks.push_back(strf("{} {}", quoted(bar.label, 30), i));
     script +=
         strf("set object rect from 0,{0}-0.35 to {1:e},{0}+0.35 fc rgb '{2}' fs solid noborder\n",
-             i, bar.ratio, kColours.at(bar.side % kColours.size()));
+             i, bar.ratio, colour_of(bar.side));
     const Interval extent = bar.interval.value_or(Interval{bar.ratio, bar.ratio});
     whiskers += strf("{} {} {} {}\n", bar.ratio, i, extent[0], extent[1]);
   }
-  return script + strf(
-                      "set title 'Ratios, with 95% intervals'\nset xlabel {}\nunset ylabel\n"
-                      "set xrange [0:{:e}]\nset yrange [{}-0.5:-0.5]\nset ytics ({})\n"
-                      "set arrow from 1, graph 0 to 1, graph 1 nohead dt 2 front\n"
-                      "plot '-' with xerrorbars pt 0 lc rgb 'black' notitle\n{}e\n",
-                      quoted("Ratio to " + chart.reference, 50), chart.top(), count,
-                      join(ticks, ", "), whiskers);
+  return strf(
+      "{}set title 'Ratios, with 95% intervals'\nset xlabel {}\nunset ylabel\n"
+      "set xrange [0:{:e}]\nset yrange [{}-0.5:-0.5]\nset ytics ({})\n"
+      "set arrow from 1, graph 0 to 1, graph 1 nohead dt 2 front\n"
+      "plot '-' with xerrorbars pt 0 lc rgb 'black' notitle\n{}e\n",
+      script, quoted("Ratio to " + chart.reference, 50), chart.top(), count, join(ticks, ", "),
+      whiskers);
 }
 
 std::string overlays(const Timelines& timelines) {

@@ -65,19 +65,6 @@ std::string html_of(const Heading& heading) {
                            : strf("<h2>{}</h2>\n", as_markup(heading.text));
 }
 
-std::string html_of(const Bars& bars) {
-  return bars_html(bars);
-}
-std::string html_of(const Scatter& scatter) {
-  return scatter_html(scatter);
-}
-std::string html_of(const HeatMap& map) {
-  return heat_map_html(map);
-}
-std::string html_of(const Timelines& timelines) {
-  return timelines_html(timelines);
-}
-
 }  // namespace
 
 std::string as_markup(std::string_view text) {
@@ -107,14 +94,11 @@ std::string to_html(const Document& document) {
   }
   if (is_folded) body += "</details>\n";
   // uPlot stops at a language tag such as en-US@posix, which a browser in the C locale gives.
-  const std::string scripts =
-      !has_timelines
-          ? ""
-          : strf(
-                "<script>\n/* uPlot\n{}*/\n"
-                "Object.defineProperty(navigator, 'language', {{value: 'en-GB'}});\n{}</script>\n"
-                "<script>\n{}</script>\n",
-                kPlotLicence, kPlot, kCharts);
+  const std::string scripts = strf(
+      "<script>\n/* uPlot\n{}*/\n"
+      "Object.defineProperty(navigator, 'language', {{value: 'en-GB'}});\n{}</script>\n"
+      "<script>\n{}</script>\n",
+      kPlotLicence, kPlot, kCharts);
   return strf(R"(<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -136,7 +120,7 @@ std::string to_html(const Document& document) {
 </html>
 )",
               as_markup(document.title), has_timelines ? kPlotStyle : "", kPageStyle, body,
-              program_version(), scripts);
+              program_version(), has_timelines ? scripts : "");
 }
 
 }  // namespace wattmark

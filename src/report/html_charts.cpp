@@ -15,7 +15,10 @@ struct Axis {
   explicit Axis(double most) {
     const double rough = (most > 0 && most < 1e300 ? most : 1) / 5;
     const double decade = std::pow(10, std::floor(std::log10(rough)));
-    step = decade * (rough > 5 * decade ? 10 : rough > 2 * decade ? 5 : rough > decade ? 2 : 1);
+    step = decade * 10;
+    for (const double multiple : {5, 2, 1}) {
+      if (rough <= decade * multiple) step = decade * multiple;
+    }
     steps = static_cast<int>(std::ceil(rough * 5 / step));
   }
   double share(double value) const { return std::clamp(value / (step * steps), 0.0, 1.0); }
@@ -24,7 +27,7 @@ struct Axis {
   int steps;
 };
 
-/// Colour is never the only difference between two series.
+/// Each series has its own shape too, so that colour is never the only difference.
 std::string marker(size_t colour, double x, double y) {
   constexpr std::array kShapes{"m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0", "m-3.5-3.5h7v7h-7z",
                                "m0-5l4.5 8.5h-9z", "m0-5l5 5l-5 5l-5-5z", "m0 5l4.5-8.5h-9z"};
@@ -39,48 +42,61 @@ double rounded(double value, double digits) {
   return std::round(value * scale) / scale;
 }
 
-void write_panel(const Panel& panel, JsonWriter& json) {
-  json.open('{');
-  json.key("title"), json.text(panel.title);
-  json.key("unit"), json.text(panel.unit);
-  json.key("stepped"), json.truth(panel.is_stepped);
-  json.key("limits"), json.open('[');
-  for (const auto& [label, value] : panel.limits) {
-    json.open('{');
-    json.key("label"), json.text(label);
-    json.key("value"), json.number(value);
-    json.close('}');
+/// The JSON that charts.js reads.
+struct ChartJson : JsonWriter {
+  ChartJson() : JsonWriter(0) {}
+
+  /// Writes the key, so that the value can follow in the same statement.
+  ChartJson& operator[](std::string_view name) {
+    key(name);
+    return *this;
   }
-  json.close(']');
-  json.key("lines"), json.open('[');
-  for (const Line& line : panel.lines) {
-    json.open('{');
-    json.key("label"), json.text(shortened(printable(line.label), 30));
-    json.key("colour"), json.number(static_cast<double>(line.colour));
-    json.key("x"), json.open('[');
+
+  /// An array with an object for each item, whose entries `write` gives.
+  template <class Items, class Write>
+  void objects(const Items& items, Write write) {
+    open('[');
+    for (const auto& item : items) {
+      open('{');
+      write(item);
+      close('}');
+    }
+    close(']');
+  }
+};
+
+void write_panel(const Panel& panel, ChartJson& json) {
+  json["title"].text(panel.title);
+  json["unit"].text(panel.unit);
+  json["stepped"].truth(panel.is_stepped);
+  json["limits"].objects(panel.limits, [&](const auto& limit) {
+    json["label"].text(limit.first);
+    json["value"].number(limit.second);
+  });
+  json["lines"].objects(panel.lines, [&](const Line& line) {
+    json["label"].text(shortened(printable(line.label), 30));
+    json["colour"].number(static_cast<double>(line.colour));
+    json["x"].open('[');
     for (const Point& point : line.points) json.number(rounded(point.x, 6));
     json.close(']');
-    json.key("y"), json.open('[');
+    json["y"].open('[');
     for (const Point& point : line.points) json.number(point.y ? rounded(*point.y, 4) : NAN);
     json.close(']');
-    json.close('}');
-  }
-  json.close(']');
-  json.close('}');
+  });
 }
 
 }  // namespace
 
-std::string bars_html(const Bars& bars) {
+std::string html_of(const Bars& bars) {
   const Axis axis(bars.top());
   const auto at = [&](double value) { return axis.share(value) * 100; };
   std::string html = "<figure class=\"bars\">\n";
   for (const Bars::Bar& bar : bars.bars) {
-    const std::string whisker =
-        !bar.interval
-            ? ""
-            : strf(R"(<i class="whisker" style="left:{:.2f}%;width:{:.2f}%"></i>)",
-                   at((*bar.interval)[0]), at((*bar.interval)[1]) - at((*bar.interval)[0]));
+    std::string whisker;
+    if (const std::optional<Interval>& ends = bar.interval) {
+      whisker = strf(R"(<i class="whisker" style="left:{:.2f}%;width:{:.2f}%"></i>)",
+                     at((*ends)[0]), at((*ends)[1]) - at((*ends)[0]));
+    }
     html += strf(R"(<span>{} ({} is better)</span><div class="track">)"
                  R"(<i class="bar c{}" style="width:{:.2f}%"></i>)"
                  R"(<i class="one" style="left:{:.2f}%"></i>{}</div><b>{}</b>)"
@@ -91,14 +107,13 @@ std::string bars_html(const Bars& bars) {
   html += R"(<span></span><div class="ticks">)";
   for (int i = 0; i <= axis.steps; ++i)
     html += strf(R"(<i style="left:{:.2f}%">{:g}</i>)", at(i * axis.step), i * axis.step);
-  return html +
-         strf(
-             "</div><b></b>\n<figcaption>Ratio to {}, which is the dashed line. Whiskers are "
-             "95% intervals.</figcaption></figure>\n",
-             as_markup(bars.reference));
+  return strf(
+      "{}</div><b></b>\n<figcaption>Ratio to {}, which is the dashed line. Whiskers are "
+      "95% intervals.</figcaption></figure>\n",
+      html, as_markup(bars.reference));
 }
 
-std::string scatter_html(const Scatter& scatter) {
+std::string html_of(const Scatter& scatter) {
   constexpr double kLeft = 52;
   constexpr double kBottom = 220;
   constexpr double kWidth = 320;
@@ -140,33 +155,23 @@ std::string scatter_html(const Scatter& scatter) {
   return strf("{}</svg>\n<figcaption>{}</figcaption></figure>\n", svg, legend);
 }
 
-std::string timelines_html(const Timelines& timelines) {
+std::string html_of(const Timelines& timelines) {
   constexpr std::array kBandNames{"slowed", "capped", "gap"};
-  JsonWriter json(0);
+  ChartJson json;
   json.open('{');
-  json.key("unit"), json.text(timelines.x_unit);
-  json.key("length"), json.number(timelines.length);
-  json.key("bands"), json.open('[');
-  for (const Timelines::Band& band : timelines.bands) {
-    json.open('{');
-    json.key("kind"), json.text(kBandNames.at(static_cast<size_t>(band.kind)));
-    json.key("from"), json.number(rounded(band.extent[0], 6));
-    json.key("to"), json.number(rounded(band.extent[1], 6));
-    json.close('}');
-  }
-  json.close(']');
-  json.key("marks"), json.open('[');
-  for (const Timelines::Mark& mark : timelines.marks) {
-    json.open('{');
-    json.key("x"), json.number(rounded(mark.x, 6));
-    json.key("label"), json.text(shortened(printable(mark.label), 40));
-    json.key("fault"), json.truth(mark.is_fault);
-    json.close('}');
-  }
-  json.close(']');
-  json.key("panels"), json.open('[');
-  for (const Panel& panel : timelines.panels) write_panel(panel, json);
-  json.close(']');
+  json["unit"].text(timelines.x_unit);
+  json["length"].number(timelines.length);
+  json["bands"].objects(timelines.bands, [&](const Timelines::Band& band) {
+    json["kind"].text(kBandNames.at(static_cast<size_t>(band.kind)));
+    json["from"].number(rounded(band.extent[0], 6));
+    json["to"].number(rounded(band.extent[1], 6));
+  });
+  json["marks"].objects(timelines.marks, [&](const Timelines::Mark& mark) {
+    json["x"].number(rounded(mark.x, 6));
+    json["label"].text(shortened(printable(mark.label), 40));
+    json["fault"].truth(mark.is_fault);
+  });
+  json["panels"].objects(timelines.panels, [&](const Panel& panel) { write_panel(panel, json); });
   json.close('}');
   // With no '<', nothing in the data can end the element.
   std::string data;

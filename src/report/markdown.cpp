@@ -2,6 +2,7 @@
 
 #include "model/strf.hpp"
 #include "report/document.hpp"
+#include "report/markup.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
@@ -22,7 +23,7 @@ std::string escaped(std::string_view raw) {
         (c == ':' && (text[i + 1] == '/' || is_letter(text[i + 1]))) ||
         (c == '.' && lower_case(before.substr(i - std::min<size_t>(i, 3))) == "www");
     if (c == '<' || c == '>' || c == '&') {
-      safe += c == '<' ? "&lt;" : c == '>' ? "&gt;" : "&amp;";
+      safe += as_markup({&c, 1});
       continue;
     }
     if (contains("\\`*[]|~#$", {&c, 1}) || starts_list || starts_link ||

@@ -10,14 +10,14 @@ namespace wattmark {
 /// For HTML and XML, between tags or inside quotes.
 std::string as_markup(std::string_view text);
 
-std::string bars_html(const Bars& bars);
-std::string scatter_html(const Scatter& scatter);
-std::string heat_map_html(const HeatMap& map);
-/// A place for them, and their data, which charts.js draws.
-std::string timelines_html(const Timelines& timelines);
+std::string html_of(const Bars& bars);
+std::string html_of(const Scatter& scatter);
+std::string html_of(const HeatMap& map);
+/// An empty element with their data, from which charts.js draws them.
+std::string html_of(const Timelines& timelines);
 
-/// A test case for each check. A regression is a failure, what is incomparable an error, and what
-/// is inconclusive is skipped.
+/// A test case for each check. A regression is a failure, an incomparable check is an error, and an
+/// inconclusive one is skipped.
 std::string to_junit(const GateResult& result);
 
 }  // namespace wattmark

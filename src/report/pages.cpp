@@ -1,5 +1,6 @@
 #include "report/pages.hpp"
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
@@ -19,43 +20,41 @@ constexpr size_t kMostNodes = 5000;
 /// Each costs about 16 bytes, which keeps a page near 3 MB at the most.
 constexpr size_t kMostPoints = 180000;
 
-struct Place {
+struct ChartedRun {
   size_t side;
   size_t run;
   const Summary* summary;
   std::string label;
 };
 
-/// Those with warnings come first if there are too many to draw.
-void add_timelines(std::vector<Place> places, const Details& details, Document& page) {
-  std::erase_if(places, [](const Place& place) {
-    return place.summary->elapsed <= Seconds(0) || place.summary->status == Status::skipped;
+/// If there are too many runs to draw, those with warnings come first.
+void add_timelines(std::vector<ChartedRun> charted, const Details& details, Document& page) {
+  std::erase_if(charted, [](const ChartedRun& each) {
+    return each.summary->elapsed <= Seconds(0) || each.summary->status == Status::skipped;
   });
-  const size_t all = places.size();
+  const size_t all = charted.size();
   if (all > kMostTimelines) {
-    const auto rank = [](const Place& place) {
-      return std::pair(place.summary->warnings.empty(), place.run);
-    };
-    std::stable_sort(places.begin(), places.end(),
-                     [&](const Place& a, const Place& b) { return rank(a) < rank(b); });
-    places.resize(kMostTimelines);
+    std::ranges::stable_sort(charted, {}, [](const ChartedRun& each) {
+      return std::pair(each.summary->warnings.empty(), each.run);
+    });
+    charted.resize(kMostTimelines);
   }
   size_t lines = 1;
-  for (const Place& place : places) lines += place.summary->gpus.size() * 6 + 6;
+  for (const ChartedRun& each : charted) lines += each.summary->gpus.size() * 6 + 6;
   const size_t buckets = std::clamp<size_t>(kMostPoints / 2 / lines, 50, 2000);
-  for (const Place& place : places) {
-    std::optional<Timelines> timelines = details.timelines(place.side, place.run, buckets);
+  for (const ChartedRun& each : charted) {
+    std::optional<Timelines> timelines = details.timelines(each.side, each.run, buckets);
     if (!timelines || timelines->panels.empty()) continue;
-    if (!place.label.empty()) timelines->name = place.label;
-    page.add(Heading{place.label.empty() ? "Timelines" : "Timelines of " + place.label,
-                     places.size() > 2});
+    if (!each.label.empty()) timelines->name = each.label;
+    page.add(Heading{each.label.empty() ? "Timelines" : "Timelines of " + each.label,
+                     charted.size() > 2});
     page.add(std::move(*timelines));
   }
-  if (all > places.size()) {
+  if (all > charted.size()) {
     page.add(Heading{"Other runs"});
     page.add(Paragraph{Tone::faint, "note",
                        strf("{} of {} runs have their timelines here. Report any other by itself.",
-                            places.size(), all)});
+                            charted.size(), all)});
   }
 }
 
@@ -72,15 +71,24 @@ void add_machine(const Summary& run, const std::string& title, bool is_folded, D
   if (!run.gpus.empty()) page.add(gpu_facts(run.gpus));
 }
 
-void add_machines(const std::vector<Summary>& runs, const std::string& of, Document& page) {
+void add_machines(const std::vector<Summary>& runs, const std::string& suffix, Document& page) {
   std::set<std::string> hosts;
   for (const Summary& run : runs) {
     if (hosts.size() == kMostMachines || !hosts.insert(run.host.name).second) continue;
     Summary machine = run;
-    if (runs.size() > 1) machine.command = {}, machine.parameters = {};
-    add_machine(machine, strf("Machine{}{}{}", run.host.name.empty() ? "" : " ", run.host.name, of),
+    if (runs.size() > 1) {
+      machine.command.clear();
+      machine.parameters.clear();
+    }
+    add_machine(machine,
+                strf("Machine{}{}{}", run.host.name.empty() ? "" : " ", run.host.name, suffix),
                 hosts.size() > 1, page);
   }
+}
+
+Tone tone_of(bool is_ok, const Diagnostics& warnings) {
+  if (!is_ok) return Tone::bad;
+  return warnings.empty() ? Tone::good : Tone::warning;
 }
 
 void add_table(const std::string& title, const Table& table, Document& page) {
@@ -97,10 +105,7 @@ Document page_of_run(const Summary& run, const Details& details) {
   std::vector<std::string> facts = circumstances_of(run);
   facts.insert(facts.begin(),
                run.warnings.empty() ? "no warnings" : counted(run.warnings.size(), "warning"));
-  page.add(Paragraph{!is_ok                 ? Tone::bad
-                     : run.warnings.empty() ? Tone::good
-                                            : Tone::warning,
-                     outcome_of(run), join(facts, ", "), true});
+  page.add(Paragraph{tone_of(is_ok, run.warnings), outcome_of(run), join(facts, ", "), true});
   page.add_warnings(run.warnings);
   const Table figures = headline_table(run, kPage);
   page.add(figures);
@@ -131,30 +136,26 @@ Document page_of_set(const std::string& title, const SetSummary& set, const Deta
     add_fleet_tables(*fleet, kMostNodes, page);
     page.add(Heading{"The runs"});
   }
-  const auto unwell = std::ranges::count_if(set.runs, [](const Summary& run) {
-    return run.status != Status::ok && run.status != Status::skipped;
-  });
-  const auto skipped = std::ranges::count_if(
-      set.runs, [](const Summary& run) { return run.status == Status::skipped; });
+  const size_t skipped = std::ranges::count(set.runs, Status::skipped, &Summary::status);
+  const size_t not_ok =
+      set.runs.size() - skipped - std::ranges::count(set.runs, Status::ok, &Summary::status);
   const std::vector<Side> sides{{title, set.runs, set.warnings, true}};
   Diagnostics warnings = warnings_of(sides, true);
-  page.add(Paragraph{
-      unwell > 0         ? Tone::bad
-      : warnings.empty() ? Tone::good
-                         : Tone::warning,
-      unwell > 0                                 ? strf("{} of {} not ok", unwell, set.runs.size())
-      : std::cmp_equal(skipped, set.runs.size()) ? "skipped"
-                                                 : "ok",
-      strf("{}{}, {}", counted(set.runs.size(), "run"),
-           skipped > 0 ? strf(", {} skipped", skipped) : "",
-           warnings.empty() ? "no warnings" : counted(warnings.size(), "kind") + " of warning"),
-      true});
+  std::string outcome = skipped == set.runs.size() ? "skipped" : "ok";
+  if (not_ok > 0) outcome = strf("{} of {} not ok", not_ok, set.runs.size());
+  const std::string counts = strf(
+      "{}{}, {}", counted(set.runs.size(), "run"), skipped > 0 ? strf(", {} skipped", skipped) : "",
+      warnings.empty() ? "no warnings" : counted(warnings.size(), "kind") + " of warning");
+  page.add(Paragraph{tone_of(not_ok == 0, warnings), outcome, counts, true});
   page.add_warnings(warnings);
   if (const std::string total = total_in_words(set); !total.empty())
     page.add(Paragraph{Tone::plain, "Total", total});
   if (!fleet) page.add(are_benchmarks(set) ? bench_table(set, kPage) : set_table(set, false));
   page.add_notes(notes_on_energy(sides));
-  if (fleet) page.add(Heading{"Each run", true}), page.add(set_table(set, false));
+  if (fleet) {
+    page.add(Heading{"Each run", true});
+    page.add(set_table(set, false));
+  }
   for (size_t i = 0; !fleet && i < std::min(set.runs.size(), kMostTimelines); ++i) {
     for (const auto& [name, table] : device_tables(set.runs[i])) add_table(name, table, page);
   }
@@ -162,17 +163,17 @@ Document page_of_set(const std::string& title, const SetSummary& set, const Deta
   for (const Pairing& pairing : pair_up(sides))
     groups.emplace_back(pairing.name, pairing.groups[0]);
   if (!fleet) add_scatter(groups, page);
-  std::vector<Place> places;
+  std::vector<ChartedRun> charted;
   for (size_t i = 0; i < set.runs.size(); ++i) {
     const Summary& run = set.runs[i];
     const std::string* peer = find(run.parameters, "peer");
-    places.push_back({0, i, &run,
-                      fleet ? strf("{} on {}{}", run.name, run.host.name,
-                                   peer != nullptr ? ", with " + *peer : "")
-                      : groups.size() == set.runs.size() ? run.name
-                                                         : strf("{} ({})", run.name, i + 1)});
+    std::string label =
+        groups.size() == set.runs.size() ? run.name : strf("{} ({})", run.name, i + 1);
+    if (fleet)
+      label = strf("{} on {}{}", run.name, run.host.name, peer != nullptr ? ", with " + *peer : "");
+    charted.push_back({0, i, &run, label});
   }
-  add_timelines(std::move(places), details, page);
+  add_timelines(std::move(charted), details, page);
   add_machines(set.runs, "", page);
   return page;
 }
@@ -181,19 +182,19 @@ Document page_of_comparison(const std::vector<Side>& sides, const Comparison& co
                             const Details& details) {
   Document page = document_of(comparison, false, true);
   Named<Group> groups;
-  std::vector<Place> places;
+  std::vector<ChartedRun> charted;
   for (size_t side = 0; side < sides.size(); ++side) {
     const std::vector<Summary>& runs = sides[side].runs;
     Group& group = groups.emplace_back(sides[side].label, Group()).second;
     for (size_t i = 0; i < runs.size(); ++i) {
       group.push_back(&runs[i]);
-      places.push_back(
+      charted.push_back(
           {side, i, &runs[i],
            runs.size() == 1 ? sides[side].label : strf("{}, {}", sides[side].label, runs[i].name)});
     }
   }
   add_scatter(groups, page);
-  add_timelines(std::move(places), details, page);
+  add_timelines(std::move(charted), details, page);
   for (const Side& side : sides) add_machines(side.runs, ", of " + side.label, page);
   return page;
 }

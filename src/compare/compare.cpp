@@ -226,10 +226,14 @@ class Comparer {
   std::vector<std::vector<Ratio>> speeds_;
 };
 
-std::string short_list(std::vector<std::string> names) {
+/// Adds "`fact`: a, b and 3 more.", unless there are no names.
+void add_list(Diagnostics& to, const DiagnosticKind& kind, std::string_view fact,
+              std::vector<std::string> names, const char* remedy = "") {
+  if (names.empty()) return;
   const size_t more = names.size() - std::min(names.size(), kMostNamed);
   names.resize(names.size() - more);
-  return join(names, ", ") + (more > 0 ? strf(" and {} more", more) : "");
+  const std::string rest = more > 0 ? strf(" and {} more", more) : "";
+  to.emplace_back(kind, strf("{}: {}{}.", fact, join(names, ", "), rest), remedy);
 }
 
 std::string names_of_kind(std::vector<Difference> all, Difference::Kind kind) {
@@ -292,25 +296,14 @@ Comparison compare(const std::vector<Side>& sides, Basis basis, bool is_strict) 
   if (std::ranges::any_of(sides, [](const Side& side) { return side.is_set; })) comparer.score();
   Comparison result = std::move(comparer.result);
   if (result.score.empty()) result.scored.clear();
-  if (!failed.empty()) {
-    result.warnings.push_back(
-        {code::kRunsFailed,
-         strf("Runs that failed or did not finish give no figures: {}.", short_list(failed))});
-  }
-  if (!mixed.empty()) {
-    result.warnings.push_back(
-        {code::kCommandsPooled,
-         strf("Different commands share one name, so their trials are pooled: {}.",
-              short_list(mixed)),
-         "Give each its --name."});
-  }
-  if (!unmatched.empty())
-    result.notes.push_back(
-        {code::kUnmatched, strf("Not on every side: {}.", short_list(unmatched))});
-  if (!pooled_names.empty()) {
-    result.notes.push_back({code::kPooled, strf("The trials of runs with one name are pooled: {}.",
-                                                short_list(pooled_names))});
-  }
+  add_list(result.warnings, code::kRunsFailed, "Runs that failed or did not finish give no figures",
+           failed);
+  add_list(result.warnings, code::kCommandsPooled,
+           "Different commands share one name, so their trials are pooled", mixed,
+           "Give each its --name.");
+  add_list(result.notes, code::kUnmatched, "Not on every side", unmatched);
+  add_list(result.notes, code::kPooled, "The trials of runs with one name are pooled",
+           pooled_names);
   warn_about_differences(sides, is_strict, result);
   if (result.benchmarks.empty()) {
     result.refusal = "No benchmark is on the first side and on another. They are matched by name.";

@@ -20,7 +20,8 @@ std::optional<Metric> normalised(const Summary& run, std::string_view name, Basi
 /// What a run must have for that basis, as part of a message.
 std::string_view requirement_of(Basis basis);
 
-/// False only for a live run whose headline is a rate, since that may run for a fixed time.
+/// False if the headline is a rate, since such a benchmark may run for a fixed time. An imported
+/// run is always taken to be fixed work.
 bool is_fixed_work(const Summary& run, std::string_view headline);
 
 /// The energy that each trial would take for a fixed amount of work. A benchmark that runs for a

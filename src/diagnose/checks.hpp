@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "model/summary.hpp"
 #include "os/files.hpp"

@@ -2,9 +2,6 @@
 // all use these, so that they agree about one card.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "meters/gpu_states.hpp"
 #include "model/summary.hpp"
 

@@ -1,7 +1,5 @@
 // Reduces each run to what the fleet is judged by.
 
-#include <cmath>
-
 #include "compare/differences.hpp"
 #include "diagnose/gpu_health.hpp"
 #include "fleet/fleet.hpp"

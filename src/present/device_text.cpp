@@ -1,7 +1,6 @@
 // The tables of the GPU benchmarks.
 
 #include "model/strf.hpp"
-#include "present/quantities.hpp"
 #include "present/summary_text.hpp"
 
 namespace wattmark {

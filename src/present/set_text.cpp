@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "analysis/set_totals.hpp"
 #include "model/strf.hpp"
 #include "present/quantities.hpp"

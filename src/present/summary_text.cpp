@@ -38,8 +38,8 @@ class Headlines {
 
   void add(std::string_view label, const Metric* metric, const std::string& remark = "") {
     if (metric == nullptr) return;
-    add_text(shortened(printable(label), style_.width / 3), with_interval(*metric, style_), remark,
-             metric->partial);
+    add_text(shortened(printable(label), style_.width / 3),
+             {with_interval(*metric, style_), metric->partial}, remark);
   }
 
   void add(std::string_view label, const MetricKind& kind, const std::string& remark = "") {
@@ -50,11 +50,9 @@ class Headlines {
     if (const std::string* reason = run_.results.why_absent(kind)) add_text(label, "-", *reason);
   }
 
-  void add_text(std::string_view label, Table::Cell value, const std::string& remark,
-                bool is_partial = false) {
-    value.is_partial = is_partial;
+  void add_text(std::string_view label, const Table::Cell& value, const std::string& remark) {
     table.add({std::string(label), value, printable(remark)});
-    has_partial = has_partial || is_partial;
+    has_partial = has_partial || value.is_partial;
   }
 
   /// The text of a figure that goes in a remark.
@@ -137,11 +135,11 @@ void add_carbon(const Summary& run, Headlines& lines) {
   }
   for (const EarlierCarbon& earlier : run.earlier_carbon) {
     if (!earlier.carbon) continue;
+    const Metric carbon{.value = earlier.carbon->value, .unit = "g", .partial = earlier.partial};
     lines.add_text(
-        "  earlier", quantity(earlier.carbon->value, "g") + (earlier.partial ? "*" : ""),
+        "  earlier", &carbon,
         strf("in all, by {}{}", source_in_words(earlier.source),
-             earlier.source.pue != grid.pue ? strf(" and PUE {}", earlier.source.pue) : ""),
-        earlier.partial);
+             earlier.source.pue != grid.pue ? strf(" and PUE {}", earlier.source.pue) : ""));
   }
   if (const Metric* embodied = run.results[metric::kEmbodiedCarbon]) {
     lines.add("Embodied", metric::kEmbodiedCarbon,

@@ -21,10 +21,9 @@ class Table {
   };
   /// Printable text, or a metric's value. A column of nothing but "-" and "" counts as empty.
   struct Cell {
-    Cell(std::string value) : text(std::move(value)) {}
+    Cell(std::string value, bool partial = false) : text(std::move(value)), is_partial(partial) {}
     Cell(const char* value) : text(value) {}
-    Cell(const Metric* metric)
-        : text(brief(metric)), is_partial(metric != nullptr && metric->partial) {}
+    Cell(const Metric* metric) : Cell(brief(metric), metric != nullptr && metric->partial) {}
 
     std::string text;
     bool is_partial = false;

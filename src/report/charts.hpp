@@ -1,8 +1,6 @@
 // From results to what is drawn.
 #pragma once
 
-#include <vector>
-
 #include "compare/matching.hpp"
 #include "report/document.hpp"
 

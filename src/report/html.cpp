@@ -1,6 +1,5 @@
 #include "model/strf.hpp"
 #include "report/markup.hpp"
-#include "text/words.hpp"
 
 namespace wattmark {
 namespace {

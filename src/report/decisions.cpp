@@ -11,15 +11,15 @@ using Kind = Table::Kind;
 constexpr size_t kMostVerdicts = 12;
 constexpr size_t kMostBars = 60;
 
-std::string interval_text(const std::optional<Interval>& interval, int least = 3) {
+std::string interval_text(const std::optional<Interval>& interval, int min_digits = 3) {
   if (!interval) return "";
-  const int digits = (*interval)[1] / (*interval)[0] < 1.02 ? 4 : least;
+  const int digits = (*interval)[1] / (*interval)[0] < 1.02 ? 4 : min_digits;
   return strf("{} to {}", figures((*interval)[0], digits), figures((*interval)[1], digits));
 }
 
 std::string value_text(std::optional<double> value, const std::string& unit, bool partial = false) {
   if (!value) return "-";
-  // A prefix on the first of two units would misread.
+  // A compound unit, such as "s x GPU", is not scaled, since a prefix on its first part misleads.
   const bool is_compound = unit.find(' ') != std::string::npos;
   return (is_compound
               ? figures(*value) + (unit[0] == '%' ? "" : " ") + shortened(printable(unit), 32)
@@ -36,12 +36,12 @@ void add_differences(const std::vector<Difference>& differences,
   columns.push_back({"In", Kind::text, 1});
   Table table(columns);
   for (const Difference& difference : differences) {
-    std::vector<std::string> row{shortened(printable(difference.name), 30)};
+    std::vector<Table::Cell> row{shortened(printable(difference.name), 30)};
     for (const std::string& value : difference.values)
-      row.push_back(value.empty() ? "-" : printable(value));
-    row.push_back(difference.benchmarks.size() >= benchmarks
-                      ? ""
-                      : shortened(printable(join(difference.benchmarks, ", ")), 60));
+      row.emplace_back(value.empty() ? "-" : printable(value));
+    row.emplace_back(difference.benchmarks.size() >= benchmarks
+                         ? ""
+                         : shortened(printable(join(difference.benchmarks, ", ")), 60));
     table.add(std::move(row));
   }
   document.add(Heading{"What else differed"});
@@ -60,7 +60,7 @@ Table table_of(const Comparison& comparison, const ComparedBenchmark& benchmark,
                {"95% interval", Kind::number, 4},
                {"", Kind::whole_text, 8}});
   const auto add = [&](const std::string& name, size_t side, const std::string& base,
-                       std::vector<std::string> rest) {
+                       std::vector<Table::Cell> rest) {
     rest.insert(rest.begin(), {side == 1 ? printable(name) : "", is_pair ? "" : label(side),
                                side == 1 ? base : ""});
     table.add(std::move(rest));
@@ -80,9 +80,9 @@ Table table_of(const Comparison& comparison, const ComparedBenchmark& benchmark,
   const auto count = [](const Crashes& each) {
     return strf("{} of {}", each.crashed, each.trials);
   };
-  const bool any =
+  const bool any_crashed =
       std::ranges::any_of(crashes, [](const Crashes& each) { return each.crashed > 0; });
-  for (size_t side = 1; side < labels.size() && (any || shows_all); ++side)
+  for (size_t side = 1; side < labels.size() && (any_crashed || shows_all); ++side)
     add("crashes", side, count(crashes[0]), {count(crashes[side]), "", "", crashes[side].words});
   return table;
 }
@@ -123,10 +123,8 @@ Bars bars_of(const Comparison& comparison) {
     for (size_t side = 1; side < sides.size() && chart.bars.size() < kMostBars; ++side) {
       const std::optional<double> ratio = sides[side].ratio;
       if (!ratio) continue;
-      chart.bars.push_back(
-          {strf("{}{} ({} is better)", name, sides.size() > 2 ? ", " + comparison.labels[side] : "",
-                better == Better::higher ? "higher" : "lower"),
-           side, *ratio, sides[side].interval});
+      chart.bars.push_back({sides.size() > 2 ? strf("{}, {}", name, comparison.labels[side]) : name,
+                            better, side, *ratio, sides[side].interval});
     }
   };
   const bool are_several = comparison.benchmarks.size() > 1;

@@ -74,7 +74,10 @@ void say(std::string_view text) {
 
 // Not wrapped, so that a script or a search finds the whole message on one line.
 void say_error(std::string_view message) {
-  say(strf("{} {}\n", stderr_style().paint(Tone::bad, "error:"), printable(message)));
+  const std::string line =
+      strf("{} {}\n", stderr_style().paint(Tone::bad, "error:"), printable(message));
+  send_to_caller(PaneMessage::failure, line);
+  write_all(STDERR_FILENO, line);
 }
 
 void say_note(std::string_view message) {

@@ -32,8 +32,7 @@ class PaneFollower {
       if (shows_job) print_new_logs();
       if (kind == PaneMessage::status) return parse_count(text);
       const int stream = kind == PaneMessage::output ? STDOUT_FILENO : STDERR_FILENO;
-      if (kind != PaneMessage::run &&
-          (shows_job || !run || without_escapes(text).starts_with("error:")))
+      if (kind != PaneMessage::run && (shows_job || !run || kind == PaneMessage::failure))
         write_all(stream, Style::of(stream).color ? text : without_escapes(text));
     }
     if (shows_job) print_new_logs();

@@ -14,8 +14,15 @@
 
 namespace wattmark {
 
-/// What the pane tells its caller.
-enum class PaneMessage : char { pid = 'p', output = 'o', errors = 'e', run = 'r', status = 's' };
+/// What the pane tells its caller. `failure` is the error that ends the command.
+enum class PaneMessage : char {
+  pid = 'p',
+  output = 'o',
+  errors = 'e',
+  failure = 'f',
+  run = 'r',
+  status = 's'
+};
 
 class TmuxSession {
  public:

@@ -1,4 +1,4 @@
-"""What each NVML call of src/sensors/gpu/nvml_api.hpp costs. A test checks that none is left out."""
+"""What each NVML call of src/sensors/gpu/nvml_api.hpp costs. A test checks that all are here."""
 
 from __future__ import annotations
 

@@ -40,13 +40,13 @@ std::vector<Point> Trace::points() const {
 }
 
 void Stretches::add(Seconds begin, Seconds end) {
-  Stretch& known =
-      by_bucket_.try_emplace(std::floor(begin / bucket_), Stretch{begin, end}).first->second;
+  Period& known =
+      by_bucket_.try_emplace(std::floor(begin / bucket_), Period{begin, end}).first->second;
   known = {std::min(known.begin, begin), std::max(known.end, end)};
 }
 
-std::vector<Stretch> Stretches::all() const {
-  std::vector<Stretch> joined;
+std::vector<Period> Stretches::all() const {
+  std::vector<Period> joined;
   for (const auto& [index, stretch] : by_bucket_) {
     if (joined.empty() || stretch.begin > joined.back().end + bucket_) joined.push_back(stretch);
     joined.back().end = std::max(joined.back().end, stretch.end);

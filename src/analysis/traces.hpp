@@ -35,22 +35,17 @@ class Trace {
   std::vector<Bucket> buckets_;
 };
 
-struct Stretch {
-  Seconds begin;
-  Seconds end;
-};
-
 /// Joins stretches that are closer than a bucket.
 class Stretches {
  public:
   explicit Stretches(Seconds bucket) : bucket_(bucket) {}
 
   void add(Seconds begin, Seconds end);
-  std::vector<Stretch> all() const;
+  std::vector<Period> all() const;
 
  private:
   Seconds bucket_;
-  std::map<double, Stretch> by_bucket_;
+  std::map<double, Period> by_bucket_;
 };
 
 class Traces : public ReadingFollower {

@@ -60,8 +60,7 @@ void set_operands(const Subcommand& subcommand, std::vector<std::string> rest, S
   if (first != rest.end() && !starts_command) {
     if (*first != "--") {
       const std::string name = first->substr(0, first->find('='));
-      std::vector<std::string> known;
-      for (const AnyOption& each : subcommand.all_options()) known.push_back(each.dashed());
+      auto known = transformed(subcommand.all_options(), &AnyOption::dashed);
       const std::string hint = suggestion(name, known);
       throw Error("unknown option '{}'.{}", name,
                   hint.empty() ? strf(" See wattmark {} --help", subcommand.name) : hint);

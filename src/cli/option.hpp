@@ -51,7 +51,7 @@ struct Option : AnyOption {
     return {name, value_name, description, parse, traits | more_traits};
   }
 
-  T (*parse)(std::string_view);
+  T (*parse)(std::string_view) = nullptr;
 };
 
 struct Flag : Option<bool> {

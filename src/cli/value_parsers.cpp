@@ -8,11 +8,9 @@
 
 #include "cli/output.hpp"
 #include "formats/pattern.hpp"
-#include "model/error.hpp"
 #include "model/utc.hpp"
 #include "os/descriptor.hpp"
 #include "sensors/gpu/gpu_selection.hpp"
-#include "text/numbers.hpp"
 #include "text/time_zone.hpp"
 #include "text/words.hpp"
 

@@ -61,9 +61,7 @@ std::vector<Pairing> pair_up(const std::vector<Side>& sides) {
   const auto drop_empty = [&] {
     std::erase_if(pairings, [](const Pairing& pairing) { return pairing.groups.empty(); });
   };
-  std::vector<Pairing*> all;
-  all.reserve(pairings.size());
-  for (Pairing& pairing : pairings) all.push_back(&pairing);
+  auto all = transformed(pairings, [](Pairing& pairing) { return &pairing; });
   merge(all);
   drop_empty();
 

@@ -94,9 +94,7 @@ std::string specification_of(const Summary& idle) {
 
 Diagnostics check_specification(const Summary& idle, const Path& file) {
   const std::vector<Fact> facts = facts_of(idle);
-  std::vector<std::string> keys;
-  keys.reserve(facts.size());
-  for (const Fact& fact : facts) keys.push_back(fact.key);
+  const std::vector<std::string> keys = transformed(facts, &Fact::key);
   const std::vector<YamlEntry> entries =
       read_yaml_mapping(read_file(file, size_t{1} << 20), file.string());
   if (entries.empty())

@@ -2,8 +2,6 @@
 // is sent late has the same names and time stamps.
 #pragma once
 
-#include <functional>
-#include <map>
 #include <memory>
 #include <string>
 #include <vector>

@@ -23,10 +23,7 @@ std::vector<Sample> mean_per_peer(const std::vector<Sample>& samples) {
     sum.value += (sample.value - sum.value) / count;
     sum.best += (sample.best - sum.best) / count;
   }
-  std::vector<Sample> merged;
-  merged.reserve(sums.size());
-  for (const auto& [place, sum] : sums) merged.push_back(sum.first);
-  return merged;
+  return transformed(sums, [](const auto& each) { return each.second.first; });
 }
 
 template <class Of>

@@ -127,8 +127,7 @@ class IntensityCsvReader {
       }
       if (row.period.end <= row.period.begin) refuse(row, "it ends before it begins");
     }
-    std::stable_sort(rows_.begin(), rows_.end(),
-                     [](const Row& a, const Row& b) { return a.period.begin < b.period.begin; });
+    std::ranges::stable_sort(rows_, {}, [](const Row& row) { return row.period.begin; });
     drop_repeats();
     infer_end_times();
   }

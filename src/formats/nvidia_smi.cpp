@@ -246,8 +246,7 @@ void NvidiaSmiLog::replay(JournalSink& sink) const {
     sink.add_event({Seconds(0), Diagnostic(parts...)});
   };
   GpusFound found{.gpus = gpus_, .driver = driver_};
-  std::sort(found.gpus.begin(), found.gpus.end(),
-            [](auto& a, auto& b) { return a.index < b.index; });
+  std::ranges::sort(found.gpus, {}, &GpuFacts::index);
   sink.add_event({Seconds(0), found});
   if (suspected_gpus_ > 1) {
     warn(code::kGpusUnclear,

@@ -15,9 +15,7 @@ namespace {
 using Strings = std::vector<std::string>;
 
 Strings texts_of(const Record& list) {
-  Strings texts;
-  for (const Record& item : list.children) texts.push_back(item.text);
-  return texts;
+  return transformed(list.children, &Record::text);
 }
 
 bool is_for_apptainer(const std::string& image) {

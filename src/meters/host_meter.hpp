@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
 #include "meters/profile.hpp"
 #include "meters/series.hpp"

@@ -7,7 +7,6 @@
 
 #include "model/error.hpp"
 #include "os/files.hpp"
-#include "os/process.hpp"
 
 namespace wattmark {
 namespace {

@@ -29,7 +29,7 @@ void set_title(const char* title) {
   std::string_view(title).copy(program_invocation_name, size);
 }
 
-void close_all_but(std::vector<int> keep) {
+void close_all_but(const std::vector<int>& keep) {
   const int null_device = open("/dev/null", O_RDWR);
   for (int number = 0; number <= 2; ++number) {
     if (!is_in(number, keep)) dup2(null_device, number);
@@ -74,7 +74,7 @@ HelperProcess::HelperProcess(const std::string& title,
     set_title(title.c_str());
     append(keep, {ends.theirs.get(), log_file()});
     if (log_level() <= LogLevel::debug) keep.push_back(STDERR_FILENO);
-    close_all_but(std::move(keep));
+    close_all_but(keep);
     body(ends.theirs);
   } catch (const std::exception& error) {
     kLog(LogLevel::error, "{}: {}", title, error.what());

@@ -1,7 +1,6 @@
 // Starting children and collecting them.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>

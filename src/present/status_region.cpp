@@ -1,7 +1,6 @@
 #include "present/status_region.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 #include "model/strf.hpp"

@@ -7,7 +7,6 @@
 #include "model/strf.hpp"
 #include "present/carbon_text.hpp"
 #include "present/quantities.hpp"
-#include "present/table.hpp"
 
 namespace wattmark {
 namespace {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "model/lists.hpp"
+
 namespace wattmark {
 namespace {
 
@@ -87,9 +89,7 @@ std::string Table::render(const Style& style) const {
     }
     return line.erase(line.find_last_not_of(' ') + 1);
   };
-  std::vector<std::string> headings;
-  headings.reserve(columns_.size());
-  for (const Column& column : columns_) headings.push_back(column.heading);
+  const std::vector<std::string> headings = transformed(columns_, &Column::heading);
   std::string text = line_of(headings);
   if (!text.empty()) text = style.paint(Tone::faint, text) + '\n';
   for (const std::vector<std::string>& row : rows_) text += line_of(row) + '\n';

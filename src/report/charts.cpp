@@ -122,7 +122,7 @@ class TimelinesBuilder {
     for (const auto& [kind, stretches] : {std::pair(Kind::capped, &traces_.capped),
                                           {Kind::slowed, &traces_.slowed},
                                           {Kind::gap, &traces_.gaps}}) {
-      for (const Stretch& each : stretches->all())
+      for (const Period& each : stretches->all())
         result_.bands.push_back(
             {kind, {each.begin.value / time_.size, each.end.value / time_.size}});
     }

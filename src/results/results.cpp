@@ -137,8 +137,7 @@ std::vector<Summary> load_runs(const Path& folder, Diagnostics& unreadable, Deta
   std::vector<Summary> runs;
   for_each_run(
       folder, unreadable, [&](Summary run) { runs.push_back(std::move(run)); }, detail);
-  std::stable_sort(runs.begin(), runs.end(),
-                   [](const Summary& a, const Summary& b) { return a.unix_start < b.unix_start; });
+  std::ranges::stable_sort(runs, {}, &Summary::unix_start);
   return runs;
 }
 

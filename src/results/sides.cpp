@@ -56,9 +56,7 @@ LoadedSide load_side(const std::string& path, const Sources& sources) {
 }
 
 std::vector<LoadedSide> load_sides(const std::vector<std::string>& paths, const Sources& sources) {
-  std::vector<LoadedSide> all;
-  all.reserve(paths.size());
-  for (const std::string& path : paths) all.push_back(load_side(path, sources));
+  auto all = transformed(paths, [&](const std::string& path) { return load_side(path, sources); });
   const auto try_labels = [&](auto label_of) {
     std::vector<std::string> labels;
     for (size_t i = 0; i < all.size(); ++i) labels.push_back(label_of(i));
@@ -94,10 +92,7 @@ std::vector<LoadedSide> load_sides(const std::vector<std::string>& paths, const 
 }
 
 std::vector<Side> without_journals(std::vector<LoadedSide> loaded) {
-  std::vector<Side> sides;
-  sides.reserve(loaded.size());
-  for (LoadedSide& each : loaded) sides.push_back(std::move(each.side));
-  return sides;
+  return transformed(loaded, [](LoadedSide& each) { return std::move(each.side); });
 }
 
 }  // namespace wattmark

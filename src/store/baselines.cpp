@@ -54,9 +54,7 @@ void change_baselines(const Path& file, const std::function<void(Named<Baseline>
 const Baseline& baseline_named(const Named<Baseline>& all, const std::string& name,
                                const Path& file) {
   if (const Baseline* found = find(all, name)) return *found;
-  std::vector<std::string> names;
-  names.reserve(all.size());
-  for (const auto& [known, baseline] : all) names.push_back(known);
+  const auto names = transformed(all, [](const auto& each) { return each.first; });
   const std::string hint = suggestion(name, names);
   throw Error("there is no baseline '{}' in {}.{}", name, file.string(),
               hint.empty() ? " Make one with wattmark baseline save NAME PATH" : hint);

@@ -1,4 +1,4 @@
-// JSON as a tree, parsed by RapidJSON, which is about six times as fast as nlohmann-json.
+// JSON as a tree, parsed by RapidJSON.
 //
 // Only its event parser is used. Its own tree rounds some numbers wrongly, and in the last release
 // (1.1.0) does not compile with GCC 14.

@@ -20,6 +20,8 @@ constexpr int kMostTrialsAdvised = 1000;
 constexpr int kUsualTrials = 10;
 /// The normal quantile that gives advised trials four chances in five of deciding.
 constexpr double kPowerQuantile = 0.8416;
+/// Stands for the metric in the check of a benchmark that failed and so has none.
+constexpr const char* kStatusCheck = "status";
 
 struct RequestedMetric {
   std::string text;
@@ -244,10 +246,11 @@ std::vector<std::string> metrics_of(const std::vector<Side>& sides) {
   return names;
 }
 
-/// Each goes by its metric's name, and by its benchmark's too if the metric is checked twice.
+/// Each goes by its metric's name, and by its benchmark's too if the name alone is ambiguous.
 void add_checks(const std::vector<Check>& checks, GateResult& result) {
   for (const Check& check : checks) {
-    const bool is_unique = std::ranges::count(checks, check.metric, &Check::metric) == 1;
+    const bool is_unique = check.metric != kStatusCheck &&
+                           std::ranges::count(checks, check.metric, &Check::metric) == 1;
     result.checks.emplace_back(is_unique ? check.metric : check.benchmark + '/' + check.metric,
                                check);
   }
@@ -312,10 +315,8 @@ GateResult gate(const std::vector<Side>& sides, const GateRules& rules) {
       add(metric, each.better);
     }
     if (names.empty() && has_failed(pairing.groups[1])) {
-      result.checks.emplace_back(
-          pairing.name + "/status",
-          Check{pairing.name, "status", "", Better::lower, Verdict::regression,
-                problem_with(pairing.groups[1], "new")});
+      checks.push_back({pairing.name, kStatusCheck, "", Better::lower, Verdict::regression,
+                        problem_with(pairing.groups[1], "new")});
     }
   }
   const auto is_about_energy = [](const PlannedCheck& each) {

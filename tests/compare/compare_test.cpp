@@ -348,5 +348,14 @@ TEST(Gate, SeveralMetricsShareTheRiskAndAreNamedByTheirBenchmarks) {
             Verdict::pass);
 }
 
+TEST(Gate, ACheckOfStatusIsAlwaysNamedByItsBenchmark) {
+  Summary failed = job(1);
+  failed.name = "other";
+  failed.status = Status::failed;
+  EXPECT_THAT(gate(sides({job(1)}, {job(1), failed}), {}).reason, HasSubstr("other/status: "));
+  const Summary run = made_up({{"status", around(1), "", Better::lower}}, "solver");
+  EXPECT_EQ(gate(sides({run}, {run}), {.on = {"status"}}).checks.at(0).first, "solver/status");
+}
+
 }  // namespace
 }  // namespace wattmark::test

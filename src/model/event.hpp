@@ -42,8 +42,8 @@ struct Reported {
   Better better = Better::neither;
   std::optional<double> value;
   std::string reason;
-  std::vector<double> samples;  ///< The repetitions behind the value, where the tool lists them.
-  std::string gpu;              ///< For one card's figure: that card's UUID or PCI address.
+  std::vector<double> samples;    ///< The repetitions behind the value, where the tool lists them.
+  std::string gpu;                ///< For one card's figure: that card's UUID or PCI address.
   bool survives_failure = false;  ///< It is kept even if the benchmark fails.
   MetricRole role = MetricRole::unstated;
 };

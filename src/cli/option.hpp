@@ -48,7 +48,10 @@ struct Option : AnyOption {
 
   /// The same option, for a command in which it needs other help.
   constexpr Option with_help(std::string_view description, unsigned more_traits = 0) const {
-    return {name, value_name, description, parse, traits | more_traits};
+    Option copy = *this;
+    copy.help = description;
+    copy.traits |= more_traits;
+    return copy;
   }
 
   T (*parse)(std::string_view) = nullptr;

@@ -65,7 +65,7 @@ size_t decimals_in(std::string_view number) {
 }  // namespace
 
 SmiRows::SmiRows(ByteSource source, const std::vector<std::string>& columns, DateOrder order)
-    : lines_(LineReader(std::move(source))), order_(order) {
+    : lines_(LineReader(std::move(source))), stamps_(order) {
   if (columns.empty()) return;
   std::vector<SmiColumn> named;
   for (const std::string& name : columns)
@@ -154,8 +154,7 @@ bool SmiRows::next() {
     const char separator = separator_ ? *separator_ : guess_separator(*line);
     split_cells(*line, separator, cells_);
     std::optional<Stamp> stamp;
-    if (stamp_column_ < cells_.size() && !columns_.empty())
-      stamp = parse_stamp(stamp_text(), order_);
+    if (stamp_column_ < cells_.size() && !columns_.empty()) stamp = stamps_.read(stamp_text());
     // The output of `date` between polls can look like the start of a row.
     if (stamp && cells_.size() == 1) continue;
     if (stamp) {

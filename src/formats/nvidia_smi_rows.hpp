@@ -65,7 +65,7 @@ class SmiRows {
   std::optional<double> number_in(size_t column) const;
 
   CsvReader lines_;
-  DateOrder order_;
+  StampReader stamps_;
   bool has_header_ = false;
   std::optional<char> separator_;
   std::vector<SmiColumn> columns_;

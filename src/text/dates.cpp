@@ -8,6 +8,7 @@
 
 #include "model/strf.hpp"
 #include "model/utc.hpp"
+#include "text/numbers.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
@@ -88,14 +89,6 @@ std::optional<Seconds> parse_utc_offset(std::string_view written) {
 }
 
 std::optional<Stamp> parse_stamp(std::string_view written, DateOrder order) {
-  // The formats of logs come first, since one log holds millions of times.
-  if (written.size() >= 19 && written[16] == ':' && is_digit(written.back())) {
-    for (const char* format : {"%E4Y/%m/%d %H:%M:%E*S", "%E4Y-%m-%d %H:%M:%E*S"}) {
-      if (const std::optional<Seconds> time = parse_as(format, written))
-        return Stamp{
-            .wall_clock = *time, .has_seconds = true, .has_fraction = contains(written, ".")};
-    }
-  }
   const std::string text = lower_case(trim(written));
   const size_t colon = text.find(':');
   if (colon == std::string::npos) return std::nullopt;
@@ -115,6 +108,29 @@ std::optional<Stamp> parse_stamp(std::string_view written, DateOrder order) {
   stamp.wall_clock = *day + *clock;
   stamp.offset = parse_utc_offset(rest);
   if (!rest.empty() && !stamp.offset) return std::nullopt;
+  return stamp;
+}
+
+std::optional<Stamp> StampReader::read(std::string_view written) {
+  const size_t colon = written.find(':');
+  if (colon == std::string_view::npos || written.size() < colon + 6 || written[colon + 3] != ':')
+    return parse_stamp(written, order_);
+  const std::string_view before = written.substr(0, colon + 4);
+  const auto [seconds, after] = leading_decimal(written.substr(before.size()));
+  const std::string_view digits = written.substr(before.size(), after.data() - before.end());
+  const bool has_fraction = digits.size() > 3 && digits[2] == '.';
+  const bool is_usual = seconds && *seconds < 60 && after.find_first_of(".,") != 0 &&
+                        (has_fraction || (digits.size() == 2 && is_digit(digits[1])));
+  if (!is_usual) return parse_stamp(written, order_);
+  if (before != before_seconds_ || after != after_seconds_) {
+    before_seconds_ = before;
+    after_seconds_ = after;
+    minute_ = parse_stamp(strf("{}00{}", before, after), order_);
+  }
+  std::optional<Stamp> stamp = minute_;
+  if (!stamp) return std::nullopt;
+  stamp->wall_clock += Seconds(*seconds);
+  stamp->has_fraction = has_fraction;
   return stamp;
 }
 

@@ -25,6 +25,19 @@ struct Stamp {
 /// followed by a time of day.
 std::optional<Stamp> parse_stamp(std::string_view written, DateOrder order = DateOrder::unknown);
 
+/// `parse_stamp` for the millions of times in a log. It parses each minute only once.
+class StampReader {
+ public:
+  explicit StampReader(DateOrder order) : order_(order) {}
+  std::optional<Stamp> read(std::string_view written);
+
+ private:
+  DateOrder order_;
+  std::string before_seconds_;
+  std::string after_seconds_;
+  std::optional<Stamp> minute_;
+};
+
 /// How far east of UTC `Z`, `UTC`, `GMT-5`, `+0530` or `+05:30` is.
 std::optional<Seconds> parse_utc_offset(std::string_view written);
 

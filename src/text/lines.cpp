@@ -72,9 +72,10 @@ std::optional<std::string_view> LineReader::next() {
   size_t length = 0;
   while (true) {
     const std::string_view ahead = std::string_view(text_).substr(position_ + length);
-    const auto* end = std::ranges::find_if(ahead, [](char c) { return c == '\n' || c == '\r'; });
-    length += end - ahead.begin();
-    ended_ = end != ahead.end();
+    const std::string_view to_newline = ahead.substr(0, ahead.find('\n'));
+    const size_t end = std::min(to_newline.find('\r'), to_newline.size());
+    length += end;
+    ended_ = end < ahead.size();
     if (length > longest_line_)
       throw Error("line {} is longer than {} KiB", number_, longest_line_ / 1024);
     if (ended_ || (position_ + length == text_.size() && !refill())) break;

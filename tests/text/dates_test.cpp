@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <random>
 
 #include "model/error.hpp"
@@ -35,20 +36,30 @@ TEST(Dates, ThatCannotBeAreRefusedAndAmbiguousOnesMarked) {
   EXPECT_TRUE(parse_stamp("03/04/2026 10:00:00").value().ambiguous);
 }
 
-TEST(Dates, AsNvidiaSmiWritesThemAreReadLikeAnyOther) {
+TEST(Dates, InALogAreReadLikeAnyOther) {
   std::mt19937 random(1);
-  const auto up_to = [&](int most) { return std::uniform_int_distribution(0, most)(random); };
+  const auto up_to = [&](size_t most) {
+    return std::uniform_int_distribution<size_t>(0, most)(random);
+  };
+  const std::array days{"2026/04/01 ", "2026-02-30T", "03/04/2026 ", "13.04.26 "};
+  const std::array endings{"", ".125", ".5", ",25", ".", ".25Z", "+01:00", " PM", ".5.5"};
+  StampReader reader(DateOrder::unknown);
+  int read = 0;
   for (int i = 0; i < 20000; ++i) {
-    std::string text = strf("{}/{:02}/{:02} {:02}:{:02}:{:02}.{:03}", 1965 + up_to(99), up_to(13),
-                            up_to(32), up_to(24), up_to(60), up_to(61), up_to(999));
-    if (i % 4 == 0) text[up_to(22)] = static_cast<char>(' ' + up_to(94));
-    const std::optional<Stamp> direct = parse_stamp(text);
-    const std::optional<Stamp> padded = parse_stamp(" " + text);
-    ASSERT_EQ(direct.has_value(), padded.has_value()) << text;
-    if (direct) {
-      ASSERT_EQ(direct->wall_clock, padded->wall_clock) << text;
-    }
+    std::string text = strf("{}{:02}:{:02}:{:02}{}", days.at(i / 50 % 4), i / 200 % 25, i / 20 % 61,
+                            up_to(61), endings.at(up_to(endings.size() - 1)));
+    if (i % 4 == 0) text[up_to(text.size() - 1)] = static_cast<char>(' ' + up_to(94));
+    const std::optional<Stamp> alone = parse_stamp(text);
+    const std::optional<Stamp> in_log = reader.read(text);
+    ASSERT_EQ(in_log.has_value(), alone.has_value()) << text;
+    if (!alone) continue;
+    ++read;
+    ASSERT_NEAR(in_log->wall_clock.value, alone->wall_clock.value, 1e-5) << text;
+    ASSERT_EQ(in_log->offset, alone->offset) << text;
+    ASSERT_EQ(in_log->has_fraction, alone->has_fraction) << text;
+    ASSERT_EQ(in_log->ambiguous, alone->ambiguous) << text;
   }
+  EXPECT_GT(read, 5000);
 }
 
 TEST(TimeZones, FollowSummerTime) {

@@ -12,14 +12,21 @@ namespace {
 constexpr std::string_view kFirstColumns = "time_s,device";
 constexpr size_t kLongestCell = 32;
 
-/// To six decimals, which is the resolution of the finest sensor, without trailing zeros.
+/// To six decimals, the resolution of the finest sensor. Formatting a double needs large tables,
+/// which cost a sampler a tenth of its CPU time, since it always wakes with cold caches.
 char* write_number(char* at, double value) {
   if (!(std::abs(value) < 9e18)) return at;
-  if (value == std::trunc(value))
-    return std::to_chars(at, at + kLongestCell, static_cast<long long>(value)).ptr;
-  char* end = std::to_chars(at, at + kLongestCell, value, std::chars_format::fixed, 6).ptr;
-  while (end[-1] == '0') --end;
-  return end[-1] == '.' ? end - 1 : end;
+  if (value < 0) *at++ = '-';
+  const auto whole = static_cast<long long>(std::abs(value));
+  long long millionths = std::llround((std::abs(value) - static_cast<double>(whole)) * 1e6);
+  at = std::to_chars(at, at + 20, whole + millionths / 1000000).ptr;
+  millionths %= 1000000;
+  if (millionths != 0) *at++ = '.';
+  for (int place = 100000; millionths != 0; place /= 10) {
+    *at++ = static_cast<char>('0' + millionths / place);
+    millionths %= place;
+  }
+  return at;
 }
 
 }  // namespace

@@ -5,6 +5,6 @@ add_executable(fuzz_readers readers.cpp)
 if(WATTMARK_SANITIZERS MATCHES fuzzer)
   target_sources(fuzz_readers PRIVATE ${manifests} "${PROJECT_SOURCE_DIR}/src/cluster/wire.cpp")
 endif()
-target_link_libraries(fuzz_readers PRIVATE wattmark_analysis wattmark_store wattmark_grid
+target_link_libraries(fuzz_readers PRIVATE wattmark_diagnose wattmark_store wattmark_grid
                       wattmark_sensors)
 target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)

@@ -68,9 +68,7 @@ std::vector<Manifest> select_manifests(const std::vector<Manifest>& catalogue,
     } else if (is_yaml(operand) || contains(operand, "/")) {
       add(read_manifest(operand));
     } else {
-      std::vector<std::string> names(catalogue.size());
-      std::ranges::transform(catalogue, names.begin(), &Manifest::name);
-      const std::string hint = suggestion(operand, names);
+      const std::string hint = suggestion(operand, transformed(catalogue, &Manifest::name));
       if (!hint.empty()) throw Error("unknown benchmark '{}'.{}", operand, hint);
       throw Error("unknown benchmark '{}'. See wattmark bench --list{}", operand,
                   is_installed(operand) ? ". A command goes after --, with run or cluster" : "");

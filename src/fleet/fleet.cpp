@@ -28,9 +28,7 @@ std::vector<Sample> mean_per_peer(const std::vector<Sample>& samples) {
 
 template <class Of>
 double median_of(const std::vector<Sample>& samples, Of of) {
-  std::vector<double> values(samples.size());
-  std::ranges::transform(samples, values.begin(), of);
-  return median(std::move(values));
+  return median(transformed(samples, of));
 }
 
 }  // namespace

@@ -85,10 +85,8 @@ Node node_from(const std::string& name, const Record& answer) {
   if (!find_in(facts["host"].text, R"(\A[\w:][\w.:%@-]*\z)"))
     node.error = "its ansible_host is not a host name or an address";
   node.remote_command = [ssh](const std::vector<std::string>& command) {
-    std::vector<std::string> quoted(command.size());
-    std::ranges::transform(command, quoted.begin(), shell_quoted);
     std::vector<std::string> whole = ssh;
-    whole.push_back(join(quoted, " "));
+    whole.push_back(join(transformed(command, shell_quoted), " "));
     return whole;
   };
   return node;

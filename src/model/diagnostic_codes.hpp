@@ -52,11 +52,16 @@ struct DiagnosticKind {
   X(kTrialsFailed, "trials_failed", warning) \
   X(kTrialsStopped, "trials_stopped", warning) \
   X(kMetricMissing, "metric_missing", warning) \
+  X(kMetricNotFinite, "metric_not_finite", warning) \
   X(kMetricsUnreadable, "metrics_unreadable", warning) \
   X(kOutputLost, "output_lost", warning) \
+  X(kOutputNotSaved, "output_not_saved", warning) \
+  X(kMarksDropped, "marks_dropped", warning) \
   X(kUnfinished, "unfinished", warning) \
   X(kJournalFailed, "journal_failed", warning) \
   X(kJournalDamaged, "journal_damaged", warning) \
+  X(kDiskStalled, "disk_stalled", note) \
+  X(kFolderLost, "folder_lost", warning) \
   X(kRunUnreadable, "run_unreadable", warning) \
   X(kExportIncomplete, "export_incomplete", warning) \
   X(kBenchmarkFailed, "benchmark_failed", warning) \
@@ -78,6 +83,7 @@ struct DiagnosticKind {
   X(kCarbonIncomplete, "carbon_incomplete", warning) \
   X(kCarbonDoubtful, "carbon_doubtful", warning) \
   X(kCarbonBasesDiffer, "carbon_bases_differ", warning) \
+  X(kAssumptionsDiffer, "assumptions_differ", warning) \
   X(kProfilePartial, "profile_partial", warning) \
   X(kCarbonWorldAverage, "carbon_world_average", note) \
   X(kCarbonConstant, "carbon_constant", note) \
@@ -89,12 +95,17 @@ struct DiagnosticKind {
   X(kRunsFailed, "runs_failed", warning) \
   X(kUnmatched, "unmatched", note) \
   X(kPooled, "pooled", note) \
+  X(kRunCopied, "run_copied", note) \
+  X(kSingleRun, "single_run", note) \
+  X(kOddTrials, "odd_trials", note) \
+  X(kNotJudged, "not_judged", note) \
   X(kNothingAllowed, "nothing_allowed", note) \
   X(kTooFew, "too_few", note) \
   X(kWideSpread, "wide_spread", note) \
   X(kWideGap, "wide_gap", note) \
   X(kGpuJobErrors, "gpu_job_errors", note) \
   X(kClockStepped, "clock_stepped", warning) \
+  X(kPartUnreadable, "part_unreadable", warning) \
   X(kGpusUnclear, "gpus_unclear", warning) \
   X(kGpusInferred, "gpus_inferred", note) \
   X(kRowsSkipped, "rows_skipped", note) \

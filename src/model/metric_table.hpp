@@ -54,6 +54,7 @@ struct MetricKind {
   X(kCpuTime,                 "cpu_time",                     "s",      lower,   cpu_time,   mean,  none) \
   X(kMonitorCpuTime,          "monitor_cpu_time",             "s",      lower,   amount,     mean,  none) \
   X(kMaxRss,                  "max_rss",                      "B",      lower,   amount,     mean,  none) \
+  X(kTreeMemoryMax,           "tree_memory_max",              "B",      lower,   amount,     mean,  none) \
   X(kCpuTemperatureMax,       "cpu_temperature_max",          "C",      lower,   level,      mean,  none) \
   X(kEnergy,                  "energy",                       "J",      lower,   energy,     total, sum) \
   X(kCpuEnergy,               "cpu_energy",                   "J",      lower,   energy,     total, sum) \

@@ -49,7 +49,8 @@ namespace wattmark {
   X(power_polls, "")           /* How many polls `power_mean` is of. */ \
   X(power_jump, "_w")          /* The largest change from one of those polls to the next. */ \
   X(host_busy, "_s")           /* CPU time of all processes since boot. GPUs have none from here on. */ \
-  X(workload_cpu, "_s")        /* CPU time of the current trial. */
+  X(workload_cpu, "_s")        /* CPU time of the current trial. */ \
+  X(workload_memory, "_b")     /* Memory that the trial's processes hold between them. */
 // clang-format on
 
 #define WATTMARK_ENUMERATOR(name, unit) name,

@@ -2,7 +2,7 @@
 // dropped, and on a machine whose Fabric Manager is down, so only CUDA itself can tell.
 
 #include "diagnose/checks.hpp"
-#include "formats/record.hpp"
+#include "formats/embedded_json.hpp"
 #include "formats/wattmark_gpu.hpp"
 #include "model/strf.hpp"
 #include "os/environment.hpp"

@@ -5,8 +5,8 @@
 #include <system_error>
 #include <utility>
 
+#include "formats/embedded_json.hpp"
 #include "formats/pattern.hpp"
-#include "formats/record.hpp"
 #include "formats/tool_output.hpp"
 #include "model/error.hpp"
 #include "text/numbers.hpp"

@@ -1,8 +1,8 @@
 #include <map>
 #include <numeric>
 
+#include "formats/embedded_json.hpp"
 #include "formats/pattern.hpp"
-#include "formats/record.hpp"
 #include "formats/tool_output.hpp"
 #include "model/error.hpp"
 #include "text/dates.hpp"

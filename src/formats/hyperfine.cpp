@@ -1,4 +1,4 @@
-#include "formats/record.hpp"
+#include "formats/embedded_json.hpp"
 #include "formats/tool_output.hpp"
 
 namespace wattmark {

@@ -1,7 +1,7 @@
 #include <cmath>
 
+#include "formats/embedded_json.hpp"
 #include "formats/pattern.hpp"
-#include "formats/record.hpp"
 #include "formats/tool_output.hpp"
 #include "model/error.hpp"
 #include "text/words.hpp"

@@ -3,8 +3,8 @@
 
 #include <cmath>
 
+#include "formats/embedded_json.hpp"
 #include "formats/pattern.hpp"
-#include "formats/record.hpp"
 #include "formats/tool_output.hpp"
 #include "model/error.hpp"
 #include "text/numbers.hpp"

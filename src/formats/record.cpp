@@ -2,11 +2,9 @@
 
 #include <map>
 
-#include "formats/pattern.hpp"
 #include "model/error.hpp"
 #include "text/json_reader.hpp"
 #include "text/numbers.hpp"
-#include "text/words.hpp"
 
 namespace wattmark {
 namespace {
@@ -15,49 +13,6 @@ namespace {
 constexpr size_t kMaxKeys = 2000;
 /// Each takes over a hundred bytes of memory.
 constexpr int kMaxValues = 4000000;
-
-/// The length of the value that `text` starts with, or nothing if it does not end. Unlike a parser,
-/// this finds the end of a value that has log lines inside it.
-std::optional<size_t> json_length(std::string_view text) {
-  int depth = 0;
-  int values = 0;
-  bool is_in_string = false;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (is_in_string) {
-      if (c == '\\') ++i;
-      is_in_string = c != '"' && c != '\n';
-    } else if (c == '"') {
-      is_in_string = true;
-    } else if (c == '{' || c == '[' || c == ',') {
-      if (c != ',') ++depth;
-      if (++values > kMaxValues) throw Error("its JSON has more than {} values", kMaxValues);
-    } else if ((c == '}' || c == ']') && --depth <= 0) {
-      return i + 1;
-    }
-  }
-  return std::nullopt;
-}
-
-/// Without the log lines that a tool's standard error put in, and with null for printf's nan and
-/// inf.
-std::string repaired(std::string_view json) {
-  static const Pattern is_json(R"(^(["{}\],]|\[\s*($|[{"])|-?[0-9.eE+-]+,?$))");
-  static const Pattern not_a_number(R"([:,\[]\s*(-?(?:nan|inf|NaN|Infinity))\b)");
-  static const Pattern bracket_then_log(R"(^([\]\[}][\]\[},]*)[A-Za-z~.])");
-  std::string kept;
-  for (std::string_view line : split(json, '\n')) {
-    if (const Match glued = bracket_then_log.first(line)) line = glued.groups[1];
-    if (!is_json.first(line)) continue;
-    while (const Match match = not_a_number.first(line)) {
-      const size_t at = match.groups[1].data() - line.data();
-      kept.append(line.substr(0, at)).append("null");
-      line.remove_prefix(at + match.groups[1].size());
-    }
-    kept.append(line).append("\n");
-  }
-  return kept;
-}
 
 /// 1.50 and 15e-1 both give 1.5, so that parameters match however a tool's version spells them.
 std::string number_text(std::string_view written) {
@@ -86,11 +41,6 @@ Record record_of(const json::Value& value) {
   return record;
 }
 
-std::optional<Record> parse_record(std::string_view text) {
-  const json::Tree tree(text);
-  return tree.is_valid() ? std::optional(record_of(tree.root())) : std::nullopt;
-}
-
 }  // namespace
 
 const Record& Record::operator[](std::string_view name) const {
@@ -113,33 +63,37 @@ std::vector<double> Record::numbers() const {
   return found;
 }
 
-Record read_json(std::string_view text) {
-  std::optional<Record> record =
-      parse_record(text.substr(0, json_length(text).value_or(text.size())));
-  if (!record) throw Error("it is not JSON, or is cut short");
-  return std::move(*record);
+std::optional<Record> parse_record(std::string_view text) {
+  const json::Tree tree(text);
+  return tree.is_valid() ? std::optional(record_of(tree.root())) : std::nullopt;
 }
 
-std::vector<Record> json_objects_in(std::string_view text, std::string_view signature) {
-  static const Pattern start(R"(^[ \t]*((?:\[\s*)?\{\s*(?:"|\z)))");
-  std::vector<Record> objects;
-  for (Match match = start.first(text); match; match = start.first(text)) {
-    text.remove_prefix(match.groups[1].data() - text.data());
-    const std::optional<size_t> length = json_length(text);
-    if (!length) throw Error("its JSON is cut short");
-    const std::string_view json = text.substr(0, *length);
-    text.remove_prefix(*length);
-    if (!contains(json, signature)) continue;
-    std::optional<Record> record = parse_record(json);
-    if (!record) record = parse_record(repaired(json));
-    if (!record) throw Error("its JSON is damaged");
-    if (json.starts_with('[')) {
-      for (Record& entry : record->children) objects.push_back(std::move(entry));
-    } else {
-      objects.push_back(std::move(*record));
+JsonExtent json_extent(std::string_view text, std::string_view next) {
+  int depth = 0;
+  int values = 0;
+  bool is_in_string = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (i > 0 && !next.empty() && c == next[0] && text.substr(i).starts_with(next)) return {i};
+    if (is_in_string) {
+      if (c == '\\') ++i;
+      is_in_string = c != '"' && c != '\n';
+    } else if (c == '"') {
+      is_in_string = true;
+    } else if (c == '{' || c == '[' || c == ',') {
+      if (c != ',') ++depth;
+      if (++values > kMaxValues) throw Error("its JSON has more than {} values", kMaxValues);
+    } else if ((c == '}' || c == ']') && --depth <= 0) {
+      return {i + 1, true};
     }
   }
-  return objects;
+  return {text.size()};
+}
+
+Record read_json(std::string_view text) {
+  std::optional<Record> record = parse_record(text.substr(0, json_extent(text).length));
+  if (!record) throw Error("it is not JSON, or is cut short");
+  return std::move(*record);
 }
 
 }  // namespace wattmark

@@ -27,8 +27,16 @@ struct Record {
 /// A text that is one JSON document. Throws if it is not.
 Record read_json(std::string_view text);
 
-/// Every JSON object in a text, and every object of a list of them, that holds `signature`. Log
-/// lines may lie around and among them. Throws if one is cut short or damaged.
-std::vector<Record> json_objects_in(std::string_view text, std::string_view signature);
+/// Nothing if the text is not one JSON document.
+std::optional<Record> parse_record(std::string_view text);
+
+struct JsonExtent {
+  size_t length = 0;
+  bool is_closed = false;
+};
+
+/// How far the object or list that `text` starts with goes. Unlike a parser, this finds the end of
+/// one that has log lines inside it. One that is not closed stops where `next` starts, if given.
+JsonExtent json_extent(std::string_view text, std::string_view next = "");
 
 }  // namespace wattmark

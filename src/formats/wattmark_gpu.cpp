@@ -2,7 +2,7 @@
 
 #include "formats/wattmark_gpu.hpp"
 
-#include "formats/record.hpp"
+#include "formats/embedded_json.hpp"
 #include "formats/tool_output.hpp"
 #include "text/words.hpp"
 

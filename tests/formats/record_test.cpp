@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "formats/embedded_json.hpp"
 #include "model/error.hpp"
 
 namespace wattmark {

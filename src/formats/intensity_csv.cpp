@@ -37,6 +37,21 @@ bool is_no_value(std::string_view cell) {
   return static_cast<bool>(nothing.first(cell));
 }
 
+/// Text in a cell may hold another separator, but only the true one leaves a time in a cell of its
+/// own.
+char separator_of(std::string_view row) {
+  const char likeliest = guess_separator(row);
+  RowCells cells;
+  for (const char separator : {likeliest, ',', ';'}) {
+    split_cells(row, separator, cells);
+    const auto is_time = [](std::string_view cell) {
+      return parse_slot_time(cell, DateOrder::unknown).has_value();
+    };
+    if (cells.size() > 1 && std::ranges::any_of(cells, is_time)) return separator;
+  }
+  return likeliest;
+}
+
 class IntensityCsvReader {
  public:
   IntensityCsvReader(const std::string& file, const std::string& zone) : file_(file), zone_(zone) {}
@@ -51,7 +66,7 @@ class IntensityCsvReader {
     RowCells cells;
     while (const std::optional<std::string_view> line = lines.next()) {
       if (line->find_first_not_of(" \t,;|\"") == std::string_view::npos) continue;
-      if (!layout_) separator_ = guess_separator(*line);
+      if (!layout_) separator_ = separator_of(*line);
       split_cells(*line, separator_, cells);
       const bool is_comment = line->starts_with('#');
       if (!layout_ && (is_comment || (!parse_slot_time(cells[0], DateOrder::unknown) &&

@@ -51,6 +51,19 @@ class Flattener {
   size_t count_ = 0;
 };
 
+/// The line whose tab made parsing fail, or 0.
+size_t line_indented_with_tab(std::string_view text, size_t failed_at) {
+  LineReader lines(bytes_of(text));
+  while (const std::optional<std::string_view> line = lines.next()) {
+    const size_t content = line->find_first_not_of(" \t");
+    // The parser notices a tab on its line, or on the next.
+    if (lines.number() + 1 < failed_at || content == std::string_view::npos) continue;
+    if (lines.number() > failed_at) break;
+    if (line->find('\t') < content) return lines.number();
+  }
+  return 0;
+}
+
 }  // namespace
 
 std::vector<YamlEntry> read_yaml_mapping(std::string_view bytes, const std::string& file) {
@@ -64,6 +77,8 @@ std::vector<YamlEntry> read_yaml_mapping(std::string_view bytes, const std::stri
   } catch (const YAML::DeepRecursion& error) {
     throw Error("{}:{}: too deeply nested", file, error.mark.line + 1);
   } catch (const YAML::Exception& error) {
+    if (const size_t line = line_indented_with_tab(bytes, static_cast<size_t>(error.mark.line) + 1))
+      throw Error("{}:{}: not valid YAML: it is indented with a tab. Use spaces", file, line);
     throw Error("{}:{}: not valid YAML: {}", file, error.mark.line + 1, error.msg);
   }
   return std::move(flattener.entries);

@@ -16,6 +16,14 @@ const Summary& any_run(const Pairing& pairing) {
   throw std::logic_error("a pairing has no run");
 }
 
+/// Whether they are other tools' outputs that name different tests, such as two NCCL collectives.
+bool are_different_tests(const std::vector<Pairing>& pairings) {
+  return std::ranges::all_of(pairings, [](const Pairing& pairing) {
+    const Summary& run = any_run(pairing);
+    return run.origin && run.name == run.benchmark;
+  });
+}
+
 /// Moves the runs of several pairings into the first, if no side is in two of them.
 void merge(const std::vector<Pairing*>& parts) {
   if (parts.size() < 2) return;
@@ -62,7 +70,7 @@ std::vector<Pairing> pair_up(const std::vector<Side>& sides) {
     std::erase_if(pairings, [](const Pairing& pairing) { return pairing.groups.empty(); });
   };
   auto all = transformed(pairings, [](Pairing& pairing) { return &pairing; });
-  merge(all);
+  if (!are_different_tests(pairings)) merge(all);
   drop_empty();
 
   std::map<std::string, std::vector<Pairing*>> by_kind;

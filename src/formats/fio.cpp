@@ -1,143 +1,19 @@
-// fio's JSON, normal and terse output. The last two are first converted to the shape of the JSON.
+// The jobs in fio's JSON, normal and terse output.
 
-#include <cmath>
 #include <map>
 #include <system_error>
 #include <utility>
 
 #include "formats/embedded_json.hpp"
+#include "formats/fio_reports.hpp"
 #include "formats/pattern.hpp"
 #include "formats/tool_output.hpp"
-#include "model/error.hpp"
+#include "model/strf.hpp"
 #include "text/numbers.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
 namespace {
-
-Record scalar(std::string key, std::optional<double> value) {
-  return {
-      .key = std::move(key), .text = value ? strf("{}", *value) : "", .exists = value.has_value()};
-}
-
-/// 85.1k operations, or 19.2MiB. Before version 3, fio wrote KB for 1024 bytes.
-std::optional<double> scaled_by_prefix(const Match& match, size_t group, bool is_binary) {
-  const std::string prefix = lower_case(match.text(group + 1));
-  const double power =
-      prefix.empty() ? 0 : 1 + static_cast<double>(std::string_view("kmgt").find(prefix[0]));
-  if (!match.number(group)) return std::nullopt;
-  return *match.number(group) * std::pow(is_binary || prefix.ends_with('i') ? 1024 : 1000, power);
-}
-
-Record direction_from_text(std::string_view text) {
-  const std::string_view line = text.substr(0, text.find('\n', 1));
-  const Match bandwidth = find_in(line, R"((?i)\b(BW)=\s*([\d.]+)\s*([kmgt]i?)?(B|bit)/s)");
-  Record direction{.key = find_in(line, R"((\w+))").text()};
-  direction.children.push_back(
-      scalar("iops", scaled_by_prefix(find_in(line, R"((?i)IOPS=\s*([\d.]+)([km])?)"), 1, false)));
-  std::optional<double> bytes = scaled_by_prefix(bandwidth, 2, bandwidth.text() == "bw");
-  if (bytes && bandwidth.text(4) == "bit") *bytes /= 8;
-  direction.children.push_back(scalar("bw_bytes", bytes));
-  direction.children.push_back(scalar("bw", direction["bw_bytes"].number()));
-  const Match table = find_in(text, R"(\bc?lat percentiles \((\w)sec\):\s*\n((?:\s*\|.*\n)+))");
-  double nanoseconds = 1e6;
-  if (table.text() == "u") nanoseconds = 1e3;
-  if (table.text() == "n") nanoseconds = 1;
-  Record percentiles{.key = "percentile"};
-  const std::string cells = table.text(2);
-  for (const Match& cell : Pattern(R"(([\d.]+)th=\[\s*(\d+)\])").all(cells)) {
-    percentiles.children.push_back(scalar(cell.text(), cell.number(2).value_or(0) * nanoseconds));
-  }
-  direction.children.push_back({.key = "clat_ns", .children = {percentiles}});
-  return direction;
-}
-
-Record job_from_text(std::string_view section, std::string_view before) {
-  const Match head = find_in(section, R"(^\s*(.+?): \(groupid=(\d+), jobs=(\d+)\): err=\s*(\d+))");
-  const Match depths = find_in(section, R"(IO depths\s*:(.*>=64=[\d.]+%))");
-  if (!depths) throw Error("job {} is cut short", head.text());
-  Record job{.children = {{"jobname", head.text()},
-                          {"groupid", head.text(2)},
-                          {"error", head.text(4)},
-                          {"jobs", head.text(3)},
-                          {"pid", find_in(section, R"(pid=(\d+))").text()}}};
-  Record options{.key = "job options"};
-  const Pattern job_line(
-      R"(^\s*(.+?): \(g=(\d+)\): rw=(\w+), bs=(?:\(R\) )?([^-,]+)-([^,/]+).*ioengine=(\S+), iodepth=(\d+))");
-  for (const Match& line : job_line.all(before)) {
-    if (line.text(2) != head.text(2)) continue;
-    // With group_reporting, one result may cover jobs of several kinds.
-    if (line.text() != head.text() && head.number(3) > 1.0 && !options.children.empty() &&
-        options["rw"].text != line.text(3))
-      options.children.clear();
-    if (line.text() != head.text()) continue;
-    options.children = {{"rw", line.text(3)},
-                        {"bs", line.text(4) == line.text(5) ? line.text(4) : ""},
-                        {"ioengine", line.text(6)},
-                        {"iodepth", line.text(7)},
-                        {"numjobs", head.text(3)}};
-  }
-  job.children.push_back(options);
-  for (const std::string_view direction :
-       Pattern(R"(^\s*(?:read|write|trim|mixed)\s*: (?:IOPS|io)=)").sections(section)) {
-    job.children.push_back(direction_from_text(direction));
-  }
-  Record levels{.key = "iodepth_level"};
-  for (const Match& level : Pattern(R"(((?:>=)?\d+)=([\d.]+)%)").all(depths.groups[1]))
-    levels.children.push_back({level.text(), level.text(2)});
-  job.children.push_back(levels);
-  return job;
-}
-
-Record terse_jobs(std::string_view text) {
-  Record jobs{.key = "jobs"};
-  for (const Match& line : Pattern(R"(^([345]);(fio-[^;]+);.*)").all(text)) {
-    const std::vector<std::string_view> cells = split(line.groups[0], ';');
-    if (cells.size() < 120) throw Error("a terse line is cut short, or has mixed directions");
-    Record& job =
-        jobs.children.emplace_back(Record{.children = {{"jobname", std::string(cells[2])},
-                                                       {"groupid", std::string(cells[3])},
-                                                       {"error", std::string(cells[4])}}});
-    for (const auto& [name, at] : {std::pair("read", 5), {"write", line.text() == "5" ? 52 : 46}}) {
-      Record percentiles{.key = "percentile"};
-      for (int i = at + 12; i < at + 32; ++i) {
-        const Match cell = find_in(cells[i], "(.*)%=(.*)");
-        percentiles.children.push_back({cell.text(), cell.text(2)});
-      }
-      job.children.push_back({name,
-                              "",
-                              {{"bw", std::string(cells[at + 1])},
-                               {"iops", std::string(cells[at + 2])},
-                               {"clat", "", {percentiles}}}});
-    }
-  }
-  return jobs;
-}
-
-/// One record for each report in normal or terse output. Throws if one is cut short.
-std::vector<Record> fio_reports_in(std::string_view text) {
-  const Record version{"fio version", find_in(text, R"(^(?:[345];)?fio[- ](\d[^;\s]*))").text()};
-  std::vector<Record> reports;
-  bool is_in_report = false;
-  double jobs_left = 0;
-  for (const std::string_view section :
-       Pattern(R"(^.+: \(groupid=\d+, jobs=\d+\): err=)").sections(text)) {
-    const std::string_view before = text.substr(0, section.data() - text.data());
-    if (!is_in_report) {
-      reports.push_back({.children = {version, {"jobs"}}});
-      const std::vector<Match> starts =
-          Pattern(R"(^Starting (\d+) (?:process|thread))").all(before);
-      jobs_left = starts.empty() ? 0 : starts.back().number().value_or(0);
-    }
-    Record job = job_from_text(section, before);
-    jobs_left -= job["jobs"].number().value_or(1);
-    reports.back().children[1].children.push_back(std::move(job));
-    is_in_report = !contains(section, "Run status group");
-  }
-  if (is_in_report && jobs_left > 0) throw Error("it is cut short, before its last job");
-  if (reports.empty()) reports.push_back({.children = {version, terse_jobs(text)}});
-  return reports;
-}
 
 /// In bytes, so that 4k, 4096 and 4096B compare as equal.
 std::string size_text(const std::string& text) {
@@ -194,6 +70,7 @@ ToolResult read_job(const Record& job, const Record& file) {
   const bool is_random = pattern.starts_with("rand");
   ToolResult result{.name = job["jobname"].text, .benchmark = "disk"};
   if (!pattern.empty()) result.benchmark += is_random ? "-random" : "-sequential";
+  if (result.name != kFioTotal) result.host.name = job["hostname"].text;
   result.described.tool.version = find_in(file["fio version"].text, R"(^(?:fio[- ])?(.+))").text();
   if (const auto ended = file["timestamp"].number())
     result.unix_start = Seconds(*ended - job["elapsed"].number().value_or(0));
@@ -203,8 +80,12 @@ ToolResult read_job(const Record& job, const Record& file) {
   result.set("depth", option("iodepth"));
   result.set("size", size_text(option("size")));
   result.set("jobs", option("numjobs"));
+  if (job["damage"]) {
+    result.mark_unreadable(job["damage"].text);
+    return result;
+  }
   // Only the JSON lists every option, so only there does a missing one mean its default.
-  if (file["timestamp"] && job["job options"]) {
+  if (file["timestamp"] && job["job options"] && !job["mixes direct"]) {
     const Record& direct = job["job options"]["direct"] ? job["job options"]["direct"]
                                                         : file["global options"]["direct"];
     const bool is_direct = option("buffered") == "0" || (direct && direct.text != "0");
@@ -243,49 +124,146 @@ double longest_runtime(const Record& job) {
   return std::max(job["read"]["runtime"].number(), job["write"]["runtime"].number()).value_or(0);
 }
 
+const std::vector<Record>& jobs_of(const FioReport& report) {
+  return report.record.either("jobs", "client_stats").children;
+}
+
+/// Only the JSON says.
+bool has_time_left(const FioReport& report) {
+  return !jobs_of(report).empty() && jobs_of(report)[0]["eta"].number() > 0.0;
+}
+
+bool is_damaged(const FioReport& report) {
+  return !report.damage.empty() || std::ranges::any_of(jobs_of(report), [](const Record& job) {
+    return job["damage"].exists;
+  });
+}
+
 /// --status-interval prints the running totals again and again, and only the last is a result.
-bool is_continued_by(const Record& report, const Record& next) {
-  if (report["jobs"].children.empty() || next["jobs"].children.empty()) return false;
-  const Record& job = report["jobs"].children[0];
-  const Record& later = next["jobs"].children[0];
-  if (job["pid"]) return !job["pid"].text.empty() && job["pid"].text == later["pid"].text;
+bool is_continued_by(const FioReport& report, const FioReport& next) {
+  if (report.record["jobs"].children.empty() || next.starts_run) return false;
+  const Record& job = report.record["jobs"].children[0];
+  // A job that had time left at one report is in the next, even if it cannot be read there.
+  if (has_time_left(report) && (!report.damage.empty() || !next.damage.empty())) return true;
+  if (next.record["jobs"].children.empty()) return false;
+  const Record& later = next.record["jobs"].children[0];
+  if (job["pid"]) {
+    return job["pid"].number() > 0.0 && job["pid"].text == later["pid"].text &&
+           job["hostname"].text == later["hostname"].text;
+  }
   // A job that had run for longer than the time between two reports was running at the first.
-  const double between =
-      next["timestamp_ms"].number().value_or(0) - report["timestamp_ms"].number().value_or(0);
+  const double between = next.record["timestamp_ms"].number().value_or(0) -
+                         report.record["timestamp_ms"].number().value_or(0);
   return job["jobname"].text == later["jobname"].text && between > 0 &&
          longest_runtime(later) > between;
 }
 
-ToolResults read_fio(std::string_view text) {
-  std::vector<Record> files;
-  if (contains(text, "\"fio version\"")) files = json_objects_in(text, "\"fio version\"");
-  if (files.empty()) files = fio_reports_in(text);
-  ToolResults results;
-  for (const Record& file : files) {
-    if (&file != &files.back() && is_continued_by(file, (&file)[1])) continue;
-    const std::vector<Record>& jobs = file.either("jobs", "client_stats").children;
-    check_result_count(results.size() + jobs.size());
-    std::map<std::string, int> groups;
-    for (const Record& job : jobs) groups[job["groupid"].text] += job["groupid"] ? 1 : 0;
-    for (const Record& job : jobs) {
-      ToolResult& result = results.emplace_back(read_job(job, file));
-      const int group_size = groups[job["groupid"].text];
-      if (group_size < 2) continue;
-      result.warn(
-          code::kPartOfGroup,
-          strf("This is one of {} jobs that shared the disk, so it is not the disk's total.",
-               group_size),
-          "Use group_reporting.");
+/// The total of `fio --client` lists no options, so it is given those that its jobs share.
+Record with_shared_options(Record total, const std::vector<const Record*>& jobs) {
+  std::erase_if(total.children, [](const Record& child) { return child.key == "job options"; });
+  if (jobs.empty() || !(*jobs[0])["job options"]) return total;
+  Record options{.key = "job options"};
+  for (const std::string name :
+       {"rw", "readwrite", "bs", "blocksize", "ioengine", "iodepth", "direct", "buffered"}) {
+    const Record& first = (*jobs[0])["job options"][name];
+    const bool is_shared = std::ranges::all_of(
+        jobs, [&](const Record* job) { return (*job)["job options"][name].text == first.text; });
+    // An empty one hides the global option.
+    if (first || !is_shared) options.children.push_back({name, is_shared ? first.text : ""});
+    if (!is_shared && (name == "direct" || name == "buffered"))
+      total.children.push_back({.key = "mixes direct"});
+  }
+  total.children.push_back(std::move(options));
+  return total;
+}
+
+/// `summed` gathers the servers' jobs since the last total.
+void read_report(const FioReport& report, std::vector<const Record*>& summed, ToolOutput& output) {
+  const auto group_of = [](const Record& job) {
+    return strf("{} {} {}", job["hostname"].text, job["port"].text, job["groupid"].text);
+  };
+  const auto is_total = [](const Record& job) { return job["jobname"].text == kFioTotal; };
+  check_result_count(output.results.size() + jobs_of(report).size());
+  std::map<std::string, int> groups;
+  for (const Record& job : jobs_of(report))
+    groups[group_of(job)] += job["groupid"] && !is_total(job) ? 1 : 0;
+  for (const Record& job : jobs_of(report)) {
+    if (is_total(job)) {
+      output.add(read_job(with_shared_options(job, std::exchange(summed, {})), report.record));
+      continue;
+    }
+    summed.push_back(&job);
+    ToolResult& result = output.add(read_job(job, report.record));
+    const int group_size = groups[group_of(job)];
+    if (group_size < 2 || result.is_unreadable) continue;
+    result.warn(code::kPartOfGroup,
+                strf("This is one of {} jobs that shared the disk, so it is not the disk's total.",
+                     group_size),
+                "Use group_reporting.");
+  }
+  if (!report.damage.empty()) output.left_out.push_back(report.damage);
+}
+
+std::vector<FioReport> fio_reports_in(std::string_view text) {
+  std::vector<FioReport> reports;
+  if (contains(text, "\"fio version\"")) {
+    for (EmbeddedJson& json : find_json(text, "\"fio version\"", {"jobs", "client_stats"})) {
+      reports.push_back({std::move(json.record),
+                         static_cast<size_t>(json.text.data() - text.data()), json.damage});
     }
   }
-  for (const Match& note : Pattern(R"(^(?:note|fio): (.+))").all(text)) {
-    for (ToolResult& result : results) {
-      if (note.text().starts_with("terminating on signal")) result.failure = "fio was interrupted";
-      if (result.diagnostics.size() < 5)
+  if (reports.empty()) reports = fio_text_reports(text);
+  return reports.empty() ? fio_terse_reports(text) : reports;
+}
+
+ToolOutput read_fio(std::string_view text) {
+  constexpr size_t kMaxWarnings = 5;
+  std::vector<Match> notes = Pattern(R"(^(?:note|fio): (.+))").all(text);
+  std::vector<size_t> signals;
+  for (const Match& note : notes) {
+    if (note.groups[1].starts_with("terminating on signal"))
+      signals.push_back(note.groups[0].data() - text.data());
+  }
+  const bool is_client = static_cast<bool>(find_in(text, R"(All clients|"client_stats")"));
+  const std::vector<FioReport> reports = fio_reports_in(text);
+  ToolOutput output;
+  std::vector<const Record*> summed;
+  auto signal = signals.begin();
+  bool is_in_series = false;
+  for (const FioReport& report : reports) {
+    const bool is_last = &report == &reports.back();
+    const bool ends_series =
+        std::exchange(is_in_series, !is_last && is_continued_by(report, (&report)[1]));
+    if (is_in_series) continue;
+    const size_t first = output.results.size();
+    read_report(report, summed, output);
+    // fio says that it was interrupted, and then reports on what it had done.
+    const auto later =
+        is_last ? signals.end() : std::lower_bound(signal, signals.end(), report.position);
+    const bool is_interrupted = is_client ? !signals.empty() : later != signal;
+    signal = later;
+    const bool may_be_running = is_damaged(report) && (ends_series || has_time_left(report));
+    for (size_t i = first; i < output.results.size(); ++i) {
+      ToolResult& result = output.results[i];
+      if (is_interrupted) {
+        result.failure = "fio was interrupted";
+      } else if (may_be_running) {
+        result.mark_unreadable("it is cut short, among the running totals of --status-interval");
+      } else if (ends_series && has_time_left(report)) {
+        result.warn(
+            code::kPartUnreadable,
+            "fio's last report says that it had time left, so these may be running totals.");
+      }
+    }
+  }
+  notes.resize(std::min(notes.size(), kMaxWarnings));
+  for (ToolResult& result : output.results) {
+    for (const Match& note : notes) {
+      if (result.diagnostics.size() < kMaxWarnings)
         result.warn(code::kToolWarning, "fio said: " + note.text());
     }
   }
-  return results;
+  return output;
 }
 
 }  // namespace

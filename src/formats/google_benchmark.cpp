@@ -4,18 +4,18 @@
 #include "formats/embedded_json.hpp"
 #include "formats/pattern.hpp"
 #include "formats/tool_output.hpp"
-#include "model/error.hpp"
+#include "model/strf.hpp"
 #include "text/dates.hpp"
 
 namespace wattmark {
 namespace {
 
-double seconds_in(const std::string& unit) {
+std::optional<double> seconds_in(const std::string& unit) {
   if (unit == "ns" || unit.empty()) return 1e-9;
   if (unit == "us") return 1e-6;
   if (unit == "ms") return 1e-3;
   if (unit == "s") return 1;
-  throw Error("unknown time_unit '{}'", unit);
+  return std::nullopt;
 }
 
 /// `rows` are the repetitions of one benchmark, or only their mean.
@@ -29,8 +29,11 @@ ToolResult read_repetitions(const std::string& name, const std::vector<const Rec
   const auto add = [&](const char* key, const char* metric, const std::string& unit) {
     std::vector<double> values;
     for (const Record* row : rows) {
-      const double scale = unit == "s" ? seconds_in((*row)["time_unit"].text) : 1;
-      if (const auto value = (*row)[key].number()) values.push_back(*value * scale);
+      const std::string& written = (*row)["time_unit"].text;
+      const std::optional<double> scale = unit == "s" ? seconds_in(written) : 1.0;
+      const std::optional<double> value = (*row)[key].number();
+      if (value && scale) values.push_back(*value * *scale);
+      if (!scale) result.mark_unreadable(strf("unknown time_unit '{}'", written));
     }
     if (values.empty()) return;
     const double mean =
@@ -39,6 +42,7 @@ ToolResult read_repetitions(const std::string& name, const std::vector<const Rec
         {metric, unit, unit == "s" ? Better::lower : Better::higher, mean, "", values});
   };
   add("real_time", "time_per_iteration", "s");
+  const bool has_time = !result.metrics.empty();
   add("cpu_time", "cpu_time_per_iteration", "s");
   add("bytes_per_second", "bandwidth", "B/s");
   add("items_per_second", "items_per_second", "1/s");
@@ -48,12 +52,20 @@ ToolResult read_repetitions(const std::string& name, const std::vector<const Rec
     if ((*row)["skipped"].text == "true")
       result.failure = "the benchmark was skipped: " + (*row)["skip_message"].text;
   }
+  if (!has_time && result.failure.empty()) result.mark_unreadable("it has no real_time");
   return result;
 }
 
-ToolResults read_google_benchmark(std::string_view text) {
-  ToolResults results;
-  for (const Record& file : json_objects_in(text, "\"benchmarks\"")) {
+bool lacks_repetitions(const std::vector<const Record*>& rows) {
+  const Record& first = *rows[0];
+  return first["run_type"].text != "aggregate" &&
+         first["repetitions"].number() > static_cast<double>(rows.size());
+}
+
+ToolOutput read_google_benchmark(std::string_view text) {
+  ToolOutput output;
+  for (const auto& [file, json, damage] : find_json(text, "\"benchmarks\"", {"benchmarks"})) {
+    if (!damage.empty()) output.left_out.push_back(damage);
     std::vector<std::string> names;
     std::map<std::string, std::vector<const Record*>> rows;
     for (const Record& row : file["benchmarks"].children) {
@@ -67,10 +79,13 @@ ToolResults read_google_benchmark(std::string_view text) {
       if (!rows.contains(name)) names.push_back(name);
       rows[name].push_back(&row);
     }
-    for (const std::string& name : names)
-      results.push_back(read_repetitions(name, rows[name], file["context"]));
+    for (const std::string& name : names) {
+      ToolResult& result = output.add(read_repetitions(name, rows[name], file["context"]));
+      if (!damage.empty() && result.failure.empty() && lacks_repetitions(rows[name]))
+        result.mark_unreadable(strf("{}, and has lost some of this one's repetitions", damage));
+    }
   }
-  return results;
+  return output;
 }
 
 }  // namespace

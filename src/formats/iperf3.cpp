@@ -1,9 +1,10 @@
-#include <cmath>
+// iperf3's JSON and JSON stream.
 
 #include "formats/embedded_json.hpp"
+#include "formats/iperf3_text.hpp"
 #include "formats/pattern.hpp"
 #include "formats/tool_output.hpp"
-#include "model/error.hpp"
+#include "model/strf.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
@@ -21,6 +22,24 @@ void check_cpu(const Record& use, double streams, ToolResult& result) {
       code::kCpuLimited,
       strf("iperf3 used {:.0f}% of a CPU, which was the limit rather than the link.", busiest),
       strf("Use more streams{}.", has_threads ? "" : ", with iperf3 3.16 or later at both ends"));
+}
+
+/// The mean over the intervals, if they were printed by the end that received.
+std::optional<double> rate_of_intervals(const Record& test) {
+  const Record& start = test["start"];
+  const bool is_reverse = start["test_start"]["reverse"].text == "1";
+  const bool receives = start[is_reverse ? "connecting_to" : "accepted_connection"].exists;
+  double bits = 0;
+  double seconds = 0;
+  for (const Record& interval : test["intervals"].children) {
+    const Record& sum = interval["sum"];
+    // Only the receiver knows the jitter.
+    if (!receives && !sum["jitter_ms"]) return std::nullopt;
+    if (sum["omitted"].text == "true") continue;
+    bits += 8 * sum["bytes"].number().value_or(0);
+    seconds += sum["seconds"].number().value_or(0);
+  }
+  return seconds > 0 ? std::optional(bits / seconds) : std::nullopt;
 }
 
 ToolResult read_test(const Record& test) {
@@ -46,6 +65,8 @@ ToolResult read_test(const Record& test) {
   };
   std::optional<double> received = arrived("");
   if (!received && rate("sum")) received = *rate("sum") * (1 - lost.value_or(0) / 100);
+  // Some versions leave a server's totals at zero.
+  if (received == 0.0) received = rate_of_intervals(test).value_or(0);
   result.add_headline("bitrate", "bit/s", Better::higher, received);
   result.add("bitrate_reverse", "bit/s", Better::higher, arrived("_bidir_reverse"));
   result.add("retransmits", "", Better::lower, end["sum_sent"]["retransmits"].number());
@@ -60,77 +81,51 @@ ToolResult read_test(const Record& test) {
   return result;
 }
 
-ToolResult read_text(std::string_view text) {
-  ToolResult result{.benchmark = "network",
-                    .failure = find_in(text, R"(iperf3: ((?:error|interrupt) - .*))").text()};
-  result.set("server", find_in(text, R"(Connecting to host (\S+),)").text());
-  if (!result.failure.empty()) return result;
-  const size_t streams = Pattern(R"(\[\s*\d+\]\s+local )").all(text).size();
-  const bool is_both_ways = contains(text, "[TX-C]") || contains(text, "[RX-S]");
-  result.set("protocol", contains(text, "Datagrams") ? "UDP" : "TCP");
-  if (streams > 0) result.set("streams", std::to_string(is_both_ways ? streams / 2 : streams));
-  result.set("reverse", contains(text, "Reverse mode") ? "true" : "false");
-
-  const auto rows = [&](const std::string& id, const std::string& ending) {
-    return Pattern(
-               R"(\[\s*)" + id +
-               R"(\](?:\[TX-C\]|\[RX-S\])?\s+[\d.,]+-\s*[\d.,]+\s+sec\s+\S+ \w+\s+([\d.,]+) ([KMGT]?)(bits|Bytes)/sec\s+)" +
-               ending)
-        .all(text);
-  };
-  const std::string id =
-      streams > (is_both_ways ? 2U : 1U) || contains(text, "[SUM]") ? "SUM" : R"(\d+)";
-  std::vector<Match> totals = rows(id, R"((?:.*\(([\d.,e-]+)%\))?.*receiver)");
-  // Before 3.2, a UDP test ends with one row, for what was sent.
-  const bool is_as_sent = totals.empty() && find_in(text, R"(Sent \d+ datagrams)");
-  if (is_as_sent) totals = rows(id, R"(.*\(([\d.,e-]+)%\)[ \t]*$)");
-  if (totals.empty() && contains(text, "Accepted connection")) totals = rows(id, "().*sender");
-  if (totals.size() != 1) throw Error("it is cut short, before the receiver's total");
-  const Match& total = totals[0];
-  const double power = total.text(2).empty()
-                           ? 0
-                           : 1 + static_cast<double>(std::string_view("KMGT").find(total.text(2)));
-  double scale = total.text(3) == "bits" ? std::pow(1000, power) : 8 * std::pow(1024, power);
-  if (is_as_sent) scale *= 1 - total.number(4).value_or(0) / 100;
-  result.add_headline("bitrate", "bit/s", Better::higher, total.number(), scale);
-  for (const Match& sender : rows(id, R"((\d+)\s+sender)"))
-    result.add("retransmits", "", Better::lower, sender.number(4));
-  result.add("packet_loss", "%", Better::lower, total.number(4));
-  if (total.number() == 0.0) result.failure = "nothing was received";
-  return result;
+/// --json-stream gives the parts of the usual document one by one.
+void add_stream_event(const Record& event, Record& test) {
+  const std::string& name = event["event"].text;
+  if (name == "interval") {
+    test.children[0].children.push_back(event["data"]);
+  } else if (name == "start" || name == "end" || name == "error") {
+    if (!test[name]) test.children.emplace_back(event["data"]).key = name;
+  }
 }
 
-ToolResults read_iperf3(std::string_view text) {
-  ToolResults results;
-  if (find_in(text, R"re("(?:connected|intervals)"\s*:)re")) {
-    // --json-stream gives the parts of the usual document one by one.
-    std::vector<Record> tests;
-    for (const Record& object : json_objects_in(text, "\"")) {
-      const std::string& event = object["event"].text;
-      if (object["start"] || event == "start") tests.push_back(object);
-      if (event.empty() || event == "interval" || tests.empty()) continue;
-      tests.back().children.emplace_back(object["data"]).key = event;
+ToolOutput read_iperf3(std::string_view text) {
+  if (!find_in(text, R"re("(?:connected|intervals)"\s*:)re")) return read_iperf3_text(text);
+  ToolOutput output;
+  std::vector<Record> tests;
+  bool is_in_stream = false;
+  for (auto& [object, json, damage] : find_json(text, "\"", {"intervals"})) {
+    check_result_count(tests.size());
+    if (!damage.empty() && !object["start"]) {
+      if (contains(json, "\"start\"") || contains(json, "\"event\""))
+        output.left_out.push_back(damage);
+      if (contains(json, "\"connected\"")) is_in_stream = false;
+    } else if (!object["start"].children.empty()) {
+      if (!damage.empty()) object.children.push_back({"damage", damage});
+      tests.push_back(std::move(object));
+      is_in_stream = false;
+    } else if (object["event"]) {
+      if (object["event"].text == "start") {
+        tests.push_back({.children = {{.key = "intervals"}}});
+        is_in_stream = true;
+      }
+      if (is_in_stream) add_stream_event(object, tests.back());
     }
-    for (const Record& test : tests) results.push_back(read_test(test));
-    return results;
   }
-  std::vector<std::string_view> tests =
-      Pattern("Connecting to host |Accepted connection from ").sections(text);
-  if (tests.empty()) tests = {text};
-  for (const std::string_view test : tests) {
-    // --get-server-output repeats the test as the server saw it.
-    const bool is_repeat =
-        !results.empty() && test.starts_with("Accepted") && contains(text, "Server output:");
-    if (!is_repeat) results.push_back(read_text(test));
+  for (const Record& test : tests) {
+    ToolResult& result = output.add(read_test(test));
+    if (test["damage"]) result.mark_unreadable(test["damage"].text);
   }
-  return results;
+  return output;
 }
 
 }  // namespace
 
 const ToolReader kIperf3Reader{
     "iperf3",
-    R"("start"\s*:\s*\{\s*"connected"|"iperf 3|"sum_received"|^\s*Connecting to host \S+, port|^iperf3: error|sec\s.*(bits|Bytes)/sec.*(sender|receiver))",
+    R"("start"\s*:\s*\{\s*"connected"|"iperf 3|"sum_received"|^\s*(Connecting to host|Accepted connection from) \S+, port|^iperf3: error|sec\s.*(bits|Bytes)/sec.*(sender|receiver))",
     read_iperf3};
 
 }  // namespace wattmark

@@ -11,7 +11,7 @@
 namespace wattmark {
 namespace {
 
-ToolResults read_iris_gpubench(std::string_view text) {
+ToolOutput read_iris_gpubench(std::string_view text) {
   // The file is flat, so anything else is a prompt or a note that was saved with it.
   std::string mapping;
   for (const Match& line : Pattern(R"(^[a-z_]+:(?: .*)?$)").all(text))
@@ -46,7 +46,7 @@ ToolResults read_iris_gpubench(std::string_view text) {
   result.warn(code::kSampledEnergy,
               "iris-gpubench sampled power every few seconds and left out the CPU, so "
               "its energy can be well under what wattmark measures.");
-  return {result};
+  return {.results = {result}};
 }
 
 }  // namespace

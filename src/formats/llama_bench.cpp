@@ -1,98 +1,18 @@
-// llama-bench's Markdown, CSV, JSON and JSON lines. Its columns change, so all are read by name.
+// llama-bench's tests, gathered into one result for each model and configuration. Its columns
+// change, so all are read by name.
 
-#include <cmath>
 #include <map>
+#include <set>
 
-#include "formats/embedded_json.hpp"
+#include "formats/llama_bench_rows.hpp"
 #include "formats/pattern.hpp"
 #include "formats/tool_output.hpp"
 #include "model/error.hpp"
-#include "text/csv.hpp"
 #include "text/dates.hpp"
-#include "text/numbers.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
 namespace {
-
-Record row_of(const std::vector<std::string_view>& headings,
-              const std::vector<std::string_view>& cells) {
-  Record row;
-  for (size_t i = 0; i < headings.size(); ++i) {
-    if (!headings[i].empty())
-      row.children.push_back({lower_case(headings[i]), std::string(cells[i])});
-  }
-  return row;
-}
-
-std::vector<Record> markdown_rows(std::string_view text) {
-  std::vector<Record> rows;
-  std::vector<std::string_view> headings;
-  for (const std::string_view line : split(text, '\n')) {
-    if (!line.starts_with('|') || line.find_first_not_of("|-: ") == std::string_view::npos)
-      continue;
-    const std::vector<std::string_view> cells = split(line, '|');
-    if (is_in("t/s", cells)) {
-      headings = cells;
-    } else if (!headings.empty()) {
-      if (cells.size() != headings.size()) throw Error("a row of its table is cut short");
-      check_result_count(rows.size());
-      Record& row = rows.emplace_back(row_of(headings, cells));
-      row.children.push_back({"avg_ts", find_in(row["t/s"].text, R"(^([\d.]+)(?:\s|$))").text()});
-    }
-  }
-  return rows;
-}
-
-/// A spreadsheet may have rewritten the numbers. The rate must still agree with the time taken.
-void restore_rate(Record& row, DecimalMark mark) {
-  const auto number = [&](std::string_view name, DecimalMark as) {
-    return parse_written_number(row[name].text, as);
-  };
-  const double tokens = number("n_prompt", mark).value_or(0) + number("n_gen", mark).value_or(0);
-  const std::optional<double> nanoseconds = number("avg_ns", mark);
-  for (const DecimalMark as : {mark, DecimalMark::point}) {
-    const std::optional<double> rate = number("avg_ts", as);
-    if (!rate ||
-        (nanoseconds > 0.0 && std::abs(std::log2(*rate * *nanoseconds / 1e9 / tokens)) > 2))
-      continue;
-    for (Record& cell : row.children) {
-      const bool is_count = cell.key == "n_prompt" || cell.key == "n_gen" || cell.key == "n_depth";
-      if (is_count) cell.text = strf("{}", number(cell.key, mark).value_or(0));
-      if (cell.key == "avg_ts") cell.text = strf("{}", *rate);
-    }
-    return;
-  }
-  throw Error("avg_ts '{}' is not the rate that avg_ns implies; a spreadsheet may have changed it",
-              row["avg_ts"].text);
-}
-
-std::vector<Record> csv_rows(std::string_view text) {
-  std::vector<Record> rows;
-  std::string heading_line;
-  std::vector<std::string_view> headings;
-  std::vector<std::string_view> cells;
-  char separator = ',';
-  CsvReader reader(LineReader(bytes_of(text), text.size()));
-  while (const std::optional<std::string_view> next = reader.next()) {
-    const std::string_view line = trim(*next);
-    if (contains(lower_case(line), "avg_ts")) {
-      separator = guess_separator(line);
-      heading_line = line;
-      split_cells(heading_line, separator, headings);
-      while (!headings.empty() && headings.back().empty()) headings.pop_back();
-    } else if (!headings.empty() && line.find_first_not_of(",;\"") != std::string_view::npos) {
-      split_cells(line, separator, cells);
-      if (cells.size() < headings.size() && (cells.size() > 4 || line.starts_with('"')))
-        throw Error("a row is cut short");
-      if (cells.size() < headings.size()) continue;
-      check_result_count(rows.size());
-      restore_rate(rows.emplace_back(row_of(headings, cells)),
-                   separator == ';' ? DecimalMark::comma : DecimalMark::point);
-    }
-  }
-  return rows;
-}
 
 std::string test_name(const Record& row) {
   std::string name = row["test"].text;
@@ -125,33 +45,120 @@ ToolResult describe(const Record& row, const std::string& build) {
   return result;
 }
 
-ToolResults read_llama_bench(std::string_view text) {
+/// What ends a table, or starts another.
+struct TableEdge {
+  size_t line = 0;
+  std::string build;  ///< From the last line of a run that finished.
+  std::string crash;  ///< What a run that did not finish, or its shell, said.
+};
+
+std::vector<TableEdge> table_edges(std::string_view text) {
+  static const Pattern edge(
+      R"(^build: \w+ \((\d+)\)|^\]|\|\s*t/s\s*\||^build_commit\b|)"
+      R"((?:^|: |\d )((?:CUDA|ROCm|HIP|MUSA) error: .*|GGML_ASSERT.*|terminate called.*|)"
+      R"(^\S+\.(?:c|cpp|cu|cuh|h):\d+: .*|)"
+      R"((?:Aborted|Killed|Segmentation fault|Bus error|Illegal instruction)(?: +\(core dumped\).*|  .*| *$))|)"
+      R"(^(\^C)|(CANCELLED AT [^*\n]*[^*\s]))");
+  std::vector<TableEdge> edges;
+  size_t line = 1;
+  const char* counted_to = text.data();
+  for (const Match& match : edge.all(text)) {
+    line += static_cast<size_t>(std::count(counted_to, match.groups[0].data(), '\n'));
+    counted_to = match.groups[0].data();
+    edges.push_back({line, match.text(1), match.text(2) + match.text(3) + match.text(4)});
+  }
+  return edges;
+}
+
+/// llama-bench tests a configuration's prompts first, so a crash after one of those has cost it
+/// its other tests. After any other test, the crash may be the next configuration's.
+void note_crash(const std::string& crash, const std::string& test, ToolResult& result) {
+  const std::string fact =
+      strf("llama-bench did not finish: after {} it ended with '{}'. Any later tests are missing.",
+           test, crash);
+  if (contains(test, "tg")) {
+    result.warn(code::kPartUnreadable, fact);
+  } else {
+    result.fail_part_way(code::kPartUnreadable, fact);
+  }
+}
+
+/// The cells that say how a test was set up, and not what it was or what it measured.
+std::map<std::string, std::string> settings_in(const Record& row, const std::string& build) {
+  static const Pattern other(
+      R"(\A(test|t/s|test_time|(avg|stddev|samples)_..|n_(prompt|gen|depth)|params|model_(size|n_params)|[cg]pu_info|build_\w+)\z)");
+  std::map<std::string, std::string> settings{{"build", build}};
+  for (const Record& cell : row.children) {
+    if (!other.first(cell.key)) settings[cell.key] = cell.text;
+  }
+  return settings;
+}
+
+/// Adds to the names of one model's results the settings that differ among them.
+void name_by_settings(const std::vector<std::map<std::string, std::string>>& settings,
+                      ToolResults& results) {
+  std::map<std::string, std::vector<size_t>> by_model;
+  for (size_t i = 0; i < settings.size(); ++i) by_model[results[i].name].push_back(i);
+  for (const auto& [model, members] : by_model) {
+    std::map<std::string_view, std::map<std::string_view, size_t>> counts;
+    for (const size_t i : members) {
+      for (const auto& [key, value] : settings[i]) ++counts[key][value];
+    }
+    for (const size_t i : members) {
+      for (const auto& [key, value] : settings[i]) {
+        if (value.empty() || counts[key][value] == members.size()) continue;
+        const size_t folder = key == "model_filename" ? value.find_last_of("/\\") + 1 : 0;
+        results[i].name +=
+            strf("{}{}={}", results[i].name.empty() ? "" : " ", key, value.substr(folder));
+      }
+    }
+  }
+}
+
+ToolOutput read_llama_bench(std::string_view text) {
   if (contains(text, "INSERT INTO"))
     throw Error("its SQL form is not read. Use -o json, csv or md");
-  std::vector<Record> rows = find_in(text, R"re("(?:avg_ts|build_commit)"\s*:)re")
-                                 ? json_objects_in(text, "\"avg_ts\"")
-                                 : csv_rows(text);
-  if (rows.empty()) rows = markdown_rows(text);
-  check_result_count(rows.size());
-  const std::string build = find_in(text, R"(^build: \w+ \((\d+)\))").text();
-  ToolResults results;
+  LlamaRows found = read_llama_rows(text);
+  const std::vector<TableEdge> edges = table_edges(text);
+  const auto has_build = [](const TableEdge& edge) { return !edge.build.empty(); };
+  const auto first_build = std::ranges::find_if(edges, has_build);
+  ToolOutput output{.left_out = std::move(found.left_out)};
+  ToolResults& results = output.results;
+  std::vector<std::map<std::string, std::string>> settings;
+  std::string build = first_build != edges.end() ? first_build->build : "";
   // A repeated test starts a new result, since a setting that is not recorded here has changed.
   std::map<Named<std::string>, size_t> latest;
-  for (const Record& row : rows) {
+  for (const LlamaRow& each : found.rows) {
+    const Record& row = each.cells;
     const std::string test = test_name(row);
-    if (test.empty() || !row["avg_ts"].number()) throw Error("a row has no test or no rate");
+    if (test.empty() || !row["avg_ts"].number()) {
+      output.left_out.push_back(strf("the row at line {} has no test or no rate", each.line));
+      continue;
+    }
+    const auto end = std::ranges::upper_bound(edges, each.line, {}, &TableEdge::line);
+    if (end != edges.end() && has_build(*end)) build = end->build;
     ToolResult blank = describe(row, build);
     const auto [entry, is_new] = latest.emplace(blank.described.parameters, results.size());
     if (!is_new && is_in(test, results[entry->second].described.headline))
       entry->second = results.size();
-    if (entry->second == results.size()) results.push_back(std::move(blank));
+    if (entry->second == results.size()) {
+      settings.push_back(settings_in(row, blank.described.tool.version));
+      output.add(std::move(blank));
+    }
     ToolResult& result = results[entry->second];
     result.add_headline(test, "token/s", Better::higher, row["avg_ts"].number());
     if (!result.metrics.empty()) result.metrics.back().samples = row["samples_ts"].numbers();
+    if (end != edges.end() && !end->crash.empty() &&
+        (&each == &found.rows.back() || (&each)[1].line > end->line))
+      note_crash(end->crash, test, result);
   }
-  if (const Match error = find_in(text, R"(\berror: (failed to .*))"))
-    results.push_back({.benchmark = "llm", .failure = error.text()});
-  return results;
+  name_by_settings(settings, results);
+  if (const Match error = find_in(text, R"(\berror: (failed to .*))")) {
+    output.add({.benchmark = "llm", .failure = error.text()});
+  } else if (results.empty() && !edges.empty() && !edges.back().crash.empty()) {
+    output.add({.benchmark = "llm", .failure = edges.back().crash});
+  }
+  return output;
 }
 
 }  // namespace

@@ -1,105 +1,191 @@
 // The figure is the bus bandwidth at the largest size, out of place. The tool's own average is over
 // all sizes, and the small ones measure latency.
 
-#include <cmath>
+#include <numeric>
+#include <utility>
 
 #include "formats/embedded_json.hpp"
+#include "formats/nccl_table.hpp"
 #include "formats/pattern.hpp"
 #include "formats/tool_output.hpp"
-#include "model/error.hpp"
-#include "text/numbers.hpp"
+#include "model/strf.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
 namespace {
 
 const char* const kWrongValues = "nccl-tests found wrong values in its results";
+const char* const kTableCutShort = "it is cut short, before its table ends";
 
-struct SizeRow {
-  std::optional<double> size;
-  std::string type;
-  std::optional<double> algorithm_bandwidth;
-  std::optional<double> bus_bandwidth;
-};
-
-/// Of several types at one size, the tool's default is taken.
-void add_largest(const std::vector<SizeRow>& rows, size_t ranks, ToolResult& result) {
-  const auto largest = std::ranges::max_element(rows, [](const SizeRow& a, const SizeRow& b) {
-    return std::pair(a.size.value_or(0), a.type == "float") <
-           std::pair(b.size.value_or(0), b.type == "float");
-  });
-  if (largest == rows.end()) return;
-  result.set("max_size", strf("{:.0f}", largest->size.value_or(0)));
-  result.set("type", largest->type);
-  result.add_headline("bus_bandwidth", "B/s", Better::higher, largest->bus_bandwidth, 1e9);
-  // Old versions do not name the collective. Only all-reduce has this ratio of its two bandwidths.
-  if (ranks < 2 || !(largest->algorithm_bandwidth > 1.0)) return;
-  const double ratio = largest->bus_bandwidth.value_or(0) / *largest->algorithm_bandwidth;
-  if (std::abs(ratio - 2 * (1 - 1 / static_cast<double>(ranks))) > 0.05)
-    result.benchmark = "nccl-other";
+std::string benchmark_of(std::string_view collective) {
+  return collective == "all_reduce" ? "nccl" : strf("nccl-{}", collective);
 }
 
-ToolResult read_table(std::string_view text, std::string_view whole) {
-  ToolResult result{.benchmark = "nccl",
-                    .failure = find_in(text, R"((Test (?:NCCL|CUDA) failure.*))").text()};
-  result.described.tool.version = find_in(whole, R"(nccl-tests version (\S+))").text();
-  result.set("nccl", find_in(whole, R"(NCCL version ([\d.]+))").text());
-  const size_t ranks = Pattern(R"(#\s+Rank\s+\d+)").all(text).size();
-  if (ranks > 0) result.set("ranks", std::to_string(ranks));
-  if (find_in(text, "Out of bounds values.*FAILED")) result.failure = kWrongValues;
-  if (!result.failure.empty()) return result;
-  const Match header = find_in(text, R"(\b((?:size|bytes)[ \t].*busbw.*))");
-  if (!header || !find_in(text, "Out of bounds values|Avg bus bandwidth"))
-    throw Error("it is cut short, before its table ends");
-
-  const std::vector<std::string_view> headings = words_of(header.groups[1]);
-  const size_t column = std::find(headings.begin(), headings.end(), "busbw") - headings.begin();
-  // A launcher's label or another rank's log may come first on the line.
-  const Pattern row(
-      R"((?:^|[ \t:])(\d+[ \t]+\d+[ \t]+(?:u?int\d+|half|b?float\d*|double|f8e\w+)[ \t].*))");
-  std::vector<SizeRow> rows;
-  for (const Match& line : row.all(text)) {
-    const std::vector<std::string_view> cells = words_of(line.groups[1]);
-    // Collectives that reduce nothing leave that cell blank.
-    const size_t blank = headings.size() - std::min(headings.size(), cells.size());
-    const bool fits = blank <= 2 && blank < column && column - blank < cells.size();
-    if (!fits || (blank > 0 && !parse_number(cells[3])) || !parse_number(cells[column - blank])) {
-      throw Error("the row for {} bytes is broken", cells[0]);
-    }
-    rows.push_back({parse_number(cells[0]), std::string(cells[2]),
-                    parse_number(cells[column - blank - 1]), parse_number(cells[column - blank])});
+/// Of several types at one size, the tool's default is taken. Returns that row, if there is any.
+const NcclRow* add_largest(const std::vector<NcclRow>& rows, ToolResult& result) {
+  const auto largest = std::ranges::max_element(
+      rows, {}, [](const NcclRow& row) { return std::pair(row.size, row.type == "float"); });
+  if (largest == rows.end()) return nullptr;
+  result.set("max_size", strf("{:.0f}", largest->size));
+  result.set("type", largest->type);
+  // --run_cycles prints the whole table again and again.
+  std::vector<double> rates;
+  for (const NcclRow& row : rows) {
+    if (row.size == largest->size && row.type == largest->type &&
+        row.operation == largest->operation && row.root == largest->root && row.bus_bandwidth)
+      rates.push_back(*row.bus_bandwidth * 1e9);
   }
-  add_largest(rows, ranks, result);
-  const std::string_view up_to_table = whole.substr(0, header.groups[0].data() - whole.data());
-  const std::vector<Match> named =
-      Pattern(R"(Collective test starting: (\w+?)(?:_perf)?\b)").all(up_to_table);
-  if (!named.empty())
-    result.benchmark = named.back().text() == "all_reduce" ? "nccl" : "nccl-" + named.back().text();
+  if (rates.empty()) return nullptr;
+  result.add_headline(
+      "bus_bandwidth", "B/s", Better::higher,
+      std::accumulate(rates.begin(), rates.end(), 0.0) / static_cast<double>(rates.size()));
+  if (!result.metrics.empty() && rates.size() > 1) result.metrics.back().samples = rates;
+  return &*largest;
+}
+
+/// `hint` is a program that is mentioned before the table, as a pasted command is.
+std::string benchmark_that_fits(const NcclRow& row, size_t ranks, std::string_view hint) {
+  const std::vector<std::string_view> fits = collectives_that_fit(row, ranks);
+  if (is_in(hint, fits)) return benchmark_of(hint);
+  if (fits.size() == 1 || is_in("all_reduce", fits)) return benchmark_of(fits[0]);
+  return fits.size() == 2 ? strf("nccl-{}-or-{}", fits[0], fits[1]) : "nccl-other";
+}
+
+std::string_view last_program_in(std::string_view text) {
+  static const Pattern program(R"(([a-z_]+)_perf)");
+  const std::vector<Match> all = program.all(text);
+  return all.empty() ? "" : all.back().groups[1];
+}
+
+/// A test starts at the first of the lines that come before a table, or at a second table.
+std::vector<std::string_view> nccl_tests_in(std::string_view text) {
+  static const Pattern landmark(
+      R"((nccl-tests version )|(Collective test starting)|(nThread \d+ nGpus|# nThread \d)|\b((?:size|bytes)[ \t].*busbw))");
+  std::vector<std::string_view> tests{text};
+  size_t previous = 0;
+  for (const Match& match : landmark.all(text)) {
+    size_t stage = 1;
+    while (match.groups[stage].empty()) ++stage;
+    if (stage <= std::exchange(previous, stage)) {
+      check_result_count(tests.size());
+      const std::string_view rest = text.substr(match.groups[0].data() - text.data());
+      tests.back().remove_suffix(rest.size());
+      tests.push_back(rest);
+    }
+  }
+  return tests;
+}
+
+class NcclTextReader {
+ public:
+  explicit NcclTextReader(std::string_view text) {
+    version_ = version_pattern_.first(text).text();
+    library_ = library_pattern_.first(text).text();
+    for (const std::string_view test : nccl_tests_in(text)) read_test(test);
+  }
+
+  ToolOutput output;
+
+ private:
+  void read_test(std::string_view text) {
+    static const Pattern heading(R"(\b(?:size|bytes)[ \t].*busbw)");
+    static const Pattern footer("Out of bounds values|Avg bus bandwidth");
+    static const Pattern out_of_bounds(R"(Out of bounds values\s*:)");
+    static const Pattern rank(R"(#\s+Rank\s+\d+|^\s*Rank\s+\d+ (?:Group|Pid))");
+    const Match head = heading.first(text);
+    const size_t begin = head ? head.groups[0].data() - text.data() : text.size();
+    const Match foot = footer.first(text, begin);
+    const size_t end = foot ? foot.groups[0].data() - text.data() : text.size();
+    std::string_view hint = std::exchange(next_hint_, last_program_in(text.substr(end)));
+    if (const std::string_view own = last_program_in(text.substr(0, begin)); !own.empty())
+      hint = own;
+
+    const std::string name =
+        find_in(text, R"(Collective test starting: (\w+?)(?:_perf\w*)?\b)").text();
+    const size_t ranks = rank.all(text).size();
+    ToolResult& result = output.add(describe(text, ranks));
+    const NcclTable table = read_nccl_table(text.substr(begin, end - begin));
+    const NcclRow* largest = add_largest(table.rows, result);
+    if (!name.empty()) {
+      result.benchmark = benchmark_of(name);
+    } else if (largest != nullptr) {
+      result.benchmark = benchmark_that_fits(*largest, ranks, hint);
+    } else if (!hint.empty()) {
+      result.benchmark = benchmark_of(hint);
+    }
+    if (!result.failure.empty()) return;
+    if (!foot) return result.mark_unreadable(kTableCutShort);
+    if (out_of_bounds.all(text).size() > 1) return mark_as_mixed();
+    if (table.broken_rows.empty()) return;
+    const std::string broken = table.broken_rows.back() + " is broken";
+    if (largest == nullptr) return result.mark_unreadable(broken);
+    output.left_out.push_back(
+        strf("{}, and {}'s figure is for {:.0f} bytes", broken, result.benchmark, largest->size));
+  }
+
+  /// The last test has the ends of those before it, which therefore seemed to be cut short.
+  void mark_as_mixed() {
+    const std::string why =
+        "the tables of several tests are mixed, as when mpirun starts a build without MPI=1";
+    output.results.back().mark_unreadable(why);
+    for (auto test = output.results.rbegin() + 1;
+         test != output.results.rend() && test->failure == kTableCutShort; ++test)
+      test->failure = why;
+  }
+
+  ToolResult describe(std::string_view text, size_t ranks) {
+    static const Pattern failure(R"((Test (?:NCCL |CUDA )?failure.*|Test timeout.*))");
+    static const Pattern wrong_values("Out of bounds values.*FAILED");
+    if (const Match match = version_pattern_.first(text)) version_ = match.text();
+    if (const Match match = library_pattern_.first(text)) library_ = match.text();
+    ToolResult result{.benchmark = "nccl", .failure = failure.first(text).text()};
+    result.described.tool.version = version_;
+    result.set("nccl", library_);
+    if (ranks > 0) result.set("ranks", std::to_string(ranks));
+    if (wrong_values.first(text)) result.failure = kWrongValues;
+    return result;
+  }
+
+  const Pattern version_pattern_{R"(nccl-tests version (\S+))"};
+  const Pattern library_pattern_{R"(NCCL version ([\d.]+))"};
+  std::string version_;
+  std::string library_;
+  std::string_view next_hint_;
+};
+
+ToolResult read_nccl_json(const Record& file) {
+  ToolResult result{.benchmark = "nccl"};
+  std::vector<NcclRow> rows;
+  for (const Record& row : file["results"].children) {
+    const Record& rates = row["out_of_place"];
+    rows.push_back({row["size"].number().value_or(0), row["type"].text,
+                    row["redop"].text == "none" ? "" : row["redop"].text, row["root"].number(),
+                    rates["alg_bw"].number(), rates["bus_bw"].number()});
+    if (rates["nwrong"].number() > 0.0 || row["in_place"]["nwrong"].number() > 0.0)
+      result.failure = kWrongValues;
+  }
+  for (const Record& error : file["errors"].children) {
+    if (!error.text.empty()) result.failure = error.text;
+  }
+  const NcclRow* largest = add_largest(rows, result);
+  const std::vector<Record>& arguments = file["args"].children;
+  if (const auto program = arguments.empty() ? "" : last_program_in(arguments[0].text);
+      !program.empty()) {
+    result.benchmark = benchmark_of(program);
+  } else if (largest != nullptr && file["results"].children[0]["redop"]) {
+    result.benchmark = benchmark_that_fits(*largest, 0, "");
+  }
   return result;
 }
 
-ToolResults read_nccl_tests(std::string_view text) {
-  ToolResults results;
-  if (contains(text, "\"bus_bw\"")) {
-    for (const Record& file : json_objects_in(text, "\"bus_bw\"")) {
-      ToolResult& result = results.emplace_back(ToolResult{.benchmark = "nccl"});
-      std::vector<SizeRow> rows;
-      for (const Record& row : file["results"].children) {
-        rows.push_back(
-            {row["size"].number(), row["type"].text, {}, row["out_of_place"]["bus_bw"].number()});
-        if (row["out_of_place"]["nwrong"].number() > 0.0 ||
-            row["in_place"]["nwrong"].number() > 0.0)
-          result.failure = kWrongValues;
-      }
-      add_largest(rows, 0, result);
-    }
-    return results;
+ToolOutput read_nccl_tests(std::string_view text) {
+  if (!contains(text, "\"bus_bw\"")) return NcclTextReader(text).output;
+  ToolOutput output;
+  for (const auto& [file, json, damage] : find_json(text, "\"bus_bw\"", {"results"})) {
+    ToolResult& result = output.add(read_nccl_json(file));
+    if (!damage.empty()) result.mark_unreadable(damage);
   }
-  std::vector<std::string_view> runs = Pattern(R"(# nThread \d)").sections(text);
-  if (runs.empty()) runs = Pattern(R"(^.*\bbusbw\b)").sections(text);
-  if (runs.size() < 2) runs = {text};
-  for (const std::string_view run : runs) results.push_back(read_table(run, text));
-  return results;
+  return output;
 }
 
 }  // namespace

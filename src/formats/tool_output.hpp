@@ -1,4 +1,7 @@
 // Reads the saved output of benchmark tools. The tool is recognised from the content.
+//
+// One damaged part costs that part. A test that is cut short becomes a failed result, and a smaller
+// part, such as a row, is left out with a warning. Only a file with nothing to read is refused.
 #pragma once
 
 #include <optional>
@@ -17,7 +20,9 @@ struct ToolResult {
   Described described;
   std::vector<Reported> metrics;
   Diagnostics diagnostics;
-  std::string failure;  ///< Why the tool's figures are invalid; empty if they are valid.
+  std::string failure;         ///< Why the tool's figures are invalid; empty if they are valid.
+  bool is_unreadable = false;  ///< The failure is damage to the file, and not the tool's own.
+  bool is_partial = false;     ///< It failed after giving figures, which still hold.
   Host host;
   std::vector<GpuFacts> gpus;
   std::optional<Seconds> unix_start;
@@ -32,9 +37,22 @@ struct ToolResult {
   void warn(const DiagnosticKind& kind, std::string fact, std::string remedy = "") {
     diagnostics.emplace_back(kind, std::move(fact), std::move(remedy));
   }
+  void mark_unreadable(std::string why);
+  /// Keeps the figures so far, and gives `why` as a warning.
+  void fail_part_way(const DiagnosticKind& kind, const std::string& why);
 };
 
 using ToolResults = std::vector<ToolResult>;
+
+/// What one reader found.
+struct ToolOutput {
+  ToolResults results;
+  /// What is wrong with each part that is in no result, such as "line 7 is cut short".
+  std::vector<std::string> left_out;
+
+  /// Throws if there are too many.
+  ToolResult& add(ToolResult result);
+};
 
 /// Throws if a file has more jobs, tests or commands than any real one.
 void check_result_count(size_t count);
@@ -42,8 +60,8 @@ void check_result_count(size_t count);
 struct ToolReader {
   std::string_view name;
   std::string_view signature;  ///< A regular expression that only this tool's output matches.
-  /// Gets plain UTF-8. Throws if the output is cut short or unclear.
-  ToolResults (*read)(std::string_view text);
+  /// Gets plain UTF-8. Throws if the output is past a limit, or in a form that is not read.
+  ToolOutput (*read)(std::string_view text);
 };
 
 const std::vector<ToolReader>& tool_readers();
@@ -53,7 +71,8 @@ std::string plain_text(std::string_view bytes);
 
 bool is_tool_output(std::string_view text);
 
-/// The results of every tool in the text, or only of the one named. A failed one has no figures.
+/// The results of every tool in the text. A failed one has no figures. Throws if none can be read.
+/// `only` names the tool that has just been run, whose output must be whole: any damage throws.
 ToolResults read_tool_output(std::string_view text, std::string_view only = "");
 
 extern const ToolReader kSysbenchReader;

@@ -33,11 +33,15 @@ std::string owner_of_figures(const Record& device, const GpuFacts& gpu, const Re
   return gpu.pci_address.empty() ? "device" + std::to_string(gpu.index) : gpu.pci_address;
 }
 
-ToolResults read_wattmark_gpu(std::string_view text) {
-  ToolResults results;
-  for (const Record& file : json_objects_in(text, "\"wattmark_gpu\"")) {
-    ToolResult& result = results.emplace_back(
-        ToolResult{.benchmark = file["benchmark"].text, .failure = file["failure"].text});
+ToolOutput read_wattmark_gpu(std::string_view text) {
+  ToolOutput output;
+  for (const auto& [file, json, damage] : find_json(text, "\"wattmark_gpu\"")) {
+    if (!damage.empty()) {
+      output.left_out.push_back(damage);
+      continue;
+    }
+    ToolResult& result =
+        output.add({.benchmark = file["benchmark"].text, .failure = file["failure"].text});
     result.described.tool.version = file["wattmark_gpu"].text;
     for (const Record& parameter : file["parameters"].children)
       result.set(parameter.key, parameter.text);
@@ -56,7 +60,7 @@ ToolResults read_wattmark_gpu(std::string_view text) {
       add_metrics(device["metrics"], owner_of_figures(device, gpu, file["devices"]), result);
     }
   }
-  return results;
+  return output;
 }
 
 }  // namespace

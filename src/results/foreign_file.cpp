@@ -41,10 +41,11 @@ ForeignRun run_from(const ToolResult& result, RunHeader header, const ImportOpti
             const auto add = [&](const auto& what) { sink.add_event({Seconds(0), what}); };
             add(GpusFound{result.gpus});
             add(TrialStarted{});
-            add(TrialEnded{status});
+            add(TrialEnded{result.is_partial ? Status::ok : status});
             add(result.described);
             for (const Reported& metric : result.metrics) add(metric);
-            if (status == Status::failed) add(benchmark_failed(result.failure));
+            if (status == Status::failed && !result.is_partial)
+              add(benchmark_failed(result.failure));
             for (const Diagnostic& diagnostic : result.diagnostics) add(diagnostic);
             add(RunEnded{status});
           }};

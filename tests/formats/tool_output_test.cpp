@@ -149,7 +149,8 @@ TEST(NcclTests, ReadsLabelledLinesAndPrefersFloat) {
           "0: 16 16 int8 sum 1 3 3 0\nNCCL INFO done  16 4 float sum 1 14 7 0\n0: # Avg bus "
           "bandwidth : 1\n");
   EXPECT_EQ(figure(result, "bus_bandwidth"), 7e9);
-  EXPECT_EQ(result.benchmark, "nccl-other") << "all-reduce on two ranks has equal bandwidths";
+  EXPECT_EQ(result.benchmark, "nccl-reduce_scatter")
+      << "all-reduce on two ranks has equal bandwidths";
 }
 
 TEST(Fio, AReportIsWholeOnlyWithAllItsJobsAndSupersedesItsSnapshots) {
@@ -159,7 +160,7 @@ TEST(Fio, AReportIsWholeOnlyWithAllItsJobsAndSupersedesItsSnapshots) {
         "1=100.0%, >=64=0.0%\n",
         iops);
   };
-  EXPECT_THROW(one("Starting 2 processes\n" + job(5)), Error);
+  EXPECT_TRUE(warns(one("Starting 2 processes\n" + job(5)), "part_unreadable"));
   EXPECT_TRUE(warns(read_tool_output(job(5) + job(6)).at(1), "part_of_group"));
   const ToolResult last = one(job(5) + "Run status group 0\n" + job(6) + "Run status group 0\n");
   EXPECT_EQ(figure(last, "read_iops"), 6);
@@ -284,6 +285,7 @@ TEST_F(Recorded, OutputsCutAnywhereGiveAnErrorOrTheRightValue) {
       try {
         const ToolResults cut = read_tool_output(whole.substr(0, whole.size() - back) + '\n');
         for (size_t i = 0; i < cut.size(); ++i) {
+          if (cut[i].is_unreadable) continue;
           for (const std::string& metric : cut[i].described.headline) {
             ASSERT_EQ(figure(cut[i], metric), figure(full.at(i), metric))
                 << name << " less " << back << " bytes";

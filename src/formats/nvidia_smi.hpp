@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/nvidia_smi_gpus.hpp"
 #include "formats/nvidia_smi_rows.hpp"
 #include "formats/nvidia_smi_timing.hpp"
 #include "model/journal_sink.hpp"
@@ -26,21 +27,19 @@ class NvidiaSmiLog {
   /// Fills in what the log says of the run: its start, period, driver and time zone.
   void describe(RunHeader& header) const;
 
-  /// Throws, naming the line, on a value that cannot be trusted.
+  /// Throws, naming the line, if too many values cannot be read.
   void replay(JournalSink& sink) const;
 
  private:
-  /// Gets a reading whose time is since 1970 and whose device is a position in `gpus_`.
+  /// Gets a reading whose time is since 1970 and whose device is a position in `gpus_.facts()`.
   using ReadingHandler = std::function<void(Reading&)>;
 
-  void scan_log();
-  void add_gpu(const SmiRows& rows);
-  size_t position_of(const std::string& identity, size_t previous) const;
+  void scan_log(SmiNaming naming, size_t gpu_count);
   /// Ends with one more call, whose time is negative, to mark the end of the log.
   void for_each_row(const std::function<void(const SmiRows&, Seconds)>& take) const;
-  /// These two return how many rows were of no known GPU.
-  size_t for_each_reading(const ReadingHandler& take) const;
-  size_t for_each_in_file_order(const ReadingHandler& take) const;
+  /// These two return what they left out.
+  Diagnostics for_each_reading(const ReadingHandler& take) const;
+  Diagnostics for_each_in_file_order(const ReadingHandler& take) const;
 
   ByteSource source_;
   std::vector<std::string> columns_;
@@ -48,15 +47,10 @@ class NvidiaSmiLog {
   DateOrder order_ = DateOrder::unknown;
   bool has_utc_offset_ = false;
   bool needs_sorting_ = false;
-  size_t cut_rows_ = 0;
-  std::vector<std::string> identities_;
-  Polls polls_;
-  bool is_count_inferred_ = false;
-  size_t suspected_gpus_ = 1;
-  std::vector<GpuFacts> gpus_;
+  bool has_labels_ = false;
+  SmiGpus gpus_;
   std::string driver_;
   LogClock clock_;
-  size_t unplaced_rows_ = 0;
 };
 
 }  // namespace wattmark

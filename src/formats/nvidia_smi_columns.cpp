@@ -78,6 +78,18 @@ constexpr auto kAliases = std::to_array<std::pair<std::string_view, std::string_
     {"gpu_serial", "serial"},
 });
 
+/// What people's scripts call the columns that they add or rename. A value's column must have
+/// nvidia-smi's own name, since another name does not say what was measured, or in what unit.
+constexpr auto kScriptsNames = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {" gpu_index gpu_idx gpu_id gpuid gpu_num gpu_number device_index minor_number ", "index"},
+    {" gpu device device_id card id idx ", SmiColumn::kMaybeIndex},
+    {" host hostname host_name node nodename node_name node_id machine server ", SmiColumn::kHost},
+    {" rank global_rank local_rank task task_id procid slurm_procid ", SmiColumn::kTask},
+    {" time date datetime date_time ts epoch unix_time unixtime timestamp_utc timestamp_iso "
+     "timestamp_s timestamp_ms timestamp_ns ",
+     SmiColumn::kMaybeTimestamp},
+});
+
 }  // namespace
 
 SmiColumn SmiColumn::from_heading(std::string_view heading) {
@@ -104,6 +116,12 @@ SmiColumn SmiColumn::from_heading(std::string_view heading) {
     column.channel = known.channel.value_or(Channel::power);
     column.preference = static_cast<int>(&known - kKnownColumns.data());
     if (column.unit.empty()) column.unit = known.unit;
+  }
+  const std::string word = strf(" {} ", replace_all(column.name, " ", "_"));
+  for (const auto& [names, meaning] : kScriptsNames) {
+    if (column.name.empty() || column.unit == "%" || !contains(names, word)) continue;
+    column.role = Role::added;
+    column.name = meaning;
   }
   return column;
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "formats/launcher_labels.hpp"
+#include "formats/nvidia_smi_stamps.hpp"
 #include "model/error.hpp"
 #include "model/lists.hpp"
 #include "text/numbers.hpp"
@@ -62,11 +64,33 @@ size_t decimals_in(std::string_view number) {
   return mark == std::string_view::npos ? 0 : number.size() - mark;
 }
 
+[[noreturn]] void refuse_for_its_header(const std::vector<std::string>& headings, size_t cells) {
+  const char* const example = "for example --columns timestamp,utilization.gpu,power.draw";
+  if (headings.size() != cells)
+    throw Error("the log has no header. Name its {} columns as --query-gpu did, {}", cells,
+                example);
+  if (is_in("emissions", headings) && is_in("project_name", headings))
+    throw Error("this is CodeCarbon's emissions.csv, which is not a format that wattmark reads");
+  const auto is_known = [](const std::string& heading) {
+    return SmiColumn::from_heading(heading).role != Role::other;
+  };
+  if (std::ranges::all_of(headings, is_known) || is_in("process_name", headings)) {
+    throw Error(
+        "none of its columns is a reading that wattmark knows. Log with "
+        "--query-gpu=timestamp,index,power.draw, or name your own headings with --columns");
+  }
+  throw Error(
+      "its headings are unknown ({:.100}), so it is not a format that wattmark reads. If its {} "
+      "columns are from nvidia-smi, name them as --query-gpu did, {}",
+      join(headings, ", "), cells, example);
+}
+
 }  // namespace
 
 SmiRows::SmiRows(ByteSource source, const std::vector<std::string>& columns, DateOrder order)
     : lines_(LineReader(std::move(source))), stamps_(order) {
   if (columns.empty()) return;
+  has_named_columns_ = true;
   std::vector<SmiColumn> named;
   for (const std::string& name : columns)
     SmiColumn::check_spelling(named.emplace_back(SmiColumn::from_heading(name)));
@@ -80,7 +104,13 @@ void SmiRows::use_columns(std::vector<SmiColumn> columns) {
                                columns_.begin());
   };
   stamp_column_ = position_of("timestamp");
+  if (stamp_column_ == columns_.size()) stamp_column_ = position_of(SmiColumn::kMaybeTimestamp);
   if (stamp_column_ == columns_.size()) {
+    for (const SmiColumn& column : columns_) {
+      if (split_label(column.name).rest == "timestamp")
+        throw Error("'{}' has a task's label, as from srun, inside a cell. Use the original log",
+                    column.name);
+    }
     throw Error(
         "there is no timestamp column, so nothing says how long each row lasted. Log with "
         "--query-gpu=timestamp,index,power.draw");
@@ -93,9 +123,17 @@ void SmiRows::use_columns(std::vector<SmiColumn> columns) {
     fast = {unit->scale, unit->dimension == 'p' ? kMaxWatts / unit->scale : 1e15};
     if (column.name.starts_with("utilization")) fast.max_value = 100;
   }
+  index_column_ = position_of("index");
   identity_columns_.clear();
-  for (const std::string_view name : {"serial", "pci.bus_id", "uuid", "index"}) {
-    if (position_of(name) < columns_.size()) identity_columns_.push_back(position_of(name));
+  for (const auto& [name, part] : {std::pair(SmiColumn::kHost, &SmiIdentity::host),
+                                   {SmiColumn::kTask, &SmiIdentity::task},
+                                   {"uuid", &SmiIdentity::uuid},
+                                   {"index", &SmiIdentity::index},
+                                   {SmiColumn::kMaybeIndex, &SmiIdentity::maybe_index},
+                                   {"pci.bus_id", &SmiIdentity::bus},
+                                   {"serial", &SmiIdentity::serial}}) {
+    if (position_of(name) < columns_.size())
+      identity_columns_.emplace_back(position_of(name), part);
   }
 }
 
@@ -109,10 +147,15 @@ void SmiRows::try_header(std::string_view line) {
   bool has_value = false;
   for (const std::string_view cell : cells_) {
     const Role role = columns.emplace_back(SmiColumn::from_heading(cell)).role;
-    if (role != Role::other) ++known;
+    // A script's own headings do not replace those that were given for them.
+    if (role != Role::other && (role != Role::added || !has_named_columns_)) ++known;
     has_value = has_value || role == Role::value || role == Role::reason;
   }
-  if (!has_value || known < std::min<size_t>(2, cells_.size())) return;
+  if (!has_value || known < std::min<size_t>(2, cells_.size())) {
+    if (columns_.empty() && !line.empty()) unknown_headings_.assign(cells_.begin(), cells_.end());
+    return;
+  }
+  if (rows_ == 0) ++leading_headers_;
   while (columns.back().name.empty()) columns.pop_back();
   separator_ = separator;
   has_header_ = true;
@@ -122,20 +165,23 @@ void SmiRows::try_header(std::string_view line) {
 bool SmiRows::is_complete_row() {
   while (cells_.size() > columns_.size() && cells_.back().empty()) cells_.pop_back();
   if (cells_.size() != columns_.size()) {
-    // Every row would be refused, so the names must be wrong.
     if (rows_ == 0 && (cells_.size() > columns_.size() || !has_header_)) {
-      throw Error("line {} has {} cells, but {} names {}", line(), cells_.size(),
-                  has_header_ ? "the header" : "--columns", columns_.size());
+      doubt_first_rows(strf("line {} has {} cells, but {} names {}", line(), cells_.size(),
+                            has_header_ ? "the header" : "--columns", columns_.size()));
     }
     return false;
   }
+  if (has_labels_ && label_.empty()) return false;
+  // Other output that lands in an index must not make another GPU of it.
+  const std::string_view index = index_column_ < cells_.size() ? cells_[index_column_] : "";
+  const bool is_numeric = !index.empty() && std::ranges::all_of(index, is_digit);
+  if (has_numeric_index_ && !is_numeric && !is_missing(index)) return false;
+  has_numeric_index_ = has_numeric_index_ || is_numeric;
   if (lines_.line_count() > 1) {
     // A note may hold a line break, but a number that does is damaged.
-    try {
-      reading();
-    } catch (const Error&) {
-      return false;
-    }
+    std::string fault;
+    reading(fault);
+    if (!fault.empty()) return false;
   }
   // A log that was stopped in mid-write can end inside a number: 2 for 250.13 W.
   if (lines_.line_was_ended()) {
@@ -148,44 +194,72 @@ bool SmiRows::is_complete_row() {
          (last.unit == before.unit && decimals_in(last.number) >= decimals_in(before.number));
 }
 
+/// One bad row is damage. If the first few all are, the names of the columns must be wrong.
+void SmiRows::doubt_first_rows(std::string why) {
+  constexpr size_t kMaxDoubts = 3;
+  if (first_doubt_.empty()) first_doubt_ = std::move(why);
+  if (++doubts_ == kMaxDoubts) throw Error("{}", first_doubt_);
+}
+
+std::optional<Stamp> SmiRows::read_stamp() {
+  if (columns_.empty() || stamp_column_ >= cells_.size()) return std::nullopt;
+  if (cells_.size() > columns_.size()) join_fraction_of_second(cells_, stamp_column_);
+  const std::optional<Stamp> stamp = stamps_.read(stamp_text());
+  return stamp ? stamp : parse_scripts_stamp(stamp_text());
+}
+
+void SmiRows::read_other_line(std::string_view line) {
+  const bool has_numbers = std::ranges::count_if(cells_, starts_with_digit) > 1;
+  const auto is_stamp = [&](const std::string_view& cell) {
+    return parse_stamp(cell) || (&cell == cells_.data() && parse_scripts_stamp(cell));
+  };
+  const auto stamp = has_numbers ? std::ranges::find_if(cells_, is_stamp) : cells_.end();
+  const bool has_stamp = stamp != cells_.end();
+  if (columns_.empty() && has_stamp) {
+    if (cells_.size() != unknown_headings_.size())
+      join_fraction_of_second(cells_, stamp - cells_.begin());
+    refuse_for_its_header(unknown_headings_, cells_.size());
+  }
+  if (has_numbers && cells_.size() == columns_.size() && !stamp_text().empty()) {
+    if (rows_ == 0 && (has_stamp || starts_with_digit(stamp_text()))) {
+      doubt_first_rows(strf("line {}: '{}' is not a date and time such as 2026/04/01 19:23:48.553",
+                            this->line(), stamp_text()));
+    }
+    if (starts_with_digit(stamp_text())) ++skipped_;
+  }
+  try_header(line);
+}
+
 bool SmiRows::next() {
   while (std::optional<std::string_view> line = lines_.next()) {
     if (line->find('\x1b') != std::string_view::npos) line = plain_line_ = without_escapes(*line);
+    if (rows_ == 0 || has_labels_) {
+      const LabelledLine parts = split_label(*line);
+      label_ = parts.label;
+      line = parts.rest;
+    }
     const char separator = separator_ ? *separator_ : guess_separator(*line);
     split_cells(*line, separator, cells_);
-    std::optional<Stamp> stamp;
-    if (stamp_column_ < cells_.size() && !columns_.empty()) stamp = stamps_.read(stamp_text());
-    // The output of `date` between polls can look like the start of a row.
-    if (stamp && cells_.size() == 1) continue;
-    if (stamp) {
-      separator_ = separator;
-      stamp_ = *stamp;
-      if (is_complete_row()) return ++rows_ > 0;
-      ++skipped_;
+    const std::optional<Stamp> stamp = read_stamp();
+    if (!stamp) {
+      read_other_line(*line);
       continue;
     }
-    const auto is_stamp = [](std::string_view cell) { return parse_stamp(cell).has_value(); };
-    const bool has_numbers = std::ranges::count_if(cells_, starts_with_digit) > 1;
-    const bool has_stamp = has_numbers && std::ranges::any_of(cells_, is_stamp);
-    if (columns_.empty() && has_stamp) {
-      throw Error(
-          "the log has no header. Name its {} columns as --query-gpu did, for example "
-          "--columns timestamp,utilization.gpu,power.draw",
-          cells_.size());
+    // The output of `date` between polls can look like the start of a row.
+    if (cells_.size() == 1) continue;
+    separator_ = separator;
+    stamp_ = *stamp;
+    if (is_complete_row()) {
+      if (++rows_ == 1) has_labels_ = !label_.empty();
+      return true;
     }
-    if (has_numbers && cells_.size() == columns_.size() && !stamp_text().empty()) {
-      if (rows_ == 0 && (has_stamp || starts_with_digit(stamp_text()))) {
-        throw Error("line {}: '{}' is not a date and time such as 2026/04/01 19:23:48.553",
-                    this->line(), stamp_text());
-      }
-      if (starts_with_digit(stamp_text())) ++skipped_;
-    }
-    try_header(*line);
+    ++skipped_;
   }
+  if (rows_ == 0 && doubts_ > 0) throw Error("{}", first_doubt_);
   return false;
 }
 
-std::optional<double> SmiRows::number_in(size_t column) const {
+std::optional<double> SmiRows::number_in(size_t column, std::string& fault) const {
   const std::string_view cell = cells_[column];
   const SmiColumn& heading = columns_[column];
   // Nearly every cell is as nvidia-smi wrote it, and is within its column's range.
@@ -214,14 +288,15 @@ std::optional<double> SmiRows::number_in(size_t column) const {
   const bool shows_wrong_columns = heading.name.starts_with("utilization") && !has_header_;
   if (!number || expected == nullptr || unit == nullptr || unit->dimension != expected->dimension ||
       (*number < 0 && !may_be_negative) || *number > (shows_wrong_columns ? 100 : 1e15)) {
-    throw Error("line {}: '{}' is not a value of {}{}", line(), cell, heading.name,
-                has_header_ ? "" : ". Check the order of --columns");
+    if (fault.empty())
+      fault = strf("line {}: '{:.60}' is not a value of {}", line(), cell, heading.name);
+    return std::nullopt;
   }
   if (unit->dimension == 'p' && *number * unit->scale > kMaxWatts) return std::nullopt;
   return *number * unit->scale;
 }
 
-Reading SmiRows::reading() const {
+Reading SmiRows::reading(std::string& fault) const {
   Reading reading;
   std::array<int, kChannelCount> preferences{};
   std::optional<uint64_t> reasons;
@@ -233,7 +308,7 @@ Reading SmiRows::reading() const {
     int& best = preferences[index_of(column.channel)];
     if (column.role != Role::value || (reading.has(column.channel) && best <= column.preference))
       continue;
-    if (const std::optional<double> number = number_in(i)) {
+    if (const std::optional<double> number = number_in(i, fault)) {
       reading.set(column.channel, *number);
       best = column.preference;
     }
@@ -244,10 +319,11 @@ Reading SmiRows::reading() const {
   return reading;
 }
 
-std::string SmiRows::identity() const {
-  std::string identity;
-  for (const size_t column : identity_columns_) {
-    if (!is_missing(cells_[column])) identity.append(cells_[column]).push_back(' ');
+SmiIdentity SmiRows::identity() const {
+  SmiIdentity identity;
+  if (has_labels_) (is_task_number(label_) ? identity.task : identity.host) = label_;
+  for (const auto& [column, part] : identity_columns_) {
+    if (!is_missing(cells_[column])) identity.*part = cells_[column];
   }
   return identity;
 }
@@ -261,7 +337,8 @@ std::string_view SmiRows::fact(std::string_view name) const {
 
 std::optional<double> SmiRows::fact_number(std::string_view name) const {
   for (size_t i = 0; i < columns_.size(); ++i) {
-    if (columns_[i].name == name) return number_in(i);
+    std::string fault;
+    if (columns_[i].name == name) return number_in(i, fault);
   }
   return std::nullopt;
 }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "model/reading.hpp"
@@ -15,7 +16,13 @@ namespace wattmark {
 
 /// What a column holds.
 struct SmiColumn {
-  enum class Role { other, timestamp, value, reason, fact };
+  /// The names of the columns that a script has added.
+  static constexpr std::string_view kHost = "(host)";
+  static constexpr std::string_view kTask = "(task)";
+  static constexpr std::string_view kMaybeIndex = "(maybe index)";
+  static constexpr std::string_view kMaybeTimestamp = "(maybe timestamp)";
+
+  enum class Role { other, timestamp, value, reason, fact, added };
   Role role = Role::other;
   std::string name;  ///< Without its unit, and in nvidia-smi's long spelling.
   std::string unit;
@@ -28,27 +35,42 @@ struct SmiColumn {
   static void check_spelling(const SmiColumn& column);
 };
 
+/// What a row says about which GPU it is of. Any part may be empty.
+struct SmiIdentity {
+  std::string_view host;
+  std::string_view task;  ///< A launcher's label, or a rank.
+  std::string_view uuid;
+  std::string_view index;
+  std::string_view maybe_index;  ///< Under a heading, such as "gpu", that has other uses too.
+  std::string_view bus;
+  std::string_view serial;
+};
+
 class SmiRows {
  public:
   /// `columns` stands in for a missing header.
   SmiRows(ByteSource source, const std::vector<std::string>& columns, DateOrder order);
 
-  /// Moves to the next row. Throws, naming the line, on one that cannot be read with certainty.
+  /// Moves to the next row. Throws, naming the line, if the log's first rows cannot be read.
   bool next();
 
   size_t line() const { return lines_.number(); }
   const Stamp& stamp() const { return stamp_; }
   std::string_view stamp_text() const { return cells_[stamp_column_]; }
 
-  /// The row's values, with no time or device.
-  Reading reading() const;
-  /// What tells this row's GPU from the others, or nothing if no column does.
-  std::string identity() const;
+  /// The row's values, with no time or device. If a cell cannot be read, `fault` says which.
+  Reading reading(std::string& fault) const;
+  SmiIdentity identity() const;
   /// The cell under a column of facts, or nothing if there is none or it is missing.
   std::string_view fact(std::string_view name) const;
   std::optional<double> fact_number(std::string_view name) const;
 
   bool saw_header() const { return !columns_.empty(); }
+  /// False if the columns' names were given instead.
+  bool has_own_header() const { return has_header_; }
+  /// How many headers came before the first rows: one for each nvidia-smi that writes the file.
+  size_t leading_headers() const { return leading_headers_; }
+  bool has_labels() const { return has_labels_; }
   /// Rows that were cut short.
   size_t skipped() const { return skipped_; }
 
@@ -61,8 +83,11 @@ class SmiRows {
 
   void try_header(std::string_view line);
   void use_columns(std::vector<SmiColumn> columns);
+  std::optional<Stamp> read_stamp();
   bool is_complete_row();
-  std::optional<double> number_in(size_t column) const;
+  void read_other_line(std::string_view line);
+  void doubt_first_rows(std::string why);
+  std::optional<double> number_in(size_t column, std::string& fault) const;
 
   CsvReader lines_;
   StampReader stamps_;
@@ -71,13 +96,22 @@ class SmiRows {
   std::vector<SmiColumn> columns_;
   std::vector<FastPath> fast_paths_;
   size_t stamp_column_ = 0;
-  std::vector<size_t> identity_columns_;
+  size_t index_column_ = 0;
+  std::vector<std::pair<size_t, std::string_view SmiIdentity::*>> identity_columns_;
+  bool has_named_columns_ = false;
+  size_t leading_headers_ = 0;
+  bool has_labels_ = false;
+  std::string_view label_;
+  std::vector<std::string> unknown_headings_;  ///< The last line before any known header.
+  std::string first_doubt_;
+  bool has_numeric_index_ = false;
   std::string plain_line_;
   std::vector<std::string_view> cells_;
   std::string previous_last_cell_;
   Stamp stamp_;
   size_t rows_ = 0;
   size_t skipped_ = 0;
+  size_t doubts_ = 0;
 };
 
 }  // namespace wattmark

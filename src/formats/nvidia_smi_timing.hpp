@@ -1,4 +1,4 @@
-// What the time stamps of an nvidia-smi log show: its length, its period and how many GPUs it has.
+// What the time stamps of an nvidia-smi log show: its length and its period.
 #pragma once
 
 #include <cstddef>
@@ -34,21 +34,5 @@ class LogClock {
   std::vector<std::optional<Seconds>> latest_of_;
   std::vector<Seconds> periods_;
 };
-
-/// For telling GPUs apart in a log that has no index column. nvidia-smi writes a row for each GPU
-/// in quick succession and then sleeps, so the rows come in bursts of equal size.
-struct Polls {
-  size_t gpus = 1;
-  /// Between two rows of one poll. If there is none, rows go to the GPUs in rotation.
-  std::optional<Seconds> longest_step;
-};
-
-/// Takes the time, a hash of the card's name and the power from each of a log's first rows.
-/// Throws if the bursts vary in size.
-Polls find_polls(const std::vector<Seconds>& times, const std::vector<double>& names,
-                 const std::vector<double>& watts);
-
-/// The number of GPUs that a cycle in the power suggests. A periodic load can give a false one.
-size_t suspected_gpus(const std::vector<Seconds>& times, const std::vector<double>& watts);
 
 }  // namespace wattmark

@@ -138,10 +138,15 @@ TEST_F(Smi, ImpossibleValuesAreNotBelieved) {
             20);
   expect_refused("2026/04/21 19:00:00.0, 50, 250\n", "'250' is not a value of utilization.gpu",
                  "--columns timestamp,power.draw,utilization.gpu");
-  expect_refused(
-      "timestamp, index, uuid, power.draw\n2026/04/21 19:00:00.0, 0, GPU-a, 1\n2026/04/21 "
-      "19:00:00.0, 0, GPU-b, 1\n",
-      "a second card has the index 0");
+}
+
+TEST_F(Smi, TwoCardsWithOneIndexAreToldApartByTheirUuids) {
+  const Result result = shown(
+      "timestamp, index, uuid, power.draw\n2026/04/21 19:00:00.0, 0, GPU-a, 10\n"
+      "2026/04/21 19:00:00.0, 0, GPU-b, 20\n2026/04/21 19:00:01.0, 0, [Unknown Error], 10\n"
+      "2026/04/21 19:00:01.0, 0, GPU-b, 20\n");
+  EXPECT_EQ(result.size("/gpus"), 2U);
+  EXPECT_EQ(result.value("gpu_energy"), 30);
 }
 
 TEST_F(Smi, TwoLogsOfOneCardAtOneTimeCountOnce) {

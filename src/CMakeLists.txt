@@ -55,6 +55,8 @@ wattmark_embed_folder(wattmark_bench "${PROJECT_SOURCE_DIR}/benchmarks")
 
 add_executable(wattmark cli/main.cpp)
 target_link_libraries(wattmark PRIVATE wattmark_cli wattmark_runtime)
+# Stored summaries are used only by the build that made them.
+target_link_options(wattmark PRIVATE -Wl,--build-id)
 set_target_properties(wattmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 add_custom_command(TARGET wattmark POST_BUILD WORKING_DIRECTORY "${PROJECT_BINARY_DIR}/bin"
                    COMMAND "${CMAKE_COMMAND}" -E create_symlink wattmark iris-gpubench)

@@ -48,8 +48,7 @@ class Card {
       results_.add_absent(precision + "_share_of_peak", reason);
       return;
     }
-    if (const std::optional<double> clock = gauge(precision, Channel::clock, Statistic::mean);
-        clock > 0.0) {
+    if (const std::optional<double> clock = gauge(precision, Channel::clock); clock > 0.0) {
       const double observed = *peak->operations_per_cycle * clock.value_or(0);
       results_.add(precision + "_share_of_observed_peak", as_share(rate, observed));
       results_.add(
@@ -112,13 +111,11 @@ class Card {
     return static_cast<int>(count->value);
   }
 
-  std::optional<double> gauge(const std::string& phase, Channel channel,
-                              Statistic statistic) const {
+  std::optional<double> gauge(const std::string& phase, Channel channel) const {
     const std::vector<Scope>* scopes = find(phases_, phase);
     std::vector<double> values;
     for (const Scope& scope : scopes != nullptr ? *scopes : std::vector<Scope>()) {
-      const std::optional<Figure> figure =
-          gpu_.gauges.figure(scope, gpu_.gauges.over(scope), channel, statistic);
+      const std::optional<Figure> figure = gpu_.gauges.figure(scope, channel);
       if (figure && scope.is_counted) values.push_back(figure->value);
     }
     return values.empty() ? std::nullopt : std::optional(mean(values));

@@ -6,6 +6,7 @@
 #include "analysis/metrics.hpp"
 #include "analysis/xid.hpp"
 #include "meters/statistics.hpp"
+#include "model/secrets.hpp"
 
 namespace wattmark {
 namespace {
@@ -44,6 +45,17 @@ void record_usage(const RunAccumulator& recorded, const std::vector<Scope>& tria
   record(results, metric::kMaxRss, trials, series_over(trials, peak_memory),
          recorded.header.plan.is_whole_node ? "the whole machine was measured, and no one process"
                                             : why_no_usage(recorded));
+  // It is sampled, so one process's exact peak may be higher than any reading.
+  const auto tree_memory = [&](const Scope& scope) {
+    std::optional<Figure> peak = recorded.host.highest(Channel::workload_memory, scope);
+    if (const auto largest = peak_memory(scope); peak && largest)
+      peak->value = std::max(peak->value, largest->value);
+    return peak;
+  };
+  record(results, metric::kTreeMemoryMax, trials, series_over(trials, tree_memory),
+         recorded.header.origin ? why_no_usage(recorded)
+                                : "the job's processes were not sampled: they ended too soon, are "
+                                  "another user's, or were not followed");
   for (const HostGauge& gauge : kHostGauges) {
     const auto highest = [&](const Scope& scope) {
       return recorded.host.highest(gauge.channel, scope);
@@ -99,6 +111,7 @@ void record_report(const std::vector<Scope>& trials, Summary& summary) {
   for (auto& [name, metric] : results.metrics) {
     if (metric.is_built_in && built_in_metric(name)->over_trials == OverTrials::total)
       metric.total = metric.value;
+    if (metric.is_built_in && name == metric::kEnergy.name) metric.estimated_share = 0;
     for (const Reported& reported : trials[0].trial->reported) {
       if (reported.name != name || reported.samples.size() < 2) continue;
       metric.values = reported.samples;
@@ -114,7 +127,7 @@ void record_report(const std::vector<Scope>& trials, Summary& summary) {
 void describe_benchmark(const RunAccumulator& recorded, Summary& summary) {
   summary.benchmark = recorded.header.plan.benchmark;
   summary.traits = recorded.header.plan.traits;
-  summary.parameters = recorded.header.plan.parameters;
+  summary.parameters = masked(recorded.header.plan).parameters;
   if (!recorded.described) return;
   summary.tool = recorded.described->tool;
   summary.headline = recorded.described->headline;
@@ -162,15 +175,45 @@ std::vector<std::string> cores_used(const Results& results) {
   return transformed(busy, [](const auto& each) { return each.second; });
 }
 
+void add_phases(const RunAccumulator& recorded, const Hardware& hardware, const Profile& time,
+                Summary& summary) {
+  for (const auto& [name, scopes] : recorded.timeline.phase_scopes()) {
+    Results& results = summary.phases.emplace_back(PhaseSummary{name}).results;
+    record_times(recorded, scopes, results);
+    record_carbon(recorded.ledger, hardware, scopes, record_energy(recorded, time, scopes, results),
+                  std::nullopt, results);
+    record_gpu_metrics(recorded, scopes, results, nullptr);
+    // The run has given these reasons once already.
+    std::erase_if(results.absent, [&](const auto& absent) {
+      return find(summary.results.absent, absent.first) != nullptr;
+    });
+    results.absent.shrink_to_fit();
+    results.metrics.shrink_to_fit();
+  }
+}
+
+void mark_partial_if_lines_are_lost(const RunAccumulator& recorded, Summary& summary) {
+  const auto costs_figures = [](const Diagnostic& each) {
+    return each.is(code::kJournalDamaged) && !each.subjects.empty();
+  };
+  if (std::ranges::none_of(recorded.diagnostics, costs_figures)) return;
+  const auto mark = [](Results& results) {
+    for (auto& [name, metric] : results.metrics) metric.partial = true;
+  };
+  mark(summary.results);
+  for (GpuSummary& gpu : summary.gpus) mark(gpu.results);
+  for (PhaseSummary& phase : summary.phases) mark(phase.results);
+}
+
 }  // namespace
 
-Summary summarise_figures(const RunAccumulator& recorded, bool is_alive) {
+Summary summarise_figures(const RunAccumulator& recorded, bool is_alive, bool with_phases) {
   const RunHeader& header = recorded.header;
   const std::vector<Scope> trials = recorded.timeline.trial_scopes();
   Summary summary{.version = header.version,
                   .name = header.plan.name,
                   .status = is_alive ? Status::running : Status::interrupted,
-                  .command = header.plan.command,
+                  .command = masked(header.plan).command,
                   .unix_start = header.unix_anchor,
                   .boot_start = header.boot_anchor,
                   .elapsed = recorded.timeline.horizon(),
@@ -210,21 +253,12 @@ Summary summarise_figures(const RunAccumulator& recorded, bool is_alive) {
   record_gpu_metrics(recorded, trials, summary.results, &summary.gpus);
   for (GpuSummary& gpu : summary.gpus) gpu.cores_used = cores_used(gpu.results);
 
-  for (const auto& [name, scopes] : recorded.timeline.phase_scopes()) {
-    Results& results = summary.phases.emplace_back(PhaseSummary{name}).results;
-    record_times(recorded, scopes, results);
-    record_carbon(recorded.ledger, hardware, scopes, record_energy(recorded, time, scopes, results),
-                  std::nullopt, results);
-    record_gpu_metrics(recorded, scopes, results, nullptr);
-    // The run has given these reasons once already.
-    std::erase_if(results.absent, [&](const auto& absent) {
-      return find(summary.results.absent, absent.first) != nullptr;
-    });
-  }
+  if (with_phases) add_phases(recorded, hardware, time, summary);
   add_benchmark_metrics(recorded, summary);
   add_device_metrics(recorded, summary);
 
   describe_carbon(recorded.ledger, footprint, summary);
+  mark_partial_if_lines_are_lost(recorded, summary);
   return summary;
 }
 

@@ -84,6 +84,22 @@ void distribute(const std::optional<Figure>& energy, const Binned& shape, Usage&
   }
 }
 
+double estimated_share_of(const std::vector<Series>& parts, const std::vector<Scope>& scopes,
+                          const Metric& energy) {
+  double estimated = 0;
+  double all = 0;
+  for (const Series& part : parts) {
+    for (size_t i = 0; i < scopes.size(); ++i) {
+      const std::optional<Figure>& figure = part[i];
+      if (!figure || !scopes[i].is_counted) continue;
+      all += figure->value;
+      if (figure->source == Source::estimated) estimated += figure->value;
+    }
+  }
+  if (all > 0) return estimated / all;
+  return energy.source == Source::estimated ? 1 : 0;
+}
+
 }  // namespace
 
 Profile time_profile(const RunAccumulator& recorded) {
@@ -145,6 +161,10 @@ Footprint record_energy(const RunAccumulator& recorded, const Profile& time,
   footprint.covers = join(covered, " + ");
   record(results, metric::kEnergy, scopes, footprint.energy, "no sensor gave an energy figure",
          footprint.covers);
+  for (auto& [name, energy] : results.metrics) {
+    if (name == metric::kEnergy.name)
+      energy.estimated_share = estimated_share_of(parts, scopes, energy);
+  }
   return footprint;
 }
 

@@ -8,37 +8,35 @@ namespace {
 struct GaugeMetric {
   MetricKind kind;
   Channel channel;
-  Statistic statistic;
 };
 
 using C = Channel;
-using S = Statistic;
 
 // clang-format off
 constexpr auto kGauges = std::to_array<GaugeMetric>({
-    {metric::kGpuPowerMax, C::power, S::most},
-    {metric::kGpuPowerLimit, C::power_limit, S::least},
-    {metric::kGpuUtilizationMean, C::utilization, S::mean},
-    {metric::kGpuMemoryUtilizationMean, C::memory_utilization, S::mean},
-    {metric::kGpuMemoryUsedMax, C::memory_used, S::most},
-    {metric::kGpuClockMean, C::clock, S::mean},
-    {metric::kGpuMemoryClockMean, C::memory_clock, S::mean},
-    {metric::kGpuTemperatureMax, C::temperature, S::most},
-    {metric::kGpuMemoryTemperatureMax, C::memory_temperature, S::most},
-    {metric::kGpuHotspotMax, C::hotspot, S::most},
-    {metric::kGpuThermalMarginMin, C::thermal_margin, S::least},
-    {metric::kGpuFanMean, C::fan, S::mean},
-    {metric::kGpuFanRpmMean, C::fan_rpm, S::mean},
-    {metric::kGpuPcieGenerationMax, C::pcie_generation, S::most},
-    {metric::kGpuPcieWidthMax, C::pcie_width, S::most},
-    {metric::kGpuPcieSentMean, C::pcie_sent, S::mean},
-    {metric::kGpuPcieReceivedMean, C::pcie_received, S::mean},
-    {metric::kGpuTensorActivityMean, C::tensor_activity, S::mean},
-    {metric::kGpuFp16ActivityMean, C::fp16_activity, S::mean},
-    {metric::kGpuFp32ActivityMean, C::fp32_activity, S::mean},
-    {metric::kGpuFp64ActivityMean, C::fp64_activity, S::mean},
-    {metric::kGpuEccCorrected, C::ecc_corrected, S::rise},
-    {metric::kGpuEccUncorrected, C::ecc_uncorrected, S::rise},
+    {metric::kGpuPowerMax, C::power},
+    {metric::kGpuPowerLimit, C::power_limit},
+    {metric::kGpuUtilizationMean, C::utilization},
+    {metric::kGpuMemoryUtilizationMean, C::memory_utilization},
+    {metric::kGpuMemoryUsedMax, C::memory_used},
+    {metric::kGpuClockMean, C::clock},
+    {metric::kGpuMemoryClockMean, C::memory_clock},
+    {metric::kGpuTemperatureMax, C::temperature},
+    {metric::kGpuMemoryTemperatureMax, C::memory_temperature},
+    {metric::kGpuHotspotMax, C::hotspot},
+    {metric::kGpuThermalMarginMin, C::thermal_margin},
+    {metric::kGpuFanMean, C::fan},
+    {metric::kGpuFanRpmMean, C::fan_rpm},
+    {metric::kGpuPcieGenerationMax, C::pcie_generation},
+    {metric::kGpuPcieWidthMax, C::pcie_width},
+    {metric::kGpuPcieSentMean, C::pcie_sent},
+    {metric::kGpuPcieReceivedMean, C::pcie_received},
+    {metric::kGpuTensorActivityMean, C::tensor_activity},
+    {metric::kGpuFp16ActivityMean, C::fp16_activity},
+    {metric::kGpuFp32ActivityMean, C::fp32_activity},
+    {metric::kGpuFp64ActivityMean, C::fp64_activity},
+    {metric::kGpuEccCorrected, C::ecc_corrected},
+    {metric::kGpuEccUncorrected, C::ecc_uncorrected},
 });
 
 constexpr auto kStates = std::to_array<std::pair<MetricKind, GpuState>>({
@@ -57,10 +55,7 @@ class GpuMetrics {
  public:
   GpuMetrics(const RunAccumulator& recorded, const std::vector<Scope>& scopes, Results& all,
              std::vector<GpuSummary>* each)
-      : recorded_(recorded), scopes_(scopes), all_(all), each_(each) {
-    for (const GpuAccumulator& gpu : recorded.gpus)
-      sums_.push_back(transformed(scopes, [&](const Scope& s) { return gpu.gauges.over(s); }));
-  }
+      : recorded_(recorded), scopes_(scopes), all_(all), each_(each), gpus_(recorded.gpus.size()) {}
 
   void record_energy() {
     const auto add = [&](const MetricKind& kind, auto method, Channel channel) {
@@ -78,7 +73,7 @@ class GpuMetrics {
   void record_gauge(const GaugeMetric& metric) {
     const auto figure_of = [&](size_t gpu, size_t i) {
       const GpuAccumulator& card = recorded_.gpus[gpu];
-      auto figure = card.gauges.figure(scopes_[i], sums_[gpu][i], metric.channel, metric.statistic);
+      auto figure = card.gauges.figure(scopes_[i], metric.channel);
       const bool is_traffic = metric.channel == C::pcie_sent || metric.channel == C::pcie_received;
       if (figure && is_traffic && card.facts.pcie_spot_checked) figure->source = Source::estimated;
       if (figure && metric.channel == C::power && card.energy.has_lagging_power()) {
@@ -108,19 +103,17 @@ class GpuMetrics {
     Series any;
     for (size_t i = 0; i < scopes_.size(); ++i) {
       bool partial = recorded_.misses_gpus();
-      for (size_t gpu = 0; gpu < sums_.size(); ++gpu)
+      for (size_t gpu = 0; gpu < gpus_; ++gpu)
         partial = partial || has_gap(gpu, i) || recorded_.gpus[gpu].rows.was_cut_short();
       any.push_back(figure(recorded_.states.time_any_in(state, scopes_[i]), partial));
     }
-    record(all_, kind, scopes_, any, sums_.empty() ? why_no_gpus() : reason_for(0));
+    record(all_, kind, scopes_, any, gpus_ == 0 ? why_no_gpus() : reason_for(0));
   }
 
   void record_peaks(size_t gpu, Results& results) const {
     constexpr std::string_view kUnknown = "the card has no such cores, or their number is unknown";
-    const Series active_clock = per_scope([&](size_t i) -> std::optional<Figure> {
-      const GpuGauges::Gauge& gauge = sums_[gpu][i].active_clock;
-      if (gauge.time <= Seconds(0)) return std::nullopt;
-      return Figure{gauge.integral / gauge.time.value, Source::measured, has_gap(gpu, i)};
+    const Series active_clock = series_over(scopes_, [&](const Scope& scope) {
+      return recorded_.gpus[gpu].gauges.active_clock(scope);
     });
     for (const PeakRate& rate : peak_rates(recorded_.gpus[gpu].facts)) {
       const auto add = [&](std::string_view when, const Series& clocks, std::string_view covers) {
@@ -139,18 +132,13 @@ class GpuMetrics {
   }
 
  private:
-  template <class FigureOf>
-  Series per_scope(FigureOf figure_of) const {
-    Series series(scopes_.size());
-    for (size_t i = 0; i < series.size(); ++i) series[i] = figure_of(i);
-    return series;
-  }
-
   template <class FigureOf, class ReasonFor>
   void add_metric(const MetricKind& kind, FigureOf figure_of, ReasonFor reason_for,
                   bool once_for_each_sensor = false) {
-    std::vector<Series> parts;
-    for (size_t gpu = 0; gpu < sums_.size(); ++gpu) {
+    const bool is_for_all = kind.across != Across::none && kind.across != Across::any;
+    if (!is_for_all && each_ == nullptr) return;
+    size_t count = 0;
+    for (size_t gpu = 0; gpu < gpus_; ++gpu) {
       if (const std::string& other = recorded_.gpus[gpu].energy.device.inside;
           !other.empty() && once_for_each_sensor) {
         if (each_ == nullptr) continue;
@@ -158,25 +146,27 @@ class GpuMetrics {
             kind.name, strf("it shares a sensor with {}, whose figure covers both", other));
         continue;
       }
-      parts.push_back(per_scope([&](size_t i) { return figure_of(gpu, i); }));
-      if (each_ != nullptr)
-        record((*each_)[gpu].results, kind, scopes_, parts.back(), reason_for(gpu));
+      if (count == parts_.size()) parts_.emplace_back(scopes_.size());
+      Series& part = parts_[count++];
+      for (size_t i = 0; i < part.size(); ++i) part[i] = figure_of(gpu, i);
+      if (each_ != nullptr) record((*each_)[gpu].results, kind, scopes_, part, reason_for(gpu));
     }
-    if (kind.across == Across::none || kind.across == Across::any) return;
-    if (recorded_.misses_gpus()) parts.emplace_back(scopes_.size());
-    Series all = combine(parts, kind.across, scopes_.size());
+    if (!is_for_all) return;
+    parts_.resize(count);
+    if (recorded_.misses_gpus()) parts_.emplace_back(scopes_.size());
+    Series all = combine(parts_, kind.across, scopes_.size());
     const auto is_unread = [](const GpuAccumulator& gpu) { return gpu.rows.was_cut_short(); };
     for (size_t i = 0; i < all.size(); ++i) {
       const bool lacks_some =
-          std::ranges::any_of(parts, [&](const Series& part) { return !part[i]; });
+          std::ranges::any_of(parts_, [&](const Series& part) { return !part[i]; });
       if (all[i] && lacks_some && std::ranges::any_of(recorded_.gpus, is_unread))
         all[i]->partial = true;
     }
-    record(all_, kind, scopes_, all, sums_.empty() ? why_no_gpus() : reason_for(0));
+    record(all_, kind, scopes_, all, gpus_ == 0 ? why_no_gpus() : reason_for(0));
   }
 
   bool has_gap(size_t gpu, size_t i) const {
-    return recorded_.gpus[gpu].gauges.has_gap(scopes_[i], sums_[gpu][i]);
+    return recorded_.gpus[gpu].gauges.has_gap(scopes_[i]);
   }
 
   bool is_too_short() const {
@@ -194,8 +184,8 @@ class GpuMetrics {
     const GpuAccumulator& card = recorded_.gpus[gpu];
     if (const std::string* known = find(card.unavailable, name_of(channel))) return *known;
     if (recorded_.header.origin) return "the log has no values for it";
-    const bool was_read =
-        std::ranges::any_of(sums_[gpu], [](const auto& sums) { return sums.covered > Seconds(0); });
+    const bool was_read = std::ranges::any_of(
+        scopes_, [&](const Scope& scope) { return card.gauges.covered(scope) > Seconds(0); });
     return was_read && !card.rows.was_cut_short() ? "the card or its driver gave no usable reading"
                                                   : "the card was not read in time";
   }
@@ -204,7 +194,8 @@ class GpuMetrics {
   const std::vector<Scope>& scopes_;
   Results& all_;
   std::vector<GpuSummary>* each_;
-  std::vector<std::vector<GpuGauges::Sums>> sums_;  ///< By GPU, then by scope.
+  size_t gpus_;
+  std::vector<Series> parts_;  ///< Each GPU's figures for the metric in hand.
 };
 
 }  // namespace

@@ -1,8 +1,15 @@
 #include "analysis/run_accumulator.hpp"
 
 #include "analysis/xid.hpp"
+#include "model/strf.hpp"
 
 namespace wattmark {
+namespace {
+
+constexpr size_t kMostPhaseNames = 100000;
+constexpr int kMostRecoveredGpus = 64;
+
+}  // namespace
 
 RunAccumulator::RunAccumulator(RunHeader run_header)
     : header(std::move(run_header)),
@@ -24,13 +31,21 @@ std::optional<ShownReading> RunAccumulator::take_reading(std::string_view sample
                                                          const Reading& reading) {
   timeline.reach(reading.time);
   if (sampler == kGpuSampler) return take_gpu_reading(reading);
-  if (reading.device != Reading::kHost) return devices.add(sampler, reading);
+  if (reading.device != Reading::kHost) {
+    if (devices.found_by(sampler) == nullptr) {
+      add(reading.time, lines_missing(strf("{}-events.jsonl does not say what was read", sampler)));
+      devices.add(DevicesFound{.reason = "the list of its sensors is lost",
+                               .sampler = std::string(sampler)});
+    }
+    return devices.add(sampler, reading);
+  }
   host.add(reading);
   return ShownReading{host_device_, reading};
 }
 
 std::optional<ShownReading> RunAccumulator::take_gpu_reading(const Reading& reading) {
   GpuAccumulator* card = gpu(reading.device);
+  if (card == nullptr) card = recover_gpu(reading.device);
   if (card == nullptr) return std::nullopt;
   gpu_row_ = reading;
   card->rows.prepare(gpu_row_, card->facts);
@@ -55,6 +70,36 @@ GpuAccumulator* RunAccumulator::gpu(int index) {
   return nullptr;
 }
 
+void RunAccumulator::add_gpu(const GpuFacts& facts) {
+  gpus.push_back({facts, EnergyMeter(timeline, gpu_cadence, device_of(facts), &ledger.bins),
+                  GpuGauges(timeline, gpu_cadence), GpuRows(timeline, gpu_cadence)});
+}
+
+/// Readings are of use even if the event that describes their GPU is lost.
+GpuAccumulator* RunAccumulator::recover_gpu(int index) {
+  if (!gpus_found) {
+    has_lost_gpu_list_ = true;
+    gpus_found.emplace();
+    add(Seconds(0), lines_missing("The record does not say which GPUs were read"));
+  }
+  if (!has_lost_gpu_list_ || index < 0 || index >= kMostRecoveredGpus) return nullptr;
+  add_gpu({.index = index, .name = "unknown"});
+  find_shared_sensors();
+  return &gpus.back();
+}
+
+void RunAccumulator::add(Seconds time, const Marked& marked) {
+  if (phase_names_.size() < kMostPhaseNames) phase_names_.insert(marked.name);
+  if (phase_names_.contains(marked.name)) return timeline.mark(time, marked.name);
+  timeline.mark(time, "(others)");
+  add(time,
+      Diagnostic{
+          code::kMarksDropped,
+          strf("A run may have {} names of phases. Later ones are added together as (others).",
+               kMostPhaseNames),
+          "Use one name for all the steps of a kind."});
+}
+
 void RunAccumulator::add(Seconds, const Described& latest) {
   // A trial that failed says less about the tool than one before it that did not.
   if (!described || latest.parameters.size() >= described->parameters.size()) described = latest;
@@ -62,8 +107,9 @@ void RunAccumulator::add(Seconds, const Described& latest) {
 
 void RunAccumulator::add(Seconds, const Diagnostic& diagnostic) {
   // Each trial of a benchmark may give the same warning, with figures of its own.
-  const bool is_repeated =
-      described && timeline.trials().size() > 1 && !diagnostic.is(code::kToolWarning);
+  const bool is_repeated = described && timeline.trials().size() > 1 &&
+                           !diagnostic.is(code::kToolWarning) &&
+                           !diagnostic.is(code::kJournalDamaged);
   const auto same = [&](const Diagnostic& other) {
     return other.code == diagnostic.code && (is_repeated ? other.subjects == diagnostic.subjects
                                                          : other.message() == diagnostic.message());
@@ -74,8 +120,7 @@ void RunAccumulator::add(Seconds, const Diagnostic& diagnostic) {
 void RunAccumulator::add(Seconds, const GpusFound& found) {
   for (const GpuFacts& facts : found.gpus) {
     if (!gpus_found) {
-      gpus.push_back({facts, EnergyMeter(timeline, gpu_cadence, device_of(facts), &ledger.bins),
-                      GpuGauges(timeline, gpu_cadence), GpuRows(timeline, gpu_cadence)});
+      add_gpu(facts);
     } else if (GpuAccumulator* card = gpu(facts.index);
                card != nullptr && card->facts.uuid == facts.uuid) {
       card->facts = facts;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <unordered_set>
 #include <vector>
 
 #include "carbon/ledger.hpp"
@@ -66,13 +67,15 @@ class RunAccumulator : public JournalSink {
  private:
   GpuAccumulator* gpu(int index);
   std::optional<ShownReading> take_gpu_reading(const Reading& reading);
+  void add_gpu(const GpuFacts& facts);
+  GpuAccumulator* recover_gpu(int index);
   void find_shared_sensors();
 
   void add(Seconds time, const TrialStarted& started) {
     timeline.begin_trial(time, started.warmup);
   }
   void add(Seconds time, const TrialEnded& ended) { timeline.end_trial(time, ended); }
-  void add(Seconds time, const Marked& marked) { timeline.mark(time, marked.name); }
+  void add(Seconds time, const Marked& marked);
   void add(Seconds, const Reported& reported) { timeline.report(reported); }
   void add(Seconds, const RunEnded& ended) { ending = ended; }
   void add(Seconds, const GridRead& read) { ledger.add(read); }
@@ -90,6 +93,8 @@ class RunAccumulator : public JournalSink {
   void add(Seconds, const OtherProcessSeen& seen);
   void add(Seconds time, const CounterStepped& step);
 
+  std::unordered_set<std::string> phase_names_;
+  bool has_lost_gpu_list_ = false;
   Reading gpu_row_;
   Device host_device_{.kind = DeviceKind::host, .id = "CPU"};
 };

@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "analysis/set_assumptions.hpp"
 #include "meters/device_meters.hpp"
 #include "meters/energy_meter.hpp"
 #include "meters/gpu_rows.hpp"
@@ -258,6 +259,9 @@ class Total {
     ++runs_;
     sum_.unit = metric->unit;
     sum_.value += std::max(metric->total.value_or(0) - excess, 0.0);
+    if (kind_.name == metric::kEnergy.name)
+      estimated_ =
+          estimated_.value_or(0) + metric->total.value_or(0) * run.results.estimated_share();
     sum_.source = std::max(sum_.source, metric->source);
     sum_.partial = sum_.partial || metric->partial || metric->total_partial;
   }
@@ -268,6 +272,8 @@ class Total {
       return;
     }
     sum_.total = sum_.value;
+    if (estimated_)
+      sum_.estimated_share = sum_.value > 0 ? std::min(*estimated_ / sum_.value, 1.0) : 0;
     sum_.partial = sum_.partial || runs_ < expected_runs;
     sum_.covers = strf("{}, each sensor counted once", counted(runs_, "run"));
     results.add(kind_.name, sum_);
@@ -276,32 +282,43 @@ class Total {
  private:
   MetricKind kind_;
   size_t runs_ = 0;
+  std::optional<double> estimated_;
   Metric sum_{.better = Better::lower};
 };
 
 }  // namespace
 
-Summary only_totals_of(Summary run) {
-  const auto thin = [](Results& results) {
-    std::erase_if(results.metrics, [](const auto& each) {
-      return !each.second.total && each.first != metric::kWallTime.name;
-    });
-    results.metrics.shrink_to_fit();
-    results.absent = Named<std::string>();
-  };
-  thin(run.results);
-  for (GpuSummary& gpu : run.gpus) {
-    thin(gpu.results);
-    gpu = {{.index = gpu.facts.index,
-            .uuid = gpu.facts.uuid,
-            .power_scope = gpu.facts.power_scope,
-            .sensor = gpu.facts.sensor},
-           std::move(gpu.results)};
-    std::erase_if(gpu.results.metrics,
-                  [](const auto& each) { return each.first != metric::kGpuEnergy.name; });
+Summary only_totals_of(const Summary& whole) {
+  Summary run{.version = whole.version,
+              .build = whole.build,
+              .name = whole.name,
+              .path = whole.path,
+              .status = whole.status,
+              .exit_code = whole.exit_code,
+              .unix_start = whole.unix_start,
+              .boot_start = whole.boot_start,
+              .elapsed = whole.elapsed,
+              .origin = whole.origin,
+              .benchmark = whole.benchmark,
+              .tool = whole.tool,
+              .host = whole.host,
+              .trials = whole.trials,
+              .carbon = whole.carbon,
+              .costing = whole.costing,
+              .warnings = whole.warnings};
+  for (const auto& each : whole.results.metrics) {
+    if (each.second.total || each.first == metric::kWallTime.name)
+      run.results.metrics.push_back(each);
   }
-  run.notes = Diagnostics();
-  run.phases = std::vector<PhaseSummary>();
+  for (const GpuSummary& gpu : whole.gpus) {
+    GpuSummary& thin = run.gpus.emplace_back();
+    thin.facts = {.index = gpu.facts.index,
+                  .uuid = gpu.facts.uuid,
+                  .power_scope = gpu.facts.power_scope,
+                  .sensor = gpu.facts.sensor};
+    if (const Metric* energy = gpu.results[metric::kGpuEnergy])
+      thin.results.metrics.emplace_back(metric::kGpuEnergy.name, *energy);
+  }
   return run;
 }
 
@@ -368,6 +385,8 @@ SetSummary summarise_set(std::vector<Summary> runs, const Replay& replay) {
   if (currencies.size() == 1) cost.record(set.totals, started);
   if (currencies.size() > 1)
     set.totals.add_absent(metric::kEnergyCost.name, "the currencies differ");
+  if (const std::optional<Diagnostic> mixed = check_assumptions(set.runs))
+    set.warnings.push_back(*mixed);
   if (bases.contains(Emissions::generation) && bases.contains(Emissions::lifecycle)) {
     set.warnings.push_back(
         {code::kCarbonBasesDiffer,

@@ -17,7 +17,7 @@ namespace wattmark {
 using Replay = std::function<Seconds(const Summary& run, JournalSink& sink)>;
 
 /// A much smaller summary, with only what totals and `list` need.
-Summary only_totals_of(Summary run);
+Summary only_totals_of(const Summary& whole);
 
 bool are_of_one_host(const std::vector<Summary>& runs);
 

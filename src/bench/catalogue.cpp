@@ -49,6 +49,17 @@ std::vector<Manifest> load_catalogue(const std::vector<Path>& folders) {
   return catalogue;
 }
 
+std::vector<Manifest> add_projects_manifests(const Path& folder, std::vector<Manifest>& catalogue) {
+  std::vector<Manifest> passed_over;
+  for (Manifest& manifest : manifests_in(folder)) {
+    const bool is_taken = std::ranges::count(catalogue, manifest.name, &Manifest::name) > 0;
+    if (is_taken || manifest.is_standard) passed_over.push_back(manifest);
+    manifest.is_standard = false;
+    if (!is_taken) catalogue.push_back(std::move(manifest));
+  }
+  return passed_over;
+}
+
 std::vector<Manifest> select_manifests(const std::vector<Manifest>& catalogue,
                                        const std::vector<std::string>& operands) {
   std::vector<Manifest> chosen;

@@ -6,9 +6,7 @@
 #include "meters/statistics.hpp"
 #include "model/error.hpp"
 #include "os/clock.hpp"
-#include "os/mailbox.hpp"
 #include "present/quantities.hpp"
-#include "run/supervisor.hpp"
 #include "run/trial_files.hpp"
 #include "text/numbers.hpp"
 #include "text/words.hpp"
@@ -36,7 +34,7 @@ double reduce_values(std::vector<double> values, const std::string& take) {
   return values[static_cast<size_t>(std::max(rank, 1.0)) - 1];
 }
 
-Reported extract_metric(const MetricRule& rule, std::string_view output) {
+Reported extract_metric(const MetricRule& rule, std::string_view output, Diagnostics& warnings) {
   Reported metric{.name = rule.name, .unit = rule.unit, .better = rule.better, .role = rule.role};
   std::vector<Match> matches = Pattern(rule.regex).all(output);
   if (matches.size() > 1 && rule.take == "last") matches = {matches.back()};
@@ -49,6 +47,7 @@ Reported extract_metric(const MetricRule& rule, std::string_view output) {
                            : parse_matched_number(with_exponent(
                                  output.substr(group.data() - output.data()), group.size()));
     if (!value) {
+      if (is_not_finite(group)) warnings.push_back(not_finite_warning(rule.name, group));
       metric.reason = strf("the match '{}' is not one plain number", group.substr(0, 40));
       return metric;
     }
@@ -86,29 +85,34 @@ BenchmarkTrials::BenchmarkTrials(Invocation& invocation, std::optional<int> fixe
 }
 
 void BenchmarkTrials::before_trial(const Path& files, Command& command) {
-  mark_address_ = *find(command.environment, kMarkAddress);
-  partial_lines_ = {};
+  partial_lines_ = output_ = {};
+  has_gap_ = false;
   append(command.environment, invocation_.command.environment);
   invocation_.step->before_trial(files, command);
 }
 
-void BenchmarkTrials::observe(size_t stream, std::string_view bytes) {
-  if (phase_patterns_.empty()) return;
+std::vector<SeenMark> BenchmarkTrials::observe(size_t stream, std::string_view bytes) {
+  constexpr size_t kMostKept = size_t{64} << 20;
+  std::string& output = output_.at(stream);
+  if (output.size() + bytes.size() > kMostKept) output.erase(0, kMostKept / 4);
+  output += bytes;
+  std::vector<SeenMark> marks;
+  if (phase_patterns_.empty()) return marks;
   std::string& text = partial_lines_.at(stream).append(bytes);
   const size_t whole = text.size() > (size_t{1} << 20) ? text.size() : text.rfind('\n') + 1;
   for (const std::string_view line : split(std::string_view(text).substr(0, whole), '\n'))
-    mark_phases(line);
+    find_phases(line, marks);
   text.erase(0, whole);
+  return marks;
 }
 
-void BenchmarkTrials::mark_phases(std::string_view line) const {
+void BenchmarkTrials::find_phases(std::string_view line, std::vector<SeenMark>& marks) const {
   for (size_t i = 0; !line.empty() && i < phase_patterns_.size(); ++i) {
     const Match match = phase_patterns_[i].first(line);
     if (!match) continue;
     const PhaseRule& rule = manifest_.phases[i];
-    post(mark_address_,
-         mark_message(rule.name, Seconds(rule.is_end ? match.number().value_or(0) : 0)));
-    if (rule.is_end) post(mark_address_, "other");
+    marks.push_back({rule.name, Seconds(rule.is_end ? match.number().value_or(0) : 0)});
+    if (rule.is_end) marks.push_back({"other"});
   }
 }
 
@@ -127,9 +131,8 @@ ToolResult BenchmarkTrials::read(const FinishedTrial& trial) {
   ToolResult result;
   std::string read_error;
   // Standard output comes last, so that it has the last match.
-  const std::string errors =
-      plain_text(new_output(trial.run.errors(), bytes_read_[1]) + trial.launch_error);
-  const std::string text = errors + plain_text(new_output(trial.run.output(), bytes_read_[0]));
+  const std::string errors = plain_text(output_[1] + trial.launch_error);
+  const std::string text = errors + plain_text(output_[0]);
   try {
     ToolResults results =
         manifest_.reader.empty() ? ToolResults(1) : read_tool_output(text, manifest_.reader);
@@ -148,12 +151,14 @@ ToolResult BenchmarkTrials::read(const FinishedTrial& trial) {
     described.headline = {manifest_.metrics.empty() ? std::string(metric::kWallTime.name)
                                                     : manifest_.metrics[0].name};
   for (const MetricRule& rule : manifest_.metrics) {
-    const Reported& metric = result.metrics.emplace_back(extract_metric(rule, text));
+    const Reported& metric =
+        result.metrics.emplace_back(extract_metric(rule, text, result.diagnostics));
     if (!metric.value && is_in(metric.name, described.headline))
       read_error = strf("there is no value for {}: {}", metric.name, metric.reason);
   }
   if (is_in("score", described.headline) && !score_of(result, trial))
     read_error = "there is no score, which is the key 'time' in its metrics.yml";
+  if (has_gap_) read_error = "its output came faster than it could be read";
   if (trial.ending.status == Status::timeout) {
     result.failure = "it did not finish in time. If it is only slow, raise --timeout";
   } else if (result.failure.empty() && trial.ending.status == Status::failed) {

@@ -25,13 +25,14 @@ class BenchmarkTrials : public TrialHooks {
                   ProgressCallback progress);
 
   void before_trial(const Path& files, Command& command) override;
-  void observe(size_t stream, std::string_view bytes) override;
+  std::vector<SeenMark> observe(size_t stream, std::string_view bytes) override;
+  void note_gap() override { has_gap_ = true; }
   Judgement after_trial(const FinishedTrial& trial) override;
   bool judges_by_output() const override { return true; }
 
  private:
   ToolResult read(const FinishedTrial& trial);
-  void mark_phases(std::string_view line) const;
+  void find_phases(std::string_view line, std::vector<SeenMark>& marks) const;
   std::optional<Reported> score_of(const ToolResult& result, const FinishedTrial& trial) const;
   void count(const ToolResult& result, const FinishedTrial& trial);
 
@@ -40,11 +41,11 @@ class BenchmarkTrials : public TrialHooks {
   std::optional<int> fixed_count_;
   ProgressCallback progress_;
   std::vector<Pattern> phase_patterns_;
-  std::string mark_address_;
   std::array<std::string, 2> partial_lines_;
   std::map<std::string, std::vector<double>> headlines_;
   std::vector<double> seconds_;
-  std::array<size_t, 2> bytes_read_{};  ///< Of the saved output and errors.
+  std::array<std::string, 2> output_;  ///< Of this trial, or its end if it is huge.
+  bool has_gap_ = false;
   int retries_ = 0;
 };
 

@@ -34,8 +34,8 @@ std::string baselines_text(const Named<Baseline>& all) {
     size_t fewest = SIZE_MAX;
     for (const Pairing& pairing : pair_up(sides)) {
       names.push_back(pairing.name);
-      const std::optional<Metric> metric = pooled(pairing.groups[0], pairing.headline()[0]);
-      fewest = std::min(fewest, metric ? metric->values.size() : 0);
+      const std::optional<Trials> trials = pooled(pairing.groups[0], pairing.headline()[0]);
+      fewest = std::min(fewest, trials ? trials->metric.values.size() : 0);
     }
     table.add({printable('@' + name), shortened(printable(join(names, ", ")), 60),
                names.empty() ? "-" : std::to_string(fewest), printable(first.host.name),

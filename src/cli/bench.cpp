@@ -4,6 +4,7 @@
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
 #include "cli/tmux.hpp"
+#include "model/secrets.hpp"
 #include "present/style.hpp"
 #include "present/table.hpp"
 #include "sensors/gpu/gpu_selection.hpp"
@@ -39,12 +40,18 @@ std::string catalogue_text(const std::vector<Invocation>& all, const Style& styl
   return text;
 }
 
+Plan as_shown(const Invocation& invocation) {
+  return masked(Plan{.command = invocation.command.arguments, .parameters = invocation.values.all});
+}
+
 /// Quoted so that it can be pasted into a shell. wattmark itself runs it without one.
-std::string shell_line(const Command& command) {
+std::string shell_line(const Invocation& invocation) {
   std::vector<std::string> parts;
-  for (const auto& [name, value] : command.environment)
+  for (const auto& [name, value] :
+       masked(Plan{.parameters = invocation.command.environment}).parameters)
     parts.push_back(name + '=' + shell_quoted(value));
-  for (const std::string& argument : command.arguments) parts.push_back(shell_quoted(argument));
+  for (const std::string& argument : as_shown(invocation).command)
+    parts.push_back(shell_quoted(argument));
   return join(parts, " ");
 }
 
@@ -55,7 +62,7 @@ std::string commands_text(const std::vector<Invocation>& all) {
                                              : "would be skipped, because " + each.obstacle;
     if (each.container) note.insert(0, strf("in {}{}", each.image, note.empty() ? "" : ", "));
     text += strf("# {}{}{}\n{}\n", each.manifest.name, note.empty() ? "" : ", ", printable(note),
-                 printable(shell_line(each.command)));
+                 printable(shell_line(each)));
   }
   return text;
 }
@@ -77,11 +84,11 @@ std::string catalogue_json(const std::vector<Invocation>& all) {
     if (!each.image.empty()) add_member(json, "image", each.image);
     json.key("parameters");
     json.open('{');
-    for (const auto& [name, value] : each.values.all) add_member(json, name, value);
+    for (const auto& [name, value] : as_shown(each).parameters) add_member(json, name, value);
     json.close('}');
     json.key("command");
     json.open('[');
-    for (const std::string& argument : each.command.arguments) json.text(argument);
+    for (const std::string& argument : as_shown(each).command) json.text(argument);
     json.close(']');
     json.close('}');
   }
@@ -115,6 +122,7 @@ int bench(const Settings& settings) {
   const bool runs_nothing = settings.is_on(option::kList) || settings.is_on(option::kDryRun);
   ContainerRequest request = container_request_from(settings);
   request.may_pull = !runs_nothing && !settings.operands.empty();
+  if (!runs_nothing) settings.announce_project_settings(option::kForBench);
   if (wants_tmux(settings) && !runs_nothing)
     return run_in_tmux(settings, plan.name, settings.is_quiet());
   Machine machine = survey_machine(plan, sysfs_from(settings),

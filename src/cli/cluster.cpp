@@ -11,10 +11,12 @@
 #include "cluster/agent.hpp"
 #include "cluster/campaign.hpp"
 #include "fleet/fleet.hpp"
+#include "model/secrets.hpp"
 #include "present/summary_text.hpp"
 #include "results/carbon_fill.hpp"
 #include "results/results.hpp"
 #include "store/fleet_json.hpp"
+#include "text/words.hpp"
 
 namespace wattmark {
 namespace {
@@ -30,7 +32,7 @@ constexpr Flag kOnce{"once", "Run the command once, here, and measure every node
 constexpr Option kRounds{"rounds", "N", "The most rounds of network pairs; default 15",
                          parse_count_in<1>};
 constexpr Option kWorkDir{"work-dir", "DIR", "On each node; default ~/.cache/wattmark/nodes",
-                          parse_text, option::kSetting};
+                          parse_text, option::kSetting | option::kAnnounced};
 constexpr Option kPackage{"package", "FILE", "A tarball to copy to nodes, instead of this program"};
 
 /// The options of `run` and `bench` that `cluster` takes on behalf of its nodes.
@@ -46,14 +48,14 @@ OptionList node_options() {
 }
 
 Roster roster_for(const Settings& settings) {
-  Roster roster{.operands = settings.operands,
+  Roster roster{.operands = masked(settings.operands),
                 .is_command = settings.has_double_dash,
                 .is_subset = settings.is_given(kNodes)};
   if (roster.is_command && roster.operands.empty()) throw Error("there is no command after --");
   for (const AnyOption& each : list_of(node_options(), kOnce)) {
     if (!settings.is_given(each) || each.is(option::kNotStored)) continue;
     for (const std::string& value : settings.all(each, parse_text))
-      roster.options.push_back(strf("{}={}", each.name, value));
+      roster.options.push_back(strf("{}={}", each.name, masked(std::vector{value})[0]));
   }
   return roster;
 }
@@ -77,12 +79,28 @@ Roster resume(Settings& settings) {
     throw Error("--resume goes on in the same folder, and takes no --out");
   const Roster now = roster_for(settings);
   const auto stored = options_of(*earlier);
-  if ((!now.operands.empty() && now.operands != earlier->operands) ||
-      (!now.options.empty() && options_of(now) != stored))
+  const auto has_mask = [](const std::vector<std::string>& texts) {
+    return contains(join(texts, " "), kMask);
+  };
+  if (now.operands.empty() && has_mask(earlier->operands))
+    throw Error(
+        "--resume: the set's command holds a secret, which was not stored. Give the whole command "
+        "again after --: {}",
+        join(earlier->operands, " "));
+  if (now.options.empty() && has_mask(earlier->options))
+    throw Error(
+        "--resume: the set's options hold a secret, which was not stored. Give them all again: "
+        "--{}",
+        join(earlier->options, " --"));
+  // A set of 0.2.0 has its secrets in full.
+  auto stored_masked = stored;
+  for (auto& [name, value] : stored_masked) value = masked(std::vector{value})[0];
+  if ((!now.operands.empty() && now.operands != masked(earlier->operands)) ||
+      (!now.options.empty() && options_of(now) != stored_masked))
     throw Error(
         "--resume: that set was begun with other benchmarks or options. Leave them out to go on "
         "with those");
-  settings.operands = earlier->operands;
+  if (now.operands.empty()) settings.operands = earlier->operands;
   for (const AnyOption& each : list_of(node_options(), kOnce)) {
     for (const auto& [name, value] : stored) {
       if (now.options.empty() && name == each.name) settings.give(each, value);
@@ -135,6 +153,7 @@ Named<std::string> values_for_nodes(const Settings& settings, const Campaign& ca
                                     const Plan& plan) {
   const bool needs_no_container = !campaign.command.empty() && !settings.is_given(option::kImage);
   Named<std::string> values;
+  if (settings.is_on(option::kNoConfig)) values.emplace_back(option::kNoConfig.name, "");
   for (const AnyOption& each : node_options()) {
     // The campaign gives each task its own name and parameters.
     if (!applies(each, campaign) || each == option::kName || each == option::kSet) continue;
@@ -258,6 +277,7 @@ int cluster(const Settings& given) {
   Campaign campaign = campaign_from(settings, plan, roster.is_command);
   if (campaign.is_once && settings.is_given(kResume))
     throw Error("a job that spans nodes cannot be resumed in part. Run it again");
+  settings.announce_project_settings(list_of(node_options(), kWorkDir));
   std::optional<NewFolder> folder;
   campaign.set = settings.is_given(kResume)
                      ? Path(settings.text(kResume))

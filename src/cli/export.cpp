@@ -111,6 +111,7 @@ int export_runs(const Settings& settings) {
       url.empty() ? std::nullopt : std::optional(influx_server_from(settings, url));
   if (settings.is_on(kAsIris) && !server) throw Error("--as-iris goes with --influx");
   check_distinct_outputs(settings, settings.wants_json());
+  if (server) settings.announce_project_settings(option::kForExport);
   const LoadedSide loaded = load_side(settings.operands[0], sources_from(settings));
   const std::vector<Summary>& runs = loaded.side.runs;
   for (const Summary& run : runs) {
@@ -150,9 +151,10 @@ int export_runs(const Settings& settings) {
 InfluxServer influx_server_from(const Settings& settings, const std::string& url) {
   if (!url.starts_with("https://") && !url.starts_with("http://"))
     throw Error("the server's URL must start with https:// or http://");
-  InfluxServer server{
-      url, settings.text(option::kInfluxUser), settings.text(option::kInfluxPassword),
-      settings.get(option::kInfluxToken).value_or(""), !settings.is_on(option::kInfluxInsecure)};
+  InfluxServer server{url, settings.secret_for(option::kInflux, option::kInfluxUser),
+                      settings.secret_for(option::kInflux, option::kInfluxPassword),
+                      settings.secret_for(option::kInflux, option::kInfluxToken),
+                      !settings.is_on(option::kInfluxInsecure)};
   // The constructor throws if it cannot use these.
   const InfluxOutlet check(server, {});
   return server;

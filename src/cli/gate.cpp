@@ -58,6 +58,7 @@ std::variant<GateResult, int> gate_commands(const Settings& settings) {
       .most_trials = settings.get(kMaxTrials).value_or(30),
       .seed = settings.get(kSeed).value_or(static_cast<int>(std::random_device()() % 1000000))};
   Plan plan = plan_from(settings, {"gate"});
+  settings.announce_project_settings(kOnlyForCommands);
   TrialPairs pairs(std::move(plan), {settings.text(kBaseCommand), settings.text(kNewCommand)},
                    run_options_from(settings, kDriverWaitForChecks), progress);
   pairs.warm_up(settings.get(option::kWarmup).value_or(1));

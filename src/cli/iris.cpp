@@ -150,6 +150,8 @@ int iris(const Settings& given) {
   take_secret_variable("MEERKAT_PASSWORD");
   Plan plan = plan_from(settings, settings.operands);
   RunOptions run_options = run_options_from(settings);
+  settings.announce_project_settings(
+      list_of(option::kRepeat, option::kWarmup, option::kForMeasuring, option::kForContainers));
   if (given.is_on(kExportToMeerkat)) run_options.followers.push_back(meerkat_follower(settings));
   if (wants_tmux(settings)) return run_in_tmux(settings, plan.name, false);
   if (given.is_on(kLivePlot) && !given.is_on(kNoPlot)) run_options.followers.push_back({redraw});

@@ -38,6 +38,9 @@ inline constexpr unsigned kSecret = 8;
 inline constexpr unsigned kNotStored = 16;
 /// An option of `run` or `bench` that `cluster` does not send to nodes.
 inline constexpr unsigned kLocal = 32;
+/// It changes how a job runs or where its results go, so the user is told if ./wattmark.yaml sets
+/// it.
+inline constexpr unsigned kAnnounced = 64;
 }  // namespace option
 
 template <class T = std::string>

@@ -10,7 +10,8 @@ namespace wattmark::option {
 inline constexpr Option kLogLevel{"log-level", "LEVEL", "off, error, warn, info, debug or trace",
                                   parse_log_level, kSetting};
 inline constexpr Flag kQuiet{"quiet", "Print only results and errors", kSetting};
-inline const OptionList kForEveryCommand{kLogLevel, kQuiet};
+inline constexpr Flag kNoConfig{"no-config", "Ignore all settings files"};
+inline const OptionList kForEveryCommand{kLogLevel, kQuiet, kNoConfig};
 
 inline constexpr Flag kJson{"json", "Print one JSON document", kLocal};
 inline constexpr Flag kAll{"all", "Every metric"};
@@ -27,9 +28,9 @@ inline constexpr Option kOut{"out", "DIR", "This exact folder, which must be new
                              parse_text, kLocal};
 inline constexpr Option kName{"name", "TEXT", "What to call the run", parse_text, kSetting};
 inline constexpr Option kRepeat{"repeat", "N", "Trials to count; default 1", parse_count_in<1>,
-                                kSetting};
+                                kSetting | kAnnounced};
 inline constexpr Option kWarmup{"warmup", "N", "Trials to run first and not count",
-                                parse_count_in<0>, kSetting};
+                                parse_count_in<0>, kSetting | kAnnounced};
 inline constexpr Option kMetric{"metric", "SPEC",
                                 "NAME:UNIT:higher|lower:REGEX, found in the output",
                                 parse_metric_pattern, kSetting | kRepeats};
@@ -41,10 +42,10 @@ inline constexpr Flag kTmux{"tmux", "Go on in tmux if this terminal is lost", kL
 inline constexpr Flag kDetach{"detach", "With --tmux: return at once", kLocal};
 
 inline constexpr Option kTimeout{"timeout", "T", "End the run if a trial lasts longer, such as 2h",
-                                 parse_duration_from_ms<1>, kSetting};
+                                 parse_duration_from_ms<1>, kSetting | kAnnounced};
 inline constexpr Option kGpus{"gpus", "LIST",
                               "all, none, indices or UUIDs; default: the visible ones", parse_gpus,
-                              kSetting | kCommaList};
+                              kSetting | kAnnounced | kCommaList};
 inline constexpr Option kInterval{"interval", "1s", "Time between recorded readings",
                                   parse_duration_from_ms<10>, kSetting};
 inline constexpr Option kDriverWait{"driver-wait", "T",
@@ -56,10 +57,10 @@ inline const OptionList kForMeasuring{kTimeout, kGpus, kInterval, kDriverWait};
 inline constexpr Option kImage{"image", "IMAGE", "Run inside this container image"};
 inline constexpr Option kEngine{"engine", "NAME",
                                 "docker, podman or apptainer; default: one that works",
-                                parse_engine, kSetting};
+                                parse_engine, kSetting | kAnnounced};
 inline constexpr Option kEngineArg{"engine-arg", "ARG",
                                    "One more word for the engine, such as --ipc=host", parse_text,
-                                   kSetting | kRepeats | kNotStored};
+                                   kSetting | kAnnounced | kRepeats | kNotStored};
 inline constexpr Option kImageResults{"image-results", "DIR",
                                       "The container's folder to keep; default /root/results",
                                       parse_absolute_folder, kSetting};
@@ -99,9 +100,9 @@ inline const OptionList kForComparing =
 inline constexpr Option kInflux{
     "influx", "URL",
     "Send to InfluxDB or VictoriaMetrics; see WATTMARK_INFLUX_TOKEN, _USER and _PASSWORD",
-    parse_text, kSetting | kSecret};
+    parse_text, kSetting | kAnnounced | kSecret};
 inline constexpr Flag kInfluxInsecure{"influx-insecure", "Do not check that server's certificate",
-                                      kSetting | kLocal};
+                                      kSetting | kAnnounced | kLocal};
 inline constexpr Option kPrometheus{"prometheus", "FILE", "For node_exporter's text collector",
                                     parse_output_file, kLocal};
 inline constexpr Option kCsv{"csv", "FILE", "A row for each reading and result", parse_output_file,
@@ -125,10 +126,11 @@ inline const OptionList kForBench =
             kRepeat.with_help("Exactly so many trials; default: until they agree"), kWarmup,
             kForMeasuring, kForContainers, kTmux, kDetach, kJson, kForCarbon);
 
-inline constexpr Option kResults{"results", "DIR", "", parse_text, kSetting};
-inline constexpr Option kSysfs{"sysfs", "DIR", "", parse_existing_folder, kSetting};
-inline constexpr Option kGbCarbonUrl{"gb-carbon-url", "URL", "", parse_url, kSetting};
-inline constexpr Option kElectricityMapsUrl{"electricitymaps-url", "URL", "", parse_url, kSetting};
+inline constexpr Option kResults{"results", "DIR", "", parse_text, kSetting | kAnnounced};
+inline constexpr Option kSysfs{"sysfs", "DIR", "", parse_existing_folder, kSetting | kAnnounced};
+inline constexpr Option kGbCarbonUrl{"gb-carbon-url", "URL", "", parse_url, kSetting | kAnnounced};
+inline constexpr Option kElectricityMapsUrl{"electricitymaps-url", "URL", "", parse_url,
+                                            kSetting | kAnnounced};
 inline constexpr Option kElectricityMapsToken{"electricitymaps-token", "TOKEN", "", parse_token,
                                               kSetting | kSecret};
 inline constexpr Option kInfluxUser{"influx-user", "NAME", "", parse_text, kSetting};

@@ -31,13 +31,13 @@ void print(std::string_view text) {
 }
 
 void print_result(const Summary& run, const Settings& settings) {
-  if (settings.wants_json()) return print(to_json(run));
+  if (settings.wants_json()) return write_json(run, print);
   const Style style = stdout_style();
   print(summary_text(run, style) + (settings.is_on(option::kAll) ? details_text(run, style) : ""));
 }
 
 void print_result(const SetSummary& set, const Settings& settings, bool as_list) {
-  if (settings.wants_json()) return print(to_json(set));
+  if (settings.wants_json()) return write_json(set, print);
   const bool is_suite = !as_list && are_benchmarks(set) && are_of_one_host(set.runs);
   print(is_suite ? bench_text(set, stdout_style()) : set_text(set, stdout_style()));
 }

@@ -46,9 +46,12 @@ Costing costing_from(const Settings& settings) {
 GridAccess grid_access_from(const Settings& settings) {
   GridAccess access;
   access.gb_url = settings.get(option::kGbCarbonUrl).value_or(access.gb_url);
-  access.electricity_maps_url =
-      settings.get(option::kElectricityMapsUrl).value_or(access.electricity_maps_url);
-  access.electricity_maps_token = settings.get(option::kElectricityMapsToken).value_or("");
+  const std::string usual_url = access.electricity_maps_url;
+  access.electricity_maps_url = settings.get(option::kElectricityMapsUrl).value_or(usual_url);
+  access.electricity_maps_token =
+      access.electricity_maps_url == usual_url
+          ? settings.get(option::kElectricityMapsToken).value_or("")
+          : settings.secret_for(option::kElectricityMapsUrl, option::kElectricityMapsToken);
   if (const std::optional<std::string> cache = user_folder("XDG_CACHE_HOME", ".cache"))
     access.cache = Path(*cache) / "wattmark";
   return access;
@@ -81,11 +84,28 @@ Plan plan_from(const Settings& settings, std::vector<std::string> command) {
 
 std::vector<Manifest> chosen_manifests(const Settings& settings) {
   std::vector<Path> folders;
-  for (const Path& file : Settings::standard_files()) {
-    if (file.has_parent_path()) folders.push_back(file.parent_path() / "benchmarks");
-  }
-  if (const auto folder = settings.get(option::kBenchmarks)) folders.push_back(*folder);
+  for (const Path& file : Settings::own_files())
+    folders.push_back(file.parent_path() / "benchmarks");
+  const std::optional<Path> folder = settings.get(option::kBenchmarks);
+  if (const std::string own = settings.own_text(option::kBenchmarks); !own.empty())
+    folders.emplace_back(own);
   std::vector<Manifest> catalogue = load_catalogue(folders);
+  if (folder && settings.is_only_from_project(option::kBenchmarks)) {
+    for (const Manifest& passed_over : add_projects_manifests(*folder, catalogue)) {
+      const bool is_asked_for =
+          settings.operands.empty() || is_in(passed_over.name, settings.operands);
+      const bool is_added =
+          std::ranges::find(catalogue, passed_over.name, &Manifest::name)->folder ==
+          passed_over.folder;
+      if (!is_asked_for || (is_added && !settings.operands.empty())) continue;
+      say_note(
+          strf("The benchmark {} in {}, a folder that only ./{} names, does not {}. To use it, add "
+               "--benchmarks {}",
+               passed_over.name, folder->string(), Settings::kProjectFile,
+               is_added ? "join the standard suite" : "replace the usual one",
+               shell_quoted(folder->string())));
+    }
+  }
   if (!settings.operands.empty()) return select_manifests(catalogue, settings.operands);
   if (!settings.is_on(option::kList))
     std::erase_if(catalogue, [](const Manifest& manifest) { return !manifest.is_standard; });
@@ -154,6 +174,7 @@ RunOptions run_options_from(const Settings& settings, Seconds driver_wait) {
           .driver = driver_access_from(settings, driver_wait),
           .shows_status = !settings.is_quiet() && can_show_status(STDERR_FILENO),
           .grid = grid_access_from(settings),
+          .announce = say_note,
           .on_start = [](const Path& run, bool is_shown) {
             send_to_caller(PaneMessage::run, is_shown ? run.string() : "");
           }};

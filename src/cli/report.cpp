@@ -1,5 +1,6 @@
 #include "cli/report.hpp"
 
+#include "analysis/set_totals.hpp"
 #include "cli/command.hpp"
 #include "cli/outliers.hpp"
 #include "cli/output.hpp"
@@ -50,12 +51,11 @@ std::string last_output(const Summary& run) {
   return join(kept, "\n");
 }
 
-Document page_for(const std::vector<LoadedSide>& loaded, const Settings& settings, bool draws,
+Document page_for(std::vector<LoadedSide> loaded, const Settings& settings, bool draws,
                   int& status) {
-  const auto timelines = [&](size_t side, size_t index,
+  const auto timelines = [&](size_t side, size_t index, const Summary& run,
                              size_t buckets) -> std::optional<Timelines> {
     if (!draws || loaded[side].journals.empty()) return std::nullopt;
-    const Summary& run = loaded[side].side.runs[index];
     const ForeignRun journal = loaded[side].journals[index]();
     Traces traces(journal.header, run.elapsed, buckets);
     journal.replay(traces);
@@ -64,7 +64,8 @@ Document page_for(const std::vector<LoadedSide>& loaded, const Settings& setting
   const Details details{timelines, last_output};
   const Basis basis = basis_from(settings);
   if (loaded.size() > 1) {
-    const std::vector<Side> sides = without_journals(loaded);
+    const std::vector<Side> sides =
+        transformed(loaded, [](LoadedSide& each) { return std::move(each.side); });
     const Comparison comparison = compare(sides, basis, settings.is_on(option::kStrict));
     if (!comparison.refusal.empty()) {
       say_error(comparison.refusal);
@@ -75,16 +76,16 @@ Document page_for(const std::vector<LoadedSide>& loaded, const Settings& setting
   if (basis != Basis::reference)
     throw Error("--{} is for comparing two PATHs or more",
                 kBasisNames.at(static_cast<size_t>(basis)));
-  const Side& side = loaded[0].side;
+  Side& side = loaded[0].side;
   if (!side.is_set) return page_of_run(side.runs[0], details);
-  const Roster roster = read_roster(settings.operands[0]).value_or(Roster());
-  Fleet nodes(roster);
-  for (const Summary& run : side.runs) nodes.add(run);
-  std::optional<FleetFindings> fleet = nodes.judge(threshold_for(roster, settings));
-  if (fleet->hosts.size() < 2) fleet.reset();
-  SetSummary set = gather(side.runs, side.warnings);
+  std::optional<FleetFindings> fleet;
+  // This reads the runs again, one at a time and with each GPU's figures.
+  if (!are_of_one_host(side.runs) || read_roster(settings.operands[0]))
+    fleet = judge_fleet(settings.operands[0], settings);
+  if (fleet && fleet->hosts.size() < 2) fleet.reset();
+  SetSummary set = gather(std::move(side.runs), side.warnings);
   if (fleet) mark_partial(*fleet, set.totals);
-  return page_of_set(side.label, set, details, fleet);
+  return page_of_set(side.label, std::move(set), details, fleet);
 }
 
 int report(const Settings& settings) {

@@ -14,15 +14,20 @@ int run(const Settings& settings) {
   Plan plan = plan_from(settings, settings.operands);
   RunOptions run_options = run_options_from(settings);
   run_options.followers = export_followers(settings);
+  settings.announce_project_settings(option::kForRun);
   if (wants_tmux(settings)) return run_in_tmux(settings, plan.name, settings.is_quiet());
   put_in_container(settings, true, plan, run_options);
   const Measured measured = measure(plan, run_options);
+  const bool is_saved = is_run(measured.summary.path);
   if (!measured.launch_failure.empty()) {
     say_error(measured.launch_failure);
   } else if (!settings.is_quiet()) {
     say('\n' + summary_text(measured.summary, stderr_style()));
-    say_saved(measured.summary.path);
+    if (is_saved) say_saved(measured.summary.path);
   }
+  if (!is_saved)
+    say_error(
+        strf("nothing was saved: {} is gone, and could not be made again", measured.summary.path));
   for (const Diagnostic& warning : measured.summary.warnings) {
     if (settings.is_quiet() && warning.is(code::kExportIncomplete)) say_error(warning.message());
   }

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <set>
 
+#include "cli/output.hpp"
 #include "formats/yaml_mapping.hpp"
+#include "launch/tmux.hpp"
 #include "os/environment.hpp"
+#include "os/http.hpp"
 #include "os/log.hpp"
 #include "text/words.hpp"
 
@@ -21,11 +24,10 @@ std::string variable_for(std::string_view key) {
 
 }  // namespace
 
-std::vector<Path> Settings::standard_files() {
+std::vector<Path> Settings::own_files() {
   std::vector<Path> files{"/etc/wattmark/config.yaml"};
   if (const std::optional<std::string> config = user_folder("XDG_CONFIG_HOME", ".config"))
     files.push_back(Path(*config) / "wattmark/config.yaml");
-  files.emplace_back("wattmark.yaml");
   return files;
 }
 
@@ -37,8 +39,12 @@ void Settings::give(const AnyOption& option, std::string text) {
 }
 
 void Settings::read_files_and_variables(const OptionList& known) {
-  for (const Path& file : standard_files()) {
-    if (is_present(file)) read(file, known);
+  if (!is_on(option::kNoConfig)) {
+    for (const Path& file : own_files()) {
+      if (is_present(file)) read(file, known);
+    }
+    own_ = configured_;
+    if (is_present(kProjectFile)) read(kProjectFile, known);
   }
   for (const AnyOption& option : known) {
     const std::string variable = variable_for(option.name);
@@ -77,8 +83,45 @@ void Settings::read(const Path& file, const OptionList& known) {
       throw Error("{}: {} takes one value, not a list", place, key);
     }
     // A key with no value undoes what a more general file set.
-    configured_[found->name] = {std::move(entry.values), strf("{}: {}", place, key)};
+    configured_[found->name] = {std::move(entry.values), strf("{}: {}", place, key),
+                                file == kProjectFile};
   }
+}
+
+bool Settings::is_only_from_project(const AnyOption& option) const {
+  const auto found = configured_.find(option.name);
+  if (is_given(option) || found == configured_.end() || !found->second.is_projects) return false;
+  const auto own = own_.find(option.name);
+  return own == own_.end() ? !found->second.texts.empty()
+                           : own->second.texts != found->second.texts;
+}
+
+std::string Settings::own_text(const AnyOption& option) const {
+  if (!is_only_from_project(option)) return text(option);
+  const auto own = own_.find(option.name);
+  return own == own_.end() || own->second.texts.empty() ? "" : own->second.texts.back();
+}
+
+std::string Settings::secret_for(const AnyOption& url, const Option<>& secret) const {
+  std::string value = get(secret).value_or("");
+  if (value.empty() || text(url).empty() || !is_only_from_project(url) ||
+      configured_.at(secret.name).is_projects)
+    return value;
+  say(strf(
+      "note: your {} is not sent to {}, which only ./{} names. If you trust it, set {} to it.\n",
+      secret.name, printable(without_secrets(text(url))), kProjectFile, variable_for(url.name)));
+  return "";
+}
+
+void Settings::announce_project_settings(const OptionList& options) const {
+  std::vector<std::string> names;
+  for (const AnyOption& each : list_of(options, option::kOnlySettings)) {
+    if (each.is(option::kAnnounced) && is_only_from_project(each)) names.emplace_back(each.name);
+  }
+  // The wattmark that started the pane has said it already.
+  if (names.empty() || is_in_pane()) return;
+  if (is_only_from_project(option::kQuiet)) names.emplace_back(option::kQuiet.name);
+  say(strf("note: ./{} sets {}. --no-config ignores it.\n", kProjectFile, join(names, ", ")));
 }
 
 Settings Settings::only_given(const AnyOption& kept) const {

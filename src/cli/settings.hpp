@@ -15,8 +15,10 @@ namespace wattmark {
 
 class Settings {
  public:
-  /// The machine's, the user's and the folder's file, in rising priority.
-  static std::vector<Path> standard_files();
+  /// The machine's and the user's file, in rising priority. The project's comes after them.
+  static std::vector<Path> own_files();
+  /// It may have come with a cloned repository, so it is somebody else's text.
+  static constexpr const char* kProjectFile = "wattmark.yaml";
 
   /// Adds a value as the command line does.
   void give(const AnyOption& option, std::string text);
@@ -60,6 +62,17 @@ class Settings {
   std::string text(const AnyOption& option, std::string_view otherwise = "") const;
   Path results() const { return text(option::kResults, "wattmark-results"); }
 
+  /// Whether the value in force is one that only the project's file names.
+  bool is_only_from_project(const AnyOption& option) const;
+  /// What the option would be without the project's file. Empty if nothing.
+  std::string own_text(const AnyOption& option) const;
+  /// A secret to send to the URL that the option `url` gives. Empty if only the project's file
+  /// names that URL, and the secret is the user's.
+  std::string secret_for(const AnyOption& url, const Option<>& secret) const;
+  /// Tells the user, whether or not `quiet` is set, what the project's file changes of `options`
+  /// and of the settings that no command line can give.
+  void announce_project_settings(const OptionList& options) const;
+
   /// A copy without the values from files and variables, apart from that of `kept`.
   Settings only_given(const AnyOption& kept) const;
 
@@ -71,6 +84,7 @@ class Settings {
   struct Value {
     std::vector<std::string> texts;
     std::string origin;
+    bool is_projects = false;
   };
   using Values = std::map<std::string_view, Value>;
 
@@ -78,6 +92,7 @@ class Settings {
 
   Values given_;
   Values configured_;
+  Values own_;  ///< From the machine's and the user's files.
 };
 
 }  // namespace wattmark

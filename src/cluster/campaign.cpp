@@ -188,7 +188,7 @@ void close_unfinished(const Path& folder) {
       const std::optional<Summary> summary =
           is_present(run.summary()) ? std::nullopt : std::optional(load_run(run));
       if (!summary || summary->status != Status::running) continue;
-      EventWriter events(run.events());
+      EventWriter events{JournalFile(run.events())};
       events.add({summary->elapsed, Diagnostic{code::kUnfinished,
                                                "The node was lost before the end of the run. The "
                                                "figures cover only the time until then."}});

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "compare/differences.hpp"
+#include "compare/estimate.hpp"
 #include "compare/normalise.hpp"
-#include "compare/ratio.hpp"
 #include "compare/wording.hpp"
 #include "meters/statistics.hpp"
 #include "model/strf.hpp"
@@ -23,6 +23,8 @@ struct Compared {
   Ratios ratios;
   Aspect aspect = Aspect::level;
   std::string name;
+  std::string_view subject;  ///< What a time has become, on another basis.
+  Diagnostics notes;
 };
 
 SideResult side_result_of(const Ratio& ratio, Aspect aspect, SideResult outcome = {}) {
@@ -40,35 +42,42 @@ std::string without_ratio(const Metric& base, const Metric& other) {
   return "no ratio, as a figure is not positive";
 }
 
-Compared compare_metric(const Pairing& pairing, std::string_view name, const MetricOf& metric_of) {
+Compared compare_metric(const Pairing& pairing, const std::vector<std::string>& labels,
+                        std::string_view name, const MetricOf& metric_of) {
   Compared compared{.ratios = Ratios(pairing.groups.size()), .name = std::string(name)};
-  std::optional<Metric> base;
+  std::optional<Trials> base;
   for (size_t side = 0; side < pairing.groups.size(); ++side) {
-    const std::optional<Metric> metric = pooled(pairing.groups[side], metric_of);
-    if (side == 0) base = metric;
+    const std::optional<Trials> trials = pooled(pairing.groups[side], metric_of);
+    if (side == 0) base = trials;
     SideResult& outcome = compared.metric.sides.emplace_back(SideResult{.words = "no figure"});
-    if (!metric) continue;
+    if (!trials) continue;
+    const Metric& metric = trials->metric;
     if (side == 0 || (!base && compared.metric.unit.empty())) {
-      compared.metric.unit = metric->unit;
-      compared.metric.better = metric->better;
-      compared.aspect = aspect_of(*metric);
+      compared.metric.unit = metric.unit;
+      compared.metric.better = metric.better;
+      compared.aspect = aspect_of(metric);
     }
-    if (metric->unit != compared.metric.unit) {
-      outcome.words = strf("in another unit, {}", metric->unit);
+    if (metric.unit != compared.metric.unit) {
+      outcome.words = strf("in another unit, {}", metric.unit);
       continue;
     }
-    outcome = {metric->value, metric->values, metric->partial};
+    outcome = {metric.value, metric.values, metric.partial};
     if (side == 0) {
       outcome.ratio = 1;
     } else if (!base) {
       outcome.words = "no reference";
-    } else if (base->partial || metric->partial) {
+    } else if (base->metric.partial || metric.partial) {
       outcome.words = "no ratio, as a figure is partial";
-    } else if (const auto ratio = ratio_of_means(base->values, metric->values)) {
-      compared.ratios[side] = ratio;
-      outcome = side_result_of(*ratio, compared.aspect, outcome);
+    } else if (const Estimate estimate = estimate_ratio(*base, *trials); estimate.ratio) {
+      compared.ratios[side] = estimate.ratio;
+      if (side == 1) compared.metric.sides[0].value = estimate.means[0];
+      outcome.value = estimate.means[1];
+      outcome = side_result_of(*estimate.ratio, compared.aspect, outcome);
+      if (const auto note = note_on_odd_trials(estimate, compared.name, {&*base, &*trials},
+                                               {labels[0], labels[side]}))
+        compared.notes.push_back(*note);
     } else {
-      outcome.words = without_ratio(*base, *metric);
+      outcome.words = without_ratio(base->metric, metric);
     }
   }
   return compared;
@@ -148,7 +157,7 @@ class Comparer {
       const bool is_speed =
           is_headline || (is_own && (is_command || aspect_of(example) <= Aspect::rate));
       const bool is_changed = is_changed_by(result.basis, name, example, is_speed);
-      Compared compared = compare_metric(pairing, name, [&](const Summary& run) {
+      Compared compared = compare_metric(pairing, result.labels, name, [&](const Summary& run) {
         return is_changed ? normalised(run, name, result.basis) : trials_of(run, name);
       });
       const std::vector<SideResult>& sides = compared.metric.sides;
@@ -158,11 +167,13 @@ class Comparer {
 
       compared.metric.is_key =
           is_headline || example.role == MetricRole::efficiency || (is_own && is_command) ||
-          name == metric::kGpuPowerMean.name ||
-          ((name == metric::kEnergy.name || name == metric::kCarbon.name) &&
-           is_fixed_work(*pairing.groups[0][0], names[0])) ||
+          name == metric::kGpuPowerMean.name || name == metric::kEnergy.name ||
+          (name == metric::kCarbon.name && is_fixed_work(*pairing.groups[0][0], names[0])) ||
           (name == metric::kGpuThrottledTime.name && std::ranges::any_of(sides, has_some));
       benchmark.metrics.emplace_back(name, compared.metric);
+      if (compared.metric.is_key) add_odd_trials(pairing, compared.notes);
+      if (is_changed && example.role == MetricRole::time)
+        compared.subject = name_of_time_on(result.basis);
       if (!is_headline || is_cost(example)) continue;
       headline.push_back(std::move(compared));
     }
@@ -182,13 +193,34 @@ class Comparer {
   bool has_normalised = false;
 
  private:
+  void add_odd_trials(const Pairing& pairing, const Diagnostics& notes) {
+    for (const Diagnostic& note : notes) {
+      // One trial is usually odd in time, energy and carbon alike, and is named once.
+      const auto is_same = [&](const Diagnostic& other) {
+        return other.is(code::kOddTrials) && other.is_about(pairing.name) &&
+               other.numbers == note.numbers;
+      };
+      const auto same = std::ranges::find_if(result.notes, is_same);
+      if (same == result.notes.end()) result.notes.push_back(note.about({pairing.name}));
+    }
+  }
+
+  /// The words for a headline metric on its own.
+  static std::string words_of(const Compared& compared, size_t side) {
+    const SideResult& own = compared.metric.sides[side];
+    if (compared.subject.empty() || !own.ratio) return strf("{} ({})", own.words, compared.name);
+    return finding_in_words(own, Aspect::amount, compared.subject);
+  }
+
   void add_verdicts_and_speeds(const Pairing& pairing, const std::vector<Compared>& headline,
                                ComparedBenchmark& benchmark) {
     const std::string first_metric = headline.empty() ? "" : headline[0].name;
-    const Compared energy = compare_metric(pairing, metric::kEnergy.name, [&](const Summary& run) {
-      return energy_for_same_work(run, first_metric);
-    });
-    if (!is_fixed_work(*pairing.groups[0][0], first_metric) && energy.metric.sides[0].value) {
+    const Compared energy =
+        compare_metric(pairing, result.labels, metric::kEnergy.name,
+                       [&](const Summary& run) { return energy_for_same_work(run, first_metric); });
+    const bool is_from_rate =
+        !is_fixed_work(*pairing.groups[0][0], first_metric) && energy.metric.sides[0].value;
+    if (is_from_rate) {
       benchmark.metrics.emplace_back("energy_for_same_work", energy.metric).second.is_key = true;
     }
     std::vector<Ratio> speeds;
@@ -201,11 +233,12 @@ class Comparer {
         continue;
       }
       const SideResult& first = headline[0].metric.sides[side];
-      words = result.basis == Basis::reference
-                  ? verdict_in_words(first, headline[0].aspect, energy.metric.sides[side])
-                  : first.words;
-      if (headline.size() > 1 || result.basis != Basis::reference)
-        words += strf(" ({})", first_metric);
+      words = words_of(headline[0], side);
+      if (result.basis == Basis::reference) {
+        words = verdict_in_words(first, headline[0].aspect, energy.metric.sides[side],
+                                 is_from_rate ? "energy per unit of work" : "energy");
+        if (headline.size() > 1) words += strf(" ({})", first_metric);
+      }
       // A gain in the first headline metric must not hide a loss in another.
       const auto gain = [side](const Compared& each) {
         const SideResult& own = each.metric.sides[side];
@@ -215,8 +248,13 @@ class Comparer {
       const auto [worst, best] = std::ranges::minmax_element(headline, {}, gain);
       for (const auto other : {worst, best}) {
         if (std::abs(std::log(gain(*other) / gain(headline[0]))) > 0.05)
-          words += strf("; {} ({})", other->metric.sides[side].words, other->name);
+          words += "; " + words_of(*other, side);
       }
+      // The rate may cover only part of a trial, so what the sensors saw is always said too.
+      const ComparedMetric* measured = find(benchmark.metrics, metric::kEnergy.name);
+      if (is_from_rate && result.basis == Basis::reference && measured != nullptr &&
+          measured->sides[side].ratio)
+        words += "; measured energy of a whole trial: " + measured->sides[side].words;
     }
     if (speeds.size() + 1 < speeds_.size()) return;
     result.scored.push_back(pairing.name);
@@ -279,7 +317,8 @@ Comparison compare(const std::vector<Side>& sides, Basis basis, bool is_strict) 
   std::vector<std::string> pooled_names;
   std::vector<std::string> failed;
   std::vector<std::string> mixed;
-  for (const Pairing& pairing : pair_up(sides)) {
+  const std::vector<Pairing> pairings = pair_up(sides);
+  for (const Pairing& pairing : pairings) {
     const std::vector<Group>& groups = pairing.groups;
     if (!pairing.is_on_all_sides()) unmatched.push_back(pairing.name);
     const auto is_there = [](const Group& group) { return !group.empty(); };
@@ -302,8 +341,8 @@ Comparison compare(const std::vector<Side>& sides, Basis basis, bool is_strict) 
            "Different commands share one name, so their trials are pooled", mixed,
            "Give each its --name.");
   add_list(result.notes, code::kUnmatched, "Not on every side", unmatched);
-  add_list(result.notes, code::kPooled, "The trials of runs with one name are pooled",
-           pooled_names);
+  add_list(result.notes, code::kPooled, "Runs with one name are taken as repeats", pooled_names);
+  append(result.notes, notes_on_runs(pairings));
   warn_about_differences(sides, is_strict, result);
   if (result.benchmarks.empty()) {
     result.refusal = "No benchmark is on the first side and on another. They are matched by name.";

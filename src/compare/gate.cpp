@@ -1,10 +1,11 @@
 #include "compare/gate.hpp"
 
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "compare/differences.hpp"
-#include "compare/ratio.hpp"
+#include "compare/estimate.hpp"
 #include "compare/wording.hpp"
 #include "meters/statistics.hpp"
 #include "model/error.hpp"
@@ -98,7 +99,7 @@ bool has_failed(const Group& group) {
   });
 }
 
-/// `variance` is that of the logarithm of the ratio of one trial to one trial.
+/// `variance` is that of the logarithm of the ratio of one observation to one.
 std::optional<int> trials_to_settle(double variance, double distance, double confidence,
                                     int least) {
   for (int count = least; count <= kMostTrialsAdvised; count += 1 + count / 20) {
@@ -108,16 +109,19 @@ std::optional<int> trials_to_settle(double variance, double distance, double con
   return std::nullopt;
 }
 
-void decide(const Ratio& ratio, const std::array<Metric, 2>& sides, const GateRules& rules,
-            double confidence, Check& check) {
+Check decide(const Estimate& estimate, Aspect aspect, const GateRules& rules, double confidence,
+             Check check) {
+  const Ratio ratio = estimate.ratio.value_or(Ratio());
+  check.base = estimate.means[0];
+  check.value = estimate.means[1];
   check.ratio = ratio.value();
   check.interval = ratio.interval(confidence);
   check.verdict = Verdict::inconclusive;
-  const std::string change = change_in_words(ratio.value(), aspect_of(sides[0]));
+  const std::string change = change_in_words(ratio.value(), aspect);
   if (!check.interval) {
     check.reason = strf("{}, but one trial cannot tell a change from noise", change);
     check.trials_needed = kUsualTrials;
-    return;
+    return check;
   }
   const bool is_lower_better = check.better == Better::lower;
   const auto loss = [&](double value) { return is_lower_better ? value - 1 : 1 - value; };
@@ -136,15 +140,46 @@ void decide(const Ratio& ratio, const std::array<Metric, 2>& sides, const GateRu
     check.reason =
         reaches ? strf("{}, but that may be noise", change)
                 : strf("{}, but a loss of {:g}% is not ruled out", change, rules.threshold * 100);
-    double variance = 0;
-    for (const Metric& side : sides)
-      variance += std::pow(standard_deviation(side.values) / side.value, 2);
     const double edge =
         std::log(is_lower_better ? 1 + rules.threshold : std::max(1 - rules.threshold, 1e-9));
+    const int fewest = std::ranges::min(estimate.observations);
     check.trials_needed =
-        trials_to_settle(variance, std::abs(ratio.logarithm - (reaches ? 0 : edge)), confidence,
-                         std::min(check.trials[0], check.trials[1]) + 1);
+        trials_to_settle(estimate.variance, std::abs(ratio.logarithm - (reaches ? 0 : edge)),
+                         confidence, fewest + 1);
+    if (estimate.is_by_run && check.trials_needed) {
+      check.runs_needed = check.trials_needed;
+      *check.trials_needed *= (check.trials[0] + check.trials[1]) /
+                              (estimate.observations[0] + estimate.observations[1]);
+    }
   }
+  return check;
+}
+
+/// Whether the new side is so much more often oddly bad than the base that it may be the change's
+/// doing.
+bool is_oddly_bad_too_often(const Estimate& estimate, const Check& check) {
+  std::array<double, 2> bad{};
+  for (const OddTrial& odd : estimate.odd) {
+    if ((odd.times_usual > 1) == (check.better == Better::lower)) ++bad.at(odd.side);
+  }
+  return bad[1] - bad[0] * check.trials[1] / check.trials[0] >
+         std::max(1.0, check.trials[1] / 10.0);
+}
+
+Check judge(const Trials& base, const Trials& other, const GateRules& rules, double confidence,
+            const Check& unjudged, Diagnostics& notes) {
+  const Aspect aspect = aspect_of(base.metric);
+  const Estimate estimate = estimate_ratio(base, other, rules.order);
+  Check check = decide(estimate, aspect, rules, confidence, unjudged);
+  if (check.verdict == Verdict::pass && is_oddly_bad_too_often(estimate, check)) {
+    check = decide(estimate_ratio(base, other, rules.order, OddTrials::kept), aspect, rules,
+                   confidence, unjudged);
+    if (check.verdict != Verdict::pass) check.reason += ", since the new side has more odd trials";
+  } else if (const auto note = note_on_odd_trials(estimate, check.metric, {&base, &other},
+                                                  {"the base", "the new side"})) {
+    notes.push_back(note->about({check.benchmark}));
+  }
+  return check;
 }
 
 /// If one side is all zeros, any loss exceeds the threshold. The only question is whether it is
@@ -170,12 +205,15 @@ std::string why_missing(const Group& group, const std::string& metric, const cha
   return strf("the {} side has no {}{}", side, metric, reason != nullptr ? ": " + *reason : "");
 }
 
-Check check_one(const PlannedCheck& planned, const GateRules& rules, double confidence) {
+Check check_one(const PlannedCheck& planned, const GateRules& rules, double confidence,
+                Diagnostics& notes) {
   const std::vector<Group>& groups = planned.pairing->groups;
   Check check{planned.pairing->name, planned.metric};
-  const std::optional<Metric> base = pooled(groups[0], check.metric);
-  const std::optional<Metric> other = pooled(groups[1], check.metric);
-  if (const std::optional<Metric>& known = base ? base : other) {
+  const std::optional<Trials> base_trials = pooled(groups[0], check.metric);
+  const std::optional<Trials> other_trials = pooled(groups[1], check.metric);
+  const Metric* base = base_trials ? &base_trials->metric : nullptr;
+  const Metric* other = other_trials ? &other_trials->metric : nullptr;
+  if (const Metric* known = base_trials ? base : other) {
     check.unit = known->unit;
     check.better = planned.better.value_or(known->better);
   }
@@ -183,11 +221,11 @@ Check check_one(const PlannedCheck& planned, const GateRules& rules, double conf
     throw Error("{0} is neither better higher nor lower. Say which, as in --on {0}:lower",
                 check.metric);
   }
-  if (base) {
+  if (base_trials) {
     check.base = base->value;
     check.trials[0] = static_cast<int>(base->values.size());
   }
-  if (other) {
+  if (other_trials) {
     check.value = other->value;
     check.trials[1] = static_cast<int>(other->values.size());
   }
@@ -200,9 +238,10 @@ Check check_one(const PlannedCheck& planned, const GateRules& rules, double conf
     return settle(Verdict::incomparable, problem);
   if (const std::string problem = problem_with(groups[1], "new"); !problem.empty())
     return settle(has_failed(groups[1]) ? Verdict::regression : Verdict::incomparable, problem);
-  if (!base || !other) {
-    return settle(Verdict::incomparable, base ? why_missing(groups[1], check.metric, "new")
-                                              : why_missing(groups[0], check.metric, "base"));
+  if (!base_trials || !other_trials) {
+    return settle(Verdict::incomparable, base_trials
+                                             ? why_missing(groups[1], check.metric, "new")
+                                             : why_missing(groups[0], check.metric, "base"));
   }
   if (base->unit != other->unit) {
     check.value.reset();
@@ -225,17 +264,13 @@ Check check_one(const PlannedCheck& planned, const GateRules& rules, double conf
   }
   if (base->partial || other->partial)
     return settle(Verdict::incomparable, "a figure is partial, as it misses some of its run");
-  std::optional<Ratio> ratio;
-  if (!rules.order.empty()) ratio = ratio_under_drift(base->values, other->values, rules.order);
-  if (!ratio) ratio = ratio_of_means(base->values, other->values);
-  if (!ratio) {
+  if (!ratio_of_means(base->values, other->values)) {
     const auto [verdict, reason] = verdict_without_ratio(*base, *other, check.better, confidence);
     if (verdict == Verdict::inconclusive)
       check.trials_needed = 2 * std::max({check.trials[0], check.trials[1], kUsualTrials / 2});
     return settle(verdict, reason);
   }
-  decide(*ratio, {*base, *other}, rules, confidence, check);
-  return check;
+  return judge(*base_trials, *other_trials, rules, confidence, check, notes);
 }
 
 std::vector<std::string> metrics_of(const std::vector<Side>& sides) {
@@ -248,12 +283,40 @@ std::vector<std::string> metrics_of(const std::vector<Side>& sides) {
 
 /// Each goes by its metric's name, and by its benchmark's too if the name alone is ambiguous.
 void add_checks(const std::vector<Check>& checks, GateResult& result) {
+  std::map<std::string_view, int> uses;
+  for (const Check& check : checks) ++uses[check.metric];
   for (const Check& check : checks) {
-    const bool is_unique = check.metric != kStatusCheck &&
-                           std::ranges::count(checks, check.metric, &Check::metric) == 1;
+    const bool is_unique = check.metric != kStatusCheck && uses[check.metric] == 1;
     result.checks.emplace_back(is_unique ? check.metric : check.benchmark + '/' + check.metric,
                                check);
   }
+}
+
+/// A command's own metrics are what its user cares about, so a pass must not be silent on them.
+void add_not_judged(const std::vector<Pairing>& pairings, const std::vector<PlannedCheck>& plan,
+                    const GateRules& rules, GateResult& result) {
+  constexpr size_t kMostShown = 12;
+  std::set<std::pair<const Pairing*, std::string_view>> judged;
+  for (const PlannedCheck& each : plan) judged.emplace(each.pairing, each.metric);
+  std::vector<std::string> names;
+  for (const Pairing& pairing : pairings) {
+    if (!pairing.is_on_all_sides() || !pairing.groups[0][0]->benchmark.empty()) continue;
+    for (const auto& [name, metric] : pairing.groups[0][0]->results.metrics) {
+      if (metric.is_built_in || metric.better == Better::neither ||
+          judged.contains({&pairing, name}) || names.size() == kMostShown)
+        continue;
+      Diagnostics ignored;
+      names.push_back(pairings.size() > 1 ? pairing.name + '/' + name : name);
+      result.not_judged.emplace_back(
+          names.back(), check_one({&pairing, name}, rules, result.confidence, ignored));
+    }
+  }
+  if (names.empty()) return;
+  result.notes.push_back(
+      {code::kNotJudged,
+       strf("{} {} not judged.", join(names, ", "), names.size() == 1 ? "was" : "were"),
+       strf("To judge {}, add {}--on {}.", names.size() == 1 ? "it" : "them",
+            rules.on.empty() ? "--on wall_time " : "", join(names, " --on "))});
 }
 
 void conclude(GateResult& result) {
@@ -261,6 +324,11 @@ void conclude(GateResult& result) {
   result.reason = result.checks.empty()
                       ? "there is nothing to compare"
                       : strf("a loss of {:g}% is ruled out", result.threshold * 100);
+  if (!result.checks.empty() && !result.not_judged.empty()) {
+    result.reason +=
+        " in " +
+        join(transformed(result.checks, [](const auto& each) { return each.first; }), ", ");
+  }
   bool needs_too_many = false;
   for (const auto& [name, check] : result.checks) {
     if (check.verdict > result.verdict) {
@@ -268,12 +336,17 @@ void conclude(GateResult& result) {
       result.reason = strf("{}: {}", name, check.reason);
     }
     result.trials_needed = std::max(result.trials_needed, check.trials_needed);
+    result.runs_needed = std::max(result.runs_needed, check.runs_needed);
     needs_too_many =
         needs_too_many || (check.verdict == Verdict::inconclusive && !check.trials_needed);
   }
-  if (result.verdict != Verdict::inconclusive || needs_too_many) result.trials_needed.reset();
+  if (result.verdict != Verdict::inconclusive || needs_too_many)
+    result.trials_needed = result.runs_needed = std::nullopt;
   if (result.verdict != Verdict::inconclusive) return;
-  if (result.trials_needed) {
+  if (result.runs_needed) {
+    result.reason += strf(". Runs differ from each other, so about {} runs a side would settle it",
+                          *result.runs_needed);
+  } else if (result.trials_needed) {
     result.reason += strf(". About {} trials a side would settle it", *result.trials_needed);
   } else {
     result.reason +=
@@ -320,8 +393,8 @@ GateResult gate(const std::vector<Side>& sides, const GateRules& rules) {
     }
   }
   const auto is_about_energy = [](const PlannedCheck& each) {
-    const std::optional<Metric> base = pooled(each.pairing->groups[0], each.metric);
-    return base && depends_on_cpu_energy(*base);
+    const std::optional<Trials> base = pooled(each.pairing->groups[0], each.metric);
+    return base && depends_on_cpu_energy(base->metric);
   };
   if (std::ranges::any_of(plan, is_about_energy)) {
     const Diagnostics notes = notes_on_energy(sides);
@@ -329,7 +402,9 @@ GateResult gate(const std::vector<Side>& sides, const GateRules& rules) {
   }
   result.confidence = 1 - rules.risk / static_cast<double>(std::max<size_t>(plan.size(), 1));
   for (const PlannedCheck& planned : plan)
-    checks.push_back(check_one(planned, rules, result.confidence));
+    checks.push_back(check_one(planned, rules, result.confidence, result.notes));
+  append(result.notes, notes_on_runs(pairings));
+  add_not_judged(pairings, plan, rules, result);
   for (const RequestedMetric& each : requested) {
     if (each.is_found) continue;
     const std::string hint = suggestion(each.text, metrics_of(sides));

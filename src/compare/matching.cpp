@@ -1,6 +1,8 @@
 #include "compare/matching.hpp"
 
 #include <map>
+#include <set>
+#include <tuple>
 
 #include "analysis/set_totals.hpp"
 #include "meters/statistics.hpp"
@@ -24,6 +26,21 @@ bool are_different_tests(const std::vector<Pairing>& pairings) {
   });
 }
 
+using RunIdentity = std::tuple<double, std::string_view, std::string_view, std::vector<double>>;
+
+/// An imported run may have no time and no host, so its figures count too. Carbon does not, since
+/// `carbon fill` may have changed it in one copy.
+RunIdentity identity_of(const Summary& run) {
+  std::vector<double> figures;
+  for (const auto& [name, metric] : run.results.metrics) {
+    if (!metric.is_built_in || name == metric::kWallTime.name || name == metric::kEnergy.name) {
+      figures.push_back(metric.value);
+      append(figures, metric.values);
+    }
+  }
+  return {run.unix_start.value, run.host.name, run.name, std::move(figures)};
+}
+
 /// Moves the runs of several pairings into the first, if no side is in two of them.
 void merge(const std::vector<Pairing*>& parts) {
   if (parts.size() < 2) return;
@@ -35,6 +52,7 @@ void merge(const std::vector<Pairing*>& parts) {
     for (size_t side = 0; side < parts[0]->groups.size(); ++side) {
       if (!parts[i]->groups[side].empty()) parts[0]->groups[side] = parts[i]->groups[side];
     }
+    parts[0]->copies += parts[i]->copies;
     parts[i]->groups.clear();
   }
 }
@@ -59,11 +77,17 @@ std::vector<Pairing> pair_up(const std::vector<Side>& sides) {
   std::vector<Pairing> pairings;
   std::map<std::string_view, size_t> positions;
   for (size_t side = 0; side < sides.size(); ++side) {
+    std::set<RunIdentity> seen;
     for (const Summary& run : sides[side].runs) {
       if (run.status == Status::skipped) continue;
       const auto [position, is_new] = positions.emplace(run.name, pairings.size());
       if (is_new) pairings.push_back({run.name, std::vector<Group>(sides.size())});
-      pairings[position->second].groups[side].push_back(&run);
+      Pairing& pairing = pairings[position->second];
+      if (seen.insert(identity_of(run)).second) {
+        pairing.groups[side].push_back(&run);
+      } else {
+        ++pairing.copies;
+      }
     }
   }
   const auto drop_empty = [&] {
@@ -102,29 +126,33 @@ std::optional<Metric> trials_of(const Summary& run, std::string_view name) {
   return metric;
 }
 
-std::optional<Metric> pooled(const Group& group, const MetricOf& metric_of) {
-  std::optional<Metric> all;
+std::optional<Trials> pooled(const Group& group, const MetricOf& metric_of) {
+  Trials trials;
+  Metric& all = trials.metric;
   bool lacks_some = false;
   for (const Summary* run : group) {
     if (!has_valid_trials(*run)) continue;
     std::optional<Metric> metric = metric_of(*run);
-    if (!metric || (all && metric->unit != all->unit)) {
+    if (!metric || (!trials.runs.empty() && metric->unit != all.unit)) {
       lacks_some = true;
-    } else if (!all) {
-      all = std::move(metric);
+      continue;
+    }
+    trials.runs.push_back({run, metric->values.size()});
+    if (trials.runs.size() == 1) {
+      all = std::move(*metric);
     } else {
-      append(all->values, metric->values);
-      all->partial = all->partial || metric->partial;
-      all->source = std::max(all->source, metric->source);
+      append(all.values, metric->values);
+      all.partial = all.partial || metric->partial;
+      all.source = std::max(all.source, metric->source);
     }
   }
-  if (!all) return std::nullopt;
-  all->partial = all->partial || lacks_some;
-  all->value = mean(all->values);
-  return all;
+  if (trials.runs.empty()) return std::nullopt;
+  all.partial = all.partial || lacks_some;
+  all.value = mean(all.values);
+  return trials;
 }
 
-std::optional<Metric> pooled(const Group& group, std::string_view name) {
+std::optional<Trials> pooled(const Group& group, std::string_view name) {
   return pooled(group, [&](const Summary& run) { return trials_of(run, name); });
 }
 
@@ -156,19 +184,64 @@ Diagnostics warnings_of(const std::vector<Side>& sides, bool with_noise) {
   return warnings;
 }
 
-Diagnostics notes_on_energy(const std::vector<Side>& sides) {
-  const auto is_estimate = [](const Summary& run) {
-    const Metric* energy = run.results[metric::kEnergy];
-    return energy != nullptr && energy->source == Source::estimated && run.gpus.empty();
-  };
-  std::vector<std::string> labels;
-  for (const Side& side : sides) {
-    if (std::ranges::any_of(side.runs, is_estimate)) labels.push_back(side.label);
+Diagnostics notes_on_runs(const std::vector<Pairing>& pairings) {
+  size_t copies = 0;
+  bool has_single_runs = false;
+  for (const Pairing& pairing : pairings) {
+    copies += pairing.copies;
+    const auto is_one_run_of_several_trials = [&](const Group& group) {
+      const Metric* headline =
+          group.size() == 1 ? group[0]->results[pairing.headline()[0]] : nullptr;
+      return headline != nullptr && headline->values.size() > 1;
+    };
+    has_single_runs = has_single_runs ||
+                      (is_one_run_of_several_trials(pairing.groups[0]) &&
+                       std::ranges::count_if(pairing.groups, is_one_run_of_several_trials) > 1);
   }
-  if (labels.empty()) return {};
-  return {
-      {code::kCpuEstimated, strf("Energy is a rough estimate from CPU time, with no sensor, in {}.",
-                                 join(labels, " and "))}};
+  Diagnostics notes;
+  if (copies > 0)
+    notes.emplace_back(code::kRunCopied, strf("A copy of a run counts once: {} left out.", copies));
+  if (has_single_runs) {
+    notes.emplace_back(
+        code::kSingleRun,
+        "With one run a side, the interval leaves out how the machine varies between runs.",
+        "Give each side three or more, made at different times.");
+  }
+  return notes;
+}
+
+Diagnostics notes_on_energy(const std::vector<Side>& sides) {
+  std::vector<std::string> wholly;
+  std::vector<std::string> partly;
+  for (const Side& side : sides) {
+    double all = 0;
+    double estimated = 0;
+    bool has_sensor = false;
+    bool has_estimate = false;
+    for (const Summary& run : side.runs) {
+      const Metric* energy = run.results[metric::kEnergy];
+      if (energy == nullptr) continue;
+      const double share = run.results.estimated_share();
+      all += energy->total.value_or(energy->value);
+      estimated += energy->total.value_or(energy->value) * share;
+      has_sensor = has_sensor || share < 1;
+      has_estimate = has_estimate || share > 0;
+    }
+    if (has_estimate && !has_sensor) wholly.push_back(side.label);
+    if (has_sensor && estimated > 0)
+      partly.push_back(strf("{} in {}", share_in_words(estimated / all), side.label));
+  }
+  std::vector<std::string> sentences;
+  if (!wholly.empty()) {
+    sentences.push_back(strf("Energy is a rough estimate from CPU time, with no sensor, in {}.",
+                             join(wholly, " and ")));
+  }
+  if (!partly.empty()) {
+    sentences.push_back(strf("Part of the energy is estimated, and the rest is from sensors: {}.",
+                             join(partly, ", ")));
+  }
+  if (sentences.empty()) return {};
+  return {{code::kCpuEstimated, join(sentences, " ")}};
 }
 
 }  // namespace wattmark

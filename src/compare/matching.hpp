@@ -10,12 +10,13 @@
 
 namespace wattmark {
 
-/// The runs of one name on one side. Their trials are pooled.
+/// The runs of one name on one side.
 using Group = std::vector<const Summary*>;
 
 struct Pairing {
   std::string name;
   std::vector<Group> groups;  ///< By side. Empty where the side lacks it.
+  size_t copies = 0;          ///< Runs that are left out, since their side has them already.
 
   bool is_on_all_sides() const;
   /// The metrics that it is judged by: the benchmark's own, or else wall_time.
@@ -24,7 +25,7 @@ struct Pairing {
 
 /// Matches runs by name, or else by the kind of benchmark where that is unambiguous. If each side
 /// has runs of only one name, they are compared even if the names differ. Skipped runs are left
-/// out.
+/// out, and a copy of a run counts once.
 std::vector<Pairing> pair_up(const std::vector<Side>& sides);
 
 /// Whether the run's figures are those of trials that finished their work.
@@ -35,9 +36,19 @@ bool mixes_commands(const Group& group);
 
 using MetricOf = std::function<std::optional<Metric>(const Summary&)>;
 
-/// The trials of all the group's valid runs. It is partial if one of those lacks the metric.
-std::optional<Metric> pooled(const Group& group, const MetricOf& metric_of);
-std::optional<Metric> pooled(const Group& group, std::string_view name);
+/// One metric's values in all of a group's valid runs.
+struct Trials {
+  struct Run {
+    const Summary* summary;
+    size_t count;  ///< How many of the values are its own.
+  };
+
+  Metric metric;  ///< It is partial if one of the runs lacks it.
+  std::vector<Run> runs;
+};
+
+std::optional<Trials> pooled(const Group& group, const MetricOf& metric_of);
+std::optional<Trials> pooled(const Group& group, std::string_view name);
 
 /// With at least one entry in `values`.
 std::optional<Metric> trials_of(const Summary& run, std::string_view name);
@@ -48,7 +59,10 @@ inline std::optional<Metric> trials_of(const Summary& run, const MetricKind& kin
 /// The warnings of the sides and of their runs. Of a side's runs, each code is given only once.
 Diagnostics warnings_of(const std::vector<Side>& sides, bool with_noise = false);
 
-/// A note if any run's energy is nothing but an estimate.
+/// Notes on copies that were left out, and on what an interval from a single run leaves out.
+Diagnostics notes_on_runs(const std::vector<Pairing>& pairings);
+
+/// A note on how much of each side's energy is an estimate, if any is.
 Diagnostics notes_on_energy(const std::vector<Side>& sides);
 
 }  // namespace wattmark

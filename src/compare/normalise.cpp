@@ -143,6 +143,16 @@ std::optional<Metric> normalised(const Summary& run, std::string_view name, Basi
   return combined(metric, constant(*peak / *scale / 100), false);
 }
 
+std::string_view name_of_time_on(Basis basis) {
+  switch (basis) {
+    case Basis::watt: return "energy for the same work";
+    case Basis::joule: return "energy-delay product";
+    case Basis::gpu: return "GPU time";
+    case Basis::peak: return "time at the same peak rate";
+    default: return "";
+  }
+}
+
 std::string_view requirement_of(Basis basis) {
   switch (basis) {
     case Basis::gpu: return "a GPU";

@@ -17,6 +17,9 @@ bool is_changed_by(Basis basis, std::string_view name, const Metric& metric, boo
 /// run lacks the figure to divide or multiply by.
 std::optional<Metric> normalised(const Summary& run, std::string_view name, Basis basis);
 
+/// What a time becomes on that basis, such as "GPU time". Empty if it is still a time.
+std::string_view name_of_time_on(Basis basis);
+
 /// What a run must have for that basis, as part of a message.
 std::string_view requirement_of(Basis basis);
 

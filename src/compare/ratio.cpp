@@ -56,6 +56,7 @@ std::optional<Ratio> ratio_under_drift(std::span<const double> base, std::span<c
   std::array<std::vector<double>, 2> logs;
   std::array<std::vector<double>, 2> places;
   for (size_t place = 0; place < order.size(); ++place) {
+    if (order[place] == '-') continue;
     const size_t side = order[place] == 'b' ? 0 : 1;
     const std::span<const double> values = side == 0 ? base : other;
     if (logs[side].size() == values.size() || !(values[logs[side].size()] > 0)) return std::nullopt;
@@ -78,7 +79,7 @@ std::optional<Ratio> ratio_under_drift(std::span<const double> base, std::span<c
     }
   }
   const double later = mean(places[1]) - mean(places[0]);
-  const double freedom = static_cast<double>(order.size()) - 3;
+  const double freedom = static_cast<double>(logs[0].size() + logs[1].size()) - 3;
   const double scatter = std::max(yy - xy * xy / xx, 0.0) / freedom;
   const double weight = 1 / static_cast<double>(logs[0].size()) +
                         1 / static_cast<double>(logs[1].size()) + later * later / xx;

@@ -21,8 +21,8 @@ struct Ratio {
 std::optional<Ratio> ratio_of_means(std::span<const double> base, std::span<const double> other);
 
 /// Least squares of log(value) on the side and on the trial's place in `order`, which takes a
-/// steady drift out. `order` has a 'b' for each of `base` and an 'n' for each of `other`. Nothing
-/// unless every value is positive.
+/// steady drift out. `order` has a 'b' for each of `base`, an 'n' for each of `other`, and a '-'
+/// for a trial that is left out. Nothing unless every value is positive.
 std::optional<Ratio> ratio_under_drift(std::span<const double> base, std::span<const double> other,
                                        std::string_view order);
 

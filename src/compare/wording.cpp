@@ -60,13 +60,16 @@ bool is_clear(const std::optional<Interval>& interval) {
   return interval && ((*interval)[0] > 1 || (*interval)[1] < 1);
 }
 
-std::string finding_in_words(const SideResult& outcome, Aspect aspect) {
+std::string finding_in_words(const SideResult& outcome, Aspect aspect, std::string_view subject) {
   if (!outcome.ratio) return "";
-  if (outcome.interval && !is_clear(outcome.interval)) return std::string(kUnclear);
-  return strf("{}{}", change_in_words(*outcome.ratio, aspect), outcome.interval ? "" : kOneTrial);
+  if (outcome.interval && !is_clear(outcome.interval))
+    return strf("{}{}{}", kUnclear, subject.empty() ? "" : " in ", subject);
+  return strf("{}{}{}{}", change_in_words(*outcome.ratio, aspect), subject.empty() ? "" : " ",
+              subject, outcome.interval ? "" : kOneTrial);
 }
 
-std::string verdict_in_words(const SideResult& speed, Aspect aspect, const SideResult& energy) {
+std::string verdict_in_words(const SideResult& speed, Aspect aspect, const SideResult& energy,
+                             std::string_view energy_name) {
   if (!speed.ratio) return speed.words;
   const bool names_speed = !speed.interval || is_clear(speed.interval);
   const bool names_energy = energy.ratio && (!energy.interval || is_clear(energy.interval));
@@ -74,9 +77,10 @@ std::string verdict_in_words(const SideResult& speed, Aspect aspect, const SideR
   std::string text = names_speed ? change_in_words(*speed.ratio, aspect) : std::string(kUnclear);
   if (names_speed && names_energy && is_unchanged(*speed.ratio)) text += " speed";
   if (names_energy)
-    text += strf("{} on {} energy", names_speed ? "" : " in speed,",
-                 change_in_words(*energy.ratio, Aspect::amount));
-  if (names_speed && energy.ratio && !names_energy) text += ", with no clear difference in energy";
+    text += strf("{} on {} {}", names_speed ? "" : " in speed,",
+                 change_in_words(*energy.ratio, Aspect::amount), energy_name);
+  if (names_speed && energy.ratio && !names_energy)
+    text += strf(", with no clear difference in {}", energy_name);
   return strf("{}{}", text, is_single ? kOneTrial : "");
 }
 

@@ -181,8 +181,7 @@ class GpuRules {
     const Subjects gapped = gpus_where([&](const GpuAccumulator& gpu) {
       Seconds missed;
       for (const Scope& trial : trials_) {
-        const GpuGauges::Sums sums = gpu.gauges.over(trial);
-        if (gpu.gauges.has_gap(trial, sums)) missed += trial.duration - sums.covered;
+        if (gpu.gauges.has_gap(trial)) missed += trial.duration - gpu.gauges.covered(trial);
       }
       if (gpu.lost_at) return false;
       longest = std::max(longest, missed);
@@ -204,7 +203,33 @@ class GpuRules {
                     "The job took under a second, so its GPU energy is rough: the sensors update "
                     "every 100 ms.",
                     "Make it last several seconds."});
+    } else {
+      check_short_phases();
     }
+  }
+
+  /// Of a benchmark's phases, only those that give it a figure per watt matter.
+  void check_short_phases() {
+    const std::vector<Efficiency>& efficiencies = recorded_.header.plan.efficiencies;
+    std::vector<std::string> names;
+    for (const PhaseSummary& phase : summary_.phases) {
+      const bool matters = summary_.benchmark.empty() ? phase.name != "(start)"
+                                                      : std::ranges::count(efficiencies, phase.name,
+                                                                           &Efficiency::phase) > 0;
+      if (matters && phase.results.value_or_zero(metric::kWallTime) < 1)
+        names.push_back(phase.name);
+    }
+    if (names.empty()) return;
+    summary_.add({code::kTooShort,
+                  names.size() == 1
+                      ? strf("The phase '{}' took under a second, so its GPU energy is rough or "
+                             "missing: the sensors update every 100 ms.",
+                             names[0])
+                      : strf("{} phases, such as '{}', took under a second, so their GPU energy is "
+                             "rough or missing: the sensors update every 100 ms.",
+                             names.size(), names[0]),
+                  "The whole run's figures are not affected. Mark longer parts, or give repeated "
+                  "ones the same name."});
   }
 
   void check_settings() {

@@ -124,6 +124,14 @@ class SeriesExporter : public Exporter {
                                       kSourceNames.at(static_cast<size_t>(metric.source)));
       if (metric.partial) observation.labels.emplace_back("partial", "true");
       outlet_.add(observation);
+      // A value is a mean of trials. Only totals add up over runs.
+      const bool adds_up = name == metric::kEnergy.name || name == metric::kGpuEnergy.name ||
+                           name == metric::kCpuEnergy.name || name == metric::kCarbon.name ||
+                           name == metric::kEnergyCost.name;
+      if (!metric.total || !adds_up || std::string_view(scope) != "run") continue;
+      observation.values = {{name + "_total", metric.unit, *metric.total}};
+      if (metric.total_partial) observation.labels.emplace_back("partial", "true");
+      outlet_.add(observation);
     }
   }
 

@@ -27,7 +27,54 @@ std::unique_ptr<RE2> compile(const std::string& regex) {
   return compiled;
 }
 
+/// Where the first capturing group begins, and where it ends.
+std::pair<size_t, size_t> first_group_of(std::string_view regex) {
+  size_t begin = 0;
+  int depth = 0;
+  for (size_t at = 0; at < regex.size(); ++at) {
+    if (regex[at] == '\\') {
+      ++at;
+    } else if (regex[at] == '[') {
+      while (++at < regex.size() && (regex[at] != ']' || regex[at - 1] == '[')) {
+        if (regex[at] == '\\') ++at;
+      }
+    } else if (regex[at] == '(' && (depth > 0 || regex.substr(at + 1, 1) != "?")) {
+      if (depth++ == 0) begin = at;
+    } else if (regex[at] == ')' && depth > 0 && --depth == 0) {
+      return {begin, at + 1};
+    }
+  }
+  return {0, regex.size()};
+}
+
+/// A pattern such as loss=([0-9.]+) passes over loss=nan, and would leave an earlier value
+/// standing.
+std::unique_ptr<RE2> compile_not_finite(const std::string& regex) {
+  const auto [begin, end] = first_group_of(regex);
+  if (!RE2::PartialMatch(regex.substr(0, begin) + regex.substr(end), "[[:alpha:]]{2}"))
+    return nullptr;
+  try {
+    return compile(strf(R"((?m){}([-+]?(?i:nan|inf|infinity)\b){})", regex.substr(0, begin),
+                        regex.substr(end)));
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
 }  // namespace
+
+bool is_not_finite(std::string_view text) {
+  static const RE2 kNotFinite(R"((?i)\s*[-+]?(?:nan|inf|infinity)[.,]?\s*)");
+  return RE2::FullMatch({text.data(), text.size()}, kNotFinite);
+}
+
+Diagnostic not_finite_warning(const std::string& metric, std::string_view text) {
+  return Diagnostic(
+             code::kMetricNotFinite,
+             strf("The job printed {} for {}, so its result may be worthless.", trim(text), metric),
+             "Look in stdout.log and stderr.log for where that began.")
+      .about({metric});
+}
 
 MetricPattern parse_metric_pattern(std::string_view text) {
   std::array<std::string_view, 3> parts;
@@ -59,7 +106,8 @@ MetricScanner::MetricScanner(const std::vector<MetricPattern>& patterns) {
     const bool is_anchored_to_text =
         contains(pattern.regex, "\\A") || contains(pattern.regex, "\\z");
     searches_.push_back({pattern, compile(pattern.regex),
-                         is_anchored_to_text ? nullptr : compile("(?m)" + pattern.regex)});
+                         is_anchored_to_text ? nullptr : compile("(?m)" + pattern.regex),
+                         std::nullopt, compile_not_finite(pattern.regex)});
   }
 }
 
@@ -101,7 +149,9 @@ void MetricScanner::scan(size_t stream, std::string_view bytes) {
 bool MetricScanner::may_match(std::string_view lines) const {
   return contains(lines, "\x1b") || std::ranges::any_of(searches_, [&](const Search& search) {
            return !search.in_any_line ||
-                  RE2::PartialMatch({lines.data(), lines.size()}, *search.in_any_line);
+                  RE2::PartialMatch({lines.data(), lines.size()}, *search.in_any_line) ||
+                  (search.not_finite &&
+                   RE2::PartialMatch({lines.data(), lines.size()}, *search.not_finite));
          });
 }
 
@@ -114,32 +164,50 @@ void MetricScanner::scan_line(std::string_view line) {
   if (line.find('\x1b') != std::string_view::npos) line = plain = without_escapes(line);
   const re2::StringPiece text(line.data(), line.size());
   for (Search& search : searches_) {
+    // A pattern that takes one spelling, as the manual's does, is taken to mean them all.
+    if (search.not_finite && RE2::PartialMatch(text, *search.not_finite, &search.seen_not_finite) &&
+        contains(search.pattern.regex, "nan"))
+      search.match = search.seen_not_finite;
     std::array<re2::StringPiece, 2> groups;
     for (size_t from = 0;
          from < line.size() &&
          search.regex->Match(text, from, line.size(), RE2::UNANCHORED, groups.data(), 2);) {
-      if (!groups[1].empty())
+      if (!groups[1].empty()) {
         search.match = with_exponent(line.substr(groups[1].data() - line.data()), groups[1].size());
+        if (!is_digit(search.match->back()) && is_not_finite(*search.match))
+          search.seen_not_finite = *search.match;
+      }
       from = std::max<size_t>(from + 1, groups[0].data() + groups[0].size() - line.data());
     }
   }
 }
 
+void MetricScanner::note_gap() {
+  has_gap_ = true;
+  unfinished_ = {};
+  for (Search& search : searches_) search.match.reset();
+}
+
 std::vector<Reported> MetricScanner::finish() {
   for (size_t stream = 0; stream < unfinished_.size(); ++stream) scan_unfinished(stream);
   unfinished_ = {};
+  warnings_.clear();
   std::vector<Reported> results;
   for (Search& search : searches_) {
     Reported result{search.pattern.name, search.pattern.unit, search.pattern.better};
     const std::optional<std::string> match = std::exchange(search.match, std::nullopt);
     if (match) result.value = parse_matched_number(*match);
     if (!match) {
-      result.reason = "its pattern matched no line of the output";
+      result.reason = has_gap_ ? "the output came faster than it could be searched"
+                               : "its pattern matched no line of the output";
     } else if (!result.value) {
       result.reason = strf("its last match, '{}', is not one plain number", match->substr(0, 40));
     }
+    if (const std::string text = std::exchange(search.seen_not_finite, ""); !text.empty())
+      warnings_.push_back(not_finite_warning(result.name, text));
     results.push_back(std::move(result));
   }
+  has_gap_ = false;
   return results;
 }
 

@@ -19,6 +19,10 @@ namespace wattmark {
 /// Reads `NAME:UNIT:higher|lower:REGEX`. Throws, naming the part that is wrong.
 MetricPattern parse_metric_pattern(std::string_view text);
 
+/// Whether this is nan or inf, as C, Python or NumPy print them.
+bool is_not_finite(std::string_view text);
+Diagnostic not_finite_warning(const std::string& metric, std::string_view text);
+
 class MetricScanner {
  public:
   explicit MetricScanner(const std::vector<MetricPattern>& patterns);
@@ -27,8 +31,13 @@ class MetricScanner {
   /// `stream` is 0 or 1. Lines may be cut anywhere between calls.
   void scan(size_t stream, std::string_view bytes);
 
+  /// Some output went by unseen, so a match from before it may not be the last.
+  void note_gap();
+
   /// Each pattern's last match. The scanner is then ready for another trial.
   std::vector<Reported> finish();
+  /// Warnings about the trial that `finish` last ended.
+  const Diagnostics& warnings() const { return warnings_; }
 
  private:
   struct Search {
@@ -36,6 +45,9 @@ class MetricScanner {
     std::unique_ptr<re2::RE2> regex;
     std::unique_ptr<re2::RE2> in_any_line;  ///< For a block of lines. Null if it uses \A or \z.
     std::optional<std::string> match;
+    /// The same with nan and inf in place of its group. Null if that would match them anywhere.
+    std::unique_ptr<re2::RE2> not_finite;
+    std::string seen_not_finite;
   };
 
   bool may_match(std::string_view lines) const;
@@ -44,6 +56,8 @@ class MetricScanner {
 
   std::vector<Search> searches_;
   std::array<std::string, 2> unfinished_;
+  Diagnostics warnings_;
+  bool has_gap_ = false;
   std::array<bool, 2> has_grown_{};  ///< Since it was last scanned.
 };
 

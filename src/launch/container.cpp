@@ -178,8 +178,7 @@ class ContainerWorkload : public Workload {
                       "--workdir=" + make_shared_folder(scratch_.path() / "work").string(),
                       bind_argument(home(), init::kHome), bind_argument(pipes_, init::kPipes),
                       bind_argument(files_, init::kFiles),
-                      bind_argument(files_ / "results", container_.request.results)},
-        .ends_with_us = true};
+                      bind_argument(files_ / "results", container_.request.results)}};
     // Under root, apptainer would otherwise give the container every capability.
     const std::string options = join(container_.facts.options, " ");
     if (geteuid() == 0 && !contains(options, "-privs") && !contains(options, "-caps"))

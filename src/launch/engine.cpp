@@ -1,5 +1,6 @@
 #include "launch/engine.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -30,6 +31,13 @@ bool is_orphaned(std::string_view name) {
     return facts->ended || facts->start_ticks != parse_number(match.text(2));
   // /proc may be hiding another user's process.
   return kill(pid, 0) != 0 && errno == ESRCH;
+}
+
+/// A job that has outlived its wattmark still has its /tmp there, and its init still reads the
+/// orders.
+bool is_used_by_apptainer(const Path& scratch) {
+  return is_folder(scratch / "work") &&
+         Descriptor(open((scratch / "pipes/orders").c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
 }
 
 }  // namespace
@@ -75,7 +83,8 @@ std::string owner_prefix() {
 Diagnostics find_leftovers(const Engine& engine) {
   std::error_code ignored;
   for (const std::string& name : names_in(ScratchFolder::parent())) {
-    if (is_orphaned(name)) remove_all(ScratchFolder::parent() / name, ignored);
+    const Path folder = ScratchFolder::parent() / name;
+    if (is_orphaned(name) && !is_used_by_apptainer(folder)) remove_all(folder, ignored);
   }
   if (engine.kind == EngineKind::apptainer) return {};
   const std::string listed = ask_engine(engine, {"ps", "--all", "--filter=label=wattmark",

@@ -13,13 +13,12 @@ namespace {
 /// Between SIGTERM and SIGKILL. A helper has one second left once wattmark has been killed.
 constexpr Seconds kGracePeriod{0.8};
 
-void run_until_closed(Command command, const Path& log, const Descriptor& socket) {
-  const AppendFile output(log);
-  command.output = command.errors = output.descriptor();
+void run_until_closed(Command command, int output, const Descriptor& socket) {
+  command.output = command.errors = output;
   command.has_own_session = true;
   const Spawned child = spawn(command);
   if (child.failure != 0) {
-    write_all(output.descriptor(), describe_errno(child.failure));
+    write_all(output, describe_errno(child.failure));
     return;
   }
   bool has_ended = false;
@@ -33,21 +32,25 @@ void run_until_closed(Command command, const Path& log, const Descriptor& socket
 }  // namespace
 
 RunningService::RunningService(const ServiceCommand& service, const Named<std::string>& environment,
-                               const Path& log)
-    : service_(service), log_(log), process_("wm-service", [&](const Descriptor& socket) {
-        run_until_closed({service.command, environment}, log, socket);
-      }) {}
+                               int output)
+    : service_(service),
+      process_("wm-service",
+               [&](const Descriptor& socket) {
+                 run_until_closed({service.command, environment}, output, socket);
+               },
+               {output}) {}
 
 RunningService::~RunningService() {
   process_.socket.close();
   process_.stop(kGracePeriod * 3);
 }
 
-void RunningService::await_ready(const std::function<bool()>& is_interrupted) const {
+void RunningService::await_ready(const std::function<bool()>& is_interrupted,
+                                 const std::function<std::string(bool)>& read_output) const {
   const Seconds deadline = boot_time() + service_.timeout;
   while (!is_interrupted()) {
     const bool has_ended = wait_until_readable(process_.socket.get(), Seconds(0.05));
-    const std::string output = read_end(log_, size_t{1} << 20);
+    const std::string output = read_output(has_ended);
     if (has_ended)
       throw Error("its service, {}, ended before it was ready: {}", service_.command[0],
                   last_line(output));

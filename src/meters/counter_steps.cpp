@@ -15,6 +15,7 @@ constexpr size_t kMostKept = 256;
 }  // namespace
 
 void CounterSteps::add(TimeRange call, Joules value) {
+  sharpened_.clear();
   if (steps_.empty()) {
     steps_.push_back({value, call.earliest - kLongestCounterPause, call.latest, call.earliest});
     return;
@@ -37,6 +38,7 @@ void CounterSteps::add(TimeRange call, Joules value) {
 }
 
 void CounterSteps::forget_before(Seconds time) {
+  sharpened_.clear();
   while (steps_.size() > kMostKept || (steps_.size() > 3 && steps_[3].first_seen < time - kReach))
     steps_.pop_front();
 }
@@ -45,6 +47,19 @@ TimeRange CounterSteps::roughly(size_t step) const {
   const Step& own = steps_[step];
   return {std::min(std::max(own.after, own.last_seen - longest_period_), own.first_seen),
           own.first_seen};
+}
+
+size_t CounterSteps::count_before(Seconds time) const {
+  return std::ranges::partition_point(steps_,
+                                      [&](const Step& step) { return step.first_seen <= time; }) -
+         steps_.begin();
+}
+
+TimeRange CounterSteps::remembered(size_t step, bool may_drift) const {
+  constexpr double kMostDrift = 0.03;
+  const auto [entry, is_new] = sharpened_.try_emplace({step, may_drift});
+  if (is_new) entry->second = sharpened(step, may_drift ? kMostDrift : 0);
+  return entry->second;
 }
 
 TimeRange CounterSteps::sharpened(size_t step, double drift) const {
@@ -77,7 +92,7 @@ TimeRange CounterSteps::sharpened(size_t step, double drift) const {
 }
 
 Seconds CounterSteps::likely(size_t step, const Seconds* in_step_with) const {
-  const TimeRange range = sharpened(step, 0);
+  const TimeRange range = remembered(step, false);
   if (in_step_with == nullptr || longest_period_ != kCounterStep ||
       range.width() > kCounterStep * 0.6) {
     return range.middle();

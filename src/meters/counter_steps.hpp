@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <deque>
+#include <map>
 
 #include "model/units.hpp"
 
@@ -32,10 +33,12 @@ class CounterSteps {
 
   size_t size() const { return steps_.size(); }
   Joules value(size_t step) const { return steps_[step].value; }
+  /// How many steps were certainly over by then.
+  size_t count_before(Seconds time) const;
   /// By its own reads alone.
   TimeRange roughly(size_t step) const;
   /// When it must have been, even if the counter's period is a little off.
-  TimeRange surely(size_t step) const { return sharpened(step, 0.03); }
+  TimeRange surely(size_t step) const { return remembered(step, true); }
   /// When it most likely was. Where the reads allow, that is a whole number of periods from
   /// `in_step_with`: two times that are wrong by the same amount still give the right duration.
   Seconds likely(size_t step, const Seconds* in_step_with = nullptr) const;
@@ -51,9 +54,12 @@ class CounterSteps {
     Seconds last_seen;   ///< When the last read of its value began.
   };
 
+  TimeRange remembered(size_t step, bool may_drift) const;
   TimeRange sharpened(size_t step, double drift) const;
 
   std::deque<Step> steps_;
+  /// By step and drift. Many marks may come between two reads, and each asks about the same steps.
+  mutable std::map<std::pair<size_t, bool>, TimeRange> sharpened_;
   Seconds longest_period_ = kCounterStep;
 };
 

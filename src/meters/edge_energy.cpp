@@ -107,7 +107,7 @@ std::optional<EdgeEnergy::Amount> EdgeEnergy::over(const Scope& scope, const Pow
   if (steps_.size() == 0 || scope.is_unfinished()) return std::nullopt;
   if (!so_far_) so_far_ = settled_;
   while (so_far_->edges < timeline_->edges().size()) settle_next(*so_far_, power);
-  if (so_far_->sums.over(whole_trial_of(scope)).unknown_edges > 0) return std::nullopt;
+  if (so_far_->sums.over_all_of(*scope.trial).unknown_edges > 0) return std::nullopt;
   const Sums sums = so_far_->sums.over(scope);
   return Amount{std::max(sums.energy, Joules(0)), sums.uncertainty.over(scope)};
 }

@@ -13,7 +13,7 @@ class EdgeEstimator {
       : steps_(steps), time_(time), before_(before), after_(after), in_step_with_(in_step_with) {}
 
   std::optional<EdgeEstimate> estimate() {
-    size_t next = 0;
+    size_t next = steps_.count_before(time_);
     while (next < steps_.size() &&
            (steps_.roughly(next).latest <= time_ || likely(next) <= time_)) {
       ++next;

@@ -234,7 +234,7 @@ EnergyMeter::Sums EnergyMeter::corrected_sums(const Scope& scope) const {
   Sums sums = sums_.over(scope);
   if (const std::optional<EdgeEnergy::Amount> exact = between_edges(scope))
     return {{exact->energy, scope.duration}, sums.integrated, sums.integrated};
-  const Sums trial = sums_.over(whole_trial_of(scope));
+  const Sums trial = sums_.over_all_of(*scope.trial);
   const Seconds length = std::min(scope.trial->end, timeline_->horizon()) - scope.trial->begin;
   if (trial.counted.time <= Seconds(0)) return sums;
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <limits>
 #include <optional>
 
 #include "meters/series.hpp"
@@ -10,27 +9,8 @@
 
 namespace wattmark {
 
-enum class Statistic { mean, most, least, rise };
-
 class GpuGauges {
  public:
-  struct Gauge {
-    double integral = 0;
-    Seconds time;
-    double least = std::numeric_limits<double>::infinity();
-    double most = -std::numeric_limits<double>::infinity();
-    double rise = 0;
-
-    void add(double first, double last, double mean, Seconds over);
-    Gauge& operator+=(const Gauge& other);
-  };
-  struct Sums {
-    std::array<Gauge, kChannelCount> gauges;
-    Gauge active_clock;  ///< The core clock while the card was in use.
-    Seconds covered;
-    Sums& operator+=(const Sums& other);
-  };
-
   GpuGauges(const Timeline& timeline, Cadence cadence) : timeline_(&timeline), cadence_(cadence) {}
 
   void add(const Reading& reading);
@@ -38,19 +18,33 @@ class GpuGauges {
   /// trial.
   void add_peak(const Reading& read);
 
-  Sums over(const Scope& scope) const;
-  std::optional<Figure> figure(const Scope& scope, const Sums& sums, Channel channel,
-                               Statistic statistic) const;
-  bool has_gap(const Scope& scope, const Sums& sums) const {
-    return cadence_.falls_short(scope, sums.covered);
-  }
+  /// The channel's mean, highest, lowest or rise, whichever its metric is.
+  std::optional<Figure> figure(const Scope& scope, Channel channel) const;
+  /// The mean core clock while the card was in use.
+  std::optional<Figure> active_clock(const Scope& scope) const;
+  /// The time that lies between readings.
+  Seconds covered(const Scope& scope) const { return covered_.over(scope); }
+  bool has_gap(const Scope& scope) const { return cadence_.falls_short(scope, covered(scope)); }
 
  private:
+  /// There is one for each channel of each GPU in each phase of each trial, so it is kept small.
+  struct Gauge {
+    Seconds time;
+    double value = 0;
+  };
+  using Gauges = std::vector<Gauge>;  ///< By cell.
+
+  static void merge(Channel channel, Gauge part, Gauge& whole);
+  static Gauge& in_cell(Gauges& gauges, size_t cell);
+  static Gauge over(const Scope& scope, Channel channel, const Gauges& gauges);
+  void add_part(Channel channel, size_t cell, Gauge part);
   void add_counts(const Reading& reading);
 
   const Timeline* timeline_;
   Cadence cadence_;
-  Cells<Sums> sums_;
+  std::array<Gauges, kChannelCount> gauges_;
+  Gauges active_clock_;
+  Cells<Seconds> covered_;
   std::optional<Reading> latest_;  ///< Each channel's last value since the last gap.
   Seconds peak_read_;
   Reading counts_;  ///< The last ECC counts, which a gap does not spoil.

@@ -59,6 +59,7 @@ void record(Results& results, const MetricKind& kind, const std::vector<Scope>& 
   Metric metric{.unit = std::string(kind.unit), .better = kind.better, .role = kind.role};
   const bool has_total = kind.over_trials == OverTrials::total;
   double total = 0;
+  if (has_any(series)) metric.values.reserve(scopes.size());
   std::vector<double> uncertainties;
   for (size_t i = 0; i < scopes.size(); ++i) {
     if (!scopes[i].is_counted && !has_total) continue;

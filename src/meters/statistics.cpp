@@ -1,9 +1,12 @@
 #include "meters/statistics.hpp"
 
+#include <algorithm>
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 
 namespace wattmark {
+
+using Doubles = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
 
 double mean(std::span<const double> values) {
   // Summing differences keeps the mean of equal values exact.
@@ -20,8 +23,12 @@ double standard_deviation(std::span<const double> values) {
 }
 
 double t_quantile(double probability, double freedom) {
-  using Doubles = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
   return quantile(boost::math::students_t_distribution<double, Doubles>(freedom), probability);
+}
+
+double f_test(double f, double upper_freedom, double lower_freedom) {
+  return boost::math::ibeta(lower_freedom / 2, upper_freedom / 2,
+                            lower_freedom / (lower_freedom + upper_freedom * f), Doubles());
 }
 
 double fisher_test(int hits, int trials, int other_hits, int other_trials) {
@@ -46,7 +53,8 @@ std::optional<std::array<double, 2>> confidence_interval(std::span<const double>
   const double t = t_quantile(0.975, count - 1);
   const double centre = mean(values);
   const double half = t * standard_deviation(values) / std::sqrt(count);
-  return std::array{centre - half, centre + half};
+  const double lowest = std::ranges::min(values) >= 0 ? 0 : centre - half;
+  return std::array{std::max(centre - half, lowest), centre + half};
 }
 
 }  // namespace wattmark

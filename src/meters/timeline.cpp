@@ -10,16 +10,11 @@ constexpr Seconds kShortestLeadingPhase{0.1};
 
 }  // namespace
 
-Scope whole_trial_of(const Scope& scope) {
-  Scope whole{.trial = scope.trial, .is_whole_trial = true};
-  for (const auto& [phase, cell] : scope.trial->cells) whole.cells.push_back(cell);
-  return whole;
-}
-
 void Timeline::begin_trial(Seconds time, bool warmup) {
   if (is_open()) end_trial(time, {.status = Status::interrupted});
   if (!trials_.empty()) time = std::max(time, trials_.back().end);
   trials_.push_back({.warmup = warmup, .begin = time});
+  latest_cells_ = {};
   open_segment(time, "");
 }
 
@@ -42,10 +37,9 @@ void Timeline::open_segment(Seconds time, const std::string& phase) {
   Trial& trial = trials_.back();
   const std::optional<size_t> before =
       trial.cells.empty() ? std::nullopt : std::optional(trial.last_cell);
-  if (const size_t* known = find(trial.cells, phase)) {
-    trial.last_cell = *known;
-  } else {
-    trial.last_cell = durations_.size();
+  const auto [entry, is_new] = latest_cells_.try_emplace(phase, durations_.size());
+  trial.last_cell = entry->second;
+  if (is_new) {
     trial.cells.emplace_back(phase, trial.last_cell);
     durations_.emplace_back();
     stretches_.push_back(0);

@@ -6,8 +6,10 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "model/journal_sink.hpp"
@@ -20,7 +22,8 @@ struct Trial {
   Seconds end{std::numeric_limits<double>::infinity()};
   std::optional<TrialEnded> ending;  ///< Nothing while it runs, or if its wattmark was killed.
   std::vector<Reported> reported;
-  Named<size_t> cells;  ///< By phase. The time before the first mark has an empty name.
+  /// By phase, and numbered in a row. The time before the first mark has an empty name.
+  Named<size_t> cells;
   size_t last_cell = 0;
 
   bool was_abandoned() const { return ending && ending->status == Status::skipped; }
@@ -40,9 +43,6 @@ struct Scope {
   Seconds mean_stretch() const { return duration / static_cast<double>(stretches); }
   bool is_unfinished() const { return !trial->ending; }
 };
-
-/// The same trial, whole. Only its cells and its trial are set.
-Scope whole_trial_of(const Scope& scope);
 
 /// A trial's start, a mark that changes the phase, or the end: where one cell gives way to another.
 struct Edge {
@@ -116,6 +116,7 @@ class Timeline {
   Seconds duration_of(size_t cell) const;
 
   std::vector<Trial> trials_;
+  std::unordered_map<std::string, size_t> latest_cells_;  ///< Those of the latest trial.
   std::vector<Segment> segments_;
   std::vector<Edge> edges_;
   std::vector<Seconds> durations_;  ///< By cell, of closed segments.
@@ -128,6 +129,7 @@ template <class Sums>
 class Cells {
  public:
   Sums& operator[](size_t cell) {
+    if (!by_trial_.empty()) by_trial_ = {};
     if (cell >= cells_.size()) cells_.resize(cell + 1);
     return cells_[cell];
   }
@@ -140,8 +142,22 @@ class Cells {
     return sums;
   }
 
+  /// Each of a trial's phases may ask for this, so it is added up only once.
+  Sums over_all_of(const Trial& trial) const {
+    constexpr size_t kFewPhases = 8;
+    if (const auto known = by_trial_.find(trial.cells[0].second); known != by_trial_.end())
+      return known->second;
+    Sums sums{};
+    for (const auto& [phase, cell] : trial.cells) {
+      if (cell < cells_.size()) sums += cells_[cell];
+    }
+    if (trial.cells.size() > kFewPhases) by_trial_[trial.cells[0].second] = sums;
+    return sums;
+  }
+
  private:
   std::vector<Sums> cells_;
+  mutable std::map<size_t, Sums> by_trial_;  ///< By its first cell.
 };
 
 /// How often a device was meant to be read.

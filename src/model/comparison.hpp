@@ -98,6 +98,7 @@ struct Check {
   std::optional<double> ratio;
   std::optional<Interval> interval;
   std::optional<int> trials_needed;  ///< On each side, in all.
+  std::optional<int> runs_needed;    ///< The same, if runs differ so that more trials would not do.
 };
 
 struct GateResult {
@@ -107,7 +108,9 @@ struct GateResult {
   double threshold = 0;
   double confidence = 0;  ///< Of each interval, corrected for the number of checks.
   std::optional<int> trials_needed;
-  Named<Check> checks;  ///< By the metric's name, or BENCHMARK/METRIC where that is not enough.
+  std::optional<int> runs_needed;
+  Named<Check> checks;      ///< By the metric's name, or BENCHMARK/METRIC where that is not enough.
+  Named<Check> not_judged;  ///< The job's other metrics. Their verdicts mean nothing.
   std::vector<Difference> differences;
   Diagnostics warnings;
   Diagnostics notes;

@@ -71,6 +71,13 @@ inline Diagnostic benchmark_failed(const std::string& why) {
   return {code::kBenchmarkFailed, "No result: " + why};
 }
 
+/// For a journal that has lost lines which every figure may depend on.
+inline Diagnostic lines_missing(const std::string& what) {
+  return Diagnostic(code::kJournalDamaged, what + ", so the figures are partial.",
+                    "Use an undamaged copy of the run if there is one.")
+      .about({"figures"});
+}
+
 /// The GPUs to measure. A later event of this kind adds more facts about the same cards.
 struct GpusFound {
   std::vector<GpuFacts> gpus;

@@ -67,4 +67,14 @@ double Results::total_or_zero(const MetricKind& kind) const {
   return found != nullptr ? found->total.value_or(0) : 0;
 }
 
+double Results::estimated_share() const {
+  const Metric* energy = (*this)[metric::kEnergy];
+  if (energy == nullptr) return 0;
+  if (energy->estimated_share) return *energy->estimated_share;
+  if (energy->source != Source::estimated) return 0;
+  const Metric* cpu = (*this)[metric::kCpuEnergy];
+  const bool is_cpus = cpu != nullptr && cpu->source == Source::estimated && energy->value > 0;
+  return is_cpus ? std::min(cpu->value / energy->value, 1.0) : 1;
+}
+
 }  // namespace wattmark

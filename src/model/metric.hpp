@@ -29,6 +29,8 @@ struct Metric {
   bool total_partial = false;  ///< An uncounted trial made only the total partial.
   /// Plus or minus, in its unit, from when and how a sensor was read.
   std::optional<double> uncertainty;
+  /// Of `energy`: how much of it is from no sensor, from 0 to 1.
+  std::optional<double> estimated_share;
   std::string covers;  ///< What a sum includes, or what an estimate assumes.
   MetricRole role = MetricRole::unstated;
   bool is_built_in = false;  ///< If not, it is the workload's or the benchmark's.
@@ -51,6 +53,8 @@ struct Results {
   const std::string* why_absent(const MetricKind& kind) const { return find(absent, kind.name); }
   double value_or_zero(const MetricKind& kind) const;
   double total_or_zero(const MetricKind& kind) const;
+  /// Of `energy`, or 0. For a baseline of 0.2.0, it is worked out from `cpu_energy`.
+  double estimated_share() const;
 };
 
 /// Null if the table has no such name.

@@ -24,4 +24,7 @@ std::string some_of(std::vector<std::string> names);
 /// "1 trial", "3 trials".
 std::string counted(size_t count, std::string_view noun);
 
+/// Such as "38%", "0.002%" or "99.97%". It shows 0% and 100% only where they are true.
+std::string share_in_words(double share);
+
 }  // namespace wattmark

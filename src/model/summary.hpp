@@ -55,7 +55,8 @@ struct TrialCounts {
 
 struct Summary {
   int format = kFormat;
-  std::string version;
+  std::string version;  ///< Of the wattmark that made the run.
+  std::string build;    ///< Of the one that made this summary.
   std::string name;
   std::string path;  ///< Empty for a file that was read in place.
   Status status = Status::ok;

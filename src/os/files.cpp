@@ -33,11 +33,14 @@ struct stat status_of(const Descriptor& file, const Path& path) {
 
 /// A file's new content, written beside it under a name that is unique even on a shared disk.
 struct TemporaryFile {
-  TemporaryFile(const Path& path, std::string_view content)
+  TemporaryFile(const Path& path, const Producer& produce)
       : name(strf("{}.{}-{:.0f}.tmp", path.string(), getpid(), boot_time().value * 1e6)) {
     const int file = open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (file < 0) fail_to_write(path, errno);
-    int failure = write_all(file, content);
+    int failure = 0;
+    produce([&](std::string_view piece) {
+      if (failure == 0) failure = write_all(file, piece);
+    });
     // NFS reports a full disk only when the file is closed.
     if (close(file) != 0 && failure == 0) failure = errno;
     if (failure == 0) return;
@@ -129,12 +132,16 @@ std::optional<std::string> read_attribute(const Descriptor& file, size_t limit) 
 }
 
 void replace_file(const Path& path, std::string_view content) {
-  const TemporaryFile temporary(path, content);
+  replace_file_in_pieces(path, [&](const auto& write) { write(content); });
+}
+
+void replace_file_in_pieces(const Path& path, const Producer& produce) {
+  const TemporaryFile temporary(path, produce);
   if (rename(temporary.name.c_str(), path.c_str()) != 0) fail_to_write(path, errno);
 }
 
 bool create_file(const Path& path, std::string_view content) {
-  const TemporaryFile temporary(path, content);
+  const TemporaryFile temporary(path, [&](const auto& write) { write(content); });
   if (link(temporary.name.c_str(), path.c_str()) == 0) return true;
   // Some file systems have no links.
   if (errno == EEXIST || is_present(path)) return false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -41,6 +42,9 @@ std::optional<std::string> read_attribute(const Descriptor& file, size_t limit =
 
 /// Atomic: readers see the old content or the new, never a part.
 void replace_file(const Path& path, std::string_view content);
+/// The same for content that `produce` gives in pieces, to the function that it is passed.
+using Producer = std::function<void(const std::function<void(std::string_view)>&)>;
+void replace_file_in_pieces(const Path& path, const Producer& produce);
 
 /// Creates a file atomically. False if it exists already.
 bool create_file(const Path& path, std::string_view content);

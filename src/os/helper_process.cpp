@@ -59,7 +59,8 @@ void exit_when_parent_dies(int parent) {
 
 HelperProcess::HelperProcess(const std::string& title,
                              const std::function<void(const Descriptor&)>& body,
-                             std::vector<int> keep) {
+                             std::vector<int> keep, Life life)
+    : life_(life) {
   Ends ends = make_message_pair();
   const int parent = getpid();
   pid_ = fork();
@@ -70,9 +71,10 @@ HelperProcess::HelperProcess(const std::string& title,
     return;
   }
   try {
-    exit_when_parent_dies(parent);
+    set_log_sink({});
+    if (life == Life::ends_with_us) exit_when_parent_dies(parent);
     set_title(title.c_str());
-    append(keep, {ends.theirs.get(), log_file()});
+    keep.push_back(ends.theirs.get());
     if (log_level() <= LogLevel::debug) keep.push_back(STDERR_FILENO);
     close_all_but(keep);
     body(ends.theirs);
@@ -84,7 +86,7 @@ HelperProcess::HelperProcess(const std::string& title,
 }
 
 HelperProcess::~HelperProcess() {
-  stop();
+  if (life_ == Life::ends_with_us) stop();
   std::erase(helpers, this);
 }
 
@@ -92,17 +94,20 @@ void HelperProcess::kill() const {
   if (pid_ > 0) ::kill(pid_, SIGKILL);
 }
 
-bool HelperProcess::stop(Seconds timeout) {
+bool HelperProcess::await_exit(Seconds timeout) {
   if (pid_ <= 0) return true;
   exit_ = reap_within(pid_, timeout);
-  const bool has_ended = exit_.has_value();
-  if (!has_ended) {
-    kill();
-    // One that is stuck in the kernel dies when the call returns, and is not waited for.
-    exit_ = reap_within(pid_, Seconds(0.2));
-  }
+  if (exit_) pid_ = -1;
+  return exit_.has_value();
+}
+
+bool HelperProcess::stop(Seconds timeout) {
+  if (await_exit(timeout)) return true;
+  kill();
+  // One that is stuck in the kernel dies when the call returns, and is not waited for.
+  await_exit(Seconds(0.2));
   pid_ = -1;
-  return has_ended;
+  return false;
 }
 
 bool HelperProcess::collect(const Exit& exit) {

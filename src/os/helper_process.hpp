@@ -14,11 +14,13 @@ namespace wattmark {
 
 class HelperProcess {
  public:
-  /// Runs `body` in the copy, which holds no descriptors but its end of `socket`, `keep` and the
-  /// log. It cannot outlive us by more than a second, whatever it is stuck in. Its name is `title`,
-  /// so a signal sent to wattmark by name does not reach it.
+  /// One that `ends_with_us` does so within a second, whatever it is stuck in.
+  enum class Life { ends_with_us, outlives_us };
+
+  /// Runs `body` in the copy, which holds no descriptors but its end of `socket` and `keep`. Its
+  /// name is `title`, so a signal sent to wattmark by name does not reach it.
   HelperProcess(const std::string& title, const std::function<void(const Descriptor&)>& body,
-                std::vector<int> keep = {});
+                std::vector<int> keep = {}, Life life = Life::ends_with_us);
   HelperProcess(const HelperProcess&) = delete;
   HelperProcess& operator=(const HelperProcess&) = delete;
   ~HelperProcess();
@@ -34,6 +36,8 @@ class HelperProcess {
 
   /// Does not wait.
   void kill() const;
+  /// Returns whether it ended within `timeout`.
+  bool await_exit(Seconds timeout);
   /// Gives it `timeout` to end, and then kills it. Returns whether it ended by itself.
   bool stop(Seconds timeout = Seconds(0));
 
@@ -43,6 +47,7 @@ class HelperProcess {
 
  private:
   int pid_ = -1;  ///< Until it has been collected or given up on.
+  Life life_;
   int start_error_ = 0;
   std::optional<Exit> exit_;
 };

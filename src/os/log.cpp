@@ -8,7 +8,7 @@
 
 #include "model/utc.hpp"
 #include "os/clock.hpp"
-#include "os/descriptor.hpp"
+#include "os/files.hpp"
 
 // Each line is one write, with no buffer or lock, which would not survive the samplers' forks.
 
@@ -16,10 +16,10 @@ namespace wattmark {
 namespace {
 
 LogLevel console_level = LogLevel::warn;
-int file = -1;
+std::function<void(std::string_view)> file_sink;
 
 bool file_wants(LogLevel level) {
-  return file >= 0 && console_level != LogLevel::off &&
+  return file_sink && console_level != LogLevel::off &&
          level >= std::min(console_level, LogLevel::info);
 }
 
@@ -33,12 +33,12 @@ LogLevel log_level() {
   return console_level;
 }
 
-void set_log_file(int descriptor) {
-  file = descriptor;
+void set_log_sink(std::function<void(std::string_view)> sink) {
+  file_sink = std::move(sink);
 }
 
-int log_file() {
-  return file;
+void log_to_file(const std::string& path) {
+  set_log_sink([path](std::string_view line) { AppendFile(path).append(line); });
 }
 
 bool Log::wanted(LogLevel level) {
@@ -54,7 +54,7 @@ void Log::write(LogLevel level, std::string message) const {
                                 static_cast<int>(std::fmod(now.value, 1) * 1000),
                                 kLevelNames.at(static_cast<size_t>(level)), tag_, message);
   if (level >= console_level) write_all(STDERR_FILENO, line);
-  if (file_wants(level)) write_all(file, line);
+  if (file_wants(level)) file_sink(line);
 }
 
 }  // namespace wattmark

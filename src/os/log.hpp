@@ -1,6 +1,7 @@
 // wattmark's own log. A line's tag is the folder that it came from.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -14,9 +15,11 @@ enum class LogLevel { trace, debug, info, warn, error, off };
 void set_log_level(LogLevel level);
 LogLevel log_level();
 
-/// Also writes to an open file, at `info` or the set level if that is more verbose. -1 stops it.
-void set_log_file(int descriptor);
-int log_file();
+/// Also gives each line to this, at `info` or the set level if that is more verbose. It may be
+/// empty.
+void set_log_sink(std::function<void(std::string_view)> sink);
+/// A sink that appends to a file, for a process that may wait for a disk.
+void log_to_file(const std::string& path);
 
 class Log {
  public:

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <array>
+#include <csignal>
 #include <cstdlib>
 #include <map>
 
@@ -21,11 +23,21 @@ std::vector<double> numbers_in(const char* text) {
   }
 }
 
+/// The kernel gives a long list a page at a time.
+std::string read_whole_list(const Path& path) {
+  const Descriptor file = open_to_read(path);
+  std::string list;
+  std::array<char, 4096> page;
+  for (ssize_t count = 0; (count = read(file.get(), page.data(), page.size())) > 0;)
+    list.append(page.data(), count);
+  return list;
+}
+
 std::vector<int> listed_children(int pid) {
   std::vector<int> children;
   const Path tasks = strf("/proc/{}/task", pid);
   for (const std::string& task : names_in(tasks)) {
-    const std::string list = read_attribute(tasks / task / "children").value_or("");
+    const std::string list = read_whole_list(tasks / task / "children");
     for (const double child : numbers_in(list.c_str())) children.push_back(static_cast<int>(child));
   }
   return children;
@@ -65,12 +77,16 @@ std::optional<ProcessFacts> process_facts(int pid) {
   // proc(5) counts from 1, and the numbers start at its field 4.
   const std::vector<double> numbers = numbers_in(&line[close + 3]);
   const auto field = [&](size_t position) { return numbers[position - 4]; };
-  if (numbers.size() + 3 < 22) return std::nullopt;
-  return ProcessFacts{.name = line.substr(open + 1, close - open - 1),
-                      .ended = line[close + 2] == 'Z' || line[close + 2] == 'X',
-                      .parent = static_cast<int>(field(4)),
-                      .cpu_time = from_clock_ticks(field(14) + field(15) + field(16) + field(17)),
-                      .start_ticks = field(22)};
+  if (numbers.size() + 3 < 33) return std::nullopt;
+  return ProcessFacts{
+      .pid = pid,
+      .name = line.substr(open + 1, close - open - 1),
+      .ended = line[close + 2] == 'Z' || line[close + 2] == 'X',
+      .parent = static_cast<int>(field(4)),
+      .cpu_time = from_clock_ticks(field(14) + field(15) + field(16) + field(17)),
+      .start_ticks = field(22),
+      .resident = Bytes(field(24) * static_cast<double>(sysconf(_SC_PAGESIZE))),
+      .ignores_children = (static_cast<unsigned long>(field(33)) & (1UL << (SIGCHLD - 1))) != 0};
 }
 
 std::vector<int> descendants_of(int root, const std::vector<int>& except) {
@@ -89,13 +105,43 @@ std::vector<int> descendants_of(int root, const std::vector<int>& except) {
   return found;
 }
 
+std::vector<ProcessFacts> processes_below(int root, const std::vector<int>& except) {
+  constexpr int kMostTries = 4;
+  std::vector<ProcessFacts> processes;
+  std::vector<int> pids = descendants_of(root, except);
+  for (int tries = 1; !pids.empty(); ++tries) {
+    processes.clear();
+    for (const int pid : pids) {
+      if (std::optional<ProcessFacts> facts = process_facts(pid)) processes.push_back(*facts);
+    }
+    // If the tree has changed meanwhile, some time may have moved from a child to its parent.
+    const std::vector<int> before = std::exchange(pids, descendants_of(root, except));
+    if (tries == kMostTries || before == pids) break;
+  }
+  return processes;
+}
+
+std::optional<Bytes> proportional_memory(const std::vector<ProcessFacts>& processes) {
+  Bytes memory;
+  for (const ProcessFacts& process : processes) {
+    if (process.ended) continue;
+    const std::optional<std::string> text =
+        read_attribute(strf("/proc/{}/smaps_rollup", process.pid));
+    const size_t at = text ? text->find("\nPss:") : std::string::npos;
+    if (at != std::string::npos) {
+      memory += Bytes(std::strtod(&text.value()[at + 5], nullptr) * 1024);
+    } else if (process_facts(process.pid).value_or(ProcessFacts{}).resident > Bytes(0)) {
+      return std::nullopt;
+    }
+  }
+  return memory;
+}
+
 std::optional<Seconds> cpu_time_of_tree(int root) {
   const std::optional<ProcessFacts> first = root > 0 ? process_facts(root) : std::nullopt;
   if (!first) return std::nullopt;
   Seconds time = first->cpu_time;
-  for (const int pid : descendants_of(root)) {
-    if (const auto facts = process_facts(pid)) time += facts->cpu_time;
-  }
+  for (const ProcessFacts& process : processes_below(root)) time += process.cpu_time;
   return time;
 }
 

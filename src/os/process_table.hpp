@@ -10,17 +10,27 @@
 namespace wattmark {
 
 struct ProcessFacts {
+  int pid = 0;
   std::string name;
   bool ended = false;  ///< A zombie.
   int parent = 0;
   Seconds cpu_time;  ///< Its own and that of the children that it waited for.
   double start_ticks = 0;
+  Bytes resident;
+  bool ignores_children = false;  ///< If so, their CPU time is added to nobody's when they end.
 };
 
 std::optional<ProcessFacts> process_facts(int pid);
 
 /// Leaves out the processes in `except` and their descendants.
 std::vector<int> descendants_of(int root, const std::vector<int>& except = {});
+
+/// The same, as at one moment, so that one that is being collected counts exactly once.
+std::vector<ProcessFacts> processes_below(int root, const std::vector<int>& except = {});
+
+/// Their resident memory, with each shared page divided among its users (PSS). Nothing if one of
+/// them is another user's.
+std::optional<Bytes> proportional_memory(const std::vector<ProcessFacts>& processes);
 
 /// Nothing if there is no such process.
 std::optional<Seconds> cpu_time_of_tree(int root);

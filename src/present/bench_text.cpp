@@ -79,18 +79,22 @@ Table bench_table(const SetSummary& set, const Style& style) {
     const Metric* energy = results[metric::kEnergy];
     const std::string tilde =
         energy != nullptr && energy->source == Source::estimated && run.gpus.empty() ? "~" : "";
-    table.add({printable(run.name), printable(names[0]), with_interval(*results[names[0]], style),
-               std::to_string(results[names[0]]->values.size()), tilde + brief(energy),
-               tilde + mean_power(results), results[metric::kGpuTemperatureMax],
+    table.add({printable(run.name),
+               printable(names[0]),
+               {*results[names[0]], style},
+               std::to_string(results[names[0]]->values.size()),
+               {tilde + brief(energy), energy != nullptr && energy->partial},
+               {tilde + mean_power(results), energy != nullptr && energy->partial},
+               results[metric::kGpuTemperatureMax],
                results[metric::kCpuTemperatureMax]});
     for (size_t i = 1; i < names.size(); ++i)
-      table.add({"", printable(names[i]), with_interval(*results[names[i]], style)});
+      table.add({"", printable(names[i]), {*results[names[i]], style}});
   }
   return table;
 }
 
 std::string bench_text(const SetSummary& set, const Style& style) {
-  std::string text = bench_table(set, style).render(style);
+  std::string text = bench_table(set, style).render_with_footnote(style);
   for (const Summary& run : set.runs) text += device_text(run, style);
   const auto has_energy = [](const Summary& run) {
     return run.status == Status::ok && run.results[metric::kEnergy] != nullptr;

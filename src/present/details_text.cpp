@@ -40,10 +40,16 @@ std::string results_text(const Results& results, const Style& style) {
     const std::string* names = find(by_reason, reason);
     assign(by_reason, reason, names != nullptr ? *names + ", " + name : name);
   }
-  std::string text = metrics_table(results, style).render(style);
+  std::string text = metrics_table(results, style).render_with_footnote(style);
   for (const auto& [reason, names] : by_reason)
     text += labelled(style, Tone::faint, "  absent", strf("{}: {}", names, reason));
   return text;
+}
+
+std::string source_in_brief(const Metric& metric) {
+  const double share = metric.estimated_share.value_or(1);
+  if (metric.source == Source::estimated && share < 1) return share_in_words(share) + " estimated";
+  return kSourceNames.at(static_cast<size_t>(metric.source));
 }
 
 Facts facts_of(const GpuFacts& gpu) {
@@ -71,9 +77,10 @@ Table metrics_table(const Results& results, const Style& style) {
                {"Uncertainty", Kind::number, 2},
                {"Source", Kind::whole_text, 1}});
   for (const auto& [name, metric] : results.metrics) {
-    table.add({printable(name), with_interval(metric, style),
+    table.add({printable(name),
+               {metric, style},
                notable_uncertainty(&metric).value_or("-"),
-               kSourceNames.at(static_cast<size_t>(metric.source))});
+               source_in_brief(metric)});
   }
   return table;
 }

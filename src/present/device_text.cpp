@@ -78,7 +78,7 @@ bool is_by_precision(const Summary& run, std::string_view name) {
 std::string device_text(const Summary& run, const Style& style) {
   std::string text;
   for (const auto& [title, table] : device_tables(run))
-    text += heading_text(style, title) + table.render(style);
+    text += heading_text(style, title) + table.render_with_footnote(style);
   return text;
 }
 

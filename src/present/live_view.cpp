@@ -111,7 +111,7 @@ std::string LiveView::gpu_line(const GpuFacts& gpu, Seconds now, const Style& st
 }
 
 std::vector<std::string> LiveView::lines(Seconds now, const Style& style, size_t max_lines) const {
-  const Summary run = summarise_figures(recorded, true);
+  const Summary run = summarise_figures(recorded, true, false);
   std::vector<std::string> lines{headline(run, now, style)};
   for (const GpuSummary& gpu : run.gpus) lines.push_back(gpu_line(gpu.facts, now, style));
   if (lines.size() > max_lines) {

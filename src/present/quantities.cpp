@@ -80,7 +80,11 @@ std::string brief(const Metric* metric) {
 
 std::string with_interval(const Metric& metric, const Style& style) {
   if (!metric.interval) return brief(&metric);
-  const double half = ((*metric.interval)[1] - (*metric.interval)[0]) / 2;
+  const auto [low, high] = *metric.interval;
+  const double half = high - metric.value;
+  if (low <= 0 && metric.value > 0 && !metric.values.empty() &&
+      std::ranges::min(metric.values) >= 0)
+    return strf("{} (0 to {})", brief(&metric), quantity(high, metric.unit));
   const double percent = 100 * half / std::abs(metric.value);
   int decimals = percent < 9.95 ? 1 : 0;
   if (percent < 0.095) decimals = 2;

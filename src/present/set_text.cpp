@@ -14,26 +14,48 @@ std::string last_two_parts(const std::string& path) {
   return last == std::string::npos || last == 0 ? path : path.substr(path.rfind('/', last - 1) + 1);
 }
 
+/// Over all the trials, so that the rows add up to the set's total.
+Table::Cell total_of(const Metric* metric) {
+  if (metric == nullptr || !metric->total) return metric;
+  const Metric total{.value = *metric->total,
+                     .unit = metric->unit,
+                     .partial = metric->partial || metric->total_partial};
+  return &total;
+}
+
+/// Says why a total is less than the sum of its rows. Empty if it is not.
+std::string overlap_remark(const SetSummary& set, const Metric& energy) {
+  double sum = 0;
+  for (const Summary& run : set.runs) sum += run.results.total_or_zero(metric::kEnergy);
+  if (sum <= energy.value * 1.002) return "";
+  return strf(". The runs' own figures add up to {}, since some read one sensor at the same time",
+              quantity(sum, energy.unit));
+}
+
 }  // namespace
 
 Table set_table(const SetSummary& set, bool with_paths) {
   const bool has_one_host = are_of_one_host(set.runs);
+  const bool has_repeats = std::ranges::any_of(
+      set.runs, [](const Summary& run) { return run.trials.started + run.trials.warmup > 1; });
   // The path is what the next command needs, so it is never cut.
   Table table({{"Run", Kind::whole_text},
                {"Name", Kind::text, 2},
                {"Host", Kind::text, 4},
                {"Started", Kind::whole_text, 1},
                {"Status", Kind::whole_text, 8},
-               {"Time", Kind::number, 7},
-               {"Energy", Kind::number, 6},
-               {"Carbon", Kind::number, 5},
+               {"Trials", Kind::number, 4},
+               {has_repeats ? "Mean time" : "Time", Kind::number, 7},
+               {has_repeats ? "Total energy" : "Energy", Kind::number, 6},
+               {has_repeats ? "Total carbon" : "Carbon", Kind::number, 5},
                {"Warnings", Kind::number, 3}});
   for (const Summary& run : set.runs) {
     table.add({printable(with_paths ? run.path : last_two_parts(run.path)),
                shortened(printable(run.name), 40), has_one_host ? "" : printable(run.host.name),
                local_date(run.unix_start), kStatusNames.at(static_cast<size_t>(run.status)),
-               run.results[metric::kWallTime], run.results[metric::kEnergy],
-               run.results[metric::kCarbon],
+               has_repeats ? std::to_string(run.trials.started + run.trials.warmup) : "",
+               run.results[metric::kWallTime], total_of(run.results[metric::kEnergy]),
+               total_of(run.results[metric::kCarbon]),
                run.warnings.empty() ? "" : std::to_string(run.warnings.size())});
   }
   return table;
@@ -44,14 +66,19 @@ std::string total_in_words(const SetSummary& set) {
   const Metric* carbon = set.totals[metric::kCarbon];
   const Metric* cost = set.totals[metric::kEnergyCost];
   if (energy == nullptr || set.runs.size() < 2) return "";
-  return strf("{} ({}) and {} of carbon{}, over {}", brief(energy),
-              quantity(energy->value / 3600, "Wh"),
+  const bool has_partial =
+      std::ranges::any_of(std::array{energy, carbon, cost},
+                          [](const Metric* each) { return each != nullptr && each->partial; });
+  return strf("{} ({}{}) and {} of carbon{}, over {}{}{}", brief(energy),
+              quantity(energy->value / 3600, "Wh"), estimated_remark(set.totals),
               carbon != nullptr ? brief(carbon) : "an unknown amount",
-              cost != nullptr ? ", costing " + brief(cost) : "", energy->covers);
+              cost != nullptr ? ", costing " + brief(cost) : "", energy->covers,
+              overlap_remark(set, *energy),
+              has_partial ? ". * partial: it leaves out some runs, or parts of them" : "");
 }
 
 std::string set_text(const SetSummary& set, const Style& style) {
-  std::string text = set_table(set, true).render(style);
+  std::string text = set_table(set, true).render_with_footnote(style);
   if (const std::string total = total_in_words(set); !total.empty())
     text += '\n' + labelled(style, Tone::strong, "Total", total);
   for (const Diagnostic& warning : set.warnings)

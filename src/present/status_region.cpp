@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/lists.hpp"
 #include "model/strf.hpp"
 
 namespace wattmark {
@@ -11,7 +12,7 @@ bool StatusRegion::follow(unsigned char byte) {
   if (byte == '\033') {
     state_ = State::escape;
     continuation_bytes_ = 0;
-    parameters_.clear();
+    parameters_size_ = 0;
     return false;
   }
   switch (state_) {
@@ -29,14 +30,15 @@ bool StatusRegion::follow(unsigned char byte) {
       return byte == '7';
     case State::control_sequence:
       if (byte < '@') {
-        if (parameters_.size() < 16) parameters_ += static_cast<char>(byte);
+        if (parameters_size_ < parameters_.size())
+          parameters_.at(parameters_size_++) = static_cast<char>(byte);
         return false;
       }
       state_ = State::ground;
       // A scrolling region, a saved cursor, or the alternate screen.
       return byte == 'r' || byte == 's' ||
-             (byte == 'h' &&
-              (parameters_ == "?1049" || parameters_ == "?1047" || parameters_ == "?47"));
+             (byte == 'h' && is_in(std::string_view(parameters_.data(), parameters_size_),
+                                   std::array{"?1049", "?1047", "?47"}));
     case State::string:
       if (byte == '\a') state_ = State::ground;
       return false;

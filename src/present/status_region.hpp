@@ -5,6 +5,7 @@
 // moves up, or the next program in a pipeline prints. Each function returns the bytes to write.
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,7 +41,9 @@ class StatusRegion {
 
   State state_ = State::ground;
   int continuation_bytes_ = 0;
-  std::string parameters_;
+  /// Not a string, since processes share this.
+  std::array<char, 16> parameters_{};
+  size_t parameters_size_ = 0;
   bool has_yielded_ = false;
   size_t height_ = 0;
   TerminalSize size_;

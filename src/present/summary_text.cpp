@@ -37,8 +37,7 @@ class Headlines {
 
   void add(std::string_view label, const Metric* metric, const std::string& remark = "") {
     if (metric == nullptr) return;
-    add_text(shortened(printable(label), style_.width / 3),
-             {with_interval(*metric, style_), metric->partial}, remark);
+    add_text(shortened(printable(label), style_.width / 3), {*metric, style_}, remark);
   }
 
   void add(std::string_view label, const MetricKind& kind, const std::string& remark = "") {
@@ -164,7 +163,8 @@ void add_energy_and_carbon(const Summary& run, Headlines& lines) {
   if (energy == nullptr) return lines.add_absent("Energy", metric::kEnergy);
   const std::string watt_hours = quantity(energy->value / 3600, "Wh");
   if (gpus != nullptr && cpu != nullptr) {
-    lines.add("Energy", metric::kEnergy, watt_hours + total_remark(run, *energy));
+    lines.add("Energy", metric::kEnergy,
+              watt_hours + estimated_remark(run.results) + total_remark(run, *energy));
     lines.add("  GPU", metric::kGpuEnergy,
               strf("{}, {} on average{}", how_obtained(*gpus),
                    lines.cite(run.results[metric::kGpuPowerMean]), uncertainty_remark(gpus)));
@@ -202,7 +202,8 @@ Headlines headlines(const Summary& run, const Style& style) {
   }
   lines.add("Time", metric::kWallTime, trials);
   add_energy_and_carbon(run, lines);
-  const Metric* memory = run.results[metric::kMaxRss];
+  const Metric* memory = run.results[metric::kTreeMemoryMax];
+  if (memory == nullptr || memory->partial) memory = run.results[metric::kMaxRss];
   lines.add("CPU time", metric::kCpuTime,
             memory != nullptr ? "peak memory " + lines.cite(highest(memory)) : "");
   return lines;
@@ -345,8 +346,7 @@ std::string summary_text(const Summary& run, const Style& style) {
     body += indented(style,
                      strf("and {} more, which show --all lists", run.phases.size() - kMostPhases));
   }
-  if (has_partial)
-    body += indented(style, "* partial: part of the run or of the hardware is missing");
+  if (has_partial) body += indented(style, std::string(kPartialFootnote));
 
   std::string remarks;
   for (const Diagnostic& warning : run.warnings)
@@ -354,6 +354,11 @@ std::string summary_text(const Summary& run, const Style& style) {
   for (const Diagnostic& note : run.notes)
     remarks += labelled(style, Tone::faint, "note", note.message());
   return strf("{}{}{}{}", title(run, style), body, remarks.empty() ? "" : "\n", remarks);
+}
+
+std::string estimated_remark(const Results& results) {
+  const double share = results.estimated_share();
+  return share > 0 ? strf(", {} of it estimated", share < 1 ? share_in_words(share) : "all") : "";
 }
 
 }  // namespace wattmark

@@ -45,4 +45,7 @@ std::string total_in_words(const SetSummary& set);
 /// Without the maker's name, which takes room and tells nothing.
 std::string short_name(const GpuFacts& gpu);
 
+/// Such as ", 2% of it estimated", to follow a figure of energy. Empty if none of it is.
+std::string estimated_remark(const Results& results);
+
 }  // namespace wattmark

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "model/lists.hpp"
+#include "model/strf.hpp"
 
 namespace wattmark {
 namespace {
@@ -94,6 +95,12 @@ std::string Table::render(const Style& style) const {
   if (!text.empty()) text = style.paint(Tone::faint, text) + '\n';
   for (const std::vector<std::string>& row : rows_) text += line_of(row) + '\n';
   return text;
+}
+
+std::string Table::render_with_footnote(const Style& style) const {
+  if (!shows_partial(style)) return render(style);
+  const std::string footnote = join(wrapped(kPartialFootnote, style.width - kGap), "\n  ");
+  return strf("{}  {}\n", render(style), style.paint(Tone::faint, footnote));
 }
 
 }  // namespace wattmark

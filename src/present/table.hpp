@@ -8,6 +8,9 @@
 
 namespace wattmark {
 
+inline constexpr std::string_view kPartialFootnote =
+    "* partial: part of the run or of the hardware is missing";
+
 /// Fits itself to the terminal: it drops empty columns, then cuts long text, and then drops the
 /// columns of lowest priority.
 class Table {
@@ -24,6 +27,9 @@ class Table {
     Cell(std::string value, bool partial = false) : text(std::move(value)), is_partial(partial) {}
     Cell(const char* value) : text(value) {}
     Cell(const Metric* metric) : Cell(brief(metric), metric != nullptr && metric->partial) {}
+    /// With its interval.
+    Cell(const Metric& metric, const Style& style)
+        : Cell(with_interval(metric, style), metric.partial) {}
 
     std::string text;
     bool is_partial = false;
@@ -39,6 +45,8 @@ class Table {
   Table without_empty_columns() const;
 
   std::string render(const Style& style) const;
+  /// The same, and under it what the mark on a partial figure means.
+  std::string render_with_footnote(const Style& style) const;
   /// Whether `render` shows a partial figure, whose mark needs a footnote.
   bool shows_partial(const Style& style) const;
 

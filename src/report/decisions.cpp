@@ -59,15 +59,15 @@ Table table_of(const Comparison& comparison, const ComparedBenchmark& benchmark,
                {"Ratio", Kind::number, 7},
                {"95% interval", Kind::number, 4},
                {"", Kind::whole_text, 8}});
-  const auto add = [&](const std::string& name, size_t side, const std::string& base,
+  const auto add = [&](const std::string& name, size_t side, const Table::Cell& base,
                        std::vector<Table::Cell> rest) {
     rest.insert(rest.begin(), {side == 1 ? printable(name) : "", is_pair ? "" : label(side),
-                               side == 1 ? base : ""});
+                               side == 1 ? base : Table::Cell("")});
     table.add(std::move(rest));
   };
   for (const auto& [name, metric] : benchmark.metrics) {
     const auto shown = [&unit = metric.unit](const SideResult& each) {
-      return value_text(each.value, unit, each.partial);
+      return Table::Cell(value_text(each.value, unit, each.partial), each.partial);
     };
     for (size_t side = 1; side < labels.size() && (metric.is_key || shows_all); ++side) {
       const SideResult& own = metric.sides[side];
@@ -173,17 +173,22 @@ Document document_of(const GateResult& result) {
                {strf("{:.4g}% interval", result.confidence * 100), Kind::number, 6},
                {"Verdict", Kind::whole_text},
                {"", Kind::whole_text, 1}});
-  std::vector<std::string> benchmarks;
-  for (const auto& [name, check] : result.checks) {
+  const bool has_several = result.checks.size() + result.not_judged.size() > 1;
+  const auto add = [&](const std::string& name, const Check& check, const char* outcome,
+                       const std::string& words) {
     table.add({shortened(printable(name), 40), value_text(check.base, check.unit),
                value_text(check.value, check.unit),
                check.ratio ? strf("{}, {}", check.trials[0], check.trials[1]) : "",
                check.ratio ? figures(*check.ratio, 4) : "", interval_text(check.interval, 4),
-               kVerdictNames.at(static_cast<size_t>(check.verdict)),
-               result.checks.size() > 1 ? printable(check.reason) : ""});
+               outcome, has_several ? printable(words) : ""});
+  };
+  std::vector<std::string> benchmarks;
+  for (const auto& [name, check] : result.checks) {
+    add(name, check, kVerdictNames.at(static_cast<size_t>(check.verdict)), check.reason);
     if (benchmarks.empty() || benchmarks.back() != check.benchmark)
       benchmarks.push_back(check.benchmark);
   }
+  for (const auto& [name, check] : result.not_judged) add(name, check, "not judged", check.reason);
   document.add(table);
   add_differences(result.differences, result.labels, benchmarks.size(), document);
   document.add_warnings(result.warnings);

@@ -14,6 +14,13 @@ double Bars::top() const {
   return std::clamp(widest, longest, longest * 1.5) * 1.05;
 }
 
+void Document::add(Block block) {
+  const auto* table = std::get_if<Table>(&block);
+  const bool has_partial = table != nullptr && table->shows_partial({.width = SIZE_MAX});
+  blocks.push_back(std::move(block));
+  if (has_partial) blocks.emplace_back(Paragraph{Tone::faint, "", std::string(kPartialFootnote)});
+}
+
 void Document::add_warnings(const Diagnostics& warnings) {
   for (const Diagnostic& warning : warnings)
     add(Paragraph{Tone::warning, "warning", warning.message()});

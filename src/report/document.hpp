@@ -98,7 +98,8 @@ struct Document {
   std::string title;
   std::vector<Block> blocks;
 
-  void add(Block block) { blocks.push_back(std::move(block)); }
+  /// A table that has partial figures gets its footnote.
+  void add(Block block);
   void add_warnings(const Diagnostics& warnings);
   void add_notes(const Diagnostics& notes);
 };

@@ -43,7 +43,8 @@ void add_timelines(std::vector<ChartedRun> charted, const Details& details, Docu
   for (const ChartedRun& each : charted) lines += each.summary->gpus.size() * 6 + 6;
   const size_t buckets = std::clamp<size_t>(kMostPoints / 2 / lines, 50, 2000);
   for (const ChartedRun& each : charted) {
-    std::optional<Timelines> timelines = details.timelines(each.side, each.run, buckets);
+    std::optional<Timelines> timelines =
+        details.timelines(each.side, each.run, *each.summary, buckets);
     if (!timelines || timelines->panels.empty()) continue;
     if (!each.label.empty()) timelines->name = each.label;
     page.add(Heading{each.label.empty() ? "Timelines" : "Timelines of " + each.label,
@@ -107,11 +108,7 @@ Document page_of_run(const Summary& run, const Details& details) {
                run.warnings.empty() ? "no warnings" : counted(run.warnings.size(), "warning"));
   page.add(Paragraph{tone_of(is_ok, run.warnings), outcome_of(run), join(facts, ", "), true});
   page.add_warnings(run.warnings);
-  const Table figures = headline_table(run, kPage);
-  page.add(figures);
-  if (figures.shows_partial(kPage))
-    page.add(Paragraph{Tone::faint, "note",
-                       "A figure with * misses part of the run or of the hardware."});
+  page.add(headline_table(run, kPage));
   page.add_notes(run.notes);
   for (const auto& [title, table] : device_tables(run)) add_table(title, table, page);
   add_timelines({{0, 0, &run}}, details, page);
@@ -128,7 +125,7 @@ Document page_of_run(const Summary& run, const Details& details) {
   return page;
 }
 
-Document page_of_set(const std::string& title, const SetSummary& set, const Details& details,
+Document page_of_set(const std::string& title, SetSummary set, const Details& details,
                      const std::optional<FleetFindings>& fleet) {
   Document page{title};
   if (fleet) {
@@ -139,8 +136,13 @@ Document page_of_set(const std::string& title, const SetSummary& set, const Deta
   const size_t skipped = std::ranges::count(set.runs, Status::skipped, &Summary::status);
   const size_t not_ok =
       set.runs.size() - skipped - std::ranges::count(set.runs, Status::ok, &Summary::status);
-  const std::vector<Side> sides{{title, set.runs, set.warnings, true}};
-  Diagnostics warnings = warnings_of(sides, true);
+  // The runs are lent to a side, since a large set is too much to copy. They keep their addresses.
+  std::vector<Side> sides(1);
+  sides[0] = {title, std::move(set.runs), set.warnings, true};
+  const Diagnostics warnings = warnings_of(sides, true);
+  const Diagnostics notes = notes_on_energy(sides);
+  const std::vector<Pairing> pairings = pair_up(sides);
+  set.runs = std::move(sides[0].runs);
   std::string outcome = skipped == set.runs.size() ? "skipped" : "ok";
   if (not_ok > 0) outcome = strf("{} of {} not ok", not_ok, set.runs.size());
   const std::string counts = strf(
@@ -151,7 +153,7 @@ Document page_of_set(const std::string& title, const SetSummary& set, const Deta
   if (const std::string total = total_in_words(set); !total.empty())
     page.add(Paragraph{Tone::plain, "Total", total});
   if (!fleet) page.add(are_benchmarks(set) ? bench_table(set, kPage) : set_table(set, false));
-  page.add_notes(notes_on_energy(sides));
+  page.add_notes(notes);
   if (fleet) {
     page.add(Heading{"Each run", true});
     page.add(set_table(set, false));
@@ -160,8 +162,7 @@ Document page_of_set(const std::string& title, const SetSummary& set, const Deta
     for (const auto& [name, table] : device_tables(set.runs[i])) add_table(name, table, page);
   }
   Named<Group> groups;
-  for (const Pairing& pairing : pair_up(sides))
-    groups.emplace_back(pairing.name, pairing.groups[0]);
+  for (const Pairing& pairing : pairings) groups.emplace_back(pairing.name, pairing.groups[0]);
   if (!fleet) add_scatter(groups, page);
   std::vector<ChartedRun> charted;
   for (size_t i = 0; i < set.runs.size(); ++i) {

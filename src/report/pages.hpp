@@ -10,12 +10,13 @@ namespace wattmark {
 /// What only a run's own folder or file can give. `side` and `run` are positions.
 struct Details {
   /// `buckets` bounds the points of each line. Nothing if there is no journal.
-  std::function<std::optional<Timelines>(size_t side, size_t run, size_t buckets)> timelines;
+  std::function<std::optional<Timelines>(size_t side, size_t run, const Summary&, size_t buckets)>
+      timelines;
   std::function<std::string(const Summary& run)> last_output;
 };
 
 Document page_of_run(const Summary& run, const Details& details);
-Document page_of_set(const std::string& title, const SetSummary& set, const Details& details,
+Document page_of_set(const std::string& title, SetSummary set, const Details& details,
                      const std::optional<FleetFindings>& fleet = std::nullopt);
 Document page_of_comparison(const std::vector<Side>& sides, const Comparison& comparison,
                             const Details& details);

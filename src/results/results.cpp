@@ -7,6 +7,7 @@
 #include "analysis/set_totals.hpp"
 #include "diagnose/summarise.hpp"
 #include "model/error.hpp"
+#include "os/build_id.hpp"
 #include "os/log.hpp"
 #include "results/liveness.hpp"
 #include "store/journal_reader.hpp"
@@ -28,12 +29,29 @@ std::optional<Summary> stored_summary(const RunFolder& run, const Path& cache) {
   try {
     Summary summary = summary_from_json(read_file(cache, size_t{256} << 20));
     summary.path = run.path.string();
-    // Another release may draw other conclusions from the same journal.
-    if (summary.version == program_version()) return summary;
+    // Another build may draw other conclusions from the same journal.
+    if (!summary.build.empty() && summary.build == build_id()) return summary;
   } catch (const Error& error) {
     kLog(LogLevel::debug, "not using {}: {}", cache.string(), error.what());
   }
   return std::nullopt;
+}
+
+Summary summary_by_this_build(const RunAccumulator& recorded, bool is_alive) {
+  Summary summary = summarise(recorded, is_alive);
+  summary.build = build_id();
+  return summary;
+}
+
+void keep_whole_run_figures(Summary& run) {
+  run.phases = std::vector<PhaseSummary>();
+  for (GpuSummary& gpu : run.gpus) {
+    std::erase_if(gpu.results.metrics, [&](const auto& each) {
+      return each.first != metric::kGpuEnergy.name && !is_in(each.first, run.headline);
+    });
+    gpu.results.metrics.shrink_to_fit();
+    gpu.results.absent = Named<std::string>();
+  }
 }
 
 Summary current_summary(const RunFolder& run, Detail detail) {
@@ -41,7 +59,8 @@ Summary current_summary(const RunFolder& run, Detail detail) {
   if (detail == Detail::totals) summary = stored_summary(run, run.brief());
   if (!summary) summary = stored_summary(run, run.summary());
   if (!summary) summary = load_run(run);
-  return detail == Detail::totals ? only_totals_of(std::move(*summary)) : std::move(*summary);
+  if (detail == Detail::whole_run) keep_whole_run_figures(*summary);
+  return detail == Detail::totals ? only_totals_of(*summary) : std::move(*summary);
 }
 
 }  // namespace
@@ -59,9 +78,9 @@ Summary conclude_run(const RunFolder& run, const RunHeader& header,
   } catch (const Error& error) {
     report(error);
   }
-  Summary summary = summarise(recorded, false);
+  Summary summary = summary_by_this_build(recorded, false);
   try {
-    replace_file(run.summary(), to_json(summary));
+    replace_file_in_pieces(run.summary(), [&](const TextSink& sink) { write_json(summary, sink); });
     // Each GPU adds some 5 kB to a summary, which would make listing many runs slow.
     if (!summary.gpus.empty()) replace_file(run.brief(), to_json(only_totals_of(summary)));
   } catch (const Error& error) {
@@ -69,7 +88,7 @@ Summary conclude_run(const RunFolder& run, const RunHeader& header,
     kLog(LogLevel::info, "{}", error.what());
     if (!is_run(run.path)) {
       report(error);
-      summary = summarise(recorded, false);
+      summary = summary_by_this_build(recorded, false);
     }
   }
   summary.path = run.path.string();
@@ -83,7 +102,7 @@ Summary load_run(const RunFolder& run) {
   const bool alive = is_alive(recorded);
   // It may have ended since it was read.
   if (!alive && !recorded.ending) reader.read_new(recorded);
-  Summary summary = summarise(recorded, alive);
+  Summary summary = summary_by_this_build(recorded, alive);
   summary.path = run.path.string();
   return summary;
 }

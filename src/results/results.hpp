@@ -17,8 +17,12 @@ Summary conclude_run(const RunFolder& run, const RunHeader& header,
 /// From the journal, in whatever state it is.
 Summary load_run(const RunFolder& run);
 
-/// `totals` is enough for a list and a set's totals, and much quicker.
-enum class Detail { totals, everything };
+enum class Detail {
+  totals,     ///< Enough for a list and a set's totals, and much quicker.
+  whole_run,  ///< No phases, and of each GPU only its energy and the headline. A fifth of the
+              ///< memory.
+  everything,
+};
 
 /// Every run under a folder. Stored summaries are used where they are current, and a run that
 /// cannot be read becomes a warning.

@@ -30,7 +30,7 @@ std::string shared_fact(const Side& side, Fact fact_of) {
 
 }  // namespace
 
-LoadedSide load_side(const std::string& path, const Sources& sources) {
+LoadedSide load_side(const std::string& path, const Sources& sources, Detail detail) {
   LoadedSide loaded{{path}};
   Side& side = loaded.side;
   if (path.starts_with('@') && !is_present(path)) {
@@ -46,7 +46,11 @@ LoadedSide load_side(const std::string& path, const Sources& sources) {
     side.is_set = side.runs.size() > 1;
   } else {
     side.is_set = !is_run(path);
-    side.runs = side.is_set ? load_runs(path, side.warnings) : std::vector{load_run({path})};
+    if (side.is_set) {
+      side.runs = load_runs(path, side.warnings, detail);
+    } else {
+      side.runs.push_back(load_run({path}));
+    }
     for (const Summary& run : side.runs)
       loaded.journals.emplace_back([folder = run.path] { return journal_of({folder}); });
   }
@@ -56,7 +60,8 @@ LoadedSide load_side(const std::string& path, const Sources& sources) {
 }
 
 std::vector<LoadedSide> load_sides(const std::vector<std::string>& paths, const Sources& sources) {
-  auto all = transformed(paths, [&](const std::string& path) { return load_side(path, sources); });
+  auto all = transformed(
+      paths, [&](const std::string& path) { return load_side(path, sources, Detail::whole_run); });
   const auto try_labels = [&](auto label_of) {
     std::vector<std::string> labels;
     for (size_t i = 0; i < all.size(); ++i) labels.push_back(label_of(i));

@@ -6,6 +6,7 @@
 
 #include "model/comparison.hpp"
 #include "results/foreign_file.hpp"
+#include "results/results.hpp"
 
 namespace wattmark {
 
@@ -21,9 +22,12 @@ struct LoadedSide {
 };
 
 /// A run, a set, `@NAME`, or a file that `import` reads. Throws if it holds no run.
-LoadedSide load_side(const std::string& path, const Sources& sources);
+/// `detail` is for the runs of a set.
+LoadedSide load_side(const std::string& path, const Sources& sources,
+                     Detail detail = Detail::everything);
 
 /// Labels them by the first of short file name, GPU, name, host and path that tells them apart.
+/// Runs of sets have the detail `whole_run`.
 std::vector<LoadedSide> load_sides(const std::vector<std::string>& paths, const Sources& sources);
 
 std::vector<Side> without_journals(std::vector<LoadedSide> loaded);

@@ -1,6 +1,7 @@
 #include "run/followers.hpp"
 
 #include "os/clock.hpp"
+#include "os/log.hpp"
 
 namespace wattmark {
 namespace {
@@ -21,6 +22,7 @@ Followers::Followers(const std::vector<Follower>& all, const RunFolder& folder,
   for (const Follower& follower : all) {
     processes_.emplace_back("wm-follower", [&](const Descriptor& socket) {
       lower_own_priority();
+      log_to_file(folder.log());
       FollowerLink link(socket);
       try {
         follower.body(folder, header, link);

@@ -6,6 +6,7 @@
 #include "model/error.hpp"
 #include "model/utc.hpp"
 #include "os/clock.hpp"
+#include "os/log.hpp"
 #include "results/liveness.hpp"
 #include "store/journal_json.hpp"
 #include "store/journal_reader.hpp"
@@ -90,6 +91,7 @@ GridFollower::GridFollower(const RunFolder& folder, const RunHeader& header,
                            const GridAccess& access)
     : folder_(folder), header_(header), process_("wm-grid", [&](const Descriptor& socket) {
         lower_own_priority();
+        log_to_file(folder.log());
         SlotFetcher fetcher(folder, header, access);
         while (!wait_until_readable(socket.get(), fetcher.refresh())) {
         }

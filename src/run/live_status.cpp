@@ -48,7 +48,6 @@ LiveStatus::LiveStatus(const RunFolder& folder, const RunHeader& header)
                {STDERR_FILENO}) {}
 
 void LiveStatus::take_lines() {
-  const std::lock_guard lock(terminal_);
   while (const std::optional<std::string> frame = receive_message(process_.socket)) {
     waiting_.clear();
     if (frame->empty()) {
@@ -61,31 +60,34 @@ void LiveStatus::take_lines() {
 }
 
 int LiveStatus::pass(int descriptor, std::string_view output, const std::atomic<bool>* give_up) {
-  const std::lock_guard lock(terminal_);
-  write_all(STDERR_FILENO, region_.before_output(output), give_up);
+  write_all(STDERR_FILENO, region_->before_output(output), give_up);
   const int failure = write_all(descriptor, output, give_up);
   draw_if_possible();
   return failure;
 }
 
 void LiveStatus::draw_if_possible() {
-  if (waiting_.empty() || !region_.can_draw()) return;
+  if (waiting_.empty() || !region_->can_draw()) return;
   const std::optional<TerminalSize> size = terminal_size(STDERR_FILENO);
-  if (!is_hidden_ && size && waiting_.size() <= status_rows(*size) &&
+  if (!*is_hidden_ && !is_making_way_ && size && waiting_.size() <= status_rows(*size) &&
       is_in_foreground(STDERR_FILENO)) {
-    write_all(STDERR_FILENO, region_.draw(waiting_, *size));
+    write_all(STDERR_FILENO, region_->draw(waiting_, *size));
   }
   waiting_.clear();
 }
 
 void LiveStatus::release() {
-  write_all(STDERR_FILENO, region_.release(terminal_size(STDERR_FILENO).value_or(TerminalSize{})));
+  write_all(STDERR_FILENO, region_->release(terminal_size(STDERR_FILENO).value_or(TerminalSize{})));
 }
 
 void LiveStatus::hide(bool hidden) {
-  const std::lock_guard lock(terminal_);
-  is_hidden_ = hidden;
+  *is_hidden_ = hidden;
   if (hidden) release();
+}
+
+void LiveStatus::make_way(bool is_needed) {
+  is_making_way_ = is_needed;
+  if (is_needed) release();
 }
 
 Seconds LiveStatus::stop() {

@@ -1,17 +1,17 @@
 // The status at the bottom of the terminal during a run.
 //
 // A follower process tails the journal and sends finished lines, so it can stall or crash without
-// holding anything up. The lines are written by whoever is passing the workload's output on, which
-// is the only way to keep them out of the middle of an escape sequence.
+// holding anything up. The lines are written by the process that passes the workload's output on,
+// which is the only way to keep them out of the middle of an escape sequence.
 #pragma once
 
 #include <atomic>
-#include <mutex>
 #include <string>
 #include <vector>
 
 #include "model/run.hpp"
 #include "os/helper_process.hpp"
+#include "os/shared_memory.hpp"
 #include "present/status_region.hpp"
 #include "store/run_folder.hpp"
 
@@ -41,6 +41,11 @@ class LiveStatus {
   /// Takes the status off the screen until `hide(false)`.
   void hide(bool hidden);
 
+  /// The same, for as long as the job has set the terminal's modes, as a pager does.
+  void make_way(bool is_needed);
+  /// For a carrier of output that has no more use for it.
+  void let_go() { process_.socket.close(); }
+
   /// Returns the follower's CPU time.
   Seconds stop();
 
@@ -48,10 +53,10 @@ class LiveStatus {
   void draw_if_possible();
   void release();
 
-  std::mutex terminal_;
-  StatusRegion region_;
+  Shared<StatusRegion> region_;  ///< Each trial's carrier takes it over from the last.
+  Shared<std::atomic<bool>> is_hidden_;
+  bool is_making_way_ = false;
   std::vector<std::string> waiting_;
-  bool is_hidden_ = false;
   HelperProcess process_;
 };
 

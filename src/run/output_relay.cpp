@@ -1,152 +1,168 @@
 #include "run/output_relay.hpp"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <unistd.h>
 
-#include <cerrno>
-#include <csignal>
+#include <cstring>
 
+#include "model/error.hpp"
 #include "os/clock.hpp"
 
 namespace wattmark {
-namespace {
 
-constexpr size_t kBlock = size_t{128} << 10;
-/// For the last output of a child of the workload, such as the tee in `exec > >(tee log)`.
-constexpr Seconds kOutputGrace{0.2};
-/// More than a pipe can have held when the workload ended.
-constexpr size_t kMostLeftOver = size_t{1} << 20;
-
-}  // namespace
-
-OutputRelay::OutputRelay(std::array<OutputStream, 2>& streams, Observer observer,
+OutputRelay::OutputRelay(std::span<OutputStream> streams, OutputObserver* observer,
                          LiveStatus* status)
-    : streams_(streams),
-      observer_(std::move(observer)),
-      status_(status),
-      control_(make_message_pair()),
-      buffer_(new char[kBlock]) {
-  for (size_t i = 0; i < streams_.size(); ++i) {
-    const int destination = streams_[i].destination;
+    : observer_(observer), status_(status) {
+  constexpr int kPipeSize = 256 << 10;
+  for (OutputStream& stream : streams) {
+    CarriedStream& carried = streams_.emplace_back(CarriedStream{&stream});
+    const int destination = stream.destination;
     if (destination >= 0 && !was_inherited(destination)) continue;
+    carried.shares_status = is_same_terminal(destination, STDERR_FILENO);
     std::optional<Ends> terminal;
     if (is_terminal(destination)) terminal = make_pseudo_terminal(destination);
-    is_open_[i] = true;
-    is_terminal_[i] = terminal.has_value();
-    shares_status_[i] = status != nullptr && is_same_terminal(destination, STDERR_FILENO);
-    ends_[i] = terminal ? std::move(*terminal) : make_pipe();
-    if (!terminal) fcntl(ends_[i].ours.get(), F_SETPIPE_SZ, static_cast<int>(2 * kBlock));
+    carried.ends = terminal ? std::move(*terminal) : make_pipe();
+    if (terminal) {
+      carried.terminal.emplace(carried.ends.ours.get(), destination);
+    } else {
+      fcntl(carried.ends.ours.get(), F_SETPIPE_SZ, kPipeSize);
+    }
   }
 }
 
 OutputRelay::~OutputRelay() {
-  if (!thread_.joinable()) return;
-  drain();
-  give_up();
-  thread_.join();
+  if (!carrier_) return;
+  // With no workload it ends at once. One that is running keeps its carrier.
+  streams_.clear();
+  carrier_->socket.close();
+  carrier_->await_exit(Seconds(0.2));
 }
 
 std::string OutputRelay::early_errors() {
-  const int errors = ends_[1].ours.get();
+  const int errors = streams_.back().ends.ours.get();
+  std::string text(size_t{64} << 10, '\0');
   const ssize_t count =
-      wait_until_readable(errors, Seconds(0)) ? read(errors, buffer_.get(), kBlock) : 0;
-  return {buffer_.get(), static_cast<size_t>(std::max<ssize_t>(count, 0))};
+      wait_until_readable(errors, Seconds(0)) ? read(errors, text.data(), text.size()) : 0;
+  return text.substr(0, std::max<ssize_t>(count, 0));
 }
 
 void OutputRelay::start() {
-  for (Ends& ends : ends_) ends.theirs.close();
-  thread_ = std::thread([this] { relay(); });
+  start_carrier();
+  if (const int error = carrier_->start_error())
+    throw Error("cannot start a process for the output: {}", describe_errno(error));
+}
+
+void OutputRelay::start_carrier() {
+  Spool* searched = observer_ != nullptr ? &observer_->spool : nullptr;
+  std::vector<int> keep;
+  for (const CarriedStream& each : streams_) {
+    append(keep, {each.ends.ours.get(), each.stream->destination, each.stream->saved.descriptor()});
+  }
+  if (searched != nullptr) keep.push_back(searched->descriptor());
+  if (status_ != nullptr) append(keep, {status_->descriptor(), STDERR_FILENO});
+  carrier_ = std::make_unique<HelperProcess>(
+      "wm-output",
+      [&](const Descriptor& socket) { carry_output(streams_, searched, status_, socket); }, keep,
+      HelperProcess::Life::outlives_us);
+  if (is_draining_) drain();
+}
+
+void OutputRelay::close_workload_ends() {
+  for (CarriedStream& each : streams_) each.ends.theirs.close();
+}
+
+std::array<int, 2> OutputRelay::descriptors() const {
+  return {carrier_ && !last_reply_ ? carrier_->socket.get() : -1,
+          observer_ != nullptr ? observer_->spool.descriptor() : -1};
+}
+
+void OutputRelay::serve() {
+  read_messages();
+  if (observer_ != nullptr) observe_some();
+}
+
+void OutputRelay::read_messages() {
+  while (carrier_ && !last_reply_) {
+    const std::optional<std::string> message = receive_message(carrier_->socket);
+    if (!message) return;
+    if (message->empty()) {
+      // If there was no process to be had, this is tried again and again, but not in a rush.
+      if (carrier_->start_error() != 0) sleep_for(Seconds(0.01));
+      carrier_->stop();
+      cpu_time_ += carrier_->cpu_time();
+      was_replaced_ = true;
+      return start_carrier();
+    }
+    if (message->front() == carrier::kClosed) {
+      streams_.at(message->back() - '0').ends.ours.close();
+    } else if (message->front() == carrier::kHideStatus) {
+      is_hiding_ = false;
+    } else {
+      last_reply_ = message->front();
+    }
+  }
+}
+
+void OutputRelay::observe_some() {
+  std::array<char, 2 * (sizeof(OutputPiece) + OutputPiece::kLargest)> buffer;
+  const std::string_view all = observer_->spool.peek(buffer).bytes;
+  size_t used = 0;
+  for (OutputPiece piece; used + sizeof piece <= all.size(); used += sizeof piece + piece.size) {
+    std::memcpy(&piece, all.data() + used, sizeof piece);
+    if (used + sizeof piece + piece.size > all.size()) break;
+    if (piece.stream == OutputPiece::kGap) {
+      observer_->note_gap();
+    } else {
+      observer_->take(piece.stream, all.substr(used + sizeof piece, piece.size));
+    }
+  }
+  observer_->spool.remove({0, all.substr(0, used)});
 }
 
 bool OutputRelay::resize() {
-  for (size_t i = 0; i < ends_.size(); ++i) {
-    const std::optional<TerminalSize> size = terminal_size(streams_[i].destination);
-    if (is_terminal_[i] && size) set_terminal_size(ends_[i].ours.get(), *size);
+  bool any = false;
+  for (const CarriedStream& each : streams_) {
+    const std::optional<TerminalSize> size = terminal_size(each.stream->destination);
+    if (each.terminal && size) set_terminal_size(each.ends.ours.get(), *size);
+    any = any || each.terminal;
   }
-  return is_terminal_[0] || is_terminal_[1];
+  return any;
+}
+
+void OutputRelay::hide_status(bool hidden) {
+  if (status_ == nullptr) return;
+  // While there is a carrier, only it may write to the terminal.
+  if (!hidden || !carrier_ || last_reply_) return status_->hide(hidden);
+  is_hiding_ = send_message(carrier_->socket, std::string(1, carrier::kHideStatus));
+  const Seconds limit = boot_time() + Seconds(1);
+  while (is_hiding_ && !last_reply_ && boot_time() < limit &&
+         wait_until_readable(carrier_->socket.get(), limit - boot_time())) {
+    read_messages();
+  }
 }
 
 void OutputRelay::drain() {
-  send_message(control_.ours, "drain");
+  is_draining_ = true;
+  send_message(carrier_->socket, std::string(1, carrier::kDrain));
+}
+
+bool OutputRelay::is_done() const {
+  return last_reply_ &&
+         (observer_ == nullptr || observer_->spool.removed() == observer_->spool.pushed());
 }
 
 void OutputRelay::give_up() {
-  gives_up_ = true;
-  // A handler with no SA_RESTART makes a blocked write return.
-  struct sigaction action {};
-  action.sa_handler = [](int) {};
-  sigaction(SIGURG, &action, nullptr);
-  for (int tries = 0; tries < 100 && !wait_until_readable(done_descriptor(), Seconds(0.01));
-       ++tries) {
-    pthread_kill(thread_.native_handle(), SIGURG);
-  }
+  if (!last_reply_ && carrier_->pid() > 0) kill(carrier_->pid(), carrier::kGiveUpSignal);
 }
 
-void OutputRelay::finish() {
-  thread_.join();
-  for (size_t i = 0; i < ends_.size(); ++i) {
-    if (!is_open_[i] || streams_[i].destination < 0 || streams_[i].destination_error != 0) continue;
-    const Descriptor nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
-    const Descriptor destination(fcntl(streams_[i].destination, F_DUPFD_CLOEXEC, 3));
-    spawn({.arguments = {"cat"},
-           .input = ends_[i].ours.get(),
-           .output = destination.get(),
-           .errors = nowhere.get()});
-  }
-}
-
-void OutputRelay::relay() {
-  std::optional<Seconds> deadline;
-  while (is_open_[0] || is_open_[1] || !deadline) {
-    std::array<pollfd, 4> watched{{{is_open_[0] ? ends_[0].ours.get() : -1, POLLIN},
-                                   {is_open_[1] ? ends_[1].ours.get() : -1, POLLIN},
-                                   {control_.theirs.get(), POLLIN},
-                                   {status_ != nullptr ? status_->descriptor() : -1, POLLIN}}};
-    wait_for_any(watched.data(), watched.size(),
-                 deadline ? std::optional(*deadline - boot_time()) : std::nullopt);
-    for (size_t i = 0; i < ends_.size(); ++i) {
-      if (watched[i].revents != 0) move_some(i);
-    }
-    if (watched[2].revents != 0 && receive_message(control_.theirs))
-      deadline = boot_time() + kOutputGrace;
-    if (watched[3].revents != 0 && status_ != nullptr) status_->take_lines();
-    if (deadline && boot_time() >= *deadline) break;
-  }
-  for (size_t i = 0; i < ends_.size(); ++i) {
-    size_t moved = 0;
-    while (is_open_[i] && moved < kMostLeftOver &&
-           wait_until_readable(ends_[i].ours.get(), Seconds(0))) {
-      moved += move_some(i);
-    }
-  }
-  send_message(control_.theirs, "done");
-}
-
-size_t OutputRelay::move_some(size_t stream) {
-  OutputStream& out = streams_[stream];
-  const ssize_t count = read(ends_[stream].ours.get(), buffer_.get(), kBlock);
-  if (count <= 0) {
-    // A pseudo-terminal ends with EIO.
-    if (count == 0 || errno != EINTR) is_open_[stream] = false;
-    return 0;
-  }
-  const std::string_view bytes(buffer_.get(), count);
-  if (out.log_error == 0) out.log_error = write_all(out.log.get(), bytes);
-  observer_(stream, bytes);
-  if (out.destination < 0) return bytes.size();
-  if (out.destination_error == 0 && gives_up_) out.destination_error = EINTR;
-  if (out.destination_error == 0) {
-    out.destination_error = shares_status_[stream]
-                                ? status_->pass(out.destination, bytes, &gives_up_)
-                                : write_all(out.destination, bytes, &gives_up_);
-  }
-  // Alone, the workload would find the pipe closed. Otherwise `yes | head` would fill the disk.
-  if (out.destination_error == EPIPE && !is_terminal_[stream]) {
-    is_open_[stream] = false;
-    ends_[stream].ours.close();
-  }
-  return bytes.size();
+std::unique_ptr<HelperProcess> OutputRelay::finish() {
+  streams_.clear();
+  carrier_->socket.close();
+  if (last_reply_ == carrier::kStaying) return std::move(carrier_);
+  carrier_->stop(Seconds(0.5));
+  cpu_time_ += carrier_->cpu_time();
+  carrier_.reset();
+  return nullptr;
 }
 
 }  // namespace wattmark

@@ -1,77 +1,79 @@
-// Passes one trial's output on, and saves it.
+// The supervisor's side of one trial's output, which the carrier process passes on.
 //
-// Writing to our own output blocks when its reader is slow, which must hold the workload back as it
-// would alone, but not the time-out or the signals. So this runs on a thread of its own. The thread
-// does not log and shares no lock with a sampler, which the supervisor may fork meanwhile.
+// The supervisor holds the reading ends too, and never reads them. So if the carrier is killed, the
+// job gets no SIGPIPE, and another carrier takes over.
 #pragma once
 
 #include <array>
-#include <atomic>
 #include <memory>
-#include <thread>
+#include <span>
 
-#include "os/descriptor.hpp"
-#include "run/live_status.hpp"
+#include "os/helper_process.hpp"
+#include "run/output_carrier.hpp"
 
 namespace wattmark {
 
-/// What lasts from trial to trial for one of the two streams.
-struct OutputStream {
-  int destination = -1;  ///< -1 if the output is only saved.
-  Descriptor log;
-  int log_error = 0;          ///< The log is not written again after this.
-  int destination_error = 0;  ///< Nor is the destination.
+/// Searches the output in the supervisor's process.
+struct OutputObserver {
+  Spool spool{size_t{16} << 20};
+  std::function<void(size_t stream, std::string_view bytes)> take;
+  std::function<void()> note_gap;  ///< Some output went by while the spool was full.
 };
 
 class OutputRelay {
  public:
-  using Observer = std::function<void(size_t stream, std::string_view bytes)>;
-
-  /// `status` may be null. Nothing given here may be touched until `finish` returns.
-  OutputRelay(std::array<OutputStream, 2>& streams, Observer observer, LiveStatus* status);
+  /// There may be one stream or two. `observer` and `status` may be null.
+  OutputRelay(std::span<OutputStream> streams, OutputObserver* observer, LiveStatus* status);
   OutputRelay(const OutputRelay&) = delete;
   OutputRelay& operator=(const OutputRelay&) = delete;
   ~OutputRelay();
 
-  /// What the workload gets as stream 0 or 1: a pseudo-terminal if ours is a terminal.
-  int workload_end(size_t stream) const { return ends_.at(stream).theirs.get(); }
+  /// What the workload gets as a stream: a pseudo-terminal if ours is a terminal.
+  int workload_end(size_t stream) const { return streams_.at(stream).ends.theirs.get(); }
 
-  /// Takes what waits on standard error. Only before `start`.
+  /// Takes what waits on the last stream. Only before `start`.
   std::string early_errors();
 
-  /// Call once the workload holds its ends.
+  /// Starts the carrier. Throws if it cannot.
   void start();
+  /// Call once the workload holds its ends.
+  void close_workload_ends();
+
+  /// Call `serve` when either is readable. It does little at a time, and never waits.
+  std::array<int, 2> descriptors() const;
+  void serve();
 
   /// Gives the pseudo-terminals the real one's size. Returns whether there are any.
   bool resize();
+  /// Takes the live status off the screen, or lets it return.
+  void hide_status(bool hidden);
 
-  /// Call when the workload has ended. `done_descriptor` turns readable when all is passed on.
+  /// Call when the workload has ended, and then `serve` until `is_done`.
   void drain();
-  int done_descriptor() const { return control_.ours.get(); }
-
+  bool is_done() const;
   /// Stops waiting for a reader that is not reading. The rest is still saved.
   void give_up();
 
-  /// Waits for the thread. A stream that a background process still holds is handed to `cat`, so
-  /// that the process does not die of a closed pipe.
-  void finish();
+  /// Whether a carrier was killed, and with it whatever it had in hand.
+  bool was_replaced() const { return was_replaced_; }
+  /// Once it is done. A carrier that a background process still needs is returned, and goes on.
+  std::unique_ptr<HelperProcess> finish();
+  Seconds cpu_time() const { return cpu_time_; }
 
  private:
-  void relay();
-  /// Returns the number of bytes that it moved.
-  size_t move_some(size_t stream);
+  void start_carrier();
+  void read_messages();
+  void observe_some();
 
-  std::array<OutputStream, 2>& streams_;
-  Observer observer_;
+  std::vector<CarriedStream> streams_;
+  OutputObserver* observer_;
   LiveStatus* status_;
-  std::array<Ends, 2> ends_;
-  std::array<bool, 2> is_open_{};
-  std::array<bool, 2> is_terminal_{};
-  std::array<bool, 2> shares_status_{};
-  Ends control_;
-  std::unique_ptr<char[]> buffer_;
-  std::atomic<bool> gives_up_{false};
-  std::thread thread_;
+  std::unique_ptr<HelperProcess> carrier_;
+  std::optional<char> last_reply_;  ///< To the order to drain.
+  bool is_draining_ = false;
+  bool is_hiding_ = false;
+  bool was_replaced_ = false;
+  Seconds cpu_time_;
 };
 
 }  // namespace wattmark

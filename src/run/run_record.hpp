@@ -1,4 +1,4 @@
-// The supervisor's own writing in a run's folder, which a full disk must not stop.
+// What the supervisor itself records. It goes to spools, so nothing here waits for a disk.
 #pragma once
 
 #include <set>
@@ -11,10 +11,12 @@ namespace wattmark {
 class RunRecord {
  public:
   /// Also sends the log to the run's folder, for as long as this lives.
-  RunRecord(RunFolder folder, RunClock clock);
+  explicit RunRecord(RunClock clock);
   RunRecord(const RunRecord&) = delete;
   RunRecord& operator=(const RunRecord&) = delete;
   ~RunRecord();
+
+  std::vector<SpooledFile> files();
 
   void add(const Event& event);
   /// Records it, unless the same message has been recorded already.
@@ -22,21 +24,17 @@ class RunRecord {
   /// Reports `failure`, an errno, unless it is 0.
   void report_write_error(int failure);
 
-  /// Holds a little disk space back, so that the end of the run can be recorded on a full disk.
-  void reserve_space();
-  /// Frees that space if any write has failed.
-  void make_room();
-
+  /// From now on events are passed on even if the disk is full, since room is about to be made.
+  void begin_ending();
   /// Events that are not on disk.
-  const std::string& unwritten() const { return events_.unwritten(); }
+  std::string unwritten() const;
 
  private:
-  RunFolder folder_;
   RunClock clock_;
-  AppendFile log_;
-  EventWriter events_;
+  Spool log_{kLogSpoolSize};
+  Spool spool_{kJournalSpoolSize};
+  EventWriter events_{JournalFile(spool_)};
   std::set<std::string> reported_;
-  bool has_reserve_ = false;
   bool has_failed_ = false;
 };
 

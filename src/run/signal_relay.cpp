@@ -4,6 +4,16 @@
 #include "sampling/log.hpp"
 
 namespace wattmark {
+namespace {
+
+void suspend(Workload* workload, OutputRelay& output) {
+  output.hide_status(true);
+  stop_until_continued();
+  output.hide_status(false);
+  if (workload != nullptr) workload->signal(SIGCONT);
+}
+
+}  // namespace
 
 void SignalRelay::take(Workload* workload, OutputRelay& output) {
   while (const std::optional<Signal> signal = queue_.next()) {
@@ -13,7 +23,7 @@ void SignalRelay::take(Workload* workload, OutputRelay& output) {
       // The workload's own signal may have come before its terminal had the new size.
       if (output.resize() && workload != nullptr) workload->signal(SIGWINCH);
     } else {
-      pass_on(*signal, workload);
+      pass_on(*signal, workload, output);
     }
   }
 }
@@ -31,7 +41,7 @@ void SignalRelay::collect_children(Workload* workload) {
   samplers_.check_exits();
 }
 
-void SignalRelay::pass_on(Signal signal, Workload* workload) {
+void SignalRelay::pass_on(Signal signal, Workload* workload, OutputRelay& output) {
   const int number = signal.number;
   if (workload != nullptr) {
     const bool was_in_group = workload->shares_our_group();
@@ -42,16 +52,9 @@ void SignalRelay::pass_on(Signal signal, Workload* workload) {
   }
   // Batch systems use the two user signals to ask for a checkpoint.
   if (is_ignored(number) || number == SIGUSR1 || number == SIGUSR2) return;
-  if (number == SIGTSTP) return suspend(workload);
+  if (number == SIGTSTP) return suspend(workload, output);
   kLog(LogLevel::info, "interrupted by signal {}", number);
   interruption_ = number;
-}
-
-void SignalRelay::suspend(Workload* workload) {
-  if (status_ != nullptr) status_->hide(true);
-  stop_until_continued();
-  if (status_ != nullptr) status_->hide(false);
-  if (workload != nullptr) workload->signal(SIGCONT);
 }
 
 }  // namespace wattmark

@@ -15,9 +15,7 @@ namespace wattmark {
 
 class SignalRelay {
  public:
-  /// `status` may be null.
-  SignalRelay(SignalQueue& queue, Samplers& samplers, LiveStatus* status)
-      : queue_(queue), samplers_(samplers), status_(status) {}
+  SignalRelay(SignalQueue& queue, Samplers& samplers) : queue_(queue), samplers_(samplers) {}
 
   int descriptor() const { return queue_.descriptor(); }
 
@@ -33,12 +31,10 @@ class SignalRelay {
 
  private:
   void collect_children(Workload* workload);
-  void pass_on(Signal signal, Workload* workload);
-  void suspend(Workload* workload);
+  void pass_on(Signal signal, Workload* workload, OutputRelay& output);
 
   SignalQueue& queue_;
   Samplers& samplers_;
-  LiveStatus* status_;
 
   std::optional<int> interruption_;
 };

@@ -4,9 +4,6 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include <cerrno>
-
-#include "launch/service.hpp"
 #include "launch/workload.hpp"
 #include "model/error.hpp"
 #include "os/mailbox.hpp"
@@ -14,13 +11,15 @@
 #include "os/signals.hpp"
 #include "results/liveness.hpp"
 #include "results/results.hpp"
-#include "run/output_relay.hpp"
+#include "run/disk_writer.hpp"
+#include "run/job_output.hpp"
+#include "run/measured_service.hpp"
 #include "run/run_record.hpp"
 #include "run/signal_relay.hpp"
+#include "run/stall_guard.hpp"
 #include "run/trial_files.hpp"
 #include "sampling/log.hpp"
 #include "sensors/host/host.hpp"
-#include "text/numbers.hpp"
 
 namespace wattmark {
 namespace {
@@ -36,26 +35,32 @@ Seconds machines_busy_time() {
 
 class Supervisor {
  public:
-  Supervisor(const ProbeContext& context, const RunHeader& header, SignalQueue& signals,
-             const RunOptions& options)
+  Supervisor(const ProbeContext& context, const RunFolder& folder, const RunHeader& header,
+             SignalQueue& signals, const RunOptions& options)
       : context_(context),
         options_(options),
         clock_(context.clock),
         default_hooks_(context.plan),
         hooks_(options.hooks != nullptr ? *options.hooks : default_hooks_),
-
-        record_(context.folder, clock_),
-        samplers_(context, options.driver,
+        record_(clock_),
+        samplers_(context, options.driver, job_,
                   [this](const Diagnostic& diagnostic) { record_.report(diagnostic); }),
-        streams_{open_stream(options_.is_silent ? -1 : STDOUT_FILENO, context.folder.output()),
-                 open_stream(options_.is_silent ? -1 : STDERR_FILENO, context.folder.errors())},
-        status_(options.shows_status ? std::make_unique<LiveStatus>(context.folder, header)
-                                     : nullptr),
+        output_({{options.is_silent ? -1 : STDOUT_FILENO, RunFolder().output()},
+                 {options.is_silent ? -1 : STDERR_FILENO, RunFolder().errors()}}),
+        service_(context.plan.service ? std::make_unique<MeasuredService>() : nullptr),
+        writer_(folder, spooled_files()),
+        status_(options.shows_status ? std::make_unique<LiveStatus>(folder, header) : nullptr),
         grid_(context.plan.carbon.varies
-                  ? std::make_unique<GridFollower>(context.folder, header, options.grid)
+                  ? std::make_unique<GridFollower>(writer_.folder(), header, options.grid)
                   : nullptr),
-        followers_(options.followers, context.folder, header),
-        signals_(signals, samplers_, status_.get()) {
+        followers_(options.followers, writer_.folder(), header),
+        signals_(signals, samplers_) {
+    if (hooks_.wants_output()) {
+      const auto take = [this](size_t stream, std::string_view bytes) {
+        add_marks(hooks_.observe(stream, bytes));
+      };
+      output_.observe(take, [this] { hooks_.note_gap(); });
+    }
     if (status_ || !options.followers.empty()) samplers_.follow();
     for (const Diagnostic& diagnostic :
          options.container ? options.container->diagnostics : Diagnostics())
@@ -78,104 +83,117 @@ class Supervisor {
     }
   }
 
-  void finish(Measured& measured, std::string& unwritten_events) {
-    if (grid_) grid_->ask_to_finish();
-    Seconds cost = samplers_.stop() + (status_ ? status_->stop() : Seconds(0));
+  /// Returns the run's folder, which has moved if the job destroyed the first.
+  RunFolder finish(Measured& measured, std::string& unwritten_events) {
+    Seconds cost = samplers_.stop() + job_.stop() + (status_ ? status_->stop() : Seconds(0));
     const Seconds ended = clock_.now();
-    service_.reset();
+    if (service_) service_->stop(signals_);
+    record_.begin_ending();
+    use_disk([&] {
+      writer_.begin_ending();
+      if (grid_) grid_->ask_to_finish();
+    });
     if (grid_) cost += grid_->stop(options_.grid_timeout);
     measured.grid_was_late = grid_ && grid_->was_cut_off();
-    record_.report_write_error(samplers_.write_error());
-    ending_.monitor_cpu_time = cost + own_cpu_time();
+    report_write_errors();
+    for (const Diagnostic& diagnostic : writer_.diagnostics()) record_.add({ended, diagnostic});
+    ending_.monitor_cpu_time = cost + output_.cpu_time() + writer_.cpu_time() + own_cpu_time();
     kLog(LogLevel::info, "the run ended with exit code {}", ending_.exit_code.value_or(0));
     record_.add({ended, ending_});
+    if (!options_.followers.empty()) use_disk([&] { writer_.catch_up(); });
     for (const Diagnostic& diagnostic : followers_.finish()) record_.add({ended, diagnostic});
+    use_disk([&] { writer_.catch_up(); });
     measured.exit_code = ending_.exit_code.value_or(0);
     measured.interruption = signals_.interruption();
     measured.launch_failure = launch_failure_;
     unwritten_events = record_.unwritten();
+    return writer_.folder();
   }
 
  private:
-  static OutputStream open_stream(int destination, const Path& log) {
-    Descriptor file(open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
-    if (!file) throw Error("cannot write {}: {}", log.string(), describe_errno(errno));
-    return {destination, std::move(file)};
+  std::vector<SpooledFile> spooled_files() {
+    std::vector<SpooledFile> files = record_.files();
+    append(files, samplers_.files());
+    append(files, output_.files());
+    if (service_) append(files, service_->files());
+    if (context_.plan.carbon.varies) files.push_back({RunFolder().grid()});
+    return files;
+  }
+
+  /// All of our own use of the run's folder goes through here, and none of it is during a trial.
+  void use_disk(const std::function<void()>& work) {
+    const auto tell = [&, folder = writer_.folder().path.string()] {
+      if (std::exchange(has_told_of_stall_, true) || !options_.announce) return;
+      options_.announce(
+          strf("Waiting for {}, whose disk does not answer. If you stop wattmark, what "
+               "it has measured is still saved once the disk is back.",
+               folder));
+    };
+    const StallGuard guard(tell, signals_.interruption());
+    work();
+  }
+
+  void report_write_errors() {
+    record_.report_write_error(writer_.write_error());
+    record_.report_write_error(samplers_.write_error());
   }
 
   /// Returns whether another trial should follow.
   bool run_trial(int number, NewFolder& folder) {
-    const Path files = make_files_folder(context_.folder, context_.plan, number);
-    const auto observe = [this](size_t stream, std::string_view bytes) {
-      hooks_.observe(stream, bytes);
-    };
-    OutputRelay relay(streams_, observe, status_.get());
+    const bool is_warmup = number < context_.plan.warmup;
+    Path files;
+    use_disk([&] {
+      if (number == 0) writer_.catch_up();
+      files = make_files_folder(writer_.folder(), context_.plan, number);
+    });
+    relay_ = output_.make_relay(status_.get());
     const Descriptor no_input(options_.is_silent ? open("/dev/null", O_RDONLY | O_CLOEXEC) : -1);
     Command command{
         .arguments = context_.plan.command,
         .environment = {{"WATTMARK_FILES", files.string()}, {kMarkAddress, marks_.address()}},
         .input = no_input.get(),
-        .output = relay.workload_end(0),
-        .errors = relay.workload_end(1)};
+        .output = relay_->workload_end(0),
+        .errors = relay_->workload_end(1)};
     hooks_.before_trial(files, command);
     // Each trial reads a file on standard input from the same place.
     if (number > 0 && input_position_ >= 0) lseek(STDIN_FILENO, input_position_, SEEK_SET);
-    const std::unique_ptr<Workload> made = prepare(std::move(command), files, relay);
+    const std::unique_ptr<Workload> made = prepare(std::move(command), files);
     Workload& workload = *made;
     const WatchedFile outside_metrics(options_.outside_metrics);
-    record_.reserve_space();
-    if (number == 0) await_driver_and_service(relay);
+    relay_->start();
+    if (number == 0) await_driver_and_service();
     samplers_.read_at_start();
     if (!folder.is_kept() && options_.on_start)
       options_.on_start(folder.path(), !options_.is_silent);
     folder.keep();
-    signals_.take(nullptr, relay);
+    signals_.take(nullptr, *relay_);
     if (signals_.interruption()) {
       ending_ = {Status::interrupted, 128 + *signals_.interruption()};
+      relay_.reset();
       return false;
     }
-    record_.add({clock_.now(), TrialStarted{.warmup = number < context_.plan.warmup}});
-    const Seconds busy_before = cpu_time_beside_command();
-    const Seconds began = clock_.now();
-    workload.start();
-    samplers_.workload_started(workload.pid());
-    relay.start();
 
-    const bool timed_out = wait_for(workload, relay, began);
-    const Seconds ended = clock_.now();
-    record_.report_write_error(samplers_.write_error());
-    record_.make_room();
-    samplers_.ask_at_end();
-    TrialEnded trial = workload.ending();
-    const Seconds busy = std::max(cpu_time_beside_command() - busy_before, Seconds(0));
-    if (context_.plan.is_whole_node) {
-      trial.cpu_time = busy;
-      trial.max_rss.reset();
-    } else if (trial.cpu_time) {
-      *trial.cpu_time += busy;
-    }
-    if (timed_out)
-      trial = {Status::timeout, kTimedOut, trial.signal, trial.cpu_time, trial.max_rss};
-    if (trial.exit_code == 128 + SIGTERM) signals_.await_our_turn(relay);
-    if (signals_.interruption() && !timed_out) trial.status = Status::interrupted;
+    auto [trial, began, ended] = time_trial(workload, is_warmup);
+    const bool timed_out = trial.status == Status::timeout;
     if (!hooks_.judges_by_output()) record_.add({ended, trial});
     kLog(LogLevel::info, "trial {} ended with exit code {}", number + 1,
          trial.exit_code.value_or(0));
     if (timed_out) kill_what_is_left(workload);
     samplers_.await_end();
-    await_delivery(workload, relay, timed_out);
-    finish_output(relay, timed_out);
-    for (const Diagnostic& diagnostic : workload.clean_up()) record_.report(diagnostic);
+    await_delivery(workload, timed_out);
+    for (const Diagnostic& each : output_.finish(*relay_, signals_, timed_out))
+      record_.report(each);
+    for (const Diagnostic& each : workload.clean_up()) record_.report(each);
+    take_marks();
     outside_metrics.copy_if_changed(files / "metrics.yml");
-    take_marks(ended);
     const Judgement judgement =
-        hooks_.after_trial({trial, ended - began, number < context_.plan.warmup, context_.folder,
-                            files, workload.failure()});
+        hooks_.after_trial({trial, ended - began, is_warmup, files, workload.failure()});
     trial.status = judgement.status;
     if (hooks_.judges_by_output()) record_.add({ended, trial});
-    for (const auto& fact : judgement.facts) record_.add({ended, fact});
-    for (const auto& fact : facts_in(files, context_.plan.container.has_value()))
-      record_.add({ended, fact});
+    auto facts = judgement.facts;
+    for (const auto& fact : facts) record_.add({ended, fact});
+    use_disk([&] { facts = facts_in(files, context_.plan.container.has_value()); });
+    for (const auto& fact : facts) record_.add({ended, fact});
     if (trial.status == Status::skipped) return judgement.wants_another;
 
     // The run's status is that of its first failure, unless something then cuts it short.
@@ -186,16 +204,52 @@ class Supervisor {
     return judgement.wants_another;
   }
 
-  void await_driver_and_service(OutputRelay& relay) {
+  struct TimedTrial {
+    TrialEnded ending;
+    Seconds began;
+    Seconds ended;
+  };
+
+  /// Starts the workload and waits for its end.
+  TimedTrial time_trial(Workload& workload, bool is_warmup) {
+    job_.before_trial();
+    const Seconds busy_before = cpu_time_beside_command();
+    trial_end_ = Probe::kNever;
+    const Seconds began = clock_.now();
+    record_.add({began, TrialStarted{.warmup = is_warmup}});
+    workload.start();
+    samplers_.workload_started(workload.pid());
+    job_.trial_started(workload.pid(), options_.container.has_value());
+    relay_->close_workload_ends();
+
+    const bool timed_out = wait_for(workload, began);
+    trial_end_ = clock_.now();
+    samplers_.ask_at_end();
+    report_write_errors();
+    TrialEnded trial = workload.ending();
+    const Seconds uncollected = job_.trial_ended();
+    const Seconds busy = std::max(cpu_time_beside_command() - busy_before, Seconds(0));
+    if (context_.plan.is_whole_node) {
+      trial.cpu_time = busy;
+      trial.max_rss.reset();
+    } else if (trial.cpu_time) {
+      *trial.cpu_time = std::max(*trial.cpu_time + uncollected, Seconds(0)) + busy;
+    }
+    if (timed_out)
+      trial = {Status::timeout, kTimedOut, trial.signal, trial.cpu_time, trial.max_rss};
+    if (trial.exit_code == 128 + SIGTERM) signals_.await_our_turn(*relay_);
+    if (signals_.interruption() && !timed_out) trial.status = Status::interrupted;
+    return {trial, began, trial_end_};
+  }
+
+  void await_driver_and_service() {
     const auto is_interrupted = [&] {
-      signals_.take(nullptr, relay);
+      signals_.take(nullptr, *relay_);
       return signals_.interruption().has_value();
     };
     if (!is_interrupted()) samplers_.await_driver(signals_.descriptor(), is_interrupted);
-    if (!context_.plan.service) return;
-    service_.emplace(*context_.plan.service, options_.service_environment,
-                     context_.folder.service_log());
-    service_->await_ready(is_interrupted);
+    if (!service_ || !context_.plan.service) return;
+    service_->start(*context_.plan.service, options_.service_environment, signals_, is_interrupted);
     samplers_.service_started(service_->pid());
   }
 
@@ -206,46 +260,56 @@ class Supervisor {
   }
 
   /// Does everything that must not be measured, such as bringing a container up.
-  std::unique_ptr<Workload> prepare(Command command, const Path& files, OutputRelay& relay) {
+  std::unique_ptr<Workload> prepare(Command command, const Path& files) {
     std::unique_ptr<Workload> workload =
         options_.container ? make_container_workload(*options_.container, command, files)
                            : make_host_workload(std::move(command));
     while (!workload->is_ready() && !signals_.interruption()) {
-      if (workload->has_ended()) workload->throw_start_error(relay.early_errors());
-      handle_events(*workload, relay, kCheckPeriod);
+      if (workload->has_ended()) workload->throw_start_error(relay_->early_errors());
+      handle_events(*workload, kCheckPeriod);
     }
     return workload;
   }
 
   /// Waits for something to happen, and deals with it.
-  void handle_events(Workload& workload, OutputRelay& relay, Seconds timeout) {
-    std::array<pollfd, 3> watched{{{signals_.descriptor(), POLLIN},
-                                   {marks_.descriptor(), POLLIN},
-                                   {workload.descriptor(), POLLIN}}};
+  void handle_events(Workload& workload, Seconds timeout) {
+    OutputRelay* const service_relay = service_ ? service_->relay() : nullptr;
+    std::vector<pollfd> watched{{signals_.descriptor(), POLLIN},
+                                {marks_.descriptor(), POLLIN},
+                                {workload.descriptor(), POLLIN}};
+    for (const OutputRelay* relay : {relay_.get(), service_relay}) {
+      if (relay == nullptr) continue;
+      for (const int descriptor : relay->descriptors()) watched.push_back({descriptor, POLLIN});
+    }
     wait_for_any(watched.data(), watched.size(), timeout);
     if (watched[1].revents != 0) take_marks();
-    for (const std::string& name : workload.read_marks()) {
-      record_.add({clock_.now(), Marked{name}});
-      samplers_.read_at_mark();
-    }
-    if (watched[0].revents != 0) signals_.take(&workload, relay);
+    add_marks(transformed(workload.read_marks(), [](const auto& name) { return SeenMark{name}; }));
+    if (watched[0].revents != 0) signals_.take(&workload, *relay_);
+    // The clock comes first.
+    if (workload.has_ended() && trial_end_ == Probe::kNever) return;
+    relay_->serve();
+    if (service_relay != nullptr) service_relay->serve();
+    if (watched[0].revents == 0) return;
+    writer_.check();
+    job_.update(workload.ending().cpu_time.value_or(Seconds(0)));
   }
 
-  void await_delivery(Workload& workload, OutputRelay& relay, bool timed_out) {
-    for (int hurried = 0; workload.has_pending_output() && hurried < 50;) {
-      wait_until_readable(signals_.descriptor(), Seconds(0.1));
-      signals_.take(&workload, relay);
-      if (timed_out || signals_.interruption()) ++hurried;
+  void await_delivery(Workload& workload, bool timed_out) {
+    constexpr Seconds kWaitWhenCutShort{5};
+    for (Seconds waiting_since = clock_.now();
+         workload.has_pending_output() && clock_.now() - waiting_since < kWaitWhenCutShort;) {
+      handle_events(workload, Seconds(0.1));
+      if (!timed_out && !signals_.interruption()) waiting_since = clock_.now();
     }
   }
 
   /// Returns whether the time ran out.
-  bool wait_for(Workload& workload, OutputRelay& relay, Seconds began) {
+  bool wait_for(Workload& workload, Seconds began) {
     Seconds limit = context_.plan.timeout ? began + *context_.plan.timeout : Probe::kNever;
     Seconds check_due = began + kCheckPeriod;
     bool timed_out = false;
     while (!workload.has_ended()) {
-      handle_events(workload, relay, std::min(limit, check_due) - clock_.now());
+      handle_events(workload, std::min(limit, check_due) - clock_.now());
       const Seconds now = clock_.now();
       if (now >= limit && !workload.has_ended()) {
         if (!timed_out) kill_at_ = now + kGrace;
@@ -255,6 +319,9 @@ class Supervisor {
       }
       if (now >= check_due) {
         samplers_.check();
+        writer_.check();
+        report_write_errors();
+        job_.update(workload.ending().cpu_time.value_or(Seconds(0)));
         check_due = now + kCheckPeriod;
       }
     }
@@ -269,38 +336,19 @@ class Supervisor {
     }
   }
 
-  void take_marks(Seconds latest = Probe::kNever) {
-    bool any = false;
-    while (std::optional<std::string> name = marks_.next()) {
-      const size_t end = std::min(name->find('\0'), name->size());
-      const Seconds ago(parse_number(name->substr(std::min(end + 1, name->size()))).value_or(0));
-      record_.add({std::min(clock_.now(), latest) - ago, Marked{name->substr(0, end)}});
-      any = true;
-    }
-    if (any) samplers_.read_at_mark();
+  /// Takes a limited number, so that a flood of them cannot hold the clock up.
+  void take_marks() {
+    constexpr size_t kMostAtOnce = 1024;
+    std::vector<SeenMark> marks;
+    for (std::optional<std::string> name; marks.size() < kMostAtOnce && (name = marks_.next());)
+      marks.push_back({*name});
+    add_marks(marks);
   }
 
-  /// A slow reader of our output is waited for, unless the run was cut short.
-  void finish_output(OutputRelay& relay, bool timed_out) {
-    relay.drain();
-    while (true) {
-      const Seconds timeout = timed_out || signals_.interruption() ? Seconds(1) : Probe::kNever;
-      std::array<pollfd, 2> watched{
-          {{relay.done_descriptor(), POLLIN}, {signals_.descriptor(), POLLIN}}};
-      if (wait_for_any(watched.data(), watched.size(), timeout) == 0) relay.give_up();
-      if (watched[0].revents != 0) break;
-      signals_.take(nullptr, relay);
-    }
-    relay.finish();
-    for (const OutputStream& stream : streams_) {
-      record_.report_write_error(stream.log_error);
-      if (stream.destination_error == 0 || stream.destination_error == EPIPE) continue;
-      record_.report(
-          {code::kOutputLost,
-           strf("Some output could not be passed on ({}). The run's folder has it.",
-                stream.destination_error == EINTR ? "nothing was reading it"
-                                                  : describe_errno(stream.destination_error))});
-    }
+  void add_marks(const std::vector<SeenMark>& marks) {
+    for (const SeenMark& mark : marks)
+      record_.add({std::min(clock_.now(), trial_end_) - mark.ago, Marked{mark.name}});
+    if (!marks.empty()) samplers_.read_at_mark();
   }
 
   const ProbeContext& context_;
@@ -310,26 +358,27 @@ class Supervisor {
   TrialHooks& hooks_;
 
   RunRecord record_;
+  JobTree job_;
   Samplers samplers_;
-  std::optional<RunningService> service_;
   Mailbox marks_;
-  std::array<OutputStream, 2> streams_;
+  JobOutput output_;
+  std::unique_ptr<MeasuredService> service_;
+  DiskWriter writer_;
   std::unique_ptr<LiveStatus> status_;
   std::unique_ptr<GridFollower> grid_;
   Followers followers_;
   SignalRelay signals_;
+  std::unique_ptr<OutputRelay> relay_;  ///< The latest trial's.
   off_t input_position_ = lseek(STDIN_FILENO, 0, SEEK_CUR);
 
+  Seconds trial_end_;  ///< Infinite during a trial.
   Seconds kill_at_;
+  bool has_told_of_stall_ = false;
   RunEnded ending_{Status::ok, 0};
   std::string launch_failure_;
 };
 
 }  // namespace
-
-std::string mark_message(const std::string& name, Seconds ago) {
-  return name + '\0' + strf("{}", ago.value);
-}
 
 RunHeader header_for(const Plan& plan, const RunOptions& options) {
   return {.version = std::string(program_version()),
@@ -340,22 +389,27 @@ RunHeader header_for(const Plan& plan, const RunOptions& options) {
 }
 
 Measured measure(const Plan& plan, const RunOptions& options) {
-  SignalQueue signals(
-      {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGTSTP, SIGWINCH});
   // podman waits for its own daemons to vanish, which as our zombies they would not.
   adopt_orphans(!options.container);
   RunHeader header = header_for(plan, options);
   header.owner = this_owner();
+  SignalQueue signals(
+      {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGTSTP, SIGWINCH});
+  std::optional<StallGuard> guard(std::in_place);
   NewFolder folder(options.destination, plan.name);
-  const ProbeContext context{plan, folder.start_run(header), options.sysfs, {header.boot_anchor}};
+  RunFolder run = folder.start_run(header);
+  guard.reset();
+  const ProbeContext context{plan, options.sysfs, {header.boot_anchor}};
   Measured measured;
   std::string unwritten_events;
   {
-    Supervisor supervisor(context, header, signals, options);
+    Supervisor supervisor(context, run, header, signals, options);
     supervisor.run_trials(folder);
-    supervisor.finish(measured, unwritten_events);
+    run = supervisor.finish(measured, unwritten_events);
   }
-  measured.summary = conclude_run(context.folder, header, unwritten_events);
+  // The journal is whole by now, and its summary can be made again.
+  guard.emplace();
+  measured.summary = conclude_run(run, header, unwritten_events);
   return measured;
 }
 

@@ -1,5 +1,5 @@
-// Runs a plan's trials. It only launches, passes output on and waits, so that nothing that goes
-// wrong with measuring can harm the workload.
+// Runs a plan's trials. While one is in progress it only launches and waits, and touches no disk,
+// so that nothing that goes wrong with measuring can harm the workload or the clock.
 #pragma once
 
 #include <string>
@@ -13,9 +13,6 @@
 #include "store/run_folder.hpp"
 
 namespace wattmark {
-
-/// The message for a phase that began some time ago. For one that begins now, its name will do.
-std::string mark_message(const std::string& name, Seconds ago);
 
 struct RunOptions {
   Destination destination;
@@ -31,6 +28,8 @@ struct RunOptions {
   std::optional<Container> container;
   std::vector<Follower> followers;
   Path outside_metrics;  ///< A metrics.yml that is taken if the command writes it.
+  /// Told when wattmark is waiting for the run's folder to answer. It is called on another thread.
+  std::function<void(const std::string&)> announce;
   /// Told of the run's folder once it is sure to stay, and whether the output is being shown.
   std::function<void(const Path&, bool)> on_start;
 };

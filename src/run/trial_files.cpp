@@ -42,12 +42,4 @@ void WatchedFile::copy_if_changed(const Path& to) const {
   if (written() != before_) copy_file(path_, to, ignored);
 }
 
-std::string new_output(const Path& log, size_t& taken) {
-  constexpr size_t kMost = size_t{64} << 20;
-  const size_t size = std::filesystem::file_size(log);
-  std::string text(std::min(size - std::min(size, std::exchange(taken, size)), kMost), '\0');
-  text.resize(read_at(open_to_read(log), log, text.data(), text.size(), size - text.size()));
-  return text;
-}
-
 }  // namespace wattmark

@@ -32,7 +32,4 @@ class WatchedFile {
   std::filesystem::file_time_type before_;
 };
 
-/// What a log has gained since `taken` bytes, or the end of that if it is huge. Moves `taken` on.
-std::string new_output(const Path& log, size_t& taken);
-
 }  // namespace wattmark

@@ -6,8 +6,8 @@
 
 #include "formats/metric_scanner.hpp"
 #include "model/event.hpp"
+#include "os/files.hpp"
 #include "os/process.hpp"
-#include "store/run_folder.hpp"
 
 namespace wattmark {
 
@@ -15,7 +15,6 @@ struct FinishedTrial {
   TrialEnded ending;
   Seconds duration;
   bool is_warmup = false;
-  RunFolder run;
   Path files;
   std::string launch_error;  ///< Why the command could not be started.
 };
@@ -26,12 +25,21 @@ struct Judgement {
   bool wants_another = false;
 };
 
+/// A phase that the output says has begun.
+struct SeenMark {
+  std::string name;
+  Seconds ago;
+};
+
 class TrialHooks {
  public:
   virtual ~TrialHooks() = default;
   virtual void before_trial(const Path& /*files*/, Command& /*command*/) {}
-  /// Called on the thread that relays the output.
-  virtual void observe(size_t stream, std::string_view bytes) = 0;
+  virtual bool wants_output() const { return true; }
+  /// The clock waits for this, so it must be quick.
+  virtual std::vector<SeenMark> observe(size_t stream, std::string_view bytes) = 0;
+  /// Some output went by unseen.
+  virtual void note_gap() = 0;
   virtual Judgement after_trial(const FinishedTrial& trial) = 0;
   /// If so, the end of a trial cannot be recorded until all of its output has been read.
   virtual bool judges_by_output() const { return false; }
@@ -41,18 +49,29 @@ class TrialHooks {
 class CommandTrials : public TrialHooks {
  public:
   explicit CommandTrials(const Plan& plan)
-      : scanner_(plan.metrics), trials_left_(plan.warmup + plan.repeat) {}
+      : scanner_(plan.metrics),
+        has_metrics_(!plan.metrics.empty()),
+        trials_left_(plan.warmup + plan.repeat) {}
 
-  void observe(size_t stream, std::string_view bytes) override { scanner_.scan(stream, bytes); }
+  bool wants_output() const override { return has_metrics_; }
+  std::vector<SeenMark> observe(size_t stream, std::string_view bytes) override {
+    scanner_.scan(stream, bytes);
+    return {};
+  }
+  void note_gap() override { scanner_.note_gap(); }
 
   Judgement after_trial(const FinishedTrial& trial) override {
     const std::vector<Reported> metrics = scanner_.finish();
     const bool can_go_on = trial.ending.status <= Status::failed && trial.launch_error.empty();
-    return {trial.ending.status, {metrics.begin(), metrics.end()}, --trials_left_ > 0 && can_go_on};
+    Judgement judgement{
+        trial.ending.status, {metrics.begin(), metrics.end()}, --trials_left_ > 0 && can_go_on};
+    append(judgement.facts, scanner_.warnings());
+    return judgement;
   }
 
  private:
   MetricScanner scanner_;
+  bool has_metrics_;
   int trials_left_;
 };
 

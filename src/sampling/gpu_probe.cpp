@@ -21,7 +21,7 @@ constexpr Seconds kTimeForFirstLook{0.18};
 }  // namespace
 
 GpuProbe::GpuProbe(const ProbeContext& context, const SamplerState& state, GpuSet& set)
-    : Probe(context.folder, kGpuSampler, SampleColumns::first(kGpuChannelCount)),
+    : Probe(context, SampleColumns::first(kGpuChannelCount)),
       context_(context),
       set_(set),
       energy_(set.gpus(), {[this] { return now(); }, sleep_for},

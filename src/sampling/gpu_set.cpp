@@ -6,23 +6,21 @@
 #include "sensors/gpu/gpu_drivers.hpp"
 #include "sensors/gpu/gpu_selection.hpp"
 #include "store/journal_json.hpp"
-#include "store/journal_reader.hpp"
 
 namespace wattmark {
 namespace {
 
-std::optional<GpusFound> found_earlier(const RunFolder& folder) {
-  struct Finder : JournalSink {
-    std::optional<GpusFound> found;
-    void add_event(const Event& event) override {
-      if (const auto* gpus = std::get_if<GpusFound>(&event.what)) found = *gpus;
-    }
-    void add_reading(std::string_view, const Reading&) override {}
-  } finder;
-  if (read_attribute(folder.events_of(kGpuSampler), 1) == "{") {
-    JournalReader(folder).read_new(finder);
-  }
-  return finder.found;
+std::optional<GpusFound> found_earlier(const SamplerState& state) {
+  if (state.gpus_found_size == 0) return std::nullopt;
+  const std::optional<Event> event =
+      event_from_json({state.gpus_found.data(), state.gpus_found_size});
+  return event ? std::optional(std::get<GpusFound>(event->what)) : std::nullopt;
+}
+
+void remember(const GpusFound& found, SamplerState& state) {
+  const std::string line = to_json(Event{Seconds(0), found});
+  if (state.gpus_found_size == 0 && line.size() <= state.gpus_found.size())
+    state.gpus_found_size = line.copy(state.gpus_found.data(), line.size());
 }
 
 }  // namespace
@@ -35,7 +33,8 @@ GpuSet::GpuSet(const ProbeContext& context, SamplerState& state) {
   };
   if (context.plan.gpus != "none") drivers_ = open_gpu_drivers(context.sysfs, on_answer);
   on_answer();
-  choose(context.plan, found_earlier(context.folder));
+  choose(context.plan, found_earlier(state));
+  remember(found(), state);
   news(Seconds(0));
 }
 

@@ -12,6 +12,7 @@
 #include "model/run.hpp"
 #include "os/clock.hpp"
 #include "store/journal_writer.hpp"
+#include "store/spooled_file.hpp"
 
 namespace wattmark {
 
@@ -33,6 +34,10 @@ struct SamplerState {
   std::atomic<bool> spares_disk{false};  ///< Rows wait in memory, for a disk benchmark.
   std::atomic<bool> gpus_are_sampled{false};
   std::array<std::atomic<double>, 32> signalled_at{};  ///< By signal, on the boot clock.
+
+  /// The line of the event that lists the GPUs, for a sampler that replaces this one.
+  std::array<char, 65536> gpus_found;
+  std::atomic<size_t> gpus_found_size{0};
 
   void note_progress() { busy_since.store(boot_time().value, std::memory_order_relaxed); }
 };
@@ -57,20 +62,29 @@ inline Seconds next_on_grid(Seconds due, Seconds period, Seconds now) {
   return due + period * (std::floor((now - due) / period) + 1);
 }
 
+/// What a sampler has to write.
+struct SamplerSpools {
+  Spool events{kJournalSpoolSize};
+  Spool samples{kJournalSpoolSize};
+  Spool log{kLogSpoolSize};
+
+  std::array<Spool*, 3> all() { return {&events, &samples, &log}; }
+};
+
 struct ProbeContext {
   Plan plan;
-  RunFolder folder;
   Path sysfs;
   RunClock clock;
+  SamplerSpools* spools = nullptr;  ///< In a sampler's process.
 };
 
 class Probe {
  public:
   static constexpr Seconds kNever{std::numeric_limits<double>::infinity()};
 
-  Probe(const RunFolder& folder, std::string_view sampler, SampleColumns columns)
-      : events_(folder.events_of(sampler)),
-        samples_(folder.samples_of(sampler), std::move(columns)) {}
+  Probe(const ProbeContext& context, SampleColumns columns)
+      : events_(JournalFile(context.spools->events)),
+        samples_(JournalFile(context.spools->samples), std::move(columns)) {}
   virtual ~Probe() = default;
 
   virtual bool has_devices() const = 0;

@@ -1,10 +1,6 @@
 #include "sampling/sampler.hpp"
 
-#include <sys/mman.h>
-
-#include <cerrno>
 #include <cstring>
-#include <new>
 
 #include "model/error.hpp"
 #include "sampling/log.hpp"
@@ -18,22 +14,13 @@ constexpr Seconds kLongestCall{15};
 /// Without persistence mode, the driver takes seconds to wake each card.
 constexpr Seconds kLongestStart{120};
 
-SamplerState* make_shared_state() {
-  void* memory = mmap(nullptr, sizeof(SamplerState), PROT_READ | PROT_WRITE,
-                      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED)
-    throw Error("cannot get memory for a sampler: {}", describe_errno(errno));
-  return new (memory) SamplerState;
-}
-
 }  // namespace
 
 Sampler::Sampler(std::string_view kind, MakeProbe make_probe)
-    : kind_(kind), make_probe_(std::move(make_probe)), state_(make_shared_state()) {}
+    : kind_(kind), make_probe_(std::move(make_probe)) {}
 
 Sampler::~Sampler() {
   stop();
-  munmap(state_, sizeof(SamplerState));
 }
 
 void Sampler::begin(const ProbeContext& context, Report report, bool is_kept) {
@@ -45,8 +32,10 @@ void Sampler::begin(const ProbeContext& context, Report report, bool is_kept) {
   refusal_.reset();
   state_->write_error = state_->workload_pid = 0;
   state_->is_followed = state_->spares_disk = state_->has_unread_mark = false;
+  for (Spool* spool : spools_.all()) spool->reset();
   if (is_connected() && send_message(process_->socket, request_to_begin(context))) return;
   stop();
+  state_->gpus_found_size = 0;
   start();
 }
 
@@ -59,7 +48,12 @@ void Sampler::start() {
   try {
     auto process = std::make_unique<HelperProcess>(
         strf("wm-{}-sampler", kind_),
-        [&](const Descriptor& socket) { run_sampler(make_probe_, *context_, socket, *state_); });
+        [&](const Descriptor& socket) {
+          ProbeContext context = *context_;
+          context.spools = &spools_;
+          run_sampler(make_probe_, std::move(context), socket, *state_);
+        },
+        transformed(spools_.all(), &Spool::descriptor));
     if (process->start_error() != 0) throw Error("{}", describe_errno(process->start_error()));
     process_ = std::move(process);
     kLog(LogLevel::debug, "the {} sampler is PID {}", kind_, process_->pid());
@@ -70,6 +64,18 @@ void Sampler::start() {
                        "Check the limits on processes and files.")
                 .about({kind_}));
   }
+}
+
+std::vector<SpooledFile> Sampler::files() {
+  const RunFolder names;
+  return {{names.events_of(kind_), &spools_.events, SpooledFile::Kind::events},
+          {names.samples_of(kind_), &spools_.samples, SpooledFile::Kind::samples},
+          {names.log(), &spools_.log}};
+}
+
+void Sampler::ask_to_finish() {
+  for (Spool* spool : spools_.all()) spool->is_closing() = true;
+  send(kRequestFinish, true);
 }
 
 bool Sampler::is_starting() {

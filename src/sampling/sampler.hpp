@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "os/helper_process.hpp"
+#include "os/shared_memory.hpp"
 #include "sampling/sampler_loop.hpp"
 
 namespace wattmark {
@@ -51,9 +52,11 @@ class Sampler {
 
   /// Ends its part in the run, in two steps so that several can do so at once. Await it between
   /// them. Returns the CPU time that it used in this run.
-  void ask_to_finish() { send(kRequestFinish, true); }
+  void ask_to_finish();
   Seconds finish();
 
+  /// Its files, which a DiskWriter must write.
+  std::vector<SpooledFile> files();
   SamplerState& state() { return *state_; }
   bool is_sampling() const { return process_ && !has_no_work_; }
   /// Why it would not start.
@@ -69,7 +72,8 @@ class Sampler {
 
   std::string kind_;
   MakeProbe make_probe_;
-  SamplerState* state_;
+  Shared<SamplerState> state_;
+  SamplerSpools spools_;
   const ProbeContext* context_ = nullptr;  ///< During a run.
   Report report_;
   bool is_kept_ = false;

@@ -1,7 +1,5 @@
 #include "sampling/sampler_loop.hpp"
 
-#include <unistd.h>
-
 #include <cstring>
 
 #include "model/error.hpp"
@@ -15,7 +13,7 @@ namespace {
 
 constexpr char kRequestBegin = 'b';
 
-/// What differs between the runs of one sampler. The run's folder follows it in the request.
+/// What differs between the runs of one sampler.
 struct NextRun {
   Seconds anchor;
   Seconds interval;
@@ -105,7 +103,7 @@ class SamplerLoop {
   void record(Occasion occasion) {
     kLog(LogLevel::trace, "reading on occasion '{}'", static_cast<char>(occasion));
     probe_.record(occasion);
-    // A write is a third of a reading's cost here, and far more on a network file system.
+    // Waking the writer costs more than a reading, and far more on a network file system.
     const Seconds now = clock_.now();
     const bool can_wait = occasion == Occasion::tick && now > Seconds(10) && !state_.is_followed &&
                           now + probe_.period() - written_ < kLongestHeldBack &&
@@ -151,7 +149,6 @@ bool await_next_run(const Descriptor& socket, ProbeContext& context) {
     if (!request || request->front() != kRequestBegin) continue;
     NextRun next{};
     std::memcpy(&next, request->data() + 1, sizeof next);
-    context.folder = {request->substr(1 + sizeof next)};
     context.clock = {next.anchor};
     context.plan.interval = next.interval;
     context.plan.is_whole_node = next.is_whole_node;
@@ -169,23 +166,20 @@ std::string request_to_begin(const ProbeContext& context) {
                      plan.is_checkup};
   std::string request(1 + sizeof next, kRequestBegin);
   std::memcpy(request.data() + 1, &next, sizeof next);
-  return request + context.folder.path.string();
+  return request;
 }
 
 void run_sampler(const MakeProbe& make_probe, ProbeContext context, const Descriptor& socket,
                  SamplerState& state) {
-  close(log_file());
+  set_log_sink([&](std::string_view line) { context.spools->log.push(line); });
   do {
     std::string reply;
     state.note_progress();
     try {
-      const AppendFile log(context.folder.log());
-      set_log_file(log.descriptor());
       reply = sample_run(make_probe, context, socket, state);
     } catch (const Error& error) {
       reply = strf("{}{}", kReplyRefused, error.what());
     }
-    set_log_file(-1);
     state.cpu_time = own_cpu_time().value;
     state.busy_since = -1;
     send_message(socket, reply);

@@ -37,7 +37,7 @@ void DriverAccess::keep_between_runs() {
   if (!kept) kept = make_gpu_sampler();
 }
 
-Samplers::Samplers(const ProbeContext& context, const DriverAccess& driver,
+Samplers::Samplers(const ProbeContext& context, const DriverAccess& driver, const JobTree& job,
                    const Sampler::Report& report)
     : context_(context),
       driver_(driver),
@@ -46,9 +46,9 @@ Samplers::Samplers(const ProbeContext& context, const DriverAccess& driver,
       gpu_(*gpu_owner_) {
   gpu_.begin(context, report, driver.kept != nullptr);
   for (const std::string& name : sensor_samplers(context.sysfs)) {
-    all_.push_back(
-        &others_.emplace_back(name, [name](const ProbeContext& run, const SamplerState& state) {
-          return make_sensor_probe(name, run, state);
+    all_.push_back(&others_.emplace_back(
+        name, [name, &job](const ProbeContext& run, const SamplerState& state) {
+          return make_sensor_probe(name, run, state, job);
         }));
     others_.back().begin(context, report);
   }
@@ -123,7 +123,6 @@ void Samplers::read_at_mark() {
 }
 
 void Samplers::ask_at_end() {
-  cpu().state().workload_pid = 0;
   for (Sampler* sampler : all_) sampler->request(Occasion::end);
 }
 
@@ -138,6 +137,12 @@ bool Samplers::witnessed(int signal) {
   cpu().request(Occasion::mark);
   cpu().await(kCallTimeout, kCallTimeout);
   return boot_time() - Seconds(cpu().state().signalled_at.at(signal).exchange(0)) < kCallTimeout;
+}
+
+std::vector<SpooledFile> Samplers::files() {
+  std::vector<SpooledFile> files;
+  for (Sampler* sampler : all_) append(files, sampler->files());
+  return files;
 }
 
 void Samplers::check() {

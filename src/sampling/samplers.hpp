@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "sampling/job_tree.hpp"
 #include "sampling/sampler.hpp"
 
 namespace wattmark {
@@ -24,8 +25,9 @@ struct DriverAccess {
 
 class Samplers {
  public:
-  /// `context` and `driver` must outlive this.
-  Samplers(const ProbeContext& context, const DriverAccess& driver, const Sampler::Report& report);
+  /// `context`, `driver` and `job` must outlive this.
+  Samplers(const ProbeContext& context, const DriverAccess& driver, const JobTree& job,
+           const Sampler::Report& report);
   Samplers(const Samplers&) = delete;
   Samplers& operator=(const Samplers&) = delete;
   ~Samplers();
@@ -37,7 +39,7 @@ class Samplers {
   /// Returns when all have read their counters, or have had their time. Throws, before the first
   /// trial only, if the plan names a GPU that is not there.
   void read_at_start();
-  void workload_started(int pid) { gpu_.state().workload_pid = cpu().state().workload_pid = pid; }
+  void workload_started(int pid) { gpu_.state().workload_pid = pid; }
   void service_started(int pid) { cpu().state().service_pid = pid; }
   void follow();
   void spare_disk();
@@ -49,6 +51,7 @@ class Samplers {
   /// is in that group and does nothing about signals but note them.
   bool witnessed(int signal);
 
+  std::vector<SpooledFile> files();
   void check();
   void check_exits();
   /// 0 or the errno of a failed write.

@@ -27,7 +27,7 @@ class SensorProbe : public Probe {
  public:
   SensorProbe(const std::string& sampler, const ProbeContext& context, Sensors sensors,
               const std::vector<Channel>& first_columns = {})
-      : Probe(context.folder, sampler, columns_for(first_columns, sensors)),
+      : Probe(context, columns_for(first_columns, sensors)),
         context_(context),
         sensors_(std::move(sensors)) {
     DevicesFound all{.sampler = sampler};
@@ -74,10 +74,13 @@ class SensorProbe : public Probe {
 /// Also reads CPU time, for which it must know the workload's processes.
 class CpuProbe : public SensorProbe {
  public:
-  CpuProbe(const ProbeContext& context, Sensors sensors, const SamplerState& state)
-      : SensorProbe(std::string(kCpuSampler), context, std::move(sensors),
-                    {Channel::energy, Channel::host_busy, Channel::workload_cpu}),
-        state_(state) {}
+  CpuProbe(const ProbeContext& context, Sensors sensors, const SamplerState& state,
+           const JobTree& job)
+      : SensorProbe(
+            std::string(kCpuSampler), context, std::move(sensors),
+            {Channel::energy, Channel::host_busy, Channel::workload_cpu, Channel::workload_memory}),
+        state_(state),
+        job_(job) {}
 
   Seconds period() const override {
     if (has_meters_ || !state_.gpus_are_sampled) return SensorProbe::period();
@@ -91,6 +94,7 @@ class CpuProbe : public SensorProbe {
     proc_due_ = host.time + (has_meters_ ? kLongestCpuPeriod : Seconds(0.9));
     const std::optional<Seconds> busy = busy_time_in(read_attribute(proc_stat_, 256).value_or(""));
     host.set(Channel::host_busy, busy);
+    if (!context_.plan.is_whole_node) host.set(Channel::workload_memory, job_.take_peak_memory());
     // As the supervisor reckons it at the end of the trial.
     const bool is_whole_node = context_.plan.is_whole_node;
     const Seconds beside =
@@ -99,13 +103,14 @@ class CpuProbe : public SensorProbe {
       beside_at_start_ = beside;
     } else if (occasion != Occasion::end) {
       std::optional<Seconds> own =
-          is_whole_node ? std::optional(Seconds(0)) : cpu_time_of_tree(state_.workload_pid);
+          is_whole_node ? std::optional(Seconds(0)) : job_.cpu_time_so_far();
       if (own && beside_at_start_) *own += std::max(beside - *beside_at_start_, Seconds(0));
       if (beside_at_start_ || !is_whole_node) host.set(Channel::workload_cpu, own);
     }
   }
 
   const SamplerState& state_;
+  const JobTree& job_;
   Descriptor proc_stat_ = open_to_read("/proc/stat");
   Seconds proc_due_;
   std::optional<Seconds> beside_at_start_;  ///< CPU time of the service, or of the whole node.
@@ -123,13 +128,14 @@ std::vector<std::string> sensor_samplers(const Path& sysfs) {
 }
 
 std::unique_ptr<Probe> make_sensor_probe(const std::string& sampler, const ProbeContext& context,
-                                         const SamplerState& state) {
+                                         const SamplerState& state, const JobTree& job) {
   Sensors sensors;
   for (const SensorSource& source : kSensorSources) {
     if (source.sampler == sampler && is_on_this_machine(source, context.sysfs))
       sensors.push_back(source.open(context.sysfs));
   }
-  if (sampler == kCpuSampler) return std::make_unique<CpuProbe>(context, std::move(sensors), state);
+  if (sampler == kCpuSampler)
+    return std::make_unique<CpuProbe>(context, std::move(sensors), state, job);
   return std::make_unique<SensorProbe>(sampler, context, std::move(sensors));
 }
 

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "sampling/job_tree.hpp"
 #include "sampling/probe.hpp"
 
 namespace wattmark {
@@ -11,6 +12,6 @@ namespace wattmark {
 std::vector<std::string> sensor_samplers(const Path& sysfs);
 
 std::unique_ptr<Probe> make_sensor_probe(const std::string& sampler, const ProbeContext& context,
-                                         const SamplerState& state);
+                                         const SamplerState& state, const JobTree& job);
 
 }  // namespace wattmark

@@ -62,7 +62,7 @@ const Baseline& baseline_named(const Named<Baseline>& all, const std::string& na
 
 Summary for_baseline(Summary run) {
   run.command = {};
-  run.path = run.host.boot_id = "";
+  run.path = run.build = run.host.boot_id = "";
   run.boot_start = Seconds(0);
   run.results.absent = {};
   run.phases = {};

@@ -69,6 +69,21 @@ void fields(Out& io, Check& x) {
   io("ratio", x.ratio);
   io("interval", x.interval);
   io("trials_needed", x.trials_needed);
+  io("runs_needed", x.runs_needed);
+}
+
+/// A check that has no verdict.
+struct NotJudged {
+  Check* check;
+};
+
+void fields(Out& io, NotJudged& x) {
+  io("unit", x.check->unit);
+  io("better", x.check->better);
+  io("base", x.check->base);
+  io("new", x.check->value);
+  io("ratio", x.check->ratio);
+  io("interval", x.check->interval);
 }
 
 void fields(Out& io, GateResult& x) {
@@ -79,7 +94,11 @@ void fields(Out& io, GateResult& x) {
   io("threshold", x.threshold);
   io("confidence", x.confidence);
   io("trials_needed", x.trials_needed);
+  io("runs_needed", x.runs_needed);
   io("metrics", x.checks);
+  Named<NotJudged> not_judged;
+  for (auto& [name, check] : x.not_judged) not_judged.emplace_back(name, NotJudged{&check});
+  io("not_judged", not_judged, kSparse);
   io("order", x.order, kSparse);
   io("seed", x.seed);
   io("path", x.path, kSparse);

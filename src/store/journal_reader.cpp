@@ -13,15 +13,20 @@ namespace {
 constexpr size_t kBlock = size_t{64} << 10;
 constexpr size_t kLongestLine = size_t{4} << 20;
 
-bool take_event(std::string_view line, JournalSink& sink) {
+template <class Take>
+bool parse_event(std::string_view line, Take take) {
   std::optional<Event> event;
   try {
     event = event_from_json(line);
   } catch (const Error&) {
     return false;
   }
-  if (event) sink.add_event(*event);
+  if (event) take(*event);
   return true;
+}
+
+bool take_event(std::string_view line, JournalSink& sink) {
+  return parse_event(line, [&](const Event& event) { sink.add_event(event); });
 }
 
 }  // namespace
@@ -79,7 +84,7 @@ void JournalReader::read_new(JournalSink& sink, std::string_view unwritten_event
   }
   // The sample files are sized first, so that no reading arrives before an earlier event.
   for (SamplerFiles& sampler : samplers_) sampler.samples.open();
-  read_events(events_, sink);
+  read_run_events(sink);
   for (SamplerFiles& sampler : samplers_) read_events(sampler.events, sink);
   for (Tail& tail : grid_) read_events(tail, sink);
   for (const std::string_view line : split(unwritten_events, '\n')) {
@@ -94,6 +99,46 @@ void JournalReader::read_events(Tail& tail, JournalSink& sink) {
     report_damage(tail, sink);
 }
 
+void JournalReader::read_run_events(JournalSink& sink) {
+  using Finding = EventOrder::Finding;
+  bool has_repeats = false;
+  const auto take = [&](const Event& event) {
+    const Finding finding = order_.check(event);
+    if (finding == Finding::repeat) {
+      has_repeats = true;
+      return;
+    }
+    if (finding != Finding::fine) {
+      sink.add_event(
+          {Seconds(0), lines_missing("events.jsonl lacks the start or the end of a trial")});
+    }
+    if (finding == Finding::first_start_is_lost) sink.add_event(first_start_before(event.time));
+    sink.add_event(event);
+  };
+  events_.open();
+  if (events_.read([&](std::string_view line) { return parse_event(line, take); }) || has_repeats)
+    report_damage(events_, sink);
+}
+
+/// The CPU's sampler reads just before a trial, and gives the workload's CPU time only during one.
+Event JournalReader::first_start_before(Seconds time) const {
+  Event start{Seconds(0), TrialStarted{.warmup = read_header(run_).plan.warmup > 0}};
+  Tail samples(run_.samples_of(kCpuSampler));
+  std::optional<SampleColumns> columns;
+  bool has_begun = false;
+  samples.open();
+  samples.read([&](std::string_view line) {
+    if (!columns) columns = SampleColumns::from_header(line);
+    const std::optional<Reading> row =
+        columns && !has_begun ? columns->parse_row(line) : std::nullopt;
+    if (!row || !row->has(Channel::host_busy)) return true;
+    has_begun = row->has(Channel::workload_cpu) || row->time >= time;
+    if (!has_begun) start.time = row->time;
+    return true;
+  });
+  return start;
+}
+
 void JournalReader::read_samples(SamplerFiles& sampler, JournalSink& sink) {
   const bool damaged = sampler.samples.read([&](std::string_view line) {
     if (!sampler.columns) {
@@ -101,17 +146,21 @@ void JournalReader::read_samples(SamplerFiles& sampler, JournalSink& sink) {
       return sampler.columns.has_value();
     }
     const std::optional<Reading> reading = sampler.columns->parse_row(line);
-    if (reading) sink.add_reading(sampler.name, *reading);
-    return reading.has_value();
+    // An import has no sampler, and so no events from one.
+    if (!reading || sampler.repeats.is_repeat(line, *reading, sampler.events.size() == 0))
+      return false;
+    sink.add_reading(sampler.name, *reading);
+    return true;
   });
   if (damaged) report_damage(sampler.samples, sink);
 }
 
 void JournalReader::report_damage(const Tail& tail, JournalSink& sink) {
-  sink.add_event({Seconds(0), Diagnostic{code::kJournalDamaged,
-                                         strf("{} has damaged lines, which the figures leave out.",
-                                              tail.path().filename().string()),
-                                         "Use an undamaged copy of the run if there is one."}});
+  sink.add_event(
+      {Seconds(0), Diagnostic{code::kJournalDamaged,
+                              strf("{} has damaged or repeated lines, which the figures leave out.",
+                                   tail.path().filename().string()),
+                              "Use an undamaged copy of the run if there is one."}});
 }
 
 }  // namespace wattmark

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "model/journal_sink.hpp"
+#include "store/journal_checks.hpp"
 #include "store/run_folder.hpp"
 #include "store/sample_csv.hpp"
 
@@ -37,6 +38,7 @@ class JournalReader {
     bool read(const std::function<bool(std::string_view)>& take);
 
     const Path& path() const { return path_; }
+    size_t size() const { return size_; }
 
    private:
     Path path_;
@@ -49,14 +51,18 @@ class JournalReader {
     Tail events;
     Tail samples;
     std::optional<SampleColumns> columns;
+    RepeatedRows repeats;
   };
 
   static void report_damage(const Tail& tail, JournalSink& sink);
   static void read_events(Tail& tail, JournalSink& sink);
+  void read_run_events(JournalSink& sink);
+  Event first_start_before(Seconds time) const;
   static void read_samples(SamplerFiles& sampler, JournalSink& sink);
 
   RunFolder run_;
   Tail events_;
+  EventOrder order_;
   std::vector<SamplerFiles> samplers_;
   std::vector<Tail> grid_;
 };

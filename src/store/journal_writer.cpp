@@ -1,5 +1,7 @@
 #include "store/journal_writer.hpp"
 
+#include <cerrno>
+
 #include "model/error.hpp"
 #include "store/journal_json.hpp"
 
@@ -11,6 +13,16 @@ constexpr size_t kMaxPendingEventBytes = size_t{1} << 20;
 constexpr size_t kMaxPendingRowBytes = size_t{32} << 10;
 
 }  // namespace
+
+int JournalFile::append(std::string_view lines) {
+  if (file_) return file_->append(lines);
+  // Some room is kept for the last lines of the run, which are taken even if the disk is full.
+  const bool is_closing = spool_->is_closing();
+  if (const int failure = spool_->error(); failure != 0 && !is_closing) return failure;
+  if (lines.size() + (is_closing ? 0 : 2 * kMaxPendingEventBytes) > spool_->room()) return ENOBUFS;
+  spool_->push(lines);
+  return 0;
+}
 
 void EventWriter::add(const Event& event) {
   const bool is_essential = std::holds_alternative<TrialStarted>(event.what) ||
@@ -25,8 +37,8 @@ int EventWriter::flush() {
   return failure;
 }
 
-SampleWriter::SampleWriter(const Path& path, SampleColumns columns)
-    : file_(path), columns_(std::move(columns)) {}
+SampleWriter::SampleWriter(JournalFile file, SampleColumns columns)
+    : file_(std::move(file)), columns_(std::move(columns)) {}
 
 void SampleWriter::add(const Reading& reading) {
   columns_.append_row(reading, pending_);
@@ -47,7 +59,8 @@ int SampleWriter::flush() {
   return failure;
 }
 
-JournalWriter::JournalWriter(const RunFolder& run) : run_(run), events_(run.events()) {}
+JournalWriter::JournalWriter(const RunFolder& run)
+    : run_(run), events_(JournalFile(run.events())) {}
 
 void JournalWriter::add_event(const Event& event) {
   const auto* read = std::get_if<GridRead>(&event.what);
@@ -59,7 +72,7 @@ void JournalWriter::add_reading(std::string_view sampler, const Reading& reading
   const std::string name(sampler);
   if (!samples_.contains(name)) {
     samples_.try_emplace(
-        name, run_.samples_of(name),
+        name, JournalFile(run_.samples_of(name)),
         SampleColumns::first(name == kGpuSampler ? kGpuChannelCount : kChannelCount));
   }
   SampleWriter& writer = samples_.at(name);

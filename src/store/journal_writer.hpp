@@ -3,18 +3,35 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "model/journal_sink.hpp"
 #include "os/files.hpp"
+#include "os/spool.hpp"
 #include "store/run_folder.hpp"
 #include "store/sample_csv.hpp"
 
 namespace wattmark {
 
+/// Where a journal's lines go: straight to a file, or to the spool of a run that is in progress.
+class JournalFile {
+ public:
+  explicit JournalFile(const Path& path) : file_(std::in_place, path) {}
+  explicit JournalFile(Spool& spool) : spool_(&spool) {}
+
+  /// Returns 0 or an errno, which is ENOBUFS if the spool is full. It takes all or nothing.
+  int append(std::string_view lines);
+  bool empty() const { return file_ ? file_->empty() : spool_->pushed() == 0; }
+
+ private:
+  std::optional<AppendFile> file_;
+  Spool* spool_ = nullptr;
+};
+
 class EventWriter {
  public:
-  explicit EventWriter(const Path& path) : file_(path) {}
+  explicit EventWriter(JournalFile file) : file_(std::move(file)) {}
 
   void add(const Event& event);
   /// Returns 0 or an errno. What could not be written is kept for the next try.
@@ -23,13 +40,13 @@ class EventWriter {
   const std::string& unwritten() const { return pending_; }
 
  private:
-  AppendFile file_;
+  JournalFile file_;
   std::string pending_;
 };
 
 class SampleWriter {
  public:
-  SampleWriter(const Path& path, SampleColumns columns);
+  SampleWriter(JournalFile file, SampleColumns columns);
 
   void add(const Reading& reading);
   /// Returns 0 or an errno. A limited number of unwritten rows are kept for the next try.
@@ -38,7 +55,7 @@ class SampleWriter {
   size_t pending_bytes() const { return pending_.size(); }
 
  private:
-  AppendFile file_;
+  JournalFile file_;
   SampleColumns columns_;
   std::string pending_;
 };

@@ -159,6 +159,7 @@ void fields(auto& io, Metric& x) {
   io("partial", x.partial, kSparse);
   io("total_partial", x.total_partial, kSparse);
   io("uncertainty", x.uncertainty);
+  io("estimated_share", x.estimated_share);
   io("covers", x.covers, kSparse);
   if (kIsReading<decltype(io)> || !x.is_built_in) io("role", x.role, kSparse);
 }
@@ -344,6 +345,12 @@ std::string to_text(const auto& value, int line_depth) {
   JsonWriter writer(line_depth);
   Out(writer).write(value);
   return writer.finish();
+}
+
+void write_text(const auto& value, int line_depth, const TextSink& sink) {
+  JsonWriter writer(line_depth, sink);
+  Out(writer).write(value);
+  sink(writer.finish());
 }
 
 /// Throws if the document is damaged or of a newer format.

@@ -9,12 +9,14 @@
 #include <set>
 
 #include "model/error.hpp"
+#include "model/secrets.hpp"
 #include "store/journal_json.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
 namespace {
 
+constexpr size_t kMostRuns = 200000;
 constexpr std::string_view kEventsSuffix = "-events.jsonl";
 
 std::string local_time_stamp() {
@@ -37,6 +39,8 @@ void collect_runs(const Path& folder, std::set<std::pair<dev_t, ino_t>>& seen,
   if (stat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) return;
   if (!seen.emplace(status.st_dev, status.st_ino).second) return;
   if (is_run(folder)) {
+    if (runs.size() == kMostRuns)
+      throw Error("a set may hold {} runs at most. Name a part of it", kMostRuns);
     runs.push_back({folder});
     return;
   }
@@ -114,7 +118,9 @@ RunFolder NewFolder::start_run(const RunHeader& header) {
   if (!claim && errno == EEXIST) throw_not_empty(path_);
   if (!claim) throw Error("cannot write in {}: {}", path_.string(), describe_errno(errno));
   owns_contents_ = true;
-  replace_file(run.header(), to_json(header));
+  RunHeader stored = header;
+  stored.plan = masked(stored.plan);
+  replace_file(run.header(), to_json(stored));
   return run;
 }
 

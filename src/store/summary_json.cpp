@@ -76,6 +76,7 @@ void fields(auto& io, Summary& x) {
   io("command", x.command, kSparse);
   io("path", x.path, kSparse);
   io("version", x.version);
+  io("build", x.build, kSparse);
   std::string started = x.unix_start > Seconds(0) ? iso_8601(x.unix_start) : "";
   io("started", started, kSparse);
   io("unix_start", x.unix_start);
@@ -123,6 +124,14 @@ std::string to_json(const Summary& summary) {
 
 std::string to_json(const SetSummary& set) {
   return json::to_text(set, 6);
+}
+
+void write_json(const Summary& summary, const TextSink& sink) {
+  json::write_text(summary, 4, sink);
+}
+
+void write_json(const SetSummary& set, const TextSink& sink) {
+  json::write_text(set, 6, sink);
 }
 
 Summary summary_from_json(std::string_view text) {

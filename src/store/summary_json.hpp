@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "model/summary.hpp"
+#include "text/json_writer.hpp"
 
 namespace wattmark {
 
@@ -16,5 +17,9 @@ Summary summary_from_json(std::string_view text);
 
 std::string to_json(const Named<Baseline>& baselines);
 Named<Baseline> baselines_from_json(std::string_view text);
+
+/// The same as `to_json`, without holding it all in memory.
+void write_json(const Summary& summary, const TextSink& sink);
+void write_json(const SetSummary& set, const TextSink& sink);
 
 }  // namespace wattmark

@@ -1,5 +1,6 @@
 #include "text/json_writer.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -16,6 +17,11 @@ void JsonWriter::new_line() {
 }
 
 void JsonWriter::begin_value() {
+  constexpr size_t kPiece = size_t{256} << 10;
+  if (out_.size() >= kPiece && sink_) {
+    sink_(out_);
+    out_.clear();
+  }
   if (std::exchange(follows_key_, false) || depth_ == 0) return;
   if (!is_first_) out_ += depth_ <= line_depth_ ? "," : ", ";
   if (depth_ <= line_depth_) new_line();
@@ -44,6 +50,8 @@ void JsonWriter::key(std::string_view name) {
 void JsonWriter::text(std::string_view value) {
   begin_value();
   out_ += '"';
+  const auto is_plain = [](char c) { return c >= ' ' && c < 127 && c != '"' && c != '\\'; };
+  if (std::ranges::all_of(value, is_plain)) out_ += std::exchange(value, {});
   while (!value.empty()) {
     const Character next = first_character(value);
     if (next.point == '"' || next.point == '\\') {

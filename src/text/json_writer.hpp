@@ -2,15 +2,20 @@
 // Libraries indent everything or nothing, and do not escape characters that act on a terminal.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
 namespace wattmark {
 
+using TextSink = std::function<void(std::string_view)>;
+
 class JsonWriter {
  public:
   /// Entries nested no deeper than `line_depth` each get a line. 0 gives one line in all.
-  explicit JsonWriter(int line_depth) : line_depth_(line_depth) {}
+  /// With `sink`, a long document goes there piece by piece, and `finish` returns only its end.
+  explicit JsonWriter(int line_depth, TextSink sink = {})
+      : line_depth_(line_depth), sink_(std::move(sink)) {}
 
   void open(char bracket);
   void close(char bracket);
@@ -30,6 +35,7 @@ class JsonWriter {
 
   std::string out_;
   int line_depth_;
+  TextSink sink_;
   int depth_ = 0;
   bool is_first_ = true;
   bool follows_key_ = false;

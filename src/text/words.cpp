@@ -157,7 +157,9 @@ std::string without_escapes(std::string_view text) {
 std::string suggestion(std::string_view word, const std::vector<std::string>& known) {
   const std::string lowered = lower_case(word.substr(0, 100));
   const std::string* best = nullptr;
-  size_t fewest_edits = word.size() <= 4 ? 2 : 3;
+  // Two edits turn one word of three letters into almost any other.
+  const size_t short_size = word.starts_with("--") ? 5 : 4;
+  size_t fewest_edits = word.size() <= short_size ? 2 : 3;
   for (const std::string& candidate : known) {
     // The first words of a long name are a better match than any misspelling.
     const bool is_prefix =

@@ -2,7 +2,7 @@
 // yardstick in the same run, because the machines that run this are noisy.
 //
 // Usage: monitor_cost [driver] [calls] [start] [steady] [memory] [leaks] [output] [sysbench]
-// [carbon]
+// [carbon] [stall]
 
 #include <fcntl.h>
 #include <netinet/in.h>
@@ -333,6 +333,37 @@ void measure_output() {
   report("  with a --metric", figure(scanning));
 }
 
+/// A job that prints 200 kB/s for 13 s, with its results on bindfs, which is stopped for 10 s of
+/// that.
+void measure_stall() {
+  replace_file("job.py", R"(import os, time
+began = last = time.monotonic()
+longest = 0
+while last - began < 13:
+    os.write(1, b'x' * 1999 + b'\n')
+    time.sleep(0.01)
+    longest = max(longest, time.monotonic() - last - 0.01)
+    last = time.monotonic()
+open('pauses', 'w').write(str(longest)))");
+  std::filesystem::create_directories("real");
+  std::filesystem::create_directories("disk");
+  const int server = start({"bindfs", "-f", "real", "disk"});
+  sleep_for(Seconds(1));
+  seconds_for({"python3", "job.py"});
+  const double alone = std::stod(read_file("pauses", 100));
+  const int pid = start(under_wattmark({"python3", "job.py"}, {"--out", "disk/r"}));
+  sleep_for(Seconds(1.5));
+  kill(server, SIGSTOP);
+  sleep_for(Seconds(10));
+  kill(server, SIGCONT);
+  waitpid(pid, nullptr, 0);
+  stop(server);
+  const double longest = std::stod(read_file("pauses", 100));
+  report("Longest pause in a stall of 10 s",
+         strf("{:.1f} ms; {:.1f} ms with no wattmark", longest * 1e3, alone * 1e3),
+         against("100 ms", longest < 0.1));
+}
+
 }  // namespace
 }  // namespace wattmark
 
@@ -347,5 +378,6 @@ int main(int argc, char** argv) {
                         {"memory", measure_memory},
                         {"leaks", measure_leaks},
                         {"sysbench", measure_disturbance},
-                        {"output", measure_output}});
+                        {"output", measure_output},
+                        {"stall", measure_stall}});
 }

@@ -1,7 +1,7 @@
 // Time and memory on large results, made up from a run on eight stand-in GPUs. Each time is given
 // beside that of `cat` on the same files.
 //
-// Usage: scale [compare] [list] [fleet] [week] [log]
+// Usage: scale [compare] [list] [fleet] [week] [log] [phases] [trials] [runs]
 
 #include <fstream>
 #include <random>
@@ -149,7 +149,7 @@ struct Model : JournalSink {
     if (const auto* found = std::get_if<GpusFound>(&event.what)) gpus = *found;
   }
   void add_reading(std::string_view /*sampler*/, const Reading& reading) override {
-    if (readings.size() < 8) readings.push_back(reading);
+    if (readings.size() < 8 && reading.has(Channel::clock)) readings.push_back(reading);
   }
 
   GpusFound gpus;
@@ -199,6 +199,88 @@ void measure_log() {
   }
 }
 
+/// Stores a run of eight GPUs at 1 s: trials of two seconds each, or one trial with phases of that
+/// length.
+void store_long_run(int trials, int phases) {
+  Model model;
+  JournalReader({"one"}).read_new(model);
+  std::filesystem::remove_all("long");
+  NewFolder folder({.exact = "long"}, "");
+  JournalWriter writer(folder.start_run(read_header({"one"})));
+  folder.keep();
+  writer.add_event({Seconds(0), model.gpus});
+  const int length = 2 * std::max(phases, 1);
+  for (int trial = 0; trial < trials; ++trial) {
+    writer.add_event({Seconds(trial * length), TrialStarted{}});
+    for (int phase = 0; phase < phases; ++phase)
+      writer.add_event({Seconds(trial * length + 2 * phase), Marked{strf("step {}", phase)}});
+    writer.add_event({Seconds((trial + 1) * length), TrialEnded{Status::ok, 0, {}, Seconds(1)}});
+    writer.finish();
+  }
+  writer.add_event({Seconds(trials * length), RunEnded{Status::ok, 0}});
+  for (int time = 0; time <= trials * length; ++time) {
+    for (Reading reading : model.readings) {
+      reading.time = Seconds(time);
+      reading.set(Channel::power, 300);
+      reading.set(Channel::energy, 300.001 * time);
+      writer.add_reading(kGpuSampler, reading);
+    }
+  }
+  writer.finish();
+}
+
+/// Reports the cost at `count`, and how much more that is than at a tenth of it.
+void report_growth(const char* what, int count, const std::function<Cost(int)>& cost_at,
+                   double most_seconds, double most_mebibytes) {
+  const Cost small = cost_at(count / 10);
+  const Cost large = cost_at(count);
+  const double growth = large.seconds / small.seconds;
+  std::string target = "12x";
+  if (most_seconds > 0) target += strf(", {} s", most_seconds);
+  if (most_mebibytes > 0) target += ", 200 MB";
+  report(
+      strf("{} {}", count, what),
+      strf("{:.2f} s, {:.1f}x a tenth as many; {:.0f} MiB", large.seconds, growth, large.mebibytes),
+      against(target, growth <= 12 && (most_seconds == 0 || large.seconds < most_seconds) &&
+                          (most_mebibytes == 0 || large.mebibytes < most_mebibytes)));
+}
+
+constexpr double k200Megabytes = 200e6 / (1 << 20);
+
+void measure_phases() {
+  real_run();
+  report_growth(
+      "phase names, 8 GPUs", 30000,
+      [](int count) {
+        store_long_run(1, count);
+        return cost_of("\"$0\" show long");
+      },
+      5, 0);
+}
+
+void measure_trials() {
+  real_run();
+  report_growth(
+      "trials, 8 GPUs", 20000,
+      [](int count) {
+        store_long_run(count, 0);
+        return cost_of("\"$0\" show long --json >/dev/null");
+      },
+      0, k200Megabytes);
+}
+
+void measure_runs() {
+  const Summary run = real_run();
+  report_growth(
+      "runs in a report", 3000,
+      [&](int count) {
+        std::filesystem::remove_all("a");
+        store_in_turn("a", run, count);
+        return cost_of("\"$0\" report a --quiet --output a.html");
+      },
+      0, k200Megabytes);
+}
+
 }  // namespace
 }  // namespace wattmark
 
@@ -209,5 +291,8 @@ int main(int argc, char** argv) {
                         {"list", measure_list},
                         {"fleet", measure_fleet},
                         {"week", measure_week},
-                        {"log", measure_log}});
+                        {"log", measure_log},
+                        {"phases", measure_phases},
+                        {"trials", measure_trials},
+                        {"runs", measure_runs}});
 }

@@ -85,7 +85,7 @@ TEST_F(Cli, SettingsRiseInPriorityFromUserToFolderToVariableToOption) {
   EXPECT_EQ(result.number("/carbon_source/pue"), 1.3);
   EXPECT_EQ(result.number("/trials/started"), 2);
   EXPECT_EQ(result.value("n"), 4);
-  EXPECT_EQ(Settings::standard_files()[0], "/etc/wattmark/config.yaml");
+  EXPECT_EQ(Settings::own_files()[0], "/etc/wattmark/config.yaml");
 }
 
 TEST_F(Cli, CarbonIsEnergyTimesPueTimesIntensity) {

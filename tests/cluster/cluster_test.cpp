@@ -161,6 +161,18 @@ TEST_F(RootSsh, ASetKeepsItsNodesAndItsThreshold) {
   expect_refusal(cluster + "--resume t", 2, "none of these nodes is in that set");
 }
 
+TEST_F(RootSsh, ASecretIsNotStoredSoResumingNeedsTheCommandAgain) {
+  make("ssh", 2);
+  const std::string command = " -- sh -c 'test ${#1} = 7' --token hunter2";
+  EXPECT_EQ(sh(cluster + "--out s" + command).status, 0);
+  EXPECT_EQ(sh("grep -rl hunter2 s; rm -r s/h2").output, "");
+  expect_refusal(cluster + "--resume s", 2, "Give the whole command again after --");
+  expect_refusal(cluster + "--resume s -- other --token hunter2", 2, "other benchmarks or options");
+  EXPECT_EQ(sh(cluster + "--resume s" + command).status, 0);
+  EXPECT_EQ(show("s/h2/sh").text("/status"), "ok");
+  EXPECT_EQ(sh("grep -rl hunter2 s").output, "");
+}
+
 TEST_F(RootSsh, TheManualsAcceptanceRunsTheStandardSuite) {
   make("ssh", 2);
   EXPECT_THAT(run_examples("jobs/accepting.md", "wattmark() { ./on sw wattmark \"$@\"; }"),

@@ -4,6 +4,7 @@
 
 #include "compare/gate.hpp"
 #include "model/error.hpp"
+#include "report/decisions.hpp"
 #include "support/made_up.hpp"
 
 namespace wattmark::test {
@@ -74,7 +75,9 @@ TEST(Compare, SaysItInWords) {
   EXPECT_EQ(words(made_up({{"wall_time", {4}}}), made_up({{"wall_time", {2}}})),
             "2.0x faster, going by one trial");
   // In the same ten seconds at 1.5 times the power it does twice the work.
-  EXPECT_EQ(words(bench("cpu", 100), bench("cpu", 200, 15)), "2.0x faster on 25% less energy");
+  EXPECT_EQ(words(bench("cpu", 100), bench("cpu", 200, 15)),
+            "2.0x faster on 25% less energy per unit of work; measured energy of a whole trial: "
+            "1.5x as much");
 }
 
 TEST(Compare, NormalisesTrialByTrial) {
@@ -298,7 +301,10 @@ TEST(Compare, ARateGetsOneVerdictHoweverItsUnitIsWritten) {
     return compared(render(30, 100), render(60, 150)).benchmarks.at(0).words.at(1);
   };
   for (const char* unit : {"frame/s", "fps", "FPS", "frames per second", "img/sec", "Hz"})
-    EXPECT_EQ(verdict_in(unit), "2.0x faster on 25% less energy") << unit;
+    EXPECT_EQ(verdict_in(unit),
+              "2.0x faster on 25% less energy per unit of work; measured energy of a whole trial: "
+              "1.5x as much")
+        << unit;
   EXPECT_EQ(verdict_in("%"), "2.0x as high on 1.5x as much energy");
 }
 
@@ -355,6 +361,92 @@ TEST(Gate, ACheckOfStatusIsAlwaysNamedByItsBenchmark) {
   EXPECT_THAT(gate(sides({job(1)}, {job(1), failed}), {}).reason, HasSubstr("other/status: "));
   const Summary run = made_up({{"status", around(1), "", Better::lower}}, "solver");
   EXPECT_EQ(gate(sides({run}, {run}), {.on = {"status"}}).checks.at(0).first, "solver/status");
+}
+
+TEST(Compare, ShowsMeasuredEnergyWhereARateSaysOtherwise) {
+  const auto training = [](double rate, double joules) {
+    return made_up({{"samples", around(rate), "1/s", Better::higher},
+                    {"wall_time", around(10)},
+                    {"energy", around(joules), "J"}},
+                   "training");
+  };
+  const Comparison comparison = compared(training(100, 4200), training(416, 4370));
+  EXPECT_EQ(comparison.benchmarks.at(0).words.at(1),
+            "4.2x faster on 75% less energy per unit of work; measured energy of a whole trial: "
+            "4.0% more");
+  EXPECT_TRUE(find(comparison.benchmarks.at(0).metrics, "energy")->is_key);
+}
+
+TEST(Compare, SaysWhatATimeBecomesOnAnotherBasis) {
+  const auto words = [](Basis basis) {
+    return compared(on(job(10), "A100"), on(job(10, 116), "A100", 2), basis)
+        .benchmarks.at(0)
+        .words.at(1);
+  };
+  EXPECT_EQ(words(Basis::watt), "16% more energy for the same work");
+  EXPECT_EQ(words(Basis::joule), "16% more energy-delay product");
+  EXPECT_EQ(words(Basis::gpu), "2.0x as much GPU time");
+}
+
+TEST(Gate, RunsThatDifferAreTheReplicates) {
+  const auto stored = sides({job(10), job(10.6), job(9.5)}, {job(10.9), job(10.3), job(11.2)});
+  const GateResult result = gate(stored, {});
+  EXPECT_EQ(result.verdict, Verdict::inconclusive);
+  EXPECT_THAT(result.reason, HasSubstr("runs a side would settle it"));
+  EXPECT_EQ(result.trials_needed.value(), 3 * result.runs_needed.value());
+  // Welch's interval for the six means, from SciPy.
+  EXPECT_NEAR(result.checks.at(0).second.interval.value()[0], 0.88777577, 1e-6);
+  EXPECT_EQ(outcome(compare(stored, Basis::reference, false), "wall_time").words,
+            "no clear difference");
+  EXPECT_THAT(names_in(result.notes), IsEmpty());
+  EXPECT_EQ(gate(sides({job(10), job(10.6), job(9.5)}, {job(10.9)}), {}).verdict,
+            Verdict::inconclusive);
+}
+
+TEST(Gate, OneRunASideSaysWhatItLeavesOutAndACopyCountsOnce) {
+  const GateResult result = gate(sides({job(10), job(10), job(10)}, {job(11), job(11)}), {});
+  EXPECT_THAT(names_in(result.notes), ElementsAre("run_copied", "single_run"));
+  EXPECT_THAT(result.checks.at(0).second.trials, ElementsAre(3, 3));
+}
+
+/// Ten trials, of which those at `odd` take three times as long.
+Summary with_odd_trials(double seconds, const std::vector<size_t>& odd) {
+  std::vector<double> values;
+  for (int i = 0; i < 10; ++i) values.push_back(seconds * (0.99 + 0.002 * i));
+  for (const size_t position : odd) values.at(position) *= 3;
+  return made_up({{"wall_time", values}});
+}
+
+TEST(Gate, AnOddTrialIsNamedAndHidesNoRegression) {
+  const GateResult result = gate(sides({with_odd_trials(10, {3})}, {with_odd_trials(12, {7})}), {});
+  EXPECT_EQ(result.verdict, Verdict::regression);
+  EXPECT_NEAR(result.checks.at(0).second.ratio.value(), 1.2, 0.005);
+  EXPECT_THAT(
+      find(result.notes, code::kOddTrials)->message(),
+      HasSubstr("trial 4 of the base (3x the usual), trial 8 of the new side (3x the usual)"));
+  EXPECT_EQ(verdict(with_odd_trials(10, {3}), with_odd_trials(10.01, {7})), Verdict::pass);
+  const Comparison comparison = compared(with_odd_trials(10, {3}), with_odd_trials(12, {}));
+  EXPECT_EQ(outcome(comparison, "wall_time").words, "20% slower");
+  EXPECT_THAT(find(comparison.notes, code::kOddTrials)->message(), HasSubstr("trial 4 of a"));
+}
+
+TEST(Gate, ANewSideThatIsOftenOddDoesNotPass) {
+  for (const std::vector<size_t>& odd : {std::vector<size_t>{1, 5}, {1, 3, 5, 7}, {1, 2, 3, 5, 7}})
+    EXPECT_NE(verdict(with_odd_trials(10, {}), with_odd_trials(10.01, odd)), Verdict::pass)
+        << odd.size();
+}
+
+TEST(Gate, ShowsTheMetricsThatItDidNotJudge) {
+  const auto with = [](double rate) {
+    return made_up({{"wall_time", around(10)}, {"thr", around(rate), "1/s", Better::higher}});
+  };
+  const GateResult result = gate(sides({with(100)}, {with(80)}), {});
+  EXPECT_EQ(result.reason, "a loss of 5% is ruled out in wall_time");
+  EXPECT_NEAR(find(result.not_judged, "thr")->ratio.value(), 0.8, 1e-9);
+  EXPECT_THAT(find(result.notes, code::kNotJudged)->message(), HasSubstr("--on thr"));
+  EXPECT_THAT(to_text(document_of(result), {.width = 200}),
+              ::testing::ContainsRegex("thr .* not judged +20% slower"));
+  EXPECT_THAT(gate(sides({with(100)}, {with(80)}), {.on = {"thr"}}).not_judged, IsEmpty());
 }
 
 }  // namespace

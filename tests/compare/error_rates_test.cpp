@@ -47,8 +47,12 @@ struct Machine {
   double noise;
   double slowdown;
   double drift = 0;     ///< From one trial to the next.
-  int most_trials = 0;  ///< 0 for ten stored trials a side.
+  int most_trials = 0;  ///< 0 for stored runs.
   int metrics = 1;
+  int runs = 1;          ///< Stored, on each side.
+  size_t trials = 10;    ///< In each of those.
+  double between = 0;    ///< The noise from one run to the next.
+  double odd_share = 0;  ///< Of trials that take three times as long.
 };
 
 struct Rates {
@@ -65,18 +69,30 @@ Rates simulate(const Machine& machine) {
   for (int i = 0; i < kGates; ++i) {
     int place = 0;
     const auto run = [&](size_t side, size_t count) {
+      const double level =
+          machine.between > 0 ? std::normal_distribution<double>(1, machine.between)(random) : 1;
+      const auto odd_factor = [&] {
+        return machine.odd_share > 0 && std::bernoulli_distribution(machine.odd_share)(random) ? 3
+                                                                                               : 1;
+      };
       std::vector<Figures> metrics;
       for (int metric = 0; metric < machine.metrics; ++metric) {
         std::vector<double>& values =
             metrics.emplace_back(Figures{"time" + std::to_string(metric)}).values;
         while (values.size() < count)
           values.push_back(normal(random) * (side == 1 ? 1 + machine.slowdown : 1) *
-                           (1 + machine.drift * place++));
+                           (1 + machine.drift * place++) * level * odd_factor());
       }
       return made_up(metrics, "simulated");
     };
+    const auto stored = [&](size_t side) {
+      Side all{side == 0 ? "a" : "b"};
+      for (int count = 0; count < machine.runs; ++count)
+        all.runs.push_back(run(side, machine.trials));
+      return all;
+    };
     const GateResult result =
-        machine.most_trials == 0 ? gate({{"a", {run(0, 10)}}, {"b", {run(1, 10)}}}, {})
+        machine.most_trials == 0 ? gate({stored(0), stored(1)}, {})
                                  : gate_interleaved({}, {machine.most_trials, i,
                                                          [&](size_t side) { return run(side, 1); }})
                                        .value();
@@ -85,9 +101,11 @@ Rates simulate(const Machine& machine) {
   }
   const Rates rates{100.0 * verdicts[3] / kGates, 100.0 * verdicts[0] / kGates};
   std::printf(
-      "noise %g, slowdown %g, drift %g, most %d: failed %.2f%%, passed %.2f%%, %.1f trials\n",
-      machine.noise, machine.slowdown, machine.drift, machine.most_trials, rates.caught,
-      rates.passed, trials / kGates);
+      "%d runs of %zu, between %g, odd %g, noise %g, slowdown %g, drift %g, most %d: failed "
+      "%.2f%%, passed %.2f%%, %.1f trials\n",
+      machine.runs, machine.trials, machine.between, machine.odd_share, machine.noise,
+      machine.slowdown, machine.drift, machine.most_trials, rates.caught, rates.passed,
+      trials / kGates);
   return rates;
 }
 
@@ -116,6 +134,43 @@ TEST(SlowErrorRates, HoldInterleavedUpToThirtyWithAndWithoutDrift) {
 
 TEST(ErrorRates, FalseAlarmsDoNotGrowWithTheNumberOfMetrics) {
   EXPECT_LE(simulate({.noise = 0.10, .metrics = 8}).caught, 1.5);
+}
+
+TEST(ErrorRates, HoldWhenRunsDiffer) {
+  for (const size_t trials : {3, 5, 10})
+    EXPECT_LE(simulate({.noise = 0.01, .runs = 3, .trials = trials, .between = 0.05}).caught, 1.5);
+  EXPECT_LE(simulate({.noise = 0.01, .runs = 2, .trials = 5, .between = 0.05}).caught, 1.5);
+  EXPECT_LE(simulate({.noise = 0.01, .runs = 5, .trials = 5, .between = 0.10}).caught, 1.5);
+  EXPECT_GE(
+      simulate({.noise = 0.01, .slowdown = 0.2, .runs = 5, .trials = 5, .between = 0.02}).caught,
+      99);
+  EXPECT_LE(
+      simulate({.noise = 0.01, .slowdown = 0.08, .runs = 3, .trials = 5, .between = 0.05}).passed,
+      2);
+}
+
+// The hardest case: runs differ, but their trials are noisy enough to hide it now and then.
+TEST(ErrorRates, AreAsDocumentedWhenTrialsAreAsNoisyAsRuns) {
+  EXPECT_LE(simulate({.noise = 0.05, .runs = 2, .trials = 5, .between = 0.05}).caught, 4.5);
+  EXPECT_LE(simulate({.noise = 0.05, .runs = 3, .trials = 5, .between = 0.05}).caught, 2.5);
+}
+
+TEST(ErrorRates, StayGoodForSeveralRunsThatDoNotDiffer) {
+  EXPECT_GE(simulate({.noise = 0.02, .slowdown = 0.08, .runs = 3, .trials = 5}).caught, 98);
+  EXPECT_GE(simulate({.noise = 0.02, .runs = 3, .trials = 5}).passed, 97);
+  EXPECT_LE(simulate({.noise = 0.10, .runs = 3, .trials = 5}).caught, 1.5);
+  EXPECT_LE(simulate({.noise = 0.10, .slowdown = 0.08, .runs = 3, .trials = 5}).passed, 2);
+  EXPECT_GE(simulate({.noise = 0.02, .slowdown = 0.08, .runs = 2, .trials = 5}).caught, 96);
+}
+
+TEST(ErrorRates, HoldWhenOneTrialInTenIsWild) {
+  for (const int most_trials : {0, 30}) {
+    EXPECT_GE(
+        simulate({.noise = 0.02, .slowdown = 0.2, .most_trials = most_trials, .odd_share = 0.1})
+            .caught,
+        98);
+    EXPECT_LE(simulate({.noise = 0.02, .most_trials = most_trials, .odd_share = 0.1}).caught, 1.5);
+  }
 }
 
 }  // namespace

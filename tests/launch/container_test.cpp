@@ -108,6 +108,26 @@ TEST_P(Engines, MeasureTheContainerAndNotTheClient) {
   EXPECT_LT(run(image + "-- true").value("max_rss"), 5e6) << "any client is far larger";
 }
 
+TEST_P(Engines, CountTheTimeOfProcessesThatAreLeftRunning) {
+  const Result result = run(image + R"(-- sh -c '(i=0; while [ $i -lt 300000 ]; do i=$((i+1)); done
+      read -r stat </proc/self/stat; echo $stat; touch /tmp/done; sleep 100) &
+      until [ -e /tmp/done ]; do sleep 0.2; done')");
+  const double ticks = std::stod(sh("awk '{print $14+$15}' r/stdout.log").output);
+  EXPECT_GT(ticks, 15);
+  EXPECT_GE(result.value("cpu_time"), ticks / 100);
+}
+
+TEST_P(Engines, TheJobAndItsOutputOutliveWattmark) {
+  const int pid = start(
+      "mkfifo input; exec wattmark run --out r " + image +
+      "-- sh -c 'echo kept >/tmp/file; echo ready; read -r word; cat /tmp/file' <>input >passed");
+  wait_for_text("passed", "ready");
+  kill(pid, SIGKILL);
+  wait_for(pid);
+  sh("wattmark run " + image + "-- true; echo go >input");
+  wait_for_text("passed", "ready\nkept\n");
+}
+
 TEST_P(Engines, PassArgumentsInputAndOutputWhole) {
   write(
       "job",

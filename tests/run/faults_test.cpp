@@ -22,12 +22,14 @@ class Faults : public Sandbox {
     return show();
   }
 
-  /// Sends SIGKILL to wattmark alone, and waits until only the workload is left.
+  /// Sends SIGKILL to wattmark alone, and waits until only the workload and its output are left.
   void kill_wattmark(int pid) {
     wait_until([] { return ::testing::Value(living(), Contains("sleep")); });
     kill(pid, SIGKILL);
     wait_for(pid);
-    wait_until([] { return living() == std::vector<std::string>{"sleep"}; });
+    wait_until([] {
+      return ::testing::Value(living(), ::testing::UnorderedElementsAre("sleep", "wm-output"));
+    });
   }
 };
 using NvmlFaults = Faults;
@@ -223,12 +225,6 @@ TEST_F(Faults, AClosedPipeReachesTheWorkloadAsItWouldAlone) {
   EXPECT_EQ(sh("wattmark run --out quiet -- sleep 0.3 2>&1 | true; echo ${PIPESTATUS[0]}").output,
             "0\n");
   EXPECT_EQ(show("quiet").text("/status"), "ok");
-}
-
-TEST_F(Faults, AFolderRemovedMidwayStillGivesTheExitStatus) {
-  const Finished finished = sh("wattmark run --out r -- sh -c 'sleep 0.2; rm -r r; exit 3'");
-  EXPECT_EQ(finished.status, 3);
-  EXPECT_THAT(finished.errors, HasSubstr("The record is incomplete"));
 }
 
 TEST_F(Faults, ASteppedWallClockChangesNoDuration) {

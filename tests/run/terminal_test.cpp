@@ -1,6 +1,7 @@
 // What a person sees, in a real terminal: tmux.
 
 #include "support/sandbox.hpp"
+#include "text/words.hpp"
 
 namespace wattmark::test {
 namespace {
@@ -120,6 +121,47 @@ TEST_F(Terminal, WatchFollowsARunAndEndsWithItsSummary) {
   wait_to_see("training");
   write("go", "");
   wait_to_see("sh: ok");
+}
+
+TEST_F(Terminal, APagerTakesItsKeysOneByOne) {
+  sh("seq -f 'line %g' 200 >text");
+  open();
+  // The second is how git starts it.
+  for (const char* pager : {"less text", "sh -c 'less -FRX <text'", "more text"}) {
+    SCOPED_TRACE(pager);
+    type(strf("clear; tmux clear-history; wattmark run --quiet -- {}; echo en''ded $?", pager));
+    wait_until([&] { return !contains(screen(), "ended") && contains(screen(), "line 20\n"); });
+    tmux("send-keys Space");
+    wait_to_see("line 40\n");
+    tmux("send-keys q");
+    wait_to_see("ended 0");
+  }
+}
+
+TEST_F(Terminal, ACursesProgramGetsKeysWithoutEnterAndDrawsInPlace) {
+  write("job.py", R"(import curses
+def main(screen):
+    for row in range(3): screen.addstr(row, 10 + row, '#')
+    while (key := screen.getch()) != ord('q'): screen.addstr(5, 0, f'up: {key == curses.KEY_UP}')
+curses.wrapper(main))");
+  open();
+  type("stty -g >before; wattmark run --out r -- python3 job.py; stty -g >after");
+  wait_to_see("          #\n           #\n            #\n");
+  tmux("send-keys Up");
+  wait_to_see("up: True");
+  tmux("send-keys q");
+  wait_for_text("after", "\n");
+  EXPECT_EQ(read("after"), read("before"));
+}
+
+TEST_F(Terminal, WhatIsTypedAheadIsLeftForTheShell) {
+  open();
+  type("wattmark run --quiet -- sh -c 'echo rea''dy; until [ -e go ]; do sleep 0.05; done'");
+  wait_to_see("ready");
+  type("echo $((6 * 7)) >answer");
+  wait_to_see(">answer");
+  write("go", "");
+  wait_for_text("answer", "42");
 }
 
 }  // namespace

@@ -28,7 +28,10 @@ TEST_F(Format, ARunOfRelease020GivesTheFiguresThatItGaveThen) {
         "/phases/1/metrics/energy/value", "/gpus/1/metrics/gpu_throttled_time/value",
         "/carbon_slots/0/intensity", "/earlier_carbon/0/carbon"})
     EXPECT_NEAR(now.number(pointer) / then.number(pointer), 1, 1e-9) << pointer;
-  EXPECT_EQ(now.codes(), then.codes());
+  // 0.2.0 failed to warn of phases under a second.
+  std::vector<std::string> codes = then.codes();
+  codes.emplace_back("too_short");
+  EXPECT_EQ(now.codes(), codes);
   EXPECT_EQ(sh("wattmark report r --output r.html && diff -r before r").status, 0);
 }
 

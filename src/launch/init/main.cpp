@@ -5,6 +5,7 @@
 // up, starts the command when wattmark says so, and reports what the kernel counted. It also passes
 // signals on, which a first process would otherwise ignore, and serves as `wattmark mark`.
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
@@ -19,6 +20,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <string>
 
 #include "launch/init/protocol.hpp"
@@ -73,6 +75,30 @@ struct Usage {
                     more.ru_utime.tv_usec + more.ru_stime.tv_usec;
     kibibytes = std::max(kibibytes, more.ru_maxrss);
   }
+
+  /// Adds the processes that the command has left running, which end with the container.
+  void add_living() {
+    // Anywhere but in a PID namespace of our own, /proc shows other people's processes too.
+    DIR* listing = getpid() == 1 ? opendir("/proc") : nullptr;
+    if (listing == nullptr) return;
+    while (const dirent* entry = readdir(listing)) {
+      if (std::strtol(entry->d_name, nullptr, 10) <= 1) continue;
+      const std::string path = "/proc/" + std::string(entry->d_name) + "/stat";
+      std::array<char, 1024> line{};
+      const int file = open(path.c_str(), O_RDONLY);
+      const bool was_read = read(file, line.data(), line.size() - 1) > 0;
+      close(file);
+      char* field = std::strrchr(line.data(), ')');
+      if (!was_read || field == nullptr) continue;
+      // Fields 14 to 17 of proc(5). The first after the name is a letter.
+      field += 3;
+      for (int number = 4; number <= 17; ++number) {
+        const long value = std::strtol(field, &field, 10);
+        if (number >= 14) microseconds += value * (1000000 / sysconf(_SC_CLK_TCK));
+      }
+    }
+    closedir(listing);
+  }
 };
 
 /// Returns the command's wait status.
@@ -110,6 +136,7 @@ int supervise(char** command) {
   if (child < 0) return kCouldNotStart;
   Usage usage;
   const int status = handle_events(child, orders, blocked, usage);
+  usage.add_living();
   send_news("ended " + std::to_string(status) + ' ' + std::to_string(usage.microseconds) + ' ' +
             std::to_string(usage.kibibytes));
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);

@@ -53,9 +53,9 @@ void record_usage(const RunAccumulator& recorded, const std::vector<Scope>& tria
     return peak;
   };
   record(results, metric::kTreeMemoryMax, trials, series_over(trials, tree_memory),
-         recorded.header.origin ? why_no_usage(recorded)
-                                : "the job's processes were not sampled: they ended too soon, are "
-                                  "another user's, or were not followed");
+         recorded.header.origin
+             ? why_no_usage(recorded)
+             : "it was not sampled, as for a job that ends at once or runs as another user");
   for (const HostGauge& gauge : kHostGauges) {
     const auto highest = [&](const Scope& scope) {
       return recorded.host.highest(gauge.channel, scope);

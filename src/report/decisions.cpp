@@ -109,10 +109,8 @@ void add_verdicts(const Comparison& comparison, Document& document) {
           true});
     }
     if (benchmarks.size() == 1 || benchmarks.size() > kMostVerdicts) continue;
-    Table table({{"", Kind::text}, {"", Kind::whole_text}});
     for (const ComparedBenchmark& each : benchmarks)
-      table.add({printable(each.name), printable(each.words[side])});
-    document.add(table);
+      document.add(Paragraph{Tone::plain, "  " + each.name, each.words[side]});
   }
 }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the tests of what has threads, which is the relay of output, the reading of large sets and the
+# Runs the tests of what has threads, which is the guard against stalls, the reading of large sets and the
 # GPU benchmarks, on programs built with ThreadSanitizer.
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
@@ -10,13 +10,13 @@ cmake --build build/threads --target wattmark wattmark-gpu
 reports=$(mktemp -d)
 trap 'rm -rf "$reports"' EXIT
 export PROGRAM_UNDER_TEST=$PWD/build/threads/bin/wattmark
-# The helpers are forked while the relay runs, and start no thread of their own.
+# A helper may be forked while that guard runs, and starts no thread of its own.
 export TSAN_OPTIONS=log_path=$reports/tsan:die_after_fork=0:handle_segv=0
 
 # ThreadSanitizer needs fixed addresses on newer kernels. It also raises the floor of a job's peak memory.
 status=0
 setarch --addr-no-randomize build/tests/wattmark_tests --gtest_brief=1 \
-  --gtest_filter='Job.*:Signals.*:Terminal.*:Faults.*:Format.*:Cuda.*-Job.TimeAndMemory*' || status=$?
+  --gtest_filter='Job.*:Signals.*:Terminal.*:Faults.*:RootStalls.*:Format.*:Cuda.*-Job.TimeAndMemory*' || status=$?
 if compgen -G "$reports/*" >/dev/null; then
   cat "$reports"/*
   fail 'ThreadSanitizer found a fault'

@@ -56,6 +56,5 @@ int main(int argc, char** argv) {
   } catch (const std::exception& error) {
     say_error(error.what());
   }
-  leave_pane(status);
-  return status;
+  return leave_pane(status);
 }

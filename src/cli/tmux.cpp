@@ -36,7 +36,10 @@ class PaneFollower {
         write_all(stream, Style::of(stream).color ? text : without_escapes(text));
     }
     if (shows_job) print_new_logs();
-    if (!was_alive) throw Error("wattmark was killed in the tmux session {}", session_.name());
+    if (!was_alive) {
+      throw Error("wattmark was killed in the tmux session {}. Its job may still be running there",
+                  session_.name());
+    }
     return std::nullopt;
   }
 

@@ -29,6 +29,10 @@ namespace {
 using Strings = std::vector<std::string>;
 
 constexpr std::string_view kPaneOption = "--tmux-pane";
+constexpr std::string_view kKeepOption = "--tmux-keep-pane";
+/// When a pane's first process ends, everything in it gets SIGHUP. So that process is a shell, and
+/// if wattmark is killed, the pane is kept open for the job.
+constexpr std::string_view kPaneScript = R"(trap : INT QUIT TERM USR1 USR2; "$@" || exec "$1" {})";
 /// A message's header is one byte for its kind and nine digits for its length.
 constexpr size_t kHeaderSize = 10;
 
@@ -110,6 +114,16 @@ void inherit_limits_and_input() {
   dup2(input.get(), STDIN_FILENO);
 }
 
+void wait_for_rest_of_pane() {
+  for (const int signal : {SIGINT, SIGQUIT}) std::signal(signal, SIG_IGN);
+  const auto is_in_our_pane = [](const std::string& name) {
+    const int pid = parse_count(name).value_or(0);
+    return pid > 0 && pid != getpid() && getsid(pid) == getpid() &&
+           !process_facts(pid).value_or(ProcessFacts{.ended = true}).ended;
+  };
+  while (std::ranges::any_of(names_in("/proc"), is_in_our_pane)) sleep_for(Seconds(1));
+}
+
 }  // namespace
 
 TmuxSession::TmuxSession(const std::string& label, const Strings& arguments)
@@ -127,6 +141,7 @@ TmuxSession::TmuxSession(const std::string& label, const Strings& arguments)
   const TerminalSize size = terminal_size(STDERR_FILENO).value_or(TerminalSize{50, 250});
   Strings tmux{"tmux", "new-session", "-d", "-s", name_};
   append(tmux, {"-x", std::to_string(size.columns), "-y", std::to_string(size.rows)});
+  append(tmux, {"/bin/sh", "-c", strf(kPaneScript, kKeepOption), "sh"});
   append(tmux, {own_program(), std::string(kPaneOption), std::to_string(getpid()),
                 std::to_string(state.get()), std::to_string(messages_.get())});
   // These override the user's own options, which could end the session early or never.
@@ -152,7 +167,8 @@ bool TmuxSession::is_alive() const {
 }
 
 void TmuxSession::signal(int number, bool to_group) const {
-  if (is_alive()) kill(to_group ? -pid_ : pid_, number);
+  const int group = getpgid(pid_);
+  if (is_alive() && group > 1) kill(to_group ? -group : pid_, number);
 }
 
 std::optional<std::pair<PaneMessage, std::string>> TmuxSession::next() {
@@ -167,6 +183,10 @@ std::optional<std::pair<PaneMessage, std::string>> TmuxSession::next() {
 }
 
 Strings enter_pane(Strings arguments) {
+  if (arguments.size() == 2 && arguments[1] == kKeepOption) {
+    wait_for_rest_of_pane();
+    _exit(0);
+  }
   if (arguments.size() < 5 || arguments[1] != kPaneOption) return arguments;
   pane().caller = parse_count(arguments[2]).value_or(0);
   const std::string state = read_file(caller_proc_path("fd/" + arguments[3]), size_t{64} << 20);
@@ -191,13 +211,15 @@ void send_to_caller(PaneMessage kind, std::string_view text) {
   write_all(pane().messages.get(), strf("{}{:09}{}", static_cast<char>(kind), text.size(), text));
 }
 
-void leave_pane(int status) {
-  if (!is_in_pane()) return;
+int leave_pane(int status) {
+  if (!is_in_pane()) return status;
   const bool is_error_unseen = !process_facts(pane().caller) && !pane().has_run && status != 0;
   send_to_caller(PaneMessage::status, std::to_string(status));
-  if (!is_error_unseen) return;
-  write_all(STDERR_FILENO, "Press Enter to close this session.\n");
-  wait_until_readable(STDERR_FILENO, kDay * 7);
+  if (is_error_unseen) {
+    write_all(STDERR_FILENO, "Press Enter to close this session.\n");
+    wait_until_readable(STDERR_FILENO, kDay * 7);
+  }
+  return 0;
 }
 
 }  // namespace wattmark

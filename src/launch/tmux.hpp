@@ -51,7 +51,8 @@ bool is_in_pane();
 void send_to_caller(PaneMessage kind, std::string_view text);
 
 /// Sends the exit status to the caller. If the caller has gone and the command failed before its
-/// run began, waits for a key, so that the error stays on the screen.
-void leave_pane(int status);
+/// run began, waits for a key, so that the error stays on the screen. Returns the status to exit
+/// with, which in a pane is 0: any other means that wattmark was killed.
+int leave_pane(int status);
 
 }  // namespace wattmark

@@ -1,6 +1,7 @@
 #include <csignal>
 
 #include "support/sandbox.hpp"
+#include "text/words.hpp"
 
 namespace wattmark::test {
 namespace {
@@ -62,6 +63,28 @@ TEST_F(Tmux, ARunOutlivesItsCallerAndAnotherRun) {
   wait_for_no_session();
   EXPECT_EQ(read("r/stdout.log"), "ready\ndone\n");
   EXPECT_EQ(show().text("/status"), "failed");
+}
+
+TEST_F(Tmux, TheJobOutlivesTheWattmarkInItsPane) {
+  const int pid = start(
+      "exec wattmark run --tmux --out r -- sh -c 'echo $PPID >parent; echo ready; until [ -e go ]; "
+      "do sleep 0.1; done; echo later; until [ -e end ]; do sleep 0.1; done; touch done'");
+  wait_for_text("r/stdout.log", "ready");
+  kill(std::stoi(read("parent")), SIGKILL);
+  EXPECT_THAT(wait_for(pid).errors, HasSubstr("wattmark was killed in the tmux session"));
+  write("go", "");
+  wait_until([&] { return contains(sh("tmux capture-pane -p").output, "later"); });
+  write("end", "");
+  wait_for_no_session();
+  EXPECT_TRUE(exists("done"));
+}
+
+TEST_F(Tmux, KillingTheSessionEndsTheJobAndKeepsTheRun) {
+  const int pid = start("exec wattmark run --tmux --out r -- sh -c 'echo ready; exec sleep 600'");
+  wait_for_text("r/stdout.log", "ready");
+  sh("tmux kill-session");
+  EXPECT_EQ(wait_for(pid).status, 128 + SIGHUP);
+  EXPECT_EQ(show().text("/status"), "interrupted");
 }
 
 TEST_F(Tmux, ControlCAndATimeOutEndTheJob) {

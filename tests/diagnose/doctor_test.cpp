@@ -95,7 +95,8 @@ TEST_F(CudaDoctor, ChecksANodeAgainstWhatAGoodOneWrote) {
   EXPECT_THAT(checks("problem", "--expect good.yaml"),
               ElementsAre("expect_driver", "expect_gpu_count", "expect_pcie_width"));
   const std::string good = read("good.yaml");
-  EXPECT_THAT(sh("wattmark doctor --write-expect good.yaml").errors, HasSubstr("was not replaced"));
+  EXPECT_THAT(sh("wattmark doctor --expect good.yaml --write-expect good.yaml").errors,
+              HasSubstr("was not replaced"));
   EXPECT_EQ(read("good.yaml"), good);
   write("short.yaml",
         "\xEF\xBB\xBF"

@@ -13,9 +13,9 @@ namespace {
 int read_build_id(dl_phdr_info* program, size_t /*size*/, void* id) {
   for (const ElfW(Phdr) & segment : std::span(program->dlpi_phdr, program->dlpi_phnum)) {
     if (segment.p_type != PT_NOTE) continue;
+    const ElfW(Addr) address = program->dlpi_addr + segment.p_vaddr;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers.
-    const auto* start =
-        reinterpret_cast<const unsigned char*>(program->dlpi_addr + segment.p_vaddr);
+    const auto* start = reinterpret_cast<const unsigned char*>(address);
     const auto aligned = [&](size_t offset) {
       return (offset + segment.p_align - 1) & ~(segment.p_align - 1);
     };

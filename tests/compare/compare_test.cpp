@@ -411,8 +411,8 @@ TEST(Gate, OneRunASideSaysWhatItLeavesOutAndACopyCountsOnce) {
 
 /// Ten trials, of which those at `odd` take three times as long.
 Summary with_odd_trials(double seconds, const std::vector<size_t>& odd) {
-  std::vector<double> values;
-  for (int i = 0; i < 10; ++i) values.push_back(seconds * (0.99 + 0.002 * i));
+  std::vector<double> values(10);
+  for (int i = 0; i < 10; ++i) values[i] = seconds * (0.99 + 0.002 * i);
   for (const size_t position : odd) values.at(position) *= 3;
   return made_up({{"wall_time", values}});
 }

@@ -4,6 +4,8 @@
 #include <array>
 #include <set>
 
+#include "formats/launcher_labels.hpp"
+#include "formats/nvidia_smi_timing.hpp"
 #include "model/error.hpp"
 #include "text/numbers.hpp"
 

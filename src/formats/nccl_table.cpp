@@ -24,6 +24,8 @@ struct NcclColumns {
     has_root = is_in("root", headings);
   }
 
+  bool has_bandwidths() const { return bus_bandwidth >= 2 && bus_bandwidth < count; }
+
   ptrdiff_t bus_bandwidth = 0;
   ptrdiff_t count = 0;
   bool has_operation = false;
@@ -76,7 +78,7 @@ std::optional<NcclRow> read_size_row(const Match& start, std::string_view& text,
   // The last of too few cells may be cut short.
   const bool has_enough = count() >= std::min(columns.count, columns.bus_bandwidth + 2);
   // A size that has lost its first digits is less than the count of elements.
-  if (columns.bus_bandwidth < 2 || !has_enough || start.number(1) < start.number(2))
+  if (!columns.has_bandwidths() || !has_enough || start.number(1) < start.number(2))
     return std::nullopt;
   NcclRow row{.size = start.number(1).value_or(0),
               .type = start.text(3),

@@ -4,6 +4,8 @@
 
 #include <cerrno>
 
+#include "model/strf.hpp"
+
 namespace wattmark {
 
 JobOutput::JobOutput(const std::vector<std::pair<int, Path>>& streams) : streams_(streams.size()) {

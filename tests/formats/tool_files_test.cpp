@@ -149,6 +149,13 @@ TEST_F(ToolFiles, AnUnnamedCollectiveIsKnownByItsRow) {
   }
 }
 
+TEST_F(ToolFiles, NcclRowsUnderADamagedHeadingGiveNoFigure) {
+  for (const char* change : {"s/busbw/xbusbw/g", "/busbw/s/algbw/timestamp/"}) {
+    expect_refusal(strf("wattmark show <(sed '{}' nccl-unnamed-broadcast.txt)", change), 2,
+                   "is broken");
+  }
+}
+
 TEST_F(ToolFiles, NcclTablesThatMixAreRefused) {
   expect_refusal("wattmark show <(sed p nccl-unnamed-broadcast.txt)", 2, "several tests are mixed");
 }

@@ -118,8 +118,7 @@ void wait_for_rest_of_pane() {
   for (const int signal : {SIGINT, SIGQUIT}) std::signal(signal, SIG_IGN);
   const auto is_in_our_pane = [](const std::string& name) {
     const int pid = parse_count(name).value_or(0);
-    return pid > 0 && pid != getpid() && getsid(pid) == getpid() &&
-           !process_facts(pid).value_or(ProcessFacts{.ended = true}).ended;
+    return pid > 0 && pid != getpid() && getsid(pid) == getpid() && is_living(pid);
   };
   while (std::ranges::any_of(names_in("/proc"), is_in_our_pane)) sleep_for(Seconds(1));
 }
@@ -162,8 +161,7 @@ TmuxSession::TmuxSession(const std::string& label, const Strings& arguments)
 }
 
 bool TmuxSession::is_alive() const {
-  const std::optional<ProcessFacts> facts = process_facts(pid_);
-  return facts && !facts->ended;
+  return is_living(pid_);
 }
 
 void TmuxSession::signal(int number, bool to_group) const {

@@ -54,8 +54,7 @@ class HostWorkload : public Workload {
   bool signal_all(int number, const std::vector<int>& ours) override {
     bool any = false;
     for (const int pid : descendants_of(getpid(), ours)) {
-      const std::optional<ProcessFacts> facts = process_facts(pid);
-      if (facts && !facts->ended && kill(pid, number) == 0) any = true;
+      if (is_living(pid) && kill(pid, number) == 0) any = true;
     }
     return any;
   }

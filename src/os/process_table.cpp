@@ -89,6 +89,11 @@ std::optional<ProcessFacts> process_facts(int pid) {
       .ignores_children = (static_cast<unsigned long>(field(33)) & (1UL << (SIGCHLD - 1))) != 0};
 }
 
+bool is_living(int pid) {
+  const std::optional<ProcessFacts> facts = process_facts(pid);
+  return facts && !facts->ended;
+}
+
 std::vector<int> descendants_of(int root, const std::vector<int>& except) {
   // Not every kernel is built with the lists of children, which spare us reading all of /proc.
   static const bool has_lists = is_present("/proc/thread-self/children");

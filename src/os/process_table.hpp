@@ -22,6 +22,9 @@ struct ProcessFacts {
 
 std::optional<ProcessFacts> process_facts(int pid);
 
+/// False for a zombie too.
+bool is_living(int pid);
+
 /// Leaves out the processes in `except` and their descendants.
 std::vector<int> descendants_of(int root, const std::vector<int>& except = {});
 

@@ -81,7 +81,7 @@ command: [sh, -c, 'echo yes >began; sleep 600']
   wait_for_text("began", "yes");
   kill(pid, SIGKILL);
   const int service = std::stoi(read("pid"));
-  wait_until([&] { return process_facts(service).value_or(ProcessFacts{.ended = true}).ended; });
+  wait_until([&] { return !is_living(service); });
 }
 
 }  // namespace

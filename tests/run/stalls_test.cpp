@@ -151,7 +151,7 @@ TEST_F(NvmlKills, TheJobAndItsOutputOutliveAnyOneOfOurProcesses) {
     const int victim = name == "wattmark" ? pid : child_named(pid, name);
     ASSERT_GT(victim, 0);
     kill(victim, SIGKILL);
-    wait_until([&] { return process_facts(victim).value_or(ProcessFacts{.ended = true}).ended; });
+    wait_until([&] { return !is_living(victim); });
     write("go", "");
     EXPECT_EQ(wait_for(pid).status, victim == pid ? 128 + SIGKILL : 0);
     wait_until([] { return living().empty(); });

@@ -6,7 +6,10 @@ namespace wattmark {
 namespace {
 
 /// Times since 1970 are rounded, so a log that ends on a slot's edge may overlap the next slot.
-constexpr double kRoundingSeconds = 1e-3;
+/// Gives the most seconds that are put down to that. They are never much of the whole.
+double rounding_of(const Usage& usage) {
+  return std::min(1e-3, sum_of(usage.time) / 100);
+}
 
 struct Charge {
   Figure carbon;
@@ -39,7 +42,7 @@ std::optional<Charge> charge(const Account& account, const std::optional<Figure>
   }
   if (!has_any) return std::nullopt;
   carbon.value = grams.value * source.pue;
-  carbon.partial = carbon.partial || missing_time > kRoundingSeconds;
+  carbon.partial = carbon.partial || missing_time > rounding_of(usage);
   if (charged <= Joules(0)) return Charge{carbon};
   return Charge{carbon, Figure{grams.value / (charged / kKilowattHour), grid, carbon.partial}};
 }
@@ -69,10 +72,11 @@ void record_per_unit(const std::vector<Scope>& scopes, const Work& work, const S
 
 std::vector<ChargedSlot> charged_slots(const Ledger& ledger, const Usage& usage) {
   const Account& account = ledger.current();
+  const double rounding = rounding_of(usage);
   std::vector<ChargedSlot> rows;
   for (const auto& [begin, joules] : usage.energy) {
     const Slot* slot = account.slots.at(Seconds(begin));
-    if (usage.time.at(begin) <= kRoundingSeconds && (slot == nullptr || joules == 0)) continue;
+    if (usage.time.at(begin) <= rounding && (slot == nullptr || joules == 0)) continue;
     const Period period = slot != nullptr ? slot->period : ledger.bins.around(Seconds(begin));
     if (rows.empty() || rows.back().period != period) rows.push_back({.period = period});
     ChargedSlot& row = rows.back();

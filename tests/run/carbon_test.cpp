@@ -142,6 +142,16 @@ TEST_F(CarbonFill, CompletesMissingSlotsOnAnotherMachineAndChangesNoFileButTheSu
   EXPECT_EQ(json("wattmark list moved").number("/runs/0/carbon_slots/1/intensity"), 105);
 }
 
+TEST_F(CarbonFill, ARunOfUnderAMillisecondCanLackItsSlotToo) {
+  write("metrics.yml",
+        "total_energy: 0.001\nelapsed_time: 0.0005\nstart_datetime: '2024-06-01 00:10:00'\n");
+  serve("status 500");
+  EXPECT_THAT(json("wattmark import metrics.yml --out r --carbon gb:London").codes(),
+              Contains("carbon_incomplete"));
+  serve();
+  EXPECT_NEAR(json("wattmark carbon fill r").value("carbon"), 0.1, 1e-4);
+}
+
 TEST_F(CarbonFill, ReplacesForecastsWithActualFigures) {
   serve("pending");
   EXPECT_DOUBLE_EQ(json("wattmark import log.csv --out r --carbon gb:national").value("carbon"),

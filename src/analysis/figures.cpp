@@ -27,14 +27,6 @@ std::string_view why_no_usage(const RunAccumulator& recorded) {
                                 : "it is known only once the command has run to its end";
 }
 
-void record_times(const RunAccumulator& recorded, const std::vector<Scope>& scopes,
-                  Results& results) {
-  record(results, metric::kWallTime, scopes, durations_of(scopes), "");
-  record(results, metric::kCpuTime, scopes,
-         series_over(scopes, [&](const Scope& s) { return recorded.host.workload_time(s); }),
-         why_no_usage(recorded));
-}
-
 void record_usage(const RunAccumulator& recorded, const std::vector<Scope>& trials,
                   Results& results) {
   const auto peak_memory = [](const Scope& scope) -> std::optional<Figure> {
@@ -42,9 +34,11 @@ void record_usage(const RunAccumulator& recorded, const std::vector<Scope>& tria
     if (!ending || !ending->max_rss) return std::nullopt;
     return Figure{ending->max_rss->value};
   };
-  record(results, metric::kMaxRss, trials, series_over(trials, peak_memory),
-         recorded.header.plan.is_whole_node ? "the whole machine was measured, and no one process"
-                                            : why_no_usage(recorded));
+  const Plan& plan = recorded.header.plan;
+  std::string_view why_no_peak = why_no_usage(recorded);
+  if (plan.attached_pid) why_no_peak = "a process's peak includes the time before it was watched";
+  if (plan.is_whole_node) why_no_peak = "the whole machine was measured, and no one process";
+  record(results, metric::kMaxRss, trials, series_over(trials, peak_memory), why_no_peak);
   // It is sampled, so one process's exact peak may be higher than any reading.
   const auto tree_memory = [&](const Scope& scope) {
     std::optional<Figure> peak = recorded.host.highest(Channel::workload_memory, scope);
@@ -176,23 +170,6 @@ std::vector<std::string> cores_used(const Results& results) {
   return transformed(busy, [](const auto& each) { return each.second; });
 }
 
-void add_phases(const RunAccumulator& recorded, const Hardware& hardware, const Profile& time,
-                Summary& summary) {
-  for (const auto& [name, scopes] : recorded.timeline.phase_scopes()) {
-    Results& results = summary.phases.emplace_back(PhaseSummary{name}).results;
-    record_times(recorded, scopes, results);
-    record_carbon(recorded.ledger, hardware, scopes, record_energy(recorded, time, scopes, results),
-                  std::nullopt, results);
-    record_gpu_metrics(recorded, scopes, results, nullptr);
-    // The run has given these reasons once already.
-    std::erase_if(results.absent, [&](const auto& absent) {
-      return find(summary.results.absent, absent.first) != nullptr;
-    });
-    results.absent.shrink_to_fit();
-    results.metrics.shrink_to_fit();
-  }
-}
-
 void mark_partial_if_lines_are_lost(const RunAccumulator& recorded, Summary& summary) {
   const auto costs_figures = [](const Diagnostic& each) {
     return each.is(code::kJournalDamaged) && !each.subjects.empty();
@@ -222,6 +199,14 @@ void mark_partial_if_on_other_nodes(const RunAccumulator& recorded, Summary& sum
 
 }  // namespace
 
+void record_times(const RunAccumulator& recorded, const std::vector<Scope>& scopes,
+                  Results& results) {
+  record(results, metric::kWallTime, scopes, durations_of(scopes), "");
+  record(results, metric::kCpuTime, scopes,
+         series_over(scopes, [&](const Scope& s) { return recorded.host.workload_time(s); }),
+         why_no_usage(recorded));
+}
+
 Summary summarise_figures(const RunAccumulator& recorded, bool is_alive, bool with_phases) {
   const RunHeader& header = recorded.header;
   const std::vector<Scope> trials = recorded.timeline.trial_scopes();
@@ -233,6 +218,8 @@ Summary summarise_figures(const RunAccumulator& recorded, bool is_alive, bool wi
                   .boot_start = header.boot_anchor,
                   .elapsed = recorded.timeline.horizon(),
                   .origin = header.origin,
+                  .provenance = header.provenance,
+                  .attached_pid = header.plan.attached_pid,
                   .container = header.plan.container,
                   .host = header.host,
                   .trials = count_trials(header.plan, trials),
@@ -246,6 +233,7 @@ Summary summarise_figures(const RunAccumulator& recorded, bool is_alive, bool wi
   summary.gpus = transformed(recorded.gpus, describe);
   summary.gpu_request = header.plan.gpus;
   summary.fabric = recorded.fabric;
+  summary.series = recorded.series;
 
   describe_benchmark(recorded, summary);
   const Hardware hardware{header.host, recorded.gpu_facts(), recorded.misses_gpus()};
@@ -265,7 +253,10 @@ Summary summarise_figures(const RunAccumulator& recorded, bool is_alive, bool wi
   }
   const Profile time = time_profile(recorded);
   const Footprint footprint = record_energy(recorded, time, trials, summary.results);
-  record_carbon(recorded.ledger, hardware, trials, footprint, header.plan.work, summary.results);
+  std::optional<StatedWork> work;
+  if (const std::optional<Work>& each = header.plan.work)
+    work = {each->unit, Series(trials.size(), Figure{each->amount})};
+  record_carbon(recorded.ledger, hardware, trials, footprint, work, summary.results);
   record_gpu_metrics(recorded, trials, summary.results, &summary.gpus);
   for (GpuSummary& gpu : summary.gpus) gpu.cores_used = cores_used(gpu.results);
 

@@ -4,8 +4,17 @@
 #include <vector>
 
 #include "analysis/run_accumulator.hpp"
+#include "carbon/embodied.hpp"
 
 namespace wattmark {
+
+/// Adds the time on the clock, and the job's CPU time.
+void record_times(const RunAccumulator& recorded, const std::vector<Scope>& scopes,
+                  Results& results);
+
+/// `time` is the run's `time_profile`.
+void add_phases(const RunAccumulator& recorded, const Hardware& hardware, const Profile& time,
+                Summary& summary);
 
 /// Adds the metrics of all GPUs together to `all`, and if `each` is given, every GPU's own there.
 void record_gpu_metrics(const RunAccumulator& recorded, const std::vector<Scope>& scopes,

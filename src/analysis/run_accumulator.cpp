@@ -17,6 +17,7 @@ RunAccumulator::RunAccumulator(RunHeader run_header)
       gpu_cadence{header.plan.interval, !header.origin, &slowed_period},
       ledger(header),
       host(timeline, &ledger.bins),
+      job(timeline),
       devices(timeline,
               {std::min(cadence.period, kLongestCpuPeriod), cadence.has_boundary_readings},
               &ledger.bins),
@@ -40,6 +41,7 @@ std::optional<ShownReading> RunAccumulator::take_reading(std::string_view sample
     return devices.add(sampler, reading);
   }
   host.add(reading);
+  job.add(reading);
   return ShownReading{host_device_, reading};
 }
 
@@ -56,6 +58,7 @@ std::optional<ShownReading> RunAccumulator::take_gpu_reading(const Reading& read
   }
   const auto add_gauges = [&](const Reading& row) {
     card->gauges.add(row);
+    card->activity.add(row, gpu_cadence);
     states.add(card - gpus.data(), card->facts, row);
   };
   if (const std::optional<Reading> opening = card->rows.opening_row(gpu_row_)) add_gauges(*opening);
@@ -90,14 +93,31 @@ GpuAccumulator* RunAccumulator::recover_gpu(int index) {
 
 void RunAccumulator::add(Seconds time, const Marked& marked) {
   if (phase_names_.size() < kMostPhaseNames) phase_names_.insert(marked.name);
-  if (phase_names_.contains(marked.name)) return timeline.mark(time, marked.name);
-  timeline.mark(time, "(others)");
+  if (marked.name.empty() || phase_names_.contains(marked.name)) return timeline.mark(time, marked);
+  timeline.mark(time, {"(others)"});
   add(time,
       Diagnostic{
           code::kMarksDropped,
           strf("A run may have {} names of phases. Later ones are added together as (others).",
                kMostPhaseNames),
           "Use one name for all the steps of a kind."});
+}
+
+void RunAccumulator::add(Seconds, const Logged& logged) {
+  const double value = logged.value;
+  auto known = std::ranges::find(series, logged.name, &Named<SeriesSummary>::value_type::first);
+  if (known == series.end()) {
+    const std::vector<MetricPattern>& patterns = header.plan.metrics;
+    const auto pattern = std::ranges::find(patterns, logged.name, &MetricPattern::name);
+    known = series.emplace(known, logged.name,
+                           SeriesSummary{0, value, value, value, value,
+                                         pattern != patterns.end() ? pattern->unit : ""});
+  }
+  SeriesSummary& all = known->second;
+  all.count += logged.count.value_or(1);
+  all.last = value;
+  all.min = std::min(all.min, value);
+  all.max = std::max(all.max, value);
 }
 
 void RunAccumulator::add(Seconds, const Described& latest) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "carbon/ledger.hpp"
+#include "meters/activity.hpp"
 #include "meters/device_meters.hpp"
 #include "meters/energy_meter.hpp"
 #include "meters/gpu_gauges.hpp"
@@ -22,6 +23,7 @@ struct GpuAccumulator {
   EnergyMeter energy;
   GpuGauges gauges;
   GpuRows rows;
+  GpuActivity activity;
   bool sensor_covers_others = false;  ///< GPUs that are not measured.
   Named<std::string> unavailable;     ///< Reasons, by channel.
   std::vector<Fault> faults;
@@ -55,12 +57,14 @@ class RunAccumulator : public JournalSink {
   Timeline timeline;
   Ledger ledger;
   HostMeter host;
+  JobActivity job;
   DeviceMeters devices;
   GpuStates states;
   std::vector<GpuAccumulator> gpus;
   std::vector<PortSummary> fabric;
   std::vector<OtherNodesMeasured> other_nodes;
   std::optional<GpusFound> gpus_found;
+  Named<SeriesSummary> series;
 
   std::optional<Described> described;
   std::optional<RunEnded> ending;
@@ -78,6 +82,7 @@ class RunAccumulator : public JournalSink {
   }
   void add(Seconds time, const TrialEnded& ended) { timeline.end_trial(time, ended); }
   void add(Seconds time, const Marked& marked);
+  void add(Seconds, const Logged& logged);
   void add(Seconds, const Reported& reported) { timeline.report(reported); }
   void add(Seconds, const RunEnded& ended) { ending = ended; }
   void add(Seconds, const GridRead& read) { ledger.add(read); }

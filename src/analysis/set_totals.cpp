@@ -299,12 +299,14 @@ Summary only_totals_of(const Summary& whole) {
               .boot_start = whole.boot_start,
               .elapsed = whole.elapsed,
               .origin = whole.origin,
+              .provenance = whole.provenance,
               .benchmark = whole.benchmark,
               .tool = whole.tool,
               .host = whole.host,
               .trials = whole.trials,
               .carbon = whole.carbon,
               .costing = whole.costing,
+              .advice = whole.advice,
               .warnings = whole.warnings};
   for (const auto& each : whole.results.metrics) {
     if (each.second.total || each.first == metric::kWallTime.name)

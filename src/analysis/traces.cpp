@@ -10,31 +10,37 @@ namespace {
 constexpr std::array kDrawn{Channel::power,       Channel::utilization, Channel::temperature,
                             Channel::memory_used, Channel::clock,       Channel::memory_clock};
 constexpr size_t kMostMarks = 2000;
-/// CPU time is counted in ticks of 10 ms.
-constexpr Seconds kShortestCpuStep{0.15};
 
 }  // namespace
 
-void Trace::add(Seconds time, double value, bool follows_gap) {
+void Trace::add(Seconds time, double value, bool follows_gap, bool may_share_time) {
   const Point point{time.value, value};
   const double index = std::floor(time / bucket_);
   if (buckets_.empty() || index > buckets_.back().index) {
     buckets_.push_back({index, point, point, follows_gap});
-  } else if (point.x > buckets_.back().most.x && point.x > buckets_.back().least.x) {
-    Bucket& bucket = buckets_.back();
-    if (point.y < bucket.least.y) bucket.least = point;
-    if (point.y >= bucket.most.y) bucket.most = point;
+    return;
+  }
+  Bucket& bucket = buckets_.back();
+  const double latest = std::max(bucket.most.x, bucket.least.x);
+  if (point.x < latest || (point.x == latest && !may_share_time)) return;
+  if (point.y < bucket.least.y) {
+    bucket.least = point;
+    bucket.rises = false;
+  } else if (point.y >= bucket.most.y) {
+    bucket.most = point;
+    bucket.rises = true;
   }
 }
 
 std::vector<Point> Trace::points() const {
   std::vector<Point> points;
   for (const Bucket& bucket : buckets_) {
-    const bool rises = bucket.least.x <= bucket.most.x;
+    const bool rises = bucket.rises;
     const Point& first = rises ? bucket.least : bucket.most;
     if (bucket.follows_gap && !points.empty()) points.push_back({(points.back().x + first.x) / 2});
     points.push_back(first);
-    if (bucket.least.x != bucket.most.x) points.push_back(rises ? bucket.most : bucket.least);
+    if (bucket.least.x != bucket.most.x || bucket.least.y != bucket.most.y)
+      points.push_back(rises ? bucket.most : bucket.least);
   }
   return points;
 }
@@ -62,46 +68,80 @@ Traces::Traces(RunHeader header, Seconds length, size_t buckets)
 
 void Traces::add_event(const Event& event) {
   recorded.add_event(event);
-  if (marks.size() >= kMostMarks) return;
-  if (const auto* marked = std::get_if<Marked>(&event.what))
-    marks.emplace_back(event.time, marked->name);
+  if (const auto* logged = std::get_if<Logged>(&event.what))
+    of(series, logged->name).add(event.time, logged->value, false, true);
   const auto* started = std::get_if<TrialStarted>(&event.what);
   const Plan& plan = recorded.header.plan;
-  if (started == nullptr || plan.repeat + plan.warmup < 2) return;
+  if (started == nullptr || plan.repeat + plan.warmup < 2 || trial_starts.size() >= kMostMarks)
+    return;
   const int number = static_cast<int>(recorded.timeline.trials().size()) - plan.warmup;
-  marks.emplace_back(event.time, started->warmup ? "warm-up" : strf("trial {}", number));
+  trial_starts.emplace_back(event.time, started->warmup ? "warm-up" : strf("trial {}", number));
+}
+
+Trace& Traces::of(Named<Trace>& all, const std::string& name) const {
+  auto own = std::ranges::find(all, name, &Named<Trace>::value_type::first);
+  if (own == all.end()) own = all.emplace(own, name, bucket_);
+  return own->second;
+}
+
+Named<Period> Traces::phases() const {
+  const Timeline& timeline = recorded.timeline;
+  std::map<size_t, std::string_view> names;
+  for (const Trial& trial : timeline.trials()) {
+    for (const auto& [name, cell] : trial.cells)
+      names[cell] = name == kNoPhase ? "" : std::string_view(name);
+  }
+  const Seconds finest =
+      timeline.edges().size() > kMostMarks ? timeline.horizon() / kMostMarks : Seconds(0);
+  Named<Period> spans;
+  std::map<std::string_view, Seconds> times;
+  Period gathered;
+  const auto close = [&] {
+    const auto longest =
+        std::ranges::max_element(times, {}, [](const auto& each) { return each.second; });
+    if (longest != times.end() && !longest->first.empty())
+      spans.emplace_back(longest->first, gathered);
+    times.clear();
+  };
+  std::optional<size_t> previous;
+  timeline.split(Seconds(0), timeline.horizon(), [&](size_t cell, Seconds begin, Seconds end) {
+    if (std::exchange(previous, cell) != cell && std::max(gathered.length(), end - begin) >= finest)
+      close();
+    gathered = {times.empty() ? begin : gathered.begin, end};
+    times[names[cell]] += end - begin;
+  });
+  close();
+  return spans;
 }
 
 void Traces::show(const ShownReading& shown) {
   const Reading& reading = shown.reading;
-  const bool follows_gap = shown.device.kind == DeviceKind::gpu && add_gpu(reading);
+  const bool follows_gap =
+      shown.device.kind == DeviceKind::gpu && add_gpu(shown.device.id, reading);
   if (shown.device.kind == DeviceKind::host) add_host(reading);
-  if (shown.missed) gaps.add(shown.missed->begin, shown.missed->end);
+  if (shown.missed) of(gaps, shown.device.id).add(shown.missed->begin, shown.missed->end);
   for (const Channel channel : kDrawn) {
-    if (!reading.has(channel)) continue;
-    Named<Trace>& traces = devices[channel];
-    auto own = std::ranges::find(traces, shown.device.id, &std::pair<std::string, Trace>::first);
-    if (own == traces.end()) own = traces.emplace(own, shown.device.id, bucket_);
-    own->second.add(reading.time, reading[channel], follows_gap);
+    if (reading.has(channel))
+      of(devices[channel], shown.device.id).add(reading.time, reading[channel], follows_gap);
   }
 }
 
-bool Traces::add_gpu(const Reading& reading) {
+bool Traces::add_gpu(const std::string& id, const Reading& reading) {
   const auto [latest, is_first] = latest_gpu_.try_emplace(reading.device, reading);
   const Reading& before = latest->second;
   const bool follows_gap = !is_first && recorded.gpu_cadence.is_gap(reading.time - before.time);
-  if (follows_gap) gaps.add(before.time, reading.time);
-  if (!is_first && !follows_gap) add_throttling(before, reading);
+  if (follows_gap) of(gaps, id).add(before.time, reading.time);
+  if (!is_first && !follows_gap) add_throttling(id, before, reading);
   latest->second = reading;
   return follows_gap;
 }
 
-void Traces::add_throttling(const Reading& before, const Reading& reading) {
+void Traces::add_throttling(const std::string& id, const Reading& before, const Reading& reading) {
   for (const GpuState state :
        {GpuState::power_cap, GpuState::heat, GpuState::brake, GpuState::hardware}) {
     const auto span = recorded.states.span_of(state, before, reading);
     if (span && span->length() > Seconds(0))
-      (state == GpuState::power_cap ? capped : slowed).add(span->begin, span->end);
+      of(state == GpuState::power_cap ? capped : slowed, id).add(span->begin, span->end);
   }
 }
 
@@ -117,17 +157,16 @@ void Traces::add_host(const Reading& reading) {
     }
     if (!latest_busy_ || step >= kShortestCpuStep) latest_busy_ = reading;
   }
-  const Trial* trial = recorded.timeline.trial_holding(reading.time, reading.time, Seconds(0));
-  if (trial == nullptr || !reading.has(Channel::workload_cpu)) return;
-  if (job_read_ < trial->begin) {
-    job_read_ = trial->begin;
-    job_time_ = 0;
+  const auto trace_of = [&](Channel channel) -> Trace& {
+    return job.try_emplace(channel, bucket_).first->second;
+  };
+  if (reading.has(Channel::workload_memory))
+    trace_of(Channel::workload_memory).add(reading.time, reading[Channel::workload_memory]);
+  for (const JobActivity::Step& step : recorded.job.latest_steps()) {
+    Trace& trace = trace_of(step.channel);
+    if (trace.empty()) trace.add(step.period.begin, step.rate);
+    trace.add(step.period.end, step.rate);
   }
-  if (reading.time - job_read_ < kShortestCpuStep) return;
-  const double so_far = std::max(job_time_, reading[Channel::workload_cpu]);
-  job_cpus.add(reading.time, (so_far - job_time_) / (reading.time - job_read_).value);
-  job_read_ = reading.time;
-  job_time_ = so_far;
 }
 
 }  // namespace wattmark

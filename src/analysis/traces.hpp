@@ -19,7 +19,8 @@ class Trace {
  public:
   explicit Trace(Seconds bucket) : bucket_(bucket) {}
 
-  void add(Seconds time, double value, bool follows_gap = false);
+  /// A point at the time of an earlier one is left out, unless `may_share_time`.
+  void add(Seconds time, double value, bool follows_gap = false, bool may_share_time = false);
   bool empty() const { return buckets_.empty(); }
   std::vector<Point> points() const;
 
@@ -29,6 +30,7 @@ class Trace {
     Point least;
     Point most;
     bool follows_gap = false;
+    bool rises = true;  ///< The lowest came first.
   };
 
   Seconds bucket_;
@@ -60,24 +62,31 @@ class Traces : public ReadingFollower {
 
  public:
   std::map<Channel, Named<Trace>> devices;  ///< By the id of each.
-  Trace job_cpus{bucket_};
+  std::map<Channel, Trace> job;  ///< Its memory, and the rates of its totals, such as CPU time.
+  Named<Trace> series;
   Trace host_cpus{bucket_};
-  Stretches slowed{bucket_};  ///< By heat, the brake or the hardware.
-  Stretches capped{bucket_};
-  Stretches gaps{bucket_};
-  std::vector<std::pair<Seconds, std::string>> marks;
+  /// These three are by the id of each device.
+  std::map<std::string, Stretches> slowed;  ///< By heat, the brake or the hardware.
+  std::map<std::string, Stretches> capped;
+  std::map<std::string, Stretches> gaps;
+  std::vector<std::pair<Seconds, std::string>> trial_starts;
+
+  /// Where phases are too short to draw, the one with the most time stands for its neighbours.
+  Named<Period> phases() const;
 
  private:
   void show(const ShownReading& shown) override;
   /// Returns whether there was a gap before it.
-  bool add_gpu(const Reading& reading);
-  void add_throttling(const Reading& before, const Reading& reading);
+  bool add_gpu(const std::string& id, const Reading& reading);
+  void add_throttling(const std::string& id, const Reading& before, const Reading& reading);
+  Stretches& of(std::map<std::string, Stretches>& all, const std::string& id) const {
+    return all.try_emplace(id, bucket_).first->second;
+  }
+  Trace& of(Named<Trace>& all, const std::string& name) const;
   void add_host(const Reading& reading);
 
   std::map<int, Reading> latest_gpu_;
   std::optional<Reading> latest_busy_;
-  Seconds job_read_;
-  double job_time_ = 0;
 };
 
 }  // namespace wattmark

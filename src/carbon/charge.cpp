@@ -47,17 +47,23 @@ std::optional<Charge> charge(const Account& account, const std::optional<Figure>
   return Charge{carbon, Figure{grams.value / (charged / kKilowattHour), grid, carbon.partial}};
 }
 
-void record_per_unit(const std::vector<Scope>& scopes, const Work& work, const Series& energy,
+void record_per_unit(const std::vector<Scope>& scopes, const StatedWork& work, const Series& energy,
                      const Series& carbon, const Series& embodied, Results& results) {
   const auto add = [&](const MetricKind& kind, Series series, std::string_view needs) {
     // A trial that did not succeed did an unknown share of the work.
     bool any_succeeded = false;
     for (size_t i = 0; i < scopes.size(); ++i) {
-      if (!scopes[i].trial->succeeded()) series[i].reset();
+      std::optional<Figure>& figure = series[i];
+      const std::optional<Figure>& amount = work.amounts[i];
+      if (!scopes[i].trial->succeeded() || !amount) {
+        figure.reset();
+      } else if (figure) {
+        figure->value *= 1 / amount->value;
+        figure->partial = figure->partial || amount->partial;
+      }
       any_succeeded = any_succeeded || (scopes[i].trial->succeeded() && scopes[i].is_counted);
     }
-    record(results, kind.in(strf("{}/{}", kind.unit, work.unit)), scopes,
-           scaled(std::move(series), 1 / work.amount),
+    record(results, kind.in(strf("{}/{}", kind.unit, work.unit)), scopes, series,
            any_succeeded ? strf("there is no {} figure", needs) : "no trial finished its work");
   };
   add(metric::kTimePerUnit, durations_of(scopes), "time");
@@ -103,7 +109,8 @@ Usage Footprint::over_all_scopes() const {
 }
 
 void record_carbon(const Ledger& ledger, const Hardware& hardware, const std::vector<Scope>& scopes,
-                   const Footprint& footprint, const std::optional<Work>& work, Results& results) {
+                   const Footprint& footprint, const std::optional<StatedWork>& work,
+                   Results& results) {
   const Account& account = ledger.current();
   Series carbon(scopes.size());
   Series intensity(scopes.size());

@@ -25,10 +25,17 @@ struct Footprint {
   Usage over_all_scopes() const;
 };
 
+/// How much was done in each scope.
+struct StatedWork {
+  std::string unit;
+  Series amounts;
+};
+
 /// Adds carbon, its mean intensity, embodied carbon and cost, and the figures per unit of work if
 /// `work` is given.
 void record_carbon(const Ledger& ledger, const Hardware& hardware, const std::vector<Scope>& scopes,
-                   const Footprint& footprint, const std::optional<Work>& work, Results& results);
+                   const Footprint& footprint, const std::optional<StatedWork>& work,
+                   Results& results);
 
 /// Fills in the summary's source, slots and earlier figures.
 void describe_carbon(const Ledger& ledger, const Footprint& footprint, Summary& summary);

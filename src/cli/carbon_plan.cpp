@@ -3,6 +3,7 @@
 
 #include "carbon/schedule.hpp"
 #include "cli/command.hpp"
+#include "cli/forecast.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
 #include "model/utc.hpp"
@@ -66,8 +67,17 @@ std::vector<PastJob> jobs_from(const Settings& settings) {
     return {{{quantity(power->value, "W"), {{}, {*duration, *power * *duration}}}}};
   }
   std::vector<PastJob> jobs;
-  for (const std::string& path : settings.operands)
-    append(jobs, past_jobs_in(path, sources_from(settings, false)));
+  for (const std::string& path : settings.operands) {
+    if (settings.is_given(option::kPhase) || settings.is_given(option::kCount)) {
+      jobs.push_back(job_from(forecast_for(path, settings)));
+    } else {
+      append(jobs, past_jobs_in(path, sources_from(settings, false)));
+    }
+  }
+  for (const PastJob& past : jobs) {
+    if (past.job.profile.back().time > kDay * 366)
+      throw Error("{} lasts over a year, which is too long to plan", past.job.name);
+  }
   return jobs;
 }
 
@@ -112,17 +122,19 @@ int plan(const Settings& settings) {
 }  // namespace
 
 Subcommand carbon_plan_subcommand() {
-  return {.name = "carbon plan",
-          .purpose = "Find when a job would emit least",
-          .example = "wattmark carbon plan --power 1kW --duration 2h --carbon gb:London",
-          .operands = {Operands::any, "PATH",
-                       "Earlier runs, or nvidia-smi logs, whose power the job will follow"},
-          .options = list_of(
-              kPower, kDuration, kWithin, kFrom,
-              option::kCarbon.with_help("Default: the run's own. Repeat it to rank places",
-                                        option::kRepeats),
-              option::kPue, option::kTimezone, option::kColumns, option::kGpuCount, option::kJson),
-          .run = plan};
+  return {
+      .name = "carbon plan",
+      .purpose = "Find when a job would emit least",
+      .example = "wattmark carbon plan --power 1kW --duration 2h --carbon gb:London",
+      .operands = {Operands::any, "PATH",
+                   "Earlier runs, nvidia-smi logs or forecasts, whose power the job will follow"},
+      .options = list_of(
+          kPower, kDuration, option::kPhase.with_help("Plan the job that forecast describes"),
+          option::kCount, kWithin, kFrom,
+          option::kCarbon.with_help("Default: the run's own. Repeat it to rank places",
+                                    option::kRepeats),
+          option::kPue, option::kTimezone, option::kColumns, option::kGpuCount, option::kJson),
+      .run = plan};
 }
 
 }  // namespace wattmark

@@ -4,17 +4,14 @@ namespace wattmark {
 
 std::vector<Subcommand> all_subcommands() {
   std::vector<Subcommand> all;
-  for (const auto make : {run_subcommand,         bench_subcommand,
-                          mark_subcommand,        show_subcommand,
-                          list_subcommand,        watch_subcommand,
-                          import_subcommand,      compare_subcommand,
-                          gate_subcommand,        report_subcommand,
-                          export_subcommand,      doctor_subcommand,
-                          cluster_subcommand,     outliers_subcommand,
-                          accept_subcommand,      carbon_regions_subcommand,
-                          carbon_fill_subcommand, carbon_plan_subcommand,
-                          node_subcommand,        perftest_subcommand,
-                          reference_subcommand})
+  for (const auto make : {run_subcommand,         attach_subcommand,      bench_subcommand,
+                          mark_subcommand,        forecast_subcommand,    show_subcommand,
+                          list_subcommand,        watch_subcommand,       import_subcommand,
+                          compare_subcommand,     gate_subcommand,        report_subcommand,
+                          export_subcommand,      doctor_subcommand,      cluster_subcommand,
+                          outliers_subcommand,    accept_subcommand,      carbon_regions_subcommand,
+                          carbon_fill_subcommand, carbon_plan_subcommand, node_subcommand,
+                          perftest_subcommand,    reference_subcommand})
     all.push_back(make());
   append(all, baseline_subcommands());
   return all;

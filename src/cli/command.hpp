@@ -41,8 +41,10 @@ struct Subcommand {
 };
 
 Subcommand run_subcommand();
+Subcommand attach_subcommand();
 Subcommand bench_subcommand();
 Subcommand mark_subcommand();
+Subcommand forecast_subcommand();
 Subcommand show_subcommand();
 Subcommand list_subcommand();
 Subcommand watch_subcommand();

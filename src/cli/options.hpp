@@ -44,6 +44,8 @@ inline constexpr Option kMetric{"metric", "SPEC",
                                 parse_metric_pattern, kSetting | kRepeats};
 inline constexpr Option kWork{"work", "N:UNIT", "Work done by one trial, such as 50000:image",
                               parse_work, kSetting};
+inline constexpr Option kTag{"tag", "KEY=VALUE", "A label to find the run by; may be repeated",
+                             parse_tag, kSetting | kRepeats};
 inline constexpr Flag kWholeNode{"whole-node",
                                  "Count all that runs on this machine as the command's", kLocal};
 inline constexpr Flag kTmux{"tmux", "Go on in tmux if this terminal is lost", kLocal};
@@ -95,6 +97,10 @@ inline constexpr Option kShare{"share", "25%", "How much of that hardware the jo
 inline const OptionList kForCarbon{kCarbon,      kPue,          kTimezone, kPrice,
                                    kEmbodiedGpu, kEmbodiedHost, kLifetime, kShare};
 
+inline constexpr Option kPhase{"phase", "NAME", "The phase that repeats, such as epoch"};
+inline constexpr Option kCount{"count", "N", "How often the whole job will enter it",
+                               parse_count_in<1, 999999999>};
+
 inline constexpr Flag kPerWatt{"per-watt", "Speed over mean power"};
 inline constexpr Flag kPerJoule{"per-joule", "Speed over a trial's energy"};
 inline constexpr Flag kPerGpu{"per-gpu", "Speed and energy for each GPU"};
@@ -118,7 +124,7 @@ inline constexpr Option kCsv{"csv", "FILE", "A row for each reading and result",
 inline const OptionList kForExport{kInflux, kInfluxInsecure, kPrometheus, kCsv};
 
 inline const OptionList kForRun =
-    list_of(kOut, kName, kRepeat, kWarmup, kMetric, kWork, kWholeNode, kForMeasuring,
+    list_of(kOut, kName, kTag, kRepeat, kWarmup, kMetric, kWork, kWholeNode, kForMeasuring,
             kForContainers, kTmux, kDetach, kForCarbon, kForExport);
 
 inline constexpr Flag kQuick{"quick", "A few seconds for each"};
@@ -132,7 +138,7 @@ inline constexpr Option kSet{"set", "KEY=VALUE",
 inline constexpr Option kBenchmarks{"benchmarks", "DIR", "A further folder of manifests",
                                     parse_existing_folder, kSetting | kLocal};
 inline const OptionList kForBench =
-    list_of(kQuick, kList, kDryRun, kSet, kBenchmarks, kOut, kName,
+    list_of(kQuick, kList, kDryRun, kSet, kBenchmarks, kOut, kName, kTag,
             kRepeat.with_help("Exactly so many trials; default: until they agree"), kWarmup,
             kForMeasuring, kForContainers, kTmux, kDetach, kJson, kForCarbon);
 

@@ -11,6 +11,7 @@
 #include "os/descriptor.hpp"
 #include "present/summary_text.hpp"
 #include "report/job.hpp"
+#include "run/supervisor.hpp"
 #include "store/run_folder.hpp"
 #include "store/summary_json.hpp"
 
@@ -100,6 +101,22 @@ std::function<void(const std::string&)> progress_printer(const Settings& setting
   return [is_quiet = settings.is_quiet()](const std::string& line) {
     if (!is_quiet) say(printable(line) + '\n');
   };
+}
+
+void say_outcome(const Measured& measured, const Settings& settings) {
+  const bool is_saved = is_run(measured.summary.path);
+  if (!measured.launch_failure.empty()) {
+    say_error(measured.launch_failure);
+  } else if (!settings.is_quiet()) {
+    say('\n' + summary_text(measured.summary, stderr_style()));
+    if (is_saved) say_saved(measured.summary.path);
+  }
+  if (!is_saved)
+    say_error(
+        strf("nothing was saved: {} is gone, and could not be made again", measured.summary.path));
+  for (const Diagnostic& warning : measured.summary.warnings) {
+    if (settings.is_quiet() && warning.is(code::kExportIncomplete)) say_error(warning.message());
+  }
 }
 
 }  // namespace wattmark

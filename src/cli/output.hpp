@@ -12,6 +12,8 @@
 
 namespace wattmark {
 
+struct Measured;
+
 Style stdout_style();
 Style stderr_style();
 
@@ -47,6 +49,8 @@ void say(std::string_view text);
 void say_error(std::string_view message);
 void say_note(std::string_view message);
 void say_saved(const std::string& path);
+/// The summary of a run that has just ended, and where it is saved.
+void say_outcome(const Measured& measured, const Settings& settings);
 /// Returns a function that prints a line of progress, unless --quiet is on.
 std::function<void(const std::string&)> progress_printer(const Settings& settings);
 

@@ -179,15 +179,19 @@ DriverAccess driver_access_from(const Settings& settings, Seconds default_wait) 
 }
 
 RunOptions run_options_from(const Settings& settings, Seconds driver_wait) {
+  Named<std::string> tags;
+  for (const auto& [key, value] : settings.all(option::kTag)) assign(tags, key, value);
   return {.destination = destination_from(settings),
           .sysfs = sysfs_from(settings),
           .driver = driver_access_from(settings, driver_wait),
           .shows_status = !settings.is_quiet() && can_show_status(STDERR_FILENO),
           .grid = grid_access_from(settings),
           .announce = say_note,
-          .on_start = [](const Path& run, bool is_shown) {
-            send_to_caller(PaneMessage::run, is_shown ? run.string() : "");
-          }};
+          .on_start =
+              [](const Path& run, bool is_shown) {
+                send_to_caller(PaneMessage::run, is_shown ? run.string() : "");
+              },
+          .tags = tags};
 }
 
 ContainerRequest container_request_from(const Settings& settings) {

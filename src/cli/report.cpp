@@ -1,5 +1,7 @@
 #include "cli/report.hpp"
 
+#include <sstream>
+
 #include "analysis/set_totals.hpp"
 #include "cli/command.hpp"
 #include "cli/outliers.hpp"
@@ -40,11 +42,15 @@ std::string last_output(const Summary& run) {
   std::vector<std::string> kept;
   if (run.path.empty()) return "";
   for (const Path& log : {RunFolder{run.path}.output(), RunFolder{run.path}.errors()}) {
-    const std::string text = without_escapes(read_end(log, 4096));
-    const std::vector<std::string_view> lines = split(trim(text), '\n');
-    for (size_t i = lines.size() - std::min(lines.size(), kMostLines);
-         i < lines.size() && !text.empty(); ++i)
-      kept.push_back(printable(lines[i]));
+    std::istringstream text(without_escapes(read_end(log, 4096)));
+    std::vector<std::string> lines;
+    // A traceback's indentation means something.
+    for (std::string line; std::getline(text, line);) {
+      line.erase(line.find_last_not_of(" \t\r") + 1);
+      if (!line.empty()) lines.push_back(printable(replace_all(line, "\t", "    ")));
+    }
+    kept.insert(kept.end(), lines.end() - static_cast<long>(std::min(lines.size(), kMostLines)),
+                lines.end());
   }
   return join(kept, "\n");
 }

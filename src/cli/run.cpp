@@ -5,7 +5,6 @@
 #include "cli/plan.hpp"
 #include "cli/tmux.hpp"
 #include "launch/launchers.hpp"
-#include "present/summary_text.hpp"
 #include "run/supervisor.hpp"
 
 namespace wattmark {
@@ -21,19 +20,7 @@ int run(const Settings& settings) {
     run_options.diagnostics.push_back(*warning);
   put_in_container(settings, true, plan, run_options);
   const Measured measured = measure(plan, run_options);
-  const bool is_saved = is_run(measured.summary.path);
-  if (!measured.launch_failure.empty()) {
-    say_error(measured.launch_failure);
-  } else if (!settings.is_quiet()) {
-    say('\n' + summary_text(measured.summary, stderr_style()));
-    if (is_saved) say_saved(measured.summary.path);
-  }
-  if (!is_saved)
-    say_error(
-        strf("nothing was saved: {} is gone, and could not be made again", measured.summary.path));
-  for (const Diagnostic& warning : measured.summary.warnings) {
-    if (settings.is_quiet() && warning.is(code::kExportIncomplete)) say_error(warning.message());
-  }
+  say_outcome(measured, settings);
   return measured.exit_code;
 }
 

@@ -26,12 +26,17 @@ LogLevel parse_log_level(std::string_view text) {
 }
 
 Work parse_work(std::string_view text) {
-  const size_t colon = std::min(text.find(':'), text.size());
-  const std::optional<double> amount = parse_number(text.substr(0, colon));
-  const std::string unit(trim(text.substr(std::min(colon + 1, text.size()))));
-  if (!amount || *amount < 1e-12 || unit.empty())
-    throw Error("'{}' is not a positive number and a unit, such as 50000:image", text);
-  return {*amount, unit};
+  const std::optional<Work> work = work_from(text);
+  if (!work) throw Error("'{}' is not a positive number and a unit, such as 50000:image", text);
+  return *work;
+}
+
+std::pair<std::string, std::string> parse_tag(std::string_view text) {
+  const size_t equals = text.find('=');
+  const std::string_view key = trim(text.substr(0, equals));
+  if (equals == std::string_view::npos || key.empty())
+    throw Error("'{}' is not of the form KEY=VALUE, such as model=resnet50", text);
+  return {std::string(key), std::string(trim(text.substr(equals + 1)))};
 }
 
 std::string parse_gpus(std::string_view text) {

@@ -33,6 +33,7 @@ inline std::string parse_text(std::string_view text) {
 
 LogLevel parse_log_level(std::string_view text);
 Work parse_work(std::string_view text);
+std::pair<std::string, std::string> parse_tag(std::string_view text);
 std::string parse_gpus(std::string_view text);
 double parse_threshold(std::string_view text);
 std::string parse_interface(std::string_view text);

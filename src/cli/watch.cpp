@@ -12,17 +12,6 @@
 namespace wattmark {
 namespace {
 
-/// The newest run that is still going, or else the newest of all.
-RunFolder run_to_watch(const Path& path) {
-  if (is_run(path)) return {path};
-  const SetSummary set = load_set(path);
-  if (set.runs.empty()) throw Error("{} is not a run and holds no runs", path.string());
-  for (auto run = set.runs.rbegin(); run != set.runs.rend(); ++run) {
-    if (run->status == Status::running) return {run->path};
-  }
-  return {set.runs.back().path};
-}
-
 /// Redraws in place on a terminal, and elsewhere adds a line now and then.
 class Display {
  public:
@@ -51,7 +40,7 @@ class Display {
 
 int watch(const Settings& settings) {
   const RunFolder run =
-      run_to_watch(settings.operands.empty() ? settings.results() : Path(settings.operands[0]));
+      newest_run(settings.operands.empty() ? settings.results() : Path(settings.operands[0]));
   LiveView view(read_header(run));
   JournalReader reader(run);
   Display display;

@@ -2,6 +2,7 @@
 #include "diagnose/gpu_health.hpp"
 #include "diagnose/summarise.hpp"
 #include "model/strf.hpp"
+#include "present/quantities.hpp"
 
 namespace wattmark {
 namespace {
@@ -67,8 +68,8 @@ class GpuRules {
     const Slowed heat = slowed_by(GpuState::heat);
     const std::string up_to = heat.hottest ? strf(" (up to {:.0f} C)", heat.hottest->value) : "";
     add(heat.gpus, code::kGpuThrottled,
-        strf("{} slowed by heat {}{}, so this result understates the hardware.", heat.gpus.were(),
-             heat.how_long, up_to),
+        strf("{} slowed by heat {}{}, so this result understates the hardware.{}", heat.gpus.were(),
+             heat.how_long, up_to, heat.when),
         cooling, heat.numbers);
     Subjects hot;
     for (const GpuSummary& gpu : summary_.gpus) {
@@ -81,8 +82,8 @@ class GpuRules {
                                        std::pair(GpuState::hardware, "a hardware slowdown")}) {
       const Slowed slowed = slowed_by(state);
       add(slowed.gpus, code::kGpuThrottled,
-          strf("{} slowed by {} {}, so this result understates the hardware.", slowed.gpus.were(),
-               cause, slowed.how_long),
+          strf("{} slowed by {} {}, so this result understates the hardware.{}", slowed.gpus.were(),
+               cause, slowed.how_long, slowed.when),
           "Check the power supply and the cooling, then run again.", slowed.numbers);
     }
     const Slowed capped = slowed_by(GpuState::power_cap);
@@ -258,6 +259,7 @@ class GpuRules {
     Subjects gpus;
     std::optional<Celsius> hottest;  ///< Of the card that was slowed for longest.
     std::string how_long;
+    std::string when;  ///< A sentence.
     Named<double> numbers;
   };
 
@@ -285,6 +287,7 @@ class GpuRules {
     Slowed slowed;
     Seconds longest;
     Seconds length;
+    Named<std::vector<int>> by_time;
     for (const Scope& trial : trials_) length += trial.duration;
     for (size_t gpu = 0; gpu < recorded_.gpus.size(); ++gpu) {
       Seconds time;
@@ -295,10 +298,20 @@ class GpuRules {
       slowed.gpus.add(recorded_.gpus[gpu].facts);
       if (time > longest) slowed.hottest = peak_temperature(summary_.gpus[gpu]);
       longest = std::max(longest, time);
+      const Period extent = recorded_.states.extent_of(state, gpu, trials_).value_or(Period{});
+      const std::string when = strf("from {} to {}", stopwatch(extent.begin + Seconds(0.5)),
+                                    stopwatch(extent.end + Seconds(0.5)));
+      auto same = std::ranges::find(by_time, when, &Named<std::vector<int>>::value_type::first);
+      if (same == by_time.end()) same = by_time.insert(same, {when, {}});
+      same->second.push_back(recorded_.gpus[gpu].facts.index);
     }
     slowed.numbers = {{"time", longest.value}, {"wall_time", length.value}};
     slowed.how_long = strf("for {}{} of {}", slowed.gpus.several() ? "up to " : "",
                            seconds(longest), seconds(length));
+    slowed.when =
+        strf(" That was {}.", some_of(transformed(by_time, [&](const auto& each) {
+               return each.first + (by_time.size() > 1 ? " on " + gpus_in_words(each.second) : "");
+             })));
     return slowed;
   }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "advice/advice.hpp"
 #include "analysis/figures.hpp"
 #include "analysis/footprint.hpp"
 #include "diagnose/fabric_health.hpp"
@@ -192,6 +193,7 @@ Summary summarise(const RunAccumulator& recorded, bool is_alive) {
     check_cpu_energy(recorded, trials, summary);
     check_reported(recorded, summary);
     check_noise(summary);
+    summary.advice = advise(recorded, summary);
   }
   check_carbon(recorded.ledger.current(), summary);
   return summary;

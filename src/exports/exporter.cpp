@@ -30,6 +30,13 @@ constexpr auto kGauges =
                           {Channel::pcie_received, "pcie_received", "B/s"},
                           {Channel::fan, "fan", "%"}});
 
+constexpr auto kJobRates =
+    std::to_array<Gauge>({{Channel::workload_cpu, "cpus_busy", ""},
+                          {Channel::workload_cpu_wait, "threads_waiting", ""},
+                          {Channel::workload_disk_wait, "disk_wait_share", ""},
+                          {Channel::workload_read, "disk_read", "B/s"},
+                          {Channel::workload_written, "disk_written", "B/s"}});
+
 constexpr auto kSuffixes =
     std::to_array<std::pair<std::string_view, std::string_view>>({{"", ""},
                                                                   {"s", "_seconds"},
@@ -54,6 +61,18 @@ class SeriesExporter : public Exporter {
         {"host", run.host.name}, {"name", run.plan.name}, {"run", iso_8601(run.unix_anchor)}};
   }
 
+  void add_event(const Event& event) override {
+    Exporter::add_event(event);
+    const auto* logged = std::get_if<Logged>(&event.what);
+    if (logged == nullptr) return;
+    outlet_.add(
+        {.unix_time = recorded.header.unix_anchor + event.time,
+         .scope = "series",
+         .labels = labels_,
+         .values = {{logged->name, find(recorded.series, logged->name)->unit, logged->value}},
+         .is_workloads = true});
+  }
+
   void show(const ShownReading& shown) override {
     const Reading& reading = shown.reading;
     const DeviceKind kind = shown.device.kind;
@@ -73,6 +92,7 @@ class SeriesExporter : public Exporter {
         observation.values.push_back({gauge.metric, gauge.unit, reading[gauge.channel]});
     }
     if (!observation.values.empty()) outlet_.add(observation);
+    if (kind == DeviceKind::host) add_job(reading);
   }
 
   void conclude(const Summary& run) override {
@@ -101,6 +121,17 @@ class SeriesExporter : public Exporter {
   Named<std::string> labels_of(const GpuFacts& gpu) const {
     return labels_with(
         {{"gpu", std::to_string(gpu.index)}, {"uuid", gpu.uuid}, {"model", gpu.name}});
+  }
+
+  void add_job(const Reading& host) {
+    Observation observation{unix_time_of(host), "job", labels_};
+    if (host.has(Channel::workload_memory))
+      observation.values.push_back({"memory", "B", host[Channel::workload_memory]});
+    for (const JobActivity::Step& step : recorded.job.latest_steps()) {
+      const Gauge& gauge = *std::ranges::find(kJobRates, step.channel, &Gauge::channel);
+      observation.values.push_back({gauge.metric, gauge.unit, step.rate});
+    }
+    if (!observation.values.empty()) outlet_.add(observation);
   }
 
   void add_grid(const Reading& reading) {

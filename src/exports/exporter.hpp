@@ -34,7 +34,7 @@ struct Observation {
   };
 
   Seconds unix_time;
-  /// Of readings: gpu, cpu, node, grid. Of results: run, per_gpu, per_phase.
+  /// Of readings: gpu, cpu, node, job, series, grid. Of results: run, per_gpu, per_phase.
   std::string scope;
   /// host, name and run; and, where they apply, gpu, uuid, model, zone and phase.
   Named<std::string> labels;

@@ -18,6 +18,8 @@ constexpr size_t kOverlap = 4096;
 std::unique_ptr<RE2> compile(const std::string& regex) {
   RE2::Options options;
   options.set_log_errors(false);
+  // So a search of many lines at once finds what a search of each line would.
+  options.set_never_nl(true);
   auto compiled = std::make_unique<RE2>(regex, options);
   if (!compiled->ok()) throw Error("bad regular expression: {}", compiled->error());
   if (compiled->NumberOfCapturingGroups() < 1) {
@@ -101,7 +103,8 @@ MetricPattern parse_metric_pattern(std::string_view text) {
   return pattern;
 }
 
-MetricScanner::MetricScanner(const std::vector<MetricPattern>& patterns) {
+MetricScanner::MetricScanner(const std::vector<MetricPattern>& patterns, TakeValue take)
+    : take_(std::move(take)) {
   for (const MetricPattern& pattern : patterns) {
     const bool is_anchored_to_text =
         contains(pattern.regex, "\\A") || contains(pattern.regex, "\\z");
@@ -119,67 +122,82 @@ void MetricScanner::scan(size_t stream, std::string_view bytes) {
   scan_unfinished(1 - stream);
   std::string& unfinished = unfinished_.at(stream);
   if (!has_grown_[stream] && (bytes.starts_with('\n') || bytes.starts_with('\r')))
-    unfinished.clear();
+    scan_line(std::exchange(unfinished, {}), kAfterPreview);
   has_grown_[stream] = true;
   // A progress bar ends each of its states with a carriage return.
-  const bool has_returns = contains(bytes, "\r");
-  const size_t first_end = bytes.find('\n');
-  const size_t last_end = bytes.rfind('\n');
-  if (!has_returns && first_end < last_end &&
-      !may_match(bytes.substr(first_end, last_end - first_end))) {
-    scan_line(unfinished.append(bytes, 0, first_end));
-    unfinished.clear();
-    bytes.remove_prefix(last_end + 1);
+  std::string without_returns;
+  if (contains(bytes, "\r")) {
+    without_returns = bytes;
+    std::ranges::replace(without_returns, '\r', '\n');
+    bytes = without_returns;
   }
-  while (true) {
-    const size_t length = has_returns ? bytes.find_first_of("\r\n") : bytes.find('\n');
-    if (length == std::string_view::npos) break;
-    scan_line(unfinished.empty() ? bytes.substr(0, length) : unfinished.append(bytes, 0, length));
+  if (const size_t first_end = bytes.find('\n'); first_end != std::string_view::npos) {
+    const size_t last_end = bytes.rfind('\n');
+    scan_line(unfinished.append(bytes, 0, first_end), kWhole);
     unfinished.clear();
-    bytes.remove_prefix(length + 1);
+    scan_lines(bytes.substr(first_end + 1, last_end - first_end));
+    bytes.remove_prefix(last_end + 1);
   }
   unfinished += bytes;
   if (unfinished.size() > kLongestLine) {
-    scan_line(unfinished);
+    scan_line(unfinished, {true, unfinished.size() - kOverlap});
     unfinished.erase(0, unfinished.size() - kOverlap);
   }
 }
 
-// Most blocks hold no match, and one search of a block is several times quicker than one per line.
-bool MetricScanner::may_match(std::string_view lines) const {
-  return contains(lines, "\x1b") || std::ranges::any_of(searches_, [&](const Search& search) {
-           return !search.in_any_line ||
-                  RE2::PartialMatch({lines.data(), lines.size()}, *search.in_any_line) ||
-                  (search.not_finite &&
-                   RE2::PartialMatch({lines.data(), lines.size()}, *search.not_finite));
-         });
+bool MetricScanner::can_scan_at_once(std::string_view lines) const {
+  return !contains(lines, "\x1b") && std::ranges::all_of(searches_, [&](const Search& search) {
+    return search.in_any_line &&
+           !(search.not_finite &&
+             RE2::PartialMatch({lines.data(), lines.size()}, *search.not_finite));
+  });
+}
+
+// One search of a block is several times quicker than one for each line.
+void MetricScanner::scan_lines(std::string_view lines) {
+  if (can_scan_at_once(lines)) {
+    for (Search& search : searches_) find_all(search, *search.in_any_line, lines, kWhole);
+    return;
+  }
+  for (size_t end = 0; (end = lines.find('\n')) != std::string_view::npos;
+       lines.remove_prefix(end + 1))
+    scan_line(lines.substr(0, end), kWhole);
 }
 
 void MetricScanner::scan_unfinished(size_t stream) {
-  if (std::exchange(has_grown_.at(stream), false)) scan_line(unfinished_[stream]);
+  if (std::exchange(has_grown_.at(stream), false)) scan_line(unfinished_[stream], kPreview);
 }
 
-void MetricScanner::scan_line(std::string_view line) {
+void MetricScanner::scan_line(std::string_view line, Pass pass) {
   std::string plain;
   if (line.find('\x1b') != std::string_view::npos) line = plain = without_escapes(line);
-  const re2::StringPiece text(line.data(), line.size());
   for (Search& search : searches_) {
     // A pattern that takes one spelling, as the manual's does, is taken to mean them all.
-    if (search.not_finite && RE2::PartialMatch(text, *search.not_finite, &search.seen_not_finite) &&
+    if (pass.sets_last && search.not_finite &&
+        RE2::PartialMatch({line.data(), line.size()}, *search.not_finite,
+                          &search.seen_not_finite) &&
         contains(search.pattern.regex, "nan"))
       search.match = search.seen_not_finite;
-    std::array<re2::StringPiece, 2> groups;
-    for (size_t from = 0;
-         from < line.size() &&
-         search.regex->Match(text, from, line.size(), RE2::UNANCHORED, groups.data(), 2);) {
-      if (!groups[1].empty()) {
-        search.match = with_exponent(line.substr(groups[1].data() - line.data()), groups[1].size());
-        if (!is_digit(search.match->back()) && is_not_finite(*search.match))
-          search.seen_not_finite = *search.match;
-      }
-      from = std::max<size_t>(from + 1, groups[0].data() + groups[0].size() - line.data());
-    }
+    find_all(search, *search.regex, line, pass);
   }
+}
+
+void MetricScanner::find_all(Search& search, const RE2& regex, std::string_view text, Pass pass) {
+  std::array<re2::StringPiece, 2> groups;
+  std::string_view last;
+  for (size_t from = 0;
+       from < text.size() && regex.Match({text.data(), text.size()}, from, text.size(),
+                                         RE2::UNANCHORED, groups.data(), 2);) {
+    const size_t begin = groups[0].data() - text.data();
+    from = std::max(from + 1, begin + groups[0].size());
+    if (groups[1].empty()) continue;
+    last = with_exponent(text.substr(groups[1].data() - text.data()), groups[1].size());
+    if (!is_digit(last.back()) && is_not_finite(last)) search.seen_not_finite = last;
+    if (!take_ || begin >= pass.passes_on_before) continue;
+    if (const std::optional<double> value = parse_matched_number(last))
+      take_(search.pattern.name, *value);
+  }
+  if (pass.sets_last && !last.empty()) search.match = last;
 }
 
 void MetricScanner::note_gap() {
@@ -190,8 +208,14 @@ void MetricScanner::note_gap() {
 
 std::vector<Reported> MetricScanner::finish() {
   for (size_t stream = 0; stream < unfinished_.size(); ++stream) scan_unfinished(stream);
-  unfinished_ = {};
+  for (const std::string& line : std::exchange(unfinished_, {})) scan_line(line, kAfterPreview);
   warnings_.clear();
+  if (has_gap_ && take_) {
+    warnings_.push_back({code::kSeriesIncomplete,
+                         "The output came faster than it could be searched, so the curves of the "
+                         "job's figures lack some values.",
+                         "Print less, or use a simpler pattern."});
+  }
   std::vector<Reported> results;
   for (Search& search : searches_) {
     Reported result{search.pattern.name, search.pattern.unit, search.pattern.better};

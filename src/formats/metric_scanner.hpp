@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -25,7 +26,10 @@ Diagnostic not_finite_warning(const std::string& metric, std::string_view text);
 
 class MetricScanner {
  public:
-  explicit MetricScanner(const std::vector<MetricPattern>& patterns);
+  using TakeValue = std::function<void(const std::string& name, double value)>;
+
+  /// `take` is given every match that is a number, once its line has ended.
+  explicit MetricScanner(const std::vector<MetricPattern>& patterns, TakeValue take = {});
   ~MetricScanner();
 
   /// `stream` is 0 or 1. Lines may be cut anywhere between calls.
@@ -50,10 +54,22 @@ class MetricScanner {
     std::string seen_not_finite;
   };
 
-  bool may_match(std::string_view lines) const;
-  void scan_unfinished(size_t stream);
-  void scan_line(std::string_view line);
+  /// A line that has not ended is scanned more than once, and each match must be passed on once.
+  struct Pass {
+    bool sets_last;
+    size_t passes_on_before;  ///< An offset in the text.
+  };
+  static constexpr Pass kWhole{true, std::string_view::npos};
+  static constexpr Pass kPreview{true, 0};
+  static constexpr Pass kAfterPreview{false, std::string_view::npos};
 
+  bool can_scan_at_once(std::string_view lines) const;
+  void scan_lines(std::string_view lines);
+  void scan_unfinished(size_t stream);
+  void scan_line(std::string_view line, Pass pass);
+  void find_all(Search& search, const re2::RE2& regex, std::string_view text, Pass pass);
+
+  TakeValue take_;
   std::vector<Search> searches_;
   std::array<std::string, 2> unfinished_;
   Diagnostics warnings_;

@@ -98,9 +98,9 @@ class ContainerWorkload : public Workload {
 
   int descriptor() const override { return news_.get(); }
 
-  Strings read_marks() override {
+  Strings read_messages() override {
     read_news();
-    return std::exchange(marks_, {});
+    return std::exchange(messages_, {});
   }
 
   void signal(int number) override {
@@ -251,7 +251,7 @@ class ContainerWorkload : public Workload {
       return parse_number(i < fields.size() ? fields[i] : "").value_or(0);
     };
     const int first = parse_count(fields.size() > 1 ? fields[1] : "").value_or(0);
-    if (news.starts_with("mark ") && fields.size() > 1) marks_.emplace_back(news.substr(5, 200));
+    if (news.starts_with("mark ") && fields.size() > 1) messages_.emplace_back(news.substr(5));
     if (news.starts_with("failed "))
       failure_ = strf("cannot run '{}' in {}: {}", program_, container_.request.image,
                       first == ENOENT ? "command not found" : describe_errno(first));
@@ -329,7 +329,7 @@ class ContainerWorkload : public Workload {
   Descriptor news_ = make_shared_pipe(pipes_ / "news");
   std::string program_;
   std::string unread_;
-  Strings marks_;
+  Strings messages_;
   int client_ = -1;
   int kills_ = 0;
   bool is_created_ = false;

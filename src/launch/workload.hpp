@@ -31,9 +31,9 @@ class Workload {
 
   /// Takes note of a child of ours that has ended.
   virtual void collect(const Exit& exit) = 0;
-  /// If this turns readable, call `read_marks`, which gives the names of new phases.
+  /// If this turns readable, call `read_messages`, which gives the job's new messages.
   virtual int descriptor() const { return -1; }
-  virtual std::vector<std::string> read_marks() { return {}; }
+  virtual std::vector<std::string> read_messages() { return {}; }
 
   /// Whether a signal to our process group reaches it too.
   virtual bool shares_our_group() const { return false; }
@@ -57,5 +57,9 @@ class Workload {
 /// It stays in wattmark's process group and session and keeps its standard input, so the terminal,
 /// job control and the batch system treat it as they would if it ran alone.
 std::unique_ptr<Workload> make_host_workload(Command command);
+
+/// A process that is running already, with its descendants. It is only looked at: a signal to the
+/// workload ends the watch, and so does the passing of `length`.
+std::unique_ptr<Workload> make_attached_workload(int pid, std::optional<Seconds> length);
 
 }  // namespace wattmark

@@ -27,6 +27,9 @@ class GpuStates {
   /// From the start of a phase. Nothing if it never was.
   std::optional<Seconds> time_until(GpuState state, size_t gpu, const Scope& scope) const;
   std::optional<Seconds> time_any_in(GpuState state, const Scope& scope) const;
+  /// From the first moment in that state to the last. Nothing if there was none.
+  std::optional<Period> extent_of(GpuState state, size_t gpu,
+                                  const std::vector<Scope>& scopes) const;
 
   /// The part of the time between two readings in which the card was in that state. `after` is the
   /// card's latest reading.
@@ -38,6 +41,7 @@ class GpuStates {
     Seconds observed;
     Seconds first_read{std::numeric_limits<double>::infinity()};
     Seconds first_in_state = first_read;
+    Seconds last_in_state;
     Sums& operator+=(const Sums& other);
   };
   struct Card {

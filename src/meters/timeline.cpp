@@ -5,8 +5,8 @@
 namespace wattmark {
 namespace {
 
-/// A script needs a moment to reach its first mark, and that moment is no phase.
-constexpr Seconds kShortestLeadingPhase{0.1};
+/// A script needs a moment to reach its first mark or its next, and that moment is no phase.
+constexpr Seconds kShortestUnnamedPhase{0.1};
 
 }  // namespace
 
@@ -18,8 +18,15 @@ void Timeline::begin_trial(Seconds time, bool warmup) {
   open_segment(time, "");
 }
 
-void Timeline::mark(Seconds time, const std::string& phase) {
-  if (is_open()) open_segment(close_segment(time), phase);
+void Timeline::mark(Seconds time, const Marked& marked) {
+  if (!is_open()) return;
+  open_segment(close_segment(time), marked.name.empty() ? std::string(kNoPhase) : marked.name,
+               marked.continues);
+  if (!marked.work) return;
+  PhaseRecord& phase = phases_[trials_.back().last_cell];
+  if (!phase.work) phase.work = {0, marked.work->unit};
+  phase.work->amount += marked.work->amount;
+  phase.has_mixed_units = phase.has_mixed_units || phase.work->unit != marked.work->unit;
 }
 
 void Timeline::end_trial(Seconds time, const TrialEnded& ending) {
@@ -33,19 +40,28 @@ void Timeline::report(const Reported& reported) {
   if (!trials_.empty()) trials_.back().reported.push_back(reported);
 }
 
-void Timeline::open_segment(Seconds time, const std::string& phase) {
+void Timeline::open_segment(Seconds time, const std::string& phase, bool continues) {
   Trial& trial = trials_.back();
   const std::optional<size_t> before =
       trial.cells.empty() ? std::nullopt : std::optional(trial.last_cell);
-  const auto [entry, is_new] = latest_cells_.try_emplace(phase, durations_.size());
+  const auto [entry, is_new] = latest_cells_.try_emplace(phase, phases_.size());
   trial.last_cell = entry->second;
   if (is_new) {
     trial.cells.emplace_back(phase, trial.last_cell);
-    durations_.emplace_back();
-    stretches_.push_back(0);
+    phases_.emplace_back();
+  }
+  PhaseRecord& record = phases_[trial.last_cell];
+  if (is_new || !continues) {
+    record.entries.push_back({time});
+  } else {
+    record.entries.back().end = trial.end;
+    const auto between_phases = latest_cells_.find(std::string(kNoPhase));
+    const bool was_between =
+        between_phases != latest_cells_.end() && before == between_phases->second;
+    if (before != trial.last_cell && !was_between) record.has_phases_inside = true;
   }
   if (before != trial.last_cell) {
-    ++stretches_[trial.last_cell];
+    ++record.stretches;
     edges_.push_back({time, before, trial.last_cell});
   }
   segments_.push_back({time, trial.end, trial.last_cell});
@@ -55,14 +71,17 @@ void Timeline::open_segment(Seconds time, const std::string& phase) {
 Seconds Timeline::close_segment(Seconds time) {
   Segment& segment = segments_.back();
   segment.end = std::max(time, segment.begin);
-  durations_[segment.cell] += segment.end - segment.begin;
+  PhaseRecord& record = phases_[segment.cell];
+  record.duration += segment.end - segment.begin;
+  record.entries.back().duration += segment.end - segment.begin;
+  record.entries.back().end = segment.end;
   reach(segment.end);
   return segment.end;
 }
 
 Seconds Timeline::duration_of(size_t cell) const {
   const bool is_growing = is_open() && segments_.back().cell == cell;
-  return durations_[cell] + (is_growing ? horizon_ - segments_.back().begin : Seconds(0));
+  return phases_[cell].duration + (is_growing ? horizon_ - segments_.back().begin : Seconds(0));
 }
 
 const Trial* Timeline::trial_holding(Seconds from, Seconds to, Seconds slack) const {
@@ -103,12 +122,13 @@ Named<std::vector<Scope>> Timeline::phase_scopes() const {
                                                  .cells = {cell},
                                                  .duration = duration_of(cell),
                                                  .is_counted = whole.is_counted,
-                                                 .stretches = stretches_[cell]});
+                                                 .stretches = phases_[cell].stretches});
     }
   }
   std::erase_if(phases, [](const auto& phase) {
+    const bool is_named = !phase.first.empty() && phase.first != kNoPhase;
     return std::ranges::none_of(phase.second, [&](const Scope& scope) {
-      return scope.is_counted && (!phase.first.empty() || scope.duration >= kShortestLeadingPhase);
+      return scope.is_counted && (is_named || scope.duration >= kShortestUnnamedPhase);
     });
   });
   if (!phases.empty() && phases[0].first.empty()) phases[0].first = "(start)";

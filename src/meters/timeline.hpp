@@ -1,7 +1,7 @@
 // Which trial and phase each moment of a run belongs to.
 //
 // Meters add what they measure to cells, one for each phase of each trial. Memory therefore grows
-// with the number of trials and phase names, and not with time.
+// with the number of trials and marks, and not with time.
 #pragma once
 
 #include <algorithm>
@@ -15,6 +15,26 @@
 #include "model/journal_sink.hpp"
 
 namespace wattmark {
+
+/// The name of the time in which a mark has ended one phase and none has begun another.
+inline constexpr std::string_view kNoPhase = "(no phase)";
+
+/// One time that a phase was entered, such as one epoch.
+struct PhaseEntry {
+  Seconds begin;
+  Seconds end{std::numeric_limits<double>::infinity()};
+  Seconds duration;  ///< Without the phases inside it.
+};
+
+/// What the marks have said of one phase in one trial.
+struct PhaseRecord {
+  std::vector<PhaseEntry> entries;
+  std::optional<Work> work;
+  bool has_mixed_units = false;
+  bool has_phases_inside = false;
+  size_t stretches = 0;
+  Seconds duration;  ///< Of the stretches that have ended.
+};
 
 struct Trial {
   bool warmup = false;
@@ -38,7 +58,7 @@ struct Scope {
   bool is_whole_trial = false;
   bool is_counted = false;  ///< Its value is included in the mean.
 
-  size_t stretches = 1;  ///< How many times the trial entered the phase.
+  size_t stretches = 1;  ///< The separate pieces of time that it is made of.
 
   Seconds mean_stretch() const { return duration / static_cast<double>(stretches); }
   bool is_unfinished() const { return !trial->ending; }
@@ -71,7 +91,7 @@ struct EdgeSum {
 class Timeline {
  public:
   void begin_trial(Seconds time, bool warmup);
-  void mark(Seconds time, const std::string& phase);
+  void mark(Seconds time, const Marked& marked);
   void end_trial(Seconds time, const TrialEnded& ending);
   void report(const Reported& reported);
 
@@ -81,6 +101,7 @@ class Timeline {
 
   const std::vector<Trial>& trials() const { return trials_; }
   const std::vector<Edge>& edges() const { return edges_; }
+  const PhaseRecord& phase_of(size_t cell) const { return phases_.at(cell); }
 
   /// The trial that holds all of this stretch, give or take `slack` at each end.
   const Trial* trial_holding(Seconds from, Seconds to, Seconds slack) const;
@@ -111,7 +132,7 @@ class Timeline {
   };
 
   bool is_open() const { return !trials_.empty() && !trials_.back().ending; }
-  void open_segment(Seconds time, const std::string& phase);
+  void open_segment(Seconds time, const std::string& phase, bool continues = false);
   Seconds close_segment(Seconds time);
   Seconds duration_of(size_t cell) const;
 
@@ -119,8 +140,7 @@ class Timeline {
   std::unordered_map<std::string, size_t> latest_cells_;  ///< Those of the latest trial.
   std::vector<Segment> segments_;
   std::vector<Edge> edges_;
-  std::vector<Seconds> durations_;  ///< By cell, of closed segments.
-  std::vector<size_t> stretches_;   ///< By cell.
+  std::vector<PhaseRecord> phases_;  ///< By cell.
   Seconds horizon_;
 };
 

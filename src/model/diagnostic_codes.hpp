@@ -63,6 +63,9 @@ struct DiagnosticKind {
   X(kOutputLost, "output_lost", warning) \
   X(kOutputNotSaved, "output_not_saved", warning) \
   X(kMarksDropped, "marks_dropped", warning) \
+  X(kSeriesIncomplete, "series_incomplete", warning) \
+  X(kWorkUnitsDiffer, "work_units_differ", warning) \
+  X(kForecastIncomplete, "forecast_incomplete", warning) \
   X(kUnfinished, "unfinished", warning) \
   X(kJournalFailed, "journal_failed", warning) \
   X(kJournalDamaged, "journal_damaged", warning) \

@@ -35,10 +35,22 @@ struct TrialEnded {
   std::optional<int> signal;
   std::optional<Seconds> cpu_time;
   std::optional<Bytes> max_rss;
+  /// It ran srun, whose tasks are not its children, so its CPU time and memory leave them out.
+  bool used_srun = false;
 };
 
+/// A phase begins, and the one before it ends.
 struct Marked {
+  std::string name;          ///< Empty if no phase follows.
+  std::optional<Work> work;  ///< It is added to the phase's.
+  bool continues = false;    ///< The phase's last entry goes on, as after a phase inside it.
+};
+
+/// A point on the curve of one of the job's own figures.
+struct Logged {
   std::string name;
+  double value = 0;
+  std::optional<double> count;  ///< The values that it stands for, if thinning makes that not 1.
 };
 
 /// A figure that the latest trial gave about itself, or the reason why it gave none.
@@ -166,7 +178,8 @@ struct Event {
   Seconds time;
   std::variant<TrialStarted, TrialEnded, Marked, Reported, RunEnded, Diagnostic, GpusFound,
                DevicesFound, Unavailable, XidSeen, GpuLost, OtherProcessSeen, CounterStepped,
-               Described, GridRead, CarbonFilled, GaugesSlowed, FabricPort, OtherNodesMeasured>
+               Described, GridRead, CarbonFilled, GaugesSlowed, FabricPort, OtherNodesMeasured,
+               Logged>
       what;
 };
 

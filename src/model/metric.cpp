@@ -35,6 +35,10 @@ bool is_reserved_name(std::string_view name) {
                          "energy_per_unit", "carbon_per_unit"});
 }
 
+std::string name_for_reported(const std::string& name) {
+  return is_reserved_name(name) ? "workload_" + name : name;
+}
+
 void identify(std::string_view name, Metric& figure) {
   const MetricKind* kind = built_in_metric(name);
   const bool is_workloads =

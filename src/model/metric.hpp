@@ -36,6 +36,12 @@ struct Metric {
   bool is_built_in = false;  ///< If not, it is the workload's or the benchmark's.
 };
 
+/// What a trial or a phase gets done.
+struct Work {
+  double amount = 0;
+  std::string unit;
+};
+
 /// Every metric is in one of the two lists: with its value, or with the reason why it has none.
 struct Results {
   Named<Metric> metrics;
@@ -63,6 +69,9 @@ const MetricKind* built_in_metric(std::string_view name);
 /// True for the names that a workload's metrics may not take. Under any other name of ours, the
 /// workload's metric takes the place of the built-in one.
 bool is_reserved_name(std::string_view name);
+
+/// The name under which a workload's figure is kept: its own, with a prefix if that is reserved.
+std::string name_for_reported(const std::string& name);
 
 /// Sets `is_built_in`, and `role` unless one was stated.
 void identify(std::string_view name, Metric& figure);

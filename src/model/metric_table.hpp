@@ -72,6 +72,9 @@ struct MetricKind {
   X(kEnergyPerUnit,           "energy_per_unit",              "J",      lower,   energy,     per_unit_of_work, none) \
   X(kCarbonPerUnit,           "carbon_per_unit",              "g",      lower,   carbon,     per_unit_of_work, none) \
   X(kSci,                     "sci",                          "g",      lower,   carbon,     per_unit_of_work, none) \
+  X(kTimePerEntry,           "time_per_entry",               "s",      lower,   time,       mean,  none) \
+  X(kTimePerEntrySpread,     "time_per_entry_spread",        "s",      neither, amount,     mean,  none) \
+  X(kEnergyPerEntry,         "energy_per_entry",             "J",      lower,   energy,     mean,  none) \
   X(kGpuEnergy,               "gpu_energy",                   "J",      lower,   gpu_energy, total, sum) \
   X(kGpuEnergyByCounter,      "gpu_energy_by_counter",        "J",      lower,   gpu_energy, total, none) \
   X(kGpuEnergyByIntegration,  "gpu_energy_by_integration",    "J",      lower,   gpu_energy, total, none) \

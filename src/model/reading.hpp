@@ -50,7 +50,11 @@ namespace wattmark {
   X(power_jump, "_w")          /* The largest change from one of those polls to the next. */ \
   X(host_busy, "_s")           /* CPU time of all processes since boot. GPUs have none from here on. */ \
   X(workload_cpu, "_s")        /* CPU time of the current trial. */ \
-  X(workload_memory, "_b")     /* Memory that the trial's processes hold between them. */
+  X(workload_memory, "_b")     /* Memory that the trial's processes hold between them. */ \
+  X(workload_read, "_b")       /* From storage, not from the cache. This and the rest only add up. */ \
+  X(workload_written, "_b") \
+  X(workload_cpu_wait, "_s")   /* Threads were ready to run, and had no CPU. */ \
+  X(workload_disk_wait, "_s")  /* At least one process was blocked on I/O. Sampled. */
 // clang-format on
 
 #define WATTMARK_ENUMERATOR(name, unit) name,

@@ -9,6 +9,7 @@
 #include "model/carbon.hpp"
 #include "model/hardware.hpp"
 #include "model/metric.hpp"
+#include "model/provenance.hpp"
 #include "model/units.hpp"
 
 namespace wattmark {
@@ -26,12 +27,6 @@ struct MetricPattern {
   std::string unit;
   Better better = Better::neither;
   std::string regex;
-};
-
-/// What one trial gets done.
-struct Work {
-  double amount = 0;
-  std::string unit;
 };
 
 /// A metric made from a rate and the mean power, such as FLOP/s per watt.
@@ -75,6 +70,8 @@ struct Plan {
   bool is_whole_node = false;  ///< Everything on the machine counts as the command's.
   bool is_survey = false;      ///< It waits to learn all about the GPUs, however long that takes.
   bool is_checkup = false;     ///< The GPUs are also asked about their health.
+  /// The process to watch, which is running already. `command` then only describes it.
+  std::optional<int> attached_pid;
 
   std::string benchmark;  ///< Empty for a plain command, which has none of what follows.
   std::optional<BenchmarkTraits> traits;
@@ -111,6 +108,7 @@ struct RunHeader {
   Seconds boot_anchor;
   std::optional<Owner> owner;
   std::optional<Origin> origin;
+  Provenance provenance;
 };
 
 }  // namespace wattmark

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/acceptance.hpp"
+#include "model/advice.hpp"
 #include "model/event.hpp"
 #include "model/fabric.hpp"
 #include "model/run.hpp"
@@ -29,6 +30,18 @@ struct GpuSummary {
 struct PhaseSummary {
   std::string name;
   Results results;
+  double count = 1;          ///< How often a trial entered it. A mean, if the trials differ.
+  std::optional<Work> work;  ///< Of all those entries.
+};
+
+/// All the values that the job gave for one of its own figures, in all trials.
+struct SeriesSummary {
+  double count = 0;
+  double first = 0;
+  double last = 0;
+  double min = 0;
+  double max = 0;
+  std::string unit;
 };
 
 /// The part of a run that fell in one slot, or in a stretch for which there is none.
@@ -68,6 +81,8 @@ struct Summary {
   Seconds boot_start;
   Seconds elapsed;  ///< From the anchor to the last thing recorded.
   std::optional<Origin> origin;
+  Provenance provenance;
+  std::optional<int> attached_pid;
   std::optional<ImageFacts> container;
   std::string benchmark;
   std::optional<BenchmarkTraits> traits;
@@ -87,6 +102,8 @@ struct Summary {
   std::vector<GpuSummary> gpus;
   std::vector<PortSummary> fabric;
   std::vector<PhaseSummary> phases;
+  Named<SeriesSummary> series;
+  std::vector<Advice> advice;  ///< What has the most at stake comes first.
   Diagnostics warnings;
   Diagnostics notes;
 

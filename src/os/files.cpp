@@ -149,6 +149,11 @@ bool create_file(const Path& path, std::string_view content) {
   return true;
 }
 
+bool create_private_file(const Path& path, std::string_view content) {
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  return file && write_all(file.get(), content) == 0;
+}
+
 std::vector<std::string> names_in(const Path& folder) {
   std::vector<std::string> names;
   const auto release = [](DIR* opened) { closedir(opened); };

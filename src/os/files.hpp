@@ -49,6 +49,9 @@ void replace_file_in_pieces(const Path& path, const Producer& produce);
 /// Creates a file atomically. False if it exists already.
 bool create_file(const Path& path, std::string_view content);
 
+/// Creates a file that only its owner can read. False if it cannot.
+bool create_private_file(const Path& path, std::string_view content);
+
 /// Sorted. Empty if the folder cannot be read.
 std::vector<std::string> names_in(const Path& folder);
 

@@ -86,7 +86,8 @@ std::optional<ProcessFacts> process_facts(int pid) {
       .cpu_time = from_clock_ticks(field(14) + field(15) + field(16) + field(17)),
       .start_ticks = field(22),
       .resident = Bytes(field(24) * static_cast<double>(sysconf(_SC_PAGESIZE))),
-      .ignores_children = (static_cast<unsigned long>(field(33)) & (1UL << (SIGCHLD - 1))) != 0};
+      .ignores_children = (static_cast<unsigned long>(field(33)) & (1UL << (SIGCHLD - 1))) != 0,
+      .is_blocked = line[close + 2] == 'D'};
 }
 
 bool is_living(int pid) {
@@ -140,6 +141,40 @@ std::optional<Bytes> proportional_memory(const std::vector<ProcessFacts>& proces
     }
   }
   return memory;
+}
+
+std::optional<DiskTraffic> disk_traffic_of(int pid) {
+  const std::string text = read_attribute(strf("/proc/{}/io", pid), 512).value_or("");
+  const auto bytes_after = [&](std::string_view label) -> std::optional<Bytes> {
+    const size_t at = text.find(label);
+    if (at == std::string::npos) return std::nullopt;
+    return Bytes(std::strtod(&text[at + label.size()], nullptr));
+  };
+  const std::optional<Bytes> read = bytes_after("\nread_bytes:");
+  const std::optional<Bytes> written = bytes_after("\nwrite_bytes:");
+  return read && written ? std::optional(DiskTraffic{*read, *written}) : std::nullopt;
+}
+
+std::vector<std::pair<int, Seconds>> cpu_waits_of(int pid) {
+  std::vector<std::pair<int, Seconds>> waits;
+  const Path tasks = strf("/proc/{}/task", pid);
+  for (const std::string& task : names_in(tasks)) {
+    // Nanoseconds on a CPU, nanoseconds waiting for one, and the number of turns.
+    const std::string line = read_attribute(tasks / task / "schedstat", 128).value_or("");
+    if (const std::vector<double> numbers = numbers_in(line.c_str()); numbers.size() > 1)
+      waits.emplace_back(std::stoi(task), numbers[1] / 1e9);
+  }
+  return waits;
+}
+
+std::optional<std::vector<std::string>> strings_of_process(int pid, const char* file) {
+  const Path path = strf("/proc/{}/{}", pid, file);
+  if (!open_to_read(path)) return std::nullopt;
+  const std::string all = read_whole_list(path);
+  std::vector<std::string> strings;
+  for (size_t at = 0; at < all.size(); at += strings.back().size() + 1)
+    strings.emplace_back(all.c_str() + at);
+  return strings;
 }
 
 std::optional<Seconds> cpu_time_of_tree(int root) {

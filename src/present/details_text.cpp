@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <tuple>
 
 #include "model/strf.hpp"
 #include "present/carbon_text.hpp"
@@ -52,6 +53,18 @@ std::string source_in_brief(const Metric& metric) {
   return kSourceNames.at(static_cast<size_t>(metric.source));
 }
 
+void add_provenance(const Provenance& from, Facts& facts) {
+  for (const auto& [key, value] : from.tags) facts.add("Tag", strf("{}={}", key, value));
+  facts.add("User", from.user);
+  if (from.git)
+    facts.add("Commit", from.git->commit + (from.git->dirty == true ? ", with changes" : ""));
+  if (!from.slurm) return;
+  facts.add("Slurm job", from.slurm->job);
+  facts.add("  Array task", from.slurm->array_task);
+  facts.add("  Account", from.slurm->account);
+  facts.add("  Partition", from.slurm->partition);
+}
+
 Facts facts_of(const GpuFacts& gpu) {
   Facts facts;
   facts.add("UUID", gpu.uuid);
@@ -93,6 +106,7 @@ Table host_facts(const Summary& run) {
   facts.add("Command", join(run.command, " "));
   for (const auto& [name, value] : run.parameters) facts.add("  " + printable(name), value);
   facts.add("Started", local_date(run.unix_start));
+  add_provenance(run.provenance, facts);
   facts.add("Host", host.name);
   facts.add("CPU", host.cpu_model);
   facts.add("CPUs", host.cpu_count);
@@ -136,9 +150,39 @@ Table gpu_facts(const std::vector<GpuSummary>& gpus) {
   return table;
 }
 
+std::vector<std::string> remarks_on_gpus(const Summary& run) {
+  if (run.gpus.empty()) return {};
+  const GpuSummary& first = run.gpus[0];
+  std::vector<std::string> rates;
+  for (const auto& [label, rated_kind, observed_kind] :
+       {std::tuple("FP64", metric::kGpuPeakFp64Rated, metric::kGpuPeakFp64Observed),
+        std::tuple("FP32", metric::kGpuPeakFp32Rated, metric::kGpuPeakFp32Observed),
+        std::tuple("tensor", metric::kGpuPeakTensorRated, metric::kGpuPeakTensorObserved)}) {
+    const Metric* rated = first.results[rated_kind];
+    const Metric* observed = first.results[observed_kind];
+    if (rated == nullptr || observed == nullptr) continue;
+    rates.push_back(
+        strf("{} {} ({})", label, figures(observed->value / 1e12), figures(rated->value / 1e12)));
+  }
+  std::vector<std::string> remarks;
+  if (!rates.empty()) {
+    remarks.push_back(strf("Peak TFLOP/s that GPU {} could give, at the observed (rated) clock: {}",
+                           first.facts.index, join(rates, ", ")));
+  }
+  const std::string* reason = run.results.why_absent(metric::kGpuTensorActivityMean);
+  if (reason != nullptr && !run.origin && run.results[metric::kGpuEnergy] != nullptr) {
+    remarks.push_back("Kinds of core used are unknown: " + *reason);
+  }
+  return remarks;
+}
+
 std::string details_text(const Summary& run, const Style& style) {
-  std::string text = heading_text(style, "Run") + host_facts(run).render(style) + '\n' +
-                     results_text(run.results, style);
+  std::string text = advice_text(run, style, kMostAdvice, run.advice.size());
+  if (!text.empty()) text = heading_text(style, "More advice") + text;
+  text += heading_text(style, "Run") + host_facts(run).render(style) + '\n' +
+          results_text(run.results, style);
+  for (const std::string& remark : remarks_on_gpus(run))
+    text += labelled(style, Tone::faint, "  note", remark);
   for (const GpuSummary& gpu : run.gpus) {
     text += heading_text(style, strf("GPU {} {}", gpu.facts.index, gpu.facts.name));
     text += facts_of(gpu.facts).table().render(style) + '\n' + results_text(gpu.results, style);

@@ -27,12 +27,24 @@ std::string shown(const Reading& reading, Channel channel, std::string_view unit
   return reading.has(channel) ? quantity(reading[channel], unit) : "-";
 }
 
+std::string latest_values(const Summary& run, const Style& style) {
+  const auto in_words = [](const auto& each) {
+    return strf("{} {}", printable(each.first), quantity(each.second.last, each.second.unit));
+  };
+  return shortened(join(transformed(run.series, in_words), "  "), style.width - 1);
+}
+
 }  // namespace
 
 void LiveView::add_event(const Event& event) {
   recorded.add_event(event);
-  if (const auto* marked = std::get_if<Marked>(&event.what)) phase_ = marked->name;
   if (std::holds_alternative<TrialStarted>(event.what)) phase_.clear();
+  const auto* marked = std::get_if<Marked>(&event.what);
+  if (marked == nullptr || recorded.timeline.trials().empty()) return;
+  const size_t entries =
+      recorded.timeline.phase_of(recorded.timeline.trials().back().last_cell).entries.size();
+  phase_ =
+      entries > 1 && !marked->name.empty() ? strf("{} {}", marked->name, entries) : marked->name;
 }
 
 void LiveView::show(const ShownReading& row) {
@@ -78,7 +90,7 @@ std::string LiveView::headline(const Summary& run, Seconds now, const Style& sty
     if (run.gpus.empty() && run.elapsed > Seconds(0.5)) {
       parts.push_back(strf("mean {}{}", tilde, quantity(joules / run.elapsed.value, "W")));
     }
-    parts.push_back(tilde + quantity(joules, "J"));
+    parts.push_back(tilde + energy_in_words(Joules(joules), Joules(joules)));
     parts.push_back(carbon == nullptr
                         ? "CO2 unknown"
                         : strf("{}{}{} CO2", tilde, quantity(carbon->total.value_or(0), "g"),
@@ -113,6 +125,7 @@ std::string LiveView::gpu_line(const GpuFacts& gpu, Seconds now, const Style& st
 std::vector<std::string> LiveView::lines(Seconds now, const Style& style, size_t max_lines) const {
   const Summary run = summarise_figures(recorded, true, false);
   std::vector<std::string> lines{headline(run, now, style)};
+  if (!run.series.empty() && max_lines > 2) lines.push_back(latest_values(run, style));
   for (const GpuSummary& gpu : run.gpus) lines.push_back(gpu_line(gpu.facts, now, style));
   if (lines.size() > max_lines) {
     const size_t hidden = lines.size() - max_lines + 1;

@@ -11,6 +11,8 @@
 namespace wattmark {
 namespace {
 
+constexpr double kLeastKilowattHours = 0.01;
+
 std::string with_prefix(double value, std::string_view unit, int lowest, int highest) {
   constexpr std::array kPrefixes{"n", "u", "m", "", "k", "M", "G", "T", "P"};
   int step = 0;
@@ -54,6 +56,9 @@ std::string quantity(double value, std::string_view unit) {
   if (unit == "B") return binary(value, unit);
   if (unit == "1/min") return strf("{:.0f}/min", value);
   if (unit == "g/kWh") return figures(value) + " g/kWh";
+  if (unit == "kWh" && value != 0 && std::abs(value) < kLeastKilowattHours)
+    return with_prefix(value * 1000, "Wh", -2, 0);
+  if (unit == "kWh") return figures(value) + " kWh";
   if (base == "s") return with_prefix(value, printable(unit), -3, 0);
   if (base == "g" || base == "Wh") return with_prefix(value, printable(unit), -2, 1);
   if (base == "J" || base == "W") return with_prefix(value, printable(unit), -3, 3);
@@ -65,6 +70,38 @@ std::string quantity(double value, std::string_view unit) {
   if (unit.empty()) return number;
   return unit.starts_with("1/") ? number + printable(unit.substr(1))
                                 : number + ' ' + printable(unit);
+}
+
+bool is_in_kilowatt_hours(Joules whole) {
+  return whole >= kKilowattHour * kLeastKilowattHours;
+}
+
+Metric in_units_for(Metric metric, Joules whole) {
+  if (metric.unit != "J" || !is_in_kilowatt_hours(whole)) return metric;
+  const auto convert = [](double& joules) { joules /= kKilowattHour.value; };
+  metric.unit = "kWh";
+  convert(metric.value);
+  std::ranges::for_each(metric.values, convert);
+  if (metric.interval) std::ranges::for_each(*metric.interval, convert);
+  if (metric.total) convert(*metric.total);
+  if (metric.uncertainty) convert(*metric.uncertainty);
+  return metric;
+}
+
+std::string energy_in_words(Joules part, Joules whole) {
+  const Metric shown = in_units_for({.value = part.value, .unit = "J"}, std::max(part, whole));
+  return quantity(shown.value, shown.unit);
+}
+
+std::string gpus_in_words(const std::vector<int>& indices) {
+  std::vector<std::string> ranges;
+  for (size_t first = 0, last = 0; first < indices.size(); first = ++last) {
+    while (last + 1 < indices.size() && indices[last + 1] == indices[last] + 1) ++last;
+    if (last == first + 1) last = first;
+    ranges.push_back(last > first ? strf("{}-{}", indices[first], indices[last])
+                                  : std::to_string(indices[first]));
+  }
+  return strf("GPU{} {}", indices.size() > 1 ? "s" : "", join(ranges, ", "));
 }
 
 std::string exact_quantity(double value, std::string_view unit) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "model/metric.hpp"
 #include "model/units.hpp"
@@ -16,6 +17,16 @@ std::string figures(double value, int count = 3);
 
 /// Units that it does not know, such as a workload's own, are not scaled.
 std::string quantity(double value, std::string_view unit);
+
+/// A job of a real size is given in kWh, and a short test in joules.
+bool is_in_kilowatt_hours(Joules whole);
+/// A part of a run's energy, in the units that suit the `whole`.
+std::string energy_in_words(Joules part, Joules whole);
+/// The same for a metric. Any other than one in joules is left as it is.
+Metric in_units_for(Metric metric, Joules whole);
+
+/// "GPU 2", or "GPUs 0-3, 6". The indices must be in order.
+std::string gpus_in_words(const std::vector<int>& indices);
 
 /// For a limit, or a figure close to one: with up to seven significant figures, and no zeros to
 /// fill up.

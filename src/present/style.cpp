@@ -116,6 +116,12 @@ std::string heading_text(const Style& style, std::string_view text) {
   return strf("\n{}\n", style.paint(Tone::strong, shortened(printable(text), style.width)));
 }
 
+std::string labelled_below(const Style& style, std::string_view label, std::string_view text) {
+  const std::string indent(label.size() + 2, ' ');
+  return strf("{}{}\n", indent,
+              join(wrapped(printable(text), style.width - indent.size()), '\n' + indent));
+}
+
 std::string labelled(const Style& style, Tone tone, std::string_view label, std::string_view text) {
   const size_t indent = label.size() + 2;
   return strf(

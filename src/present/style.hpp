@@ -38,5 +38,7 @@ std::string heading_text(const Style& style, std::string_view text);
 
 /// "label: text", with the text's further lines under its first.
 std::string labelled(const Style& style, Tone tone, std::string_view label, std::string_view text);
+/// More text to go under that.
+std::string labelled_below(const Style& style, std::string_view label, std::string_view text);
 
 }  // namespace wattmark

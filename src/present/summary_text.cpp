@@ -37,7 +37,9 @@ class Headlines {
 
   void add(std::string_view label, const Metric* metric, const std::string& remark = "") {
     if (metric == nullptr) return;
-    add_text(shortened(printable(label), style_.width / 3), {*metric, style_}, remark);
+    add_text(shortened(printable(label), style_.width / 3),
+             {metric->is_built_in ? in_units_for(*metric, energy_of(run_)) : *metric, style_},
+             remark);
   }
 
   void add(std::string_view label, const MetricKind& kind, const std::string& remark = "") {
@@ -94,14 +96,6 @@ class Headlines {
   const Style& style_;
 };
 
-/// The highest of the trials' values. The metric's own value is their mean.
-Table::Cell highest(const Metric* metric) {
-  if (metric == nullptr || metric->values.empty()) return metric;
-  Metric most = *metric;
-  most.value = *std::ranges::max_element(most.values);
-  return Table::Cell(&most);
-}
-
 std::string how_obtained(const Metric& metric) {
   return metric.source == Source::counter ? "by counter"
                                           : kSourceNames.at(static_cast<size_t>(metric.source));
@@ -109,7 +103,8 @@ std::string how_obtained(const Metric& metric) {
 
 std::string total_remark(const Summary& run, const Metric& metric) {
   if (run.trials.started + run.trials.warmup < 2 || !metric.total) return "";
-  return strf("; {} in all", quantity(*metric.total, metric.unit));
+  const Metric shown = in_units_for(metric, energy_of(run));
+  return strf("; {} in all", quantity(shown.total.value_or(0), shown.unit));
 }
 
 std::string uncertainty_remark(const Metric* metric) {
@@ -161,17 +156,19 @@ void add_energy_and_carbon(const Summary& run, Headlines& lines) {
   const Metric* gpus = run.results[metric::kGpuEnergy];
   const Metric* cpu = run.results[metric::kCpuEnergy];
   if (energy == nullptr) return lines.add_absent("Energy", metric::kEnergy);
-  const std::string watt_hours = quantity(energy->value / 3600, "Wh");
+  const std::string other_unit = is_in_kilowatt_hours(energy_of(run))
+                                     ? quantity(energy->value, "J")
+                                     : quantity(energy->value / 3600, "Wh");
   if (gpus != nullptr && cpu != nullptr) {
     lines.add("Energy", metric::kEnergy,
-              watt_hours + estimated_remark(run.results) + total_remark(run, *energy));
+              other_unit + estimated_remark(run.results) + total_remark(run, *energy));
     lines.add("  GPU", metric::kGpuEnergy,
               strf("{}, {} on average{}", how_obtained(*gpus),
                    lines.cite(run.results[metric::kGpuPowerMean]), uncertainty_remark(gpus)));
     lines.add("  CPU", metric::kCpuEnergy, strf("{}: {}", how_obtained(*cpu), cpu->covers));
   } else {
     lines.add("Energy", metric::kEnergy,
-              strf("{}, {}{}{}{}{}", watt_hours, how_obtained(*energy),
+              strf("{}, {}{}{}{}{}", other_unit, how_obtained(*energy),
                    energy->covers.empty() ? "" : ": ", energy->covers, total_remark(run, *energy),
                    uncertainty_remark(gpus)));
   }
@@ -185,20 +182,38 @@ void add_energy_and_carbon(const Summary& run, Headlines& lines) {
   add_carbon(run, lines);
 }
 
-Headlines headlines(const Summary& run, const Style& style) {
-  Headlines lines(run, style);
+std::string curve_in_words(const SeriesSummary& series) {
+  const auto text = [](double value) { return quantity(value, ""); };
+  std::string words = strf("the last of {:.0f} values, from {}", series.count, text(series.first));
+  if (series.min < std::min(series.first, series.last)) words += ", lowest " + text(series.min);
+  if (series.max > std::max(series.first, series.last)) words += ", highest " + text(series.max);
+  return words;
+}
+
+void add_own_metrics(const Summary& run, Headlines& lines) {
   size_t reported = 0;
   for (const auto& [name, metric] : run.results.metrics) {
     if (metric.is_built_in || is_by_precision(run, name) ||
         (++reported > kMostReported && metric.source == Source::reported))
       continue;
-    constexpr std::array kDirections{"lower is better", "higher is better", ""};
-    lines.add(name, &metric, kDirections.at(static_cast<size_t>(metric.better)));
+    std::vector<std::string> remarks;
+    if (metric.better != Better::neither)
+      remarks.emplace_back(metric.better == Better::lower ? "lower is better" : "higher is better");
+    const SeriesSummary* series = find(run.series, name);
+    if (series != nullptr && series->count > 1 && run.trials.started + run.trials.warmup == 1)
+      remarks.push_back(curve_in_words(*series));
+    lines.add(name, &metric, join(remarks, "; "));
   }
+}
+
+Headlines headlines(const Summary& run, const Style& style) {
+  Headlines lines(run, style);
+  // A benchmark is run for its own figures, and a job is measured for its cost.
+  if (!run.benchmark.empty()) add_own_metrics(run, lines);
   std::string trials;
   if (run.trials.counted > 1) {
     trials = strf("mean of {} trials, with its 95% interval", run.trials.counted);
-  } else if (!run.origin && run.status == Status::ok) {
+  } else if (!run.origin && !run.attached_pid && run.status == Status::ok) {
     trials = "one trial; --repeat gives an interval";
   }
   lines.add("Time", metric::kWallTime, trials);
@@ -206,38 +221,14 @@ Headlines headlines(const Summary& run, const Style& style) {
   const Metric* memory = run.results[metric::kTreeMemoryMax];
   if (memory == nullptr || memory->partial) memory = run.results[metric::kMaxRss];
   lines.add("CPU time", metric::kCpuTime,
-            memory != nullptr ? "peak memory " + lines.cite(highest(memory)) : "");
+            memory != nullptr ? "peak memory " + lines.cite(highest_of_trials(memory)) : "");
+  if (run.benchmark.empty()) add_own_metrics(run, lines);
   return lines;
 }
 
 std::string indented(const Style& style, const std::string& text) {
   return strf("  {}\n",
               style.paint(Tone::faint, join(wrapped(printable(text), style.width - 2), "\n  ")));
-}
-
-std::string gpu_footnotes(const Summary& run, const Style& style) {
-  const GpuSummary& first = run.gpus[0];
-  std::vector<std::string> rates;
-  for (const auto& [label, rated_kind, observed_kind] :
-       {std::tuple("FP64", metric::kGpuPeakFp64Rated, metric::kGpuPeakFp64Observed),
-        std::tuple("FP32", metric::kGpuPeakFp32Rated, metric::kGpuPeakFp32Observed),
-        std::tuple("tensor", metric::kGpuPeakTensorRated, metric::kGpuPeakTensorObserved)}) {
-    const Metric* rated = first.results[rated_kind];
-    const Metric* observed = first.results[observed_kind];
-    if (rated == nullptr || observed == nullptr) continue;
-    rates.push_back(
-        strf("{} {} ({})", label, figures(observed->value / 1e12), figures(rated->value / 1e12)));
-  }
-  std::string text;
-  if (!rates.empty()) {
-    text += indented(style, strf("Peak TFLOP/s of GPU {}, at the observed (rated) clock: {}",
-                                 first.facts.index, join(rates, ", ")));
-  }
-  const std::string* reason = run.results.why_absent(metric::kGpuTensorActivityMean);
-  if (reason != nullptr && !run.origin && run.results[metric::kGpuEnergy] != nullptr) {
-    text += indented(style, "Kinds of core used are unknown: " + *reason);
-  }
-  return text;
 }
 
 }  // namespace
@@ -265,6 +256,7 @@ std::vector<std::string> circumstances_of(const Summary& run) {
   }
   if (trials.warmup > 0) facts.push_back(counted(trials.warmup, "warm-up"));
   if (!run.host.name.empty()) facts.push_back("on " + printable(run.host.name));
+  if (run.attached_pid) facts.push_back(strf("watching process {}", *run.attached_pid));
   if (run.container)
     facts.push_back(printable(strf("in {} under {}", run.container->image, run.container->engine)));
   if (run.tool)
@@ -281,52 +273,13 @@ Table headline_table(const Summary& run, const Style& style) {
   return headlines(run, style).table;
 }
 
-Table gpu_table(const Summary& run) {
-  Table table({{"GPU"},
-               {"Name", Kind::text, 3},
-               {"Energy"},
-               {"Power", Kind::number, 8},
-               {"Use", Kind::number, 7},
-               {"Memory", Kind::number, 2},
-               {"Clock", Kind::number, 1},
-               {"Temp", Kind::number, 6},
-               {"Hotspot", Kind::number, 2},
-               {"Throttled", Kind::number, 5},
-               {"Cores", Kind::whole_text, 4}});
-  for (const GpuSummary& gpu : run.gpus) {
-    const Results& results = gpu.results;
-    const Metric* throttled = results[metric::kGpuThrottledTime];
-    table.add({std::to_string(gpu.facts.index), short_name(gpu.facts) + (gpu.lost ? " (lost)" : ""),
-               results[metric::kGpuEnergy], results[metric::kGpuPowerMean],
-               results[metric::kGpuUtilizationMean], highest(results[metric::kGpuMemoryUsedMax]),
-               results[metric::kGpuClockMean], highest(results[metric::kGpuTemperatureMax]),
-               highest(results[metric::kGpuHotspotMax]),
-               throttled != nullptr && throttled->value > 0 ? throttled : nullptr,
-               printable(join(gpu.cores_used, ", "))});
+std::string advice_text(const Summary& run, const Style& style, size_t from, size_t to) {
+  std::string text;
+  for (size_t i = from; i < std::min(to, run.advice.size()); ++i) {
+    text += labelled(style, Tone::strong, "advice", run.advice[i].fact);
+    text += labelled_below(style, "advice", run.advice[i].remedy);
   }
-  return table;
-}
-
-Table phase_table(const Summary& run, size_t most) {
-  Table table({{"Phase", Kind::text},
-               {"Time"},
-               {"Energy", Kind::number, 8},
-               {"Carbon", Kind::number, 3},
-               {"GPU uncertainty", Kind::number, 7},
-               {"GPU power", Kind::number, 2},
-               {"GPU use", Kind::number, 1}});
-  for (size_t i = 0; i < std::min(run.phases.size(), most); ++i) {
-    const Results& results = run.phases[i].results;
-    table.add({shortened(printable(run.phases[i].name), 40), results[metric::kWallTime],
-               results[metric::kEnergy], results[metric::kCarbon],
-               notable_uncertainty(results[metric::kGpuEnergy]).value_or("-"),
-               results[metric::kGpuPowerMean], results[metric::kGpuUtilizationMean]});
-  }
-  return table;
-}
-
-std::string short_name(const GpuFacts& gpu) {
-  return printable(gpu.name.starts_with("NVIDIA ") ? gpu.name.substr(7) : gpu.name);
+  return text;
 }
 
 std::string summary_text(const Summary& run, const Style& style) {
@@ -338,10 +291,7 @@ std::string summary_text(const Summary& run, const Style& style) {
     has_partial = has_partial || table.shows_partial(style);
   };
   for (const auto& [name, table] : device_tables(run)) add_table(heading_text(style, name), table);
-  if (!run.gpus.empty()) {
-    add_table("\n", gpu_table(run));
-    body += gpu_footnotes(run, style);
-  }
+  if (!run.gpus.empty()) add_table("\n", gpu_table(run));
   if (!run.phases.empty()) add_table("\n", phase_table(run, kMostPhases));
   if (run.phases.size() > kMostPhases) {
     body += indented(style,
@@ -349,7 +299,11 @@ std::string summary_text(const Summary& run, const Style& style) {
   }
   if (has_partial) body += indented(style, std::string(kPartialFootnote));
 
-  std::string remarks;
+  std::string remarks = advice_text(run, style, 0, kMostAdvice);
+  if (run.advice.size() > kMostAdvice) {
+    remarks += labelled(style, Tone::faint, "advice",
+                        strf("{} more, which show --all lists.", run.advice.size() - kMostAdvice));
+  }
   for (const Diagnostic& warning : run.warnings)
     remarks += labelled(style, Tone::warning, "warning", warning.message());
   for (const Diagnostic& note : run.notes)

@@ -25,6 +25,18 @@ std::string outcome_of(const Summary& run);
 /// Such as "3 trials" and "on node07".
 std::vector<std::string> circumstances_of(const Summary& run);
 Table headline_table(const Summary& run, const Style& style);
+/// The mean energy of a trial, which decides the units of all its parts. 0 if there is none.
+Joules energy_of(const Summary& run);
+/// The highest of the trials' values. The metric's own value is their mean.
+Table::Cell highest_of_trials(const Metric* metric);
+
+/// The pieces of advice that a summary shows.
+inline constexpr size_t kMostAdvice = 3;
+std::string advice_text(const Summary& run, const Style& style, size_t from, size_t to);
+
+/// What the first GPU could do at best, and why it is not known which of its cores were used.
+std::vector<std::string> remarks_on_gpus(const Summary& run);
+
 Table gpu_table(const Summary& run);
 Table phase_table(const Summary& run, size_t most);
 Table metrics_table(const Results& results, const Style& style);

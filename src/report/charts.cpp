@@ -5,6 +5,7 @@
 
 #include "analysis/footprint.hpp"
 #include "model/strf.hpp"
+#include "present/quantities.hpp"
 
 namespace wattmark {
 namespace {
@@ -12,6 +13,7 @@ namespace {
 constexpr size_t kMostFaults = 100;
 constexpr size_t kMostTrialsDrawn = 500;
 constexpr size_t kMostSeries = 16;
+constexpr double kBytesInGibibyte = kMebibyte * 1024;
 
 struct Scale {
   const char* unit;
@@ -24,7 +26,7 @@ Scale time_scale(double seconds) {
 }
 
 Scale energy_scale(double joules) {
-  if (joules > 3.6e6) return {"kWh", 3.6e6};
+  if (is_in_kilowatt_hours(Joules(joules))) return {"kWh", kKilowattHour.value};
   return joules > 3e3 ? Scale{"kJ", 1e3} : Scale{"J", 1};
 }
 
@@ -36,6 +38,14 @@ std::vector<Point> scaled(std::vector<Point> points, double x_size, double y_siz
   return points;
 }
 
+bool is_flat(const Panel& panel) {
+  return std::ranges::all_of(panel.lines, [&](const Line& line) {
+    return std::ranges::all_of(line.points, [&](const Point& point) {
+      return !point.y || point.y == panel.lines[0].points[0].y;
+    });
+  });
+}
+
 class TimelinesBuilder {
  public:
   TimelinesBuilder(const Summary& run, const Traces& traces)
@@ -45,20 +55,32 @@ class TimelinesBuilder {
   }
 
   Timelines build() && {
+    add_series();
     add_device_panels();
-    add_cpu_use();
+    add_job_panels();
     add_energy();
     add_events();
     return std::move(result_);
   }
 
  private:
+  void add_series() {
+    for (const auto& [name, trace] : traces_.series) {
+      const SeriesSummary* whole = find(traces_.recorded.series, name);
+      Panel panel{name, whole->unit};
+      add_line(panel, name, 0, trace);
+      if (result_.panels.size() < kMostCurves) result_.panels.push_back(std::move(panel));
+    }
+  }
+
   void add_device_panels() {
     const auto add = [&](const char* title, Scale scale, Channel channel, const char* limit,
                          auto limit_of) {
       if (!traces_.devices.contains(channel)) return;
       const Named<Trace>& traces = traces_.devices.at(channel);
-      Panel panel{title, scale.unit};
+      Panel panel{.title = title,
+                  .unit = scale.unit,
+                  .least_top = channel == Channel::utilization ? 100.0 : 0};
       std::vector<std::string> gpu_ids;
       for (size_t i = 0; i < run_.gpus.size(); ++i) {
         const GpuFacts& gpu = run_.gpus[i].facts;
@@ -72,27 +94,43 @@ class TimelinesBuilder {
       for (const auto& [id, trace] : traces) {
         if (!is_in(id, gpu_ids)) add_line(panel, id, colour++, trace, scale.size);
       }
-      if (!panel.lines.empty()) result_.panels.push_back(std::move(panel));
+      // Most cards never change their memory clock.
+      const bool says_nothing = channel == Channel::memory_clock && is_flat(panel);
+      if (!panel.lines.empty() && !says_nothing) result_.panels.push_back(std::move(panel));
     };
     add("Power", {"W", 1}, Channel::power, "limit", &GpuFacts::power_limit);
     add("GPU utilisation", {"%", 1}, Channel::utilization, "",
         [](const GpuFacts&) { return std::optional<Watts>(); });
     add("Temperature", {"°C", 1}, Channel::temperature, "slowdown",
         &GpuFacts::slowdown_temperature);
-    add("GPU memory", {"GiB", kMebibyte * 1024}, Channel::memory_used, "total", &GpuFacts::memory);
+    add("GPU memory", {"GiB", kBytesInGibibyte}, Channel::memory_used, "total", &GpuFacts::memory);
     add("GPU clock", {"MHz", 1e6}, Channel::clock, "top", &GpuFacts::max_clock);
     add_intensity();
     add("GPU memory clock", {"MHz", 1e6}, Channel::memory_clock, "top",
         &GpuFacts::max_memory_clock);
   }
 
-  void add_cpu_use() {
-    Panel panel{"CPU use", "CPUs"};
-    add_line(panel, "job", 0, traces_.job_cpus);
-    add_line(panel, "machine", 1, traces_.host_cpus);
+  void add_job_panels() {
+    const auto add = [&](Panel& panel, const char* label, size_t colour, Channel channel,
+                         double size = 1) {
+      if (traces_.job.contains(channel))
+        add_line(panel, label, colour, traces_.job.at(channel), size);
+    };
+    Panel cpus{"CPU use", "CPUs"};
+    add(cpus, "job", 0, Channel::workload_cpu);
+    add_line(cpus, "machine", 1, traces_.host_cpus);
+    add(cpus, "job waiting", 3, Channel::workload_cpu_wait);
     if (run_.host.cpu_count)
-      panel.limits.emplace_back(strf("all {}", *run_.host.cpu_count), *run_.host.cpu_count);
-    if (!panel.lines.empty()) result_.panels.push_back(std::move(panel));
+      cpus.limits.emplace_back(strf("all {}", *run_.host.cpu_count), *run_.host.cpu_count);
+    Panel memory{"Memory of the job", "GiB"};
+    add(memory, "job", 0, Channel::workload_memory, kBytesInGibibyte);
+    Panel disk{.title = "Disk", .unit = "MB/s", .least_top = 1};
+    add(disk, "read", 0, Channel::workload_read, 1e6);
+    add(disk, "written", 1, Channel::workload_written, 1e6);
+    if (is_flat(disk)) disk.lines.clear();
+    for (Panel* panel : {&cpus, &memory, &disk}) {
+      if (!panel->lines.empty()) result_.panels.push_back(std::move(*panel));
+    }
   }
 
   void add_energy() {
@@ -122,13 +160,17 @@ class TimelinesBuilder {
     for (const auto& [kind, stretches] : {std::pair(Kind::capped, &traces_.capped),
                                           {Kind::slowed, &traces_.slowed},
                                           {Kind::gap, &traces_.gaps}}) {
-      for (const Period& each : stretches->all())
-        result_.bands.push_back(
-            {kind, {each.begin.value / time_.size, each.end.value / time_.size}});
+      for (const auto& [device, own] : *stretches) {
+        for (const Period& each : own.all())
+          result_.bands.push_back({kind, extent_of(each), device});
+      }
     }
-    for (const auto& [time, label] : traces_.marks)
+    for (const auto& [name, period] : traces_.phases())
+      result_.phases.emplace_back(name, extent_of(period));
+    for (const auto& [time, label] : traces_.trial_starts)
       result_.marks.push_back({time.value / time_.size, label});
     for (const GpuAccumulator& gpu : traces_.recorded.gpus) {
+      result_.gpus.push_back(device_of(gpu.facts).id);
       const auto add = [&](Seconds time, const std::string& what) {
         result_.marks.push_back(
             {time.value / time_.size, strf("GPU {} {}", gpu.facts.index, what), true});
@@ -138,6 +180,10 @@ class TimelinesBuilder {
       if (gpu.lost_at) add(*gpu.lost_at, "lost");
     }
     std::ranges::stable_sort(result_.marks, {}, &Timelines::Mark::x);
+  }
+
+  Interval extent_of(Period period) const {
+    return {period.begin.value / time_.size, period.end.value / time_.size};
   }
 
   void add_line(Panel& panel, std::string label, size_t colour, const Trace& trace,

@@ -1,132 +1,88 @@
 // Draws each .timelines element from the JSON inside it. Text reaches the page only through
 // textContent and the canvas.
+/* global BANDS, COLOURS, View, addControls, append, colour, drawBands, drawLimits, drawMarks,
+   drawPhases, listenToKeys, listenToTouch, phaseNames */
 'use strict';
-
-/**
- * @typedef {{label: string, colour: number, x: number[], y: (number | null)[]}} Line
- * @typedef {{title: string, unit: string, stepped: boolean, lines: Line[],
- *            limits: {label: string, value: number}[]}} Panel
- * @typedef {{unit: string, length: number, panels: Panel[],
- *            bands: {kind: string, from: number, to: number}[],
- *            marks: {x: number, label: string, fault: boolean}[]}} Timelines
- */
 
 const HEIGHT = 210;
 const PRINTED_WIDTH = 340;
-const COLOURS = 8;
 const DASHES = [[], [7, 3], [2, 3]];
-const BANDS = [
-  ['slowed', 'Slowed by heat or hardware'],
-  ['capped', 'At the power cap'],
-  ['gap', 'No readings'],
-];
 
 /** @type {uPlot[]} */
 const plots = [];
-
-/** @param {string} name */
-function colour(name) {
-  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
-}
-
-/** @param {Element} parent @param {string} tag @param {string} className @param {string} text */
-function append(parent, tag, className = '', text = '') {
-  const element = parent.appendChild(document.createElement(tag));
-  element.className = className;
-  element.textContent = text;
-  return element;
-}
 
 /** @param {number | null} value */
 function figures(value) {
   return value === null ? '' : String(Number(value.toPrecision(6)));
 }
 
-/** @param {uPlot} plot @param {(pen: CanvasRenderingContext2D, scale: number) => void} draw */
-function drawInside(plot, draw) {
-  const {ctx: pen, bbox: box} = plot;
-  const scale = uPlot.pxRatio;
-  pen.save();
-  pen.beginPath();
-  pen.rect(box.left, box.top, box.width, box.height);
-  pen.clip();
-  pen.font = `${11 * scale}px system-ui, sans-serif`;
-  pen.lineWidth = scale;
-  draw(pen, scale);
-  pen.restore();
+/** @param {number} value @param {string} unit */
+function withUnit(value, unit) {
+  return unit === '%' || unit === '' ? figures(value) + unit : `${figures(value)} ${unit}`;
+}
+
+/** @param {number} seconds */
+function duration(seconds) {
+  if (seconds < 120) return `${Number(seconds.toPrecision(3))} s`;
+  const whole = Math.round(seconds);
+  const rest = `${Math.floor(whole / 60) % 60} min ${whole % 60} s`;
+  return whole < 3600 ? rest : `${Math.floor(whole / 3600)} h ${rest}`;
+}
+
+/** The first index whose value is not below x, or else the length.
+ * @param {ArrayLike<number>} sorted @param {number} x */
+function firstFrom(sorted, x) {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    [low, high] = sorted[middle] < x ? [middle + 1, high] : [low, middle];
+  }
+  return low;
+}
+
+/** A line's reading that is nearest to x, as an index into the plot's data. Where the line is not
+ * drawn, this is the last index, at which no line has a value.
+ * @param {uPlot} plot @param {Line} line @param {number} x */
+function readingAt(plot, line, x) {
+  const after = firstFrom(line.x, x);
+  const sides = [after - 1, after].filter((i) => typeof line.y[i] === 'number');
+  const [best] = sides.sort((a, b) => Math.abs(line.x[a] - x) - Math.abs(line.x[b] - x));
+  const isClose = Math.abs(plot.valToPos(line.x[best], 'x') - plot.valToPos(x, 'x')) < 5;
+  return sides.length === 2 || isClose ? firstFrom(plot.data[0], line.x[best]) : plot.data[0].length - 1;
+}
+
+/** @param {Timelines} run @param {Panel} panel @returns {uPlot.AlignedData} */
+function dataOf(run, panel) {
+  const tables = panel.lines.map((line) => /** @type {uPlot.AlignedData} */ ([line.x, line.y]));
+  // Joining would keep only one of a line's values at the same time, and could lose a peak.
+  const [times, ...values] = tables.length === 1 ? tables[0] : uPlot.join(tables);
+  const end = Math.max(run.length, times[times.length - 1]) * 1.000001;
+  return [[...times, end], ...values.map((each) => [...each, null])];
+}
+
+/** @param {Timelines} run @param {Panel} panel */
+function describe(run, panel) {
+  const ranges = panel.lines.map((line) => {
+    const values = line.y.filter((value) => value !== null);
+    return `${line.label}: ${figures(Math.min(...values))} to ${withUnit(Math.max(...values), panel.unit)}`;
+  });
+  return `${panel.title} over ${duration(run.length * run.seconds)}. ${ranges.join('; ')}`;
 }
 
 /** @param {uPlot} plot @param {Timelines} run */
-function drawBands(plot, run) {
-  drawInside(plot, (pen, scale) => {
-    for (const [kind] of BANDS) {
-      pen.fillStyle = colour(kind);
-      for (const band of run.bands.filter((each) => each.kind === kind)) {
-        const left = plot.valToPos(band.from, 'x', true);
-        const width = Math.max(plot.valToPos(band.to, 'x', true) - left, 2 * scale);
-        pen.fillRect(left, plot.bbox.top, width, plot.bbox.height);
-      }
-    }
-  });
+function underCursor(plot, run) {
+  const left = plot.cursor.left ?? -1;
+  if (left < 0) return '';
+  const x = plot.posToVal(left, 'x');
+  const phase = run.phases.find((each) => each.from <= x && x <= each.to);
+  return `at ${duration(x * run.seconds)}${phase ? `, in ${phase.name}` : ''}`;
 }
 
-/** @param {uPlot} plot @param {Panel} panel */
-function drawLimits(plot, panel) {
-  const {left, width} = plot.bbox;
-  drawInside(plot, (pen, scale) => {
-    pen.strokeStyle = pen.fillStyle = colour('faint');
-    pen.setLineDash([6 * scale, 4 * scale]);
-    pen.textAlign = 'right';
-    pen.textBaseline = 'bottom';
-    for (const limit of panel.limits) {
-      const y = plot.valToPos(limit.value, 'y', true);
-      pen.stroke(new Path2D(`M${left} ${y}h${width}`));
-      pen.fillText(limit.label, left + width - 2 * scale, y - scale);
-    }
-  });
-}
-
-/** Marks too close together to tell apart come out as the reader zooms in.
- * @param {uPlot} plot @param {Timelines} run */
-function drawMarks(plot, run) {
-  const {left, top, width, height} = plot.bbox;
-  drawInside(plot, (pen, scale) => {
-    pen.textAlign = 'left';
-    pen.textBaseline = 'bottom';
-    for (const fault of [false, true]) {
-      pen.strokeStyle = pen.fillStyle = colour(fault ? 'bad' : 'faint');
-      pen.setLineDash(fault ? [] : [2 * scale, 3 * scale]);
-      let lastLine = -Infinity;
-      let textEnd = -Infinity;
-      for (const mark of run.marks.filter((each) => each.fault === fault)) {
-        const x = plot.valToPos(mark.x, 'x', true);
-        if (x < left || x > left + width || x < lastLine + 6 * scale) continue;
-        lastLine = x;
-        pen.stroke(new Path2D(`M${x} ${top}v${height}`));
-        const length = pen.measureText(mark.label).width;
-        const start = Math.min(x + 3 * scale, left + width - length);
-        if (start < textEnd) continue;
-        pen.fillText(mark.label, start, top + height - (fault ? 15 : 2) * scale);
-        textEnd = start + length + 4 * scale;
-      }
-    }
-  });
-}
-
-/** Each line has its own times, so the cursor takes each one's nearest reading.
- * @param {uPlot} plot @param {number} series @param {number} index */
-function nearest(plot, series, index) {
-  const values = plot.data[series];
-  for (let away = 0; away < 200; ++away) {
-    if (values[index - away] !== undefined) return index - away;
-    if (values[index + away] !== undefined) return index + away;
-  }
-  return index;
-}
-
-/** @param {Timelines} run @param {Panel} panel @param {string} key
+/** @param {View} view @param {Panel} panel @param {string} key @param {Element} readout
  * @returns {uPlot.Options} */
-function optionsFor(run, panel, key) {
+function optionsFor(view, panel, key, readout) {
+  const {run} = view;
+  const names = phaseNames(run);
   const rule = {stroke: () => colour('rule'), width: 1};
   /** @type {(label: string, size: number) => uPlot.Axis} */
   const axis = (label, size) => ({
@@ -135,11 +91,16 @@ function optionsFor(run, panel, key) {
     values: (_, ticks) => ticks.map(figures),
   });
   const tint = (/** @type {Line} */ line) => `var(--c${line.colour % COLOURS})`;
-  const top = Math.max(0, ...panel.limits.map((limit) => limit.value));
+  const top = Math.max(panel.top, ...panel.limits.map((limit) => limit.value));
   return {
     width: 300,
     height: HEIGHT,
-    cursor: {y: false, sync: {key}, dataIdx: nearest},
+    padding: [names.length > 0 ? 22 : null, null, null, null],
+    cursor: {
+      y: false,
+      sync: {key},
+      dataIdx: (plot, series, index, x) => series === 0 ? index : readingAt(plot, panel.lines[series - 1], x),
+    },
     legend: {markers: {width: 0, fill: (_, i) => i > 0 ? tint(panel.lines[i - 1]) : ''}},
     axes: [axis(`Time (${run.unit})`, 26), axis(panel.unit, 46)],
     scales: {
@@ -148,10 +109,13 @@ function optionsFor(run, panel, key) {
         const isWhole = !(from < to) || (from === times[0] && to === times[times.length - 1]);
         return isWhole ? [0, run.length] : [from, to];
       }},
-      y: {range: (_, least, most) => [Math.min(0, least), Math.max(most, top) * 1.12 || 1]},
+      y: {range: (_, least, most) => {
+        const [low, high] = [Math.min(0, least) * 1.12, Math.max(most, top) * 1.12];
+        return [low, high > low ? high : 1];
+      }},
     },
     series: [
-      {label: ' ', value: (_, value) => value === null ? '' : `at ${figures(value)} ${run.unit}`},
+      {},
       ...panel.lines.map((line) => /** @type {uPlot.Series} */ ({
         label: line.label,
         stroke: () => colour(`c${line.colour % COLOURS}`),
@@ -159,34 +123,66 @@ function optionsFor(run, panel, key) {
         width: 1.5,
         points: {show: line.x.length < 4},
         paths: panel.stepped ? uPlot.paths.stepped?.({align: 1}) : uPlot.paths.linear?.(),
-        value: (_, value) => figures(value ?? null),
+        value: (_, value) => typeof value === 'number' ? withUnit(value, panel.unit) : '',
       })),
     ],
     hooks: {
-      drawClear: [(plot) => drawBands(plot, run)],
-      draw: [(plot) => drawLimits(plot, panel), (plot) => drawMarks(plot, run)],
+      drawClear: [(plot) => drawBands(plot, run, view.hidden)],
+      draw: [(plot) => {
+        drawLimits(plot, panel);
+        drawMarks(plot, run);
+        drawPhases(plot, run.phases, names);
+      }],
+      setCursor: [(plot) => { readout.textContent = underCursor(plot, run); }],
+      setSeries: [(plot, series, {show}) => {
+        const gpu = String(plot.series[series ?? 0].label);
+        if (show === undefined || !run.gpus.includes(gpu)) return;
+        view.hide(run.gpus.filter((each) => each === gpu ? !show : view.hidden.has(each)));
+      }],
     },
   };
+}
+
+/** @param {Element} place @param {Timelines} run */
+function addKey(place, run) {
+  const key = append(place, 'div', 'key');
+  phaseNames(run).slice(0, COLOURS).forEach((name, i) => {
+    const entry = append(key, 'span', `phase c${i}`);
+    append(entry, 'i');
+    entry.append(name);
+  });
+  for (const [kind, words] of BANDS) {
+    const devices = new Set(run.bands.filter((band) => band.kind === kind).map((band) => band.device));
+    if (devices.size === 0) continue;
+    const entry = append(key, 'span');
+    append(entry, 'i').style.background = `var(--${kind})`;
+    entry.append(`${words}: ${[...devices].join(', ')}`);
+  }
 }
 
 /** @param {Element} place @param {number} number */
 function drawTimelines(place, number) {
   /** @type {Timelines} */
   const run = JSON.parse(place.querySelector('script')?.textContent ?? '');
-  const key = append(place, 'div', 'key');
-  for (const [kind, words] of BANDS) {
-    if (!run.bands.some((band) => band.kind === kind)) continue;
-    const entry = append(key, 'span');
-    append(entry, 'i').style.background = `var(--${kind})`;
-    entry.append(words);
-  }
-  append(key, 'span', 'hint', 'Drag to zoom in, and double-click to zoom out.');
+  const view = new View(run);
+  addControls(place, view);
+  addKey(place, run);
   const panels = append(place, 'div', 'panels');
   for (const panel of run.panels) {
     const cell = append(panels, 'div', 'panel');
-    append(cell, 'h3', '', panel.title);
-    const data = uPlot.join(panel.lines.map((line) => [line.x, line.y]));
-    plots.push(new uPlot(optionsFor(run, panel, `run${number}`), data, cell));
+    cell.role = 'figure';
+    cell.ariaLabel = describe(run, panel);
+    const header = append(cell, 'header');
+    append(header, 'h3', '', panel.title);
+    const readout = append(header, 'span', 'readout');
+    const plot = new uPlot(optionsFor(view, panel, `run${number}`, readout), dataOf(run, panel), cell);
+    // Only the chart that has the focus is read aloud.
+    cell.addEventListener('focus', () => { cell.ariaLive = 'polite'; });
+    cell.addEventListener('blur', () => { cell.ariaLive = 'off'; });
+    listenToKeys(cell, plot, view);
+    listenToTouch(plot, view);
+    plots.push(plot);
+    view.plots.push(plot);
     resizes.observe(cell);
   }
 }

@@ -61,6 +61,7 @@ struct Panel {
   std::vector<Line> lines;
   Named<double> limits;
   bool is_stepped = false;
+  double least_top = 0;  ///< Its axis reaches at least this high.
 };
 
 struct Scatter {
@@ -73,6 +74,7 @@ struct Timelines {
     enum class Kind { slowed, capped, gap };
     Kind kind;
     Interval extent;
+    std::string device;
   };
   struct Mark {
     double x = 0;
@@ -87,6 +89,8 @@ struct Timelines {
   std::vector<Panel> panels;
   std::vector<Band> bands;
   std::vector<Mark> marks;
+  Named<Interval> phases;
+  std::vector<std::string> gpus;  ///< The labels of their lines.
 };
 
 struct HeatMap {

@@ -49,17 +49,21 @@ std::string plot(const Panel& panel, const std::string& x_label, bool is_scatter
       data += point.y ? strf("{} {}\n", point.x, *point.y) : "\n";
     data += "e\n";
   }
-  double top = 0;
+  double top = panel.least_top;
+  double bottom = 0;
   for (const auto& [label, value] : panel.limits) {
     parts.push_back(strf("{:e} with lines dt 2 lc rgb '#555555' title {}", value, quoted(label)));
     top = std::max(top, value);
   }
   for (const Line& line : panel.lines) {
-    for (const Point& point : line.points) top = std::max(top, point.y.value_or(0));
+    for (const Point& point : line.points) {
+      top = std::max(top, point.y.value_or(0));
+      bottom = std::min(bottom, point.y.value_or(0));
+    }
   }
-  return strf("set title {}\nset xlabel {}\nset ylabel {}\nset yrange [0:{:e}]\nplot {}\n{}",
-              quoted(panel.title), quoted(x_label), quoted(panel.unit), top > 0 ? top * 1.1 : 1,
-              join(parts, ", "), data);
+  return strf("set title {}\nset xlabel {}\nset ylabel {}\nset yrange [{:e}:{:e}]\nplot {}\n{}",
+              quoted(panel.title), quoted(x_label), quoted(panel.unit), bottom * 1.1,
+              top > bottom ? top * 1.1 : 1, join(parts, ", "), data);
 }
 
 std::string bars_panel(const Bars& chart) {
@@ -94,8 +98,10 @@ std::string overlays(const Timelines& timelines) {
         "behind\n",
         band.extent[0], band.extent[1], kBandColours.at(static_cast<size_t>(band.kind)));
   }
-  for (const Timelines::Mark& mark : timelines.marks) {
-    if (!mark.is_fault && timelines.marks.size() > kMostMarks) continue;
+  std::vector<Timelines::Mark> marks = timelines.marks;
+  for (const auto& [name, extent] : timelines.phases) marks.push_back({extent[0], name});
+  for (const Timelines::Mark& mark : marks) {
+    if (!mark.is_fault && marks.size() > kMostMarks) continue;
     script += strf(
         "set arrow from {0:e}, graph 0 to {0:e}, graph 1 nohead dt 3 lc rgb '{1}'\n"
         "set label {2} at {0:e}, graph 0.02 rotate left offset 0.8,0 font ',8' tc rgb '{1}' "

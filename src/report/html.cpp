@@ -1,3 +1,5 @@
+#include <map>
+
 #include "formats/pattern.hpp"
 #include "model/strf.hpp"
 #include "report/markup.hpp"
@@ -9,6 +11,8 @@ constexpr std::string_view kPageStyle =
 #include "page.css.inc"
     ;
 constexpr std::string_view kCharts =
+#include "chart_controls.js.inc"
+#include "chart_overlays.js.inc"
 #include "charts.js.inc"
     ;
 constexpr std::string_view kPlotStyle =
@@ -18,8 +22,6 @@ constexpr std::string_view kPlot =
 #include "uPlot.iife.min.js.inc"
     ;
 constexpr std::string_view kPlotLicence =
-#include <map>
-
 #include "LICENSE.inc"
     ;
 

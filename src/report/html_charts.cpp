@@ -66,8 +66,9 @@ struct ChartJson : JsonWriter {
 };
 
 void write_panel(const Panel& panel, ChartJson& json) {
-  json["title"].text(panel.title);
-  json["unit"].text(panel.unit);
+  json["title"].text(printable(panel.title));
+  json["unit"].text(printable(panel.unit));
+  json["top"].number(panel.least_top);
   json["stepped"].truth(panel.is_stepped);
   json["limits"].objects(panel.limits, [&](const auto& limit) {
     json["label"].text(limit.first);
@@ -161,8 +162,18 @@ std::string html_of(const Timelines& timelines) {
   json.open('{');
   json["unit"].text(timelines.x_unit);
   json["length"].number(timelines.length);
+  json["seconds"].number(timelines.x_unit_size.value);
+  json["gpus"].open('[');
+  for (const std::string& gpu : timelines.gpus) json.text(gpu);
+  json.close(']');
+  json["phases"].objects(timelines.phases, [&](const auto& phase) {
+    json["name"].text(shortened(printable(phase.first), 40));
+    json["from"].number(rounded(phase.second[0], 6));
+    json["to"].number(rounded(phase.second[1], 6));
+  });
   json["bands"].objects(timelines.bands, [&](const Timelines::Band& band) {
     json["kind"].text(kBandNames.at(static_cast<size_t>(band.kind)));
+    json["device"].text(printable(band.device));
     json["from"].number(rounded(band.extent[0], 6));
     json["to"].number(rounded(band.extent[1], 6));
   });

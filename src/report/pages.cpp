@@ -46,7 +46,9 @@ void add_timelines(std::vector<ChartedRun> charted, const Details& details, Docu
   std::ranges::stable_sort(charted, std::greater(), &ChartedRun::urgency);
   charted.resize(std::min(all, kMostTimelines));
   size_t lines = 1;
-  for (const ChartedRun& each : charted) lines += each.summary->gpus.size() * 6 + 6;
+  for (const ChartedRun& each : charted)
+    lines +=
+        each.summary->gpus.size() * 6 + std::min(each.summary->series.size(), kMostCurves) + 10;
   const size_t buckets = std::clamp<size_t>(kMostPoints / 2 / lines, 50, 2000);
   for (const ChartedRun& each : charted) {
     std::optional<Timelines> timelines =
@@ -134,27 +136,61 @@ void add_last_output(const Summary& run, const Details& details, Document& page)
   page.add(Listing{output});
 }
 
+/// Such as "2 h 3 min, 1.07 kWh, 214 g CO2e; ". A partial figure is left to the table, which marks
+/// it.
+std::string cost_in_words(const Summary& run) {
+  std::vector<std::string> parts;
+  for (const MetricKind& kind : {metric::kWallTime, metric::kEnergy, metric::kCarbon}) {
+    const Metric* figure = run.results[kind];
+    if (figure == nullptr || figure->partial || !run.benchmark.empty()) continue;
+    const Metric shown = in_units_for(*figure, energy_of(run));
+    parts.push_back(strf("{}{}{}", estimate_mark(figure, !run.gpus.empty()), brief(&shown),
+                         kind.name == metric::kCarbon.name ? " CO2e" : ""));
+  }
+  if (parts.empty()) return "";
+  return strf("{}{}; ", join(parts, ", "), run.trials.counted > 1 ? " for each trial" : "");
+}
+
+void add_advice(const Summary& run, size_t from, size_t to, Document& page) {
+  for (size_t i = from; i < std::min(to, run.advice.size()); ++i)
+    page.add(Paragraph{Tone::strong, "advice", run.advice[i].message()});
+}
+
 }  // namespace
 
 Document page_of_run(const Summary& run, const Details& details) {
   Document page{run.name};
   const bool is_ok = run.status == Status::ok;
   std::vector<std::string> facts = circumstances_of(run);
+  if (!run.advice.empty())
+    facts.insert(facts.begin(), counted(run.advice.size(), "piece") + " of advice");
   facts.insert(facts.begin(),
                run.warnings.empty() ? "no warnings" : counted(run.warnings.size(), "warning"));
-  page.add(Paragraph{tone_of(is_ok, run.warnings), outcome_of(run), join(facts, ", "), true});
+  const bool wastes = !run.advice.empty() && run.advice[0].time;
+  page.add(Paragraph{is_ok && wastes ? Tone::warning : tone_of(is_ok, run.warnings),
+                     outcome_of(run), cost_in_words(run) + join(facts, ", "), true});
   page.add_warnings(run.warnings);
+  add_advice(run, 0, kMostAdvice, page);
   page.add(headline_table(run, kPage));
   page.add_notes(run.notes);
   for (const auto& [title, table] : device_tables(run)) add_table(title, table, page);
   add_timelines({{0, 0, &run}}, details, page);
+  if (run.series.size() > kMostCurves) {
+    page.add(Paragraph{Tone::faint, "note",
+                       strf("{} of the job's {} figures are drawn. export --csv has them all.",
+                            kMostCurves, run.series.size())});
+  }
   add_scatter({{"trials", {&run}}}, page);
   add_table("GPUs", gpu_table(run), page);
   add_table("Phases", phase_table(run, 500), page);
+  if (run.advice.size() > kMostAdvice) page.add(Heading{"More advice"});
+  add_advice(run, kMostAdvice, run.advice.size(), page);
   add_last_output(run, details, page);
   add_machine(run, "Machine", false, page);
   page.add(Heading{"Every metric", true});
   page.add(metrics_table(run.results, kPage));
+  for (const std::string& remark : remarks_on_gpus(run))
+    page.add(Paragraph{Tone::faint, "note", remark});
   return page;
 }
 

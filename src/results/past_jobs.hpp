@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "model/forecast.hpp"
 #include "model/schedule.hpp"
 #include "results/sides.hpp"
 
@@ -14,7 +15,14 @@ struct PastJob {
   Diagnostics warnings;
 };
 
-/// A run with no samples is assumed to draw constant power. Throws if no run has an energy.
+/// The path may also be that of a forecast's JSON. A run with no samples is assumed to draw
+/// constant power. Throws if no run has an energy.
 std::vector<PastJob> past_jobs_in(const std::string& path, const Sources& sources);
+
+/// From a stored run, which may still be going. Throws if it has too little of that phase.
+Forecast forecast_from(const Path& run, const std::string& phase, int count);
+
+/// The job that a forecast describes.
+PastJob job_from(const Forecast& forecast);
 
 }  // namespace wattmark

@@ -160,6 +160,16 @@ std::vector<Summary> load_runs(const Path& folder, Diagnostics& unreadable, Deta
   return runs;
 }
 
+RunFolder newest_run(const Path& path) {
+  if (is_run(path)) return {path};
+  const SetSummary set = load_set(path, Detail::totals);
+  if (set.runs.empty()) throw Error("{} is not a run and holds no runs", path.string());
+  for (auto run = set.runs.rbegin(); run != set.runs.rend(); ++run) {
+    if (run->status == Status::running) return {run->path};
+  }
+  return {set.runs.back().path};
+}
+
 SetSummary load_set(const Path& folder, Detail detail) {
   Diagnostics unreadable;
   std::vector<Summary> runs = load_runs(folder, unreadable, detail);

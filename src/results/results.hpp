@@ -36,6 +36,9 @@ std::vector<Summary> load_runs(const Path& folder, Diagnostics& unreadable,
 /// The same, with totals.
 SetSummary load_set(const Path& folder, Detail detail = Detail::everything);
 
+/// That run, or of those in that folder the newest that is still going, or else the newest of all.
+RunFolder newest_run(const Path& path);
+
 /// The totals of runs that are already loaded.
 SetSummary gather(std::vector<Summary> runs, const Diagnostics& unreadable = {});
 

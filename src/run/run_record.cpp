@@ -24,6 +24,15 @@ void RunRecord::add(const Event& event) {
   report_write_error(events_.flush());
 }
 
+void RunRecord::add_all(const std::vector<Event>& events) {
+  constexpr size_t kMostHeld = size_t{256} << 10;
+  for (const Event& event : events) {
+    events_.add(event);
+    if (events_.unwritten().size() > kMostHeld) events_.flush();
+  }
+  report_write_error(events_.flush());
+}
+
 void RunRecord::report(const Diagnostic& diagnostic) {
   if (!reported_.insert(diagnostic.message()).second) return;
   kLog(LogLevel::info, "{}: {}", diagnostic.code, diagnostic.message());

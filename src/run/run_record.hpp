@@ -19,6 +19,8 @@ class RunRecord {
   std::vector<SpooledFile> files();
 
   void add(const Event& event);
+  /// Wakes the writer only once.
+  void add_all(const std::vector<Event>& events);
   /// Records it, unless the same message has been recorded already.
   void report(const Diagnostic& diagnostic);
   /// Reports `failure`, an errno, unless it is 0.

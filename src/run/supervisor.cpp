@@ -6,14 +6,15 @@
 
 #include "launch/workload.hpp"
 #include "model/error.hpp"
-#include "os/mailbox.hpp"
 #include "os/process_table.hpp"
 #include "os/signals.hpp"
 #include "results/liveness.hpp"
 #include "results/results.hpp"
 #include "run/disk_writer.hpp"
+#include "run/job_inbox.hpp"
 #include "run/job_output.hpp"
 #include "run/measured_service.hpp"
+#include "run/provenance.hpp"
 #include "run/run_record.hpp"
 #include "run/signal_relay.hpp"
 #include "run/stall_guard.hpp"
@@ -40,11 +41,14 @@ class Supervisor {
       : context_(context),
         options_(options),
         clock_(context.clock),
-        default_hooks_(context.plan),
+        default_hooks_(context.plan, [this](const std::string& name,
+                                            double value) { inbox_.add_match(name, value); }),
         hooks_(options.hooks != nullptr ? *options.hooks : default_hooks_),
         record_(clock_),
+        job_(context.plan.attached_pid),
         samplers_(context, options.driver, job_,
                   [this](const Diagnostic& diagnostic) { record_.report(diagnostic); }),
+        inbox_(clock_, record_, [this] { samplers_.read_at_mark(); }),
         output_({{options.is_silent ? -1 : STDOUT_FILENO, RunFolder().output()},
                  {options.is_silent ? -1 : STDERR_FILENO, RunFolder().errors()}}),
         service_(context.plan.service ? std::make_unique<MeasuredService>() : nullptr),
@@ -57,7 +61,7 @@ class Supervisor {
         signals_(signals, samplers_) {
     if (hooks_.wants_output()) {
       const auto take = [this](size_t stream, std::string_view bytes) {
-        add_marks(hooks_.observe(stream, bytes));
+        inbox_.add_marks(hooks_.observe(stream, bytes));
       };
       output_.observe(take, [this] { hooks_.note_gap(); });
     }
@@ -92,6 +96,7 @@ class Supervisor {
     record_.begin_ending();
     use_disk([&] {
       writer_.begin_ending();
+      unlink(writer_.folder().mark_address().c_str());
       if (grid_) grid_->ask_to_finish();
     });
     if (grid_) cost += grid_->stop(options_.grid_timeout);
@@ -144,14 +149,17 @@ class Supervisor {
     const bool is_warmup = number < context_.plan.warmup;
     Path files;
     use_disk([&] {
-      if (number == 0) writer_.catch_up();
+      if (number == 0) {
+        writer_.catch_up();
+        create_private_file(writer_.folder().mark_address(), inbox_.address());
+      }
       files = make_files_folder(writer_.folder(), context_.plan, number);
     });
     relay_ = output_.make_relay(status_.get());
     const Descriptor no_input(options_.is_silent ? open("/dev/null", O_RDONLY | O_CLOEXEC) : -1);
     Command command{
         .arguments = context_.plan.command,
-        .environment = {{"WATTMARK_FILES", files.string()}, {kMarkAddress, marks_.address()}},
+        .environment = {{"WATTMARK_FILES", files.string()}, {kMarkAddress, inbox_.address()}},
         .input = no_input.get(),
         .output = relay_->workload_end(0),
         .errors = relay_->workload_end(1)};
@@ -185,13 +193,14 @@ class Supervisor {
     for (const Diagnostic& each : output_.finish(*relay_, signals_, timed_out))
       record_.report(each);
     for (const Diagnostic& each : workload.clean_up()) record_.report(each);
-    take_marks();
+    inbox_.read_mailbox();
     outside_metrics.copy_if_changed(files / "metrics.yml");
     const Judgement judgement =
         hooks_.after_trial({trial, ended - began, is_warmup, files, workload.failure()});
     trial.status = judgement.status;
     if (hooks_.judges_by_output()) record_.add({ended, trial});
     auto facts = judgement.facts;
+    append(facts, inbox_.finish_trial());
     for (const auto& fact : facts) record_.add({ended, fact});
     use_disk([&] { facts = facts_in(files, context_.plan.container.has_value()); });
     for (const auto& fact : facts) record_.add({ended, fact});
@@ -218,13 +227,16 @@ class Supervisor {
     trial_end_ = Probe::kNever;
     const Seconds began = clock_.now();
     record_.add({began, TrialStarted{.warmup = is_warmup}});
+    inbox_.trial_started(began);
     workload.start();
     samplers_.workload_started(workload.pid());
     job_.trial_started(workload.pid(), options_.container.has_value());
     relay_->close_workload_ends();
+    if (options_.on_trial_start) options_.on_trial_start(inbox_.address());
 
     const bool timed_out = wait_for(workload, began);
     trial_end_ = clock_.now();
+    inbox_.trial_ended(trial_end_);
     samplers_.ask_at_end();
     report_write_errors();
     TrialEnded trial = workload.ending();
@@ -236,8 +248,16 @@ class Supervisor {
     } else if (trial.cpu_time) {
       *trial.cpu_time = std::max(*trial.cpu_time + uncollected, Seconds(0)) + busy;
     }
-    if (timed_out)
-      trial = {Status::timeout, kTimedOut, trial.signal, trial.cpu_time, trial.max_rss};
+    trial.used_srun = job_.used_srun();
+    if (context_.plan.attached_pid) {
+      // Ctrl-C is a normal end to a watch, and how the process itself ended is not known.
+      trial.exit_code.reset();
+      return {trial, began, trial_end_};
+    }
+    if (timed_out) {
+      trial.status = Status::timeout;
+      trial.exit_code = kTimedOut;
+    }
     if (trial.exit_code == 128 + SIGTERM) signals_.await_our_turn(*relay_);
     if (signals_.interruption() && !timed_out) trial.status = Status::interrupted;
     return {trial, began, trial_end_};
@@ -262,6 +282,8 @@ class Supervisor {
 
   /// Does everything that must not be measured, such as bringing a container up.
   std::unique_ptr<Workload> prepare(Command command, const Path& files) {
+    if (const std::optional<int> pid = context_.plan.attached_pid)
+      return make_attached_workload(*pid, options_.watch_for);
     std::unique_ptr<Workload> workload =
         options_.container ? make_container_workload(*options_.container, command, files)
                            : make_host_workload(std::move(command));
@@ -276,22 +298,22 @@ class Supervisor {
   void handle_events(Workload& workload, Seconds timeout) {
     OutputRelay* const service_relay = service_ ? service_->relay() : nullptr;
     std::vector<pollfd> watched{{signals_.descriptor(), POLLIN},
-                                {marks_.descriptor(), POLLIN},
+                                {inbox_.descriptor(), POLLIN},
                                 {workload.descriptor(), POLLIN}};
     for (const OutputRelay* relay : {relay_.get(), service_relay}) {
       if (relay == nullptr) continue;
       for (const int descriptor : relay->descriptors()) watched.push_back({descriptor, POLLIN});
     }
     wait_for_any(watched.data(), watched.size(), timeout);
-    if (watched[1].revents != 0) take_marks();
-    add_marks(transformed(workload.read_marks(), [](const auto& name) { return SeenMark{name}; }));
+    if (watched[1].revents != 0) inbox_.read_mailbox();
+    inbox_.add_messages(workload.read_messages());
     if (watched[0].revents != 0) signals_.take(&workload, *relay_);
     // The clock comes first.
     if (workload.has_ended() && trial_end_ == Probe::kNever) return;
     relay_->serve();
     if (service_relay != nullptr) service_relay->serve();
-    if (watched[0].revents == 0) return;
-    writer_.check();
+    if (watched[0].revents == 0 && watched[2].revents == 0) return;
+    if (watched[0].revents != 0) writer_.check();
     job_.update(workload.ending().cpu_time.value_or(Seconds(0)));
   }
 
@@ -310,7 +332,7 @@ class Supervisor {
     Seconds check_due = began + kCheckPeriod;
     bool timed_out = false;
     while (!workload.has_ended()) {
-      handle_events(workload, std::min(limit, check_due) - clock_.now());
+      handle_events(workload, std::min({limit, check_due, inbox_.record_due()}) - clock_.now());
       const Seconds now = clock_.now();
       if (now >= limit && !workload.has_ended()) {
         if (!timed_out) kill_at_ = now + kGrace;
@@ -326,7 +348,7 @@ class Supervisor {
         check_due = now + kCheckPeriod;
       }
     }
-    take_marks();
+    inbox_.read_mailbox();
     return timed_out;
   }
 
@@ -335,21 +357,6 @@ class Supervisor {
            clock_.now() < kill_at_ + Seconds(1)) {
       sleep_for(Seconds(0.02));
     }
-  }
-
-  /// Takes a limited number, so that a flood of them cannot hold the clock up.
-  void take_marks() {
-    constexpr size_t kMostAtOnce = 1024;
-    std::vector<SeenMark> marks;
-    for (std::optional<std::string> name; marks.size() < kMostAtOnce && (name = marks_.next());)
-      marks.push_back({*name});
-    add_marks(marks);
-  }
-
-  void add_marks(const std::vector<SeenMark>& marks) {
-    for (const SeenMark& mark : marks)
-      record_.add({std::min(clock_.now(), trial_end_) - mark.ago, Marked{mark.name}});
-    if (!marks.empty()) samplers_.read_at_mark();
   }
 
   const ProbeContext& context_;
@@ -361,7 +368,7 @@ class Supervisor {
   RunRecord record_;
   JobTree job_;
   Samplers samplers_;
-  Mailbox marks_;
+  JobInbox inbox_;
   JobOutput output_;
   std::unique_ptr<MeasuredService> service_;
   DiskWriter writer_;
@@ -382,11 +389,17 @@ class Supervisor {
 }  // namespace
 
 RunHeader header_for(const Plan& plan, const RunOptions& options) {
+  Provenance provenance;
+  if (!plan.is_survey)
+    provenance =
+        find_provenance(plan.attached_pid ? strf("/proc/{}/cwd", *plan.attached_pid) : ".");
+  provenance.tags = options.tags;
   return {.version = std::string(program_version()),
           .plan = plan,
           .host = describe_host(options.sysfs),
           .unix_anchor = unix_time(),
-          .boot_anchor = boot_time()};
+          .boot_anchor = boot_time(),
+          .provenance = std::move(provenance)};
 }
 
 Measured measure(const Plan& plan, const RunOptions& options) {

@@ -33,6 +33,10 @@ struct RunOptions {
   std::function<void(const std::string&)> announce;
   /// Told of the run's folder once it is sure to stay, and whether the output is being shown.
   std::function<void(const Path&, bool)> on_start;
+  /// Told the address for marks when a trial's clock has started. It must not wait.
+  std::function<void(const std::string&)> on_trial_start;
+  Named<std::string> tags;
+  std::optional<Seconds> watch_for;  ///< For an attached process.
 };
 
 struct Measured {

@@ -48,8 +48,8 @@ class TrialHooks {
 /// The default: the plan's number of trials, each judged by its exit status.
 class CommandTrials : public TrialHooks {
  public:
-  explicit CommandTrials(const Plan& plan)
-      : scanner_(plan.metrics),
+  explicit CommandTrials(const Plan& plan, MetricScanner::TakeValue take = {})
+      : scanner_(plan.metrics, std::move(take)),
         has_metrics_(!plan.metrics.empty()),
         trials_left_(plan.warmup + plan.repeat) {}
 

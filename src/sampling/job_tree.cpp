@@ -39,10 +39,11 @@ class JobTree::Watcher {
         continue;
       }
       const std::vector<ProcessFacts> processes = tree_.processes();
-      if (state_.first != 0) follow_unwaited(processes);
+      if (state_.first != 0 && !tree_.attached_) follow_unwaited(processes);
       if (request) {
         send_message(socket, kLookNow);
-      } else if (!processes.empty()) {
+      } else if (state_.first != 0 && !processes.empty()) {
+        note_states(processes);
         read_memory(processes);
       }
     }
@@ -51,6 +52,7 @@ class JobTree::Watcher {
  private:
   struct Trial {
     Seconds began = boot_time();
+    Seconds looked = began;
     std::map<int, Seconds> unwaited;  ///< CPU time, by PID.
     Bytes largest_resident;           ///< At a reading of the page tables.
     Seconds page_tables_due;
@@ -75,6 +77,19 @@ class JobTree::Watcher {
     }
   }
 
+  void note_states(const std::vector<ProcessFacts>& processes) {
+    const auto waits_for_disk = [&](const ProcessFacts& process) {
+      // vfork blocks a parent in the same way, until the child that shares its memory has started.
+      return process.is_blocked && std::ranges::none_of(processes, [&](const ProcessFacts& other) {
+               return other.parent == process.pid && other.resident == process.resident;
+             });
+    };
+    const Seconds before = std::exchange(trial_.looked, boot_time());
+    if (std::ranges::any_of(processes, waits_for_disk))
+      state_.disk_wait += (trial_.looked - before).value;
+    if (std::ranges::count(processes, "srun", &ProcessFacts::name) > 0) state_.used_srun = true;
+  }
+
   void read_memory(const std::vector<ProcessFacts>& processes) {
     Bytes memory;
     for (const ProcessFacts& process : processes) memory += process.resident;
@@ -97,16 +112,18 @@ class JobTree::Watcher {
   Trial trial_;
 };
 
-JobTree::JobTree()
-    : supervisor_(getpid()), watcher_("wm-memory", [this](const Descriptor& socket) {
+JobTree::JobTree(std::optional<int> attached)
+    : supervisor_(getpid()),
+      attached_(attached),
+      watcher_("wm-memory", [this](const Descriptor& socket) {
         lower_own_priority();
         Watcher(*this).run(socket);
       }) {}
 
 void JobTree::before_trial() {
   at_start_ = cpu_time_of_all(processes_below(supervisor_, HelperProcess::all_pids()));
-  state_->unwaited_time = state_->peak_memory = 0;
-  state_->has_unwaited = false;
+  state_->unwaited_time = state_->peak_memory = state_->disk_wait = 0;
+  state_->has_unwaited = state_->used_srun = false;
   update(Seconds(0));
 }
 
@@ -139,20 +156,21 @@ Seconds JobTree::trial_ended() {
 }
 
 std::vector<ProcessFacts> JobTree::processes() const {
-  const int first = state_->first;
+  const int first = attached_.value_or(state_->first);
   if (first == 0) return {};
   std::vector<ProcessFacts> all;
-  if (!state_->is_container)
+  if (!state_->is_container && !attached_)
     all = processes_below(supervisor_, {state_->helpers.begin(), state_->helpers.end()});
   // A container is not below the supervisor, and nor is anything once that has been killed.
   if (const std::optional<ProcessFacts> facts = all.empty() ? process_facts(first) : std::nullopt) {
-    all = processes_below(first);
+    all = processes_below(first, {supervisor_});
     all.push_back(*facts);
   }
   return all;
 }
 
 std::optional<Seconds> JobTree::cpu_time_so_far() const {
+  if (attached_) return state_->first != 0 ? std::optional(Seconds(state_->offset)) : std::nullopt;
   // This is read first, so that a process that is collected meanwhile is not counted twice.
   const Seconds ended(state_->unwaited_time + (state_->is_container ? 0 : state_->offset.load()));
   const std::vector<ProcessFacts> living = processes();

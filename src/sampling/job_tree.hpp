@@ -20,19 +20,27 @@ namespace wattmark {
 
 class JobTree {
  public:
-  JobTree();
+  /// `attached` is the job's first process, if that was running before wattmark.
+  explicit JobTree(std::optional<int> attached = std::nullopt);
 
   /// The supervisor calls these in this order. `first` is the command's process, or a container's
   /// first.
   void before_trial();
   void trial_started(int first, bool is_container);
-  /// Call after collecting children, with the CPU time of those that were the trial's.
+  /// Call after collecting children, with the CPU time of those that were the trial's. For an
+  /// attached job, with all of its CPU time so far.
   void update(Seconds collected);
   /// Returns the CPU time that the collected processes leave out.
   Seconds trial_ended();
 
-  /// For a sampler. Nothing between trials.
+  bool used_srun() const { return state_->used_srun; }
+
+  /// The rest is for a sampler. Empty between trials, unless the job is attached.
+  std::vector<ProcessFacts> processes() const;
+  /// Nothing between trials.
   std::optional<Seconds> cpu_time_so_far() const;
+  /// For how much of the trial some process was seen to be blocked on I/O.
+  Seconds disk_wait_so_far() const { return Seconds(state_->disk_wait); }
   /// The most memory that was seen since the last call.
   std::optional<Bytes> take_peak_memory() const;
 
@@ -49,12 +57,12 @@ class JobTree {
     std::atomic<bool> has_unwaited;            ///< There are processes that nobody will wait for.
     std::atomic<double> unwaited_time;         ///< Of those that have gone.
     std::atomic<double> peak_memory;
+    std::atomic<double> disk_wait;
+    std::atomic<bool> used_srun;
   };
 
-  /// Empty between trials.
-  std::vector<ProcessFacts> processes() const;
-
   int supervisor_;
+  std::optional<int> attached_;
   Shared<State> state_;
   Seconds at_start_;  ///< Of processes that earlier trials left running.
   HelperProcess watcher_;

@@ -15,7 +15,7 @@ std::optional<Event> OtherProcesses::judge(int gpu, int pid, Seconds now) {
   const auto [entry, is_new] = is_settled_.emplace(std::pair(gpu, pid), true);
   if (!is_new && entry->second) return std::nullopt;
   entry->second = true;
-  if (descends_from(pid, supervisor_) || (root_ > 0 && descends_from(pid, root_)))
+  if (descends_from(pid, supervisor_) || (root_ > 0 && (pid == root_ || descends_from(pid, root_))))
     return std::nullopt;
 
   // /proc may hide other users' processes, and kill still knows of them.

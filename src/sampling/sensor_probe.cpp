@@ -1,8 +1,10 @@
 #include "sampling/sensor_probe.hpp"
 
 #include "meters/host_meter.hpp"
+#include "os/process.hpp"
 #include "os/process_table.hpp"
 #include "sampling/fabric_probe.hpp"
+#include "sampling/job_counters.hpp"
 #include "sensors/host/host.hpp"
 #include "sensors/sources.hpp"
 
@@ -77,24 +79,48 @@ class CpuProbe : public SensorProbe {
  public:
   CpuProbe(const ProbeContext& context, Sensors sensors, const SamplerState& state,
            const JobTree& job)
-      : SensorProbe(
-            std::string(kCpuSampler), context, std::move(sensors),
-            {Channel::energy, Channel::host_busy, Channel::workload_cpu, Channel::workload_memory}),
+      : SensorProbe(std::string(kCpuSampler), context, std::move(sensors),
+                    {Channel::energy, Channel::host_busy, Channel::workload_cpu,
+                     Channel::workload_memory, Channel::workload_read, Channel::workload_written,
+                     Channel::workload_cpu_wait, Channel::workload_disk_wait}),
         state_(state),
-        job_(job) {}
+        job_(job),
+        counters_(job) {}
 
   Seconds period() const override {
     if (has_meters_ || !state_.gpus_are_sampled || context_.plan.is_whole_node)
       return SensorProbe::period();
     // Beside a GPU, the estimate from /proc is a small part of the total.
-    return state_.is_followed ? Seconds(5) : kLongestCpuPeriod;
+    return state_.is_followed ? kShortestProcPeriod : proc_period();
   }
 
  private:
+  static constexpr Seconds kShortestProcPeriod{5};
+
+  /// It grows with the trial, so that even a short one has some readings for its advice.
+  Seconds proc_period() const {
+    return std::clamp((context_.clock.now() - trial_began_) / 2, kShortestProcPeriod,
+                      kLongestCpuPeriod);
+  }
+
   void read_own(Occasion occasion, Reading& host) override {
+    constexpr double kShareForMarks = 0.02;
+    if (occasion == Occasion::start) {
+      trial_began_ = host.time;
+      counters_.restart();
+    }
     // A whole node's run may be cut to a job's trials, which needs its CPU time at every reading.
     if (occasion == Occasion::tick && host.time < proc_due_ && !context_.plan.is_whole_node) return;
-    proc_due_ = host.time + (has_meters_ ? kLongestCpuPeriod : Seconds(0.9));
+    // A job may mark thousands of phases a second.
+    if (occasion == Occasion::mark && host.time < mark_due_) return;
+    proc_due_ = host.time + (has_meters_ ? proc_period() : Seconds(0.9));
+    const Seconds cost_before = occasion == Occasion::mark ? own_cpu_time() : Seconds(0);
+    read_processes(occasion, host);
+    if (occasion == Occasion::mark)
+      mark_due_ = host.time + (own_cpu_time() - cost_before) / kShareForMarks;
+  }
+
+  void read_processes(Occasion occasion, Reading& host) {
     const std::optional<Seconds> busy = busy_time_in(read_attribute(proc_stat_, 256).value_or(""));
     host.set(Channel::host_busy, busy);
     if (!context_.plan.is_whole_node) host.set(Channel::workload_memory, job_.take_peak_memory());
@@ -109,13 +135,17 @@ class CpuProbe : public SensorProbe {
           is_whole_node ? std::optional(Seconds(0)) : job_.cpu_time_so_far();
       if (own && beside_at_start_) *own += std::max(beside - *beside_at_start_, Seconds(0));
       if (beside_at_start_ || !is_whole_node) host.set(Channel::workload_cpu, own);
+      if (own && !is_whole_node) counters_.read(host);
     }
   }
 
   const SamplerState& state_;
   const JobTree& job_;
+  JobCounters counters_;
   Descriptor proc_stat_ = open_to_read("/proc/stat");
+  Seconds trial_began_;
   Seconds proc_due_;
+  Seconds mark_due_;
   std::optional<Seconds> beside_at_start_;  ///< CPU time of the service, or of the whole node.
 };
 

@@ -24,6 +24,27 @@ void fields(Out& io, Schedule& x) {
   io("notes", x.notes);
 }
 
+void fields(auto& io, Progress& x) {
+  io("time", x.time);
+  io("energy", x.energy);
+}
+
+void fields(auto& io, Forecast& x) {
+  int format = kFormat;
+  io("format", format);
+  io("forecast_of", x.name);
+  io("phase", x.phase);
+  io("count", x.count);
+  io("seen", x.seen);
+  fields(io, x.results);
+  io("start_up", x.start_up);
+  io("first_entry", x.first);
+  io("later_entry", x.later);
+  io("tail", x.tail);
+  io("carbon_source", x.carbon);
+  io("warnings", x.warnings);
+}
+
 }  // namespace json
 
 std::string to_json(const std::vector<CarbonSource>& regions) {
@@ -32,6 +53,14 @@ std::string to_json(const std::vector<CarbonSource>& regions) {
     out("regions", regions);
   };
   return json::to_text(document, 2);
+}
+
+std::string to_json(const Forecast& forecast) {
+  return json::to_text(forecast, 2);
+}
+
+Forecast forecast_from_json(std::string_view text) {
+  return json::from_text<Forecast>(text);
 }
 
 std::string to_json(const Ranking& ranking) {

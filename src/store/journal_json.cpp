@@ -40,6 +40,7 @@ void fields(auto& io, Plan& x) {
   io("costing", x.costing);
   io("container", x.container);
   io("is_whole_node", x.is_whole_node, kSparse);
+  io("attached_pid", x.attached_pid);
   io("service", x.service);
   io("benchmark", x.benchmark, kSparse);
   io("traits", x.traits);
@@ -65,6 +66,7 @@ void fields(auto& io, RunHeader& x) {
   io("boot_anchor", x.boot_anchor);
   io("owner", x.owner);
   io("origin", x.origin);
+  fields(io, x.provenance);
 }
 
 void fields(auto& io, Device& x) {
@@ -86,10 +88,19 @@ void fields(auto& io, TrialEnded& x) {
   io("signal", x.signal);
   io("cpu_time", x.cpu_time);
   io("max_rss", x.max_rss);
+  io("used_srun", x.used_srun, kSparse);
 }
 
 void fields(auto& io, Marked& x) {
   io("name", x.name);
+  io("work", x.work);
+  io("continues", x.continues, kSparse);
+}
+
+void fields(auto& io, Logged& x) {
+  io("name", x.name);
+  io("value", x.value);
+  io("count", x.count);
 }
 
 void fields(auto& io, Reported& x) {
@@ -187,10 +198,26 @@ namespace {
 using EventBody = decltype(Event::what);
 
 /// In the order of the variant.
-constexpr auto kEventNames = std::to_array<std::string_view>(
-    {"trial_started", "trial_ended", "marked", "reported", "run_ended", "notice", "gpus_found",
-     "zones_found", "unavailable", "xid", "gpu_lost", "stranger", "counter_stepped", "described",
-     "grid_read", "carbon_filled", "gauges_slowed", "port_read", "other_nodes_measured"});
+constexpr auto kEventNames = std::to_array<std::string_view>({"trial_started",
+                                                              "trial_ended",
+                                                              "marked",
+                                                              "reported",
+                                                              "run_ended",
+                                                              "notice",
+                                                              "gpus_found",
+                                                              "zones_found",
+                                                              "unavailable",
+                                                              "xid",
+                                                              "gpu_lost",
+                                                              "stranger",
+                                                              "counter_stepped",
+                                                              "described",
+                                                              "grid_read",
+                                                              "carbon_filled",
+                                                              "gauges_slowed",
+                                                              "port_read",
+                                                              "other_nodes_measured",
+                                                              "logged"});
 static_assert(kEventNames.size() == std::variant_size_v<EventBody>);
 
 template <size_t kIndex = 0>

@@ -194,6 +194,30 @@ void fields(auto& io, Diagnostic& x) {
   io("numbers", x.numbers, kSparse);
 }
 
+void fields(auto& io, GitState& x) {
+  io("commit", x.commit);
+  io("dirty", x.dirty);
+}
+
+void fields(auto& io, SlurmJob& x) {
+  io("job", x.job);
+  io("account", x.account, kSparse);
+  io("partition", x.partition, kSparse);
+  io("array_task", x.array_task, kSparse);
+  io("cpus", x.cpus);
+  io("tasks", x.tasks);
+  io("memory", x.memory);
+  io("time_limit", x.time_limit);
+  io("unix_start", x.unix_start);
+}
+
+void fields(auto& io, Provenance& x) {
+  io("tags", x.tags, kSparse);
+  io("user", x.user, kSparse);
+  io("git", x.git);
+  io("slurm", x.slurm);
+}
+
 void fields(auto& io, BenchmarkTraits& x) {
   io("topology", x.topology);
   io("uses_gpus", x.uses_gpus);

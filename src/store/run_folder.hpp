@@ -35,6 +35,8 @@ struct RunFolder {
   Path summary() const { return path / "summary.json"; }
   Path brief() const { return path / "brief.json"; }
   Path reserve() const { return path / "reserve.tmp"; }
+  /// While it runs: the address for its marks, which only its owner may read.
+  Path mark_address() const { return path / "marks.tmp"; }
 };
 
 /// Two folders of a cluster's set that hold none of its runs. No node can have these names.

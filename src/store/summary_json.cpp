@@ -29,7 +29,28 @@ void fields(auto& io, PortSummary& x) {
 
 void fields(auto& io, PhaseSummary& x) {
   io("name", x.name);
+  io("count", x.count);
+  io("work", x.work);
   fields(io, x.results);
+}
+
+void fields(auto& io, SeriesSummary& x) {
+  io("count", x.count);
+  io("first", x.first);
+  io("last", x.last);
+  io("min", x.min);
+  io("max", x.max);
+  io("unit", x.unit, kSparse);
+}
+
+void fields(auto& io, Advice& x) {
+  std::string message = x.message();
+  io("code", x.code);
+  io("message", message);
+  io("energy", x.energy);
+  io("time", x.time);
+  io("fact", x.fact);
+  io("remedy", x.remedy);
 }
 
 void fields(auto& io, ChargedSlot& x) {
@@ -67,6 +88,8 @@ void fields(auto& io, Summary& x) {
   io("boot_start", x.boot_start);
   io("elapsed", x.elapsed);
   io("origin", x.origin);
+  fields(io, x.provenance);
+  io("attached_pid", x.attached_pid);
   io("container", x.container);
   io("benchmark", x.benchmark, kSparse);
   io("traits", x.traits);
@@ -84,8 +107,10 @@ void fields(auto& io, Summary& x) {
   io("gpus", x.gpus);
   io("fabric", x.fabric, kSparse);
   io("phases", x.phases);
+  io("series", x.series, kSparse);
   io("carbon_slots", x.carbon_slots, kSparse);
   io("earlier_carbon", x.earlier_carbon, kSparse);
+  io("advice", x.advice);
   io("warnings", x.warnings);
   io("notes", x.notes);
 }

@@ -155,7 +155,17 @@ std::optional<double> parse_matched_number(std::string_view match) {
   // A group such as ([0-9.,]+) also takes the punctuation after a number.
   match = trim(match);
   if (match.ends_with('.') || match.ends_with(',')) match.remove_suffix(1);
+  // This is much the quicker, and a job may print millions.
+  if (const std::optional<double> plain = parse_number(match)) return plain;
   return parse_written_number(match, DecimalMark::unknown);
+}
+
+std::optional<Work> work_from(std::string_view text) {
+  const size_t colon = std::min(text.find(':'), text.size());
+  const std::optional<double> amount = parse_number(text.substr(0, colon));
+  const std::string unit(trim(text.substr(std::min(colon + 1, text.size()))));
+  if (!amount || *amount < 1e-12 || *amount > 1e100 || unit.empty()) return std::nullopt;
+  return Work{*amount, unit};
 }
 
 std::optional<double> parse_size(std::string_view text) {

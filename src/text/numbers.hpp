@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include "model/metric.hpp"
 #include "model/units.hpp"
 
 namespace wattmark {
@@ -41,6 +42,9 @@ Seconds parse_duration(std::string_view text);
 
 /// Bytes, from `4096`, `4k` or `1GiB`. As in fio, each prefix is 1024 times the last.
 std::optional<double> parse_size(std::string_view text);
+
+/// From N:UNIT, such as 50000:image. Nothing unless N is positive and there is a unit.
+std::optional<Work> work_from(std::string_view text);
 
 /// true, yes, on or 1, and their opposites. Throws on anything else.
 bool parse_switch(std::string_view text);

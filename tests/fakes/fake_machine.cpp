@@ -142,6 +142,8 @@ Machine::Machine() : loaded_(boot_clock()), origin_(loaded_) {
   settings.take("clock", clock_file_);
   settings.take("serial", serial);
   settings.take("call_ms", call_ms);
+  settings.take("tensor", tensor);
+  settings.take("memory_gib", memory_gib);
   settings.take("counter_ms", counter_ms);
   settings.take("module_gpus", module_gpus);
   settings.take("module_rest", module_rest);

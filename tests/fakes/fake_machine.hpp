@@ -90,6 +90,8 @@ struct Machine {
   unsigned serial = 0;  ///< Part of each UUID, to tell one machine's cards from another's.
   double call_ms = 2;
   double counter_ms = 5;
+  double tensor = 62;        ///< The tensor cores' activity, in percent.
+  unsigned memory_gib = 10;  ///< In use on each card.
   unsigned module_gpus = 1;  ///< Cards on each module.
   double module_rest = 0;    ///< W that a module draws beside its cards.
   std::string at_start;      ///< "hang", "crash", "slow", or an error code.

@@ -329,7 +329,8 @@ nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_
 }
 
 nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t* memory) {
-  return answer(device, memory, nvmlMemory_t{80 * kGibibyte, 69 * kGibibyte, 11 * kGibibyte});
+  const auto used = (machine().memory_gib + 1) * kGibibyte;
+  return answer(device, memory, nvmlMemory_t{80 * kGibibyte, 80 * kGibibyte - used, used});
 }
 
 nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t device, nvmlClockType_t type, unsigned* clock) {
@@ -497,9 +498,10 @@ nvmlReturn_t nvmlDeviceGetMarginTemperature(nvmlDevice_t device,
 
 nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t* memory) {
   if (memory->version != nvmlMemory_v2) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
+  const auto used = machine().memory_gib * kGibibyte;
   return answer(
       device, memory,
-      nvmlMemory_v2_t{memory->version, 80 * kGibibyte, kGibibyte, 69 * kGibibyte, 10 * kGibibyte});
+      nvmlMemory_v2_t{memory->version, 80 * kGibibyte, kGibibyte, 79 * kGibibyte - used, used});
 }
 
 nvmlReturn_t nvmlDeviceGetGpuFabricInfoV(nvmlDevice_t device, nvmlGpuFabricInfoV_t* gpuFabricInfo) {
@@ -546,7 +548,7 @@ nvmlReturn_t nvmlGpmMetricsGet(nvmlGpmMetricsGet_t* metricsGet) {
   for (unsigned i = 0; i < metricsGet->numMetrics; ++i) {
     nvmlGpmMetric_t& metric = metricsGet->metrics[i];
     metric.nvmlReturn = NVML_SUCCESS;
-    metric.value = metric.metricId == NVML_GPM_METRIC_ANY_TENSOR_UTIL   ? 62
+    metric.value = metric.metricId == NVML_GPM_METRIC_ANY_TENSOR_UTIL   ? machine().tensor
                    : metric.metricId == NVML_GPM_METRIC_FP32_UTIL       ? 11
                    : metric.metricId == NVML_GPM_METRIC_PCIE_RX_PER_SEC ? 500
                                                                         : 0;

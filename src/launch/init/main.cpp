@@ -22,8 +22,10 @@
 #include <cstdlib>
 #include <cstring>
 #include <string>
+#include <string_view>
 
 #include "launch/init/protocol.hpp"
+#include "model/job_message.hpp"
 
 namespace wattmark::init {
 namespace {
@@ -142,6 +144,24 @@ int supervise(char** command) {
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
+int mark(int count, char** arguments) {
+  JobMessage message{.rank = own_rank()};
+  for (int i = 0; i < count; ++i) {
+    const std::string_view argument = arguments[i];
+    if (argument == "--end") {
+      message.kind = "end";
+    } else if (argument == "--work" && i + 1 < count) {
+      message.detail = arguments[++i];
+    } else if (argument.starts_with("--work=")) {
+      message.detail = argument.substr(argument.find('=') + 1);
+    } else if (argument != "--quiet") {
+      message.name = argument.substr(0, kLongestPhaseName);
+    }
+  }
+  send_news("mark " + message.encoded());
+  return 0;
+}
+
 }  // namespace
 }  // namespace wattmark::init
 
@@ -152,6 +172,5 @@ int main(int argc, char** argv) {
     std::fputs("error: inside a container, wattmark can only do: wattmark mark NAME\n", stderr);
     return 2;
   }
-  wattmark::init::send_news("mark " + std::string(argv[argc - 1]).substr(0, 200));
-  return 0;
+  return wattmark::init::mark(argc - 2, argv + 2);
 }

@@ -1,7 +1,7 @@
 // What wattmark and its init inside a container say to each other, through two named pipes.
 //
 // An order is one byte: kGo, or a signal for the command's process group. News is text that ends in
-// a NUL: "ready", "mark NAME", "failed ERRNO" if the command could not be run, and
+// a NUL: "ready", "mark " and a JobMessage, "failed ERRNO" if the command could not be run, and
 // "ended WAIT-STATUS CPU-MICROSECONDS PEAK-KIBIBYTES".
 #pragma once
 

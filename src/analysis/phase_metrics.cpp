@@ -1,0 +1,121 @@
+#include "analysis/footprint.hpp"
+#include "analysis/metrics.hpp"
+#include "meters/statistics.hpp"
+#include "model/strf.hpp"
+
+namespace wattmark {
+namespace {
+
+class PhaseFigures {
+ public:
+  PhaseFigures(const Timeline& timeline, const std::vector<Scope>& scopes, PhaseSummary& phase)
+      : timeline_(timeline), scopes_(scopes), phase_(phase) {}
+
+  bool has_mixed_units() const {
+    return std::ranges::any_of(scopes_, [&](const Scope& scope) {
+      const PhaseRecord& marks = marks_of(scope);
+      return marks.has_mixed_units || (marks.work && marks.work->unit != first_unit());
+    });
+  }
+
+  /// The work of each trial, or nothing if none was stated.
+  std::optional<StatedWork> work() const {
+    if (first_unit().empty() || has_mixed_units()) return std::nullopt;
+    return StatedWork{first_unit(), series_over(scopes_, [&](const Scope& scope) {
+                        const PhaseRecord& marks = marks_of(scope);
+                        // The phases inside it did some of the work, and keep their own time.
+                        return marks.work
+                                   ? std::optional(Figure{marks.work->amount, Source::measured,
+                                                          marks.has_phases_inside})
+                                   : std::nullopt;
+                      })};
+  }
+
+  void add_counts() {
+    std::vector<double> counts;
+    std::vector<double> amounts;
+    for (const Scope& scope : scopes_) {
+      if (!scope.is_counted) continue;
+      counts.push_back(static_cast<double>(marks_of(scope).entries.size()));
+      if (const std::optional<Work>& work = marks_of(scope).work) amounts.push_back(work->amount);
+    }
+    phase_.count = mean(counts);
+    if (!amounts.empty() && !has_mixed_units()) phase_.work = {mean(amounts), first_unit()};
+  }
+
+  void add_means_of_entries(const Series& energy) {
+    Series means(scopes_.size());
+    Series spreads(scopes_.size());
+    Series energies(scopes_.size());
+    for (size_t i = 0; i < scopes_.size(); ++i) {
+      const std::vector<double> times = times_of_entries(scopes_[i]);
+      if (times.empty()) continue;
+      means[i] = {mean(times)};
+      if (times.size() > 1) spreads[i] = {standard_deviation(times)};
+      if (scopes_[i].duration > Seconds(0))
+        energies[i] = scaled({energy[i]}, mean(times) / scopes_[i].duration.value)[0];
+    }
+    Results& results = phase_.results;
+    record(results, metric::kTimePerEntry, scopes_, means, "no entry has ended");
+    record(results, metric::kTimePerEntrySpread, scopes_, spreads, "only one entry has ended");
+    record(results, metric::kEnergyPerEntry, scopes_, energies, "there is no energy figure");
+  }
+
+ private:
+  const PhaseRecord& marks_of(const Scope& scope) const {
+    return timeline_.phase_of(scope.cells[0]);
+  }
+
+  std::string first_unit() const {
+    for (const Scope& scope : scopes_) {
+      if (const std::optional<Work>& work = marks_of(scope).work) return work->unit;
+    }
+    return "";
+  }
+
+  /// An entry that is still going, or that a failure cut short, is left out.
+  std::vector<double> times_of_entries(const Scope& scope) const {
+    std::vector<double> times;
+    for (const PhaseEntry& entry : marks_of(scope).entries) {
+      if (entry.end < scope.trial->end || scope.trial->succeeded())
+        times.push_back(entry.duration.value);
+    }
+    return times;
+  }
+
+  const Timeline& timeline_;
+  const std::vector<Scope>& scopes_;
+  PhaseSummary& phase_;
+};
+
+}  // namespace
+
+void add_phases(const RunAccumulator& recorded, const Hardware& hardware, const Profile& time,
+                Summary& summary) {
+  for (const auto& [name, scopes] : recorded.timeline.phase_scopes()) {
+    PhaseSummary& phase = summary.phases.emplace_back(PhaseSummary{name});
+    Results& results = phase.results;
+    PhaseFigures figures(recorded.timeline, scopes, phase);
+    record_times(recorded, scopes, results);
+    const Footprint footprint = record_energy(recorded, time, scopes, results);
+    record_carbon(recorded.ledger, hardware, scopes, footprint, figures.work(), results);
+    record_gpu_metrics(recorded, scopes, results, nullptr);
+    figures.add_counts();
+    if (phase.count > 1 && name != kNoPhase) figures.add_means_of_entries(footprint.energy);
+    if (figures.has_mixed_units()) {
+      summary.add({code::kWorkUnitsDiffer,
+                   strf("The phase {} states its work in more than one unit, so it has no figures "
+                        "per unit.",
+                        name),
+                   "Use one unit for each phase."});
+    }
+    // The run has given these reasons once already.
+    std::erase_if(results.absent, [&](const auto& absent) {
+      return find(summary.results.absent, absent.first) != nullptr;
+    });
+    results.absent.shrink_to_fit();
+    results.metrics.shrink_to_fit();
+  }
+}
+
+}  // namespace wattmark

@@ -88,6 +88,8 @@ if(NOT WATTMARK_SANITIZERS)
   wattmark_slow_script(SlowArm.UnitTestsPassUnderQemu deploy/arm.sh)
   wattmark_slow_script(SlowRdma.RealPerftestOverSoftRoce bench/soft_roce.sh $<TARGET_FILE:wattmark>)
   wattmark_slow_script(SlowThreads.HaveNoRaces run/threads.sh)
+  wattmark_slow_script(SlowPyTorch.GivesACurveEpochsAndAForecast python/pytorch.sh
+                       $<TARGET_FILE:wattmark> "${fakes}/new")
   wattmark_slow_script(SlowScience.RedLionfishRunsOnACpu science/on_cpu.sh redlionfish
                        $<TARGET_FILE:wattmark>)
   wattmark_slow_script(SlowScience.MnistTrainsOnACpu science/on_cpu.sh mnist $<TARGET_FILE:wattmark>)

@@ -151,7 +151,7 @@ class GpuAdviser {
     if (most >= kWellUsed) return;
     const double use = all_use / static_cast<double>(work_.used.size());
     const Seconds time = working * (1 - (lagging.empty() ? use : most));
-    const Cause cause = cause_of_waiting();
+    const Cause cause = cause_of_waiting(1 - most);
     add(cause.code,
         strf("{} busy only {} of the time{}, and waited for {}{}.{}", were(work_.used),
              share_in_words(use),
@@ -178,7 +178,8 @@ class GpuAdviser {
     std::string_view code = advice_code::kGpuStarved;
   };
 
-  Cause cause_of_waiting() const {
+  /// `idle` is the share of the time in which the busiest GPU waited.
+  Cause cause_of_waiting(double idle) const {
     const auto rate_of = [&](Channel channel) {
       return mean_over(recorded_.job.rate_of(channel), work_.working).value();
     };
@@ -192,9 +193,9 @@ class GpuAdviser {
     const double written = rate_of(Channel::workload_written).value_or(0);
     const double blocked = std::min(rate_of(Channel::workload_disk_wait).value_or(0), 1.0);
     const double queued = rate_of(Channel::workload_cpu_wait).value_or(0);
-    constexpr double kOneBusyCpu = 0.7;
+    const bool cpu_fills_the_wait = *cpus + queued >= idle * 0.7;
     const bool is_blocked = blocked >= 0.3;
-    if (is_blocked || (read + written >= 20e6 && *cpus + queued < kOneBusyCpu)) {
+    if (is_blocked || (read + written >= 20e6 && !cpu_fills_the_wait)) {
       const bool writes = written > read;
       std::vector<std::string> facts;
       if (is_blocked)
@@ -209,7 +210,7 @@ class GpuAdviser {
               : "Copy the data to the node's own disk or to /dev/shm first, in a few large files.",
           advice_code::kIoBound};
     }
-    if (*cpus + queued < kOneBusyCpu) {
+    if (!cpu_fills_the_wait) {
       return {strf(" The job kept only {:.1f} CPUs busy, so it waited for something else, such as "
                    "the network or requests.",
                    *cpus),
@@ -262,7 +263,8 @@ class GpuAdviser {
       size = *all;
     }
     add(advice_code::kGpuMemorySpare,
-        strf("{} held at most {} of {} of memory.", names_of(work_.used), quantity(peak.value, "B"),
+        strf("{} {}held at most {} of {} of memory.", names_of(work_.used),
+             work_.used.size() > 1 ? "each " : "", quantity(peak.value, "B"),
              quantity(size.value, "B")),
         "Try a larger batch, or a smaller GPU.");
   }

@@ -11,6 +11,12 @@ constexpr std::array kDrawn{Channel::power,       Channel::utilization, Channel:
                             Channel::memory_used, Channel::clock,       Channel::memory_clock};
 constexpr size_t kMostMarks = 2000;
 
+/// A mean over a period is drawn flat across it.
+void add_level(Trace& trace, Period period, double value) {
+  trace.add(period.begin + period.length() / 100, value);
+  trace.add(period.end, value);
+}
+
 }  // namespace
 
 void Trace::add(Seconds time, double value, bool follows_gap, bool may_share_time) {
@@ -151,9 +157,7 @@ void Traces::add_host(const Reading& reading) {
     if (latest_busy_ && step >= kShortestCpuStep) {
       const double busy =
           (reading[Channel::host_busy] - (*latest_busy_)[Channel::host_busy]) / step.value;
-      // The first figure is true from the start.
-      if (host_cpus.empty()) host_cpus.add(latest_busy_->time, busy);
-      host_cpus.add(reading.time, busy);
+      add_level(host_cpus, {latest_busy_->time, reading.time}, busy);
     }
     if (!latest_busy_ || step >= kShortestCpuStep) latest_busy_ = reading;
   }
@@ -163,9 +167,7 @@ void Traces::add_host(const Reading& reading) {
   if (reading.has(Channel::workload_memory))
     trace_of(Channel::workload_memory).add(reading.time, reading[Channel::workload_memory]);
   for (const JobActivity::Step& step : recorded.job.latest_steps()) {
-    Trace& trace = trace_of(step.channel);
-    if (trace.empty()) trace.add(step.period.begin, step.rate);
-    trace.add(step.period.end, step.rate);
+    add_level(trace_of(step.channel), step.period, step.rate);
   }
 }
 

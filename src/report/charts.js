@@ -4,7 +4,7 @@
    drawPhases, listenToKeys, listenToTouch, phaseNames */
 'use strict';
 
-const HEIGHT = 210;
+const HEIGHT = 220;
 const PRINTED_WIDTH = 340;
 const DASHES = [[], [7, 3], [2, 3]];
 
@@ -110,7 +110,7 @@ function optionsFor(view, panel, key, readout) {
         return isWhole ? [0, run.length] : [from, to];
       }},
       y: {range: (_, least, most) => {
-        const [low, high] = [Math.min(0, least) * 1.12, Math.max(most, top) * 1.12];
+        const [low, high] = [Math.min(0, least) * 1.12, Math.max(most * 1.12, top * 1.16)];
         return [low, high > low ? high : 1];
       }},
     },

@@ -20,6 +20,7 @@ const Style kPage{.unicode = true};
 constexpr size_t kMostTimelines = 12;
 constexpr size_t kMostMachines = 8;
 constexpr size_t kMostNodes = 5000;
+constexpr size_t kMostPhaseRows = 500;
 /// Each costs about 16 bytes, which keeps a page near 3 MB at the most.
 constexpr size_t kMostPoints = 180000;
 
@@ -174,6 +175,9 @@ Document page_of_run(const Summary& run, const Details& details) {
   page.add(headline_table(run, kPage));
   page.add_notes(run.notes);
   for (const auto& [title, table] : device_tables(run)) add_table(title, table, page);
+  // A long table would push the charts out of sight.
+  const bool has_few_phases = run.phases.size() <= 12;
+  if (has_few_phases) add_table("Phases", phase_table(run, kMostPhaseRows), page);
   add_timelines({{0, 0, &run}}, details, page);
   if (run.series.size() > kMostCurves) {
     page.add(Paragraph{Tone::faint, "note",
@@ -182,7 +186,7 @@ Document page_of_run(const Summary& run, const Details& details) {
   }
   add_scatter({{"trials", {&run}}}, page);
   add_table("GPUs", gpu_table(run), page);
-  add_table("Phases", phase_table(run, 500), page);
+  if (!has_few_phases) add_table("Phases", phase_table(run, kMostPhaseRows), page);
   if (run.advice.size() > kMostAdvice) page.add(Heading{"More advice"});
   add_advice(run, kMostAdvice, run.advice.size(), page);
   add_last_output(run, details, page);

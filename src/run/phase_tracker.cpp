@@ -12,7 +12,7 @@ std::vector<Marked> PhaseTracker::take(const JobMessage& message) {
   move(sender, message);
   sender.moved = ++messages_;
   for (Group* group : {&ranks_, &unranked_}) {
-    if (const Entry* entry = leading_entry(*group)) return follow(*group, *entry);
+    if (const std::string* phase = leading_phase(*group)) return follow(*group, *phase);
   }
   if (std::exchange(current_, {}).group == nullptr) return {};
   return {Marked{}};
@@ -33,38 +33,32 @@ void PhaseTracker::move(Sender& sender, const JobMessage& message) {
   open.push_back({message.name, ++sender.entered[message.name], work_from(message.detail)});
 }
 
-const PhaseTracker::Entry* PhaseTracker::leading_entry(const Group& group) const {
-  const Sender* slowest = nullptr;
+const std::string* PhaseTracker::leading_phase(const Group& group) const {
+  const Sender* earliest = nullptr;
   for (const auto& [rank, sender] : group.senders) {
     if (sender.open.empty()) continue;
-    const Entry& entry = sender.open.back();
-    if (Current{&group, entry.name, entry.number} == current_) return &entry;
-    const bool is_same_phase = slowest != nullptr && slowest->open.back().name == entry.name;
-    if (slowest == nullptr || (is_same_phase ? entry.number < slowest->open.back().number
-                                             : sender.moved < slowest->moved))
-      slowest = &sender;
+    if (Current{&group, sender.open.back().name} == current_) return &sender.open.back().name;
+    if (earliest == nullptr || sender.moved < earliest->moved) earliest = &sender;
   }
-  return slowest != nullptr ? &slowest->open.back() : nullptr;
+  return earliest != nullptr ? &earliest->open.back().name : nullptr;
 }
 
-std::vector<Marked> PhaseTracker::follow(Group& group, const Entry& entry) {
+std::vector<Marked> PhaseTracker::follow(Group& group, const std::string& phase) {
+  const Marked going_on{.name = phase, .continues = true};
   std::vector<Marked> marks;
-  const Current before = std::exchange(current_, {&group, entry.name, entry.number});
-  size_t& recorded = group.recorded[entry.name];
-  // A fast rank may have been through whole entries while a slow one held the phase.
-  const bool has_skipped = before.group == &group && before.name == entry.name;
-  if (entry.number > recorded) {
-    marks.assign(has_skipped ? entry.number - recorded : 1, {entry.name});
-    recorded = entry.number;
-  } else if (before != current_) {
-    marks.push_back({.name = entry.name, .continues = true});
-  }
+  if (std::exchange(current_, {&group, phase}) != Current{&group, phase}) marks = {going_on};
+  size_t& recorded = group.recorded[phase];
   for (auto& [rank, sender] : group.senders) {
-    if (sender.open.empty() || sender.open.back().name != entry.name || !sender.open.back().work)
-      continue;
-    if (marks.empty() || marks.back().work)
-      marks.push_back({.name = entry.name, .continues = true});
-    marks.back().work = std::exchange(sender.open.back().work, std::nullopt);
+    if (sender.open.empty() || sender.open.back().name != phase) continue;
+    Entry& entry = sender.open.back();
+    if (entry.number > recorded) {
+      recorded = entry.number;
+      if (marks.empty()) marks = {going_on};
+      marks[0].continues = false;
+    }
+    if (!entry.work) continue;
+    if (marks.empty() || marks.back().work) marks.push_back(going_on);
+    marks.back().work = std::exchange(entry.work, std::nullopt);
   }
   return marks;
 }

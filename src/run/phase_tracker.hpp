@@ -39,14 +39,14 @@ class PhaseTracker {
   struct Current {
     const Group* group = nullptr;
     std::string name;
-    size_t number = 0;
     bool operator==(const Current&) const = default;
   };
 
   static void move(Sender& sender, const JobMessage& message);
-  /// Null if none of its senders is in a phase.
-  const Entry* leading_entry(const Group& group) const;
-  std::vector<Marked> follow(Group& group, const Entry& entry);
+  /// The current phase while any sender is in it, and then that of the one that has been in its own
+  /// for longest. Null if none of them is in a phase.
+  const std::string* leading_phase(const Group& group) const;
+  std::vector<Marked> follow(Group& group, const std::string& phase);
 
   Group ranks_;
   Group unranked_;

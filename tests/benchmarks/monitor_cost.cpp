@@ -2,7 +2,7 @@
 // yardstick in the same run, because the machines that run this are noisy.
 //
 // Usage: monitor_cost [driver] [calls] [start] [steady] [memory] [leaks] [output] [sysbench]
-// [carbon] [stall]
+// [carbon] [stall] [series] [marks]
 
 #include <fcntl.h>
 #include <netinet/in.h>
@@ -328,6 +328,52 @@ void measure_output() {
   report("  with a --metric", figure(scanning));
 }
 
+/// The rate is the job's own, by its `wall_time`, since some of the search may come after its end.
+void measure_series() {
+  for (const int width : {1000, 200, 80, 24}) {
+    const Words job{WORKLOAD, "losses", std::to_string(width)};
+    std::vector<double> ours;
+    std::vector<double> theirs;
+    for (int i = 0; i < 5; ++i) {
+      std::filesystem::remove_all("out");
+      theirs.push_back(
+          width / seconds_for({"sh", "-c", "\"$0\" \"$@\" | tee copy", job[0], job[1], job[2]}));
+      std::filesystem::remove("copy");
+      seconds_for(under_wattmark(job, {"--out", "out", "--metric", "loss::lower:loss=([0-9.]+)"}));
+      const std::string summary = read_file("out/summary.json", 1 << 20);
+      if (!contains(summary, "\"count\": 1000000,")) throw Error("some matches were not counted");
+      ours.push_back(width /
+                     number_after(summary.substr(summary.find("\"wall_time\"")), "\"value\":"));
+    }
+    report(strf("A million matches in {}-byte lines", width),
+           strf("{:.0f} MB/s, {:.2f}x tee", median(ours), median(ours) / median(theirs)),
+           against("300 MB/s", median(ours) >= 300));
+  }
+  seconds_for({WATTMARK_PROGRAM, "report", "out", "--output", "report.html"});
+  const double megabytes = static_cast<double>(std::filesystem::file_size("report.html")) / 1e6;
+  report("  its report", strf("{:.2f} MB", megabytes), against("5 MB", megabytes < 5));
+}
+
+void measure_marks() {
+  replace_file("job.py", R"(import statistics, subprocess, sys, time, wattmark
+def cost(act, count, pause):
+    times = []
+    for _ in range(count):
+        began = time.perf_counter()
+        act()
+        times.append(time.perf_counter() - began)
+        time.sleep(pause)
+    return statistics.median(times) * 1e6
+def block():
+    with wattmark.phase("step"): pass
+open("costs", "w").write("%.0f us for each of a phase's two marks, %.0f for a log, %.0f for the command" % (
+    cost(block, 500, 0.01) / 2, cost(lambda: wattmark.log(loss=1), 500, 0.01),
+    cost(lambda: subprocess.run([sys.argv[1], "mark", "step"]), 50, 0.01))))");
+  seconds_for(under_wattmark(
+      {"env", "PYTHONPATH=" SOURCE_FOLDER "/python", "python3", "-B", "job.py", WATTMARK_PROGRAM}));
+  report("From Python", read_file("costs", 1000));
+}
+
 /// A job that prints 200 kB/s for 13 s, with its results on bindfs, which is stopped for 10 s of
 /// that.
 void measure_stall() {
@@ -374,5 +420,7 @@ int main(int argc, char** argv) {
                         {"leaks", measure_leaks},
                         {"sysbench", measure_disturbance},
                         {"output", measure_output},
+                        {"series", measure_series},
+                        {"marks", measure_marks},
                         {"stall", measure_stall}});
 }

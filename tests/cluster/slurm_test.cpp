@@ -2,6 +2,7 @@
 #include <csignal>
 
 #include "cluster/hosts.hpp"
+#include "model/lists.hpp"
 #include "support/records.hpp"
 
 namespace wattmark::test {

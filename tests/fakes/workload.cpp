@@ -7,6 +7,7 @@
 //   spin SECONDS        uses that much CPU time
 //   memory MIB          touches that much memory
 //   output MIB          prints that much
+//   losses WIDTH        prints a million lines with a loss, each padded to WIDTH bytes
 
 #include <unistd.h>
 
@@ -73,6 +74,20 @@ int await_reading(const std::string& file) {
   });
 }
 
+int print_losses(size_t width) {
+  std::string block;
+  for (int i = 0; i < 1000; ++i) {
+    std::string line =
+        "step " + std::to_string(i) + " loss=0." + std::to_string(1000 + i * 37 % 9000);
+    line.resize(std::max(width - 1, line.size()), ' ');
+    block += line + '\n';
+  }
+  for (int i = 0; i < 1000; ++i) {
+    if (write(STDOUT_FILENO, block.data(), block.size()) < 0) return 1;
+  }
+  return 0;
+}
+
 int count_signals() {
   for (const int number : {SIGINT, SIGTERM, SIGUSR1}) {
     std::signal(number, [](int) { signals = signals + 1; });
@@ -98,6 +113,7 @@ int main(int argc, char** argv) {
     return 0;
   }
   const double amount = std::stod(arguments.back());
+  if (arguments[0] == "losses") return print_losses(static_cast<size_t>(amount));
   if (arguments[0] == "load") {
     // A moment ahead, so that no reading can see the load before the file is whole.
     const double start = read_clock(CLOCK_BOOTTIME) + 0.002;

@@ -4,7 +4,8 @@ set(manifests manifest parameter step gpu_devices hpl_input link_speed scratch_f
 list(TRANSFORM manifests REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/bench/\\0.cpp")
 add_executable(fuzz_readers readers.cpp)
 if(WATTMARK_SANITIZERS MATCHES fuzzer)
-  target_sources(fuzz_readers PRIVATE ${manifests})
+  target_sources(fuzz_readers PRIVATE ${manifests}
+                 "${PROJECT_SOURCE_DIR}/src/run/phase_tracker.cpp")
 endif()
 target_link_libraries(fuzz_readers PRIVATE wattmark_accept wattmark_store wattmark_grid
                       wattmark_sensors)

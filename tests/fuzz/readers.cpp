@@ -19,6 +19,7 @@
 #include "grid/service.hpp"
 #include "model/error.hpp"
 #include "os/environment.hpp"
+#include "run/phase_tracker.hpp"
 #include "store/fleet_json.hpp"
 #include "store/journal_reader.hpp"
 #include "store/summary_json.hpp"
@@ -82,9 +83,18 @@ void read_values(std::string_view input) {
 }
 
 void scan_for_metric(std::string_view input) {
-  MetricScanner scanner({parse_metric_pattern(input.substr(0, input.find('\n')))});
+  MetricScanner scanner({parse_metric_pattern(input.substr(0, input.find('\n')))},
+                        [](const std::string&, double) {});
   for (size_t at = 0; at < input.size(); at += 7) scanner.scan(0, input.substr(at, 7));
+  scanner.scan(1, input);
   scanner.finish();
+}
+
+void read_marks(std::string_view input) {
+  PhaseTracker tracker;
+  for (const std::string_view line : split(input, '\n')) {
+    if (const std::optional<JobMessage> message = JobMessage::decoded(line)) tracker.take(*message);
+  }
 }
 
 Reader reader_named(const std::string& name) {
@@ -101,6 +111,7 @@ Reader reader_named(const std::string& name) {
        [](Text input) { TypicalTable(as_files(input, {"typical.yaml"}) / "typical.yaml"); }},
       {"metrics-yml", read_metrics_yml},
       {"metric", scan_for_metric},
+      {"marks", read_marks},
       {"grid-csv", [](Text input) { read_intensity_csv(input, "seed.csv", "", "Europe/London"); }},
       {"grid-gb", [](Text input) { AnyService::read(open_gb("London", {}), input); }},
       {"grid-maps", [](Text input) { AnyService::read(open_electricity_maps("DE", {}), input); }},

@@ -10,12 +10,12 @@ namespace wattmark::test {
 
 /// The script that inspects NAME.html and prints NAME.pdf. WATTMARK_SCREENSHOTS names a folder to
 /// keep that and its pictures in.
-inline std::string inspection_of(const std::string& name) {
+inline std::string inspection_of(const std::string& name, const std::string& further = "") {
   const char* kept = std::getenv("WATTMARK_SCREENSHOTS");
   return strf(
-      "node '{0}/tests/report/inspect.js' {1}.html {1} && {{ cp {1}-*.png {1}.pdf '{2}' "
+      "node '{0}/tests/report/inspect.js' {1}.html {1} {3} && {{ cp {1}-*.png {1}.pdf '{2}' "
       "2>/dev/null || true; }}",
-      source_folder(), name, kept != nullptr ? kept : ".");
+      source_folder(), name, kept != nullptr ? kept : ".", further);
 }
 
 /// What it saw, after the checks that every page must pass.

@@ -1,5 +1,6 @@
 // Opens a report in headless Chromium, uses it, and prints what it saw as JSON.
-//   node inspect.js PAGE PREFIX_OF_SCREENSHOTS
+//   node inspect.js PAGE PREFIX_OF_SCREENSHOTS [MODULE]
+// MODULE is a further check, beside this file, that is given the browser and the page's address.
 'use strict';
 /* global plots */
 
@@ -125,7 +126,7 @@ async function inspect(browser, file, prefix) {
   return seen;
 }
 
-async function main([file, prefix]) {
+async function main([file, prefix, further]) {
   const browser = await chromium.launch({
     executablePath: execFileSync('sh', ['-c', 'command -v chromium || command -v google-chrome'])
         .toString().trim(),
@@ -133,7 +134,9 @@ async function main([file, prefix]) {
     args: ['--disable-gpu', '--disable-quic', '--host-resolver-rules=MAP * ~NOTFOUND'],
   });
   try {
-    console.log(JSON.stringify(await inspect(browser, file, prefix)));
+    const seen = await inspect(browser, file, prefix);
+    if (further) Object.assign(seen, await require(`./${further}`)(browser, pathToFileURL(file).href));
+    console.log(JSON.stringify(seen));
   } finally {
     await browser.close();
   }

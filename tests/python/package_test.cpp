@@ -1,0 +1,127 @@
+// The Python package, against the real program.
+
+#include "model/run.hpp"
+#include "support/records.hpp"
+#include "support/sandbox.hpp"
+
+namespace wattmark::test {
+namespace {
+
+class PythonPackage : public Sandbox {
+ protected:
+  PythonPackage() {
+    environment["PYTHONPATH"] = strf("{}/python", source_folder());
+    environment["PYTHONDONTWRITEBYTECODE"] = "1";
+  }
+
+  void write_job(const std::string& body) {
+    write("job.py", "import os, signal, time, wattmark\n" + body);
+  }
+
+  Result measured(const std::string& body) {
+    write_job(body);
+    Result result = run("-- python3 job.py");
+    EXPECT_EQ(result.number("/exit_code"), 0) << read("r/stderr.log");
+    return result;
+  }
+
+  std::string alone(const std::string& body) {
+    write_job(body);
+    const Finished finished = sh("python3 job.py");
+    EXPECT_EQ(finished.errors, "");
+    return finished.output;
+  }
+};
+using NvmlPythonPackage = PythonPackage;
+
+TEST_F(PythonPackage, HasTheProgramsVersion) {
+  EXPECT_THAT(read_file(Path(source_folder()) / "python/pyproject.toml", 4096),
+              HasSubstr(strf("\nversion = \"{}\"", program_version())));
+}
+
+TEST_F(PythonPackage, GivesPhasesWorkAndCurvesAndStartsNoProcess) {
+  const Result result = measured(R"(
+import resource
+started_before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt
+@wattmark.phase("eval")
+def evaluate(): wattmark.log({"val loss": 2}, energy=7)
+for epoch, work in enumerate([100, (100, "sample"), "100:sample"]):
+    with wattmark.phase("epoch", work=work):
+        for step in range(5000): wattmark.log(loss=1 / (1 + epoch * 5000 + step))
+    evaluate()
+try:
+    with wattmark.phase("fails\0\x1f"): raise KeyError
+except KeyError: pass
+assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt == started_before
+)");
+  EXPECT_EQ(result.number(phase_named(result, "epoch") + "/count"), 3);
+  EXPECT_EQ(result.number(phase_named(result, "epoch") + "/work/amount"), 300);
+  EXPECT_EQ(result.number(phase_named(result, "eval") + "/count"), 3);
+  EXPECT_EQ(result.number("/series/loss/count"), 15000);
+  EXPECT_DOUBLE_EQ(result.value("loss"), 1.0 / 15000);
+  EXPECT_EQ(result.number("/series/val loss/last"), 2);
+  EXPECT_EQ(result.value("workload_energy"), 7);
+}
+
+TEST_F(PythonPackage, DoesNothingOutsideARunOrAfterIt) {
+  const std::string job =
+      "with wattmark.phase('epoch', work=5): wattmark.log(loss=1)\nprint('done')";
+  EXPECT_EQ(alone(job), "done\n");
+  environment["WATTMARK_MARKS"] = "wattmark-gone:0";
+  EXPECT_EQ(alone(job), "done\n");
+  EXPECT_FALSE(exists("wattmark-results"));
+}
+
+TEST_F(PythonPackage, AValueThatIsNoNumberWarnsAndDoesNotEndTheJob) {
+  const Result result =
+      measured("wattmark.log(loss=1); wattmark.log(loss=float('nan'), shape=[1, 2])");
+  EXPECT_THAT(result.codes(), Contains("metric_not_finite"));
+  EXPECT_FALSE(result.has("/metrics/loss"));
+  EXPECT_THAT(read("r/stderr.log"), HasSubstr("left out shape"));
+}
+
+TEST_F(PythonPackage, AStoppedWattmarkHoldsUpNothingAndLosesNothing) {
+  const Result result = measured(R"(
+os.kill(os.getppid(), signal.SIGSTOP)
+for step in range(1000):
+    with wattmark.phase("step"): pass
+os.kill(os.getppid(), signal.SIGCONT)
+while "step" not in open("r/events.jsonl").read(): time.sleep(0.01)
+)");
+  EXPECT_EQ(result.number(phase_named(result, "step") + "/count"), 1000);
+}
+
+TEST_F(NvmlPythonPackage, MeasuresABlockAndOnlyThatBlock) {
+  use_gpus("gpus=1 watts=200");
+  EXPECT_EQ(alone(R"(
+def spin(seconds):
+    until = time.process_time() + seconds
+    while time.process_time() < until: pass
+spin(0.5)
+with wattmark.measure("cell", out="r", carbon="fixed:100", tags={"n": 1}) as result:
+    with wattmark.phase("fit"): spin(0.6)
+assert result.energy == result.summary["metrics"]["energy"]["value"] and result.wall_time >= 0.6
+print(result.path, repr(result).split(",")[0]))"),
+            "r cell: ok\n");
+  const Result result = show();
+  expect_steady_power(result, 200);
+  EXPECT_NEAR(result.value("cpu_time"), 0.6, 0.06);
+  EXPECT_EQ(result.number(phase_named(result, "fit") + "/count"), 1);
+  EXPECT_EQ(result.text("/tags/n"), "1");
+}
+
+TEST_F(PythonPackage, MeasurePassesOnTheBlocksErrorAndExplainsItsOwn) {
+  EXPECT_THAT(
+      alone(R"(
+try:
+    with wattmark.measure() as result: raise KeyboardInterrupt
+except KeyboardInterrupt: print(result.summary["status"])
+for options in [{"carbon": "country:XX"}, {"program": "no-such-program"}]:
+    try:
+        with wattmark.measure(**options): print("the block ran")
+    except wattmark.MeasureError as error: print(error))"),
+      ::testing::MatchesRegex("ok\nerror: [^\n]*XX[^\n]*\ncannot run no-such-program[^\n]*\n"));
+}
+
+}  // namespace
+}  // namespace wattmark::test

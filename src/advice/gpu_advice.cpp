@@ -66,20 +66,26 @@ class GpuAdviser {
           gpu, energy != nullptr ? std::optional(Joules(energy->total.value_or(0))) : std::nullopt);
       has_trace = has_trace || gpu.use_over(work_.trials) > 0;
     }
-    const size_t needed = run_.gpus.size() - idle.size();
-    std::string remedy = strf("Ask for {}{}, or start one process for each.",
-                              needed == 1 ? "one GPU" : counted(needed, "GPU"),
-                              under_slurm(strf("--gpus={}", needed)));
-    if (needed == 0) {
-      remedy = strf(
-          "If the job needs a GPU, check that it finds one (in PyTorch, "
-          "torch.cuda.is_available()). If not, {}.",
-          run_.provenance.slurm ? "ask for none" : "leave the cards out with --gpus none");
-    }
     add(advice_code::kGpuIdle,
         strf("{} {} in {}{}.", were(idle), has_trace ? "all but unused" : "never used",
              time_in_words(length_of(work_.trials)), cost(", and drew", waste)),
-        remedy, length_of(work_.trials), waste);
+        remedy_for_unused(run_.gpus.size() - idle.size()), length_of(work_.trials), waste);
+  }
+
+  std::string remedy_for_unused(size_t needed) const {
+    const std::optional<SlurmJob>& slurm = run_.provenance.slurm;
+    if (needed == 0) {
+      return strf(
+          "If the job needs a GPU, check that it finds one (in PyTorch, "
+          "torch.cuda.is_available()). If not, {}.",
+          slurm ? "ask for none" : "leave the cards out with --gpus none");
+    }
+    if (!slurm)
+      return "Start one process for each GPU. If they are not the job's, leave them out with "
+             "--gpus.";
+    return strf("Ask for {} (#SBATCH --gpus{}={}), or start one process for each.",
+                needed == 1 ? "one GPU" : counted(needed, "GPU"),
+                slurm->nodes > 1 ? "-per-node" : "", needed);
   }
 
   void check_start_and_tail() {
@@ -121,6 +127,10 @@ class GpuAdviser {
     const auto use_of = [&](const WatchedGpu& gpu) { return gpu.use_over(work_.working); };
     const WatchedGpu& busiest = *std::ranges::max_element(work_.used, {}, use_of);
     const double most = use_of(busiest);
+    // A busy card's own short pauses are part of its work, and the others would have them too.
+    const auto wait_beyond_busiest = [&](double use) {
+      return most >= kWellUsed ? 1 - use / most : most - use;
+    };
     Gpus lagging;
     Waste uneven;
     Waste waiting;
@@ -134,12 +144,12 @@ class GpuAdviser {
       if (!lags) continue;
       lagging.push_back(gpu);
       lagging_use += use;
-      add_idle_share(gpu, most - use, uneven);
+      add_idle_share(gpu, wait_beyond_busiest(use), uneven);
     }
     const Seconds working = length_of(work_.working);
     if (!lagging.empty()) {
       lagging_use /= static_cast<double>(lagging.size());
-      const Seconds time = working * (most - lagging_use);
+      const Seconds time = working * wait_beyond_busiest(lagging_use);
       add(advice_code::kGpuImbalance,
           strf("{} busy {} of the time, and {} {}. That is {} of waiting{}.", were({busiest}),
                share_in_words(most), names_of(lagging), "only " + share_in_words(lagging_use),
@@ -229,7 +239,7 @@ class GpuAdviser {
     return {
         busy + (has_queue ? strf(", and {:.1f} more threads were waiting for one.", queued) : "."),
         strf("Give it more CPUs{}.",
-             slurm && slurm->tasks ? "" : under_slurm(strf("--cpus-per-task={:.0f}", wanted)))};
+             slurm && !slurm->tasks ? strf(" (#SBATCH --cpus-per-task={:.0f})", wanted) : "")};
   }
 
   void check_tensor_cores() {
@@ -267,10 +277,6 @@ class GpuAdviser {
              work_.used.size() > 1 ? "each " : "", quantity(peak.value, "B"),
              quantity(size.value, "B")),
         "Try a larger batch, or a smaller GPU.");
-  }
-
-  std::string under_slurm(const std::string& option) const {
-    return run_.provenance.slurm ? strf(" (#SBATCH {})", option) : "";
   }
 
   /// Empty if the energy is not known.

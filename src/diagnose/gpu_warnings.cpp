@@ -8,6 +8,7 @@ namespace wattmark {
 namespace {
 
 std::string seconds(Seconds time) {
+  if (time >= Seconds(119.5)) return quantity(time.value, "s");
   return strf("{:.{}f} s", time.value, time.value < 10 ? 1 : 0);
 }
 
@@ -214,9 +215,10 @@ class GpuRules {
     const std::vector<Efficiency>& efficiencies = recorded_.header.plan.efficiencies;
     std::vector<std::string> names;
     for (const PhaseSummary& phase : summary_.phases) {
-      const bool matters = summary_.benchmark.empty() ? phase.name != "(start)"
-                                                      : std::ranges::count(efficiencies, phase.name,
-                                                                           &Efficiency::phase) > 0;
+      const bool matters =
+          summary_.benchmark.empty()
+              ? phase.name != kBeforeFirstPhase && phase.name != kNoPhase
+              : std::ranges::count(efficiencies, phase.name, &Efficiency::phase) > 0;
       if (matters && phase.results.value_or_zero(metric::kWallTime) < 1)
         names.push_back(phase.name);
     }
@@ -299,8 +301,7 @@ class GpuRules {
       if (time > longest) slowed.hottest = peak_temperature(summary_.gpus[gpu]);
       longest = std::max(longest, time);
       const Period extent = recorded_.states.extent_of(state, gpu, trials_).value_or(Period{});
-      const std::string when = strf("from {} to {}", stopwatch(extent.begin + Seconds(0.5)),
-                                    stopwatch(extent.end + Seconds(0.5)));
+      const std::string when = strf("from {} to {}", seconds(extent.begin), seconds(extent.end));
       auto same = std::ranges::find(by_time, when, &Named<std::vector<int>>::value_type::first);
       if (same == by_time.end()) same = by_time.insert(same, {when, {}});
       same->second.push_back(recorded_.gpus[gpu].facts.index);

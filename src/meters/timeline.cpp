@@ -131,7 +131,7 @@ Named<std::vector<Scope>> Timeline::phase_scopes() const {
       return scope.is_counted && (is_named || scope.duration >= kShortestUnnamedPhase);
     });
   });
-  if (!phases.empty() && phases[0].first.empty()) phases[0].first = "(start)";
+  if (!phases.empty() && phases[0].first.empty()) phases[0].first = kBeforeFirstPhase;
   return phases;
 }
 

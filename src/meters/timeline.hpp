@@ -16,6 +16,7 @@
 
 namespace wattmark {
 
+inline constexpr std::string_view kBeforeFirstPhase = "(start)";
 /// The name of the time in which a mark has ended one phase and none has begun another.
 inline constexpr std::string_view kNoPhase = "(no phase)";
 

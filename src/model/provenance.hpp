@@ -20,6 +20,7 @@ struct SlurmJob {
   std::string account;
   std::string partition;
   std::string array_task;
+  std::optional<int> nodes;
 
   /// What was reserved for this command alone. Nothing if other tasks on the node share it.
   std::optional<int> cpus;

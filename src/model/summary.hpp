@@ -30,7 +30,8 @@ struct GpuSummary {
 struct PhaseSummary {
   std::string name;
   Results results;
-  double count = 1;          ///< How often a trial entered it. A mean, if the trials differ.
+  /// How often a trial entered it: a mean, if the trials differ. A baseline of 0.2.0 does not say.
+  std::optional<double> count;
   std::optional<Work> work;  ///< Of all those entries.
 };
 

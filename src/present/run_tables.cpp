@@ -82,10 +82,11 @@ Table phase_table(const Summary& run, size_t most) {
     const PhaseSummary& phase = run.phases[i];
     const Results& results = phase.results;
     const bool repeats = phase.count > 1 && phase.name != kNoPhase;
-    table.add({shortened(printable(phase.name), 40), repeats ? quantity(phase.count, "") : "-",
-               results[metric::kWallTime], energy_cell(run, results[metric::kEnergy]),
-               results[metric::kCarbon], time_of_each(results),
-               energy_cell(run, results[metric::kEnergyPerEntry]), results[metric::kEnergyPerUnit],
+    table.add({shortened(printable(phase.name), 40),
+               repeats ? quantity(phase.count.value_or(0), "") : "-", results[metric::kWallTime],
+               energy_cell(run, results[metric::kEnergy]), results[metric::kCarbon],
+               time_of_each(results), energy_cell(run, results[metric::kEnergyPerEntry]),
+               results[metric::kEnergyPerUnit],
                notable_uncertainty(results[metric::kGpuEnergy]).value_or("-"),
                results[metric::kGpuPowerMean], results[metric::kGpuUtilizationMean]});
   }

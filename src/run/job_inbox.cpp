@@ -29,12 +29,32 @@ void JobInbox::add_messages(const std::vector<std::string>& messages) {
     // A rank that wattmark itself was started with, as under srun, is the whole job's.
     if (message->rank == own_rank_) message->rank.clear();
     for (const Marked& marked : phases_.take(*message)) {
-      ready_.push_back({time_of(*message), marked});
+      add_mark(time_of(*message), marked);
       has_marked = true;
     }
   }
   if (has_marked) on_mark_();
   record_due();
+}
+
+// The instant between one `with` block and the next is no phase of its own. Each such edge would
+// add the uncertainty of a sensor's step.
+void JobInbox::add_mark(Seconds time, const Marked& marked) {
+  constexpr double kNegligibleShare = 0.005;
+  constexpr Seconds kLongestInstant{0.02};
+  if (held_end_ && time > held_end_->end) record_held_end();
+  held_end_.reset();
+  if (marked.name.empty()) {
+    held_end_ = {time, time + std::min((time - phase_began_) * kNegligibleShare, kLongestInstant)};
+    return;
+  }
+  if (!marked.continues) phase_began_ = time;
+  ready_.push_back({time, marked});
+}
+
+void JobInbox::record_held_end() {
+  if (held_end_) ready_.push_back({held_end_->begin, Marked{}});
+  held_end_.reset();
 }
 
 void JobInbox::add_marks(const std::vector<SeenMark>& marks) {
@@ -79,7 +99,8 @@ bool JobInbox::add_value(Seconds time, const std::string& name, double value) {
 }
 
 Seconds JobInbox::record_due() {
-  Seconds next = Probe::kNever;
+  if (held_end_ && held_end_->end <= clock_.now()) record_held_end();
+  Seconds next = held_end_ ? held_end_->end : Probe::kNever;
   for (auto& [name, series] : series_) {
     if (series.due().value_or(Probe::kNever) <= clock_.now()) series.flush(ready_);
     next = std::min(next, series.due().value_or(Probe::kNever));
@@ -89,6 +110,7 @@ Seconds JobInbox::record_due() {
 }
 
 std::vector<Reported> JobInbox::finish_trial() {
+  record_held_end();
   for (auto& [name, series] : series_) series.flush(ready_);
   record_due();
   return transformed(std::exchange(logged_, {}), &Named<Reported>::value_type::second);

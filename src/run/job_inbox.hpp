@@ -43,6 +43,8 @@ class JobInbox {
   Seconds now() const { return std::min(clock_.now(), trial_.end); }
   Seconds time_of(const JobMessage& message) const;
   void add_logged(const JobMessage& message);
+  void add_mark(Seconds time, const Marked& marked);
+  void record_held_end();
   /// False if there are too many names.
   bool add_value(Seconds time, const std::string& name, double value);
 
@@ -54,6 +56,9 @@ class JobInbox {
 
   Period trial_;  ///< Its end is infinite while it runs.
   PhaseTracker phases_;
+  Seconds phase_began_;
+  /// A phase's end, and until when a next mark would take its place.
+  std::optional<Period> held_end_;
   std::map<std::string, SeriesThinner> series_;
   std::vector<Event> ready_;
   Named<Reported> logged_;

@@ -15,7 +15,8 @@ namespace wattmark {
 
 /// Searches the output in the supervisor's process.
 struct OutputObserver {
-  Spool spool{size_t{16} << 20};
+  /// Room for a million short lines, which a job can print quicker than they can be searched.
+  Spool spool{size_t{64} << 20};
   std::function<void(size_t stream, std::string_view bytes)> take;
   std::function<void()> note_gap;  ///< Some output went by while the spool was full.
 };

@@ -64,7 +64,7 @@ void add_request(SlurmJob& job) {
     job.cpus = per_task;
     return;
   }
-  if (slurm_count("SLURM_JOB_NUM_NODES") > 1) return;
+  if (job.nodes > 1) return;
   if (const std::optional<int> tasks = slurm_count("SLURM_NTASKS"); tasks > 1) job.tasks = tasks;
   job.cpus = on_node;
   if (per_task || job.tasks)
@@ -79,7 +79,8 @@ void add_request(SlurmJob& job) {
 
 std::optional<SlurmJob> slurm_job() {
   SlurmJob job{slurm_text("SLURM_JOB_ID"), slurm_text("SLURM_JOB_ACCOUNT"),
-               slurm_text("SLURM_JOB_PARTITION"), slurm_text("SLURM_ARRAY_TASK_ID")};
+               slurm_text("SLURM_JOB_PARTITION"), slurm_text("SLURM_ARRAY_TASK_ID"),
+               slurm_count("SLURM_JOB_NUM_NODES")};
   if (job.job.empty()) return std::nullopt;
   add_request(job);
   // Slurm sets these two since 23.02.

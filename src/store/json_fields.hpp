@@ -204,6 +204,7 @@ void fields(auto& io, SlurmJob& x) {
   io("account", x.account, kSparse);
   io("partition", x.partition, kSparse);
   io("array_task", x.array_task, kSparse);
+  io("nodes", x.nodes);
   io("cpus", x.cpus);
   io("tasks", x.tasks);
   io("memory", x.memory);

@@ -362,16 +362,16 @@ def cost(act, count, pause):
         began = time.perf_counter()
         act()
         times.append(time.perf_counter() - began)
-        time.sleep(pause)
+        if pause: time.sleep(pause)
     return statistics.median(times) * 1e6
 def block():
     with wattmark.phase("step"): pass
-open("costs", "w").write("%.0f us for each of a phase's two marks, %.0f for a log, %.0f for the command" % (
-    cost(block, 500, 0.01) / 2, cost(lambda: wattmark.log(loss=1), 500, 0.01),
+open("costs", "w").write("%.0f us in a loop, %.0f after a pause; `mark` takes %.0f" % (
+    cost(block, 20000, 0) / 2, cost(block, 500, 0.01) / 2,
     cost(lambda: subprocess.run([sys.argv[1], "mark", "step"]), 50, 0.01))))");
   seconds_for(under_wattmark(
       {"env", "PYTHONPATH=" SOURCE_FOLDER "/python", "python3", "-B", "job.py", WATTMARK_PROGRAM}));
-  report("From Python", read_file("costs", 1000));
+  report("A mark from Python", read_file("costs", 1000));
 }
 
 /// A job that prints 200 kB/s for 13 s, with its results on bindfs, which is stopped for 10 s of

@@ -65,7 +65,7 @@ TEST_P(Engines, MeasureTheContainerAndNotTheClient) {
   // The shell's own account of its time is the independent figure.
   const Result result =
       run(image + R"(-- sh -c 'wattmark mark spin; i=0; while [ $i -lt 300000 ]; do i=$((i+1)); done
-      wattmark mark fill; dd if=/dev/zero of=/dev/null bs=200M count=1 2>/dev/null; read -r stat </proc/$$/stat; echo $stat')");
+      wattmark mark fill --work 200:MiB; dd if=/dev/zero of=/dev/null bs=200M count=1 2>/dev/null; read -r stat </proc/$$/stat; echo $stat')");
   const double ticks = std::stod(sh("awk '{print $14+$15+$16+$17}' r/stdout.log").output);
   EXPECT_GT(ticks, 15);
   // Each of the four times is rounded down to a tick, and the shell then has to exit.
@@ -73,6 +73,7 @@ TEST_P(Engines, MeasureTheContainerAndNotTheClient) {
   EXPECT_LT(result.value("cpu_time"), (ticks + 6) / 100);
   EXPECT_NEAR(result.value("max_rss") / 0x1p20, 202, 4);
   EXPECT_EQ(result.text(strf("/phases/{}/name", result.size("/phases") - 1)), "fill");
+  EXPECT_EQ(result.number(strf("/phases/{}/work/amount", result.size("/phases") - 1)), 200);
   EXPECT_LT(run(image + "-- true").value("max_rss"), 5e6) << "any client is far larger";
 }
 

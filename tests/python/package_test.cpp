@@ -91,6 +91,32 @@ while "step" not in open("r/events.jsonl").read(): time.sleep(0.01)
   EXPECT_EQ(result.number(phase_named(result, "step") + "/count"), 1000);
 }
 
+TEST_F(PythonPackage, AnInstantBetweenTwoBlocksIsNoPhaseAndAPauseIs) {
+  // Both messages of a boundary carry the job's own times, and here they arrive together.
+  measured(R"(
+from wattmark import _marks
+began = time.clock_gettime(time.CLOCK_BOOTTIME)
+time.sleep(0.4)
+os.kill(os.getppid(), signal.SIGSTOP)
+for kind, at in [("enter", 0), ("leave", 0.1), ("enter", 0.1001), ("leave", 0.2), ("enter", 0.3)]:
+    time.clock_gettime = lambda clock: began + at
+    _marks._send(kind, "", "", "epoch")
+os.kill(os.getppid(), signal.SIGCONT)
+)");
+  EXPECT_EQ(sh("grep marked r/events.jsonl | cut -d'\"' -f10 | tr '\\n' ,").output,
+            "epoch,epoch,,epoch,");
+}
+
+TEST_F(PythonPackage, WritesToAContainersPipe) {
+  write_job("with wattmark.phase('epoch', work=2): pass");
+  EXPECT_THAT(
+      sh("mkfifo news; exec 3<>news; WATTMARK_MARKS=$PWD/news python3 job.py; echo >&3; head -1 "
+         "<&3 | tr '\\037\\0' '|;'")
+          .output,
+      ::testing::MatchesRegex(
+          R"(mark \|enter\|[0-9.]+\|\|2.0:sample\|epoch;mark \|leave\|[0-9.]+\|\|\|epoch;.)"));
+}
+
 TEST_F(NvmlPythonPackage, MeasuresABlockAndOnlyThatBlock) {
   use_gpus("gpus=1 watts=200");
   EXPECT_EQ(alone(R"(

@@ -71,8 +71,7 @@ TEST_F(BrowserOfARun, WorksOnAPhoneOnPaperAndByKeyboard) {
   EXPECT_EQ(seen.text("/linesOfOne"), "GPU 1");
   EXPECT_THAT(
       show().message("gpu_throttled"),
-      ::testing::ContainsRegex(
-          "from 59:5[0-9] to 1:59:5[0-9] on GPU 0, from 3:59:5[0-9] to 4:59:5[0-9] on GPU 1"));
+      HasSubstr("from 59 min 55 s to 2 h 0 min on GPU 0, from 4 h 0 min to 5 h 0 min on GPU 1"));
 
   EXPECT_GT(seen.number("/limitsApart"), 0);
   EXPECT_GE(seen.number("/topOfUse"), 100);

@@ -171,7 +171,7 @@ using Stops = Sandbox;
 TEST_F(Stops, AStoppedSupervisorHoldsNoOutputUpAndLeavesNoStaleMetric) {
   const int pid =
       start(strf("exec wattmark run --out r --metric 'n::lower:n=(\\d+)' -- sh -c 'echo n=1; {}; "
-                 "workload output 40; echo n=2; touch done' >passed",
+                 "workload output 80; echo n=2; touch done' >passed",
                  kAwaitGo));
   wait_for_text("r/stdout.log", "n=1");
   kill(pid, SIGSTOP);

@@ -34,9 +34,18 @@ TEST_F(Docs, EveryExampleHasRealCommandsAndOptionsAndEveryLinkLeadsSomewhere) {
 TEST_F(NvmlDocs, MeasureATrainingRun) {
   use_gpus("gpus=1");
   serve();
-  write_script("train.sh",
-               "wattmark mark load; sleep 0.3; wattmark mark train; sleep 1; echo loss=0.25");
-  EXPECT_THAT(run_examples("jobs/training.md"), HasSubstr("--begin="));
+  environment["PYTHONPATH"] = strf("{}/python", source_folder());
+  // The page's own Python is the script, after some lines that stand for a model.
+  write("train.py",
+        "import time\nclass Loader(list): sampler = range(9)\n"
+        "epochs, loader, step = 5, Loader([0.25]), lambda loss: time.sleep(0.25) or loss\n");
+  EXPECT_THAT(run_examples("jobs/training.md",
+                           strf("sed -n '/^```python/,/^```$/p' '{}/docs/jobs/training.md' | grep "
+                                "-v '^```' >>train.py; "
+                                "mkdir bin; ln -s $(command -v python3) bin/python; "
+                                "PATH=$PWD/bin:$PATH; export PYTHONDONTWRITEBYTECODE=1",
+                                source_folder())),
+              AllOf(HasSubstr("90 x epoch, forecast from 5"), HasSubstr("--begin=")));
   EXPECT_EQ(show("first").value("loss"), 0.25);
   EXPECT_EQ(show("first").text("/carbon_source/source"), "gb:London");
   EXPECT_TRUE(exists("first.html") && exists("first.csv"));

@@ -13,16 +13,30 @@ import socket
 from collections import deque
 
 _LONGEST_WAIT_MS = 100
-_MOST_HELD_BACK = 10000
+_MOST_HELD_BACK = 100000
+_LOST = b"\x1flost\x1f\x1f\x1f\x1f"
+
+
+def _identity(descriptor: int) -> tuple[int, int] | None:
+    try:
+        facts = os.fstat(descriptor)
+    except OSError:
+        return None
+    return facts.st_dev, facts.st_ino
 
 
 class Channel:
     def __init__(self, address: str) -> None:
-        self._backlog: deque[bytes] = deque(maxlen=_MOST_HELD_BACK)
-        self._descriptor = -1
+        self._address = address
+        self._backlog: deque[bytes] = deque()
         self._before = self._after = b""
+        self._connect()
+
+    def _connect(self) -> None:
+        self._descriptor = -1
         with contextlib.suppress(OSError):
-            self._open(address)
+            self._open(self._address)
+        self._opened = _identity(self._descriptor)
 
     def _open(self, address: str) -> None:
         if address.startswith("/"):
@@ -41,16 +55,22 @@ class Channel:
         """A run that does not read is waited for once. Its messages then wait in memory."""
         if self._descriptor >= 0:
             may_wait = not self._backlog
-            self._backlog.append(self._before + message + self._after)
+            if len(self._backlog) < _MOST_HELD_BACK:
+                self._backlog.append(message)
+            elif self._backlog[-1] is not _LOST:
+                self._backlog.append(_LOST)
             self.flush(may_wait)
 
     def flush(self, may_wait: bool) -> None:
+        # A daemon closes all descriptors, and the number may now be one of the job's own files.
+        if self._backlog and _identity(self._descriptor) != self._opened:
+            self._connect()
         while self._backlog:
             try:
-                packet = self._backlog.popleft()
-                os.write(self._descriptor, packet)
+                message = self._backlog.popleft()
+                os.write(self._descriptor, self._before + message + self._after)
             except BlockingIOError:
-                self._backlog.appendleft(packet)
+                self._backlog.appendleft(message)
                 if not may_wait or not self._await_room():
                     return
             except (IndexError, OSError):
@@ -68,7 +88,7 @@ class Channel:
     def close(self) -> None:
         self.flush(may_wait=True)
         descriptor, self._descriptor = self._descriptor, -1
-        if descriptor >= 0:
+        if self._opened and _identity(descriptor) == self._opened:
             os.close(descriptor)
 
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import functools
+import inspect
 import os
 import sys
 import time
 import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from typing import SupportsFloat
+from collections.abc import Callable, Mapping
+from typing import SupportsFloat, TypeVar, cast
 
 from wattmark._channel import channels
+
+_Function = TypeVar("_Function", bound="Callable[..., object]")
 
 _LONGEST_NAME = 200
 _RANK_VARIABLES = ("RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID")
@@ -50,27 +53,49 @@ def _work_as_text(work: float | str | tuple[float, str], unit: str) -> str:
         raise ValueError(f"work should be such as 500 or (500, 'image'), not {work!r}") from None
 
 
-@contextmanager
-def phase(
-    name: str, work: float | str | tuple[float, str] | None = None, unit: str = "sample"
-) -> Iterator[None]:
+class phase:
     """Gives a `with` block, or a function that it decorates, its own time and energy.
 
     Blocks of one name are added together, and counted. `work` is what this process gets done in
     the block: 500, (500, "image") or "500:image".
     """
-    if not name.strip():
-        raise ValueError("a phase needs a name")
-    detail = "" if work is None else _work_as_text(work, unit)
-    if not channels:
-        yield
-        return
-    rank = _rank()
-    _send("enter", rank, detail, name)
-    try:
-        yield
-    finally:
-        _send("leave", rank, "", name)
+
+    def __init__(
+        self, name: str, work: float | str | tuple[float, str] | None = None, unit: str = "sample"
+    ) -> None:
+        if not name.strip():
+            raise ValueError("a phase needs a name")
+        self._name = name
+        self._work = "" if work is None else _work_as_text(work, unit)
+        self._entered: list[tuple[int, str]] = []
+
+    def __enter__(self) -> None:
+        rank = _rank() if channels else ""
+        self._entered.append((os.getpid(), rank))
+        if channels:
+            _send("enter", rank, self._work, self._name)
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        pid, rank = self._entered.pop()
+        # A child that was forked inside the block leaves it too, and the parent is still in it.
+        if channels and pid == os.getpid():
+            _send("abandon" if error else "leave", rank, "", self._name)
+
+    def __call__(self, function: _Function) -> _Function:
+        kinds = (
+            inspect.iscoroutinefunction,
+            inspect.isgeneratorfunction,
+            inspect.isasyncgenfunction,
+        )
+        if any(is_kind(function) for is_kind in kinds):
+            raise TypeError("calling it does none of its work, so use `with phase(...)` inside it")
+
+        @functools.wraps(function)
+        def in_phase(*arguments: object, **keywords: object) -> object:
+            with self:
+                return function(*arguments, **keywords)
+
+        return cast(_Function, in_phase)
 
 
 def log(values: Mapping[str, SupportsFloat] | None = None, /, **more: SupportsFloat) -> None:

@@ -114,14 +114,17 @@ def measure(
     channel = Channel(address)
     channels.append(channel)
     result = Result()
+    pid = os.getpid()
     try:
         yield result
     finally:
         channels.remove(channel)
         channel.close()
-        output, errors = _stop(process)
-        result._text = errors.strip()
-        if process.returncode == 0:
-            result._summary = json.loads(output)
-    if process.returncode != 0:
-        raise MeasureError(errors.strip() or f"wattmark ended with status {process.returncode}")
+        # A child that was forked inside the block leaves the measuring to its parent.
+        if pid == os.getpid():
+            output, errors = _stop(process)
+            result._text = errors.strip()
+            if process.returncode == 0:
+                result._summary = json.loads(output)
+    if process.returncode:
+        raise MeasureError(result._text or f"wattmark ended with status {process.returncode}")

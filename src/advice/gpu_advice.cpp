@@ -1,7 +1,6 @@
-#include <cmath>
-
 #include "advice/advice.hpp"
 #include "advice/gpu_work.hpp"
+#include "advice/wait_cause.hpp"
 #include "model/strf.hpp"
 #include "present/quantities.hpp"
 
@@ -83,9 +82,10 @@ class GpuAdviser {
     if (!slurm)
       return "Start one process for each GPU. If they are not the job's, leave them out with "
              "--gpus.";
-    return strf("Ask for {} (#SBATCH --gpus{}={}), or start one process for each.",
-                needed == 1 ? "one GPU" : counted(needed, "GPU"),
-                slurm->nodes > 1 ? "-per-node" : "", needed);
+    const char* option = slurm->nodes > 1 || slurm->step_tasks ? "gpus-per-node" : "gpus";
+    if (slurm->gpus_per_task == std::ssize(run_.gpus)) option = "gpus-per-task";
+    return strf("Ask for {} (#SBATCH --{}={}), or start one process for each.",
+                needed == 1 ? "one GPU" : counted(needed, "GPU"), option, needed);
   }
 
   void check_start_and_tail() {
@@ -107,6 +107,8 @@ class GpuAdviser {
           strf("the {} {}", where, time_in_words(time / static_cast<double>(periods->size()))));
     }
     if (idle.empty()) return;
+    // The start of a watch is not the job's.
+    if (run_.attached_pid) remedy = "If it often waits so long, give the GPUs back in between.";
     Waste waste;
     bool has_trace = false;
     for (const WatchedGpu& gpu : work_.used) {
@@ -161,7 +163,7 @@ class GpuAdviser {
     if (most >= kWellUsed) return;
     const double use = all_use / static_cast<double>(work_.used.size());
     const Seconds time = working * (1 - (lagging.empty() ? use : most));
-    const Cause cause = cause_of_waiting(1 - most);
+    const WaitCause cause = cause_of_waiting(recorded_, work_.working, 1 - most);
     add(cause.code,
         strf("{} busy only {} of the time{}, and waited for {}{}.{}", were(work_.used),
              share_in_words(use),
@@ -180,66 +182,6 @@ class GpuAdviser {
     }
     waste.add(gpu, power ? std::optional(Watts(*power) * length_of(work_.working) * share)
                          : std::nullopt);
-  }
-
-  struct Cause {
-    std::string evidence;
-    std::string remedy;
-    std::string_view code = advice_code::kGpuStarved;
-  };
-
-  /// `idle` is the share of the time in which the busiest GPU waited.
-  Cause cause_of_waiting(double idle) const {
-    const auto rate_of = [&](Channel channel) {
-      return mean_over(recorded_.job.rate_of(channel), work_.working).value();
-    };
-    const std::optional<double> cpus = rate_of(Channel::workload_cpu);
-    if (!cpus || !sees_all_processes(recorded_)) {
-      return {
-          "",
-          "See whether the CPU or the disk holds it up: start the job itself with wattmark run."};
-    }
-    const double read = rate_of(Channel::workload_read).value_or(0);
-    const double written = rate_of(Channel::workload_written).value_or(0);
-    const double blocked = std::min(rate_of(Channel::workload_disk_wait).value_or(0), 1.0);
-    const double queued = rate_of(Channel::workload_cpu_wait).value_or(0);
-    const bool cpu_fills_the_wait = *cpus + queued >= idle * 0.7;
-    const bool is_blocked = blocked >= 0.3;
-    if (is_blocked || (read + written >= 20e6 && !cpu_fills_the_wait)) {
-      const bool writes = written > read;
-      std::vector<std::string> facts;
-      if (is_blocked)
-        facts.push_back(strf("was blocked on I/O for {} of the time", share_in_words(blocked)));
-      if (read + written > 0)
-        facts.push_back(
-            strf("{} {}", writes ? "wrote" : "read", quantity(std::max(read, written), "B/s")));
-      return {
-          strf(" It waited for the disk: the job {}.", join(facts, " and ")),
-          writes
-              ? "Write checkpoints and logs less often, or to the node's own disk."
-              : "Copy the data to the node's own disk or to /dev/shm first, in a few large files.",
-          advice_code::kIoBound};
-    }
-    if (!cpu_fills_the_wait) {
-      return {strf(" The job kept only {:.1f} CPUs busy, so it waited for something else, such as "
-                   "the network or requests.",
-                   *cpus),
-              "Find the wait with a profiler, or give it more work at once."};
-    }
-    const std::optional<SlurmJob>& slurm = run_.provenance.slurm;
-    const int usable = slurm && slurm->cpus ? *slurm->cpus : run_.host.usable_cpu_count.value_or(0);
-    const std::string busy = strf(" It waited for the CPU: the job kept {:.1f}{} CPUs busy", *cpus,
-                                  usable > 0 ? strf(" of its {}", usable) : "");
-    const bool has_queue = queued >= 0.5 && queued >= *cpus * 0.25;
-    if (!has_queue && (usable == 0 || *cpus < usable * 0.85)) {
-      return {busy + '.',
-              "Prepare the data in more processes (in PyTorch, the DataLoader's num_workers)."};
-    }
-    const double wanted = std::max(std::ceil(*cpus + queued), 2.0 * usable);
-    return {
-        busy + (has_queue ? strf(", and {:.1f} more threads were waiting for one.", queued) : "."),
-        strf("Give it more CPUs{}.",
-             slurm && !slurm->tasks ? strf(" (#SBATCH --cpus-per-task={:.0f})", wanted) : "")};
   }
 
   void check_tensor_cores() {

@@ -13,6 +13,15 @@ namespace {
 
 constexpr double kGibibyte = kMebibyte * 1024;
 
+/// The memory of several processes is sampled, so a brief peak may have been missed.
+constexpr double kMemoryHeadroom = 1.5;
+
+std::optional<Bytes> peak_memory_of(const Summary& run) {
+  const Metric* used = run.results[metric::kTreeMemoryMax];
+  if (used == nullptr || used->partial || used->values.empty()) return std::nullopt;
+  return Bytes(std::ranges::max(used->values));
+}
+
 std::optional<Advice> check_cpu_request(const RunAccumulator& recorded, const Summary& run,
                                         const SlurmJob& job) {
   const Metric* cpu_time = run.results[metric::kCpuTime];
@@ -29,28 +38,34 @@ std::optional<Advice> check_cpu_request(const RunAccumulator& recorded, const Su
   if (needed > *job.cpus * 0.65) return std::nullopt;
   const double tasks = std::ceil(needed * job.tasks.value_or(1) / *job.cpus);
   if (job.tasks && tasks >= *job.tasks) return std::nullopt;
-  return Advice{
-      std::string(advice_code::kCpusUnused),
-      strf("The job has {} CPUs, and kept {:.1f} busy on average.", *job.cpus, mean_use),
-      strf("Ask for fewer (#SBATCH {}), or have it use more threads.",
-           job.tasks ? strf("--ntasks={:.0f}", tasks) : strf("--cpus-per-task={:.0f}", needed))};
+  std::string line =
+      job.tasks ? strf("--ntasks={:.0f}", tasks) : strf("--cpus-per-task={:.0f}", needed);
+  // Memory that comes with each CPU would go with it.
+  if (job.memory_per_cpu) {
+    const std::optional<Bytes> peak = peak_memory_of(run);
+    const Bytes each = (peak ? *peak * kMemoryHeadroom : *job.memory_per_cpu * *job.cpus) / needed;
+    if (each > *job.memory_per_cpu)
+      line += strf(" --mem-per-cpu={:.0f}G", std::ceil(each.value / kGibibyte));
+  }
+  return Advice{std::string(advice_code::kCpusUnused),
+                strf("The job has {} CPUs, and kept {:.1f} busy on average.", *job.cpus, mean_use),
+                strf("Ask for fewer (#SBATCH {}), or have it use more threads.", line)};
 }
 
 std::optional<Advice> check_memory_request(const Summary& run, const SlurmJob& job) {
-  const Metric* used = run.results[metric::kTreeMemoryMax];
-  if (!job.memory || used == nullptr || used->partial || used->values.empty()) return std::nullopt;
+  const std::optional<Bytes> peak = peak_memory_of(run);
+  if (!job.memory || !peak) return std::nullopt;
   // A job that has all of a node's CPUs keeps its memory from nobody.
   if (job.cpus && job.cpus == run.host.cpu_count && job.memory <= run.host.memory &&
       job.memory >= run.host.memory.value_or(Bytes(0)) * 0.85)
     return std::nullopt;
-  const double peak = std::ranges::max(used->values);
-  const double needed = std::ceil(peak * 1.25 / kGibibyte);
-  if (peak > job.memory->value / 2 || job.memory->value / kGibibyte < needed + 2)
-    return std::nullopt;
-  return Advice{std::string(advice_code::kRequestTooLarge),
-                strf("The job has {} of memory, and used at most {}.",
-                     quantity(job.memory->value, "B"), quantity(peak, "B")),
-                strf("Ask for less (#SBATCH --mem={:.0f}G), and it may start sooner.", needed)};
+  const double needed = std::ceil(peak->value * kMemoryHeadroom / kGibibyte);
+  if (*peak > *job.memory / 2 || job.memory->value / kGibibyte < needed + 2) return std::nullopt;
+  return Advice{
+      std::string(advice_code::kRequestTooLarge),
+      strf("The job has {} of memory, and was seen to use {}. A brief peak could be higher.",
+           quantity(job.memory->value, "B"), quantity(peak->value, "B")),
+      strf("Try less (#SBATCH --mem={:.0f}G), and it may start sooner.", needed)};
 }
 
 std::optional<Advice> check_time_request(const Summary& run, const SlurmJob& job) {

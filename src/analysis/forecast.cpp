@@ -21,6 +21,7 @@ struct Milestones {
   const Trial* trial = nullptr;
   Seconds first_begin;
   std::vector<Seconds> ends;
+  bool has_tail = false;           ///< The job was seen to go on to its proper end.
   bool last_runs_to_exit = false;  ///< No mark ended it, so it includes the job's last steps.
 };
 
@@ -30,14 +31,20 @@ Milestones milestones_of(const Timeline& timeline, const Summary& run, const std
     const Trial& trial = *scope.trial;
     const size_t* cell = find(trial.cells, phase);
     if (cell == nullptr) continue;
-    const std::vector<PhaseEntry>& entries = timeline.phase_of(*cell).entries;
-    Milestones found{&trial, entries[0].begin};
-    // A watch may stop at any point of the job.
-    const bool has_finished = trial.succeeded() && !run.attached_pid;
-    for (const PhaseEntry& entry : entries) {
-      if (entry.end < trial.end || has_finished) found.ends.push_back(entry.end);
+    const PhaseRecord& marks = timeline.phase_of(*cell);
+    if (marks.has_overlaps) {
+      throw Error(
+          "the entries of '{}' overlap, as those of parallel workers do. Mark the phase in one "
+          "process, "
+          "or give each its own RANK",
+          phase);
     }
-    found.last_runs_to_exit = has_finished && trial.last_cell == *cell;
+    Milestones found{&trial, marks.entries[0].begin};
+    for (const PhaseEntry& entry : marks.entries) {
+      if (entry.is_finished()) found.ends.push_back(entry.end);
+    }
+    found.has_tail = trial.succeeded() && !run.attached_pid && marks.entries.back().is_finished();
+    found.last_runs_to_exit = found.has_tail && marks.entries.back().end >= trial.end;
     if (found.ends.size() >= best.ends.size()) best = std::move(found);
   }
   if (best.trial == nullptr) {
@@ -65,9 +72,9 @@ class Forecaster {
 
   void fill(Forecast& result) {
     const std::vector<Seconds>& ends = marks_.ends;
-    const bool has_tail = marks_.trial->succeeded() && !run_.attached_pid;
     const Progress begin = at(marks_.trial->begin);
-    const Progress known = at(has_tail ? marks_.trial->end : ends.back()) - begin;
+    const Progress end = at(marks_.has_tail ? marks_.trial->end : ends.back());
+    const Progress known = end - begin;
     for (size_t i = 1; i < ends.size(); ++i) later_.push_back(at(ends[i]) - at(ends[i - 1]));
     // With only one entry to go by, the spread is taken from the nearest thing to a second.
     Progress stand_by = at(ends[0]) - at(marks_.first_begin);
@@ -83,11 +90,11 @@ class Forecaster {
     result.start_up = at(marks_.first_begin) - begin;
     result.later = {Seconds(mean(transformed(later_, time_in))),
                     Joules(mean(transformed(later_, energy_in)))};
-    result.tail = at(has_tail ? marks_.trial->end : ends.back()) - at(ends.back());
+    result.tail = end - at(ends.back());
     const double more = result.count - result.seen;
     result.results.add(metric::kWallTime.name, extended(metric::kWallTime, known, more, time_in));
     add_energy(extended(metric::kEnergy, known, more, energy_in), result);
-    if (!has_tail || run_.attached_pid) {
+    if (!marks_.has_tail) {
       result.warnings.push_back(
           {code::kForecastIncomplete,
            strf("The run did not see the job {}, so the forecast leaves out whatever {} the phase.",
@@ -130,7 +137,7 @@ class Forecaster {
   }
 
   /// Carbon and cost follow at the run's own rates.
-  void add_energy(Metric energy, Forecast& result) const {
+  void add_energy(const Metric& energy, Forecast& result) const {
     const Metric* measured = run_.results[metric::kEnergy];
     const bool has_energy = measured != nullptr && measured->value > 0 && !profile_.empty();
     for (const MetricKind& kind : {metric::kEnergy, metric::kCarbon, metric::kEnergyCost}) {

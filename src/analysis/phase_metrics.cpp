@@ -21,14 +21,14 @@ class PhaseFigures {
   /// The work of each trial, or nothing if none was stated.
   std::optional<StatedWork> work() const {
     if (first_unit().empty() || has_mixed_units()) return std::nullopt;
-    return StatedWork{first_unit(), series_over(scopes_, [&](const Scope& scope) {
-                        const PhaseRecord& marks = marks_of(scope);
-                        // The phases inside it did some of the work, and keep their own time.
-                        return marks.work
-                                   ? std::optional(Figure{marks.work->amount, Source::measured,
-                                                          marks.has_phases_inside})
-                                   : std::nullopt;
-                      })};
+    const auto amount_of = [&](const Scope& scope) -> std::optional<Figure> {
+      const PhaseRecord& marks = marks_of(scope);
+      if (!marks.work || !std::ranges::all_of(marks.entries, &PhaseEntry::is_finished))
+        return std::nullopt;
+      // The phases inside it did some of the work, and keep their own time.
+      return Figure{marks.work->amount, Source::measured, marks.has_phases_inside};
+    };
+    return StatedWork{first_unit(), series_over(scopes_, amount_of)};
   }
 
   void add_counts() {
@@ -56,9 +56,14 @@ class PhaseFigures {
         energies[i] = scaled({energy[i]}, mean(times) / scopes_[i].duration.value)[0];
     }
     Results& results = phase_.results;
-    record(results, metric::kTimePerEntry, scopes_, means, "no entry has ended");
-    record(results, metric::kTimePerEntrySpread, scopes_, spreads, "only one entry has ended");
-    record(results, metric::kEnergyPerEntry, scopes_, energies, "there is no energy figure");
+    const auto reason = [&](const char* otherwise) {
+      return has_any(means) ? otherwise : "its entries overlap, or none of them finished";
+    };
+    record(results, metric::kTimePerEntry, scopes_, means, reason("no counted trial finished it"));
+    record(results, metric::kTimePerEntrySpread, scopes_, spreads,
+           reason("only one entry finished"));
+    record(results, metric::kEnergyPerEntry, scopes_, energies,
+           reason("there is no energy figure"));
   }
 
  private:
@@ -73,12 +78,11 @@ class PhaseFigures {
     return "";
   }
 
-  /// An entry that is still going, or that a failure cut short, is left out.
   std::vector<double> times_of_entries(const Scope& scope) const {
+    const PhaseRecord& marks = marks_of(scope);
     std::vector<double> times;
-    for (const PhaseEntry& entry : marks_of(scope).entries) {
-      if (entry.end < scope.trial->end || scope.trial->succeeded())
-        times.push_back(entry.duration.value);
+    for (const PhaseEntry& entry : marks.entries) {
+      if (entry.is_finished() && !marks.has_overlaps) times.push_back(entry.duration.value);
     }
     return times;
   }

@@ -80,7 +80,13 @@ class RunAccumulator : public JournalSink {
   void add(Seconds time, const TrialStarted& started) {
     timeline.begin_trial(time, started.warmup);
   }
-  void add(Seconds time, const TrialEnded& ended) { timeline.end_trial(time, ended); }
+  void add(Seconds time, const TrialEnded& ended) {
+    // A watch may stop at any point of the job.
+    if (header.plan.attached_pid) timeline.cut_short_open_phases();
+    timeline.end_trial(time, ended);
+  }
+  void add(Seconds, const WorkStated& stated) { timeline.add_work(stated); }
+  void add(Seconds, const PhaseCutShort& cut) { timeline.cut_short(cut.phase); }
   void add(Seconds time, const Marked& marked);
   void add(Seconds, const Logged& logged);
   void add(Seconds, const Reported& reported) { timeline.report(reported); }

@@ -61,7 +61,8 @@ void record_per_unit(const std::vector<Scope>& scopes, const StatedWork& work, c
         figure->value *= 1 / amount->value;
         figure->partial = figure->partial || amount->partial;
       }
-      any_succeeded = any_succeeded || (scopes[i].trial->succeeded() && scopes[i].is_counted);
+      any_succeeded =
+          any_succeeded || (scopes[i].trial->succeeded() && scopes[i].is_counted && amount);
     }
     record(results, kind.in(strf("{}/{}", kind.unit, work.unit)), scopes, series,
            any_succeeded ? strf("there is no {} figure", needs) : "no trial finished its work");

@@ -210,6 +210,11 @@ class GpuRules {
     }
   }
 
+  bool wraps_others(const std::string& phase) const {
+    const size_t* cell = recorded_.timeline.latest_cell_of(phase);
+    return cell != nullptr && recorded_.timeline.phase_of(*cell).has_phases_inside;
+  }
+
   /// Of a benchmark's phases, only those that give it a figure per watt matter.
   void check_short_phases() {
     const std::vector<Efficiency>& efficiencies = recorded_.header.plan.efficiencies;
@@ -219,7 +224,8 @@ class GpuRules {
           summary_.benchmark.empty()
               ? phase.name != kBeforeFirstPhase && phase.name != kNoPhase
               : std::ranges::count(efficiencies, phase.name, &Efficiency::phase) > 0;
-      if (matters && phase.results.value_or_zero(metric::kWallTime) < 1)
+      if (matters && phase.results.value_or_zero(metric::kWallTime) < 1 &&
+          !wraps_others(phase.name))
         names.push_back(phase.name);
     }
     if (names.empty()) return;

@@ -22,15 +22,41 @@ void Timeline::mark(Seconds time, const Marked& marked) {
   if (!is_open()) return;
   open_segment(close_segment(time), marked.name.empty() ? std::string(kNoPhase) : marked.name,
                marked.continues);
-  if (!marked.work) return;
-  PhaseRecord& phase = phases_[trials_.back().last_cell];
-  if (!phase.work) phase.work = {0, marked.work->unit};
-  phase.work->amount += marked.work->amount;
-  phase.has_mixed_units = phase.has_mixed_units || phase.work->unit != marked.work->unit;
+  for (const std::string& name : marked.inside) {
+    const size_t* outer = latest_cell_of(name);
+    if (outer == nullptr) continue;
+    PhaseRecord& phase = phases_[*outer];
+    (*outer == open_cells_[0] ? phase.has_overlaps : phase.has_phases_inside) = true;
+    phase.entries.back().end = trials_.back().end;
+    open_cells_.push_back(*outer);
+  }
+}
+
+const size_t* Timeline::latest_cell_of(const std::string& phase) const {
+  const auto found = latest_cells_.find(phase);
+  return found != latest_cells_.end() ? &found->second : nullptr;
+}
+
+void Timeline::add_work(const WorkStated& stated) {
+  const size_t* cell = latest_cell_of(stated.phase);
+  if (cell == nullptr || !(stated.work.amount > 0)) return;
+  PhaseRecord& phase = phases_[*cell];
+  if (!phase.work) phase.work = {0, stated.work.unit};
+  phase.work->amount += stated.work.amount;
+  phase.has_mixed_units = phase.has_mixed_units || phase.work->unit != stated.work.unit;
+}
+
+void Timeline::cut_short(const std::string& phase) {
+  if (const size_t* cell = latest_cell_of(phase)) phases_[*cell].entries.back().is_cut_short = true;
+}
+
+void Timeline::cut_short_open_phases() {
+  for (const size_t cell : open_cells_) phases_[cell].entries.back().is_cut_short = true;
 }
 
 void Timeline::end_trial(Seconds time, const TrialEnded& ending) {
   if (!is_open()) return;
+  if (ending.status != Status::ok) cut_short_open_phases();
   trials_.back().end = close_segment(time);
   trials_.back().ending = ending;
   edges_.push_back({trials_.back().end, trials_.back().last_cell, std::nullopt});
@@ -55,15 +81,12 @@ void Timeline::open_segment(Seconds time, const std::string& phase, bool continu
     record.entries.push_back({time});
   } else {
     record.entries.back().end = trial.end;
-    const auto between_phases = latest_cells_.find(std::string(kNoPhase));
-    const bool was_between =
-        between_phases != latest_cells_.end() && before == between_phases->second;
-    if (before != trial.last_cell && !was_between) record.has_phases_inside = true;
   }
   if (before != trial.last_cell) {
     ++record.stretches;
     edges_.push_back({time, before, trial.last_cell});
   }
+  open_cells_ = {trial.last_cell};
   segments_.push_back({time, trial.end, trial.last_cell});
   reach(time);
 }
@@ -74,7 +97,8 @@ Seconds Timeline::close_segment(Seconds time) {
   PhaseRecord& record = phases_[segment.cell];
   record.duration += segment.end - segment.begin;
   record.entries.back().duration += segment.end - segment.begin;
-  record.entries.back().end = segment.end;
+  for (const size_t cell : open_cells_) phases_[cell].entries.back().end = segment.end;
+  open_cells_.clear();
   reach(segment.end);
   return segment.end;
 }

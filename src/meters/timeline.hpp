@@ -5,6 +5,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <map>
 #include <optional>
@@ -25,6 +26,9 @@ struct PhaseEntry {
   Seconds begin;
   Seconds end{std::numeric_limits<double>::infinity()};
   Seconds duration;  ///< Without the phases inside it.
+  bool is_cut_short = false;
+
+  bool is_finished() const { return !is_cut_short && end.value < HUGE_VAL; }
 };
 
 /// What the marks have said of one phase in one trial.
@@ -33,6 +37,7 @@ struct PhaseRecord {
   std::optional<Work> work;
   bool has_mixed_units = false;
   bool has_phases_inside = false;
+  bool has_overlaps = false;  ///< It was entered again before it had been left, as by threads.
   size_t stretches = 0;
   Seconds duration;  ///< Of the stretches that have ended.
 };
@@ -93,6 +98,9 @@ class Timeline {
  public:
   void begin_trial(Seconds time, bool warmup);
   void mark(Seconds time, const Marked& marked);
+  void add_work(const WorkStated& stated);
+  void cut_short(const std::string& phase);
+  void cut_short_open_phases();
   void end_trial(Seconds time, const TrialEnded& ending);
   void report(const Reported& reported);
 
@@ -103,6 +111,8 @@ class Timeline {
   const std::vector<Trial>& trials() const { return trials_; }
   const std::vector<Edge>& edges() const { return edges_; }
   const PhaseRecord& phase_of(size_t cell) const { return phases_.at(cell); }
+  /// Null if the latest trial has no such phase.
+  const size_t* latest_cell_of(const std::string& phase) const;
 
   /// The trial that holds all of this stretch, give or take `slack` at each end.
   const Trial* trial_holding(Seconds from, Seconds to, Seconds slack) const;
@@ -140,6 +150,7 @@ class Timeline {
   std::vector<Trial> trials_;
   std::unordered_map<std::string, size_t> latest_cells_;  ///< Those of the latest trial.
   std::vector<Segment> segments_;
+  std::vector<size_t> open_cells_;  ///< That of the latest segment, and those that it is inside.
   std::vector<Edge> edges_;
   std::vector<PhaseRecord> phases_;  ///< By cell.
   Seconds horizon_;

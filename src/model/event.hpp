@@ -41,9 +41,20 @@ struct TrialEnded {
 
 /// A phase begins, and the one before it ends.
 struct Marked {
-  std::string name;          ///< Empty if no phase follows.
-  std::optional<Work> work;  ///< It is added to the phase's.
-  bool continues = false;    ///< The phase's last entry goes on, as after a phase inside it.
+  std::string name;                 ///< Empty if no phase follows.
+  bool continues = false;           ///< The phase's last entry goes on, as after a phase inside it.
+  std::vector<std::string> inside;  ///< The phases whose entries it only interrupts.
+};
+
+/// More work for a phase that has been marked already.
+struct WorkStated {
+  std::string phase;
+  Work work;
+};
+
+/// The phase's latest entry was left by an error.
+struct PhaseCutShort {
+  std::string phase;
 };
 
 /// A point on the curve of one of the job's own figures.
@@ -179,7 +190,7 @@ struct Event {
   std::variant<TrialStarted, TrialEnded, Marked, Reported, RunEnded, Diagnostic, GpusFound,
                DevicesFound, Unavailable, XidSeen, GpuLost, OtherProcessSeen, CounterStepped,
                Described, GridRead, CarbonFilled, GaugesSlowed, FabricPort, OtherNodesMeasured,
-               Logged>
+               Logged, WorkStated, PhaseCutShort>
       what;
 };
 

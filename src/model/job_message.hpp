@@ -15,7 +15,7 @@ inline constexpr size_t kLongestPhaseName = 200;
 
 struct JobMessage {
   /// `mark` replaces the sender's phase, and `end` ends it. `enter` and `leave` come in pairs, and
-  /// the phase that was in force before them then goes on.
+  /// the phase that was in force before them then goes on. `abandon` is a `leave` after an error.
   std::string kind = "mark";
   std::string time;    ///< Seconds on the boot clock. Empty for the time of arrival.
   std::string rank;    ///< Empty unless the sender is one of a parallel job's processes.

@@ -21,6 +21,9 @@ struct SlurmJob {
   std::string partition;
   std::string array_task;
   std::optional<int> nodes;
+  std::optional<int> step_tasks;  ///< Set if the command is one of several tasks of srun.
+  std::optional<int> gpus_per_task;
+  std::optional<Bytes> memory_per_cpu;
 
   /// What was reserved for this command alone. Nothing if other tasks on the node share it.
   std::optional<int> cpus;

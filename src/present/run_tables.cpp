@@ -37,18 +37,17 @@ Table::Cell highest_of_trials(const Metric* metric) {
 }
 
 Table gpu_table(const Summary& run) {
-  using Kind = Table::Kind;
   Table table({{"GPU"},
-               {"Name", Kind::text, 3},
+               {"Name", Table::Kind::text, 3},
                {"Energy"},
-               {"Power", Kind::number, 8},
-               {"Use", Kind::number, 7},
-               {"Memory", Kind::number, 2},
-               {"Clock", Kind::number, 1},
-               {"Temp", Kind::number, 6},
-               {"Hotspot", Kind::number, 2},
-               {"Throttled", Kind::number, 5},
-               {"Cores", Kind::whole_text, 4}});
+               {"Power", Table::Kind::number, 8},
+               {"Use", Table::Kind::number, 7},
+               {"Memory", Table::Kind::number, 2},
+               {"Clock", Table::Kind::number, 1},
+               {"Temp", Table::Kind::number, 6},
+               {"Hotspot", Table::Kind::number, 2},
+               {"Throttled", Table::Kind::number, 5},
+               {"Cores", Table::Kind::whole_text, 4}});
   for (const GpuSummary& gpu : run.gpus) {
     const Results& results = gpu.results;
     const Metric* throttled = results[metric::kGpuThrottledTime];
@@ -66,18 +65,17 @@ Table gpu_table(const Summary& run) {
 }
 
 Table phase_table(const Summary& run, size_t most) {
-  using Kind = Table::Kind;
-  Table table({{"Phase", Kind::text},
-               {"Count", Kind::number, 8},
+  Table table({{"Phase", Table::Kind::text},
+               {"Count", Table::Kind::number, 8},
                {"Time"},
-               {"Energy", Kind::number, 8},
-               {"Carbon", Kind::number, 3},
-               {"Time each", Kind::number, 4},
-               {"Energy each", Kind::number, 5},
-               {"Per unit", Kind::number, 6},
-               {"GPU uncertainty", Kind::number, 7},
-               {"GPU power", Kind::number, 1},
-               {"GPU use", Kind::number, 2}});
+               {"Energy", Table::Kind::number, 8},
+               {"Carbon", Table::Kind::number, 3},
+               {"Time each", Table::Kind::number, 4},
+               {"Energy each", Table::Kind::number, 5},
+               {"Per unit", Table::Kind::number, 6},
+               {"GPU uncertainty", Table::Kind::number, 7},
+               {"GPU power", Table::Kind::number, 1},
+               {"GPU use", Table::Kind::number, 2}});
   for (size_t i = 0; i < std::min(run.phases.size(), most); ++i) {
     const PhaseSummary& phase = run.phases[i];
     const Results& results = phase.results;

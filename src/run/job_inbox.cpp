@@ -23,14 +23,24 @@ void JobInbox::add_messages(const std::vector<std::string>& messages) {
   bool has_marked = false;
   for (const std::string& text : messages) {
     std::optional<JobMessage> message = JobMessage::decoded(text);
+    if (message && message->kind == "lost") {
+      record_.report({code::kMarksDropped,
+                      "wattmark did not read the job's messages for a long time, so some marks and "
+                      "logged values are lost.",
+                      "Measure again."});
+    }
     if (!message || (message->name.empty() && message->kind != "end")) continue;
     if (message->kind == "log") add_logged(*message);
-    if (!is_in(message->kind, std::array{"mark", "end", "enter", "leave"})) continue;
+    if (!is_in(message->kind, std::array{"mark", "end", "enter", "leave", "abandon"})) continue;
     // A rank that wattmark itself was started with, as under srun, is the whole job's.
     if (message->rank == own_rank_) message->rank.clear();
-    for (const Marked& marked : phases_.take(*message)) {
-      add_mark(time_of(*message), marked);
-      has_marked = true;
+    for (PhaseTracker::Fact& fact : phases_.take(*message)) {
+      if (const auto* marked = std::get_if<Marked>(&fact)) {
+        add_mark(time_of(*message), *marked);
+        has_marked = true;
+      } else {
+        ready_.push_back({time_of(*message), std::move(fact)});
+      }
     }
   }
   if (has_marked) on_mark_();
@@ -75,7 +85,11 @@ void JobInbox::add_logged(const JobMessage& message) {
   if (!last.value) {
     if (!is_not_finite(message.detail)) return;
     last.reason = strf("its last value was {}", message.detail);
-    record_.report(not_finite_warning(last.name, message.detail));
+    record_.report(Diagnostic(code::kMetricNotFinite,
+                              strf("The job logged {} for {}, so its result may be worthless.",
+                                   message.detail, last.name),
+                              "The curve in its report stops where that began.")
+                       .about({last.name}));
     if (!series_.contains(last.name)) return;
   } else if (!add_value(time_of(message), last.name, *last.value)) {
     return;

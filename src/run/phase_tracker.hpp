@@ -17,24 +17,30 @@ namespace wattmark {
 
 class PhaseTracker {
  public:
-  /// Returns the marks that the message causes.
-  std::vector<Marked> take(const JobMessage& message);
+  using Fact = decltype(Event::what);
+
+  /// Returns what the message adds to the journal.
+  std::vector<Fact> take(const JobMessage& message);
 
  private:
   struct Entry {
     std::string name;
-    size_t number = 0;         ///< Among the sender's entries of that phase, from 1.
-    std::optional<Work> work;  ///< Until it is recorded.
+    size_t number = 0;  ///< Among the sender's entries of that phase, from 1.
   };
   struct Sender {
     std::vector<Entry> open;  ///< The innermost is last.
     std::map<std::string, size_t> entered;
     size_t moved = 0;  ///< The number of its latest message.
   };
+  struct Phase {
+    size_t recorded = 0;  ///< The number of its latest entry in the journal.
+    /// By entry. Work counts only once its entry has time of its own in the journal.
+    std::multimap<size_t, Work> waiting;
+  };
   /// The ranks, or the one sender that stands for all processes without a rank.
   struct Group {
     std::map<std::string, Sender> senders;
-    std::map<std::string, size_t> recorded;  ///< Each phase's highest entry so far.
+    std::map<std::string, Phase> phases;
   };
   struct Current {
     const Group* group = nullptr;
@@ -42,16 +48,18 @@ class PhaseTracker {
     bool operator==(const Current&) const = default;
   };
 
-  static void move(Sender& sender, const JobMessage& message);
-  /// The current phase while any sender is in it, and then that of the one that has been in its own
-  /// for longest. Null if none of them is in a phase.
-  const std::string* leading_phase(const Group& group) const;
-  std::vector<Marked> follow(Group& group, const std::string& phase);
+  void move(Group& group, const JobMessage& message);
+  void leave(Group& group, Sender& sender, const JobMessage& message);
+  /// Of the senders that are in the current phase, the one that is furthest on. If there is none,
+  /// the one that has been in its own for longest. Null if no sender is in a phase.
+  const Sender* leader_of(const Group& group) const;
+  void follow(Group& group, const Sender& leader);
 
   Group ranks_;
   Group unranked_;
   Current current_;
   size_t messages_ = 0;
+  std::vector<Fact> facts_;
 };
 
 }  // namespace wattmark

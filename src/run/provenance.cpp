@@ -59,8 +59,13 @@ std::optional<int> slurm_count(const char* name) {
 void add_request(SlurmJob& job) {
   const std::optional<int> per_task = slurm_count("SLURM_CPUS_PER_TASK");
   const std::optional<int> on_node = slurm_count("SLURM_CPUS_ON_NODE");
+  const std::optional<int> mebibytes = slurm_count("SLURM_MEM_PER_NODE");
+  if (const std::optional<int> each = slurm_count("SLURM_MEM_PER_CPU"); each && !mebibytes)
+    job.memory_per_cpu = Bytes(*each * kMebibyte);
+  job.gpus_per_task = slurm_count("SLURM_GPUS_PER_TASK");
   // As one of srun's tasks, or as the script of several nodes, the command is a part of the job.
-  if (slurm_count("SLURM_STEP_NUM_TASKS") > 1) {
+  if (const std::optional<int> tasks = slurm_count("SLURM_STEP_NUM_TASKS"); tasks > 1) {
+    job.step_tasks = tasks;
     job.cpus = per_task;
     return;
   }
@@ -70,11 +75,8 @@ void add_request(SlurmJob& job) {
   if (per_task || job.tasks)
     job.cpus = static_cast<int>(std::min(1e9, 1.0 * per_task.value_or(1) * job.tasks.value_or(1)));
   const std::optional<int> cpus = on_node ? on_node : job.cpus;
-  if (const std::optional<int> mebibytes = slurm_count("SLURM_MEM_PER_NODE")) {
-    job.memory = Bytes(*mebibytes * kMebibyte);
-  } else if (const std::optional<int> each = slurm_count("SLURM_MEM_PER_CPU"); each && cpus) {
-    job.memory = Bytes(*each * kMebibyte * *cpus);
-  }
+  if (mebibytes) job.memory = Bytes(*mebibytes * kMebibyte);
+  if (job.memory_per_cpu && cpus) job.memory = *job.memory_per_cpu * *cpus;
 }
 
 std::optional<SlurmJob> slurm_job() {

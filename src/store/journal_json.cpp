@@ -93,8 +93,17 @@ void fields(auto& io, TrialEnded& x) {
 
 void fields(auto& io, Marked& x) {
   io("name", x.name);
-  io("work", x.work);
   io("continues", x.continues, kSparse);
+  io("inside", x.inside, kSparse);
+}
+
+void fields(auto& io, WorkStated& x) {
+  io("phase", x.phase);
+  fields(io, x.work);
+}
+
+void fields(auto& io, PhaseCutShort& x) {
+  io("phase", x.phase);
 }
 
 void fields(auto& io, Logged& x) {
@@ -217,7 +226,9 @@ constexpr auto kEventNames = std::to_array<std::string_view>({"trial_started",
                                                               "gauges_slowed",
                                                               "port_read",
                                                               "other_nodes_measured",
-                                                              "logged"});
+                                                              "logged",
+                                                              "work_stated",
+                                                              "phase_cut_short"});
 static_assert(kEventNames.size() == std::variant_size_v<EventBody>);
 
 template <size_t kIndex = 0>

@@ -205,6 +205,9 @@ void fields(auto& io, SlurmJob& x) {
   io("partition", x.partition, kSparse);
   io("array_task", x.array_task, kSparse);
   io("nodes", x.nodes);
+  io("step_tasks", x.step_tasks);
+  io("gpus_per_task", x.gpus_per_task);
+  io("memory_per_cpu", x.memory_per_cpu);
   io("cpus", x.cpus);
   io("tasks", x.tasks);
   io("memory", x.memory);

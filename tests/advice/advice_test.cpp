@@ -148,10 +148,27 @@ TEST(Advice, GivesTheSbatchLineForWhatWasAskedForAndNotUsed) {
   EXPECT_THAT(remedy({.job = "1", .cpus = 16, .tasks = 16}, "cpus_unused"),
               HasSubstr("#SBATCH --ntasks=2)"));
   EXPECT_THAT(remedy({.job = "1", .memory = Bytes(1e11)}, "request_too_large"),
-              HasSubstr("#SBATCH --mem=13G)"));
+              HasSubstr("#SBATCH --mem=15G)"));
   EXPECT_THAT(remedy({.job = "1", .time_limit = Seconds(86400), .unix_start = Seconds(-3000)},
                      "request_too_large"),
               HasSubstr("#SBATCH --time=1:15:00)"));
+}
+
+TEST(Advice, GivesNoSbatchLineThatWouldBreakTheJob) {
+  const auto remedy = [](const MadeUpJob& job, const SlurmJob& request) {
+    return under_slurm(job, request).summary().advice.at(0).remedy;
+  };
+  EXPECT_THAT(remedy({}, {.job = "1", .memory_per_cpu = Bytes(1e9), .cpus = 16}),
+              HasSubstr("--cpus-per-task=2 --mem-per-cpu=8G)"));
+  const MadeUpJob one_idle{.gpus = {{}, {steady(0)}}};
+  EXPECT_THAT(remedy(one_idle, {.job = "1", .step_tasks = 4, .gpus_per_task = 2}),
+              HasSubstr("--gpus-per-task=1)"));
+  EXPECT_THAT(remedy(one_idle, {.job = "1", .nodes = 2}), HasSubstr("--gpus-per-node=1)"));
+  // The machine has 64 CPUs.
+  EXPECT_THAT(remedy({.gpus = {{bursts(2, 4)}}, .cpus = 48}, {.job = "1", .cpus = 48}),
+              HasSubstr("--cpus-per-task=64)"));
+  EXPECT_THAT(remedy({.gpus = {{bursts(2, 4)}}, .cpus = 64}, {.job = "1", .cpus = 64}),
+              HasSubstr("has no more"));
 }
 
 TEST(Advice, IsSilentWithoutItsEvidence) {

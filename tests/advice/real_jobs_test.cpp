@@ -81,12 +81,11 @@ TEST_F(SlowAdvice, AJobThatReadsFromTheDiskIsToldSo) {
   expect_waste("reads", "io_bound", kJoulesInPauses);
 }
 
-TEST_F(SlowAdvice, AJobWithMoreThreadsThanCpusIsToldToAskForMore) {
+TEST_F(SlowAdvice, AJobWithMoreThreadsThanCpusIsToldSo) {
   launch("crowded", "gpus=1 " + kInBursts, "sleep 0.5; go; spin 32 & spin 32 & spin 32; wait",
          "taskset -c $(taskset -cp $$ | sed -E 's/.*[ ,-]//')");
   wait_for_all();
-  EXPECT_THAT(show("crowded").text("/advice/0/message"),
-              AllOf(HasSubstr("more threads were waiting"), HasSubstr("Give it more CPUs")));
+  EXPECT_THAT(show("crowded").text("/advice/0/message"), HasSubstr("more threads were waiting"));
 }
 
 TEST_F(SlowAdvice, TenWellBehavedJobsGetNone) {

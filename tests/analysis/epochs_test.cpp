@@ -22,7 +22,8 @@ MadeUpJob job_with_epochs(const std::vector<double>& epochs, double between, dou
   job.header.plan.carbon = {.source = "fixed:200", .intensity = GramsPerKwh(200)};
   double time = 100;
   for (const double length : epochs) {
-    job.events.push_back({Seconds(time), Marked{"epoch", Work{1000, "image"}}});
+    job.events.push_back({Seconds(time), Marked{"epoch"}});
+    job.events.push_back({Seconds(time), WorkStated{"epoch", {1000, "image"}}});
     time += length;
     if (between > 0) job.events.push_back({Seconds(time), Marked{}});
     time += between;
@@ -60,16 +61,22 @@ TEST(Epochs, OneThatWasCutShortIsInNoMeanAndGivesNoFigurePerUnit) {
 
 TEST(Epochs, FiguresPerUnitArePartialIfAnotherPhaseRanInside) {
   MadeUpJob job = job_with_epochs({60}, 0, 0);
-  append(job.events, {Event{Seconds(110), Marked{"eval"}},
+  append(job.events, {Event{Seconds(110), Marked{.name = "eval", .inside = {"epoch"}}},
                       {Seconds(120), Marked{.name = "epoch", .continues = true}}});
   const PhaseSummary epoch = job.summary().phases[1];
   EXPECT_EQ(epoch.count, 1);
   EXPECT_TRUE(epoch.results[metric::kEnergyPerUnit]->partial);
 }
 
+TEST(Epochs, APhaseThatOnlyWrapsOthersIsNotWarnedOfAsTooShort) {
+  const MadeUpJob job{.events = {{Seconds(1), Marked{"train"}},
+                                 {Seconds(1.001), Marked{.name = "epoch", .inside = {"train"}}}}};
+  EXPECT_EQ(find(job.summary().warnings, code::kTooShort), nullptr);
+}
+
 TEST(Epochs, WorkInTwoUnitsIsNotAddedUp) {
   MadeUpJob job = job_with_epochs({20, 20}, 0, 0);
-  std::get<Marked>(job.events[1].what).work->unit = "token";
+  std::get<WorkStated>(job.events[1].what).work.unit = "token";
   const Summary run = job.summary();
   EXPECT_EQ(run.phases[1].results[metric::kEnergyPerUnit], nullptr);
   EXPECT_NE(find(run.warnings, code::kWorkUnitsDiffer), nullptr);
@@ -96,6 +103,39 @@ TEST(Forecast, LeavesOutTheEpochThatIsStillGoingAndSaysThatTheTailIsUnknown) {
   EXPECT_EQ(whole.seen, 3);
   EXPECT_NEAR(whole.results.value_or_zero(metric::kWallTime), 100 + 50 + 19 * 20, 1e-6);
   EXPECT_NE(find(whole.warnings, code::kForecastIncomplete), nullptr);
+}
+
+TEST(Forecast, LeavesOutAnEpochThatAnErrorOrTheEndOfAWatchCutShort) {
+  MadeUpJob caught = job_with_epochs({50, 20, 20, 7}, 0, 1);
+  append(caught.events, {Event{Seconds(197), PhaseCutShort{"epoch"}}, {Seconds(197), Marked{}}});
+  MadeUpJob watched = job_with_epochs({50, 20, 20, 7}, 0, 0);
+  watched.header.plan.attached_pid = 1;
+  for (const MadeUpJob& job : {caught, watched}) {
+    EXPECT_NEAR(forecast_of(job, 20).results.value_or_zero(metric::kWallTime), 100 + 50 + 19 * 20,
+                1e-6);
+    const Results epoch = job.summary().phases[1].results;
+    EXPECT_DOUBLE_EQ(epoch.value_or_zero(metric::kTimePerEntry), 30);
+    EXPECT_EQ(epoch[metric::kEnergyPerUnit], nullptr);
+  }
+}
+
+TEST(Forecast, AnEpochIncludesThePhaseInsideItAndIsUnfinishedWhileThatLasts) {
+  MadeUpJob job = job_with_epochs({}, 0, 115);
+  for (int time = 100; time < 220; time += 30) {
+    append(job.events, {Event{Seconds(time), Marked{"epoch"}},
+                        {Seconds(time + 20), Marked{.name = "eval", .inside = {"epoch"}}}});
+  }
+  job.ending.reset();
+  const Forecast whole = forecast_of(job, 20);
+  EXPECT_EQ(whole.seen, 3);
+  EXPECT_NEAR(whole.results.value_or_zero(metric::kWallTime), 100 + 20 * 30, 1e-6);
+}
+
+TEST(Forecast, IsRefusedForEntriesThatOverlap) {
+  MadeUpJob job = job_with_epochs({1, 20, 20}, 0, 0);
+  std::get<Marked>(job.events[2].what).inside = {"epoch"};
+  EXPECT_THAT([&] { forecast_of(job, 20); }, ::testing::ThrowsMessage<Error>(HasSubstr("overlap")));
+  EXPECT_EQ(job.summary().phases[1].results[metric::kTimePerEntry], nullptr);
 }
 
 TEST(Forecast, ItsIntervalHoldsTheWholeJobAsOftenAsItSays) {

@@ -86,7 +86,7 @@ os.kill(os.getppid(), signal.SIGSTOP)
 for step in range(1000):
     with wattmark.phase("step"): pass
 os.kill(os.getppid(), signal.SIGCONT)
-while "step" not in open("r/events.jsonl").read(): time.sleep(0.01)
+while wattmark._channel.channels[0]._backlog: wattmark._channel.channels[0].flush(True)
 )");
   EXPECT_EQ(result.number(phase_named(result, "step") + "/count"), 1000);
 }
@@ -105,6 +105,49 @@ os.kill(os.getppid(), signal.SIGCONT)
 )");
   EXPECT_EQ(sh("grep marked r/events.jsonl | cut -d'\"' -f10 | tr '\\n' ,").output,
             "epoch,epoch,,epoch,");
+}
+
+TEST_F(PythonPackage, AnEpochThatAnExceptionEndsIsNotFinished) {
+  measured(R"(
+try:
+    for epoch in range(3):
+        with wattmark.phase("epoch"):
+            if epoch == 2: raise KeyboardInterrupt
+except KeyboardInterrupt: pass)");
+  EXPECT_EQ(json("wattmark forecast r --phase epoch --count 9").number("/seen"), 2);
+}
+
+TEST_F(PythonPackage, AForkedChildEndsNeitherItsParentsPhaseNorItsMeasuring) {
+  const Result result = measured(R"(
+with wattmark.measure(out="cell") as result, wattmark.phase("fit"):
+    if os.fork() == 0: raise SystemExit
+    assert os.wait()[1] == 0
+    time.sleep(0.3)
+assert result.wall_time >= 0.3)");
+  EXPECT_GE(result.number(phase_named(result, "fit") + "/metrics/wall_time/value"), 0.3);
+}
+
+TEST_F(PythonPackage, WritesNothingIntoAFileThatHasTakenItsDescriptor) {
+  const Result result = measured(
+      "os.closerange(3, 100); files = [open('own', 'a') for _ in range(9)]; wattmark.log(loss=1)");
+  EXPECT_EQ(read("own"), "");
+  EXPECT_EQ(result.value("loss"), 1);
+}
+
+TEST_F(PythonPackage, SaysSoWhenItsBacklogOverflows) {
+  const Result result = measured(R"(
+wattmark._channel._MOST_HELD_BACK = 50
+os.kill(os.getppid(), signal.SIGSTOP)
+for step in range(2000): wattmark.log(loss=step)
+os.kill(os.getppid(), signal.SIGCONT)
+while wattmark._channel.channels[0]._backlog: wattmark._channel.channels[0].flush(True))");
+  EXPECT_THAT(result.codes(), Contains("marks_dropped"));
+}
+
+TEST_F(PythonPackage, RefusesToDecorateAFunctionWhoseCallDoesNoWork) {
+  EXPECT_THAT(alone("async def serve(): pass\ntry: wattmark.phase('a')(serve)\nexcept TypeError as "
+                    "error: print(error)"),
+              HasSubstr("inside it"));
 }
 
 TEST_F(PythonPackage, WritesToAContainersPipe) {

@@ -5,9 +5,8 @@ import sys
 import time
 
 import torch
-from torch.utils.data import DataLoader, Dataset, DistributedSampler
-
 import wattmark
+from torch.utils.data import DataLoader, Dataset, DistributedSampler
 
 
 class Points(Dataset):

@@ -24,7 +24,7 @@ class BrowserOfARun : public Sandbox {
     add(0, TrialStarted{});
     add(0, Marked{"load"});
     for (int epoch = 0; epoch < 40; ++epoch) {
-      add(400 + epoch * 530, Marked{"train", Work{5e4, "image"}});
+      add(400 + epoch * 530, Marked{"train"});
       add(400 + epoch * 530 + 525, Marked{"eval"});
       add(400 + epoch * 530 + 526, Logged{"loss", 3.0 / (1 + epoch)});
     }

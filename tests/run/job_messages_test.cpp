@@ -14,18 +14,26 @@
 namespace wattmark::test {
 namespace {
 
-/// Each message is "KIND RANK NAME", with - for an empty field. Gives what each one causes: a name
-/// for a new entry, +name for one that goes on, and "end".
+std::string in_brief(const PhaseTracker::Fact& fact) {
+  if (const auto* stated = std::get_if<WorkStated>(&fact)) return "work:" + stated->phase;
+  if (const auto* cut = std::get_if<PhaseCutShort>(&fact)) return "cut:" + cut->phase;
+  const auto& mark = std::get<Marked>(fact);
+  if (mark.name.empty()) return "end";
+  return strf("{}{}{}{}", join(mark.inside, "/"), mark.inside.empty() ? "" : "/",
+              mark.continues ? "+" : "", mark.name);
+}
+
+/// Each message is "KIND RANK NAME [WORK]", with - for an empty field. Gives what each one causes:
+/// a name for a new entry, +name for one that goes on, outer/name for one inside another, and
+/// "end".
 std::vector<std::string> tracked(const std::vector<std::string>& messages) {
   PhaseTracker tracker;
   return transformed(messages, [&](const std::string& text) {
     const std::vector<std::string_view> fields = words_of(text);
-    const auto field = [&](size_t i) { return std::string(fields[i] == "-" ? "" : fields[i]); };
-    return join(transformed(tracker.take({.kind = field(0), .rank = field(1), .name = field(2)}),
-                            [](const Marked& mark) -> std::string {
-                              return mark.name.empty() ? "end"
-                                                       : (mark.continues ? "+" : "") + mark.name;
-                            }),
+    const auto field = [&](size_t i) {
+      return std::string(i >= fields.size() || fields[i] == "-" ? "" : fields[i]);
+    };
+    return join(transformed(tracker.take({field(0), "", field(1), field(3), field(2)}), in_brief),
                 " ");
   });
 }
@@ -38,15 +46,26 @@ TEST(PhaseTracker, APhaseLastsUntilItsLastRankHasLeft) {
 
 TEST(PhaseTracker, AnOuterPhaseGoesOnAfterAnInnerOne) {
   EXPECT_THAT(tracked({"enter - train", "enter - save", "leave - save", "leave - train"}),
-              ElementsAre("train", "save", "+train", "end"));
+              ElementsAre("train", "train/save", "+train", "end"));
   EXPECT_THAT(
       tracked({"mark - job", "enter 0 epoch", "enter 1 epoch", "leave 0 epoch", "leave 1 epoch"}),
-      ElementsAre("job", "epoch", "", "", "+job"));
+      ElementsAre("job", "job/epoch", "", "", "+job"));
 }
 
 TEST(PhaseTracker, AMarkWithoutARankOverrulesRanksThatHaveGone) {
   EXPECT_THAT(tracked({"mark 0 epoch", "mark 1 epoch", "mark - report", "mark 0 epoch"}),
-              ElementsAre("epoch", "", "report", "epoch"));
+              ElementsAre("epoch", "", "report", "report/epoch"));
+}
+
+TEST(PhaseTracker, TheWorkOfARankThatWasThroughEarlyCountsOnceItsPhaseHasTime) {
+  EXPECT_THAT(tracked({"mark 1 train", "enter 0 val 5:image", "leave 0 val", "enter 0 save 1:file",
+                       "leave 0 save", "mark 1 val 5:image"}),
+              ElementsAre("train", "", "", "", "", "val work:val work:val"));
+}
+
+TEST(PhaseTracker, AnErrorCutsShortEachPhaseThatItLeaves) {
+  EXPECT_THAT(tracked({"enter - epoch", "enter - step", "abandon - step", "abandon - epoch"}),
+              ElementsAre("epoch", "epoch/step", "cut:step +epoch", "cut:epoch end"));
 }
 
 TEST(PhaseTracker, RanksInAnyOrderGiveEachEpochOnceAndAllTheWork) {
@@ -64,10 +83,9 @@ TEST(PhaseTracker, RanksInAnyOrderGiveEachEpochOnceAndAllTheWork) {
       --left;
       std::string kind = sent[rank]++ % 2 == 0 ? "enter" : "leave";
       if (!uses_blocks) kind = "mark";
-      for (const Marked& mark :
-           tracker.take({kind, "", std::to_string(rank), "10:image", "epoch"})) {
-        entries += !mark.name.empty() && !mark.continues ? 1 : 0;
-        work += mark.work ? mark.work->amount : 0;
+      for (const auto& fact : tracker.take({kind, "", std::to_string(rank), "10:image", "epoch"})) {
+        entries += in_brief(fact) == "epoch" ? 1 : 0;
+        work += in_brief(fact) == "work:epoch" ? 10 : 0;
       }
     }
     ASSERT_EQ(entries, kEpochs) << round;

@@ -84,6 +84,21 @@ void add_figures(const Summary& launcher, const SetSummary& set, bool lacks_some
   }
 }
 
+/// Each kind once, from the node on which it has the most at stake.
+std::vector<Advice> advice_of_nodes(const SetSummary& set) {
+  std::vector<Advice> all;
+  for (const Summary& run : set.runs) {
+    for (Advice advice : run.advice) {
+      advice.fact.insert(0, run.host.name + ": ");
+      all.push_back(std::move(advice));
+    }
+  }
+  std::ranges::stable_sort(all, std::greater(), &Advice::energy);
+  std::set<std::string> seen;
+  std::erase_if(all, [&](const Advice& each) { return !seen.insert(each.code).second; });
+  return all;
+}
+
 }  // namespace
 
 SpanningJob summarise_job(const Summary& launcher, const SetSummary& set, const Roster& roster) {
@@ -133,6 +148,7 @@ SpanningJob summarise_job(const Summary& launcher, const SetSummary& set, const 
       whole.add(warning);
     }
   }
+  whole.advice = advice_of_nodes(set);
   add_figures(launcher, set, !lacking.empty(), whole.results);
 
   double all = 0;

@@ -97,8 +97,9 @@ Named<Period> Traces::phases() const {
     for (const auto& [name, cell] : trial.cells)
       names[cell] = name == kNoPhase ? "" : std::string_view(name);
   }
-  const Seconds finest =
-      timeline.edges().size() > kMostMarks ? timeline.horizon() / kMostMarks : Seconds(0);
+  size_t count = 0;
+  timeline.split(Seconds(0), timeline.horizon(), [&](size_t, Seconds, Seconds) { ++count; });
+  const Seconds finest = count > kMostMarks ? timeline.horizon() / kMostMarks : Seconds(0);
   Named<Period> spans;
   std::map<std::string_view, Seconds> times;
   Period gathered;
@@ -109,10 +110,8 @@ Named<Period> Traces::phases() const {
       spans.emplace_back(longest->first, gathered);
     times.clear();
   };
-  std::optional<size_t> previous;
   timeline.split(Seconds(0), timeline.horizon(), [&](size_t cell, Seconds begin, Seconds end) {
-    if (std::exchange(previous, cell) != cell && std::max(gathered.length(), end - begin) >= finest)
-      close();
+    if (std::max(gathered.length(), end - begin) >= finest) close();
     gathered = {times.empty() ? begin : gathered.begin, end};
     times[names[cell]] += end - begin;
   });

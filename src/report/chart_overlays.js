@@ -66,7 +66,7 @@ function drawBands(plot, run, hidden) {
       }
     }
     pen.textAlign = 'left';
-    pen.textBaseline = 'top';
+    pen.textBaseline = 'bottom';
     let textEnd = -Infinity;
     for (const {kind, from, to, devices} of joined.sort((a, b) => a.from - b.from)) {
       pen.fillStyle = colour(kind);
@@ -75,7 +75,8 @@ function drawBands(plot, run, hidden) {
       if (run.gpus.length < 2 || start < textEnd || to < start) continue;
       const label = devices.size > 3 ? `${devices.size} devices` : [...devices].sort().join(', ');
       pen.fillStyle = colour('faint');
-      pen.fillText(label, start, top + 2 * scale);
+      // Above the labels of marks and faults, and below those of limits.
+      pen.fillText(label, start, top + height - 28 * scale);
       textEnd = start + pen.measureText(label).width + 4 * scale;
     }
   });
@@ -110,19 +111,22 @@ function drawMarks(plot, run) {
   drawInside(plot, (pen, scale) => {
     pen.textAlign = 'left';
     pen.textBaseline = 'bottom';
+    const entries = run.phases.map((phase) => ({x: phase.from, label: '', fault: false}));
+    const marks = [...run.marks, ...entries.length <= width / scale / 12 ? entries : []];
+    marks.sort((a, b) => a.x - b.x);
     for (const fault of [false, true]) {
       pen.strokeStyle = pen.fillStyle = colour(fault ? 'bad' : 'faint');
       pen.setLineDash(fault ? [] : [2 * scale, 3 * scale]);
       let lastLine = -Infinity;
       let textEnd = -Infinity;
-      for (const mark of run.marks.filter((each) => each.fault === fault)) {
+      for (const mark of marks.filter((each) => each.fault === fault)) {
         const x = plot.valToPos(mark.x, 'x', true);
         if (x < left || x > left + width || x < lastLine + 6 * scale) continue;
         lastLine = x;
         pen.stroke(new Path2D(`M${x} ${top}v${height}`));
         const length = pen.measureText(mark.label).width;
         const start = Math.min(x + 3 * scale, left + width - length);
-        if (start < textEnd) continue;
+        if (start < textEnd || !mark.label) continue;
         pen.fillText(mark.label, start, top + height - (fault ? 15 : 2) * scale);
         textEnd = start + length + 4 * scale;
       }

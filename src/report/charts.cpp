@@ -55,8 +55,10 @@ class TimelinesBuilder {
   }
 
   Timelines build() && {
-    add_series();
+    // A picture has room for six panels, and the GPUs' must be among them.
+    add_series(0, 2);
     add_device_panels();
+    add_series(2, kMostCurves);
     add_job_panels();
     add_energy();
     add_events();
@@ -64,12 +66,12 @@ class TimelinesBuilder {
   }
 
  private:
-  void add_series() {
-    for (const auto& [name, trace] : traces_.series) {
-      const SeriesSummary* whole = find(traces_.recorded.series, name);
-      Panel panel{name, whole->unit};
+  void add_series(size_t from, size_t to) {
+    for (size_t i = from; i < std::min(to, traces_.series.size()); ++i) {
+      const auto& [name, trace] = traces_.series[i];
+      Panel& panel =
+          result_.panels.emplace_back(Panel{name, find(traces_.recorded.series, name)->unit});
       add_line(panel, name, 0, trace);
-      if (result_.panels.size() < kMostCurves) result_.panels.push_back(std::move(panel));
     }
   }
 

@@ -26,6 +26,11 @@ void Document::add_warnings(const Diagnostics& warnings) {
     add(Paragraph{Tone::warning, "warning", warning.message()});
 }
 
+void Document::add_advice(const std::vector<Advice>& advice, size_t from, size_t to) {
+  for (size_t i = from; i < std::min(to, advice.size()); ++i)
+    add(Paragraph{Tone::strong, "advice", advice[i].message()});
+}
+
 void Document::add_notes(const Diagnostics& notes) {
   for (const Diagnostic& note : notes) add(Paragraph{Tone::faint, "note", note.message()});
 }

@@ -114,6 +114,7 @@ struct Document {
   void add(Block block);
   void add_warnings(const Diagnostics& warnings);
   void add_notes(const Diagnostics& notes);
+  void add_advice(const std::vector<Advice>& advice, size_t from, size_t to);
 };
 
 /// These two leave the charts out.

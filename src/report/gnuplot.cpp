@@ -99,7 +99,9 @@ std::string overlays(const Timelines& timelines) {
         band.extent[0], band.extent[1], kBandColours.at(static_cast<size_t>(band.kind)));
   }
   std::vector<Timelines::Mark> marks = timelines.marks;
-  for (const auto& [name, extent] : timelines.phases) marks.push_back({extent[0], name});
+  for (const auto& [name, extent] : timelines.phases) {
+    if (marks.empty() || marks.back().label != name) marks.push_back({extent[0], name});
+  }
   for (const Timelines::Mark& mark : marks) {
     if (!mark.is_fault && marks.size() > kMostMarks) continue;
     script += strf(

@@ -13,6 +13,7 @@ void add_job_summary(const SpanningJob& job, size_t most_nodes, const Style& sty
                      strf("{}, {}", outcome_of(whole), join(circumstances_of(whole), ", ")), true});
   page.add(headline_table(whole, style));
   page.add_warnings(whole.warnings);
+  page.add_advice(whole.advice, 0, kMostAdvice);
   if (job.nodes.empty()) return;
   std::vector<SpanningJob::Share> shown = job.nodes;
   if (shown.size() > most_nodes) {
@@ -21,7 +22,8 @@ void add_job_summary(const SpanningJob& job, size_t most_nodes, const Style& sty
   }
   Table table({{"Node", Table::Kind::node}, {"Energy"}, {"Power"}, {"Share"}});
   for (const SpanningJob::Share& node : shown) {
-    const Metric energy{.value = node.energy.value, .unit = "J", .partial = node.partial};
+    const Metric energy = in_units_for(
+        {.value = node.energy.value, .unit = "J", .partial = node.partial}, energy_of(whole));
     table.add({printable(node.host), &energy, quantity(node.power.value, "W"),
                strf("{:.1f}%", node.share * 100)});
   }

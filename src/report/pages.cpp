@@ -152,11 +152,6 @@ std::string cost_in_words(const Summary& run) {
   return strf("{}{}; ", join(parts, ", "), run.trials.counted > 1 ? " for each trial" : "");
 }
 
-void add_advice(const Summary& run, size_t from, size_t to, Document& page) {
-  for (size_t i = from; i < std::min(to, run.advice.size()); ++i)
-    page.add(Paragraph{Tone::strong, "advice", run.advice[i].message()});
-}
-
 }  // namespace
 
 Document page_of_run(const Summary& run, const Details& details) {
@@ -171,7 +166,7 @@ Document page_of_run(const Summary& run, const Details& details) {
   page.add(Paragraph{is_ok && wastes ? Tone::warning : tone_of(is_ok, run.warnings),
                      outcome_of(run), cost_in_words(run) + join(facts, ", "), true});
   page.add_warnings(run.warnings);
-  add_advice(run, 0, kMostAdvice, page);
+  page.add_advice(run.advice, 0, kMostAdvice);
   page.add(headline_table(run, kPage));
   page.add_notes(run.notes);
   for (const auto& [title, table] : device_tables(run)) add_table(title, table, page);
@@ -188,7 +183,7 @@ Document page_of_run(const Summary& run, const Details& details) {
   add_table("GPUs", gpu_table(run), page);
   if (!has_few_phases) add_table("Phases", phase_table(run, kMostPhaseRows), page);
   if (run.advice.size() > kMostAdvice) page.add(Heading{"More advice"});
-  add_advice(run, kMostAdvice, run.advice.size(), page);
+  page.add_advice(run.advice, kMostAdvice, run.advice.size());
   add_last_output(run, details, page);
   add_machine(run, "Machine", false, page);
   page.add(Heading{"Every metric", true});

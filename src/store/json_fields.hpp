@@ -194,6 +194,16 @@ void fields(auto& io, Diagnostic& x) {
   io("numbers", x.numbers, kSparse);
 }
 
+void fields(auto& io, Advice& x) {
+  std::string message = x.message();
+  io("code", x.code);
+  io("message", message);
+  io("energy", x.energy);
+  io("time", x.time);
+  io("fact", x.fact);
+  io("remedy", x.remedy);
+}
+
 void fields(auto& io, GitState& x) {
   io("commit", x.commit);
   io("dirty", x.dirty);
@@ -294,6 +304,7 @@ void fields(auto& io, SpanningJob& x) {
   io("work", x.whole.work);
   fields(io, x.whole.results);
   io("nodes", x.nodes);
+  io("advice", x.whole.advice);
   io("warnings", x.whole.warnings);
 }
 

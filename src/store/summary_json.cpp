@@ -43,16 +43,6 @@ void fields(auto& io, SeriesSummary& x) {
   io("unit", x.unit, kSparse);
 }
 
-void fields(auto& io, Advice& x) {
-  std::string message = x.message();
-  io("code", x.code);
-  io("message", message);
-  io("energy", x.energy);
-  io("time", x.time);
-  io("fact", x.fact);
-  io("remedy", x.remedy);
-}
-
 void fields(auto& io, ChargedSlot& x) {
   std::string from = iso_8601_seconds(x.period.begin);
   io("from", from);

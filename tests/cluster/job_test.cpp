@@ -45,6 +45,14 @@ TEST_F(SpanningJobs, NodesAreChargedOnlyWhileTheJobRunsWhateverTheirClocksSay) {
   EXPECT_EQ(show("s/h2/train").text("/status"), "ok");
 }
 
+TEST_F(SpanningJobs, GetEachKindOfTheirNodesAdviceOnce) {
+  monitor("h1", 300, 70);
+  monitor("h2", 100, 70);
+  EXPECT_EQ(show("s").size("/job/advice"), 1);
+  EXPECT_THAT(sh("wattmark show s").output,
+              ::testing::ContainsRegex("advice: h[12]: GPU 0 held at most"));
+}
+
 TEST_F(SpanningJobs, ANodeThatIsMissingOrEndedEarlyMakesItPartial) {
   monitor("h1", 300, 70);
   EXPECT_TRUE(show("s").has("/job/metrics/energy/partial"));

@@ -158,9 +158,8 @@ TEST_F(RootSlurm, AJobThatSpansNodesHasTrialsMetricsWorkAndATimeout) {
   const Finished finished = sh(cluster + options + "--out s -- srun sh -c 'sleep 1; echo rate 80'");
   ASSERT_EQ(finished.status, 0) << finished.errors;
   EXPECT_THAT(finished.output,
-              ::testing::ContainsRegex(
-                  "srun: ok, 2 trials.*on 2 nodes.*rate_per_watt.*Time.*Energy.*Power.*Per "
-                  "image.*share.*h1.*h2"));
+              ::testing::ContainsRegex("srun: ok, 2 trials.*on 2 nodes.*Time.*Energy.*Power.*Per "
+                                       "image.*rate_per_watt.*share.*h1.*h2"));
   const Result set = show("s");
   const auto value = [&](const char* name) {
     return set.number(strf("/job/metrics/{}/values/1", name));

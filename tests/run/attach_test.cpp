@@ -8,23 +8,17 @@
 namespace wattmark::test {
 namespace {
 
-class Attach : public Sandbox {
- protected:
-  /// The script waits at `await_watch` until the measuring has begun.
-  int start_job(const std::string& script) {
-    return start("await_watch() { workload await r/events.jsonl trial_started; }; " + script);
-  }
-};
+using Attach = Sandbox;
 using NvmlAttach = Attach;
 using RootAttach = Attach;
 
 TEST_F(Attach, CountsTheCpuTimeOfTheTimeWatchedAndOfEveryDescendant) {
   // Before the watch 0.5 s. During it, 0.3 s by a child, and 0.4 s by one that loses its parent.
-  const int job = start_job(R"(workload spin 0.5
+  const int job = start(R"(workload spin 0.5
       sh -c '(workload await go yes; workload spin 0.4; echo yes >spun; sleep 60) & echo yes >ready; workload await leave yes' &
-      await_watch; echo yes >leave; wait; echo yes >go; workload spin 0.3; workload await spun yes; echo yes >done; sleep 60)");
+      workload await began wattmark; echo yes >leave; wait; echo yes >go; workload spin 0.3; workload await spun yes; echo yes >done; sleep 60)");
   wait_for_text("ready", "yes");
-  const int watcher = start(strf("exec wattmark attach {} --out r", job));
+  const int watcher = start(strf("exec wattmark attach {} --out r --ready-fd 3 3>began", job));
   wait_for_text("done", "yes");
   kill(watcher, SIGINT);
   const Finished finished = wait_for(watcher);
@@ -32,7 +26,9 @@ TEST_F(Attach, CountsTheCpuTimeOfTheTimeWatchedAndOfEveryDescendant) {
   const Result result = show();
   EXPECT_EQ(result.text("/status"), "ok");
   EXPECT_EQ(result.number("/attached_pid"), job);
-  EXPECT_NEAR(result.value("cpu_time"), 0.72, 0.1);
+  // Times come in ticks of 10 ms, and the waiting itself takes a little.
+  EXPECT_GT(result.value("cpu_time"), 0.64);
+  EXPECT_LT(result.value("cpu_time"), 0.95);
   EXPECT_TRUE(is_living(job));
 }
 

@@ -1,11 +1,12 @@
 #include "advice/advice.hpp"
 
+#include "advice/gpu_work.hpp"
+
 namespace wattmark {
 
 std::vector<Advice> advise(const RunAccumulator& recorded, const Summary& run) {
   constexpr Seconds kShortestAdvisedRun{30};
-  Seconds length;
-  for (const Scope& trial : recorded.timeline.trial_scopes()) length += trial.duration;
+  const Seconds length = length_of(periods_of_trials(recorded.timeline));
   const Metric* time = run.results[metric::kWallTime];
   const bool is_damaged = time == nullptr || (time->partial && recorded.ending);
   if (length < kShortestAdvisedRun || !run.benchmark.empty() || is_damaged) return {};

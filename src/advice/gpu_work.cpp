@@ -51,6 +51,12 @@ Period working_part(const std::vector<WatchedGpu>& gpus, Period trial) {
 
 }  // namespace
 
+Periods periods_of_trials(const Timeline& timeline) {
+  return transformed(timeline.trials(), [&](const Trial& trial) {
+    return Period{trial.begin, std::min(trial.end, timeline.horizon())};
+  });
+}
+
 Seconds length_of(const Periods& periods) {
   Seconds length;
   for (const Period& period : periods) length += period.length();
@@ -64,9 +70,7 @@ TimeMean mean_over(const History& history, const Periods& periods) {
 }
 
 GpuWork find_gpu_work(const RunAccumulator& recorded, const Summary& run) {
-  GpuWork work;
-  for (const Scope& scope : recorded.timeline.trial_scopes())
-    work.trials.push_back({scope.trial->begin, scope.trial->begin + scope.duration});
+  GpuWork work{.trials = periods_of_trials(recorded.timeline)};
   for (size_t i = 0; i < recorded.gpus.size(); ++i) {
     const GpuAccumulator& gpu = recorded.gpus[i];
     const Seconds covered = mean_over(gpu.activity.use, work.trials).time;

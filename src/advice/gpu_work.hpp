@@ -10,6 +10,7 @@ namespace wattmark {
 
 using Periods = std::vector<Period>;
 
+Periods periods_of_trials(const Timeline& timeline);
 Seconds length_of(const Periods& periods);
 TimeMean mean_over(const History& history, const Periods& periods);
 

@@ -306,7 +306,7 @@ class GpuRules {
       slowed.gpus.add(recorded_.gpus[gpu].facts);
       if (time > longest) slowed.hottest = peak_temperature(summary_.gpus[gpu]);
       longest = std::max(longest, time);
-      const Period extent = recorded_.states.extent_of(state, gpu, trials_).value_or(Period{});
+      const Period extent = recorded_.states.extent_of(state, gpu).value_or(Period{});
       const std::string when = strf("from {} to {}", seconds(extent.begin), seconds(extent.end));
       auto same = std::ranges::find(by_time, when, &Named<std::vector<int>>::value_type::first);
       if (same == by_time.end()) same = by_time.insert(same, {when, {}});

@@ -115,7 +115,6 @@ GpuStates::Sums& GpuStates::Sums::operator+=(const Sums& other) {
   observed += other.observed;
   first_read = std::min(first_read, other.first_read);
   first_in_state = std::min(first_in_state, other.first_in_state);
-  last_in_state = std::max(last_in_state, other.last_in_state);
   return *this;
 }
 
@@ -152,7 +151,8 @@ void GpuStates::add(size_t gpu, const GpuFacts& facts, const Reading& reading) {
         const Period shared{std::max(begin, spans[state]->begin), std::min(end, spans[state]->end)};
         Sums more{std::max(shared.length(), Seconds(0)), end - begin, begin};
         more.first_in_state = more.in_state > Seconds(0) ? shared.begin : Sums().first_in_state;
-        if (more.in_state > Seconds(0)) more.last_in_state = shared.end;
+        std::optional<Period>& extent = card.extents[state];
+        if (more.in_state > Seconds(0)) extent = {extent.value_or(shared).begin, shared.end};
         card.sums[state][cell] += more;
       }
     });
@@ -192,13 +192,8 @@ std::optional<Seconds> GpuStates::time_in(GpuState state, size_t gpu, const Scop
   return sums.in_state;
 }
 
-std::optional<Period> GpuStates::extent_of(GpuState state, size_t gpu,
-                                           const std::vector<Scope>& scopes) const {
-  if (gpu >= cards_.size()) return std::nullopt;
-  Sums all;
-  for (const Scope& scope : scopes) all += cards_[gpu].sums[static_cast<size_t>(state)].over(scope);
-  if (all.in_state <= Seconds(0)) return std::nullopt;
-  return Period{all.first_in_state, all.last_in_state};
+std::optional<Period> GpuStates::extent_of(GpuState state, size_t gpu) const {
+  return gpu < cards_.size() ? cards_[gpu].extents[static_cast<size_t>(state)] : std::nullopt;
 }
 
 std::optional<Seconds> GpuStates::time_until(GpuState state, size_t gpu, const Scope& scope) const {

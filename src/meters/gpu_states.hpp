@@ -28,8 +28,7 @@ class GpuStates {
   std::optional<Seconds> time_until(GpuState state, size_t gpu, const Scope& scope) const;
   std::optional<Seconds> time_any_in(GpuState state, const Scope& scope) const;
   /// From the first moment in that state to the last. Nothing if there was none.
-  std::optional<Period> extent_of(GpuState state, size_t gpu,
-                                  const std::vector<Scope>& scopes) const;
+  std::optional<Period> extent_of(GpuState state, size_t gpu) const;
 
   /// The part of the time between two readings in which the card was in that state. `after` is the
   /// card's latest reading.
@@ -41,13 +40,13 @@ class GpuStates {
     Seconds observed;
     Seconds first_read{std::numeric_limits<double>::infinity()};
     Seconds first_in_state = first_read;
-    Seconds last_in_state;
     Sums& operator+=(const Sums& other);
   };
   struct Card {
     std::optional<Reading> latest;
     std::optional<Watts> power_limit;  ///< The latest, since few readings have it.
     std::array<Cells<Sums>, kGpuStateCount> sums;
+    std::array<std::optional<Period>, kGpuStateCount> extents;
   };
 
   void add_to_union(size_t state, Period span);

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <limits>
 #include <map>
 #include <optional>
@@ -152,7 +153,7 @@ class Timeline {
   std::vector<Segment> segments_;
   std::vector<size_t> open_cells_;  ///< That of the latest segment, and those that it is inside.
   std::vector<Edge> edges_;
-  std::vector<PhaseRecord> phases_;  ///< By cell.
+  std::deque<PhaseRecord> phases_;  ///< By cell.
   Seconds horizon_;
 };
 

@@ -1,6 +1,7 @@
 // What lasts from release to release: the schemas, and a run that this one wrote.
 
 #include "support/sandbox.hpp"
+#include "support/stored_run.hpp"
 
 namespace wattmark::test {
 namespace {
@@ -55,8 +56,13 @@ TEST_F(Format, AListGivesTheSameFromBriefsAsFromJournals) {
 
 TEST_F(RootFormat, WhatWeWriteMeetsTheSchema) {
   use_gpus("gpus=2 heat_at=0 xids=79");
-  sh(R"(wattmark bench cpu --quick --out set --json >set.json
-        wattmark run --out r -- false
+  store_run(path("long"), {});
+  sh(R"(wattmark show long --json >advised.json
+        wattmark bench cpu --quick --out set --json >set.json
+        git init -q . && git -c user.name=a -c user.email=a@example.org commit -q --allow-empty -m a
+        SLURM_JOB_ID=1 SLURM_MEM_PER_CPU=9 SLURM_CPUS_PER_TASK=1 wattmark run --out r --tag a=b \
+          --metric 'n::lower:(1)' -- sh -c 'wattmark mark epoch --work 1:image; echo 1; false'
+        wattmark attach $$ --for 0.1 --json >attached.json
         wattmark show --json "$source/tests/store/release-0.2.0" >old.json
         for seed in fio nvidia-smi; do wattmark show --json "$source/tests/fuzz/seeds/$seed" >$seed.json; done)");
   EXPECT_EQ(complaints("summary", "*.json r/summary.json"), "");

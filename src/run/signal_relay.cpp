@@ -45,11 +45,13 @@ void SignalRelay::pass_on(Signal signal, Workload* workload, OutputRelay& output
   const int number = signal.number;
   if (workload != nullptr) {
     const bool was_in_group = workload->shares_our_group();
-    const bool has_reached_it =
-        was_in_group && (samplers_.witnessed(number) || signal.from_terminal);
+    if (!was_in_group) workload->signal(number);
+    // That ends the watch of an attached process, whose clock must not wait for the witness.
+    const bool reached_group =
+        workload->has_ended() || samplers_.witnessed(number) || signal.from_terminal;
     // timeout(1) signals its child and then its group.
     queue_.discard(number);
-    if (!has_reached_it) workload->signal(number);
+    if (was_in_group && !reached_group) workload->signal(number);
   }
   // Batch systems use the two user signals to ask for a checkpoint.
   if (is_ignored(number) || number == SIGUSR1 || number == SIGUSR2) return;

@@ -97,13 +97,6 @@ struct SharedSensor {
 
 using Sensors = std::map<std::string, SharedSensor, std::less<>>;
 
-/// Runs with the same clock can overlap. Imported logs all keep UTC.
-std::string clock_of(const Summary& run) {
-  // With no folder, there are no readings to merge.
-  if (run.path.empty()) return "";
-  return run.origin && run.origin->has_samples ? "UTC" : run.host.boot_id;
-}
-
 std::string sensor_of(const Summary& run, const GpuFacts& gpu) {
   if (!gpu.sensor.empty()) return gpu.sensor;
   if (!gpu.uuid.empty()) return gpu.uuid;
@@ -248,6 +241,21 @@ std::vector<std::vector<const Summary*>> overlapping_groups(const std::vector<Su
   return groups;
 }
 
+/// A tool's file grows, and is imported again. Of the imports of one run, the fullest counts.
+std::set<const Summary*> repeated_imports(const std::vector<Summary>& runs) {
+  std::map<std::string_view, const Summary*> fullest;
+  std::set<const Summary*> repeated;
+  for (const Summary& run : runs) {
+    if (!run.origin || run.origin->id.empty()) continue;
+    const auto [known, is_new] = fullest.emplace(run.origin->id, &run);
+    if (is_new) continue;
+    const bool is_fuller = run.results.value_or_zero(metric::kWallTime) >
+                           known->second->results.value_or_zero(metric::kWallTime);
+    repeated.insert(is_fuller ? std::exchange(known->second, &run) : &run);
+  }
+  return repeated;
+}
+
 class Total {
  public:
   explicit Total(const MetricKind& kind) : kind_(kind) {}
@@ -288,40 +296,11 @@ class Total {
 
 }  // namespace
 
-Summary only_totals_of(const Summary& whole) {
-  Summary run{.version = whole.version,
-              .build = whole.build,
-              .name = whole.name,
-              .path = whole.path,
-              .status = whole.status,
-              .exit_code = whole.exit_code,
-              .unix_start = whole.unix_start,
-              .boot_start = whole.boot_start,
-              .elapsed = whole.elapsed,
-              .origin = whole.origin,
-              .provenance = whole.provenance,
-              .benchmark = whole.benchmark,
-              .tool = whole.tool,
-              .host = whole.host,
-              .trials = whole.trials,
-              .carbon = whole.carbon,
-              .costing = whole.costing,
-              .advice = whole.advice,
-              .warnings = whole.warnings};
-  for (const auto& each : whole.results.metrics) {
-    if (each.second.total || each.first == metric::kWallTime.name)
-      run.results.metrics.push_back(each);
-  }
-  for (const GpuSummary& gpu : whole.gpus) {
-    GpuSummary& thin = run.gpus.emplace_back();
-    thin.facts = {.index = gpu.facts.index,
-                  .uuid = gpu.facts.uuid,
-                  .power_scope = gpu.facts.power_scope,
-                  .sensor = gpu.facts.sensor};
-    if (const Metric* energy = gpu.results[metric::kGpuEnergy])
-      thin.results.metrics.emplace_back(metric::kGpuEnergy.name, *energy);
-  }
-  return run;
+std::string clock_of(const Summary& run) {
+  // With no folder, there are no readings to merge.
+  if (run.path.empty()) return "";
+  // Imported logs all keep UTC.
+  return run.origin && run.origin->has_samples ? "UTC" : run.host.boot_id;
 }
 
 bool are_of_one_host(const std::vector<Summary>& runs) {
@@ -341,11 +320,14 @@ SetSummary summarise_set(std::vector<Summary> runs, const Replay& replay) {
   std::set<Emissions> bases;
   size_t started = 0;
   size_t with_gpus = 0;
+  const std::set<const Summary*> repeated = repeated_imports(runs);
+  std::vector<double> counted_shares(runs.size());
   for (const std::vector<const Summary*>& group : overlapping_groups(runs)) {
     std::map<std::string, double> shares;
     if (group.size() > 1) shares = real_shares(group, replay);
     any_overlap = any_overlap || group.size() > 1;
     for (const Summary* run : group) {
+      if (repeated.contains(run)) continue;
       double gpu_excess = 0;
       double cpu_excess = 0;
       double excess = 0;
@@ -360,6 +342,7 @@ SetSummary summarise_set(std::vector<Summary> runs, const Replay& replay) {
       // A brief.json of 0.2.0 does not say which sensor is inside which, and so can claim too much.
       const double total = run->results.total_or_zero(metric::kEnergy);
       const double excess_share = excess > 0 ? excess / std::max(total, claimed) : 0;
+      counted_shares[run - runs.data()] = 1 - excess_share;
       gpu_energy.add(*run, gpu_excess);
       cpu_energy.add(*run, cpu_excess);
       energy.add(*run, total * excess_share);
@@ -374,7 +357,15 @@ SetSummary summarise_set(std::vector<Summary> runs, const Replay& replay) {
       if (!run->gpus.empty()) ++with_gpus;
     }
   }
-  SetSummary set{.runs = std::move(runs)};
+  SetSummary set{.runs = std::move(runs), .counted_shares = std::move(counted_shares)};
+  if (!repeated.empty()) {
+    set.warnings.push_back(
+        Diagnostic(
+            code::kRunCopied,
+            strf("A run that was imported more than once counts once: {} left out of the totals.",
+                 repeated.size()))
+            .as(Severity::warning));
+  }
   energy.record(set.totals, started);
   gpu_energy.record(set.totals, with_gpus);
   cpu_energy.record(set.totals, started);

@@ -16,10 +16,10 @@ namespace wattmark {
 /// overlap.
 using Replay = std::function<Seconds(const Summary& run, JournalSink& sink)>;
 
-/// A much smaller summary, with only what totals and `list` need.
-Summary only_totals_of(const Summary& whole);
-
 bool are_of_one_host(const std::vector<Summary>& runs);
+
+/// Runs with the same clock can overlap. Empty for one that can be placed on none.
+std::string clock_of(const Summary& run);
 
 SetSummary summarise_set(std::vector<Summary> runs, const Replay& replay);
 

@@ -20,6 +20,10 @@ Plan plan_for(const Invocation& invocation, const Machine& machine, const SuiteO
   plan.command = invocation.command.arguments;
   if (invocation.container) plan.container = invocation.container->facts;
   plan.parameters = invocation.values.all;
+  // A sweep may have more, for its --prepare.
+  for (const auto& each : options.plan.parameters) {
+    if (find(plan.parameters, each.first) == nullptr) plan.parameters.push_back(each);
+  }
   plan.traits = manifest.traits;
   plan.is_quick = invocation.is_quick;
   plan.service = manifest.service;
@@ -35,20 +39,6 @@ Plan plan_for(const Invocation& invocation, const Machine& machine, const SuiteO
   }
   if (!plan.timeout) plan.timeout = limit;
   return plan;
-}
-
-Summary record_without_running(const Plan& plan, const RunOptions& run_options,
-                               const Diagnostic& why) {
-  const RunHeader header = header_for(plan, run_options);
-  NewFolder folder(run_options.destination, plan.name);
-  const RunFolder run = folder.start_run(header);
-  JournalWriter writer(run);
-  writer.add_event({Seconds(0), why});
-  writer.add_event(
-      {Seconds(0), RunEnded{why.is(code::kSkipped) ? Status::skipped : Status::failed}});
-  writer.finish();
-  folder.keep();
-  return conclude_run(run, header);
 }
 
 /// If a survey found no GPU, tells a failed search apart from a machine that has none.
@@ -85,14 +75,14 @@ class Suite {
   }
 
   /// The invocation is taken by value, so that its step's files are removed however this returns.
-  std::optional<Summary> run(Invocation invocation, const Path& set) {
+  std::optional<Summary> run(Invocation invocation, const Path& folder) {
     // Show the tool only the GPUs that are measured.
     if (const std::string& wanted = options_.plan.gpus; !wanted.empty())
       append(invocation.command.environment,
              visibility_variables(machine_.gpus, wanted, Visibility::from_environment()));
     const Plan plan = plan_for(invocation, machine_, options_);
     RunOptions run_options = options_.run_options;
-    run_options.destination = {.exact = set / plan.name};
+    run_options.destination = {.exact = folder};
     run_options.driver = machine_.driver;
     if (invocation.is_failure)
       return record_without_running(plan, run_options, benchmark_failed(invocation.obstacle));
@@ -132,6 +122,20 @@ class Suite {
 
 }  // namespace
 
+Summary record_without_running(const Plan& plan, const RunOptions& run_options,
+                               const Diagnostic& why) {
+  const RunHeader header = header_for(plan, run_options);
+  NewFolder folder(run_options.destination, plan.name);
+  const RunFolder run = folder.start_run(header);
+  JournalWriter writer(run);
+  writer.add_event({Seconds(0), why});
+  writer.add_event(
+      {Seconds(0), RunEnded{why.is(code::kSkipped) ? Status::skipped : Status::failed}});
+  writer.finish();
+  folder.keep();
+  return conclude_run(run, header);
+}
+
 Measured measure_rest(Plan plan, const Path& sysfs, const DriverAccess& driver, Seconds time) {
   const ScratchFolder scratch("wattmark");
   plan.command = {"sleep", strf("{}", time.value)};
@@ -155,6 +159,14 @@ Machine survey_machine(const Plan& plan, const Path& sysfs, DriverAccess driver,
   return machine;
 }
 
+Measured run_benchmark(Invocation invocation, Machine machine, const SuiteOptions& options) {
+  Suite suite(std::move(machine), options);
+  std::optional<Summary> run =
+      suite.run(std::move(invocation), options.run_options.destination.exact);
+  suite.is_interrupted();
+  return {.summary = std::move(run).value_or(Summary()), .interruption = suite.interruption};
+}
+
 SuiteResult run_suite(std::vector<Invocation> invocations, Machine machine,
                       const SuiteOptions& options) {
   Suite suite(std::move(machine), options);
@@ -165,7 +177,8 @@ SuiteResult run_suite(std::vector<Invocation> invocations, Machine machine,
     const Invocation& next = invocations[i];
     options.progress(strf("[{}/{}] {}{}", i + 1, invocations.size(), next.manifest.name,
                           next.obstacle.empty() || next.is_failure ? "" : ": skipped"));
-    if (std::optional<Summary> run = suite.run(std::move(invocations[i]), folder.path()))
+    const Path own = folder.path() / name_of_run(next.manifest, find(next.values.all, "direct"));
+    if (std::optional<Summary> run = suite.run(std::move(invocations[i]), own))
       runs.push_back(std::move(*run));
     if (!runs.empty()) folder.keep();
   }

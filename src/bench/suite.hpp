@@ -9,6 +9,10 @@
 
 namespace wattmark {
 
+/// Stores a run that failed or was skipped before its first trial.
+Summary record_without_running(const Plan& plan, const RunOptions& run_options,
+                               const Diagnostic& why);
+
 /// Measures this machine doing nothing, and keeps no run.
 Measured measure_rest(Plan plan, const Path& sysfs, const DriverAccess& driver, Seconds time);
 
@@ -30,6 +34,9 @@ struct SuiteResult {
   Path folder;
   std::optional<int> interruption;
 };
+
+/// One benchmark, in the exact folder of the options. If it is interrupted, there may be no run.
+Measured run_benchmark(Invocation invocation, Machine machine, const SuiteOptions& options);
 
 /// A benchmark that fails or cannot run is recorded as such, and the others still run.
 SuiteResult run_suite(std::vector<Invocation> invocations, Machine machine,

@@ -43,13 +43,10 @@ constexpr Option kFrom{"from", "TIME", "The earliest start; default: now"};
 
 Period window_from(const Settings& settings) {
   const auto parse_start = [&](const std::string& text) {
-    std::optional<Stamp> stamp = parse_stamp(text);
-    if (!stamp) stamp = parse_stamp(text + " 00:00");
-    if (!stamp || stamp->ambiguous)
+    const std::optional<Seconds> start = parse_moment(text, settings.text(option::kTimezone));
+    if (!start)
       throw Error("'{}' is not a time such as 2026-03-01T14:30 or 2026-03-01T14:30Z", text);
-    return stamp->offset
-               ? stamp->wall_clock - *stamp->offset
-               : TimeZone(settings.text(option::kTimezone)).to_unix(stamp->wall_clock, {});
+    return *start;
   };
   const std::vector<Seconds> given = settings.all(kFrom, parse_start);
   const Seconds from = round_down(given.empty() ? unix_time() : given[0], Seconds(1));

@@ -14,7 +14,6 @@ inline constexpr Option kPartition{"partition", "NAME", "For a new allocation"};
 inline constexpr Option kSlurmArg{"slurm-arg", "ARG",
                                   "One more argument for salloc, such as --account=lab", parse_text,
                                   kRepeats};
-inline constexpr Option kResume{"resume", "SET", "Collect and repeat only what that set lacks"};
 inline constexpr Option kAgain{"again", "NODES", "With --resume: test these and their links afresh",
                                parse_text, kRepeats};
 inline constexpr Flag kOnce{"once", "Run the command once, here, and measure every node meanwhile"};

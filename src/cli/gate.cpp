@@ -1,7 +1,5 @@
 #include "compare/gate.hpp"
 
-#include <random>
-
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
@@ -26,11 +24,11 @@ constexpr Option kNewCommand{"new-command", "'B'",
                              "And this in place of NEW, by turns in random order"};
 constexpr Option kMaxTrials{"max-trials", "N", "The most on each side; default 30",
                             parse_count_in<2, 1000>, option::kSetting};
-constexpr Option kSeed{"seed", "N", "For the random order; default: a new one",
-                       parse_count_in<0, 999999999>};
-const OptionList kOnlyForCommands = list_of(
-    kMaxTrials, kSeed, option::kWarmup.with_help("Trials of each command to run first; default 1"),
-    option::kMetric, option::kOut, option::kName, option::kForMeasuring);
+constexpr Flag kBisect{"bisect", "Exit as git bisect run needs: 0 good, 1 bad, 125 skip, 255 stop"};
+const OptionList kOnlyForCommands =
+    list_of(kMaxTrials, option::kSeed,
+            option::kWarmup.with_help("Trials of each command to run first; default 1"),
+            option::kMetric, option::kOut, option::kName, option::kForMeasuring);
 
 GateRules rules_from(const Settings& settings) {
   return {threshold_from(settings), settings.all(kOn), settings.all(kAllow)};
@@ -54,9 +52,8 @@ std::variant<GateResult, int> gate_commands(const Settings& settings) {
     throw Error("give both --base-command and --new-command, and then no BASE or NEW");
   const GateRules rules = rules_from(settings);
   const auto progress = progress_printer(settings);
-  Interleaving how{
-      .most_trials = settings.get(kMaxTrials).value_or(30),
-      .seed = settings.get(kSeed).value_or(static_cast<int>(std::random_device()() % 1000000))};
+  Interleaving how{.most_trials = settings.get(kMaxTrials).value_or(30),
+                   .seed = seed_from(settings)};
   Plan plan = plan_from(settings, {"gate"});
   settings.announce_project_settings(kOnlyForCommands);
   TrialPairs pairs(std::move(plan), {settings.text(kBaseCommand), settings.text(kNewCommand)},
@@ -72,7 +69,17 @@ std::variant<GateResult, int> gate_commands(const Settings& settings) {
   return *result;
 }
 
-int run_gate(const Settings& settings) {
+/// A commit whose job fails says nothing about its speed, so it is skipped too.
+int status_for_bisect(const GateResult& result) {
+  constexpr int kSkipCommit = 125;
+  const bool is_slower = std::ranges::any_of(result.checks, [](const auto& each) {
+    return each.second.verdict == Verdict::regression && each.second.ratio;
+  });
+  if (result.verdict == Verdict::pass) return 0;
+  return is_slower ? exit_status::kCheckFailed : kSkipCommit;
+}
+
+int judge_and_print(const Settings& settings) {
   for (const auto& file : {kMarkdown, kJunit}) {
     if (settings.is_given(file)) check_output(settings.text(file));
   }
@@ -85,9 +92,21 @@ int run_gate(const Settings& settings) {
   print(settings.wants_json() ? to_json(result) : to_text(document, stdout_style()));
   if (settings.is_given(kMarkdown)) write_output(settings.text(kMarkdown), to_markdown(document));
   if (settings.is_given(kJunit)) write_output(settings.text(kJunit), to_junit(result));
+  if (settings.is_on(kBisect)) return status_for_bisect(result);
   constexpr std::array kStatuses{0, exit_status::kInconclusive, exit_status::kNotComparable,
                                  exit_status::kCheckFailed};
   return kStatuses.at(static_cast<size_t>(result.verdict));
+}
+
+int run_gate(const Settings& settings) {
+  try {
+    return judge_and_print(settings);
+  } catch (const Error& error) {
+    if (!settings.is_on(kBisect)) throw;
+    // git would take the usual status of an error for a bad commit.
+    say_error(error.what());
+    return 255;
+  }
 }
 
 }  // namespace
@@ -100,9 +119,9 @@ Subcommand gate_subcommand() {
       .operands = {Operands::any, "BASE NEW",
                    "As for compare. Exits 0 pass, 1 regression, 3 inconclusive, 4 incomparable"},
       .options = list_of(option::kThreshold.with_help("The loss that fails"), kOn, kAllow,
-                         kMarkdown, kJunit, option::kJson, option::kBaselines, option::kTimezone,
-                         option::kColumns, option::kGpuCount, kBaseCommand, kNewCommand,
-                         kOnlyForCommands, option::kCarbon, option::kPue),
+                         kMarkdown, kJunit, kBisect, option::kJson, option::kBaselines,
+                         option::kTimezone, option::kColumns, option::kGpuCount, kBaseCommand,
+                         kNewCommand, kOnlyForCommands, option::kCarbon, option::kPue),
       .run = run_gate};
 }
 

@@ -43,17 +43,19 @@ int import_files(const Settings& settings) {
 }  // namespace
 
 Subcommand import_subcommand() {
-  return {.name = "import",
-          .purpose = "Store other tools' saved output as runs",
-          .example = "wattmark import gpu.csv --host node07 --timezone Europe/London",
-          .operands = {Operands::at_least_one, "FILE",
-                       "From nvidia-smi --query-gpu, sysbench, fio, iperf3,\n"
-                       "                          llama-bench, HPL, nccl-tests, perftest, STREAM,\n"
-                       "                          likwid-bench, hyperfine, Google Benchmark or\n"
-                       "                          iris-gpubench"},
-          .options = list_of(option::kOut, option::kName, option::kHost, option::kColumns,
-                             option::kGpuCount, option::kJson, option::kForCarbon),
-          .run = import_files};
+  return {
+      .name = "import",
+      .purpose = "Store other tools' saved output as runs",
+      .example = "wattmark import gpu.csv --host node07 --timezone Europe/London",
+      .operands =
+          {Operands::at_least_one, "FILE",
+           "From nvidia-smi --query-gpu, sysbench, fio, iperf3,\n"
+           "                          llama-bench, HPL, nccl-tests, perftest, STREAM,\n"
+           "                          likwid-bench, hyperfine, Google Benchmark, CodeCarbon or\n"
+           "                          iris-gpubench"},
+      .options = list_of(option::kOut, option::kName, option::kHost, option::kColumns,
+                         option::kGpuCount, option::kJson, option::kForCarbon),
+      .run = import_files};
 }
 
 }  // namespace wattmark

@@ -27,6 +27,16 @@ inline constexpr Option kTypical{"typical", "FILE",
                                  kSetting | kLocal};
 inline constexpr Option kBaselines{"baselines", "FILE", "Default: wattmark-baselines.json",
                                    parse_text, kSetting};
+inline constexpr Option kResume{"resume", "SET", "Collect and repeat only what that set lacks"};
+inline constexpr Option kSeed{"seed", "N", "For the random order; default: a new one",
+                              parse_count_in<0, 999999999>};
+inline constexpr Option kWhere{"where", "KEY=VALUE",
+                               "Only runs with this tag, name, status, host, user, ...", parse_tag,
+                               kRepeats};
+inline constexpr Option kSince{"since", "DATE",
+                               "Only runs from then on, such as 2026-03-01 or 30d"};
+inline constexpr Option kBefore{"before", "DATE", "Only runs that began before then"};
+inline const OptionList kForChoosing{kWhere, kSince, kBefore};
 inline constexpr Option kHost{"host", "NAME", "The machine that a file came from"};
 inline constexpr Option kColumns{"columns", "A,B,...", "The fields of a log that has no header"};
 inline constexpr Option kGpuCount{"gpu-count", "N", "The GPUs in a log that has no index column",

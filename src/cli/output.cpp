@@ -11,6 +11,7 @@
 #include "os/descriptor.hpp"
 #include "present/summary_text.hpp"
 #include "report/job.hpp"
+#include "report/rankings.hpp"
 #include "run/supervisor.hpp"
 #include "store/run_folder.hpp"
 #include "store/summary_json.hpp"
@@ -43,6 +44,18 @@ void print_result(const SetSummary& set, const Settings& settings, bool as_list)
   if (set.job && !as_list) return print(job_text(*set.job));
   const bool is_suite = !as_list && are_benchmarks(set) && are_of_one_host(set.runs);
   print(is_suite ? bench_text(set, stdout_style()) : set_text(set, stdout_style()));
+}
+
+void print_result(const SweepResult& sweep, const Settings& settings, bool with_runs) {
+  if (settings.wants_json()) return write_json(sweep, with_runs, print);
+  print(to_text(document_of(sweep, stdout_style(), false), stdout_style()));
+}
+
+void print_result(const SetSummary& set, const SettingRanking& ranking, const Settings& settings) {
+  if (settings.wants_json()) return write_json(set, ranking, print);
+  Document page{.blocks = {Heading{"Ranking"}}};
+  add_ranking(ranking, stdout_style(), false, page);
+  print(set_text(set, stdout_style()) + to_text(page, stdout_style()));
 }
 
 std::string job_text(const SpanningJob& job) {
@@ -91,6 +104,11 @@ void say_error(std::string_view message) {
 
 void say_note(std::string_view message) {
   say(labelled(stderr_style(), Tone::faint, "note", message));
+}
+
+void say_warnings(const Diagnostics& warnings) {
+  for (const Diagnostic& warning : warnings)
+    say(labelled(stderr_style(), Tone::warning, "warning", warning.message()));
 }
 
 void say_saved(const std::string& path) {

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "cli/settings.hpp"
-#include "model/summary.hpp"
+#include "model/sweep.hpp"
 #include "os/files.hpp"
 #include "present/style.hpp"
 #include "text/json_writer.hpp"
@@ -24,6 +24,11 @@ void print(std::string_view text);
 void print_result(const Summary& run, const Settings& settings);
 /// A set of benchmarks is shown as a table of results, or with `as_list` as a list of runs.
 void print_result(const SetSummary& set, const Settings& settings, bool as_list = false);
+
+/// `with_runs` is for its JSON.
+void print_result(const SweepResult& sweep, const Settings& settings, bool with_runs);
+/// A set, and under it the ranking of its settings.
+void print_result(const SetSummary& set, const SettingRanking& ranking, const Settings& settings);
 
 std::string job_text(const SpanningJob& job);
 
@@ -48,6 +53,7 @@ void write_output(const Path& file, std::string_view content);
 void say(std::string_view text);
 void say_error(std::string_view message);
 void say_note(std::string_view message);
+void say_warnings(const Diagnostics& warnings);
 void say_saved(const std::string& path);
 /// The summary of a run that has just ended, and where it is saved.
 void say_outcome(const Measured& measured, const Settings& settings);

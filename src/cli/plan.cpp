@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <random>
 #include <set>
 
 #include "bench/catalogue.hpp"
@@ -138,6 +139,10 @@ Basis basis_from(const Settings& settings) {
 
 double threshold_from(const Settings& settings) {
   return settings.get(option::kThreshold).value_or(0.05);
+}
+
+int seed_from(const Settings& settings) {
+  return settings.get(option::kSeed).value_or(static_cast<int>(std::random_device()() % 1000000));
 }
 
 ImportOptions import_options_from(const Settings& settings, bool with_carbon) {

@@ -36,6 +36,9 @@ Basis basis_from(const Settings& settings);
 
 double threshold_from(const Settings& settings);
 
+/// A new one, unless it is given.
+int seed_from(const Settings& settings);
+
 ImportOptions import_options_from(const Settings& settings, bool with_carbon = true);
 
 Sources sources_from(const Settings& settings, bool with_carbon = true);

@@ -1,5 +1,6 @@
 #include "cli/report.hpp"
 
+#include <set>
 #include <sstream>
 
 #include "analysis/set_totals.hpp"
@@ -13,9 +14,13 @@
 #include "os/filter.hpp"
 #include "report/charts.hpp"
 #include "report/pages.hpp"
+#include "report/rankings.hpp"
 #include "results/job.hpp"
 #include "results/results.hpp"
+#include "results/sweeps.hpp"
+#include "sets/history.hpp"
 #include "store/fleet_json.hpp"
+#include "store/sweep_folder.hpp"
 #include "text/json_writer.hpp"
 #include "text/words.hpp"
 
@@ -23,6 +28,9 @@ namespace wattmark {
 namespace {
 
 using Renderer = std::string (*)(const Document&);
+
+constexpr const char* kNoGnuplot =
+    "a PNG needs gnuplot, which is not installed (on Debian: gnuplot-nox)";
 
 std::string to_png(const Document& page) {
   // -d keeps the user's own start-up file from changing the picture.
@@ -79,6 +87,24 @@ Document sign_off_page(const Accepted& accepted, const Settings& settings, bool 
                             accepted.acceptance);
 }
 
+/// Nothing unless the runs are one job over and over, or are of many commits.
+std::optional<RunHistory> history_for_page(const std::vector<Summary>& runs, const Path& set) {
+  constexpr size_t kFewestForPage = 8;
+  std::set<std::string> commits;
+  std::set<std::vector<std::string>> commands;
+  for (const Summary& run : runs) {
+    commits.insert(run.provenance.git.value_or(GitState()).commit);
+    if (run.benchmark.empty()) commands.insert(run.command);
+  }
+  if (commands.size() > 1 && commits.size() < kFewestForPage) return std::nullopt;
+  RunHistory history = history_of(runs, {.checkouts = {".", set}});
+  std::erase_if(history.series,
+                [](const HistorySeries& each) { return each.points.size() < kFewestForPage; });
+  if (history.series.empty() || find(history.warnings, code::kCommandsPooled) != nullptr)
+    return std::nullopt;
+  return history;
+}
+
 Document page_for(std::vector<LoadedSide> loaded, const Settings& settings, bool draws,
                   int& status) {
   const Details details = details_of(loaded, draws);
@@ -98,6 +124,11 @@ Document page_for(std::vector<LoadedSide> loaded, const Settings& settings, bool
                 kBasisNames.at(static_cast<size_t>(basis)));
   Side& side = loaded[0].side;
   if (!side.is_set) return page_of_run(side.runs[0], details);
+  if (const std::optional<SweepPlan> sweep = read_sweep_plan(settings.operands[0])) {
+    return document_of(
+        rank_sweep(settings.operands[0], *sweep, gather(std::move(side.runs), side.warnings)), {},
+        true);
+  }
   std::optional<FleetFindings> fleet;
   // This reads the runs again, one at a time and with each GPU's figures.
   if (!are_of_one_host(side.runs) || read_roster(settings.operands[0]))
@@ -107,7 +138,9 @@ Document page_for(std::vector<LoadedSide> loaded, const Settings& settings, bool
   if (fleet) mark_partial(*fleet, set.totals);
   add_job(settings.operands[0], set);
   add_typical_figures(settings, set);
-  return page_of_set(side.label, std::move(set), details, fleet);
+  const std::optional<RunHistory> history =
+      fleet || set.job ? std::nullopt : history_for_page(set.runs, settings.operands[0]);
+  return page_of_set(side.label, std::move(set), details, fleet, history);
 }
 
 int report(const Settings& settings) {
@@ -116,7 +149,7 @@ int report(const Settings& settings) {
   int status = 0;
   const auto is_png = [](const auto& output) { return output.second == to_png; };
   if (!is_installed("gnuplot") && std::erase_if(outputs, is_png) > 0) {
-    say_error("a PNG needs gnuplot, which is not installed (on Debian: gnuplot-nox)");
+    say_error(kNoGnuplot);
     status = exit_status::kBadInput;
   }
   const bool draws =
@@ -155,12 +188,22 @@ void check_report_files(const Settings& settings) {
   }
 }
 
-void write_sign_off(const Accepted& accepted, const Settings& settings) {
-  const Document page = sign_off_page(accepted, settings, true);
+void check_pages(const Settings& settings) {
+  for (const auto& [file, render] : settings.all(option::kOutput, parse_report_file)) {
+    if (render == to_png && !is_installed("gnuplot")) throw Error("{}", kNoGnuplot);
+    check_output(file);
+  }
+}
+
+void write_pages(const Settings& settings, const Document& page) {
   for (const auto& [file, render] : settings.all(option::kOutput, parse_report_file)) {
     write_output(file, render(page));
     if (!settings.is_quiet()) say_saved(file.string());
   }
+}
+
+void write_sign_off(const Accepted& accepted, const Settings& settings) {
+  write_pages(settings, sign_off_page(accepted, settings, true));
 }
 
 std::string png_of_run(const Path& run) {

@@ -73,6 +73,9 @@ class Settings {
   /// and of the settings that no command line can give.
   void announce_project_settings(const OptionList& options) const;
 
+  /// Takes an option off the command line.
+  void forget(const AnyOption& option) { given_.erase(option.name); }
+
   /// A copy without the values from files and variables, apart from that of `kept`.
   Settings only_given(const AnyOption& kept) const;
 

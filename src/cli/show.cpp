@@ -4,6 +4,9 @@
 #include "cli/plan.hpp"
 #include "results/job.hpp"
 #include "results/results.hpp"
+#include "results/sweeps.hpp"
+#include "sets/ranking.hpp"
+#include "store/sweep_folder.hpp"
 
 namespace wattmark {
 namespace {
@@ -20,14 +23,23 @@ int show(const Settings& settings) {
           only_for_files.name, path);
     }
   }
+  if (const std::optional<SweepPlan> sweep = read_sweep_plan(path)) {
+    print_result(rank_sweep(path, *sweep, load_set(path)), settings, true);
+    return 0;
+  }
   Side side = load_side(path, sources_from(settings, !is_stored)).side;
-  if (side.is_set) {
-    SetSummary set = gather(std::move(side.runs), side.warnings);
-    add_job(path, set);
-    add_typical_figures(settings, set);
-    print_result(set, settings);
-  } else {
+  if (!side.is_set) {
     print_result(side.runs[0], settings);
+    return 0;
+  }
+  SetSummary set = gather(std::move(side.runs), side.warnings);
+  add_job(path, set);
+  add_typical_figures(settings, set);
+  if (const std::optional<SettingRanking> ranking =
+          set.job ? std::nullopt : rank_like_runs(set.runs)) {
+    print_result(set, *ranking, settings);
+  } else {
+    print_result(set, settings);
   }
   return 0;
 }

@@ -11,6 +11,7 @@
 #include "model/utc.hpp"
 #include "os/descriptor.hpp"
 #include "sensors/gpu/gpu_selection.hpp"
+#include "text/dates.hpp"
 #include "text/time_zone.hpp"
 #include "text/words.hpp"
 
@@ -37,6 +38,14 @@ std::pair<std::string, std::string> parse_tag(std::string_view text) {
   if (equals == std::string_view::npos || key.empty())
     throw Error("'{}' is not of the form KEY=VALUE, such as model=resnet50", text);
   return {std::string(key), std::string(trim(text.substr(equals + 1)))};
+}
+
+std::optional<Seconds> parse_moment(const std::string& text, const std::string& zone) {
+  std::optional<Stamp> stamp = parse_stamp(text);
+  if (!stamp) stamp = parse_stamp(text + " 00:00");
+  if (!stamp || stamp->ambiguous) return std::nullopt;
+  return stamp->offset ? stamp->wall_clock - *stamp->offset
+                       : TimeZone(zone).to_unix(stamp->wall_clock, {});
 }
 
 std::string parse_gpus(std::string_view text) {

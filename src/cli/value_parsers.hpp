@@ -49,6 +49,10 @@ Grams parse_mass(std::string_view text);
 Seconds parse_lifetime(std::string_view text);
 double parse_share(std::string_view text);
 
+/// A date, with or without a time of day, in that zone unless it has its own. Nothing if the text
+/// is none, or if its day and month could be swapped.
+std::optional<Seconds> parse_moment(const std::string& text, const std::string& zone);
+
 // These two never quote the text in an error, because it may contain a secret.
 std::string parse_url(std::string_view text);
 std::string parse_token(std::string_view text);

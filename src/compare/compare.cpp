@@ -3,9 +3,11 @@
 #include <cmath>
 #include <set>
 
+#include "analysis/distinctions.hpp"
 #include "compare/by_host.hpp"
 #include "compare/differences.hpp"
 #include "compare/normalise.hpp"
+#include "compare/side_ranking.hpp"
 #include "compare/wording.hpp"
 #include "meters/statistics.hpp"
 #include "model/strf.hpp"
@@ -338,7 +340,14 @@ void warn_about_differences(const std::vector<Side>& sides, bool is_strict, Comp
          strf("The hosts are unlike ({}), so the difference may not be the GPUs' doing.", hosts),
          "Measure on like hosts to tell."});
   }
-  if (!parameters.empty()) {
+  // Several sides that differ in a parameter are a sweep of it.
+  if (!parameters.empty() && sides.size() > 2 && !is_strict) {
+    result.notes.push_back(
+        Diagnostic(code::kUnlikeParameters, strf("The parameters differ ({}), so the ranking holds "
+                                                 "only if each side does the same work.",
+                                                 parameters))
+            .as(Severity::note));
+  } else if (!parameters.empty()) {
     warnings.push_back(
         {code::kUnlikeParameters,
          strf("The parameters differ ({}), so the sides did not do the same work.", parameters),
@@ -402,6 +411,9 @@ Comparison compare(const std::vector<Side>& sides, Basis basis, bool is_strict) 
     result.score.clear();
     result.scored.clear();
   }
+  result.ranking = rank_sides(result);
+  result.distinctions = what_differs(
+      transformed(sides, [](const Side& side) { return side.runs.data(); }), DifferIn::host);
   return result;
 }
 

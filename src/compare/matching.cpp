@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "analysis/set_totals.hpp"
+#include "compare/side_ranking.hpp"
 #include "meters/statistics.hpp"
 #include "model/strf.hpp"
 
@@ -158,11 +159,11 @@ std::optional<Trials> pooled(const Group& group, std::string_view name) {
 
 Diagnostics warnings_of(const std::vector<Side>& sides, bool with_noise) {
   Diagnostics warnings;
+  std::map<std::string, size_t> counts;
+  std::vector<size_t> counted_warnings;
   for (const Side& side : sides) {
     for (const Diagnostic& warning : side.warnings)
       warnings.emplace_back(warning).fact.insert(0, side.label + ": ");
-    const size_t first = warnings.size();
-    std::map<std::string, size_t> counts;
     const bool has_many_hosts = !are_of_one_host(side.runs);
     for (const Summary& run : side.runs) {
       const std::string place = strf("{}{}{}: ", side.label, side.is_set ? ", " + run.name : "",
@@ -171,15 +172,18 @@ Diagnostics warnings_of(const std::vector<Side>& sides, bool with_noise) {
         // A comparison shows these as its intervals and its count of crashes.
         const bool is_shown_otherwise = warning.is(code::kNoisy) || warning.is(code::kTrialsFailed);
         if ((is_shown_otherwise && !with_noise) || counts[warning.code]++ > 0) continue;
+        counted_warnings.push_back(warnings.size());
         warnings.emplace_back(warning).fact.insert(0, place);
       }
     }
-    for (size_t i = first; i < warnings.size(); ++i) {
+    if (sides.size() > kMostSidesApart && &side != &sides.back()) continue;
+    for (const size_t i : std::exchange(counted_warnings, {})) {
       Diagnostic& warning = warnings[i];
       if (counts[warning.code] > 1)
         (warning.remedy.empty() ? warning.fact : warning.remedy) +=
             strf(" ({} like this)", counts[warning.code]);
     }
+    counts.clear();
   }
   return warnings;
 }
@@ -231,14 +235,18 @@ Diagnostics notes_on_energy(const std::vector<Side>& sides) {
     if (has_sensor && estimated > 0)
       partly.push_back(strf("{} in {}", share_in_words(estimated / all), side.label));
   }
+  const auto in_brief = [&](const std::vector<std::string>& labels) {
+    return labels.size() > 2 && labels.size() == sides.size() ? strf("all {}", sides.size())
+                                                              : some_of(labels);
+  };
   std::vector<std::string> sentences;
   if (!wholly.empty()) {
     sentences.push_back(strf("Energy is a rough estimate from CPU time, with no sensor, in {}.",
-                             join(wholly, " and ")));
+                             wholly.size() == 2 ? join(wholly, " and ") : in_brief(wholly)));
   }
   if (!partly.empty()) {
     sentences.push_back(strf("Part of the energy is estimated, and the rest is from sensors: {}.",
-                             join(partly, ", ")));
+                             some_of(partly)));
   }
   if (sentences.empty()) return {};
   return {{code::kCpuEstimated, join(sentences, " ")}};

@@ -56,7 +56,8 @@ inline std::optional<Metric> trials_of(const Summary& run, const MetricKind& kin
   return trials_of(run, kind.name);
 }
 
-/// The warnings of the sides and of their runs. Of a side's runs, each code is given only once.
+/// The warnings of the sides and of their runs. Each code is given once for a side, or if there are
+/// many sides once in all.
 Diagnostics warnings_of(const std::vector<Side>& sides, bool with_noise = false);
 
 /// Notes on copies that were left out, and on what an interval from a single run leaves out.

@@ -11,6 +11,9 @@ using Write = std::function<void(std::string_view)>;
 /// of one that has ended. Each flush gives `replace` the whole file.
 std::unique_ptr<Outlet> make_prometheus_outlet(Write replace);
 
+/// Quoted if need be, and marked so that a spreadsheet takes it for no formula.
+std::string csv_cell(std::string_view text);
+
 /// A row for each value. `append` gets whole rows, the heading first.
 std::unique_ptr<Outlet> make_csv_outlet(Write append);
 

@@ -139,7 +139,7 @@ const std::vector<ToolReader>& tool_readers() {
       kSysbenchReader,     kFioReader,         kIperf3Reader,    kLlamaBenchReader,
       kHplReader,          kNcclTestsReader,   kHyperfineReader, kGoogleBenchmarkReader,
       kIrisGpubenchReader, kWattmarkGpuReader, kPerftestReader,  kStreamReader,
-      kLikwidBenchReader};
+      kLikwidBenchReader,  kCodeCarbonReader};
   return readers;
 }
 

@@ -27,6 +27,8 @@ struct ToolResult {
   std::vector<GpuFacts> gpus;
   std::optional<Seconds> unix_start;
   std::optional<Seconds> local_start;  ///< Wall-clock time, in an unknown time zone.
+  std::string id;                      ///< The tool's own name for the run, if that is unique.
+  CarbonSource carbon;                 ///< The place and the PUE behind its own figure for carbon.
 
   /// These three do nothing if the value is missing or empty.
   void add(std::string metric, std::string unit, Better better, std::optional<double> value,
@@ -87,6 +89,7 @@ extern const ToolReader kLikwidBenchReader;
 extern const ToolReader kHyperfineReader;
 extern const ToolReader kGoogleBenchmarkReader;
 extern const ToolReader kIrisGpubenchReader;
+extern const ToolReader kCodeCarbonReader;
 extern const ToolReader kWattmarkGpuReader;
 
 }  // namespace wattmark

@@ -77,6 +77,13 @@ enum class Basis { reference, watt, joule, gpu, unit, peak };
 inline constexpr std::array kBasisNames{"reference", "per-watt", "per-joule",
                                         "per-gpu",   "per-unit", "of-peak"};
 
+/// One of three sides or more, by its score or by the only benchmark's headline.
+struct RankedSide {
+  size_t side = 0;
+  std::optional<double> speed;  ///< As a share of the best side's.
+  bool is_tied = false;         ///< It cannot be told apart from the best.
+};
+
 struct Comparison {
   std::vector<std::string> labels;
   Basis basis = Basis::reference;
@@ -86,7 +93,9 @@ struct Comparison {
   std::vector<Difference> differences;
   Diagnostics warnings;
   Diagnostics notes;
-  std::string refusal;  ///< Why there are no results.
+  std::string refusal;                    ///< Why there are no results.
+  std::vector<RankedSide> ranking;        ///< The best first. Empty for two sides.
+  std::vector<std::string> distinctions;  ///< By side: the settings that tell it from the others.
 };
 
 /// Worst last.

@@ -109,6 +109,17 @@ struct DiagnosticKind {
   X(kOddTrials, "odd_trials", note) \
   X(kNotJudged, "not_judged", note) \
   X(kNothingAllowed, "nothing_allowed", note) \
+  X(kCleanupFailed, "cleanup_failed", warning) \
+  X(kPrepareFailed, "prepare_failed", warning) \
+  X(kParameterUnused, "parameter_unused", warning) \
+  X(kSweepUnfinished, "sweep_unfinished", warning) \
+  X(kNotRanked, "not_ranked", warning) \
+  X(kConditionsVaried, "conditions_varied", warning) \
+  X(kCommitsUnordered, "commits_unordered", warning) \
+  X(kRunsLeftOut, "runs_left_out", note) \
+  X(kSeveralHosts, "several_hosts", note) \
+  X(kKeyUnknown, "key_unknown", warning) \
+  X(kReportedEnergy, "reported_energy", note) \
   X(kTooFew, "too_few", note) \
   X(kWideSpread, "wide_spread", note) \
   X(kWideGap, "wide_gap", note) \

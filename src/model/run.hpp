@@ -73,9 +73,9 @@ struct Plan {
   /// The process to watch, which is running already. `command` then only describes it.
   std::optional<int> attached_pid;
 
-  std::string benchmark;  ///< Empty for a plain command, which has none of what follows.
+  Named<std::string> parameters;  ///< Of a benchmark, or of a sweep.
+  std::string benchmark;          ///< Empty for a plain command, which has none of what follows.
   std::optional<BenchmarkTraits> traits;
-  Named<std::string> parameters;
   std::vector<Efficiency> efficiencies;
   Named<double> resting_power;  ///< Watts, by UUID.
   bool is_quick = false;
@@ -88,6 +88,7 @@ struct Origin {
   std::string kind;
   std::string timezone;     ///< The zone that its time stamps were taken to be in.
   bool has_samples = true;  ///< If not, it has only the figures that it reports.
+  std::string id;           ///< The other tool's own name for the run, if that is unique.
 };
 
 /// Tells a reader whether the run's wattmark is still alive. A PID alone may have been reused.

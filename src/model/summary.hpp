@@ -135,6 +135,15 @@ struct SpanningJob {
   std::vector<Share> nodes;
 };
 
+/// The runs of a set that have one value of a key, such as one user's.
+struct RunGroup {
+  std::string value;  ///< Empty for the runs that lack the key.
+  int runs = 0;
+  int failed = 0;
+  double gpu_hours = 0;
+  Results totals;  ///< Its shares of the set's.
+};
+
 struct SetSummary {
   std::vector<Summary> runs;
   Results totals;  ///< Each sensor counts once, however many runs read it at the same time.
@@ -142,6 +151,10 @@ struct SetSummary {
   std::optional<SpanningJob> job;  ///< If the runs are the nodes of one.
   std::vector<TypicalFigure> typical;
   std::string typical_note;  ///< How far to trust those.
+  /// For each run, how much of its energy is in the totals: 1, unless another run has some too.
+  std::vector<double> counted_shares;
+  std::string grouped_by;
+  std::vector<RunGroup> groups;
 };
 
 /// A named result, kept to compare later ones with.

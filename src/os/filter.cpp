@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "model/error.hpp"
+#include "os/clock.hpp"
 #include "os/files.hpp"
 
 namespace wattmark {
@@ -15,9 +16,18 @@ std::string content_of(const Descriptor& file) {
   return read_range(file, "a program's output", 0, seek_to_end(file));
 }
 
+std::optional<Exit> reap_unless_cancelled(int pid, Seconds timeout, int cancel) {
+  for (const Seconds deadline = boot_time() + timeout; boot_time() < deadline;) {
+    if (std::optional<Exit> exit = reap_within(pid, Seconds(0.05))) return exit;
+    if (wait_until_readable(cancel, Seconds(0))) break;
+  }
+  kill(-pid, SIGTERM);
+  return reap_within(pid, Seconds(2));
+}
+
 }  // namespace
 
-ProgramResult run_program(Command command, Seconds timeout, std::string_view input) {
+ProgramResult run_program(Command command, Seconds timeout, std::string_view input, int cancel) {
   // Files in memory, unlike pipes, never fill up and block the program.
   const Descriptor in(memfd_create("input", MFD_CLOEXEC));
   const Descriptor out(memfd_create("output", MFD_CLOEXEC));
@@ -30,9 +40,10 @@ ProgramResult run_program(Command command, Seconds timeout, std::string_view inp
   command.ends_with_us = command.has_own_session = true;
   if (child.failure == 0) child = spawn(command);
   if (child.failure != 0) return {.errors = "it cannot be run: " + describe_errno(child.failure)};
-  const std::optional<Exit> exit = reap_within(child.pid, timeout);
+  const std::optional<Exit> exit = cancel < 0 ? reap_within(child.pid, timeout)
+                                              : reap_unless_cancelled(child.pid, timeout, cancel);
   if (exit) return {exit->code == 0, content_of(out), content_of(errors), exit->code};
-  kill(child.pid, SIGKILL);
+  kill(-child.pid, SIGKILL);
   reap_within(child.pid, Seconds(1));
   return {.errors = strf("it did not finish in {} s", timeout.value), .timed_out = true};
 }

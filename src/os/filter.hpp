@@ -17,7 +17,9 @@ struct ProgramResult {
 };
 
 /// Runs a program and collects its output. It has its own session, so Ctrl-C does not reach it.
-ProgramResult run_program(Command command, Seconds timeout, std::string_view input = "");
+/// It is stopped early if the descriptor `cancel` becomes readable.
+ProgramResult run_program(Command command, Seconds timeout, std::string_view input = "",
+                          int cancel = -1);
 
 /// The last line that is not blank.
 std::string last_line(std::string text);

@@ -85,8 +85,10 @@ std::string remarks_text(const SetSummary& set, const Style& style) {
 }  // namespace
 
 bool are_benchmarks(const SetSummary& set) {
-  return std::ranges::all_of(set.runs,
-                             [](const Summary& run) { return run.tool || !run.benchmark.empty(); });
+  return std::ranges::all_of(set.runs, [](const Summary& run) {
+    // A tool that reports a job's energy is a monitor, and no benchmark.
+    return !run.benchmark.empty() || (run.tool && run.results[metric::kEnergy] == nullptr);
+  });
 }
 
 Table bench_table(const SetSummary& set, const Style& style) {

@@ -13,8 +13,8 @@ std::string summary_text(const Summary& run, const Style& style);
 /// Every metric, every reason for a missing one, and the machine's facts.
 std::string details_text(const Summary& run, const Style& style);
 
-/// A line per run, and the totals.
-std::string set_text(const SetSummary& set, const Style& style);
+/// A line per run or per group, and the totals. `metric` names a further column.
+std::string set_text(const SetSummary& set, const Style& style, const std::string& metric = "");
 
 /// The key figures of each benchmark, and its warnings.
 std::string bench_text(const SetSummary& set, const Style& style);
@@ -43,7 +43,9 @@ Table metrics_table(const Results& results, const Style& style);
 Table host_facts(const Summary& run);
 /// A column for each kind of card.
 Table gpu_facts(const std::vector<GpuSummary>& gpus);
-Table set_table(const SetSummary& set, bool with_paths);
+Table set_table(const SetSummary& set, bool with_paths, const std::string& metric = "");
+Table group_table(const std::string& key, const std::vector<RunGroup>& groups,
+                  size_t most = SIZE_MAX);
 Table bench_table(const SetSummary& set, const Style& style);
 /// A GPU benchmark's figures by precision and by card, each under its title.
 Named<Table> device_tables(const Summary& run);

@@ -6,29 +6,14 @@
 #include "analysis/footprint.hpp"
 #include "model/strf.hpp"
 #include "present/quantities.hpp"
+#include "report/scales.hpp"
 
 namespace wattmark {
 namespace {
 
 constexpr size_t kMostFaults = 100;
 constexpr size_t kMostTrialsDrawn = 500;
-constexpr size_t kMostSeries = 16;
 constexpr double kBytesInGibibyte = kMebibyte * 1024;
-
-struct Scale {
-  const char* unit;
-  double size;
-};
-
-Scale time_scale(double seconds) {
-  if (seconds > 3 * 3600) return {"h", 3600};
-  return seconds > 600 ? Scale{"min", 60} : Scale{"s", 1};
-}
-
-Scale energy_scale(double joules) {
-  if (is_in_kilowatt_hours(Joules(joules))) return {"kWh", kKilowattHour.value};
-  return joules > 3e3 ? Scale{"kJ", 1e3} : Scale{"J", 1};
-}
 
 std::vector<Point> scaled(std::vector<Point> points, double x_size, double y_size) {
   for (Point& point : points) {

@@ -9,6 +9,9 @@ namespace wattmark {
 /// How many of the job's own figures get a panel.
 inline constexpr size_t kMostCurves = 12;
 
+/// How many groups a scatter plot has room for.
+inline constexpr size_t kMostSeries = 16;
+
 /// It has no panels if the run has no readings.
 Timelines timelines_of(const Summary& run, const Traces& traces);
 

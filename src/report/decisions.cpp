@@ -1,9 +1,13 @@
 #include "report/decisions.hpp"
 
+#include <cmath>
 #include <map>
 
+#include "compare/side_ranking.hpp"
+#include "compare/wording.hpp"
 #include "model/strf.hpp"
 #include "present/quantities.hpp"
+#include "text/words.hpp"
 
 namespace wattmark {
 namespace {
@@ -29,10 +33,29 @@ std::string value_text(std::optional<double> value, const std::string& unit, boo
          (partial ? "*" : "");
 }
 
+/// A row for each side, since there is no room for a column.
+Table differences_by_side(const std::vector<Difference>& differences,
+                          const std::vector<std::string>& labels) {
+  std::vector<Table::Column> columns{{"Side", Kind::text}};
+  for (const Difference& each : differences)
+    columns.push_back({shortened(printable(each.name), 30), Kind::text, 5});
+  Table table(columns);
+  for (size_t side = 0; side < labels.size(); ++side) {
+    std::vector<Table::Cell> row{printable(labels[side])};
+    for (const Difference& each : differences)
+      row.emplace_back(each.values[side].empty() ? "-" : printable(each.values[side]));
+    table.add(std::move(row));
+  }
+  return table;
+}
+
 void add_differences(const std::vector<Difference>& differences,
                      const std::vector<std::string>& labels, size_t benchmarks,
                      Document& document) {
   if (differences.empty()) return;
+  document.add(Heading{"What else differed"});
+  if (labels.size() > kMostSidesApart)
+    return document.add(differences_by_side(differences, labels));
   std::vector<Table::Column> columns{{"", Kind::whole_text}};
   for (const std::string& label : labels) columns.push_back({printable(label), Kind::text});
   columns.push_back({"In", Kind::text, 1});
@@ -46,7 +69,6 @@ void add_differences(const std::vector<Difference>& differences,
                          : shortened(printable(join(difference.benchmarks, ", ")), 60));
     table.add(std::move(row));
   }
-  document.add(Heading{"What else differed"});
   document.add(table);
 }
 
@@ -86,6 +108,74 @@ Table table_of(const Comparison& comparison, const ComparedBenchmark& benchmark,
       std::ranges::any_of(crashes, [](const Crashes& each) { return each.crashed > 0; });
   for (size_t side = 1; side < labels.size() && (any_crashed || shows_all); ++side)
     add("crashes", side, count(crashes[0]), {count(crashes[side]), "", "", crashes[side].words});
+  return table;
+}
+
+std::string side_in_words(const Comparison& comparison, size_t side) {
+  const std::string& label = comparison.labels[side];
+  const std::string& settings = comparison.distinctions[side];
+  return settings.empty() || contains(label, settings)
+             ? label
+             : strf("{} ({})", label, shortened(settings, 60));
+}
+
+Paragraph winner_of(const Comparison& comparison, const ComparedMetric& figure) {
+  std::vector<RankedSide> ranked = comparison.ranking;
+  std::erase_if(ranked, [](const RankedSide& each) { return !each.speed; });
+  const bool is_speed = comparison.basis == Basis::reference;
+  const std::string label =
+      is_speed ? "fastest"
+               : strf("best, {}", kBasisNames.at(static_cast<size_t>(comparison.basis)));
+  const std::string best = side_in_words(comparison, ranked[0].side);
+  const size_t tied = std::ranges::count(ranked, true, &RankedSide::is_tied);
+  if (ranked.size() == 1) return {Tone::strong, label, best + " alone has a figure.", true};
+  if (tied + 1 == ranked.size())
+    return {Tone::strong, "no clear winner",
+            strf("The {} results cannot be told apart.", ranked.size()), true};
+  const auto lead_over = [&](const RankedSide& other) {
+    const double ratio = 1 / other.speed.value_or(1);
+    return is_speed ? change_in_words(ratio, Aspect::rate) : strf("{:.3g}x as good", ratio);
+  };
+  const RankedSide& next =
+      *std::ranges::find(ranked.begin() + 1, ranked.end(), false, &RankedSide::is_tied);
+  const char* than = is_speed ? "than" : "as";
+  std::string text = strf("{}, of {}. ", best, ranked.size());
+  if (tied > 0) text += strf("It cannot be told apart from {}. ", counted(tied, "other"));
+  text += strf("It is {} {} {}", lead_over(next), than, side_in_words(comparison, next.side));
+  if (next.side != ranked.back().side)
+    text += strf(", and {} {} the last, {}", lead_over(ranked.back()), than,
+                 side_in_words(comparison, ranked.back().side));
+  const bool has_intervals =
+      figure.sides[ranked[0].side].interval || figure.sides[next.side].interval;
+  return {Tone::strong, label, text + (has_intervals ? "." : ", going by the means alone."), true};
+}
+
+Table ranking_of_sides(const Comparison& comparison, const ComparedMetric& figure) {
+  const ComparedBenchmark& benchmark = comparison.benchmarks[0];
+  const bool is_one = comparison.benchmarks.size() == 1;
+  const ComparedMetric* energy = is_one ? find(benchmark.metrics, metric::kEnergy.name) : nullptr;
+  Table table({{"#", Kind::number},
+               {"Side", Kind::text},
+               {"Differs in", Kind::text, 6},
+               {is_one ? printable(benchmark.headline[0]) : "Score", Kind::number, 8},
+               {"energy", Kind::number, 7},
+               {"", Kind::whole_text, 5},
+               {"Against " + shortened(printable(comparison.labels[0]), 24), Kind::text, 4}});
+  for (const RankedSide& each : comparison.ranking) {
+    const SideResult& own = figure.sides[each.side];
+    const std::string& settings = comparison.distinctions[each.side];
+    const auto cell_of = [&](const ComparedMetric& metric) {
+      const SideResult& side = metric.sides[each.side];
+      return Table::Cell(value_text(side.value, metric.unit, side.partial), side.partial);
+    };
+    table.add(
+        {each.speed ? std::to_string(table.rows().size() + 1) : "",
+         printable(comparison.labels[each.side]),
+         contains(comparison.labels[each.side], settings) ? "" : shortened(printable(settings), 60),
+         is_one ? cell_of(figure) : figures(own.ratio.value_or(0)),
+         energy != nullptr ? cell_of(*energy) : "", each.is_tied ? "tied with #1" : "",
+         printable(is_one ? benchmark.words[each.side] : own.words)});
+  }
   return table;
 }
 
@@ -145,7 +235,7 @@ Bars bars_of(const Comparison& comparison) {
   Bars chart{comparison.labels[0]};
   const auto add = [&](const std::string& name, Better better,
                        const std::vector<SideResult>& sides) {
-    for (size_t side = 1; side < sides.size() && chart.bars.size() < kMostBars; ++side) {
+    for (size_t side = 1; side < sides.size(); ++side) {
       const std::optional<double> ratio = sides[side].ratio;
       if (!ratio) continue;
       chart.bars.push_back({sides.size() > 2 ? strf("{}, {}", name, comparison.labels[side]) : name,
@@ -157,26 +247,49 @@ Bars bars_of(const Comparison& comparison) {
   for (const ComparedBenchmark& benchmark : comparison.benchmarks) {
     for (const auto& [name, metric] : benchmark.metrics) {
       const bool is_headline = is_in(name, benchmark.headline);
-      if (are_several ? is_headline : metric.is_key)
+      const bool is_crowded = are_several || comparison.labels.size() > kMostSidesApart;
+      if (is_crowded ? is_headline : metric.is_key)
         add(are_several ? strf("{} {}", benchmark.name, name) : name, metric.better, metric.sides);
     }
   }
+  if (chart.bars.size() <= kMostBars) return chart;
+  // Whatever has changed the most must be among those that are drawn.
+  const auto change_of = [](const Bars::Bar& bar) { return std::abs(std::log(bar.ratio)); };
+  std::vector<double> changes = transformed(chart.bars, change_of);
+  std::ranges::sort(changes, std::greater());
+  chart.left_out = chart.bars.size() - kMostBars;
+  const double least = changes[kMostBars - 1];
+  auto spare_ties = std::count(changes.begin() + kMostBars, changes.end(), least);
+  std::erase_if(chart.bars, [&](const Bars::Bar& bar) {
+    return change_of(bar) < least || (change_of(bar) == least && spare_ties-- > 0);
+  });
   return chart;
 }
 
 }  // namespace
 
 Document document_of(const Comparison& comparison, bool shows_all, bool is_page) {
-  Document document{"Comparison of " + join(comparison.labels, ", ")};
+  const std::vector<std::string>& labels = comparison.labels;
+  const std::optional<ComparedMetric> figure =
+      comparison.ranking.empty() ? std::nullopt : ranked_figure(comparison);
+  const bool is_crowded = labels.size() > kMostSidesApart;
+  Document document{"Comparison of " +
+                    (is_crowded ? counted(labels.size(), "result") : join(labels, ", "))};
   if (!comparison.refusal.empty())
     document.add(Paragraph{Tone::bad, "not comparable", comparison.refusal, true});
-  add_verdicts(comparison, document);
+  if (figure) document.add(winner_of(comparison, *figure));
+  if (!is_crowded) add_verdicts(comparison, document);
   add_host_changes(comparison, document);
   if (is_page) document.add_warnings(comparison.warnings);
   if (is_page) document.add_notes(comparison.notes);
+  if (figure) document.add(ranking_of_sides(comparison, *figure));
   if (Bars bars = bars_of(comparison); !bars.bars.empty()) document.add(std::move(bars));
+  // The ranking of one benchmark has its main figures already.
+  const bool are_tables_spare = is_crowded && figure && comparison.benchmarks.size() == 1;
   for (const ComparedBenchmark& benchmark : comparison.benchmarks) {
-    if (is_page || comparison.benchmarks.size() > 1) document.add(Heading{benchmark.name});
+    if (are_tables_spare && !is_page && !shows_all) continue;
+    if (is_page || figure || comparison.benchmarks.size() > 1)
+      document.add(Heading{benchmark.name, is_crowded && figure});
     document.add(table_of(comparison, benchmark, shows_all));
   }
   add_differences(comparison.differences, comparison.labels, comparison.benchmarks.size(),

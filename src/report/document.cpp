@@ -1,8 +1,44 @@
 #include "report/document.hpp"
 
+#include <cmath>
+
 #include "model/strf.hpp"
 
 namespace wattmark {
+namespace {
+
+/// Values that hardly differ must not look far apart, so it spans at least 4% of them.
+Interval with_margin(const std::vector<double>& values) {
+  if (values.empty()) return {0, 1};
+  const auto [low, high] = std::ranges::minmax(values);
+  const double margin = std::max((high - low) * 0.08, (std::abs(high) * 0.04 - (high - low)) / 2);
+  return {low - (margin > 0 ? margin : 1), high + (margin > 0 ? margin : 1)};
+}
+
+}  // namespace
+
+Interval Plot::x_extent() const {
+  std::vector<double> values = transformed(marks, [](const auto& mark) { return mark.second; });
+  for (const Layer& layer : layers) {
+    for (const Dot& dot : layer.dots) values.push_back(dot.x);
+  }
+  if (x_names.empty()) return with_margin(values);
+  const auto [first, last] = std::ranges::minmax(values);
+  const double margin = std::max(0.6, (last - first) * 0.01);
+  return {first - margin, last + margin};
+}
+
+Interval Plot::y_extent() const {
+  std::vector<double> values;
+  for (const Layer& layer : layers) {
+    for (const Dot& dot : layer.dots) values.push_back(dot.y);
+  }
+  Interval extent = with_margin(values);
+  if (std::ranges::count(layers, Layer::Shape::columns, &Layer::shape) > 0)
+    extent = {0, extent[1] * 1.05};
+  extent[0] = std::max(extent[0], 0.0);
+  return extent;
+}
 
 double Bars::top() const {
   double longest = 1;

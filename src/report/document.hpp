@@ -26,6 +26,7 @@ struct Paragraph {
   std::string text;
   bool is_verdict = false;
   bool names_nodes = false;
+  bool is_headline = false;  ///< A picture has it too, as it has each verdict.
 };
 
 struct Listing {
@@ -44,6 +45,7 @@ struct Bars {
 
   std::string reference;
   std::vector<Bar> bars;
+  size_t left_out = 0;  ///< Bars that are nearer to 1 than any of these.
 
   /// Where the axis ends. A far wider interval runs off it.
   double top() const;
@@ -67,6 +69,36 @@ struct Panel {
 struct Scatter {
   Panel panel;
   std::string x_unit;
+};
+
+/// Dots, lines and columns on two axes, which need no script.
+struct Plot {
+  struct Dot {
+    double x = 0;
+    double y = 0;
+    std::string tip;    ///< Shown to a pointer.
+    std::string label;  ///< Written beside it.
+    std::optional<Interval> x_range;
+    std::optional<Interval> y_range;
+  };
+  struct Layer {
+    enum class Shape { dots, rings, line, columns };
+    Shape shape = Shape::dots;
+    size_t colour = 0;
+    std::string label;  ///< For the key. Empty if it is not in it.
+    std::vector<Dot> dots;
+  };
+
+  std::string title;
+  std::string x_label;
+  std::string y_label;
+  std::vector<Layer> layers;
+  Named<double> x_names;  ///< If there are any, they take the place of numbers on that axis.
+  Named<double> marks;    ///< Upright lines.
+
+  /// What each axis has to show: every dot and mark, with a margin. A long whisker runs off it.
+  Interval x_extent() const;
+  Interval y_extent() const;
 };
 
 struct Timelines {
@@ -103,12 +135,13 @@ struct Signatures {
   std::vector<std::string> parties;
 };
 
-using Block =
-    std::variant<Heading, Paragraph, Table, Listing, Bars, Scatter, Timelines, HeatMap, Signatures>;
+using Block = std::variant<Heading, Paragraph, Table, Listing, Bars, Scatter, Plot, Timelines,
+                           HeatMap, Signatures>;
 
 struct Document {
   std::string title;
   std::vector<Block> blocks;
+  size_t charts_left_out = 0;  ///< A paragraph says so, and a picture has to as well.
 
   /// A table that has partial figures gets its footnote.
   void add(Block block);
@@ -124,7 +157,8 @@ std::string to_markdown(const Document& document);
 /// One file, which loads nothing else.
 std::string to_html(const Document& document);
 
-/// A script that makes gnuplot write six panels to its standard output, as PNG.
+/// A script that makes gnuplot write a PNG to its standard output: the verdict, up to six charts,
+/// and a line on any that are left out.
 std::string to_gnuplot(const Document& document);
 
 }  // namespace wattmark

@@ -7,7 +7,8 @@ namespace {
 
 constexpr size_t kPanels = 6;
 constexpr size_t kMostLines = 16;
-constexpr size_t kMostPlottedBars = 14;
+/// More than these take a whole column of the picture.
+constexpr size_t kBarsInPanel = 14;
 constexpr size_t kMostMarks = 12;
 /// Okabe and Ito's colours, with the yellow darkened for white paper.
 constexpr std::array kColours{"#0072b2", "#d55e00", "#009e73", "#cc79a7",
@@ -67,7 +68,7 @@ std::string plot(const Panel& panel, const std::string& x_label, bool is_scatter
 }
 
 std::string bars_panel(const Bars& chart) {
-  const size_t count = std::min(chart.bars.size(), kMostPlottedBars);
+  const size_t count = chart.bars.size();
   std::vector<std::string> ticks;
   std::string script;
   std::string whiskers;
@@ -82,11 +83,50 @@ std::string bars_panel(const Bars& chart) {
   }
   return strf(
       "{}set title 'Ratios, with 95% intervals'\nset xlabel {}\nunset ylabel\n"
-      "set xrange [0:{:e}]\nset yrange [{}-0.5:-0.5]\nset ytics ({})\n"
+      "set xrange [0:{:e}]\nset yrange [{}-0.5:-0.5]\nset ytics ({}) font ',{}'\n"
       "set arrow from 1, graph 0 to 1, graph 1 nohead dt 2 front\n"
       "plot '-' with xerrorbars pt 0 lc rgb 'black' notitle\n{}e\n",
       script, quoted("Ratio to " + chart.reference, 50), chart.top(), count, join(ticks, ", "),
-      whiskers);
+      count > 40 ? 9 : 11, whiskers);
+}
+
+std::string plot_panel(const Plot& chart) {
+  constexpr std::array kStyles{"points pt 7 ps 1.1", "points pt 6 ps 2.8 lw 2", "lines lw 2.5",
+                               "boxes fs solid noborder"};
+  const Interval across = chart.x_extent();
+  const Interval up = chart.y_extent();
+  std::string script = strf(
+      "set title {}\nset xlabel {}\nset ylabel {}\nset xrange [{:e}:{:e}]\nset yrange "
+      "[{:e}:{:e}]\nset boxwidth 0.8\n",
+      quoted(chart.title), quoted(chart.x_label), quoted(chart.y_label, 50), across[0], across[1],
+      up[0], up[1]);
+  const auto ticks = transformed(chart.x_names, [](const auto& each) {
+    return strf("{} {:e}", quoted(each.first), each.second);
+  });
+  if (!ticks.empty()) script += strf("set xtics ({})\n", join(ticks, ", "));
+  for (const auto& [label, x] : chart.marks) {
+    script += strf(
+        "set arrow from {0:e}, graph 0 to {0:e}, graph 1 nohead dt 2\n"
+        "set label {1} at {0:e}, graph 0.96 offset 0.6,0 front\n",
+        x, quoted(label));
+  }
+  std::vector<std::string> parts;
+  std::string data;
+  for (const Plot::Layer& layer : chart.layers) {
+    parts.push_back(strf("'-' with {} lc rgb '{}' title {}",
+                         kStyles.at(static_cast<size_t>(layer.shape)), colour_of(layer.colour),
+                         quoted(layer.label, 36)));
+    for (const Plot::Dot& dot : layer.dots) {
+      data += strf("{} {}\n", dot.x, dot.y);
+      // A picture has no table to look a number up in.
+      const std::string name = dot.tip.substr(0, dot.tip.rfind(": "));
+      if (!dot.label.empty())
+        script += strf("set label {} at {:e},{:e} offset 0.8,0.6 font ',9' front\n",
+                       quoted(name, 30), dot.x, dot.y);
+    }
+    data += "e\n";
+  }
+  return strf("{}plot {}\n{}", script, join(parts, ", "), data);
 }
 
 std::string overlays(const Timelines& timelines) {
@@ -135,37 +175,124 @@ Timelines merged(const std::vector<const Timelines*>& runs) {
   return all;
 }
 
+struct Chart {
+  std::string title;
+  std::string script;
+  bool is_tall = false;
+};
+
+class Picture {
+ public:
+  explicit Picture(const Document& document) : document_(document) {
+    std::vector<const Timelines*> runs;
+    for (const Block& block : document.blocks) {
+      if (const auto* timelines = std::get_if<Timelines>(&block)) runs.push_back(timelines);
+      if (const auto* plot = std::get_if<Plot>(&block))
+        charts_.push_back({plot->title, plot_panel(*plot)});
+      if (const auto* bars = std::get_if<Bars>(&block)) add(*bars);
+      if (const auto* scatter = std::get_if<Scatter>(&block);
+          scatter != nullptr && runs.size() != 1)
+        add(scatter->panel, "set xrange [0:*]\n", strf("Time of a trial ({})", scatter->x_unit),
+            true);
+    }
+    has_timelines_ = !runs.empty();
+    if (has_timelines_) {
+      const Timelines all = merged(runs);
+      for (const Panel& panel : all.panels)
+        add(panel, strf("set xrange [0:{:e}]\n{}", all.length, overlays(all)),
+            strf("Time ({})", all.x_unit), false);
+    }
+    if (document.charts_left_out > 0)
+      left_out_.push_back(strf("the charts of {} more runs or series", document.charts_left_out));
+    fit_charts();
+  }
+
+  std::string script() const {
+    constexpr double kTop = 0.9;
+    constexpr double kBottom = 0.025;
+    const bool is_stacked = !has_timelines_ && !charts_.empty() && charts_.size() <= 2;
+    const size_t columns = is_stacked ? 1 : 2;
+    const size_t rows = is_stacked ? charts_.size() : kPanels / 2;
+    const double height = (kTop - kBottom) / static_cast<double>(rows);
+    const bool has_tall = !is_stacked && charts_[0].is_tall;
+    std::string script =
+        "set encoding utf8\nset terminal pngcairo size 1600,1350 noenhanced font 'sans,11'\n"
+        "set multiplot\nset grid lc rgb '#cccccc'\nset key outside right top font ',9' samplen "
+        "2\n" +
+        captions();
+    for (size_t i = 0; i < charts_.size(); ++i) {
+      const size_t column = has_tall ? std::min<size_t>(i, 1) : i % columns;
+      const size_t last_row = has_tall ? (i + rows - 1) % rows : i / columns;
+      script += strf(
+          "set origin {},{}\nset size {},{}\n{}"
+          "unset object; unset arrow; unset label; set xtics autofreq; set ytics autofreq font "
+          "',11'\n",
+          0.5 * static_cast<double>(column), kTop - height * static_cast<double>(last_row + 1),
+          1 / static_cast<double>(columns), has_tall && i == 0 ? kTop - kBottom : height,
+          charts_[i].script);
+    }
+    return script + "unset multiplot\n";
+  }
+
+ private:
+  void add(const Bars& bars) {
+    charts_.insert(charts_.begin(), {"ratios", bars_panel(bars), bars.bars.size() > kBarsInPanel});
+    if (bars.left_out > 0) left_out_.push_back(strf("the {} ratios nearest to 1", bars.left_out));
+  }
+
+  void add(const Panel& panel, const std::string& setup, const std::string& x_label,
+           bool is_scatter) {
+    charts_.push_back({panel.title, setup + plot(panel, x_label, is_scatter)});
+    if (panel.lines.size() > kMostLines)
+      left_out_.push_back(strf("{} lines of {}", panel.lines.size() - kMostLines, panel.title));
+  }
+
+  void fit_charts() {
+    if (!has_timelines_ && !charts_.empty() && charts_.size() <= 2) return;
+    const size_t room = !charts_.empty() && charts_[0].is_tall ? kPanels / 2 + 1 : kPanels;
+    for (size_t i = room; i < charts_.size(); ++i) left_out_.push_back(charts_[i].title);
+    charts_.resize(room,
+                   {"",
+                    "unset title; unset xlabel; unset ylabel; unset tics\n"
+                    "set label 'No further readings' at graph 0.5,0.5 center tc rgb '#555555'\n"
+                    "plot [0:1][0:1] -1 notitle\n"});
+  }
+
+  /// The title and the verdicts above the charts, and what is left out below them.
+  std::string captions() const {
+    constexpr size_t kLineLength = 150;
+    constexpr size_t kMostCaptionLines = 4;
+    const auto caption = [](const std::string& text, double height, int points) {
+      return strf("set label {} at screen 0.5,{} center font ',{}'\n",
+                  quoted(text, kLineLength + 40), height, points);
+    };
+    std::vector<std::string> lines;
+    for (const Block& block : document_.blocks) {
+      const auto* paragraph = std::get_if<Paragraph>(&block);
+      if (paragraph == nullptr || !(paragraph->is_verdict || paragraph->is_headline)) continue;
+      append(lines, wrapped(printable(paragraph->label + (paragraph->label.empty() ? "" : ": ") +
+                                      paragraph->text),
+                            kLineLength));
+    }
+    if (lines.size() > kMostCaptionLines) lines[kMostCaptionLines - 1] += " ...";
+    std::string script = caption(shortened(printable(document_.title), 110), 0.982, 15);
+    for (size_t i = 0; i < std::min(lines.size(), kMostCaptionLines); ++i)
+      script += caption(lines[i], 0.958 - 0.016 * static_cast<double>(i), 12);
+    if (!left_out_.empty())
+      script += caption(strf("Left out of this picture: {}.", join(left_out_, "; ")), 0.012, 10);
+    return script;
+  }
+
+  const Document& document_;
+  std::vector<Chart> charts_;
+  std::vector<std::string> left_out_;
+  bool has_timelines_ = false;
+};
+
 }  // namespace
 
 std::string to_gnuplot(const Document& document) {
-  std::vector<std::string> panels;
-  std::vector<const Timelines*> runs;
-  for (const Block& block : document.blocks) {
-    if (const auto* timelines = std::get_if<Timelines>(&block)) runs.push_back(timelines);
-    if (const auto* bars = std::get_if<Bars>(&block)) panels.push_back(bars_panel(*bars));
-    if (const auto* scatter = std::get_if<Scatter>(&block); scatter != nullptr && runs.size() != 1)
-      panels.push_back("set xrange [0:*]\n" +
-                       plot(scatter->panel, strf("Time of a trial ({})", scatter->x_unit), true));
-  }
-  if (!runs.empty()) {
-    const Timelines all = merged(runs);
-    for (const Panel& panel : all.panels) {
-      panels.push_back(strf("set xrange [0:{:e}]\n{}", all.length, overlays(all)) +
-                       plot(panel, strf("Time ({})", all.x_unit), false));
-    }
-  }
-  panels.resize(kPanels,
-                "unset title; unset xlabel; unset ylabel; unset tics\n"
-                "set label 'No further readings' at graph 0.5,0.5 center tc rgb '#555555'\n"
-                "plot [0:1][0:1] -1 notitle\n");
-  std::string script = strf(
-      "set encoding utf8\nset terminal pngcairo size 1600,1350 noenhanced font 'sans,11'\n"
-      "set multiplot layout 3,2 title {} font 'sans,15'\nset grid lc rgb '#cccccc'\n"
-      "set key outside right top font ',9' samplen 2\n",
-      quoted(document.title));
-  for (const std::string& panel : panels)
-    script += panel + "unset object; unset arrow; unset label; set ytics autofreq\n";
-  return script + "unset multiplot\n";
+  return Picture(document).script();
 }
 
 }  // namespace wattmark

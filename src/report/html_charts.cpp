@@ -12,15 +12,9 @@ constexpr size_t kColourCount = 8;
 
 /// From zero to a round number, in about five steps.
 struct Axis {
-  explicit Axis(double most) {
-    const double rough = (most > 0 && most < 1e300 ? most : 1) / 5;
-    const double decade = std::pow(10, std::floor(std::log10(rough)));
-    step = decade * 10;
-    for (const double multiple : {5, 2, 1}) {
-      if (rough <= decade * multiple) step = decade * multiple;
-    }
-    steps = static_cast<int>(std::ceil(rough * 5 / step));
-  }
+  explicit Axis(double most)
+      : step(tick_step(most > 0 && most < 1e300 ? most : 1)),
+        steps(static_cast<int>(std::ceil((most > 0 && most < 1e300 ? most : 1) / step))) {}
   double share(double value) const { return std::clamp(value / (step * steps), 0.0, 1.0); }
 
   double step;
@@ -88,6 +82,16 @@ void write_panel(const Panel& panel, ChartJson& json) {
 
 }  // namespace
 
+double tick_step(double length) {
+  const double rough = length / 5;
+  const double decade = std::pow(10, std::floor(std::log10(rough)));
+  double step = decade * 10;
+  for (const double multiple : {5, 2, 1}) {
+    if (rough <= decade * multiple) step = decade * multiple;
+  }
+  return step;
+}
+
 std::string html_of(const Bars& bars) {
   const Axis axis(bars.top());
   const auto at = [&](double value) { return axis.share(value) * 100; };
@@ -110,8 +114,9 @@ std::string html_of(const Bars& bars) {
     html += strf(R"(<i style="left:{:.2f}%">{:g}</i>)", at(i * axis.step), i * axis.step);
   return strf(
       "{}</div><b></b>\n<figcaption>Ratio to {}, which is the dashed line. Whiskers are "
-      "95% intervals.</figcaption></figure>\n",
-      html, as_markup(bars.reference));
+      "95% intervals.{}</figcaption></figure>\n",
+      html, as_markup(bars.reference),
+      bars.left_out > 0 ? strf(" The {} nearest to 1 are left out.", bars.left_out) : "");
 }
 
 std::string html_of(const Scatter& scatter) {

@@ -70,7 +70,8 @@ std::string to_markdown(const Document& document) {
   for (const Block& block : document.blocks) {
     if (const auto* heading = std::get_if<Heading>(&block)) {
       const Block* next = &block != &document.blocks.back() ? &block + 1 : &block;
-      if (std::holds_alternative<Scatter>(*next) || std::holds_alternative<Timelines>(*next))
+      if (std::holds_alternative<Scatter>(*next) || std::holds_alternative<Plot>(*next) ||
+          std::holds_alternative<Timelines>(*next))
         continue;
       if (std::exchange(is_folded, heading->is_folded)) text += "</details>\n\n";
       text += is_folded ? strf("<details><summary>\n\n{}\n\n</summary>\n\n", escaped(heading->text))

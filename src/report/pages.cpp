@@ -5,6 +5,8 @@
 #include <set>
 #include <utility>
 
+#include "analysis/distinctions.hpp"
+#include "compare/side_ranking.hpp"
 #include "model/strf.hpp"
 #include "present/summary_text.hpp"
 #include "report/acceptance.hpp"
@@ -12,6 +14,11 @@
 #include "report/decisions.hpp"
 #include "report/fleet.hpp"
 #include "report/job.hpp"
+#include "report/project.hpp"
+#include "report/rankings.hpp"
+#include "report/trends.hpp"
+#include "sets/ranking.hpp"
+#include "sets/statement.hpp"
 
 namespace wattmark {
 namespace {
@@ -61,6 +68,7 @@ void add_timelines(std::vector<ChartedRun> charted, const Details& details, Docu
     page.add(std::move(*timelines));
   }
   if (all > charted.size()) {
+    page.charts_left_out = std::max(page.charts_left_out, all - charted.size());
     page.add(Heading{"Other runs", false, is_screen_only});
     page.add(Paragraph{Tone::faint, "note",
                        strf("{} of {} runs have their timelines here. Report any other by itself.",
@@ -95,7 +103,12 @@ void add_scatter(const Named<Group>& groups, Document& page) {
   std::optional<Scatter> scatter = energy_against_time(groups);
   if (!scatter) return;
   page.add(Heading{scatter->panel.title});
+  const size_t left_out = groups.size() - std::min(groups.size(), kMostSeries);
+  page.charts_left_out = std::max(page.charts_left_out, left_out);
   page.add(std::move(*scatter));
+  if (left_out > 0)
+    page.add(Paragraph{Tone::faint, "note",
+                       strf("The first {} of {} are drawn.", kMostSeries, groups.size())});
 }
 
 void add_machine(const Summary& run, const std::string& title, bool is_folded, Document& page) {
@@ -152,6 +165,32 @@ std::string cost_in_words(const Summary& run) {
   return strf("{}{}; ", join(parts, ", "), run.trials.counted > 1 ? " for each trial" : "");
 }
 
+/// The dots have the numbers of the comparison's own ranking. False if there is nothing to draw.
+bool add_front_of(const std::vector<Side>& sides, const Comparison& comparison, Document& page) {
+  if (comparison.benchmarks.size() != 1 || comparison.basis != Basis::reference ||
+      comparison.ranking.empty())
+    return false;
+  std::vector<Candidate> candidates;
+  std::map<std::string, size_t> places;
+  for (const RankedSide& each : comparison.ranking) {
+    const Side& side = sides[each.side];
+    candidates.push_back(
+        {{side.label}, transformed(side.runs, [](const Summary& run) { return &run; })});
+    places[side.label] = candidates.size();
+  }
+  const SettingRanking ranking = rank(candidates, SweepPlan().within);
+  Document plot;
+  add_front(
+      ranking,
+      transformed(ranking.settings,
+                  [&](const RankedSetting& each) { return std::to_string(places[each.label]); }),
+      plot);
+  const auto first_table = std::ranges::find_if(
+      page.blocks, [](const Block& block) { return std::holds_alternative<Table>(block); });
+  page.blocks.insert(first_table, plot.blocks.begin(), plot.blocks.end());
+  return !plot.blocks.empty();
+}
+
 }  // namespace
 
 Document page_of_run(const Summary& run, const Details& details) {
@@ -167,6 +206,12 @@ Document page_of_run(const Summary& run, const Details& details) {
                      outcome_of(run), cost_in_words(run) + join(facts, ", "), true});
   page.add_warnings(run.warnings);
   page.add_advice(run.advice, 0, kMostAdvice);
+  if (!run.headline.empty()) {
+    const auto figures = transformed(run.headline, [&](const std::string& name) {
+      return strf("{} {}", name, brief(run.results[name]));
+    });
+    page.add(Paragraph{.tone = Tone::strong, .text = join(figures, ", "), .is_headline = true});
+  }
   page.add(headline_table(run, kPage));
   page.add_notes(run.notes);
   for (const auto& [title, table] : device_tables(run)) add_table(title, table, page);
@@ -194,7 +239,8 @@ Document page_of_run(const Summary& run, const Details& details) {
 }
 
 Document page_of_set(const std::string& title, SetSummary set, const Details& details,
-                     const std::optional<FleetFindings>& fleet) {
+                     const std::optional<FleetFindings>& fleet,
+                     const std::optional<RunHistory>& history) {
   Document page{title};
   if (set.job) {
     add_job_summary(*set.job, kMostNodes, kPage, page);
@@ -229,6 +275,16 @@ Document page_of_set(const std::string& title, SetSummary set, const Details& de
   page.add_warnings(warnings);
   if (const std::string total = total_in_words(set); !total.empty())
     page.add(Paragraph{Tone::plain, "Total", total});
+  const std::optional<SettingRanking> ranking =
+      fleet || set.job ? std::nullopt : rank_like_runs(set.runs);
+  if (ranking) {
+    page.add(Heading{"Ranking"});
+    add_ranking(*ranking, kPage, true, page);
+  } else if (history) {
+    page.add(Heading{"History"});
+    add_trends(*history, page);
+  }
+  if (ranking || history) page.add(Heading{"The runs"});
   if (!fleet) page.add(are_benchmarks(set) ? bench_table(set, kPage) : set_table(set, false));
   for (const std::string& line : low_figures_in_words(set))
     page.add(Paragraph{Tone::warning, "low", line});
@@ -245,13 +301,18 @@ Document page_of_set(const std::string& title, SetSummary set, const Details& de
   }
   Named<Group> groups;
   for (const Pairing& pairing : pairings) groups.emplace_back(pairing.name, pairing.groups[0]);
-  add_scatter(groups, page);
+  if (!set.job && !are_benchmarks(set) && set.runs.size() > 1 &&
+      set.totals[metric::kEnergy] != nullptr)
+    add_footprint(set, statement_of(set), page);
+  if (!ranking && !history) add_scatter(groups, page);
+  const std::vector<std::string> differences = what_differs_by_name(set.runs, DifferIn::commit);
   std::vector<ChartedRun> charted;
   for (size_t i = 0; i < set.runs.size(); ++i) {
     const Summary& run = set.runs[i];
-    charted.push_back(
-        {0, i, &run,
-         groups.size() == set.runs.size() ? run.name : strf("{} ({})", run.name, i + 1)});
+    std::string label =
+        groups.size() == set.runs.size() ? run.name : strf("{} ({})", run.name, i + 1);
+    if (!differences[i].empty()) label = strf("{} ({})", shortened(differences[i], 60), i + 1);
+    charted.push_back({0, i, &run, label});
   }
   add_timelines(std::move(charted), details, page);
   add_machines(set.runs, "", page);
@@ -277,6 +338,7 @@ Document page_of_acceptance(const std::string& title, const std::vector<Summary>
 Document page_of_comparison(const std::vector<Side>& sides, const Comparison& comparison,
                             const Details& details) {
   Document page = document_of(comparison, false, true);
+  const bool has_front = sides.size() > kMostSidesApart && add_front_of(sides, comparison, page);
   Named<Group> groups;
   std::vector<ChartedRun> charted;
   for (size_t side = 0; side < sides.size(); ++side) {
@@ -289,9 +351,13 @@ Document page_of_comparison(const std::vector<Side>& sides, const Comparison& co
            runs.size() == 1 ? sides[side].label : strf("{}, {}", sides[side].label, runs[i].name)});
     }
   }
-  add_scatter(groups, page);
+  if (!has_front) add_scatter(groups, page);
   add_timelines(std::move(charted), details, page);
-  for (const Side& side : sides) add_machines(side.runs, ", of " + side.label, page);
+  if (sides.size() <= kMostSidesApart) {
+    for (const Side& side : sides) add_machines(side.runs, ", of " + side.label, page);
+  } else {
+    add_machines(transformed(sides, [](const Side& side) { return side.runs[0]; }), "", page);
+  }
   return page;
 }
 

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "model/acceptance.hpp"
+#include "model/history.hpp"
 #include "report/document.hpp"
 
 namespace wattmark {
@@ -18,7 +19,8 @@ struct Details {
 
 Document page_of_run(const Summary& run, const Details& details);
 Document page_of_set(const std::string& title, SetSummary set, const Details& details,
-                     const std::optional<FleetFindings>& fleet = std::nullopt);
+                     const std::optional<FleetFindings>& fleet = std::nullopt,
+                     const std::optional<RunHistory>& history = std::nullopt);
 /// The sign-off, and after it, on the screen only, what helps to find a cause.
 Document page_of_acceptance(const std::string& title, const std::vector<Summary>& runs,
                             const Details& details, const FleetFindings& fleet,

@@ -24,7 +24,8 @@ ForeignRun run_from(const ToolResult& result, RunHeader header, const ImportOpti
   };
   if (!reports(metric::kEnergy) || options.carbon.is_default ||
       (reports(metric::kCarbon) && !options.replaces_carbon)) {
-    header.plan.carbon = {.intensity = GramsPerKwh(0)};
+    header.plan.carbon = {
+        .place = result.carbon.place, .intensity = GramsPerKwh(0), .pue = result.carbon.pue};
   }
   header.host.cpu_model = result.host.cpu_model;
   if (header.host.name.empty()) header.host.name = result.host.name;
@@ -36,6 +37,7 @@ ForeignRun run_from(const ToolResult& result, RunHeader header, const ImportOpti
   }
   header.origin->kind = result.described.tool.name;
   header.origin->has_samples = false;
+  header.origin->id = result.id;
   return {std::move(header), [result](JournalSink& sink) {
             const Status status = result.failure.empty() ? Status::ok : Status::failed;
             const auto add = [&](const auto& what) { sink.add_event({Seconds(0), what}); };

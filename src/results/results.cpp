@@ -4,6 +4,7 @@
 #include <future>
 #include <variant>
 
+#include "analysis/brief.hpp"
 #include "analysis/set_totals.hpp"
 #include "diagnose/summarise.hpp"
 #include "model/error.hpp"
@@ -47,20 +48,24 @@ void keep_whole_run_figures(Summary& run) {
   run.phases = std::vector<PhaseSummary>();
   for (GpuSummary& gpu : run.gpus) {
     std::erase_if(gpu.results.metrics, [&](const auto& each) {
-      return each.first != metric::kGpuEnergy.name && !is_in(each.first, run.headline);
+      return each.first != metric::kGpuEnergy.name && each.first != metric::kGpuPowerLimit.name &&
+             !is_in(each.first, run.headline);
     });
     gpu.results.metrics.shrink_to_fit();
     gpu.results.absent = Named<std::string>();
   }
 }
 
-Summary current_summary(const RunFolder& run, Detail detail) {
+Summary current_summary(const RunFolder& run, Detail detail, const std::vector<std::string>& also) {
   std::optional<Summary> summary;
-  if (detail == Detail::totals) summary = stored_summary(run, run.brief());
-  if (!summary) summary = stored_summary(run, run.summary());
+  if (detail == Detail::totals && std::ranges::all_of(also, is_in_brief)) {
+    summary = stored_summary(run, run.brief());
+    if (summary) return std::move(*summary);
+  }
+  summary = stored_summary(run, run.summary());
   if (!summary) summary = load_run(run);
   if (detail == Detail::whole_run) keep_whole_run_figures(*summary);
-  return detail == Detail::totals ? only_totals_of(*summary) : std::move(*summary);
+  return detail == Detail::totals ? brief_of(*summary, also) : std::move(*summary);
 }
 
 }  // namespace
@@ -82,7 +87,7 @@ Summary conclude_run(const RunFolder& run, const RunHeader& header,
   try {
     replace_file_in_pieces(run.summary(), [&](const TextSink& sink) { write_json(summary, sink); });
     // Each GPU adds some 5 kB to a summary, which would make listing many runs slow.
-    if (!summary.gpus.empty()) replace_file(run.brief(), to_json(only_totals_of(summary)));
+    if (!summary.gpus.empty()) replace_file(run.brief(), to_json(brief_of(summary)));
   } catch (const Error& error) {
     // The summary can be made again from the journal, if that is still there.
     kLog(LogLevel::info, "{}", error.what());
@@ -120,7 +125,8 @@ SetSummary gather(std::vector<Summary> runs, const Diagnostics& unreadable) {
 }
 
 void for_each_run(const Path& folder, Diagnostics& unreadable,
-                  const std::function<void(Summary)>& take, Detail detail) {
+                  const std::function<void(Summary)>& take, Detail detail,
+                  const std::vector<std::string>& also) {
   const std::vector<RunFolder> runs = find_runs(folder);
   // Threads share the reading, a batch at a time so that memory stays bounded.
   constexpr size_t kBatch = 128;
@@ -132,7 +138,7 @@ void for_each_run(const Path& folder, Diagnostics& unreadable,
     const auto work = [&] {
       for (size_t i = next++; i < batch.size(); i = next++) {
         try {
-          batch[i] = current_summary(runs[first + i], detail);
+          batch[i] = current_summary(runs[first + i], detail, also);
         } catch (const std::exception& error) {
           batch[i] = error.what();
         }

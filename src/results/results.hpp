@@ -18,16 +18,17 @@ Summary conclude_run(const RunFolder& run, const RunHeader& header,
 Summary load_run(const RunFolder& run);
 
 enum class Detail {
-  totals,     ///< Enough for a list and a set's totals, and much quicker.
-  whole_run,  ///< No phases, and of each GPU only its energy and the headline. A fifth of the
-              ///< memory.
+  totals,     ///< A brief: enough for a list, a history and a set's totals.
+  whole_run,  ///< No phases, and of each GPU only its energy, its limit and the headline. A fifth
+              ///< of the memory.
   everything,
 };
 
 /// Every run under a folder. Stored summaries are used where they are current, and a run that
-/// cannot be read becomes a warning.
+/// cannot be read becomes a warning. `also` names metrics that are wanted beside the totals.
 void for_each_run(const Path& folder, Diagnostics& unreadable,
-                  const std::function<void(Summary)>& take, Detail detail = Detail::everything);
+                  const std::function<void(Summary)>& take, Detail detail = Detail::everything,
+                  const std::vector<std::string>& also = {});
 
 /// The same, oldest first.
 std::vector<Summary> load_runs(const Path& folder, Diagnostics& unreadable,

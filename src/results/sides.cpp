@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "analysis/distinctions.hpp"
 #include "model/error.hpp"
 #include "results/job.hpp"
 #include "results/results.hpp"
@@ -113,9 +114,17 @@ std::vector<LoadedSide> load_sides(const std::vector<std::string>& paths, const 
   const auto gpu_of = [](const Summary& run) {
     return run.gpus.empty() ? "" : run.gpus[0].facts.name;
   };
+  const std::vector<std::string> differences =
+      what_differs(transformed(all, [](const LoadedSide& each) { return each.side.runs.data(); }),
+                   DifferIn::commit);
+  const auto by_difference = [&](size_t i) {
+    constexpr size_t kLongestDifference = 48;
+    if (paths[i].starts_with('@')) return paths[i];
+    return all[i].side.is_set || differences[i].size() > kLongestDifference ? "" : differences[i];
+  };
   if (try_labels(short_path) || by_fact(gpu_of) ||
       by_fact([](const Summary& run) { return run.name; }) ||
-      by_fact([](const Summary& run) { return run.host.name; }) ||
+      by_fact([](const Summary& run) { return run.host.name; }) || try_labels(by_difference) ||
       try_labels([&](size_t i) { return last_part(paths[i]); }) ||
       try_labels([&](size_t i) { return paths[i]; })) {
     return all;

@@ -26,8 +26,8 @@ struct LoadedSide {
 LoadedSide load_side(const std::string& path, const Sources& sources,
                      Detail detail = Detail::everything);
 
-/// Labels them by the first of short file name, GPU, name, host and path that tells them apart.
-/// Runs of sets have the detail `whole_run`.
+/// Labels them by the first of short file name, GPU, name, host, settings and path that tells them
+/// apart. Runs of sets have the detail `whole_run`.
 std::vector<LoadedSide> load_sides(const std::vector<std::string>& paths, const Sources& sources);
 
 std::vector<Side> without_journals(std::vector<LoadedSide> loaded);

@@ -53,6 +53,12 @@ void fields(Out& io, ComparedBenchmark& x) {
   io("hosts", x.hosts);
 }
 
+void fields(Out& io, RankedSide& x) {
+  io("side", static_cast<int>(x.side));
+  io("speed", x.speed);
+  io("tied", x.is_tied);
+}
+
 void fields(Out& io, Comparison& x) {
   io("format", kFormat);
   io("sides", x.labels);
@@ -60,6 +66,7 @@ void fields(Out& io, Comparison& x) {
   io("refusal", x.refusal, kSparse);
   io("score", x.score, kSparse);
   io("scored", x.scored, kSparse);
+  io("ranking", x.ranking, kSparse);
   io("benchmarks", x.benchmarks);
   io("differences", x.differences);
   io("warnings", x.warnings);

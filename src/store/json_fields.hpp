@@ -252,6 +252,7 @@ void fields(auto& io, Origin& x) {
   io("kind", x.kind);
   io("timezone", x.timezone, kSparse);
   io("has_samples", x.has_samples);
+  io("id", x.id, kSparse);
 }
 
 void fields(auto& io, Tool& x) {

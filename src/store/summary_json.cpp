@@ -105,6 +105,14 @@ void fields(auto& io, Summary& x) {
   io("notes", x.notes);
 }
 
+void fields(auto& io, RunGroup& x) {
+  io("value", x.value);
+  io("runs", x.runs);
+  io("failed", x.failed);
+  io("gpu_hours", x.gpu_hours);
+  io("metrics", x.totals.metrics);
+}
+
 void fields(auto& io, SetSummary& x) {
   int format = kFormat;
   io("format", format);
@@ -112,7 +120,37 @@ void fields(auto& io, SetSummary& x) {
   io("warnings", x.warnings);
   io("job", x.job);
   io("typical", x.typical, kSparse);
+  io("by", x.grouped_by, kSparse);
+  if (!x.grouped_by.empty()) io("groups", x.groups);
   io("runs", x.runs);
+}
+
+void fields(Out& io, RankedSetting& x) {
+  io("parameters", x.parameters);
+  io("status", x.status);
+  io("failure", x.failure, kSparse);
+  io("trials", x.trials);
+  io("path", x.path, kSparse);
+  if (x.speed) io("time_ratio", x.slowness);
+  io("front", x.is_on_front);
+  io("tied", x.is_tied);
+  io("power_limits", x.power_limits, kSparse);
+  io("metrics", x.results.metrics);
+}
+
+/// Without its warnings, which go with the set's.
+void fields(Out& io, SettingRanking& x) {
+  io("conclusion", x.conclusion);
+  io("clear", x.has_clear_difference);
+  for (const auto& [key, position] : {std::pair("fastest", x.fastest),
+                                      {"least_energy", x.least_energy},
+                                      {"recommended", x.recommended}}) {
+    if (position) io(key, x.settings[*position].parameters);
+  }
+  io("within", x.within);
+  io("speed_metric", x.speed_metric);
+  io("energy_metric", x.energy_metric);
+  io("settings", x.settings);
 }
 
 void fields(auto& io, Baseline& x) {
@@ -144,6 +182,28 @@ void write_json(const SetSummary& set, const Acceptance& acceptance, const TextS
     out.add_fields(acceptance);
   };
   json::write_text(document, 6, sink);
+}
+
+void write_json(const SetSummary& set, const SettingRanking& ranking, const TextSink& sink) {
+  const auto document = [&](json::Out& out) {
+    out.add_fields(set);
+    out("ranking", ranking);
+  };
+  json::write_text(document, 6, sink);
+}
+
+void write_json(const SweepResult& sweep, bool with_runs, const TextSink& sink) {
+  const auto document = [&](json::Out& out) {
+    out("format", kFormat);
+    out("path", sweep.path);
+    out("seed", sweep.plan.seed);
+    out.add_fields(sweep.ranking);
+    out.add_fields(sweep.set.totals);
+    out("warnings", sweep.ranking.warnings);
+    out("notes", sweep.ranking.notes);
+    if (with_runs) out("runs", sweep.set.runs);
+  };
+  json::write_text(document, 4, sink);
 }
 
 void write_json(const Acceptance& acceptance, const TextSink& sink) {

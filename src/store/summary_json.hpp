@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/summary.hpp"
+#include "model/sweep.hpp"
 #include "text/json_writer.hpp"
 
 namespace wattmark {
@@ -22,6 +22,8 @@ Named<Baseline> baselines_from_json(std::string_view text);
 void write_json(const Summary& summary, const TextSink& sink);
 void write_json(const SetSummary& set, const TextSink& sink);
 void write_json(const SetSummary& set, const Acceptance& acceptance, const TextSink& sink);
+void write_json(const SetSummary& set, const SettingRanking& ranking, const TextSink& sink);
+void write_json(const SweepResult& sweep, bool with_runs, const TextSink& sink);
 void write_json(const Acceptance& acceptance, const TextSink& sink);
 
 }  // namespace wattmark

@@ -1,6 +1,7 @@
 #include "text/words.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 #include <utility>
 
@@ -171,6 +172,10 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& kn
     }
   }
   return best != nullptr ? strf(" Did you mean '{}'?", *best) : "";
+}
+
+bool is_naturally_before(std::string_view one, std::string_view other) {
+  return strverscmp(std::string(one).c_str(), std::string(other).c_str()) < 0;
 }
 
 }  // namespace wattmark

@@ -40,6 +40,9 @@ std::string replace_all(std::string_view text, std::string_view old, std::string
 /// Without the escape sequences that colour a terminal or move its cursor.
 std::string without_escapes(std::string_view text);
 
+/// As people order names: run2 comes before run10.
+bool is_naturally_before(std::string_view one, std::string_view other);
+
 /// " Did you mean 'x'?" if `word` looks like a misspelling of one of `known`, or else nothing.
 std::string suggestion(std::string_view word, const std::vector<std::string>& known);
 

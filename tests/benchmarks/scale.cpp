@@ -6,7 +6,7 @@
 #include <fstream>
 #include <random>
 
-#include "analysis/set_totals.hpp"
+#include "analysis/brief.hpp"
 #include "measuring.hpp"
 #include "model/utc.hpp"
 #include "os/clock.hpp"
@@ -59,7 +59,7 @@ void store(const Path& folder, const Summary& run) {
   for (const char* name : {"run.json", "events.jsonl", "samples.csv", "cpu-samples.csv"})
     create_hard_link(Path("one") / name, folder / name);
   replace_file(RunFolder{folder}.summary(), to_json(run));
-  if (!run.gpus.empty()) replace_file(RunFolder{folder}.brief(), to_json(only_totals_of(run)));
+  if (!run.gpus.empty()) replace_file(RunFolder{folder}.brief(), to_json(brief_of(run)));
 }
 
 void store_in_turn(const Path& set, Summary run, int count) {

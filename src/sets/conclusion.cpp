@@ -1,0 +1,98 @@
+#include "sets/conclusion.hpp"
+
+#include "compare/wording.hpp"
+#include "model/strf.hpp"
+
+namespace wattmark {
+namespace {
+
+constexpr size_t kMostTiesNamed = 3;
+
+class Concluder {
+ public:
+  Concluder(const SettingRanking& ranking, const SharedNoise& time, const SharedNoise& energy)
+      : ranking_(ranking), settings_(ranking.settings), time_(time), energy_(energy) {}
+
+  std::string text() const {
+    const size_t count = std::ranges::count_if(
+        settings_, [](const RankedSetting& each) { return each.speed.has_value(); });
+    if (count == 0) return "No setting gave a result.";
+    if (count == 1) return strf("Only {} gave a result.", settings_[0].label);
+    if (ranking_.has_intervals && !ranking_.has_clear_difference) {
+      return strf(
+          "The {} settings cannot be told apart, since trials vary by {:.2g}% in time{}. More "
+          "repeats may separate them.",
+          count, time_.deviation() * 100,
+          energy_.is_known() ? strf(" and {:.2g}% in energy", energy_.deviation() * 100) : "");
+    }
+    const size_t chosen = ranking_.recommended.value_or(0);
+    return recommendation() + (ranking_.has_intervals ? "." : ", going by one trial each.") +
+           ties(chosen) + cheaper_but_slower(chosen);
+  }
+
+ private:
+  double energy_of(size_t i) const { return settings_[i].energy.value_or(Metric()).value; }
+  bool is_clear(const SharedNoise& noise, size_t one, size_t other) const {
+    return !ranking_.has_intervals || noise.differ(one, other);
+  }
+
+  /// Such as "2.0% more time", of one setting against another.
+  std::string extra_time(size_t one, size_t other) const {
+    const double ratio = settings_[one].slowness / settings_[other].slowness;
+    return is_clear(time_, one, other) ? change_in_words(ratio, Aspect::amount) + " time"
+                                       : "no clear difference in time";
+  }
+  std::string saving(size_t one, size_t other) const {
+    return change_in_words(energy_of(one) / energy_of(other), Aspect::amount);
+  }
+
+  std::string recommendation() const {
+    const std::string& fastest = settings_[0].label;
+    if (!ranking_.recommended) return fastest + " is the fastest. Energy could not be ranked";
+    const size_t chosen = *ranking_.recommended;
+    const std::string within = strf("{:g}%", ranking_.within * 100);
+    if (chosen == 0) {
+      return strf("{} is the fastest, and uses the least energy{}", fastest,
+                  ranking_.least_energy == chosen ? "" : strf(" within {} of that time", within));
+    }
+    const std::string start =
+        strf("{} uses the least energy within {} of the fastest", settings_[chosen].label, within);
+    if (!settings_[0].energy) return start;
+    if (!is_clear(energy_, chosen, 0))
+      return strf("{}, but not clearly less than the fastest, {}", start, fastest);
+    return strf("{}: {}, for {}", start, saving(chosen, 0), extra_time(chosen, 0));
+  }
+
+  std::string ties(size_t chosen) const {
+    std::vector<std::string> tied;
+    for (size_t i = 0; i < settings_.size(); ++i) {
+      if (settings_[i].is_tied && i != chosen) tied.push_back(settings_[i].label);
+    }
+    if (tied.empty()) return "";
+    return strf(" It cannot be told apart from {}.", tied.size() > kMostTiesNamed
+                                                         ? counted(tied.size(), "other setting")
+                                                         : join(tied, " or "));
+  }
+
+  std::string cheaper_but_slower(size_t chosen) const {
+    const size_t cheapest = ranking_.least_energy.value_or(chosen);
+    if (cheapest == chosen || !ranking_.recommended || !is_clear(energy_, cheapest, chosen))
+      return "";
+    return strf(" If time matters less, {} uses {} energy than that, for {}.",
+                settings_[cheapest].label, saving(cheapest, chosen), extra_time(cheapest, chosen));
+  }
+
+  const SettingRanking& ranking_;
+  const std::vector<RankedSetting>& settings_;
+  const SharedNoise& time_;
+  const SharedNoise& energy_;
+};
+
+}  // namespace
+
+std::string conclusion_of(const SettingRanking& ranking, const SharedNoise& time,
+                          const SharedNoise& energy) {
+  return Concluder(ranking, time, energy).text();
+}
+
+}  // namespace wattmark

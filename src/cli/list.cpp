@@ -28,7 +28,7 @@ void sort_runs(std::vector<Summary>& runs, const std::string& metric, bool is_re
   if (metric.empty() && is_reversed) std::ranges::reverse(runs);
   if (metric.empty() || runs.empty()) return;
   const auto value_of = [&](const Summary& run) {
-    return metric == kGpuHours ? gpu_hours_of({&run}) : listed_value(run.results, metric);
+    return metric == kGpuHours ? gpu_hours_of(run) : listed_value(run.results, metric);
   };
   if (std::ranges::none_of(runs, [&](const Summary& run) { return value_of(run).has_value(); })) {
     auto known =

@@ -99,7 +99,7 @@ class RunTable {
                                             : "";
       });
     }
-    add("gpu_hours", [](const Summary& run) { return number_cell(gpu_hours_of({&run})); });
+    add("gpu_hours", [](const Summary& run) { return number_cell(gpu_hours_of(run)); });
     add("estimated_share", [](const Summary& run) {
       return run.results[metric::kEnergy] != nullptr ? number_cell(run.results.estimated_share())
                                                      : "";

@@ -118,7 +118,7 @@ ToolResult result_of(const EmissionsRow& row, DateOrder order) {
     if (!end->offset) result.local_start = start;
   } else {
     result.warn(
-        code::kPartUnreadable,
+        code::kDateUnclear,
         strf("The date '{}' is unclear, so the run has none.", row.text("timestamp").substr(0, 40)),
         "Import the file as CodeCarbon wrote it.");
   }

@@ -160,7 +160,7 @@ Table ranking_of_sides(const Comparison& comparison, const ComparedMetric& figur
                {is_one ? printable(benchmark.headline[0]) : "Score", Kind::number, 8},
                {"energy", Kind::number, 7},
                {"", Kind::whole_text, 5},
-               {"Against " + shortened(printable(comparison.labels[0]), 24), Kind::text, 4}});
+               {"Against " + shortened(printable(comparison.labels[0]), 24), Kind::identifier, 4}});
   for (const RankedSide& each : comparison.ranking) {
     const SideResult& own = figure.sides[each.side];
     const std::string& settings = comparison.distinctions[each.side];
@@ -238,8 +238,11 @@ Bars bars_of(const Comparison& comparison) {
     for (size_t side = 1; side < sides.size(); ++side) {
       const std::optional<double> ratio = sides[side].ratio;
       if (!ratio) continue;
+      // There are too few colours for many sides, so theirs say whether they are worse.
+      const bool is_worse = (*ratio > 1) == (better == Better::lower);
+      const size_t colour = sides.size() > kMostSidesApart ? static_cast<size_t>(is_worse) : side;
       chart.bars.push_back({sides.size() > 2 ? strf("{}, {}", name, comparison.labels[side]) : name,
-                            better, side, *ratio, sides[side].interval});
+                            better, colour, *ratio, sides[side].interval});
     }
   };
   const bool are_several = comparison.benchmarks.size() > 1;
@@ -289,7 +292,8 @@ Document document_of(const Comparison& comparison, bool shows_all, bool is_page)
   for (const ComparedBenchmark& benchmark : comparison.benchmarks) {
     if (are_tables_spare && !is_page && !shows_all) continue;
     if (is_page || figure || comparison.benchmarks.size() > 1)
-      document.add(Heading{benchmark.name, is_crowded && figure});
+      document.add(
+          Heading{are_tables_spare ? "Every figure" : benchmark.name, is_crowded && figure});
     document.add(table_of(comparison, benchmark, shows_all));
   }
   add_differences(comparison.differences, comparison.labels, comparison.benchmarks.size(),

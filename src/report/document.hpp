@@ -38,7 +38,7 @@ struct Bars {
   struct Bar {
     std::string label;
     Better better = Better::lower;
-    size_t side = 0;
+    size_t colour = 0;
     double ratio = 1;
     std::optional<Interval> interval;
   };

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "model/strf.hpp"
 #include "report/document.hpp"
 #include "text/words.hpp"
@@ -77,7 +79,7 @@ std::string bars_panel(const Bars& chart) {
     ticks.push_back(strf("{} {}", quoted(bar.label, 30), i));
     script +=
         strf("set object rect from 0,{0}-0.35 to {1:e},{0}+0.35 fc rgb '{2}' fs solid noborder\n",
-             i, bar.ratio, colour_of(bar.side));
+             i, bar.ratio, colour_of(bar.colour));
     const Interval extent = bar.interval.value_or(Interval{bar.ratio, bar.ratio});
     whiskers += strf("{} {} {} {}\n", bar.ratio, i, extent[0], extent[1]);
   }
@@ -90,7 +92,32 @@ std::string bars_panel(const Bars& chart) {
       count > 40 ? 9 : 11, whiskers);
 }
 
-std::string plot_panel(const Plot& chart) {
+/// A picture has no table to look a dot's number up in, so it gets its name. The last layers matter
+/// most, and a name that would overprint another is left out.
+std::string names_of_dots(const Plot& chart, bool is_large) {
+  const Interval room = is_large ? Interval{0.17, 0.022} : Interval{0.3, 0.06};
+  const Interval across = chart.x_extent();
+  const Interval up = chart.y_extent();
+  std::vector<const Plot::Dot*> named;
+  std::string script;
+  for (auto layer = chart.layers.rbegin(); layer != chart.layers.rend(); ++layer) {
+    for (const Plot::Dot& dot : layer->dots) {
+      const auto is_near = [&](const Plot::Dot* other) {
+        return std::abs(other->x - dot.x) < room[0] * (across[1] - across[0]) &&
+               std::abs(other->y - dot.y) < room[1] * (up[1] - up[0]);
+      };
+      if (dot.label.empty() || std::ranges::any_of(named, is_near)) continue;
+      named.push_back(&dot);
+      const bool is_at_right = across[1] - dot.x < room[0] * (across[1] - across[0]);
+      script += strf("set label {} at {:e},{:e} {},0.6 font ',9' front\n",
+                     quoted(dot.tip.substr(0, dot.tip.rfind(": ")), 30), dot.x, dot.y,
+                     is_at_right ? "right offset -0.8" : "left offset 0.8");
+    }
+  }
+  return script;
+}
+
+std::string plot_panel(const Plot& chart, bool is_large) {
   constexpr std::array kStyles{"points pt 7 ps 1.1", "points pt 6 ps 2.8 lw 2", "lines lw 2.5",
                                "boxes fs solid noborder"};
   const Interval across = chart.x_extent();
@@ -116,17 +143,10 @@ std::string plot_panel(const Plot& chart) {
     parts.push_back(strf("'-' with {} lc rgb '{}' title {}",
                          kStyles.at(static_cast<size_t>(layer.shape)), colour_of(layer.colour),
                          quoted(layer.label, 36)));
-    for (const Plot::Dot& dot : layer.dots) {
-      data += strf("{} {}\n", dot.x, dot.y);
-      // A picture has no table to look a number up in.
-      const std::string name = dot.tip.substr(0, dot.tip.rfind(": "));
-      if (!dot.label.empty())
-        script += strf("set label {} at {:e},{:e} offset 0.8,0.6 font ',9' front\n",
-                       quoted(name, 30), dot.x, dot.y);
-    }
+    for (const Plot::Dot& dot : layer.dots) data += strf("{} {}\n", dot.x, dot.y);
     data += "e\n";
   }
-  return strf("{}plot {}\n{}", script, join(parts, ", "), data);
+  return strf("{}{}plot {}\n{}", script, names_of_dots(chart, is_large), join(parts, ", "), data);
 }
 
 std::string overlays(const Timelines& timelines) {
@@ -184,11 +204,14 @@ struct Chart {
 class Picture {
  public:
   explicit Picture(const Document& document) : document_(document) {
+    const bool is_large = std::ranges::none_of(document.blocks, [](const Block& block) {
+      return std::holds_alternative<Timelines>(block);
+    });
     std::vector<const Timelines*> runs;
     for (const Block& block : document.blocks) {
       if (const auto* timelines = std::get_if<Timelines>(&block)) runs.push_back(timelines);
       if (const auto* plot = std::get_if<Plot>(&block))
-        charts_.push_back({plot->title, plot_panel(*plot)});
+        charts_.push_back({plot->title, plot_panel(*plot, is_large)});
       if (const auto* bars = std::get_if<Bars>(&block)) add(*bars);
       if (const auto* scatter = std::get_if<Scatter>(&block);
           scatter != nullptr && runs.size() != 1)
@@ -250,7 +273,9 @@ class Picture {
   void fit_charts() {
     if (!has_timelines_ && !charts_.empty() && charts_.size() <= 2) return;
     const size_t room = !charts_.empty() && charts_[0].is_tall ? kPanels / 2 + 1 : kPanels;
-    for (size_t i = room; i < charts_.size(); ++i) left_out_.push_back(charts_[i].title);
+    for (size_t i = room; i < charts_.size(); ++i) {
+      if (!is_in(charts_[i].title, left_out_)) left_out_.push_back(charts_[i].title);
+    }
     charts_.resize(room,
                    {"",
                     "unset title; unset xlabel; unset ylabel; unset tics\n"

@@ -107,7 +107,7 @@ std::string html_of(const Bars& bars) {
                  R"(<i class="one" style="left:{:.2f}%"></i>{}</div><b>{}</b>)"
                  "\n",
                  as_markup(bar.label), bar.better == Better::higher ? "higher" : "lower",
-                 bar.side % kColourCount, at(bar.ratio), at(1), whisker, figures(bar.ratio));
+                 bar.colour % kColourCount, at(bar.ratio), at(1), whisker, figures(bar.ratio));
   }
   html += R"(<span></span><div class="ticks">)";
   for (int i = 0; i <= axis.steps; ++i)

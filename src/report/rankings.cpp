@@ -5,12 +5,13 @@
 #include "model/strf.hpp"
 #include "present/summary_text.hpp"
 #include "report/scales.hpp"
+#include "text/words.hpp"
 
 namespace wattmark {
 namespace {
 
 constexpr size_t kMostFailures = 12;
-/// With more settings than this, only the front's dots have numbers and whiskers.
+/// With more settings than this, only the three winners' dots have numbers and whiskers.
 constexpr size_t kMostNumbered = 16;
 
 /// If nothing is clear, to call one setting the fastest would be to name a winner by chance.
@@ -170,13 +171,15 @@ void add_front(const SettingRanking& ranking, const std::vector<std::string>& nu
   Plot::Layer others{Shape::dots, 6, marks ? "beaten on both" : ""};
   Plot::Layer front{Shape::dots, 0, "on the front"};
   Plot::Layer line{Shape::line, 0};
-  Plot::Layer chosen{Shape::rings, 1, "recommended"};
+  Plot::Layer chosen{Shape::rings, 1, strf("least energy within {:g}%", ranking.within * 100)};
   for (size_t i = 0; i < ranking.settings.size(); ++i) {
     const RankedSetting& setting = ranking.settings[i];
     if (!setting.speed || !setting.energy) continue;
     Plot::Dot dot = dot_of(setting, *setting.speed, *setting.energy, across, up);
     const bool is_on_front = marks && setting.is_on_front;
-    if (count <= kMostNumbered || is_on_front) {
+    if (count <= kMostNumbered ||
+        (marks &&
+         is_in(i, std::array{ranking.fastest, ranking.recommended, ranking.least_energy}))) {
       dot.label = numbers[i];
     } else {
       dot.x_range = dot.y_range = std::nullopt;
@@ -216,7 +219,8 @@ Document document_of(const SweepResult& sweep, const Style& terminal, bool is_pa
   if (!is_page) return document;
   document.add(Heading{"The sweep"});
   Table facts({{"", Table::Kind::whole_text}, {"", Table::Kind::text}});
-  facts.add({plan.is_command ? "Command" : "Benchmark", printable(join(plan.operands, " "))});
+  facts.add({plan.is_command ? "Command" : "Benchmark",
+             printable(join(transformed(plan.operands, shell_quoted), " "))});
   for (const std::string& each : plan.options) {
     const size_t equals = each.find('=');
     facts.add({printable("--" + each.substr(0, equals)), printable(each.substr(equals + 1))});

@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kMostSpans = 500;
 constexpr size_t kMostStepLabels = 6;
 /// As many as a phone has room for.
-constexpr size_t kNamesOnAxis = 4;
+constexpr size_t kNamesOnAxis = 3;
 
 /// Of a long series: the lowest and the highest point of each span.
 std::set<size_t> points_to_draw(const std::vector<HistoryPoint>& points) {

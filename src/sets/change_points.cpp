@@ -21,6 +21,8 @@ constexpr size_t kBestStarts = 100;
 constexpr double kPlausible = 6;
 /// In variances: what a cut is charged for a jump, when its place is chosen.
 constexpr double kJumpPrice = 9;
+/// In standard errors above a cut's price: nine in ten steps of that size are found.
+constexpr double kMarginToBeFound = 2.6;
 
 /// From the differences between neighbours, which steps, slopes and odd points hardly affect.
 double rough_noise(const std::vector<double>& logs) {
@@ -69,7 +71,8 @@ class ChangeFinder {
     } while (remove_weak_cuts());
     Trend trend{.noise = std::sqrt(variance_)};
     const double middle_error = trend.noise * 2 / std::sqrt(static_cast<double>(kept_.size()));
-    trend.least_change = std::expm1(std::max((std::sqrt(cut_price_) + 1.7) * middle_error, least_));
+    trend.least_change =
+        std::expm1(std::max((std::sqrt(cut_price_) + kMarginToBeFound) * middle_error, least_));
     for (size_t i = 0; i + 1 < cuts_.size(); ++i) {
       add_stretch(i, trend);
       if (i > 0) add_step(i, trend);

@@ -65,10 +65,11 @@ class Concluder {
 
   std::string ties(size_t chosen) const {
     std::vector<std::string> tied;
-    for (size_t i = 0; i < settings_.size(); ++i) {
-      if (settings_[i].is_tied && i != chosen) tied.push_back(settings_[i].label);
+    for (const RankedSetting& each : settings_) {
+      if (each.is_tied) tied.push_back(each.label);
     }
-    if (tied.empty()) return "";
+    // The recommendation has said so already, if that is the fastest.
+    if (tied.empty() || (tied.size() == 1 && chosen > 0 && settings_[0].is_tied)) return "";
     return strf(" It cannot be told apart from {}.", tied.size() > kMostTiesNamed
                                                          ? counted(tied.size(), "other setting")
                                                          : join(tied, " or "));

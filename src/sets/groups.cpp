@@ -23,15 +23,37 @@ Period time_in_trials(const Summary& run) {
   return {end - length, end};
 }
 
-Seconds length_of_union(std::vector<Period> periods) {
-  std::ranges::sort(periods, {}, &Period::begin);
-  Seconds length;
-  Seconds covered_until = periods[0].begin;
-  for (const Period& period : periods) {
-    length += std::max(period.end - std::max(period.begin, covered_until), Seconds(0));
-    covered_until = std::max(covered_until, period.end);
+struct CardUse {
+  Period period;
+  size_t run = 0;
+};
+
+/// Adds the hours in which one card was in use, and returns them.
+double add_hours_of_card(std::vector<CardUse> uses, std::vector<double>& by_run) {
+  std::ranges::sort(uses, {}, [](const CardUse& use) { return use.period.begin; });
+  double hours = 0;
+  for (size_t first = 0, end = 0; first < uses.size(); first = end) {
+    Period covered = uses[first].period;
+    Seconds claimed;
+    for (; end < uses.size() && (end == first || uses[end].period.begin < covered.end); ++end) {
+      covered.end = std::max(covered.end, uses[end].period.end);
+      claimed += uses[end].period.length();
+    }
+    if (claimed <= Seconds(0)) continue;
+    for (size_t i = first; i < end; ++i)
+      by_run[uses[i].run] += uses[i].period.length() / claimed * (covered.length() / kHour);
+    hours += covered.length() / kHour;
   }
-  return length;
+  return hours;
+}
+
+/// The same for runs that measured one card, and different for any that cannot be known to have.
+std::string card_of(const Summary& run, size_t position, const GpuFacts& gpu) {
+  const std::string clock = clock_of(run);
+  if (!clock.empty() && !gpu.uuid.empty()) return strf("{} {}", clock, gpu.uuid);
+  if (!clock.empty() && !run.host.name.empty())
+    return strf("{} {}/{}", clock, run.host.name, gpu.index);
+  return strf("run {}/{}", position, gpu.index);
 }
 
 Results totals_of_some(const SetSummary& set, const std::vector<size_t>& members) {
@@ -60,36 +82,29 @@ Results totals_of_some(const SetSummary& set, const std::vector<size_t>& members
 
 }  // namespace
 
-Named<double> gpu_hours_by_model(const std::vector<const Summary*>& runs) {
-  // By model, and then by card and clock.
-  std::map<std::string, std::map<std::string, std::vector<Period>>> uses;
-  size_t unplaced = 0;
-  for (const Summary* run : runs) {
-    const std::string clock = clock_of(*run);
-    for (const GpuSummary& gpu : run->gpus) {
-      const bool is_placed = !clock.empty() && !(gpu.facts.uuid.empty() && run->host.name.empty());
-      const std::string card =
-          is_placed ? strf("{} {}", clock,
-                           gpu.facts.uuid.empty() ? strf("{}/{}", run->host.name, gpu.facts.index)
-                                                  : gpu.facts.uuid)
-                    : std::to_string(unplaced++);
-      uses[gpu.facts.name][card].push_back(time_in_trials(*run));
-    }
+GpuHours gpu_hours_of(const SetSummary& set) {
+  // By model, and then by card.
+  std::map<std::string, std::map<std::string, std::vector<CardUse>>> uses;
+  for (size_t i = 0; i < set.runs.size(); ++i) {
+    const Summary& run = set.runs[i];
+    if (set.counted_shares[i] == 0) continue;
+    for (const GpuSummary& gpu : run.gpus)
+      uses[gpu.facts.name][card_of(run, i, gpu.facts)].push_back({time_in_trials(run), i});
   }
-  Named<double> hours;
+  GpuHours hours{.by_run = std::vector<double>(set.runs.size())};
   for (const auto& [model, cards] : uses) {
-    Seconds time;
-    for (const auto& each : cards) time += length_of_union(each.second);
-    if (time > Seconds(0)) hours.emplace_back(model.empty() ? "unknown" : model, time / kHour);
+    double own = 0;
+    for (const auto& each : cards) own += add_hours_of_card(each.second, hours.by_run);
+    if (own > 0) hours.by_model.emplace_back(model.empty() ? "GPUs of unknown model" : model, own);
+    hours.total += own;
   }
-  std::ranges::stable_sort(hours, std::greater(), [](const auto& each) { return each.second; });
+  std::ranges::stable_sort(hours.by_model, std::greater(),
+                           [](const auto& each) { return each.second; });
   return hours;
 }
 
-double gpu_hours_of(const std::vector<const Summary*>& runs) {
-  double sum = 0;
-  for (const auto& each : gpu_hours_by_model(runs)) sum += each.second;
-  return sum;
+double gpu_hours_of(const Summary& run) {
+  return time_in_trials(run).length() / kHour * static_cast<double>(run.gpus.size());
 }
 
 double counted_total(const SetSummary& set, size_t run, const MetricKind& kind) {
@@ -101,13 +116,15 @@ std::vector<RunGroup> group_by(const SetSummary& set, const std::string& key) {
   for (size_t i = 0; i < set.runs.size(); ++i) {
     if (set.counted_shares[i] > 0) members[value_of_key(set.runs[i], key)].push_back(i);
   }
+  const GpuHours hours = gpu_hours_of(set);
   std::vector<RunGroup> groups;
   for (const auto& [value, own] : members) {
-    const auto runs = transformed(own, [&](size_t i) { return &set.runs[i]; });
-    const auto failed =
-        std::ranges::count_if(runs, [](const Summary* run) { return is_failure(run->status); });
-    groups.push_back({value, static_cast<int>(runs.size()), static_cast<int>(failed),
-                      gpu_hours_of(runs), totals_of_some(set, own)});
+    RunGroup& group = groups.emplace_back(RunGroup{
+        .value = value, .runs = static_cast<int>(own.size()), .totals = totals_of_some(set, own)});
+    for (const size_t i : own) {
+      group.failed += is_failure(set.runs[i].status) ? 1 : 0;
+      group.gpu_hours += hours.by_run[i];
+    }
   }
   std::ranges::sort(groups, is_naturally_before, &RunGroup::value);
   return groups;

@@ -8,10 +8,18 @@
 
 namespace wattmark {
 
-/// By model, the most first. A GPU counts for the whole of each trial, busy or not, and only once
-/// however many runs measured it at a time.
-Named<double> gpu_hours_by_model(const std::vector<const Summary*>& runs);
-double gpu_hours_of(const std::vector<const Summary*>& runs);
+/// A GPU counts for the whole of each trial, busy or not. Runs that measured one at the same time
+/// divide that time between them.
+struct GpuHours {
+  double total = 0;
+  Named<double> by_model;  ///< The most first.
+  std::vector<double> by_run;
+};
+
+GpuHours gpu_hours_of(const SetSummary& set);
+
+/// Of a run on its own.
+double gpu_hours_of(const Summary& run);
 
 /// The part of a run's total of that metric that is in the set's total.
 double counted_total(const SetSummary& set, size_t run, const MetricKind& kind);

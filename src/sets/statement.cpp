@@ -67,8 +67,9 @@ class StatementBuilder {
 
   Statement build() && {
     statement_.runs = static_cast<int>(runs_.size());
-    statement_.gpu_hours_by_model = gpu_hours_by_model(runs_);
-    for (const auto& each : statement_.gpu_hours_by_model) statement_.gpu_hours += each.second;
+    const GpuHours hours = gpu_hours_of(set_);
+    statement_.gpu_hours = hours.total;
+    statement_.gpu_hours_by_model = hours.by_model;
     statement_.tools = {tools_.begin(), tools_.end()};
     statement_.places = {places_.begin(), places_.end()};
     if (training_types_.size() == 1) statement_.training_type = *training_types_.begin();
@@ -95,6 +96,12 @@ class StatementBuilder {
     } else if (run.status == Status::interrupted) {
       ++statement_.interrupted_runs;
       statement_.interrupted_share += share(energy);
+    }
+    if (const Diagnostic* damage = find(run.warnings, code::kPartUnreadable);
+        damage != nullptr && run.origin) {
+      if (damaged_files_.insert(run.origin->file).second)
+        statement_.warnings.emplace_back(*damage).fact.insert(0, run.origin->file + ": ");
+      for (auto& each : statement_.totals.metrics) each.second.partial = true;
     }
     const std::string* type = find(run.provenance.tags, "training_type");
     training_types_.insert(type != nullptr ? *type : "");
@@ -136,7 +143,9 @@ class StatementBuilder {
   }
 
   std::string totals() const {
-    const auto at_least = [](const Metric& figure) { return figure.partial ? "at least " : ""; };
+    const auto at_least = [&](const Metric& figure) {
+      return figure.partial || !damaged_files_.empty() ? "at least " : "";
+    };
     std::vector<std::string> parts{
         strf("used {}{} of electricity", at_least(energy_), kilowatt_hours(energy_.value))};
     if (const Metric* carbon = set_.totals[metric::kCarbon])
@@ -175,13 +184,13 @@ class StatementBuilder {
     const Named<double> ways{
         {"measured by the hardware's own sensors", statement_.measured_share},
         {"estimated from CPU time", statement_.estimated_share},
-        {"as reported by " + in_a_sentence({reporters_.begin(), reporters_.end()}),
+        {"reported by " + in_a_sentence({reporters_.begin(), reporters_.end()}),
          statement_.reported_share}};
     for (const auto& [how, part] : ways) {
-      if (part > 1e-12) parts.push_back(strf("{} {}", percent(part), how));
+      if (part > 1e-12) parts.push_back(strf("{} was {}", percent(part), how));
     }
     if (parts.empty()) return "";
-    return strf("The energy, which wattmark {} added up with each sensor counted once, is {}.",
+    return strf("The energy was added up by wattmark {}, which counts each sensor once: {}.",
                 program_version(), in_a_sentence(parts));
   }
 
@@ -194,6 +203,7 @@ class StatementBuilder {
         set_.warnings, [](const Diagnostic& each) { return each.is(code::kRunUnreadable); });
     if (unreadable > 0)
       parts.push_back(strf("{} that cannot be read", counted(unreadable, "further run")));
+    if (!damaged_files_.empty()) parts.push_back(counted(damaged_files_.size(), "imported file"));
     return parts.empty() ? "" : strf("The record is incomplete for {}.", in_a_sentence(parts));
   }
 
@@ -281,6 +291,7 @@ class StatementBuilder {
   std::set<std::string> tools_;
   std::set<std::string> reporters_;
   std::set<std::string> places_;
+  std::set<std::string> damaged_files_;
   std::set<std::string> training_types_;
   std::map<std::string, Charged> grids_;  ///< By their descriptions.
   std::map<double, double> overheads_;    ///< The energy at each PUE.

@@ -1,7 +1,7 @@
 // Time and memory on large results, made up from a run on eight stand-in GPUs. Each time is given
 // beside that of `cat` on the same files.
 //
-// Usage: scale [compare] [list] [fleet] [week] [log] [phases] [trials] [runs]
+// Usage: scale [compare] [list] [history] [fleet] [week] [log] [phases] [trials] [runs]
 
 #include <fstream>
 #include <random>
@@ -83,6 +83,41 @@ void measure_list() {
   const Cost cost = cost_of("\"$0\" list a | grep -c job-");
   report("Listing 10,000 runs", in_words(cost, "a -name brief.json"),
          against("1 s", cost.seconds < 1 && cost.output == "10000\n"));
+}
+
+/// Each run has a tag and a commit of its own, in a real repository. Run 6,000 is the first slow
+/// one.
+void measure_history() {
+  constexpr int kRuns = 10000;
+  Summary run = real_run();
+  std::string commits;
+  for (int i = 0; i < kRuns; ++i)
+    commits += strf("commit refs/heads/main\ncommitter A <a@example.org> {} +0000\ndata 0\n",
+                    1700000000 + i);
+  filter_through({"sh", "-c", "git init -q . && git fast-import --quiet"}, commits, Seconds(60));
+  commits = filter_through({"git", "rev-list", "--reverse", "main"}, "", Seconds(60));
+  std::mt19937 random(1);
+  std::normal_distribution<double> noise(1, 0.015);
+  Metric& time = std::ranges::find(run.results.metrics, "wall_time", [](const auto& each) {
+                   return each.first;
+                 })->second;
+  for (int i = 0; i < kRuns; ++i) {
+    run.boot_start += run.elapsed * 2;
+    run.unix_start += Seconds(60);
+    run.provenance.tags = {{"model", strf("m{}", i % 10)}};
+    run.provenance.git = {commits.substr(size_t{41} * i, 40), false};
+    time.value = noise(random) * (i < 6000 ? 1 : 1.2);
+    store(strf("a/run-{}", i), run);
+  }
+  for (const auto& [what, script, expected] :
+       {std::tuple("list --where on 10,000 runs", "list a --where model=m3 | grep -c run-",
+                   "1000\n"),
+        {"history of 10,000 runs", "history a | grep -c '^step.*run-6000)'", "1\n"},
+        {"statement of 10,000 runs", "statement a 2>&1 | grep -c \"work's 10000 runs\"", "1\n"}}) {
+    const Cost cost = cost_of(strf("\"$0\" {}", script));
+    report(what, in_words(cost, "a -name brief.json"),
+           against("2 s", cost.seconds < 2 && cost.output == expected));
+  }
 }
 
 /// The standard suite and 15 rounds of links, with 1% noise. GPU 3 of node 41 is 9% slow.
@@ -311,6 +346,7 @@ int main(int argc, char** argv) {
   return measure_parts(argc, argv,
                        {{"compare", measure_compare},
                         {"list", measure_list},
+                        {"history", measure_history},
                         {"fleet", measure_fleet},
                         {"week", measure_week},
                         {"log", measure_log},

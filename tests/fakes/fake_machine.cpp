@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
@@ -96,6 +97,15 @@ Card make_card(Settings& settings, unsigned index) {
   take("wide_pcie", card.wide_pcie);
   take("width", card.width);
   take("limit", card.limit);
+  // As a stand-in nvidia-smi has set it.
+  std::string limit_file;
+  take("limit_file", limit_file);
+  if (FILE* file = limit_file.empty() ? nullptr : std::fopen(limit_file.c_str(), "r")) {
+    std::array<char, 16> digits{};
+    if (std::fgets(digits.data(), digits.size(), file) != nullptr)
+      card.limit = std::stoi(digits.data());
+    std::fclose(file);
+  }
   take("repairs", card.repairs);
   take("uncorrected", card.uncorrected);
   take("recovery", card.recovery);

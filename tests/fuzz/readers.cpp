@@ -19,12 +19,15 @@
 #include "grid/service.hpp"
 #include "model/error.hpp"
 #include "os/environment.hpp"
+#include "results/sweeps.hpp"
 #include "run/phase_tracker.hpp"
 #include "store/fleet_json.hpp"
 #include "store/journal_reader.hpp"
 #include "store/summary_json.hpp"
+#include "store/sweep_folder.hpp"
 #include "text/dates.hpp"
 #include "text/numbers.hpp"
+#include "text/placeholders.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
@@ -48,6 +51,13 @@ void read_journal(std::string_view input) {
   RunAccumulator recorded(read_header(run));
   JournalReader(run).read_new(recorded);
   to_json(summarise(recorded, false));
+}
+
+void read_sweep(std::string_view input) {
+  const SweepPlan plan = read_sweep_plan(as_files(input, {"sweep.json"})).value_or(SweepPlan());
+  rank_sweep("none", plan, {});
+  for (const std::string& script : plan.options)
+    shell_command_with(script, combinations_of(plan)[0]);
 }
 
 void read_log(std::string_view input) {
@@ -104,6 +114,7 @@ Reader reader_named(const std::string& name) {
       {"summary", [](Text input) { to_json(summary_from_json(input)); }},
       {"baselines", baselines_from_json},
       {"roster", [](Text input) { read_roster(as_files(input, {"cluster.json"})); }},
+      {"sweep", read_sweep},
       {"nvidia-smi", read_log},
       {"manifest", [](Text input) { parse_manifest(input, "seed.yaml"); }},
       {"specification", read_limits},

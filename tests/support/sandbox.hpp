@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "model/lists.hpp"
 #include "model/strf.hpp"
 #include "os/files.hpp"
 #include "os/process_table.hpp"

@@ -23,8 +23,9 @@ std::string header_of(const StoredRun& run) {
                "memory": 274877906944, "kernel": "6.1.0", "architecture": "x86_64"}})",
       run.host);
   return strf(R"({{"format": 1, "version": "0.2.0", "plan": {}, "host": {}, "unix_anchor": {},
-                   "boot_anchor": {}}})",
-              plan, host, kFirstOfJune2024 + run.start, 1000 + run.start);
+                   "boot_anchor": {}{}{}}})",
+              plan, host, kFirstOfJune2024 + run.start, 1000 + run.start,
+              run.provenance.empty() ? "" : ", ", run.provenance);
 }
 
 std::string as_lines(std::vector<StoredEvent> events) {
@@ -69,10 +70,10 @@ std::string gpu_events_of(const StoredRun& run) {
   std::vector<StoredEvent> events = run.gpu_events;
   std::string cards;
   for (size_t index = 0; index < run.gpus.size(); ++index) {
-    cards += strf(R"({0}{{"index": {1}, "uuid": "GPU-{2}-{1}", "name": "NVIDIA H100 80GB HBM3", )"
+    cards += strf(R"({0}{{"index": {1}, "uuid": "GPU-{2}-{1}", "name": "{3}", )"
                   R"("vendor": "NVIDIA", "memory": 85899345920, "power_limit": 700, )"
                   R"("default_power_limit": 700, "slowdown_temperature": 89}})",
-                  index == 0 ? "" : ", ", index, run.host);
+                  index == 0 ? "" : ", ", index, run.host, run.gpu_model);
     if (const double lost_at = run.gpus[index].lost_at; lost_at != StoredGpu::kNever)
       events.push_back({lost_at, strf(R"("event": "gpu_lost", "gpu": {})", index)});
   }

@@ -43,7 +43,9 @@ struct StoredRun {
   std::vector<StoredEvent> gpu_events;
   std::string carbon_source =
       R"({"source": "fixed:200", "basis": "given by the user", "intensity": 200, "pue": 1})";
-  std::string plan;  ///< More members of the plan's JSON object.
+  std::string plan;        ///< More members of the plan's JSON object.
+  std::string provenance;  ///< Members such as "tags" and "git".
+  std::string gpu_model = "NVIDIA H100 80GB HBM3";
   std::string driver = "590.48.01";
   bool has_ended = true;  ///< If not, the record stops where the last trial would have ended.
 };

@@ -8,6 +8,7 @@
 #include "formats/yaml_mapping.hpp"
 #include "model/error.hpp"
 #include "text/numbers.hpp"
+#include "text/placeholders.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
@@ -327,19 +328,15 @@ class ManifestParser {
   void check_placeholders(const Strings& arguments) const {
     Strings known{"tool", "folder", "bin"};
     for (const Parameter& parameter : manifest_.parameters) known.push_back(parameter.name);
-    bool follows_shell = false;
-    bool is_script = false;
-    for (const std::string& word : arguments) {
-      for (const std::string& name : placeholders_in(word)) {
+    const std::vector<bool> is_script = which_are_scripts(arguments);
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      for (const std::string& name : placeholders_in(arguments[i])) {
         one_of("parameter", name, known);
-        if (is_script)
+        if (is_script[i])
           throw Error(
               "{{{}}} would be read by a shell. Pass it as a further argument, and use \"$1\"",
               name);
       }
-      if (is_script && !word.starts_with('-')) follows_shell = is_script = false;
-      is_script = is_script || (follows_shell && find_in(word, "^-[a-z]*c[a-z]*$"));
-      follows_shell = follows_shell || find_in(word, "(^|/)(ba|da|a|k|z|c|tc|fi)?sh$");
     }
   }
 

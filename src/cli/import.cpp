@@ -9,7 +9,8 @@ namespace wattmark {
 namespace {
 
 int import_files(const Settings& settings) {
-  const ImportOptions options = import_options_from(settings);
+  ImportOptions options = import_options_from(settings);
+  options.tags = tags_from(settings);
   // All are read before any is stored, so that a bad file does not leave half a set behind.
   std::vector<ForeignRun> files;
   for (const std::string& path : settings.operands) {
@@ -53,7 +54,7 @@ Subcommand import_subcommand() {
            "                          llama-bench, HPL, nccl-tests, perftest, STREAM,\n"
            "                          likwid-bench, hyperfine, Google Benchmark, CodeCarbon or\n"
            "                          iris-gpubench"},
-      .options = list_of(option::kOut, option::kName, option::kHost, option::kColumns,
+      .options = list_of(option::kOut, option::kName, option::kTag, option::kHost, option::kColumns,
                          option::kGpuCount, option::kJson, option::kForCarbon),
       .run = import_files};
 }

@@ -141,6 +141,12 @@ double threshold_from(const Settings& settings) {
   return settings.get(option::kThreshold).value_or(0.05);
 }
 
+Named<std::string> tags_from(const Settings& settings) {
+  Named<std::string> tags;
+  for (const auto& [key, value] : settings.all(option::kTag)) assign(tags, key, value);
+  return tags;
+}
+
 int seed_from(const Settings& settings) {
   return settings.get(option::kSeed).value_or(static_cast<int>(std::random_device()() % 1000000));
 }
@@ -184,8 +190,6 @@ DriverAccess driver_access_from(const Settings& settings, Seconds default_wait) 
 }
 
 RunOptions run_options_from(const Settings& settings, Seconds driver_wait) {
-  Named<std::string> tags;
-  for (const auto& [key, value] : settings.all(option::kTag)) assign(tags, key, value);
   return {.destination = destination_from(settings),
           .sysfs = sysfs_from(settings),
           .driver = driver_access_from(settings, driver_wait),
@@ -196,7 +200,7 @@ RunOptions run_options_from(const Settings& settings, Seconds driver_wait) {
               [](const Path& run, bool is_shown) {
                 send_to_caller(PaneMessage::run, is_shown ? run.string() : "");
               },
-          .tags = tags};
+          .tags = tags_from(settings)};
 }
 
 ContainerRequest container_request_from(const Settings& settings) {

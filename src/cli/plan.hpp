@@ -36,6 +36,8 @@ Basis basis_from(const Settings& settings);
 
 double threshold_from(const Settings& settings);
 
+Named<std::string> tags_from(const Settings& settings);
+
 /// A new one, unless it is given.
 int seed_from(const Settings& settings);
 

@@ -123,7 +123,7 @@ SweepPlan open_sweep(Settings& settings) {
 }
 
 Settings settings_for(const Combination& combination, Settings settings) {
-  for (std::string& operand : settings.operands) operand = with_values(operand, combination);
+  settings.operands = command_with_values(std::move(settings.operands), combination);
   for (const AnyOption& each : kWithPlaceholders) {
     if (!settings.is_given(each)) continue;
     const std::vector<std::string> texts = settings.all(each, parse_text);

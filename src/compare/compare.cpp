@@ -342,11 +342,9 @@ void warn_about_differences(const std::vector<Side>& sides, bool is_strict, Comp
   }
   // Several sides that differ in a parameter are a sweep of it.
   if (!parameters.empty() && sides.size() > 2 && !is_strict) {
-    result.notes.push_back(
-        Diagnostic(code::kUnlikeParameters, strf("The parameters differ ({}), so the ranking holds "
-                                                 "only if each side does the same work.",
-                                                 parameters))
-            .as(Severity::note));
+    warnings.push_back({code::kUnlikeParameters, strf("The parameters differ ({}), so the ranking "
+                                                      "holds only if each side does the same work.",
+                                                      parameters)});
   } else if (!parameters.empty()) {
     warnings.push_back(
         {code::kUnlikeParameters,

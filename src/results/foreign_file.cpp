@@ -114,7 +114,8 @@ std::vector<ForeignRun> read_foreign_file(const Path& path, const ImportOptions&
                .carbon = options.carbon,
                .costing = options.costing},
       .host = {.name = options.host},
-      .origin = Origin{.file = path.filename().string()}};
+      .origin = Origin{.file = path.filename().string()},
+      .provenance = {.tags = options.tags}};
   std::vector<ForeignRun> runs =
       with_path_in_errors([&] { return read_runs(file, path, header, options); });
   for (ForeignRun& run : runs) {

@@ -15,6 +15,7 @@ namespace wattmark {
 struct ImportOptions {
   std::string name;  ///< If empty, the job's name or else the file's is used.
   std::string host;
+  Named<std::string> tags;
   std::vector<std::string> columns;
   size_t gpu_count = 0;
   std::string timezone;

@@ -71,7 +71,7 @@ class SweepRunner {
     const Path folder = new_folder_for(trial);
     const auto command_of = [&](const std::string& script) {
       return script.empty() ? std::vector<std::string>()
-                            : shell_command_with(script, tasks_.values[setting]);
+                            : command_with_values({"sh", "-c", script}, tasks_.values[setting]);
     };
     TrialSetUp set_up(command_of(tasks_.prepare), command_of(tasks_.cleanup));
     const std::optional<std::string> failure =

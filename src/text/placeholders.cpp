@@ -1,8 +1,10 @@
 #include "text/placeholders.hpp"
 
+#include <array>
 #include <optional>
 
 #include "model/strf.hpp"
+#include "text/words.hpp"
 
 namespace wattmark {
 namespace {
@@ -15,7 +17,7 @@ std::optional<size_t> placeholder_at(std::string_view text, const Named<std::str
   return std::nullopt;
 }
 
-/// Follows a script's quotes and brackets, since each needs a reference written in its own way.
+/// Follows a script's quotes and brackets, since a value is quoted differently inside each.
 class ShellNesting {
  public:
   /// Takes the next token, and returns its length.
@@ -28,32 +30,27 @@ class ShellNesting {
       return 1;
     } else if (c == '\\') {
       return 2;
-    } else if (script.starts_with("$((")) {
-      append(open_, {Inside::arithmetic, Inside::arithmetic});
-      return 3;
     } else if (script.starts_with("$(")) {
       open_.push_back(Inside::brackets);
       return 2;
     } else if (inside != Inside::double_quotes) {
       if (c == '\'') open_.push_back(Inside::single_quotes);
       if (c == '"') open_.push_back(Inside::double_quotes);
-      if (c == '(') open_.push_back(inside == Inside::arithmetic ? inside : Inside::brackets);
+      if (c == '(') open_.push_back(Inside::brackets);
     }
     return 1;
   }
 
-  std::string reference_to(size_t argument) const {
-    std::string plain = strf("${{{}}}", argument);
-    switch (open_.back()) {
-      case Inside::double_quotes:
-      case Inside::arithmetic: return plain;
-      case Inside::single_quotes: return strf("'\"{}\"'", plain);
-      default: return strf("\"{}\"", plain);
-    }
+  std::string quoted(const std::string& value) const {
+    std::string word = shell_quoted(value);
+    if (word == value) return word;
+    // The quotes that are open are closed around it.
+    if (open_.back() == Inside::double_quotes) return strf("\"{}\"", word);
+    return open_.back() == Inside::single_quotes ? strf("'{}'", word) : word;
   }
 
  private:
-  enum class Inside { nothing, single_quotes, double_quotes, brackets, arithmetic };
+  enum class Inside { nothing, single_quotes, double_quotes, brackets };
 
   bool closes(char c) const {
     switch (open_.back()) {
@@ -67,6 +64,21 @@ class ShellNesting {
   std::vector<Inside> open_{Inside::nothing};  ///< The innermost is last.
 };
 
+std::string script_with_values(std::string_view script, const Named<std::string>& values) {
+  if (const std::optional<size_t> whole = placeholder_at(script, values);
+      whole && script.size() == values[*whole].first.size() + 2)
+    return values[*whole].second;
+  std::string result;
+  ShellNesting nesting;
+  while (!script.empty()) {
+    const std::optional<size_t> found = placeholder_at(script, values);
+    const size_t length = found ? values[*found].first.size() + 2 : nesting.pass(script);
+    result += found ? nesting.quoted(values[*found].second) : std::string(script.substr(0, length));
+    script.remove_prefix(std::min(length, script.size()));
+  }
+  return result;
+}
+
 }  // namespace
 
 std::string with_values(std::string_view text, const Named<std::string>& values) {
@@ -79,19 +91,29 @@ std::string with_values(std::string_view text, const Named<std::string>& values)
   return result;
 }
 
-std::vector<std::string> shell_command_with(std::string_view script,
-                                            const Named<std::string>& values) {
-  std::string result;
-  ShellNesting nesting;
-  while (!script.empty()) {
-    const std::optional<size_t> found = placeholder_at(script, values);
-    const size_t length = found ? values[*found].first.size() + 2 : nesting.pass(script);
-    result += found ? nesting.reference_to(*found + 1) : std::string(script.substr(0, length));
-    script.remove_prefix(std::min(length, script.size()));
-  }
-  std::vector<std::string> arguments{"sh", "-c", result, "sh"};
-  for (const auto& each : values) arguments.push_back(each.second);
+std::vector<std::string> command_with_values(std::vector<std::string> arguments,
+                                             const Named<std::string>& values) {
+  const std::vector<bool> is_script = which_are_scripts(arguments);
+  for (size_t i = 0; i < arguments.size(); ++i)
+    arguments[i] =
+        is_script[i] ? script_with_values(arguments[i], values) : with_values(arguments[i], values);
   return arguments;
+}
+
+std::vector<bool> which_are_scripts(const std::vector<std::string>& arguments) {
+  constexpr std::array kShells{"sh", "bash", "dash", "ash", "ksh", "zsh", "csh", "tcsh", "fish"};
+  std::vector<bool> found;
+  bool follows_shell = false;
+  bool is_script = false;
+  for (const std::string& word : arguments) {
+    found.push_back(is_script);
+    if (is_script && !word.starts_with('-')) follows_shell = is_script = false;
+    const bool asks_for_script = word.starts_with('-') && contains(word, "c") &&
+                                 std::all_of(word.begin() + 1, word.end(), is_letter);
+    is_script = is_script || (follows_shell && asks_for_script);
+    follows_shell = follows_shell || is_in(word.substr(word.rfind('/') + 1), kShells);
+  }
+  return found;
 }
 
 }  // namespace wattmark

@@ -11,9 +11,12 @@ namespace wattmark {
 
 std::string with_values(std::string_view text, const Named<std::string>& values);
 
-/// The arguments that run a script through sh. Each value goes as an argument, and its {NAME}
-/// becomes a reference to that, so the shell never takes a value for code or splits it.
-std::vector<std::string> shell_command_with(std::string_view script,
-                                            const Named<std::string>& values);
+/// In the script of a shell, a value is quoted to suit its place, so that it is neither split nor
+/// taken for code. A script that is nothing but one {NAME} is meant as code.
+std::vector<std::string> command_with_values(std::vector<std::string> arguments,
+                                             const Named<std::string>& values);
+
+/// For each argument, whether a shell reads it as a script, as after `sh -c`.
+std::vector<bool> which_are_scripts(const std::vector<std::string>& arguments);
 
 }  // namespace wattmark

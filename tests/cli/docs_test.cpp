@@ -58,6 +58,40 @@ TEST_F(NvmlDocs, ChooseBetweenTwoGpus) {
   EXPECT_THAT(read("choice.html"), HasSubstr("x faster"));
 }
 
+TEST_F(NvmlDocs, FindTheCheapestSetting) {
+  use_gpus("gpus=1 limit_file=limit call_ms=0 counter_ms=0");
+  write_script("train.sh", "true");
+  write_script("bin/sudo", "shift; exec \"$@\"");
+  write_script("bin/nvidia-smi", "echo $4 >limit");
+  EXPECT_THAT(run_examples("jobs/sweeping.md", "PATH=$PWD/bin:$PATH"),
+              AllOf(HasSubstr("Power limit"), HasSubstr("175 W")));
+  EXPECT_EQ(show("sweep").size("/runs"), 30);
+  EXPECT_THAT(read("sweep.html"), HasSubstr("Sweep of batch, precision"));
+  EXPECT_EQ(read("limit"), "250\n");
+}
+
+// A busy machine changes what is found, so the tests of `history` check that on other figures.
+TEST_F(Docs, FindWhenItGotSlower) {
+  const std::string output =
+      run_examples("jobs/slower.md", R"(git init -qb main repository; cd repository
+      export GIT_{AUTHOR,COMMITTER}_{NAME=A,EMAIL=a@example.org} WATTMARK_MAX_TRIALS=4
+      for i in $(seq 12); do printf '#!/bin/sh\nsleep 0.0%d # %d\n' $((i > 8 ? 6 : 2)) $i >solve; chmod +x solve; git add solve; git commit -qm $i; done
+      git() { command git "$@" || [ "$1 $2" = 'bisect run' ]; })");
+  EXPECT_THAT(output, AllOf(HasSubstr("over 12 points"), HasSubstr("Verdict")));
+  EXPECT_TRUE(exists("trend.html"));
+}
+
+TEST_F(Docs, StateAProjectsFootprint) {
+  write_script("train.sh", "true");
+  EXPECT_THAT(run_examples("jobs/footprint.md",
+                           strf("cp '{}/tests/formats/files/codecarbon.csv' emissions.csv",
+                                source_folder())),
+              AllOf(HasSubstr("This work's 4 runs"), HasSubstr("reported by CodeCarbon"),
+                    HasSubstr("co2_eq_emissions:")));
+  EXPECT_THAT(read("footprint.tex"), HasSubstr("\\%"));
+  EXPECT_TRUE(exists("footprint.html") && exists("runs.csv"));
+}
+
 TEST_F(Docs, GateAPullRequest) {
   write_script("base/solve", "sleep 0.3");
   write_script("new/solve", "sleep 0.05");

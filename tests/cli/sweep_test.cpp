@@ -57,6 +57,8 @@ TEST_F(Sweep, AValueIsOneArgumentAndNeverCode) {
       --prepare "./job {x} \"<{x}>\" '<{x}>' \"\$(printf %s {x})\" \$(({y} * 2))" --cleanup './job {x}' --json -- ./job {x} --y={y} {z} #)x");
   EXPECT_THAT(lines_of("seen"), ElementsAre(strf("{0}|<{0}>|<{0}>|{0}|42|", value),
                                             value + "|--y=21|{z}|", value + '|'));
+  sh(R"x(rm seen; wattmark sweep --repeat 1 --param "x=$value" -- env A=1 /bin/bash -ec './job {x} "<{x}>" "$1"' bash {x})x");
+  EXPECT_THAT(lines_of("seen"), ElementsAre(strf("{0}|<{0}>|{0}|", value)));
   EXPECT_FALSE(exists("pwned"));
   EXPECT_EQ(sweep.text("/recommended/x"), value);
 }
@@ -181,7 +183,7 @@ TEST_F(Sweep, ABenchmarkIsRankedByItsHeadline) {
   write("rate.yaml", R"(name: rate
 purpose: Prints its parameter
 parameters: {threads: {type: count, default: 1}}
-command: [sh, -c, 'workload spin 0.06; echo rate {threads}00']
+command: [sh, -c, 'workload spin 0.06; echo rate $0', '{threads}00']
 metrics:
   rate: {unit: 1/s, better: higher, regex: 'rate (\d+)'}
 )");

@@ -180,7 +180,9 @@ TEST_F(SmiFiles, ADamagedCellsWarningIsStored) {
 TEST_F(SmiFiles, AHeaderThatIsNotKnownIsNotCalledMissing) {
   expect_refusal("wattmark show smi-own-header.csv", 2,
                  "its headings are unknown (timestamp, gpu_index, power_w, util_percent)");
-  expect_refusal("wattmark show codecarbon-emissions.csv", 2, "not a format that wattmark reads");
+  expect_refusal(
+      "sed s/energy_consumed/kwh/ codecarbon-emissions.csv >other.csv; wattmark show other.csv", 2,
+      "not a format that wattmark reads");
 }
 
 }  // namespace

@@ -57,7 +57,7 @@ void read_sweep(std::string_view input) {
   const SweepPlan plan = read_sweep_plan(as_files(input, {"sweep.json"})).value_or(SweepPlan());
   rank_sweep("none", plan, {});
   for (const std::string& script : plan.options)
-    shell_command_with(script, combinations_of(plan)[0]);
+    command_with_values({"sh", "-c", script}, combinations_of(plan)[0]);
 }
 
 void read_log(std::string_view input) {

@@ -19,19 +19,26 @@ constexpr int kMostGpusOfRow = 64;
 class EmissionsRow {
  public:
   /// Throws if the cells do not fit the columns.
-  EmissionsRow(const std::vector<std::string>& columns,
-               const std::vector<std::string_view>& cells) {
-    if (cells.size() > columns.size()) throw Error("has more cells than the header");
-    const size_t missing = columns.size() - cells.size();
+  EmissionsRow(const std::vector<std::string>& columns, std::vector<std::string_view> cells,
+               DecimalMark mark)
+      : mark_(mark) {
     const auto place_of = [&](std::string_view name) -> size_t {
       return std::ranges::find(columns, name) - columns.begin();
     };
-    // Some releases drop a row's empty cells when they append it. Those are all among the texts
-    // between the country and on_cloud, so the cells outside these can still be placed.
-    const size_t first_lost = missing > 0 ? place_of("country_iso_code") : columns.size();
+    // Some releases drop a row's empty cells when they append it, and a spreadsheet then adds as
+    // many at its end. They were all between the country and on_cloud, so the others can still be
+    // placed.
     const size_t flag = place_of("on_cloud");
-    if (missing > 0 && (flag == columns.size() || flag < first_lost + missing ||
-                        (cells[flag - missing] != "N" && cells[flag - missing] != "Y")))
+    const auto is_flag = [&](size_t at) {
+      return at < cells.size() && (cells[at] == "N" || cells[at] == "Y");
+    };
+    const bool is_shifted =
+        flag < columns.size() && !is_flag(flag) && (is_in("N", cells) || is_in("Y", cells));
+    while ((is_shifted || cells.size() > columns.size()) && cells.back().empty()) cells.pop_back();
+    if (cells.size() > columns.size()) throw Error("has more cells than the header");
+    const size_t missing = columns.size() - cells.size();
+    const size_t first_lost = missing > 0 ? place_of("country_iso_code") : columns.size();
+    if (missing > 0 && (flag < first_lost + missing || !is_flag(flag - missing)))
       throw Error("is cut short");
     for (size_t i = 0; i < cells.size(); ++i) {
       const std::string text = replace_all(cells[i], "\"\"", "\"");
@@ -54,8 +61,8 @@ class EmissionsRow {
   std::optional<double> number(const std::string& name) const {
     const std::string cell = text(name);
     if (cell.empty()) return std::nullopt;
-    // Its numbers have no thousands separators, so a comma is a spreadsheet's decimal mark.
-    const std::optional<double> value = parse_number(replace_all(cell, ",", "."));
+    std::optional<double> value = parse_written_number(cell, mark_);
+    if (!value) value = parse_number(replace_all(cell, ",", "."));
     if (!value || *value < 0 || *value > 1e15)
       throw Error("has '{}' for {}", cell.substr(0, 40), name);
     return value;
@@ -63,6 +70,7 @@ class EmissionsRow {
 
  private:
   std::map<std::string, std::string> cells_;
+  DecimalMark mark_;
 };
 
 /// From "2 x Tesla T4", or for a mixture "1 x Tesla T41 x Tesla P4", which has no separator.
@@ -75,7 +83,8 @@ std::vector<GpuFacts> gpus_of(const EmissionsRow& row) {
   };
   const Match first = find_in(models, R"(\A(\d{1,2}) x (.+))");
   if (!first) {
-    add(row.number("gpu_count").value_or(0), models);
+    // A model that is a number has come from another column.
+    if (!parse_number(models)) add(row.number("gpu_count").value_or(0), models);
     return gpus;
   }
   std::string rest = first.text(2);
@@ -147,7 +156,10 @@ DateOrder date_order_in(std::string_view text) {
 
 class EmissionsFile {
  public:
-  explicit EmissionsFile(std::string_view text) : order_(date_order_in(text)) {}
+  explicit EmissionsFile(std::string_view text)
+      : order_(date_order_in(text)),
+        // Some figure in kWh or kg is nearly always under 1.
+        mark_(find_in(text, R"([";\t|]0,\d)") ? DecimalMark::comma : DecimalMark::point) {}
 
   /// Files that were joined have a header each.
   void add_line(std::string_view line, size_t number) {
@@ -156,17 +168,21 @@ class EmissionsFile {
       separator_ = guess_separator(line);
       split_cells(line, separator_, cells);
       columns_ = transformed(cells, lower_case);
+      while (columns_.size() > 1 && columns_.back().empty()) columns_.pop_back();
       if (is_in("task_name", columns_))
         throw Error("it lists the tasks of one run. Import emissions.csv, which has their total");
       return;
     }
     if (columns_.empty() || trim(line).starts_with('#')) return;
     split_cells(line, separator_, cells);
-    while (cells.size() > columns_.size() && cells.back().empty()) cells.pop_back();
-    if (std::ranges::all_of(cells, &std::string_view::empty)) return;
+    // Every run has a date, which a note or a row of totals lacks.
+    const size_t date = std::ranges::find(columns_, "timestamp") - columns_.begin();
+    const std::string_view telling =
+        date < std::min(cells.size(), columns_.size()) ? cells[date] : line;
+    if (std::ranges::none_of(telling, is_digit)) return;
     std::optional<ToolResult> result;
     try {
-      result = result_of({columns_, cells}, order_);
+      result = result_of({columns_, cells, mark_}, order_);
     } catch (const Error& error) {
       output.left_out.push_back(strf("line {} {}", number, error.what()));
     }
@@ -188,6 +204,7 @@ class EmissionsFile {
   }
 
   DateOrder order_;
+  DecimalMark mark_;
   char separator_ = ',';
   std::vector<std::string> columns_;
   std::map<std::string, size_t> places_;  ///< Of each run's result, by its id.

@@ -52,9 +52,11 @@ TEST_F(CodeCarbon, AnotherGridIsChargedOnTheEnergyWithoutItsPue) {
 TEST_F(CodeCarbon, ASpreadsheetsCopyAndJoinedFilesGiveTheSame) {
   sh(R"(sed -E 's/"tune, v2"/tune/; s/,/;/g; s/([0-9])\.([0-9]+(e-0.)?(;|$))/\1,\2/g; s/$/\r/
                 s|^2025-(..)-(..)T|\2/\1/2025 |' emissions.csv >excel.csv
-        (head -3 emissions.csv; head -1 emissions.csv; tail -2 emissions.csv) >joined.csv)");
-  for (const char* file : {"excel.csv", "joined.csv"}) {
+        (head -3 emissions.csv; head -1 emissions.csv; tail -2 emissions.csv) >joined.csv
+        (sed '$s/$/,,/' emissions.csv; echo Total,,,,13200,0.274,,,,,,,,1.81,,,,,,,,,,,,,,,,,,) >padded.csv)");
+  for (const char* file : {"excel.csv", "joined.csv", "padded.csv"}) {
     EXPECT_NEAR(show(file).value("energy"), kEnergy, 1e-3) << file;
+    EXPECT_EQ(show(file).size("/runs/2/gpus"), 0) << file;
     EXPECT_EQ(show(file).text("/runs/0/started"), "2025-03-14T10:00:00.000Z") << file;
   }
 }

@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "analysis/repeated_runs.hpp"
 #include "analysis/set_assumptions.hpp"
 #include "meters/device_meters.hpp"
 #include "meters/energy_meter.hpp"
@@ -222,8 +223,10 @@ std::map<std::string, double> real_shares(const std::vector<const Summary*>& gro
   return shares;
 }
 
-std::vector<std::vector<const Summary*>> overlapping_groups(const std::vector<Summary>& runs) {
+std::vector<std::vector<const Summary*>> overlapping_groups(
+    const std::vector<Summary>& runs, const std::set<const Summary*>& left_out) {
   auto ordered = transformed(runs, [](const Summary& run) { return &run; });
+  std::erase_if(ordered, [&](const Summary* run) { return left_out.contains(run); });
   std::ranges::sort(ordered, {}, [](const Summary* run) {
     return std::pair(clock_of(*run), run->boot_start.value);
   });
@@ -239,21 +242,6 @@ std::vector<std::vector<const Summary*>> overlapping_groups(const std::vector<Su
     end = std::max(end, run->boot_start + run->elapsed);
   }
   return groups;
-}
-
-/// A tool's file grows, and is imported again. Of the imports of one run, the fullest counts.
-std::set<const Summary*> repeated_imports(const std::vector<Summary>& runs) {
-  std::map<std::string_view, const Summary*> fullest;
-  std::set<const Summary*> repeated;
-  for (const Summary& run : runs) {
-    if (!run.origin || run.origin->id.empty()) continue;
-    const auto [known, is_new] = fullest.emplace(run.origin->id, &run);
-    if (is_new) continue;
-    const bool is_fuller = run.results.value_or_zero(metric::kWallTime) >
-                           known->second->results.value_or_zero(metric::kWallTime);
-    repeated.insert(is_fuller ? std::exchange(known->second, &run) : &run);
-  }
-  return repeated;
 }
 
 class Total {
@@ -320,14 +308,13 @@ SetSummary summarise_set(std::vector<Summary> runs, const Replay& replay) {
   std::set<Emissions> bases;
   size_t started = 0;
   size_t with_gpus = 0;
-  const std::set<const Summary*> repeated = repeated_imports(runs);
+  const std::set<const Summary*> repeated = repeated_runs(runs);
   std::vector<double> counted_shares(runs.size());
-  for (const std::vector<const Summary*>& group : overlapping_groups(runs)) {
+  for (const std::vector<const Summary*>& group : overlapping_groups(runs, repeated)) {
     std::map<std::string, double> shares;
     if (group.size() > 1) shares = real_shares(group, replay);
     any_overlap = any_overlap || group.size() > 1;
     for (const Summary* run : group) {
-      if (repeated.contains(run)) continue;
       double gpu_excess = 0;
       double cpu_excess = 0;
       double excess = 0;
@@ -357,15 +344,19 @@ SetSummary summarise_set(std::vector<Summary> runs, const Replay& replay) {
       if (!run->gpus.empty()) ++with_gpus;
     }
   }
-  SetSummary set{.runs = std::move(runs), .counted_shares = std::move(counted_shares)};
+  SetSummary set{.counted_shares = std::move(counted_shares)};
   if (!repeated.empty()) {
     set.warnings.push_back(
         Diagnostic(
             code::kRunCopied,
-            strf("A run that was imported more than once counts once: {} left out of the totals.",
-                 repeated.size()))
+            strf(
+                "A run that was copied, or imported again, counts once: {} left out of the totals.",
+                repeated.size()))
             .as(Severity::warning));
   }
+  if (const std::optional<Diagnostic> overlap = check_for_overlapping_reports(runs, repeated))
+    set.warnings.push_back(*overlap);
+  set.runs = std::move(runs);
   energy.record(set.totals, started);
   gpu_energy.record(set.totals, with_gpus);
   cpu_energy.record(set.totals, started);

@@ -141,8 +141,10 @@ Measured measure_rest(Plan plan, const Path& sysfs, const DriverAccess& driver, 
   plan.command = {"sleep", strf("{}", time.value)};
   plan.interval = Seconds(0.25);
   plan.is_survey = true;
-  return measure(plan,
-                 {.destination = {.exact = scratch.path()}, .sysfs = sysfs, .driver = driver});
+  return measure(plan, {.destination = {.exact = scratch.path()},
+                        .sysfs = sysfs,
+                        .driver = driver,
+                        .is_scratch = true});
 }
 
 Machine survey_machine(const Plan& plan, const Path& sysfs, DriverAccess driver, Seconds rest) {

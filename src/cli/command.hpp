@@ -36,6 +36,8 @@ struct Subcommand {
   int (*run)(const Settings&) = nullptr;
   int failure_status = exit_status::kBadInput;
   bool reads_settings = true;  ///< From files and variables, before it runs.
+  /// A flag that gives every error another status, even an error in the command line.
+  std::optional<std::pair<AnyOption, int>> failure_status_with;
 
   OptionList all_options() const { return list_of(options, option::kForEveryCommand); }
 };

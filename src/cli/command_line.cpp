@@ -163,6 +163,9 @@ Parsed parse_command_line(std::vector<std::string> arguments, int& failure_statu
 
   parsed.subcommand = subcommand_named(name, all);
   const Subcommand& subcommand = parsed.subcommand;
+  if (const auto& other = subcommand.failure_status_with;
+      other && is_in(other->first.dashed(), arguments))
+    parsed.subcommand.failure_status = other->second;
   failure_status = subcommand.failure_status;
   take_options(list_of(subcommand.all_options(), kHelp),
                subcommand.operands.count == Operands::command, arguments, parsed);

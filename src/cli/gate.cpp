@@ -79,7 +79,7 @@ int status_for_bisect(const GateResult& result) {
   return is_slower ? exit_status::kCheckFailed : kSkipCommit;
 }
 
-int judge_and_print(const Settings& settings) {
+int run_gate(const Settings& settings) {
   for (const auto& file : {kMarkdown, kJunit}) {
     if (settings.is_given(file)) check_output(settings.text(file));
   }
@@ -98,17 +98,6 @@ int judge_and_print(const Settings& settings) {
   return kStatuses.at(static_cast<size_t>(result.verdict));
 }
 
-int run_gate(const Settings& settings) {
-  try {
-    return judge_and_print(settings);
-  } catch (const Error& error) {
-    if (!settings.is_on(kBisect)) throw;
-    // git would take the usual status of an error for a bad commit.
-    say_error(error.what());
-    return 255;
-  }
-}
-
 }  // namespace
 
 Subcommand gate_subcommand() {
@@ -122,7 +111,9 @@ Subcommand gate_subcommand() {
                          kMarkdown, kJunit, kBisect, option::kJson, option::kBaselines,
                          option::kTimezone, option::kColumns, option::kGpuCount, kBaseCommand,
                          kNewCommand, kOnlyForCommands, option::kCarbon, option::kPue),
-      .run = run_gate};
+      .run = run_gate,
+      // git would take the usual status of an error for a bad commit.
+      .failure_status_with = {{kBisect, 255}}};
 }
 
 }  // namespace wattmark

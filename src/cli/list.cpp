@@ -33,7 +33,9 @@ void sort_runs(std::vector<Summary>& runs, const std::string& metric, bool is_re
   if (std::ranges::none_of(runs, [&](const Summary& run) { return value_of(run).has_value(); })) {
     auto known =
         transformed(runs.back().results.metrics, [](const auto& each) { return each.first; });
-    throw Error("--sort: no run has the metric '{}'.{}", metric, suggestion(metric, known));
+    const std::string hint = suggestion(metric, known);
+    throw Error("--sort: no run has the metric '{}'.{}", metric,
+                hint.empty() ? " The newest has " + some_of(known) : hint);
   }
   sort_by_value(runs, is_reversed, value_of);
 }

@@ -79,6 +79,7 @@ SelectedRuns select_runs(const Settings& settings, Detail detail,
   SelectedRuns selected{.title = some_of(paths)};
   KeyCheck keys(filter, key);
   std::set<Path> seen;
+  size_t undated = 0;
   const auto is_new = [&](const Path& path) {
     std::error_code ignored;
     return paths.size() == 1 || seen.insert(weakly_canonical(absolute(path), ignored)).second;
@@ -90,6 +91,9 @@ SelectedRuns select_runs(const Settings& settings, Detail detail,
       selected.runs.push_back(std::move(run));
     } else {
       ++selected.left_out;
+      if ((filter.since || filter.before) && run.unix_start <= Seconds(0) &&
+          RunFilter{filter.where}.keeps(run))
+        ++undated;
     }
   };
   for (const std::string& path : paths) {
@@ -101,6 +105,9 @@ SelectedRuns select_runs(const Settings& settings, Detail detail,
   }
   std::ranges::stable_sort(selected.runs, {}, &Summary::unix_start);
   selected.warnings = keys.warnings();
+  if (undated > 0)
+    selected.warnings.emplace_back(
+        code::kDateUnclear, strf("Left out, for having no date: {}.", counted(undated, "run")));
   return selected;
 }
 

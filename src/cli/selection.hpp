@@ -10,7 +10,7 @@ struct SelectedRuns {
   std::string title;          ///< The paths.
   std::vector<Summary> runs;  ///< The oldest first. A run under two of the paths is there once.
   Diagnostics unreadable;
-  Diagnostics warnings;  ///< On keys that no run has.
+  Diagnostics warnings;  ///< On keys that no run has, and on runs with no date.
   size_t left_out = 0;   ///< By the options.
 
   /// Throws, saying why, if there is no run.

@@ -16,6 +16,7 @@
 #include "run/sweep_runner.hpp"
 #include "sensors/gpu/gpu_selection.hpp"
 #include "store/sweep_folder.hpp"
+#include "text/placeholders.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
@@ -91,6 +92,10 @@ class SweepTrials {
     settings.all(option::kGpus);
     settings.all(option::kTimeout);
     settings.all(option::kTag);
+    for (const AnyOption& each : list_of(option::kPrepare, option::kCleanup))
+      settings.all(each, [&](const std::string& script) {
+        return command_with_values({"sh", "-c", script}, combination);
+      });
     if (manifests_.empty()) return;
     const Named<std::string> given = benchmark_values(combination, settings);
     for (const Parameter& parameter : manifests_[0].parameters) {
@@ -123,6 +128,8 @@ class SweepTrials {
     plan.parameters = combination;
     plan.repeat = 1;
     plan.warmup = 0;
+    // However short the trial and however slow the driver, the limits have to be read.
+    plan.is_survey = settings.is_given(option::kPrepare);
     return plan;
   }
 
@@ -217,13 +224,13 @@ int sweep(const Settings& given) {
 }  // namespace
 
 Subcommand sweep_subcommand() {
-  return {.name = "sweep",
-          .purpose = "Try every setting, and find the one that uses the least energy",
-          .example = "wattmark sweep --param batch=64,128,256 -- python train.py --batch {batch}",
-          .operands = {Operands::any, "-- COMMAND | BENCHMARK",
-                       "\n                          Its output is saved, and not shown"},
-          .options = sweep_options(),
-          .run = sweep};
+  return {
+      .name = "sweep",
+      .purpose = "Try every setting, and find the one that uses the least energy",
+      .example = "wattmark sweep --param batch=64,128,256 -- python train.py --batch {batch}",
+      .operands = {Operands::any, "BENCHMARK | -- COMMAND", "Its output is saved, and not shown"},
+      .options = sweep_options(),
+      .run = sweep};
 }
 
 }  // namespace wattmark

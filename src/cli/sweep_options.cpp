@@ -137,7 +137,8 @@ bool is_placed(const std::string& name, const Settings& settings) {
   std::vector<std::string> texts = settings.operands;
   for (const AnyOption& each : list_of(kWithPlaceholders, option::kPrepare, option::kCleanup))
     append(texts, settings.all(each, parse_text));
-  return contains(join(texts, " "), '{' + name + '}');
+  const std::string all = join(texts, " ");
+  return with_values(all, {{name, ""}}) != all;
 }
 
 }  // namespace wattmark

@@ -14,6 +14,7 @@ namespace wattmark {
 namespace {
 
 constexpr std::string_view kEnergyColumn = "energy_consumed";
+constexpr std::string_view kHeader = R"((?i)(^|[,;\t|]) *"? *energy_consumed *"? *([,;\t|]|$))";
 constexpr int kMostGpusOfRow = 64;
 
 class EmissionsRow {
@@ -164,7 +165,8 @@ class EmissionsFile {
   /// Files that were joined have a header each.
   void add_line(std::string_view line, size_t number) {
     std::vector<std::string_view> cells;
-    if (contains(lower_case(line), kEnergyColumn)) {
+    static const Pattern header{std::string(kHeader)};
+    if (header.first(line)) {
       separator_ = guess_separator(line);
       split_cells(line, separator_, cells);
       columns_ = transformed(cells, lower_case);
@@ -220,7 +222,6 @@ ToolOutput read_codecarbon(std::string_view text) {
 
 }  // namespace
 
-const ToolReader kCodeCarbonReader{
-    "CodeCarbon", R"((?i)(^|[,;\t|]) *"? *energy_consumed *"? *([,;\t|]|$))", read_codecarbon};
+const ToolReader kCodeCarbonReader{"CodeCarbon", kHeader, read_codecarbon};
 
 }  // namespace wattmark

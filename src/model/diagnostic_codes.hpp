@@ -131,6 +131,7 @@ struct DiagnosticKind {
   X(kGpuJobErrors, "gpu_job_errors", note) \
   X(kClockStepped, "clock_stepped", warning) \
   X(kPartUnreadable, "part_unreadable", warning) \
+  X(kImportsOverlap, "imports_overlap", warning) \
   X(kDateUnclear, "date_unclear", warning) \
   X(kGpusUnclear, "gpus_unclear", warning) \
   X(kGpusInferred, "gpus_inferred", note) \

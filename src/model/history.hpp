@@ -72,6 +72,7 @@ struct HistorySeries {
 struct RunHistory {
   std::vector<HistorySeries> series;
   double threshold = 0;
+  bool ends_in_failure = false;  ///< The newest runs of some series failed, and so have no points.
   Diagnostics warnings;
   Diagnostics notes;
 };

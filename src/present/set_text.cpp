@@ -36,7 +36,7 @@ Joules energy_of_a_row(const auto& rows, auto results_of) {
 std::string overlap_remark(const SetSummary& set, const Metric& energy) {
   double sum = 0;
   for (size_t i = 0; i < set.runs.size(); ++i) {
-    // A repeated import has its own warning.
+    // A copy has its own warning.
     if (i >= set.counted_shares.size() || set.counted_shares[i] > 0)
       sum += set.runs[i].results.total_or_zero(metric::kEnergy);
   }

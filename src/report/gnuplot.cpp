@@ -143,7 +143,16 @@ std::string plot_panel(const Plot& chart, bool is_large) {
     parts.push_back(strf("'-' with {} lc rgb '{}' title {}",
                          kStyles.at(static_cast<size_t>(layer.shape)), colour_of(layer.colour),
                          quoted(layer.label, 36)));
-    for (const Plot::Dot& dot : layer.dots) data += strf("{} {}\n", dot.x, dot.y);
+    for (const Plot::Dot& dot : layer.dots) {
+      data += strf("{} {}\n", dot.x, dot.y);
+      const auto whisker = [&](const Interval& xs, const Interval& ys) {
+        script += strf("set arrow from {:e},{:e} to {:e},{:e} nohead lc rgb '#999999'\n",
+                       std::max(xs[0], across[0]), std::max(ys[0], up[0]),
+                       std::min(xs[1], across[1]), std::min(ys[1], up[1]));
+      };
+      if (dot.x_range) whisker(*dot.x_range, {dot.y, dot.y});
+      if (dot.y_range) whisker({dot.x, dot.x}, *dot.y_range);
+    }
     data += "e\n";
   }
   return strf("{}{}plot {}\n{}", script, names_of_dots(chart, is_large), join(parts, ", "), data);

@@ -13,6 +13,8 @@ namespace {
 constexpr size_t kMostPointRows = 40;
 constexpr size_t kMostFindings = 30;
 constexpr size_t kMostTrendPlots = 12;
+/// If a step of this share could go unseen, to find none says little.
+constexpr double kLargestUnseen = 0.25;
 
 bool is_judged(const HistorySeries& series) {
   return !series.trend.stretches.empty();
@@ -87,8 +89,8 @@ Paragraph drift_in_words(const HistorySeries& series, const SlowDrift& drift) {
 Paragraph odd_in_words(const HistorySeries& series, const OddPoint& odd) {
   const bool is_newest = odd.at + 1 == series.points.size();
   return {is_newest && is_worse(series, odd.ratio) ? Tone::warning : Tone::faint, "odd run",
-          strf("{} is {} at {} alone.{}", name_of(series), change_of(series, odd.ratio),
-               point_in_words(series, odd.at),
+          strf("{} is {} at {}, unlike the runs around it.{}", name_of(series),
+               change_of(series, odd.ratio), point_in_words(series, odd.at),
                is_newest ? " That is the newest, so it may be the start of a step. Run it again."
                          : "")};
 }
@@ -130,6 +132,9 @@ Paragraph verdict_of(const RunHistory& history) {
         ends_oddly || (!trend.odd.empty() && trend.odd.back().at + 1 == series.points.size());
     least_change = std::max(least_change, trend.least_change);
   }
+  if (history.ends_in_failure && steps + drifts == 0)
+    return {Tone::bad, "failing",
+            "The newest runs failed or timed out. No change was found in the others.", true};
   if (unjudged == history.series.size()) {
     return {Tone::warning, "too few runs",
             strf("It takes {} points of one series to tell a change from noise. wattmark compare "
@@ -144,15 +149,17 @@ Paragraph verdict_of(const RunHistory& history) {
           : strf("in {} series", history.series.size() - unjudged);
   if (unjudged > 0) scope += strf(", with {} more too short to judge", unjudged);
   if (steps + drifts == 0) {
-    return {ends_oddly || unjudged > 0 ? Tone::warning : Tone::good, "no change found",
-            strf("No step or drift {}{}. One of {:.2g}% would most likely have shown.", scope,
-                 ends_oddly ? ", but the newest run is odd" : "", least_change * 100),
+    const bool is_too_noisy = least_change > kLargestUnseen;
+    return {ends_oddly || unjudged > 0 || is_too_noisy ? Tone::warning : Tone::good,
+            is_too_noisy ? "too noisy to tell" : "no change found",
+            strf("No step or drift {}{}. It would take a step of about {}% to be found.", scope,
+                 ends_oddly ? ", but the newest run is odd" : "", figures(least_change * 100, 2)),
             true};
   }
   std::vector<std::string> counts;
   if (steps > 0) counts.push_back(counted(steps, "step"));
   if (drifts > 0) counts.push_back(counted(drifts, "drift"));
-  return {has_loss ? Tone::bad : Tone::good, "changed",
+  return {has_loss || history.ends_in_failure ? Tone::bad : Tone::good, "changed",
           strf("{} {}.", join(counts, " and "), scope), true};
 }
 

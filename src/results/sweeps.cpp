@@ -52,9 +52,11 @@ std::string why_it_failed(const Summary& run) {
   if (run.status == Status::timeout) return "it reached its --timeout";
   const RunFolder folder{run.path};
   const std::string errors = without_escapes(read_end(folder.errors(), 8192));
-  const std::string both = errors + read_end(folder.output(), 2048);
+  // A launcher such as torchrun prints much more after the error itself.
+  const std::string said =
+      trim(errors).empty() ? last_line(read_end(folder.output(), 2048)) : errors;
   if (find_in(
-          both,
+          said,
           R"((?i)out.?of.?memory|bad_alloc|\bMemoryError|RESOURCE_EXHAUSTED|Cannot allocate memory|oom.kill)"))
     return kOutOfMemory;
   for (const DiagnosticKind& kind :

@@ -390,7 +390,7 @@ class Supervisor {
 
 RunHeader header_for(const Plan& plan, const RunOptions& options) {
   Provenance provenance;
-  if (!plan.is_survey)
+  if (!options.is_scratch)
     provenance =
         find_provenance(plan.attached_pid ? strf("/proc/{}/cwd", *plan.attached_pid) : ".");
   provenance.tags = options.tags;

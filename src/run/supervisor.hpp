@@ -21,6 +21,7 @@ struct RunOptions {
   bool shows_status = false;
   TrialHooks* hooks = nullptr;  ///< Null for CommandTrials.
   Named<std::string> service_environment;
+  bool is_scratch = false;   ///< It will not be kept, so where it came from does not matter.
   bool spares_disk = false;  ///< Readings are kept in memory during a trial.
   bool is_silent = false;    ///< The command gets no input, and its output is only saved.
   GridAccess grid;

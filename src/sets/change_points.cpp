@@ -33,12 +33,27 @@ double rough_noise(const std::vector<double>& logs) {
   return median(differences) * kMadScale / std::numbers::sqrt2;
 }
 
-/// A step leaves each point near one of its neighbours, and an odd point is far from both.
-bool is_spike(const std::vector<double>& logs, size_t at, double limit) {
+/// 1 if a point is far above both its neighbours, -1 if it is far below, and otherwise 0. A step
+/// leaves each point near one of them.
+int spike_at(std::span<const double> logs, size_t at, double limit) {
   const size_t last = logs.size() - 1;
   const double one = logs[at] - logs[at == 0 ? 2 : at - 1];
   const double other = logs[at] - logs[at == last ? last - 2 : at + 1];
-  return std::min(one, other) > limit || std::max(one, other) < -limit;
+  if (std::min(one, other) > limit) return 1;
+  return std::max(one, other) < -limit ? -1 : 0;
+}
+
+/// False also if it only hides a neighbour that is out in the same direction. The two are a level.
+bool is_lone_spike(const std::vector<double>& logs, size_t at, double limit) {
+  const int direction = spike_at(logs, at, limit);
+  if (direction == 0) return false;
+  const size_t first = at - std::min<size_t>(at, 3);
+  std::vector<double> others;
+  for (size_t i = first; i < std::min(at + 4, logs.size()); ++i) {
+    if (i != at) others.push_back(logs[i]);
+  }
+  return (at == 0 || spike_at(others, at - first - 1, limit) != direction) &&
+         (at + 1 == logs.size() || spike_at(others, at - first, limit) != direction);
 }
 
 /// Works on the logarithms, so that every change is a ratio. A stretch is a range of the points
@@ -53,7 +68,7 @@ class ChangeFinder {
         least_variance_(std::pow(least_ / 20, 2)),
         variance_(std::max(std::pow(rough_noise(logs_), 2), least_variance_)) {
     for (size_t at = 0; at < logs_.size(); ++at)
-      (is_spike(logs_, at, kSpike * std::sqrt(variance_)) ? spikes_ : kept_).push_back(at);
+      (is_lone_spike(logs_, at, kSpike * std::sqrt(variance_)) ? spikes_ : kept_).push_back(at);
     // Values that only alternate have no odd ones among them.
     if (spikes_.size() * 4 > logs_.size()) {
       append(kept_, std::exchange(spikes_, {}));

@@ -2,6 +2,7 @@
 
 #include "compare/wording.hpp"
 #include "model/strf.hpp"
+#include "present/quantities.hpp"
 
 namespace wattmark {
 namespace {
@@ -17,13 +18,15 @@ class Concluder {
     const size_t count = std::ranges::count_if(
         settings_, [](const RankedSetting& each) { return each.speed.has_value(); });
     if (count == 0) return "No setting gave a result.";
+    if (settings_.size() == 1) return strf("{} is the only setting.", settings_[0].label);
     if (count == 1) return strf("Only {} gave a result.", settings_[0].label);
     if (ranking_.has_intervals && !ranking_.has_clear_difference) {
       return strf(
-          "The {} settings cannot be told apart, since trials vary by {:.2g}% in time{}. More "
+          "The {} settings cannot be told apart, since trials vary by {}% in time{}. More "
           "repeats may separate them.",
-          count, time_.deviation() * 100,
-          energy_.is_known() ? strf(" and {:.2g}% in energy", energy_.deviation() * 100) : "");
+          count, figures(time_.deviation() * 100, 2),
+          energy_.is_known() ? strf(" and {}% in energy", figures(energy_.deviation() * 100, 2))
+                             : "");
     }
     const size_t chosen = ranking_.recommended.value_or(0);
     return recommendation() + (ranking_.has_intervals ? "." : ", going by one trial each.") +
@@ -46,15 +49,28 @@ class Concluder {
     return change_in_words(energy_of(one) / energy_of(other), Aspect::amount);
   }
 
+  std::string case_for_fastest(const std::string& within) const {
+    const bool is_cheapest = ranking_.least_energy == 0;
+    bool is_faster = true;
+    bool is_cheaper = true;
+    for (size_t i = 1; i < settings_.size() && settings_[i].speed; ++i) {
+      is_faster = is_faster && is_clear(time_, 0, i);
+      if (settings_[i].energy && (is_cheapest || settings_[i].slowness <= 1 + ranking_.within))
+        is_cheaper = is_cheaper && is_clear(energy_, 0, i);
+    }
+    const std::string speed =
+        strf("{} is {}the fastest", settings_[0].label, is_faster ? "" : "among ");
+    if (!ranking_.recommended) return speed + ", and energy could not be ranked";
+    const std::string among = is_cheapest ? "" : strf(" within {} of that time", within);
+    return is_cheaper ? strf("{}, and uses the least energy{}", speed, among)
+                      : strf("{}, and no other{} uses less energy", speed, among);
+  }
+
   std::string recommendation() const {
     const std::string& fastest = settings_[0].label;
-    if (!ranking_.recommended) return fastest + " is the fastest. Energy could not be ranked";
-    const size_t chosen = *ranking_.recommended;
+    const size_t chosen = ranking_.recommended.value_or(0);
     const std::string within = strf("{:g}%", ranking_.within * 100);
-    if (chosen == 0) {
-      return strf("{} is the fastest, and uses the least energy{}", fastest,
-                  ranking_.least_energy == chosen ? "" : strf(" within {} of that time", within));
-    }
+    if (chosen == 0) return case_for_fastest(within);
     const std::string start =
         strf("{} uses the least energy within {} of the fastest", settings_[chosen].label, within);
     if (!settings_[0].energy) return start;

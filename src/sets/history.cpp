@@ -72,10 +72,10 @@ std::vector<Difference> changes_between(const Summary& before, const Summary& af
   if (before.benchmark.empty())
     add("command", Difference::Kind::parameter, join(before.command, " "),
         join(after.command, " "));
-  for (const auto& [key, value] : after.provenance.tags) {
-    const std::string* earlier = find(before.provenance.tags, key);
-    add(key, Difference::Kind::software, earlier != nullptr ? *earlier : "", value);
-  }
+  std::map<std::string, std::array<std::string, 2>> tags;
+  for (const auto& [key, value] : before.provenance.tags) tags[key][0] = value;
+  for (const auto& [key, value] : after.provenance.tags) tags[key][1] = value;
+  for (const auto& [key, values] : tags) add(key, Difference::Kind::software, values[0], values[1]);
   return found;
 }
 
@@ -101,15 +101,15 @@ class HistoryBuilder {
   RunHistory build(const std::vector<Summary>& all) && {
     Group runs;
     for (const Summary& run : all) {
-      if (has_valid_trials(run)) runs.push_back(&run);
+      if (has_valid_trials(run) || is_failure(run.status)) runs.push_back(&run);
     }
-    note_left_out(all.size() - runs.size(), "failed or did not finish");
+    note_left_out(all.size() - std::ranges::count_if(all, has_valid_trials),
+                  "that failed or did not finish");
     check_metrics(runs);
     if (rules_.by == HistoryBy::commit) {
       note_left_out(std::erase_if(runs, [](const Summary* run) { return commit_of(run).empty(); }),
                     "with no commit");
-      if (runs.empty())
-        throw Error("--by commit: none of these runs was made in a git checkout and ended well");
+      if (runs.empty()) throw Error("--by commit: none of these runs was made in a git checkout");
     }
     sort_by_start(runs);
     if (rules_.by != HistoryBy::host) sort_by_commit(runs, rules_.checkouts, history_);
@@ -117,7 +117,10 @@ class HistoryBuilder {
     for (const Summary* run : runs)
       groups[{series_name(*run), rules_.by == HistoryBy::host ? run->host.name : ""}].push_back(
           run);
-    for (const auto& [key, group] : groups) {
+    for (auto& [key, group] : groups) {
+      warn_of_newest_failures(group);
+      std::erase_if(group, [](const Summary* run) { return !has_valid_trials(*run); });
+      if (group.empty()) continue;
       const Pairing pairing{.groups = {group}};
       for (const std::string& metric : rules_.metrics.empty() ? pairing.headline() : rules_.metrics)
         add_series({key.first, key.second, metric}, group);
@@ -132,8 +135,21 @@ class HistoryBuilder {
   void note_left_out(size_t count, std::string_view why) {
     if (count == 0) return;
     history_.notes.emplace_back(code::kRunsLeftOut,
-                                strf("Left out: {} {}{}.", counted(count, "run"),
-                                     why.starts_with("with") ? "" : "that ", why));
+                                strf("Left out: {} {}.", counted(count, "run"), why));
+  }
+
+  /// A job that has become so slow that it times out leaves no point to show it.
+  void warn_of_newest_failures(const Group& runs) {
+    const auto last_good = std::find_if(runs.rbegin(), runs.rend(),
+                                        [](const Summary* run) { return has_valid_trials(*run); });
+    const auto count = static_cast<size_t>(last_good - runs.rbegin());
+    if (count == 0) return;
+    const Summary& first = *runs[runs.size() - count];
+    history_.ends_in_failure = true;
+    history_.warnings.emplace_back(
+        code::kRunsFailed,
+        strf("The newest {} of {} failed or timed out, from {} on.", counted(count, "run"),
+             first.name, first.path.empty() ? "one in an imported file" : first.path));
   }
 
   void check_metrics(const Group& runs) const {

@@ -21,7 +21,6 @@ struct RunFilter {
   std::optional<Seconds> since;
   std::optional<Seconds> before;
 
-  bool is_empty() const { return where.empty() && !since && !before; }
   bool keeps(const Summary& run) const;
 };
 

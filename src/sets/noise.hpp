@@ -17,6 +17,8 @@ class SharedNoise {
   bool is_known() const { return limit_ > 0; }
   /// The standard deviation of a value, as a share of it.
   double deviation() const;
+  /// The settings that are far noisier than the rest, and so are judged by their own trials alone.
+  std::vector<size_t> wild() const;
   bool differ(size_t one, size_t other) const;
   bool any_differ() const;
 
@@ -24,8 +26,12 @@ class SharedNoise {
   struct Mean {
     double value = 0;
     double count = 0;
-    double variance = 0;  ///< Of one value, as a share of the mean.
+    double variance = 0;   ///< Of one value, as a share of the mean.
+    double own_limit = 0;  ///< In standard errors, if it is wild.
   };
+
+  /// Leaves out of the pool any setting that would hide all the others' differences.
+  void pool(double risk_of_pair);
 
   std::vector<Mean> means_;
   double variance_ = 0;

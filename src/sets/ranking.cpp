@@ -58,6 +58,18 @@ std::vector<double> power_limits_of(const Group& runs) {
   return {limits.begin(), limits.end()};
 }
 
+std::string in_brief(const std::vector<std::string>& labels) {
+  constexpr size_t kMostNamedSettings = 6;
+  return labels.size() > kMostNamedSettings ? counted(labels.size(), "setting")
+                                            : join(labels, "; ");
+}
+
+/// Such as with a GPU's sensor in one run, and only an estimate from CPU time in another.
+bool measure_energy_differently(const Group& runs) {
+  const auto sides = transformed(runs, [](const Summary* run) { return Group{run}; });
+  return std::ranges::count(differences_in({"", sides}), kEnergySource, &Difference::name) > 0;
+}
+
 class Ranker {
  public:
   Ranker(const std::vector<Candidate>& candidates, double within, const std::string& speed_metric)
@@ -85,6 +97,7 @@ class Ranker {
                                      !time.differ(i, chosen) && !energy.differ(i, chosen);
     }
     ranking_.conclusion = conclusion_of(ranking_, time, energy);
+    warn_of_wild_settings(time);
     add_warnings();
     return std::move(ranking_);
   }
@@ -111,10 +124,10 @@ class Ranker {
     const auto does_other_work = [&](const Summary* run) {
       return run->work && good_runs_[0]->work && run->work->amount != good_runs_[0]->work->amount;
     };
-    if (speed == metric::kWallTime.name && std::ranges::any_of(good_runs_, does_other_work)) {
-      speed = metric::kTimePerUnit.name;
-      ranking_.energy_metric = metric::kEnergyPerUnit.name;
-    }
+    if (!is_fixed_work(*good_runs_[0], speed) || std::ranges::none_of(good_runs_, does_other_work))
+      return;
+    if (speed == metric::kWallTime.name) speed = metric::kTimePerUnit.name;
+    ranking_.energy_metric = metric::kEnergyPerUnit.name;
   }
 
   RankedSetting figures_of(const Candidate& candidate) {
@@ -127,6 +140,7 @@ class Ranker {
     }
     if (runs.empty()) setting.status = Status::skipped;
     if (setting.status != Status::ok) return setting;
+    first_runs_.push_back(runs[0]);
     for (const auto& each : runs[0]->results.metrics) {
       if (std::optional<Metric> metric = over_runs(runs, each.first))
         setting.results.metrics.emplace_back(each.first, std::move(*metric));
@@ -184,15 +198,30 @@ class Ranker {
     });
   }
 
+  void warn_of_wild_settings(const SharedNoise& time) {
+    const auto labels =
+        transformed(time.wild(), [&](size_t i) { return ranking_.settings[i].label; });
+    if (labels.empty()) return;
+    ranking_.warnings.emplace_back(
+        code::kNoisy,
+        strf(
+            "The trials of these vary far more than the others', so their places are in doubt: {}.",
+            in_brief(labels)),
+        "If the first trial was slow, as with a cold cache, use --warmup 1.");
+  }
+
   void add_warnings() {
     if (!without_energy_.empty()) {
       ranking_.warnings.emplace_back(
           code::kNotRanked,
           strf("These have no whole figure for energy, and are ranked by time alone: {}.",
-               join(without_energy_.size() > kMostNamedSettings
-                        ? std::vector{counted(without_energy_.size(), "setting")}
-                        : without_energy_,
-                    "; ")));
+               in_brief(without_energy_)));
+    }
+    if (measure_energy_differently(first_runs_)) {
+      ranking_.warnings.emplace_back(code::kUnlikeEnergy,
+                                     "The settings' energy comes from different sensors, so part "
+                                     "of the difference is the method's.",
+                                     "Check that each measured every GPU that it used.");
     }
     // The grid changes by the hour, and a benchmark's scratch files are anywhere.
     std::erase_if(varied_, [](const Difference& each) {
@@ -215,10 +244,9 @@ class Ranker {
         "wattmark list shows each trial.");
   }
 
-  static constexpr size_t kMostNamedSettings = 6;
-
   SettingRanking ranking_;
   Group good_runs_;
+  Group first_runs_;  ///< Of each setting that has figures.
   std::vector<std::string> without_energy_;
   std::vector<Difference> varied_;  ///< Between the trials of one setting.
 };
@@ -284,8 +312,14 @@ std::optional<SettingRanking> rank_like_runs(const std::vector<Summary>& runs) {
     candidate.runs.push_back(finished[i]);
   }
   if (by_label.size() < kFewestSettings || by_label.size() > kMostLikeSettings) return std::nullopt;
-  return rank(transformed(by_label, [](const auto& each) { return each.second; }),
-              SweepPlan().within);
+  SettingRanking ranking =
+      rank(transformed(by_label, [](const auto& each) { return each.second; }), SweepPlan().within);
+  // Nobody asked for a ranking, so a doubtful one is left unsaid.
+  if (find(ranking.warnings, code::kUnlikeEnergy) != nullptr) return std::nullopt;
+  ranking.notes.push_back(Diagnostic(code::kUnlikeParameters,
+                                     "The ranking holds only if each setting does the same work.")
+                              .as(Severity::note));
+  return ranking;
 }
 
 }  // namespace wattmark

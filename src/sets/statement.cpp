@@ -138,8 +138,12 @@ class StatementBuilder {
       if (run->unix_start > Seconds(0)) days.insert(local_date(run->unix_start, "%Y-%m-%d"));
     }
     if (days.empty()) return "";
-    return days.size() == 1 ? " on " + *days.begin()
-                            : strf(" from {} to {}", *days.begin(), *days.rbegin());
+    const auto undated = std::ranges::count_if(
+        runs_, [](const Summary* run) { return run->unix_start <= Seconds(0); });
+    const std::string period = days.size() == 1
+                                   ? "on " + *days.begin()
+                                   : strf("from {} to {}", *days.begin(), *days.rbegin());
+    return undated > 0 ? strf(" ({} undated, and the rest {})", undated, period) : ' ' + period;
   }
 
   std::string totals() const {
@@ -190,8 +194,8 @@ class StatementBuilder {
       if (part > 1e-12) parts.push_back(strf("{} was {}", percent(part), how));
     }
     if (parts.empty()) return "";
-    return strf("The energy was added up by wattmark {}, which counts each sensor once: {}.",
-                program_version(), in_a_sentence(parts));
+    return strf("The energy was added up by wattmark {}{}: {}.", program_version(),
+                reporters_.empty() ? ", which counts each sensor once" : "", in_a_sentence(parts));
   }
 
   std::string gaps() const {

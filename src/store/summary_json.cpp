@@ -138,7 +138,7 @@ void fields(Out& io, RankedSetting& x) {
   io("metrics", x.results.metrics);
 }
 
-/// Without its warnings, which go with the set's.
+/// Without its warnings, which come last in a document.
 void fields(Out& io, SettingRanking& x) {
   io("conclusion", x.conclusion);
   io("clear", x.has_clear_difference);
@@ -187,7 +187,11 @@ void write_json(const SetSummary& set, const Acceptance& acceptance, const TextS
 void write_json(const SetSummary& set, const SettingRanking& ranking, const TextSink& sink) {
   const auto document = [&](json::Out& out) {
     out.add_fields(set);
-    out("ranking", ranking);
+    out("ranking", [&](json::Out& own) {
+      own.add_fields(ranking);
+      own("warnings", ranking.warnings);
+      own("notes", ranking.notes);
+    });
   };
   json::write_text(document, 6, sink);
 }

@@ -2,7 +2,9 @@
 
 #include <array>
 #include <optional>
+#include <utility>
 
+#include "model/error.hpp"
 #include "model/strf.hpp"
 #include "text/words.hpp"
 
@@ -24,6 +26,8 @@ class ShellNesting {
   size_t pass(std::string_view script) {
     const char c = script[0];
     const Inside inside = open_.back();
+    const bool starts_word = std::exchange(is_between_words_, contains(" \t\n;&|(", {&c, 1}));
+    if (script.starts_with("${")) return 2;
     if (closes(c)) {
       open_.pop_back();
     } else if (inside == Inside::single_quotes) {
@@ -33,7 +37,11 @@ class ShellNesting {
     } else if (script.starts_with("$(")) {
       open_.push_back(Inside::brackets);
       return 2;
+    } else if (c == '`') {
+      is_lost_ = true;
     } else if (inside != Inside::double_quotes) {
+      if (c == '#' && starts_word) return std::min(script.find('\n'), script.size());
+      if (script.starts_with("<<")) is_lost_ = true;
       if (c == '\'') open_.push_back(Inside::single_quotes);
       if (c == '"') open_.push_back(Inside::double_quotes);
       if (c == '(') open_.push_back(Inside::brackets);
@@ -44,6 +52,12 @@ class ShellNesting {
   std::string quoted(const std::string& value) const {
     std::string word = shell_quoted(value);
     if (word == value) return word;
+    if (is_lost_) {
+      throw Error(
+          "the value '{}' cannot be quoted after a here-document or a backtick. Set a variable to "
+          "it at the script's start, and use that",
+          value);
+    }
     // The quotes that are open are closed around it.
     if (open_.back() == Inside::double_quotes) return strf("\"{}\"", word);
     return open_.back() == Inside::single_quotes ? strf("'{}'", word) : word;
@@ -62,6 +76,8 @@ class ShellNesting {
   }
 
   std::vector<Inside> open_{Inside::nothing};  ///< The innermost is last.
+  bool is_between_words_ = true;
+  bool is_lost_ = false;  ///< It has met syntax that it does not follow.
 };
 
 std::string script_with_values(std::string_view script, const Named<std::string>& values) {
@@ -85,8 +101,9 @@ std::string with_values(std::string_view text, const Named<std::string>& values)
   std::string result;
   while (!text.empty()) {
     const std::optional<size_t> found = placeholder_at(text, values);
-    result += found ? values[*found].second : text.substr(0, 1);
-    text.remove_prefix(found ? values[*found].first.size() + 2 : 1);
+    const size_t plain = text.starts_with("${") ? 2 : 1;
+    result += found ? values[*found].second : text.substr(0, plain);
+    text.remove_prefix(found ? values[*found].first.size() + 2 : plain);
   }
   return result;
 }

@@ -1,4 +1,5 @@
-// Puts values in the place of {NAME}. Any other braces stay, and a value is never searched again.
+// Puts values in the place of {NAME}. Any other braces stay, as does ${NAME}, and a value is never
+// searched again.
 #pragma once
 
 #include <string>
@@ -12,7 +13,8 @@ namespace wattmark {
 std::string with_values(std::string_view text, const Named<std::string>& values);
 
 /// In the script of a shell, a value is quoted to suit its place, so that it is neither split nor
-/// taken for code. A script that is nothing but one {NAME} is meant as code.
+/// taken for code. A script that is nothing but one {NAME} is meant as code. Throws if a value
+/// cannot be quoted.
 std::vector<std::string> command_with_values(std::vector<std::string> arguments,
                                              const Named<std::string>& values);
 

@@ -49,6 +49,7 @@ TEST_F(HistoryOfRuns, GitBisectFindsItWithTheGateAndSkipsACommitThatFails) {
   EXPECT_EQ(sh(gate + " --new-command false").status, 125);
   EXPECT_EQ(sh(gate + " --new-command 'echo cost 120'").status, 1);
   EXPECT_EQ(sh("wattmark gate --bisect nowhere none").status, 255);
+  EXPECT_EQ(sh("wattmark gate --treshold 5% --bisect").status, 255);
 }
 
 TEST_F(HistoryOfRuns, NamesWhatElseChangedAtAStepButNotWhatAlwaysDoes) {
@@ -108,11 +109,22 @@ TEST_F(HistoryOfRuns, ImportsWithNoDateAreInTheOrderOfTheirPaths) {
   EXPECT_EQ(json("wattmark history s").text("/changes/0/run"), "v10");
 }
 
+TEST_F(HistoryOfRuns, AJobThatNowTimesOutOrIsVeryNoisyIsNotCalledUnchanged) {
+  store_nightly_runs(path("s"), 20,
+                     [](int i, StoredRun& run) { run.trials[0].exit_code = i >= 15 ? 1 : 0; });
+  EXPECT_THAT(sh("wattmark history s").output,
+              AllOf(HasSubstr("The newest 5 runs of train failed or timed out, from s/run-15 on"),
+                    HasSubstr("failing:"), Not(HasSubstr("no change found"))));
+  store_nightly_runs(path("t"), 12,
+                     [](int i, StoredRun& run) { run.trials[0].seconds *= 1 + (i * 7 % 5) / 4.0; });
+  EXPECT_THAT(sh("wattmark history t").output, HasSubstr("too noisy to tell"));
+}
+
 TEST_F(HistoryOfRuns, NoChangeSaysWhatWouldHaveShownAndTooFewRunsIsNoPass) {
   store_nightly_runs(path("s"), 20, [](int, StoredRun&) {});
-  EXPECT_THAT(
-      sh("wattmark history s").output,
-      ::testing::ContainsRegex("no change found: .* over 20 points. One of [0-9.]+% would"));
+  EXPECT_THAT(sh("wattmark history s").output,
+              ::testing::ContainsRegex(
+                  "no change found: .* over 20 points. It would take a step of about [0-9.]+%"));
   const Finished few = sh("wattmark history s --before 2024-06-05");
   EXPECT_EQ(few.status, 0);
   EXPECT_THAT(few.output, AllOf(HasSubstr("too few runs"), Not(HasSubstr("no change"))));

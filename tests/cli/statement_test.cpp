@@ -39,6 +39,14 @@ TEST_F(Footprint, ItsFiguresAreTheSetsTotalsWithEachSensorCountedOnce) {
   EXPECT_NEAR(stated.number("/measured_share") + stated.number("/estimated_share"), 1, 1e-9);
 }
 
+TEST_F(Footprint, ACopyOfARunCountsOnce) {
+  sh("cp -r s backup");
+  const Result stated = json("wattmark statement backup s");
+  EXPECT_NEAR(stated.number("/energy"), kEnergy, 1);
+  EXPECT_EQ(stated.number("/runs"), 5);
+  EXPECT_THAT(stated.codes(), ElementsAre("run_copied"));
+}
+
 TEST_F(Footprint, TheParagraphHasEveryFigureAndAssumption) {
   const Result stated = json("wattmark statement s");
   for (const char* part :

@@ -63,10 +63,20 @@ TEST_F(Sweep, AValueIsOneArgumentAndNeverCode) {
   EXPECT_EQ(sweep.text("/recommended/x"), value);
 }
 
+TEST_F(Sweep, AScriptKeepsItsOwnVariablesAndAValueThatCannotBeQuotedIsRefused) {
+  environment["script"] = "n={n} # it's a comment\necho \"${n}\" {n} >seen";
+  sh(R"(wattmark sweep --repeat 1 --param 'n=128;touch pwned' -- sh -c "$script")");
+  EXPECT_EQ(read("seen"), "128;touch pwned 128;touch pwned\n");
+  environment["script"] = "cat <<END\n{n}\nEND";
+  expect_refusal(R"x(wattmark sweep --param 'n=1,$(touch pwned)' --prepare "$script" -- true)x", 2,
+                 "here-document");
+  EXPECT_FALSE(exists("pwned"));
+}
+
 TEST_F(Sweep, ASettingThatFailsIsAResultAndTheOthersGoOn) {
   write("job.sh", R"(echo $1 >>log; case $1 in
       memory) echo 'torch.OutOfMemoryError: CUDA out of memory.' >&2; exit 1;;
-      wrong) echo 'no such mode' >&2; exit 3;; killed) kill -9 $$;; esac)");
+      wrong) echo 'If out of memory, lower it'; echo 'no such mode' >&2; exit 3;; killed) kill -9 $$;; esac)");
   const Result sweep =
       json(R"(wattmark sweep --out s --param x=fine,memory,wrong,killed,unready --json \
       --prepare '[ {x} != unready ] || { echo No permission; exit 4; }' -- sh job.sh {x} #)");
@@ -220,15 +230,16 @@ TEST_F(Sweep, BadInputIsRefusedBeforeAnythingRuns) {
 }
 
 TEST_F(NvmlSweep, RecordsThePowerLimitThatWasReallyInForce) {
-  use_gpus("gpus=1 limit_file=limit");
+  use_gpus("gpus=2 call_ms=10 limit_file=limit");
   const Result sweep = json(R"(wattmark sweep --repeat 2 --param watts=200,300,900 --out s --json \
-      --prepare 'echo $(({watts} < 700 ? {watts} : 700)) >limit' --cleanup 'rm limit' -- sleep 0.1 #)");
+      --prepare 'echo $(({watts} < 700 ? {watts} : 700)) >limit' --cleanup 'rm limit' -- true #)");
   for (const auto& [asked, real] : Named<double>{{"200", 200}, {"300", 300}, {"900", 700}}) {
     EXPECT_EQ(sweep.size(setting(sweep, "watts", asked) + "/power_limits"), 1);
     EXPECT_EQ(sweep.number(setting(sweep, "watts", asked) + "/power_limits/0"), real);
   }
   EXPECT_THAT(sh("wattmark show s").output, AllOf(HasSubstr("Power limit"), HasSubstr("700 W")));
   EXPECT_FALSE(exists("limit"));
+  EXPECT_TRUE(show("s").has("/runs/0/user"));
 }
 
 struct CurvePoint {

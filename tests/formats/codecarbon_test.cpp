@@ -61,6 +61,19 @@ TEST_F(CodeCarbon, ASpreadsheetsCopyAndJoinedFilesGiveTheSame) {
   }
 }
 
+TEST_F(CodeCarbon, RowsThatMayBeOfOneMachineOrHaveNoDateAreSaidToBe) {
+  sh("(cat emissions.csv; sed -n 3s/11111111/44444444/p emissions.csv) >ranks.csv");
+  const Result ranks = json("wattmark statement ranks.csv");
+  EXPECT_THAT(ranks.text("/warnings/0/message"), HasSubstr("up to 1 kWh is counted twice"));
+  EXPECT_THAT(ranks.text("/text"), Not(HasSubstr("each sensor once")));
+  sh("sed 's|2025-03-14T|01/03/2025 |; s/prepare/energy_consumed_test/' emissions.csv "
+     ">undated.csv");
+  EXPECT_THAT(json("wattmark statement undated.csv").text("/text"),
+              HasSubstr("3 runs (1 undated, and the rest from 2025-04-20"));
+  EXPECT_THAT(json("wattmark statement undated.csv --since 2020").codes(),
+              ElementsAre("date_unclear"));
+}
+
 TEST_F(CodeCarbon, TheFirstReleasesColumnsAreRead) {
   write("old.csv",
         "timestamp,experiment_id,project_name,duration,emissions,energy_consumed,country_name\n"

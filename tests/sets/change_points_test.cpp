@@ -121,6 +121,17 @@ TEST(ChangePoints, ValuesWithoutNoiseGiveExactlyTheirSteps) {
   EXPECT_THAT(places({5, 5, 5, 5, 5, 5, 9, 9}), ElementsAre(6));
 }
 
+TEST(ChangePoints, TwoSlowRunsAtTheEndAreAStepEvenIfTheyDifferFromEachOther) {
+  for (const auto& [one, other] : {std::pair(19.9, 16.9), {20.1, 22.6}, {13.0, 14.0}}) {
+    std::vector<double> values;
+    for (int run = 0; run < 20; ++run) values.push_back(10 + 0.05 * (run * 7 % 5));
+    append(values, {one, other});
+    EXPECT_THAT(transformed(find_changes(values, 0.02, 0.02).steps, &HistoryStep::at),
+                ElementsAre(20))
+        << one;
+  }
+}
+
 TEST(ChangePoints, ALongHistoryHasEachOfItsStepsFound) {
   std::mt19937 random(2);
   std::normal_distribution<double> noise(1, 0.01);

@@ -73,6 +73,37 @@ TEST(SettingRanking, SaysWhichSettingsCannotBeToldApart) {
             "fastest, a.");
 }
 
+TEST(SettingRanking, TheFastestIsNotCalledThatUnlessItClearlyIs) {
+  MadeUpSweep settings;
+  settings.add("a", {98, 100, 102}, {1010, 1000, 990});
+  settings.add("b", {99, 101, 103}, {1015, 1005, 995});
+  settings.add("c", {198, 200, 202}, {2010, 2000, 1990});
+  EXPECT_EQ(
+      settings.ranked().conclusion,
+      "a is among the fastest, and no other uses less energy. It cannot be told apart from b.");
+}
+
+TEST(SettingRanking, OneColdTrialHidesNoDifferenceBetweenTheOtherSettings) {
+  MadeUpSweep settings;
+  settings.add_steady("a", 100, 1000);
+  settings.add("cold", {1200, 200, 200}, {9000, 2000, 2000});
+  settings.add_steady("c", 110, 1100);
+  const SettingRanking ranking = settings.ranked();
+  EXPECT_TRUE(ranking.has_clear_difference);
+  EXPECT_FALSE(ranking.settings[1].is_tied);
+  EXPECT_THAT(ranking.warnings.at(0).message(),
+              AllOf(HasSubstr("in doubt: cold"), HasSubstr("--warmup")));
+}
+
+TEST(SettingRanking, WarnsIfOneSettingMeasuredNoGpu) {
+  MadeUpSweep settings;
+  settings.add("with", {100}, {1000})
+      .results.add("gpu_energy", {990, "J", Better::lower, Source::counter, {990}, {}, 990});
+  settings.add("without", {100}, {10})
+      .results.add("cpu_energy", {10, "J", Better::lower, Source::estimated, {10}, {}, 10});
+  EXPECT_TRUE(settings.ranked().warnings.at(0).is(code::kUnlikeEnergy));
+}
+
 TEST(SettingRanking, OneTrialEachIsCalledThat) {
   MadeUpSweep settings;
   settings.add("a", {100}, {1000});
@@ -117,10 +148,10 @@ TEST(SettingRanking, WarnsIfASweepWasResumedOnAnotherMachine) {
 }
 
 /// The share of sweeps with 2% noise that claim a difference. The first setting is slower by `gap`.
-double share_of_claims(int count, int repeat, double gap) {
-  constexpr int kSweeps = 600;
+double share_of_claims(int count, int repeat, double gap, double deviation = 0.02) {
+  constexpr int kSweeps = 1000;
   std::mt19937 random(count * 10 + repeat);
-  std::normal_distribution<double> noise(1, 0.02);
+  std::normal_distribution<double> noise(1, deviation);
   int claims = 0;
   for (int sweep = 0; sweep < kSweeps; ++sweep) {
     MadeUpSweep settings;
@@ -145,6 +176,8 @@ double share_of_claims(int count, int repeat, double gap) {
 TEST(SettingRanking, ClaimsADifferenceAmongEqualSettingsAtMostOneTimeInTwenty) {
   for (const auto& [count, repeat] : {std::pair(2, 3), {4, 3}, {4, 2}, {12, 3}, {6, 5}})
     EXPECT_LE(share_of_claims(count, repeat, 0), 0.05) << count << " settings";
+  for (const auto& [count, repeat] : {std::pair(3, 2), {12, 2}, {12, 3}})
+    EXPECT_LE(share_of_claims(count, repeat, 0, 0.08), 0.05) << count << " noisier settings";
 }
 
 TEST(SettingRanking, FindsADifferenceOfTenPercent) {

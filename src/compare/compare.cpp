@@ -322,46 +322,6 @@ void add_list(Diagnostics& to, const DiagnosticKind& kind, std::string_view fact
   to.emplace_back(kind, strf("{}: {}{}.", fact, join(names, ", "), rest), remedy);
 }
 
-std::string names_of_kind(std::vector<Difference> all, Difference::Kind kind) {
-  std::erase_if(all, [&](const Difference& each) { return each.kind != kind; });
-  return names_of(all);
-}
-
-void warn_about_differences(const std::vector<Side>& sides, bool is_strict, Comparison& result) {
-  const auto has_gpus = [](const Side& side) {
-    return std::ranges::any_of(side.runs, [](const Summary& run) { return !run.gpus.empty(); });
-  };
-  const std::string hosts = names_of_kind(result.differences, Difference::Kind::host);
-  const std::string parameters = names_of_kind(result.differences, Difference::Kind::parameter);
-  Diagnostics warnings;
-  if (!hosts.empty() && (is_strict || std::ranges::count_if(sides, has_gpus) > 1)) {
-    warnings.push_back(
-        {code::kUnlikeHosts,
-         strf("The hosts are unlike ({}), so the difference may not be the GPUs' doing.", hosts),
-         "Measure on like hosts to tell."});
-  }
-  // Several sides that differ in a parameter are a sweep of it.
-  if (!parameters.empty() && sides.size() > 2 && !is_strict) {
-    warnings.push_back({code::kUnlikeParameters, strf("The parameters differ ({}), so the ranking "
-                                                      "holds only if each side does the same work.",
-                                                      parameters)});
-  } else if (!parameters.empty()) {
-    warnings.push_back(
-        {code::kUnlikeParameters,
-         strf("The parameters differ ({}), so the sides did not do the same work.", parameters),
-         "Run them alike."});
-  }
-  if (is_strict && !warnings.empty())
-    result.refusal = "Refused under --strict. " + warnings[0].message();
-  if (std::ranges::count(result.differences, kEnergySource, &Difference::name) > 0) {
-    warnings.push_back(
-        {code::kUnlikeEnergy,
-         "The energy figures come from different sources, so their ratio is partly the method's.",
-         "Compare gpu_energy, which --all shows."});
-  }
-  result.warnings.insert(result.warnings.begin(), warnings.begin(), warnings.end());
-}
-
 }  // namespace
 
 Comparison compare(const std::vector<Side>& sides, Basis basis, bool is_strict) {

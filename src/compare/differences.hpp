@@ -19,6 +19,9 @@ void add_differences(std::vector<Difference>& list, const std::vector<Difference
 /// "CPU, memory"
 std::string names_of(const std::vector<Difference>& differences);
 
+/// Adds warnings on the comparison's differences, and under `is_strict` a refusal.
+void warn_about_differences(const std::vector<Side>& sides, bool is_strict, Comparison& result);
+
 /// False for a parameter that only says where or with what the work was done.
 bool affects_work(const Summary& run, std::string_view parameter);
 

@@ -63,10 +63,13 @@ class RootStalls : public Sandbox {
     write("job", strf("{}\n{}\ntouch done\n", kAwaitGo, script));
     const int pid =
         start(strf("exec wattmark run --out disk/r {} -- sh job >passed 2>said", options));
+    stall_once_started();
+    return pid;
+  }
+  void stall_once_started() const {
     wait_until([&] { return exists("pid"); });
     kill(server_, SIGSTOP);
     write("go", "");
-    return pid;
   }
   void wait_for_job() {
     wait_until([&] { return exists("done"); });
@@ -94,6 +97,18 @@ TEST_F(RootStalls, TheJobItsOutputAndItsClockDoNotWait) {
   EXPECT_TRUE(read("real/r/stdout.log") == read("passed"));
   EXPECT_THAT(result.codes("notes"), Contains("disk_stalled"));
   EXPECT_THAT(result.codes(), Not(Contains("output_not_saved")));
+}
+
+TEST_F(RootStalls, ASweepThatIsStoppedDuringOneStillCleansUp) {
+  write("job", strf("{}\n", kAwaitGo));
+  const int pid = start(
+      "exec wattmark sweep --out disk/s --param x=1,2 --cleanup 'echo clean {x} >log' -- sh job "
+      "2>said");
+  stall_once_started();
+  wait_for_text("said", "whose disk does not answer");
+  kill(pid, SIGTERM);
+  wait_for_text("log", "clean");
+  EXPECT_EQ(wait_for(pid).status, 128 + SIGTERM);
 }
 
 TEST_F(RootStalls, TheTimeOutIsEnforced) {

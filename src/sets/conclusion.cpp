@@ -71,7 +71,7 @@ class Concluder {
     const size_t chosen = ranking_.recommended.value_or(0);
     const std::string within = strf("{:g}%", ranking_.within * 100);
     if (chosen == 0) return case_for_fastest(within);
-    const std::string start =
+    std::string start =
         strf("{} uses the least energy within {} of the fastest", settings_[chosen].label, within);
     if (!settings_[0].energy) return start;
     if (!is_clear(energy_, chosen, 0))

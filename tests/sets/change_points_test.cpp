@@ -123,8 +123,8 @@ TEST(ChangePoints, ValuesWithoutNoiseGiveExactlyTheirSteps) {
 
 TEST(ChangePoints, TwoSlowRunsAtTheEndAreAStepEvenIfTheyDifferFromEachOther) {
   for (const auto& [one, other] : {std::pair(19.9, 16.9), {20.1, 22.6}, {13.0, 14.0}}) {
-    std::vector<double> values;
-    for (int run = 0; run < 20; ++run) values.push_back(10 + 0.05 * (run * 7 % 5));
+    std::vector<double> values(20);
+    for (int run = 0; run < 20; ++run) values[run] = 10 + 0.05 * (run * 7 % 5);
     append(values, {one, other});
     EXPECT_THAT(transformed(find_changes(values, 0.02, 0.02).steps, &HistoryStep::at),
                 ElementsAre(20))
@@ -136,6 +136,7 @@ TEST(ChangePoints, ALongHistoryHasEachOfItsStepsFound) {
   std::mt19937 random(2);
   std::normal_distribution<double> noise(1, 0.01);
   std::vector<double> values;
+  values.reserve(10000);
   for (int run = 0; run < 10000; ++run)
     values.push_back(noise(random) * (run / 2500 % 2 == 1 ? 1.1 : 1));
   EXPECT_THAT(transformed(find_changes(values, 0.02, 0.02).steps, &HistoryStep::at),

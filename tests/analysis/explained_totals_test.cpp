@@ -29,7 +29,7 @@ TEST_F(Totals, RowsWithRepeatsAddUp) {
 }
 
 TEST_F(Totals, SayWhyRunsThatOverlapDoNotAddUp) {
-  for (const char* name : {"s/a", "s/b"}) store_run(path(name), {});
+  for (const char* name : {"a", "b"}) store_run(path("s") / name, {.name = name});
   EXPECT_THAT(sh("wattmark list s").output, ContainsRegex("Total: 24.0 kJ.*add up to 48.0 kJ"));
 }
 

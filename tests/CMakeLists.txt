@@ -87,6 +87,8 @@ if(NOT WATTMARK_SANITIZERS)
   wattmark_slow_script(SlowReadme.ItsCommandsWorkOnABareMachine deploy/bare_machine.sh)
   wattmark_slow_script(SlowArm.UnitTestsPassUnderQemu deploy/arm.sh)
   wattmark_slow_script(SlowRdma.RealPerftestOverSoftRoce bench/soft_roce.sh $<TARGET_FILE:wattmark>)
+  wattmark_slow_script(SlowNodeMeter.RealAcpiDriverGivesThePlantedPower sensors/acpi_meter.sh
+                       $<TARGET_FILE:wattmark>)
   wattmark_slow_script(SlowThreads.HaveNoRaces run/threads.sh)
   wattmark_slow_script(SlowPyTorch.GivesACurveEpochsAndAForecast python/pytorch.sh
                        $<TARGET_FILE:wattmark> "${fakes}/new")

@@ -29,6 +29,7 @@ std::vector<Advice> advise(const RunAccumulator& recorded, const Summary& run) {
 bool sees_all_processes(const RunAccumulator& recorded) {
   const auto used_srun = [](const Trial& trial) { return trial.ending && trial.ending->used_srun; };
   return !recorded.header.origin && !recorded.header.plan.is_whole_node &&
+         !recorded.header.plan.is_job_record &&
          find(recorded.diagnostics, code::kOtherNodes) == nullptr &&
          std::ranges::none_of(recorded.timeline.trials(), used_srun);
 }

@@ -38,8 +38,10 @@ std::optional<Advice> check_cpu_request(const RunAccumulator& recorded, const Su
   if (needed > *job.cpus * 0.65) return std::nullopt;
   const double tasks = std::ceil(needed * job.tasks.value_or(1) / *job.cpus);
   if (job.tasks && tasks >= *job.tasks) return std::nullopt;
+  const double for_each_rank = std::ceil(needed / job.ranks.value_or(1));
+  if (for_each_rank * job.ranks.value_or(1) >= *job.cpus) return std::nullopt;
   std::string line =
-      job.tasks ? strf("--ntasks={:.0f}", tasks) : strf("--cpus-per-task={:.0f}", needed);
+      job.tasks ? strf("--ntasks={:.0f}", tasks) : strf("--cpus-per-task={:.0f}", for_each_rank);
   // Memory that comes with each CPU would go with it.
   if (job.memory_per_cpu) {
     const std::optional<Bytes> peak = peak_memory_of(run);
@@ -88,7 +90,7 @@ std::optional<Advice> check_time_request(const Summary& run, const SlurmJob& job
 std::vector<Advice> advise_on_request(const RunAccumulator& recorded, const Summary& run) {
   const std::optional<SlurmJob>& job = run.provenance.slurm;
   // A job that was cut short, or a part of one, does not show what the whole needs.
-  if (!job || run.status != Status::ok || run.attached_pid) return {};
+  if (!job || run.status != Status::ok || run.attached_pid || run.is_job_record) return {};
   std::vector<std::optional<Advice>> found;
   if (sees_all_processes(recorded))
     found = {check_cpu_request(recorded, run, *job), check_memory_request(run, *job)};

@@ -21,6 +21,7 @@ Summary brief_of(const Summary& whole, const std::vector<std::string>& also) {
               .elapsed = whole.elapsed,
               .origin = whole.origin,
               .provenance = whole.provenance,
+              .is_job_record = whole.is_job_record,
               .container = whole.container,
               .benchmark = whole.benchmark,
               .traits = whole.traits,

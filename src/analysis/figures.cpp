@@ -4,6 +4,7 @@
 
 #include "analysis/footprint.hpp"
 #include "analysis/metrics.hpp"
+#include "analysis/node_energy.hpp"
 #include "analysis/xid.hpp"
 #include "meters/statistics.hpp"
 #include "model/secrets.hpp"
@@ -36,7 +37,7 @@ void record_usage(const RunAccumulator& recorded, const std::vector<Scope>& tria
   };
   const Plan& plan = recorded.header.plan;
   std::string_view why_no_peak = why_no_usage(recorded);
-  if (plan.attached_pid) why_no_peak = "a process's peak includes the time before it was watched";
+  if (plan.is_watch()) why_no_peak = "a process's peak includes the time before it was watched";
   if (plan.is_whole_node) why_no_peak = "the whole machine was measured, and no one process";
   record(results, metric::kMaxRss, trials, series_over(trials, peak_memory), why_no_peak);
   // It is sampled, so one process's exact peak may be higher than any reading.
@@ -183,9 +184,11 @@ void mark_partial_if_lines_are_lost(const RunAccumulator& recorded, Summary& sum
   for (PhaseSummary& phase : summary.phases) mark(phase.results);
 }
 
-/// Time and the job's own metrics are whole, wherever it ran.
-void mark_partial_if_on_other_nodes(const RunAccumulator& recorded, Summary& summary) {
-  if (find(recorded.diagnostics, code::kOtherNodes) == nullptr) return;
+/// As when it ran on other nodes too. Time and the job's own metrics are left as they are.
+void mark_partial_if_part_of_job(const RunAccumulator& recorded, Summary& summary) {
+  if (find(recorded.diagnostics, code::kOtherNodes) == nullptr &&
+      find(recorded.diagnostics, code::kPartOfJob) == nullptr)
+    return;
   const auto mark = [](Results& results) {
     for (auto& [name, metric] : results.metrics) {
       if (metric.is_built_in && metric.role >= MetricRole::cpu_time &&
@@ -220,6 +223,7 @@ Summary summarise_figures(const RunAccumulator& recorded, bool is_alive, bool wi
                   .origin = header.origin,
                   .provenance = header.provenance,
                   .attached_pid = header.plan.attached_pid,
+                  .is_job_record = header.plan.is_job_record,
                   .container = header.plan.container,
                   .host = header.host,
                   .trials = count_trials(header.plan, trials),
@@ -252,11 +256,13 @@ Summary summarise_figures(const RunAccumulator& recorded, bool is_alive, bool wi
     if (summary.results[name] == nullptr) summary.results.add_absent(name, "the benchmark failed");
   }
   const Profile time = time_profile(recorded);
-  const Footprint footprint = record_energy(recorded, time, trials, summary.results);
+  const std::optional<Diagnostic> node_fault = check_node_meter(recorded);
+  if (node_fault) summary.add(*node_fault);
+  const Footprints footprints = record_energy(recorded, time, trials, summary.results, node_fault);
   std::optional<StatedWork> work;
   if (const std::optional<Work>& each = header.plan.work)
     work = {each->unit, Series(trials.size(), Figure{each->amount})};
-  record_carbon(recorded.ledger, hardware, trials, footprint, work, summary.results);
+  record_carbon(recorded.ledger, hardware, trials, footprints, work, summary.results);
   record_gpu_metrics(recorded, trials, summary.results, &summary.gpus);
   for (GpuSummary& gpu : summary.gpus) gpu.cores_used = cores_used(gpu.results);
 
@@ -264,9 +270,9 @@ Summary summarise_figures(const RunAccumulator& recorded, bool is_alive, bool wi
   add_benchmark_metrics(recorded, summary);
   add_device_metrics(recorded, summary);
 
-  describe_carbon(recorded.ledger, footprint, summary);
+  describe_carbon(recorded.ledger, footprints, summary);
   mark_partial_if_lines_are_lost(recorded, summary);
-  mark_partial_if_on_other_nodes(recorded, summary);
+  mark_partial_if_part_of_job(recorded, summary);
   return summary;
 }
 

@@ -110,6 +110,16 @@ class GpuMetrics {
     record(all_, kind, scopes_, any, gpus_ == 0 ? why_no_gpus() : reason_for(0));
   }
 
+  void record_idle_time() {
+    const auto figure_of = [&](size_t gpu, size_t i) {
+      const auto time = recorded_.states.time_not_in(GpuState::active, gpu, scopes_[i]);
+      return time ? std::optional(Figure{time->value, Source::measured, has_gap(gpu, i)})
+                  : std::nullopt;
+    };
+    add_metric(metric::kGpuIdleTime, figure_of,
+               [&](size_t gpu) { return reason(gpu, C::utilization); });
+  }
+
   void record_peaks(size_t gpu, Results& results) const {
     constexpr std::string_view kUnknown = "the card has no such cores, or their number is unknown";
     const Series active_clock = series_over(scopes_, [&](const Scope& scope) {
@@ -205,6 +215,7 @@ void record_gpu_metrics(const RunAccumulator& recorded, const std::vector<Scope>
   GpuMetrics metrics(recorded, scopes, all, each);
   metrics.record_energy();
   for (const auto& [kind, state] : kStates) metrics.record_state(kind, state);
+  if (each != nullptr) metrics.record_idle_time();
   for (const GaugeMetric& gauge : kGauges) metrics.record_gauge(gauge);
   for (size_t gpu = 0; each != nullptr && gpu < each->size(); ++gpu) {
     metrics.record_peaks(gpu, (*each)[gpu].results);

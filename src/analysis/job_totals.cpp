@@ -30,7 +30,8 @@ void add_sum(const MetricKind& kind, const SetSummary& set, size_t trials, bool 
     if (own == nullptr) continue;
     claimed += own->total.value_or(0);
     if (own->uncertainty) sum.uncertainty = sum.uncertainty.value_or(0) + *own->uncertainty;
-    if (kind.name == metric::kCpuEnergy.name) sum.covers = own->covers;
+    if (kind.name == metric::kCpuEnergy.name || kind.name == metric::kNodeEnergy.name)
+      sum.covers = own->covers;
     sum.partial = sum.partial || own->values.size() != trials;
     for (size_t i = 0; i < std::min(trials, own->values.size()); ++i)
       sum.values[i] += own->values[i];
@@ -70,6 +71,8 @@ void add_figures(const Summary& launcher, const SetSummary& set, bool lacks_some
   for (const MetricKind& kind : {metric::kEnergy, metric::kGpuEnergy, metric::kCpuEnergy,
                                  metric::kCarbon, metric::kEnergyCost})
     add_sum(kind, set, trials, lacks_some, results);
+  if (set.totals[metric::kNodeEnergy] != nullptr)
+    add_sum(metric::kNodeEnergy, set, trials, lacks_some, results);
   add_ratio(metric::kGpuPowerMean, results[metric::kGpuEnergy], time, results);
   add_ratio(metric::kPowerMean, results[metric::kEnergy], time, results);
   if (launcher.work) {

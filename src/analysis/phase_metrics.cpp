@@ -1,5 +1,6 @@
 #include "analysis/footprint.hpp"
 #include "analysis/metrics.hpp"
+#include "analysis/node_energy.hpp"
 #include "meters/statistics.hpp"
 #include "model/strf.hpp"
 
@@ -96,16 +97,18 @@ class PhaseFigures {
 
 void add_phases(const RunAccumulator& recorded, const Hardware& hardware, const Profile& time,
                 Summary& summary) {
+  const std::optional<Diagnostic> node_fault = check_node_meter(recorded);
   for (const auto& [name, scopes] : recorded.timeline.phase_scopes()) {
     PhaseSummary& phase = summary.phases.emplace_back(PhaseSummary{name});
     Results& results = phase.results;
     PhaseFigures figures(recorded.timeline, scopes, phase);
     record_times(recorded, scopes, results);
-    const Footprint footprint = record_energy(recorded, time, scopes, results);
-    record_carbon(recorded.ledger, hardware, scopes, footprint, figures.work(), results);
+    const Footprints footprints = record_energy(recorded, time, scopes, results, node_fault);
+    record_carbon(recorded.ledger, hardware, scopes, footprints, figures.work(), results);
     record_gpu_metrics(recorded, scopes, results, nullptr);
     figures.add_counts();
-    if (phase.count > 1 && name != kNoPhase) figures.add_means_of_entries(footprint.energy);
+    if (phase.count > 1 && name != kNoPhase)
+      figures.add_means_of_entries(footprints.sensors.energy);
     if (figures.has_mixed_units()) {
       summary.add({code::kWorkUnitsDiffer,
                    strf("The phase {} states its work in more than one unit, so it has no figures "

@@ -21,6 +21,7 @@ RunAccumulator::RunAccumulator(RunHeader run_header)
       devices(timeline,
               {std::min(cadence.period, kLongestCpuPeriod), cadence.has_boundary_readings},
               &ledger.bins),
+      shares(timeline, header.host.cpu_count.value_or(0)),
       states(timeline, gpu_cadence) {}
 
 void RunAccumulator::add_event(const Event& event) {
@@ -38,9 +39,12 @@ std::optional<ShownReading> RunAccumulator::take_reading(std::string_view sample
       devices.add(DevicesFound{.reason = "the list of its sensors is lost",
                                .sampler = std::string(sampler)});
     }
-    return devices.add(sampler, reading);
+    std::optional<ShownReading> shown = devices.add(sampler, reading);
+    if (shown && is_part_of_cpu(shown->device)) shares.add_power(shown->device, shown->reading);
+    return shown;
   }
   host.add(reading);
+  shares.add_host(reading);
   job.add(reading);
   return ShownReading{host_device_, reading};
 }

@@ -13,6 +13,7 @@
 #include "meters/gpu_rows.hpp"
 #include "meters/gpu_states.hpp"
 #include "meters/host_meter.hpp"
+#include "meters/share_meter.hpp"
 #include "model/journal_sink.hpp"
 #include "model/summary.hpp"
 
@@ -48,7 +49,9 @@ class RunAccumulator : public JournalSink {
 
   std::vector<GpuFacts> gpu_facts() const { return transformed(gpus, &GpuAccumulator::facts); }
   /// Whether there may be GPUs whose energy is in no figure.
-  bool misses_gpus() const { return !gpus_found || gpus_found->incomplete; }
+  bool misses_gpus() const {
+    return !gpus_found || gpus_found->incomplete || (header.plan.expects_gpus && gpus.empty());
+  }
 
   RunHeader header;
   Seconds slowed_period;  ///< Of the GPUs' gauges, if the driver could not keep the interval.
@@ -59,6 +62,7 @@ class RunAccumulator : public JournalSink {
   HostMeter host;
   JobActivity job;
   DeviceMeters devices;
+  ShareMeter shares;
   GpuStates states;
   std::vector<GpuAccumulator> gpus;
   std::vector<PortSummary> fabric;
@@ -100,6 +104,7 @@ class RunAccumulator : public JournalSink {
   void add(Seconds, const Diagnostic& diagnostic);
   void add(Seconds, const GpusFound& found);
   void add(Seconds, const DevicesFound& found) { devices.add(found); }
+  void add(Seconds, const SensorFailed& failed) { devices.add(failed); }
   void add(Seconds, const Unavailable& unavailable);
   void add(Seconds time, const XidSeen& seen);
   void add(Seconds time, const GpuLost& lost);

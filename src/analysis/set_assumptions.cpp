@@ -19,6 +19,9 @@ constexpr std::array kAssumptions{
                  return run.carbon.source.empty() ? "the imported file's own" : run.carbon.source;
                }},
     Assumption{"PUE", [](const Summary& run) { return strf("{}", run.carbon.pue); }},
+    Assumption{
+        "Charged on",
+        [](const Summary& run) { return std::string(metric_of(run.costing.charged_on()).name); }},
     Assumption{"Price", [](const Summary& run) {
                  const std::optional<Price>& price = run.costing.price;
                  return price ? strf("{} {} per kWh", price->per_kwh, price->currency)

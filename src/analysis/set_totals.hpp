@@ -23,4 +23,13 @@ std::string clock_of(const Summary& run);
 
 SetSummary summarise_set(std::vector<Summary> runs, const Replay& replay);
 
+/// Whether a run brings only `energy_own` to a set's totals, because it is charged on that.
+bool claims_own_share(const Summary& run);
+/// The joules that it brings, before any that other runs claim too are taken off.
+double claimed_energy(const Summary& run);
+/// The CPU's part of those.
+double claimed_cpu_energy(const Summary& run);
+/// The part of those that no sensor measured as such.
+double estimated_energy(const Summary& run);
+
 }  // namespace wattmark

@@ -141,6 +141,7 @@ Measured measure_rest(Plan plan, const Path& sysfs, const DriverAccess& driver, 
   plan.command = {"sleep", strf("{}", time.value)};
   plan.interval = Seconds(0.25);
   plan.is_survey = true;
+  plan.node_meter = "none";
   return measure(plan, {.destination = {.exact = scratch.path()},
                         .sysfs = sysfs,
                         .driver = driver,

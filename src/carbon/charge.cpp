@@ -47,6 +47,18 @@ std::optional<Charge> charge(const Account& account, const std::optional<Figure>
   return Charge{carbon, Figure{grams.value / (charged / kKilowattHour), grid, carbon.partial}};
 }
 
+/// Over all the trials.
+std::optional<Figure> total_charged(const Footprint& footprint, const Results& results) {
+  const Metric* energy = results[metric::kEnergy];
+  if (energy == nullptr || !has_any(footprint.energy)) return std::nullopt;
+  Figure total{.partial = energy->partial || energy->total_partial};
+  for (const std::optional<Figure>& figure : footprint.energy) {
+    total.value += figure.value_or(Figure()).value;
+    total.partial = total.partial || !figure || figure->partial;
+  }
+  return total;
+}
+
 void record_per_unit(const std::vector<Scope>& scopes, const StatedWork& work, const Series& energy,
                      const Series& carbon, const Series& embodied, Results& results) {
   const auto add = [&](const MetricKind& kind, Series series, std::string_view needs) {
@@ -110,9 +122,12 @@ Usage Footprint::over_all_scopes() const {
 }
 
 void record_carbon(const Ledger& ledger, const Hardware& hardware, const std::vector<Scope>& scopes,
-                   const Footprint& footprint, const std::optional<StatedWork>& work,
+                   const Footprints& footprints, const std::optional<StatedWork>& work,
                    Results& results) {
   const Account& account = ledger.current();
+  const Footprint& footprint = footprints.on(account.costing);
+  const std::string no_energy =
+      strf("there is no {} figure", metric_of(account.costing.charged_on()).name);
   Series carbon(scopes.size());
   Series intensity(scopes.size());
   for (size_t i = 0; i < scopes.size(); ++i) {
@@ -121,8 +136,9 @@ void record_carbon(const Ledger& ledger, const Hardware& hardware, const std::ve
       intensity[i] = charged->intensity;
     }
   }
-  const std::string reason =
-      results[metric::kEnergy] == nullptr ? "there is no energy figure" : account.why_no_slots();
+  const std::string reason = results[metric::kEnergy] == nullptr || !has_any(footprint.energy)
+                                 ? no_energy
+                                 : account.why_no_slots();
   record(results, metric::kCarbon, scopes, carbon, reason, footprint.covers);
   record(results, metric::kCarbonIntensity, scopes, intensity,
          results[metric::kCarbon] == nullptr ? reason : "there is no energy to weight it by");
@@ -130,18 +146,16 @@ void record_carbon(const Ledger& ledger, const Hardware& hardware, const std::ve
   if (const std::optional<Price>& price = account.costing.price) {
     record(results, metric::kEnergyCost.in(price->currency), scopes,
            scaled(footprint.energy, account.source.pue * price->per_kwh / kKilowattHour.value),
-           "there is no energy figure", strf("at {} per kWh", price->per_kwh));
+           no_energy, strf("at {} per kWh", price->per_kwh));
   }
-  if (work) record_per_unit(scopes, *work, footprint.energy, carbon, embodied, results);
+  if (work) record_per_unit(scopes, *work, footprints.sensors.energy, carbon, embodied, results);
 }
 
-void describe_carbon(const Ledger& ledger, const Footprint& footprint, Summary& summary) {
-  std::optional<Figure> energy;
-  if (const Metric* metric = summary.results[metric::kEnergy])
-    energy =
-        Figure{metric->total.value_or(0), metric->source, metric->partial || metric->total_partial};
-  const Usage usage = footprint.over_all_scopes();
+void describe_carbon(const Ledger& ledger, const Footprints& footprints, Summary& summary) {
   for (const Account& account : ledger.accounts()) {
+    const Footprint& footprint = footprints.on(account.costing);
+    const std::optional<Figure> energy = total_charged(footprint, summary.results);
+    const Usage usage = footprint.over_all_scopes();
     const std::optional<Charge> charged = charge(account, energy, usage);
     CarbonSource source = account.source;
     if (source.varies && charged) {
@@ -155,6 +169,7 @@ void describe_carbon(const Ledger& ledger, const Footprint& footprint, Summary& 
     }
     if (&account == &ledger.current()) {
       summary.carbon = source;
+      if (source.varies && energy) summary.carbon_slots = charged_slots(ledger, usage);
     } else if (!source.source.empty()) {
       summary.earlier_carbon.push_back(
           {source, account.replaced_at,
@@ -163,7 +178,6 @@ void describe_carbon(const Ledger& ledger, const Footprint& footprint, Summary& 
     }
   }
   summary.costing = ledger.current().costing;
-  if (summary.carbon.varies && energy) summary.carbon_slots = charged_slots(ledger, usage);
 }
 
 void charge_report(const Ledger& ledger, const Hardware& hardware, const std::vector<Scope>& trials,
@@ -195,8 +209,9 @@ void charge_report(const Ledger& ledger, const Hardware& hardware, const std::ve
   };
   std::erase_if(results.metrics, is_replaced);
   std::erase_if(results.absent, is_replaced);
-  record_carbon(ledger, hardware, scopes, footprint, std::nullopt, results);
-  describe_carbon(ledger, footprint, summary);
+  const Footprints footprints{footprint, footprint, {Series(1), "", {usage}}};
+  record_carbon(ledger, hardware, scopes, footprints, std::nullopt, results);
+  describe_carbon(ledger, footprints, summary);
 }
 
 }  // namespace wattmark

@@ -25,6 +25,18 @@ struct Footprint {
   Usage over_all_scopes() const;
 };
 
+/// Each of the figures that carbon can be charged on.
+struct Footprints {
+  Footprint sensors;
+  Footprint own;
+  Footprint node;
+
+  const Footprint& on(const Costing& costing) const {
+    if (costing.charged_on() == ChargedOn::node) return node;
+    return costing.charged_on() == ChargedOn::own ? own : sensors;
+  }
+};
+
 /// How much was done in each scope.
 struct StatedWork {
   std::string unit;
@@ -34,11 +46,11 @@ struct StatedWork {
 /// Adds carbon, its mean intensity, embodied carbon and cost, and the figures per unit of work if
 /// `work` is given.
 void record_carbon(const Ledger& ledger, const Hardware& hardware, const std::vector<Scope>& scopes,
-                   const Footprint& footprint, const std::optional<StatedWork>& work,
+                   const Footprints& footprints, const std::optional<StatedWork>& work,
                    Results& results);
 
 /// Fills in the summary's source, slots and earlier figures.
-void describe_carbon(const Ledger& ledger, const Footprint& footprint, Summary& summary);
+void describe_carbon(const Ledger& ledger, const Footprints& footprints, Summary& summary);
 
 /// Does both of the above for an energy that another tool reported, assuming constant power.
 void charge_report(const Ledger& ledger, const Hardware& hardware, const std::vector<Scope>& trials,

@@ -72,7 +72,10 @@ int attach(const Settings& settings) {
   if (!settings.is_given(option::kWork)) plan.work.reset();
   RunOptions run_options = run_options_from(settings);
   run_options.followers = export_followers(settings);
-  run_options.watch_for = settings.get(kWatchFor);
+  const std::optional<Seconds> watch_for = settings.get(kWatchFor);
+  run_options.make_workload = [&](const Command& /*command*/) {
+    return make_attached_workload(target.pid, watch_for);
+  };
   settings.announce_project_settings(attach_subcommand().options);
   if (wants_tmux(settings)) return run_in_tmux(settings, plan.name, settings.is_quiet());
   if (const std::optional<int> ready = settings.get(kReadyFd)) {
@@ -82,8 +85,7 @@ int attach(const Settings& settings) {
   } else if (!settings.is_quiet()) {
     say(strf("Measuring process {} ({}) {}. Ctrl-C stops only the measuring.\n", target.pid,
              printable(plan.name),
-             run_options.watch_for ? "for " + quantity(run_options.watch_for->value, "s")
-                                   : "until it ends"));
+             watch_for ? "for " + quantity(watch_for->value, "s") : "until it ends"));
   }
   adopt_variables(target);
   const Measured measured = measure(plan, run_options);
@@ -103,8 +105,8 @@ Subcommand attach_subcommand() {
       .options = list_of(kWatchFor, option::kOut, option::kName, option::kTag,
                          option::kWork.with_help("Work done in that time, such as 5000:request"),
                          option::kWholeNode, option::kGpus, option::kInterval, option::kDriverWait,
-                         option::kTmux, option::kDetach, option::kJson, kReadyFd,
-                         option::kForCarbon, option::kForExport),
+                         option::kNodeMeter, option::kTmux, option::kDetach, option::kJson,
+                         kReadyFd, option::kForCarbon, option::kForExport),
       .run = attach};
 }
 

@@ -15,6 +15,7 @@ std::vector<Subcommand> all_subcommands() {
                           perftest_subcommand,    reference_subcommand})
     all.push_back(make());
   append(all, baseline_subcommands());
+  append(all, slurm_subcommands());
   return all;
 }
 

@@ -65,6 +65,7 @@ Subcommand outliers_subcommand();
 Subcommand accept_subcommand();
 Subcommand doctor_subcommand();
 std::vector<Subcommand> baseline_subcommands();
+std::vector<Subcommand> slurm_subcommands();
 Subcommand carbon_regions_subcommand();
 Subcommand carbon_fill_subcommand();
 Subcommand carbon_plan_subcommand();

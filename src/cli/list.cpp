@@ -14,6 +14,7 @@ constexpr Option kSort{"sort", "METRIC", "The lowest first, such as energy or wa
 constexpr Flag kReverse{"reverse", "The highest first, or the newest"};
 constexpr Option kGroupBy{"by", "KEY", "Totals for each value of a key that --where takes"};
 constexpr std::string_view kGpuHours = "gpu_hours";
+constexpr std::string_view kIdleGpuHours = "idle_gpu_hours";
 
 /// Those that have no value come last, in either direction.
 template <class Item, class ValueOf>
@@ -44,9 +45,10 @@ void sort_groups(std::vector<RunGroup>& groups, const std::string& metric, bool 
   if (metric.empty() && is_reversed) std::ranges::reverse(groups);
   if (metric.empty()) return;
   if (!is_in(metric, std::array{metric::kEnergy.name, metric::kCarbon.name,
-                                metric::kEnergyCost.name, kGpuHours}))
-    throw Error("with --by, --sort takes energy, carbon, energy_cost or gpu_hours");
+                                metric::kEnergyCost.name, kGpuHours, kIdleGpuHours}))
+    throw Error("with --by, --sort takes energy, carbon, energy_cost, gpu_hours or idle_gpu_hours");
   sort_by_value(groups, is_reversed, [&](const RunGroup& group) {
+    if (metric == kIdleGpuHours) return group.idle_gpu_hours;
     return metric == kGpuHours ? group.gpu_hours : listed_value(group.totals, metric);
   });
 }

@@ -42,7 +42,8 @@ inline constexpr Option kColumns{"columns", "A,B,...", "The fields of a log that
 inline constexpr Option kGpuCount{"gpu-count", "N", "The GPUs in a log that has no index column",
                                   parse_count_in<1, 32>};
 
-inline constexpr Option kOut{"out", "DIR", "This exact folder, which must be new or empty",
+inline constexpr Option kOut{"out", "DIR",
+                             "This new or empty folder; under Slurm, it takes %j, %a and %N",
                              parse_text, kLocal};
 inline constexpr Option kName{"name", "TEXT", "What to call the run", parse_text, kSetting};
 inline constexpr Option kRepeat{"repeat", "N", "Trials to count; default 1", parse_count_in<1>,
@@ -71,8 +72,11 @@ inline constexpr Option kInterval{"interval", "1s", "Time between recorded readi
 inline constexpr Option kDriverWait{"driver-wait", "T",
                                     "For the GPU driver to start; default 20s for run, else 60s",
                                     parse_duration_from_ms<100>, kSetting};
+inline constexpr Option kNodeMeter{"node-meter", "WHICH",
+                                   "auto (the default), acpi, cray, grace, ipmi or none",
+                                   parse_node_meter, kSetting | kAnnounced};
 /// For every command that runs trials: `run`, `bench`, `gate` and `cluster`.
-inline const OptionList kForMeasuring{kTimeout, kGpus, kInterval, kDriverWait};
+inline const OptionList kForMeasuring{kTimeout, kGpus, kInterval, kDriverWait, kNodeMeter};
 
 inline constexpr Option kImage{"image", "IMAGE", "Run inside this container image"};
 inline constexpr Option kEngine{"engine", "NAME",
@@ -104,8 +108,11 @@ inline constexpr Option kLifetime{"lifetime", "4y", "How long the hardware serve
                                   kSetting};
 inline constexpr Option kShare{"share", "25%", "How much of that hardware the job holds",
                                parse_share, kSetting};
-inline const OptionList kForCarbon{kCarbon,      kPue,          kTimezone, kPrice,
-                                   kEmbodiedGpu, kEmbodiedHost, kLifetime, kShare};
+inline constexpr Option kCharge{"charge", "WHAT",
+                                "For carbon and cost: energy (the default), own or node",
+                                parse_charge, kSetting};
+inline const OptionList kForCarbon{kCarbon,       kPue,      kTimezone, kPrice, kEmbodiedGpu,
+                                   kEmbodiedHost, kLifetime, kShare,    kCharge};
 
 inline constexpr Option kPhase{"phase", "NAME", "The phase that repeats, such as epoch"};
 inline constexpr Option kCount{"count", "N", "How often the whole job will enter it",

@@ -9,6 +9,7 @@
 #include "bench/suite.hpp"
 #include "cli/output.hpp"
 #include "grid/carbon_source.hpp"
+#include "launch/slurm_variables.hpp"
 #include "launch/tmux.hpp"
 #include "os/environment.hpp"
 #include "run/live_status.hpp"
@@ -39,9 +40,9 @@ std::vector<CarbonSource> carbon_sources_from(const Settings& settings) {
 }
 
 Costing costing_from(const Settings& settings) {
-  return {settings.get(option::kPrice), settings.get(option::kEmbodiedGpu),
+  return {settings.get(option::kPrice),        settings.get(option::kEmbodiedGpu),
           settings.get(option::kEmbodiedHost), settings.get(option::kLifetime),
-          settings.get(option::kShare)};
+          settings.get(option::kShare),        settings.get(option::kCharge)};
 }
 
 GridAccess grid_access_from(const Settings& settings) {
@@ -80,7 +81,8 @@ Plan plan_from(const Settings& settings, std::vector<std::string> command) {
           .gpus = settings.get(option::kGpus).value_or(""),
           .carbon = carbon_sources_from(settings).back(),
           .costing = costing_from(settings),
-          .is_whole_node = settings.is_on(option::kWholeNode)};
+          .is_whole_node = settings.is_on(option::kWholeNode),
+          .node_meter = settings.get(option::kNodeMeter).value_or("")};
 }
 
 std::vector<Manifest> catalogue_from(const Settings& settings, bool explains) {
@@ -171,7 +173,7 @@ ImportOptions import_options_from(const Settings& settings, bool with_carbon) {
 }
 
 Destination destination_from(const Settings& settings) {
-  return {settings.text(option::kOut), settings.results()};
+  return {with_slurm_names(settings.text(option::kOut)), settings.results()};
 }
 
 Path baselines_from(const Settings& settings) {

@@ -25,7 +25,7 @@ std::string variable_for(std::string_view key) {
 }  // namespace
 
 std::vector<Path> Settings::own_files() {
-  std::vector<Path> files{"/etc/wattmark/config.yaml"};
+  std::vector<Path> files{kMachineFile};
   if (const std::optional<std::string> config = user_folder("XDG_CONFIG_HOME", ".config"))
     files.push_back(Path(*config) / "wattmark/config.yaml");
   return files;
@@ -58,6 +58,10 @@ void Settings::read_files_and_variables(const OptionList& known) {
   in_force.insert(configured_.begin(), configured_.end());
   for (const auto& [key, value] : in_force)
     kLog(LogLevel::debug, "{} is set by {}", key, value.origin);
+}
+
+void Settings::read_only(const std::vector<Path>& files, const OptionList& known) {
+  for (const Path& file : files) read(file, known);
 }
 
 void Settings::read(const Path& file, const OptionList& known) {

@@ -17,6 +17,7 @@ class Settings {
  public:
   /// The machine's and the user's file, in rising priority. The project's comes after them.
   static std::vector<Path> own_files();
+  static constexpr const char* kMachineFile = "/etc/wattmark/config.yaml";
   /// It may have come with a cloned repository, so it is somebody else's text.
   static constexpr const char* kProjectFile = "wattmark.yaml";
 
@@ -25,6 +26,8 @@ class Settings {
 
   /// Variables override the files, and the command line overrides both. Also sets the log's level.
   void read_files_and_variables(const OptionList& known);
+  /// Instead of that, for a command that must take nothing from its surroundings.
+  void read_only(const std::vector<Path>& files, const OptionList& known);
 
   /// Whether it is on the command line.
   bool is_given(const AnyOption& option) const { return given_.contains(option.name); }

@@ -11,6 +11,7 @@
 #include "model/utc.hpp"
 #include "os/descriptor.hpp"
 #include "sensors/gpu/gpu_selection.hpp"
+#include "sensors/sources.hpp"
 #include "text/dates.hpp"
 #include "text/time_zone.hpp"
 #include "text/words.hpp"
@@ -75,6 +76,24 @@ std::string parse_engine(std::string_view text) {
   if (name != "docker" && name != "podman" && name != "apptainer")
     throw Error("'{}' is not docker, podman or apptainer", text);
   return name;
+}
+
+std::string parse_node_meter(std::string_view text) {
+  std::string name = lower_case(trim(text));
+  if (name == "auto") return "";
+  if (name != "none" &&
+      (name.empty() || std::ranges::count(kSensorSources, name, &SensorSource::node_meter) == 0))
+    throw Error("'{}' is not auto, acpi, cray, grace, ipmi or none", text);
+  return name;
+}
+
+ChargedOn parse_charge(std::string_view text) {
+  const std::string name = lower_case(trim(text));
+  for (const ChargedOn basis : {ChargedOn::energy, ChargedOn::own, ChargedOn::node}) {
+    if (name == kChargedOnNames.at(static_cast<size_t>(basis)) || name == metric_of(basis).name)
+      return basis;
+  }
+  throw Error("'{}' is not energy, own or node", text);
 }
 
 std::string parse_absolute_folder(std::string_view text) {

@@ -38,6 +38,9 @@ std::string parse_gpus(std::string_view text);
 double parse_threshold(std::string_view text);
 std::string parse_interface(std::string_view text);
 std::string parse_engine(std::string_view text);
+/// Empty for "auto".
+std::string parse_node_meter(std::string_view text);
+ChargedOn parse_charge(std::string_view text);
 std::string parse_absolute_folder(std::string_view text);
 Path parse_existing_folder(std::string_view text);
 /// "-" is standard output.

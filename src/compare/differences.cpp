@@ -114,12 +114,14 @@ class Facts {
     add(kEnergySource, Kind::method, join(sources, ", "));
     const CarbonSource& grid = run.carbon;
     if (run.results[metric::kCarbon] == nullptr || grid.source.empty()) return;
+    const ChargedOn charged = run.costing.charged_on();
     add(kCarbonBasis, Kind::method,
-        strf("{}{}{}", grid.source,
+        strf("{}{}{}{}", grid.source,
              grid.varies ? strf(" ({}; {:.0f} g/kWh)", grid.basis,
                                 grid.intensity.value_or(GramsPerKwh(0)).value)
                          : "",
-             grid.pue != 1 ? strf(", PUE {}", grid.pue) : ""));
+             grid.pue != 1 ? strf(", PUE {}", grid.pue) : "",
+             charged != ChargedOn::energy ? strf(", on {}", metric_of(charged).name) : ""));
   }
 
   size_t sides_;

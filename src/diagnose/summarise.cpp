@@ -81,11 +81,12 @@ void check_cpu_sharing(const RunAccumulator& recorded, const std::vector<Scope>&
   // Below these, the difference is the system's housekeeping and the 10 ms ticks of /proc/stat.
   const double idle_cpus = std::max(0.3, 0.01 * recorded.header.host.cpu_count.value_or(1));
   if (others < Seconds(0.25) || others < length * idle_cpus || others < host * 0.25) return;
-  summary.add({code::kCpuShared,
-               strf("Other work used {:.0f}% of the CPU time, and RAPL covers whole packages, so "
-                    "CPU energy overstates this job.",
-                    100 * (others / host)),
-               "Measure on an otherwise idle machine."});
+  summary.add(
+      {code::kCpuShared,
+       strf("Other work used {:.0f}% of the CPU time, and the sensor covers whole packages, so "
+            "CPU energy overstates this job.",
+            100 * (others / host)),
+       "Use its own share (--charge own), or measure on an otherwise idle machine."});
 }
 
 void check_cpu_energy(const RunAccumulator& recorded, const std::vector<Scope>& trials,
@@ -105,7 +106,8 @@ void check_cpu_energy(const RunAccumulator& recorded, const std::vector<Scope>& 
   const Metric* energy = summary.results[metric::kCpuEnergy];
   if (energy == nullptr) return;
   if (energy->source != Source::estimated) {
-    check_cpu_sharing(recorded, trials, summary);
+    if (summary.costing.charged_on() != ChargedOn::own)
+      check_cpu_sharing(recorded, trials, summary);
   } else if (const std::string* reason = summary.results.why_absent(metric::kCpuPackageEnergy)) {
     summary.add(
         {code::kCpuEstimated, strf("CPU energy is a rough estimate, at {} W per busy CPU: {}.",
@@ -139,6 +141,15 @@ void check_gpu_use(const RunAccumulator& recorded, Summary& summary) {
                "Check the driver and the visible GPUs."});
 }
 
+void check_expected_gpus(const RunAccumulator& recorded, Summary& summary) {
+  if (!recorded.header.plan.expects_gpus || !recorded.gpus_found || !summary.gpus.empty() ||
+      find(summary.warnings, code::kGpuUnmeasured) != nullptr)
+    return;
+  summary.add({code::kGpuUnmeasured,
+               "GPU energy is missing from the total. Slurm gave the job GPUs, and none was found.",
+               "Check the node with wattmark doctor."});
+}
+
 void check_slots(const Account& account, Summary& summary) {
   std::vector<Period> missing;
   std::vector<const Slot*> doubted;
@@ -167,6 +178,14 @@ void check_slots(const Account& account, Summary& summary) {
 }
 
 void check_carbon(const Account& account, Summary& summary) {
+  const MetricKind& charged = metric_of(account.costing.charged_on());
+  if (account.costing.charged_on() == ChargedOn::node && summary.results[charged] == nullptr &&
+      summary.results[metric::kEnergy] != nullptr && summary.status != Status::running) {
+    return summary.add({code::kNotCharged,
+                        "There is no carbon or cost, since those were to be charged on the whole "
+                        "node, and no meter gave a figure for it.",
+                        "wattmark carbon fill PATH --charge energy charges the GPUs and CPUs."});
+  }
   if (summary.carbon.varies && summary.results[metric::kEnergy] != nullptr)
     check_slots(account, summary);
   if (summary.carbon.is_default && summary.results[metric::kCarbon] != nullptr) {
@@ -189,6 +208,7 @@ Summary summarise(const RunAccumulator& recorded, bool is_alive) {
     check_gpu_use(recorded, summary);
     check_container_gpus(summary);
     add_gpu_warnings(recorded, trials, summary);
+    check_expected_gpus(recorded, summary);
     add_fabric_warnings(summary);
     check_cpu_energy(recorded, trials, summary);
     check_reported(recorded, summary);

@@ -113,6 +113,12 @@ class RunTable {
                     return figure != nullptr && (figure->partial || figure->total_partial);
                   }));
     });
+    for (const MetricKind& kind : {metric::kEnergyOwn, metric::kNodeEnergy, metric::kGpuIdleTime}) {
+      add(kind.name, [kind](const Summary& run) {
+        const Metric* figure = run.results[kind];
+        return figure != nullptr ? number_cell(figure->total) : "";
+      });
+    }
   }
 
   void add_own(std::string_view kind, auto list_of) {

@@ -15,7 +15,9 @@ void DeviceMeters::add(const DevicesFound& found) {
       return die != std::string::npos && other.kind == device.kind &&
              other.id.starts_with(device.id.substr(0, die + 1));
     });
-    devices_.push_back({.meter = EnergyMeter(*timeline_, cadence_, device, bins_),
+    Cadence cadence = cadence_;
+    cadence.period = device.period.value_or(cadence.period);
+    devices_.push_back({.meter = EnergyMeter(*timeline_, cadence, device, bins_),
                         .sampler = found.sampler,
                         .position = position++,
                         .sibling = sibling != devices_.end() ? &*sibling : nullptr});

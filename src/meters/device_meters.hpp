@@ -22,11 +22,14 @@ class DeviceMeters {
 
   /// Only a sampler's first list counts. One that replaces it finds the same devices.
   void add(const DevicesFound& found);
+  void add(const SensorFailed& failed) { assign(failures_, failed.sampler, failed.reason); }
   /// The result lasts until the next call.
   std::optional<ShownReading> add(std::string_view sampler, const Reading& reading);
 
   /// Null if that sampler has not listed its devices.
   const DevicesFound* found_by(std::string_view sampler) const { return find(found_, sampler); }
+  /// Null if that sampler has said nothing of why a reading failed.
+  const std::string* failure_of(std::string_view sampler) const { return find(failures_, sampler); }
   /// The meters of that kind that are not inside another.
   std::vector<const EnergyMeter*> of_kind(DeviceKind kind) const;
   /// Their sum in each scope.
@@ -53,6 +56,7 @@ class DeviceMeters {
   const Bins* bins_;
   Cadence cadence_;
   Named<DevicesFound> found_;
+  Named<std::string> failures_;
   std::deque<Metered> devices_;
   Reading shown_;
 };

@@ -65,7 +65,7 @@ void EnergyMeter::add(Seconds time, const CounterStepped& step) {
 void EnergyMeter::add_power(const Reading& reading) {
   const std::optional<Watts> power = reading.power();
   if (!power) return;
-  has_lagging_power_ = has_lagging_power_ || reading.has(Channel::power_window);
+  window_ = std::max(window_, reading.get<Seconds>(Channel::power_window));
   lowest_ = std::min(lowest_, *power);
   highest_ = std::max({highest_, *power, reading.get<Watts>(Channel::power_peak).value_or(*power)});
   const std::optional<At<Watts>> before = std::exchange(power_, At<Watts>{reading.time, *power});

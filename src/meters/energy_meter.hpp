@@ -67,11 +67,17 @@ class EnergyMeter {
   Binned binned(const Scope& scope) const;
 
   bool has_gap(const Scope& scope) const {
-    return cadence_.falls_short(scope, sums_.over(scope).counted.time);
+    const Sums sums = sums_.over(scope);
+    return cadence_.falls_short(scope,
+                                sums.counted.time + sums.integrated.time - sums.overlap.time);
   }
   CounterFaults counter_faults() const;
   /// Whether the driver says of any reading that it is a mean over the time before it.
-  bool has_lagging_power() const { return has_lagging_power_; }
+  bool has_lagging_power() const { return window_.has_value(); }
+  /// The longest of those times.
+  Seconds power_window() const { return window_.value_or(Seconds(0)); }
+  /// The highest power reading less the lowest.
+  Watts power_swing() const { return std::max(highest_ - lowest_, Watts(0)); }
 
  private:
   struct Amount {
@@ -124,7 +130,7 @@ class EnergyMeter {
   std::vector<At<CounterStepped>> start_steps_;
   std::vector<At<CounterStepped>> end_steps_;
   CounterFaults faults_;
-  bool has_lagging_power_ = false;
+  std::optional<Seconds> window_;
 
   // The two methods are compared only where power was polled rapidly.
   bool is_polling_ = false;

@@ -202,6 +202,14 @@ std::optional<Seconds> GpuStates::time_until(GpuState state, size_t gpu, const S
   return sums.first_in_state - sums.first_read;
 }
 
+std::optional<Seconds> GpuStates::time_not_in(GpuState state, size_t gpu,
+                                              const Scope& scope) const {
+  const std::optional<Seconds> in_state = time_in(state, gpu, scope);
+  if (!in_state) return std::nullopt;
+  const Seconds observed = cards_[gpu].sums[static_cast<size_t>(state)].over(scope).observed;
+  return std::max(observed - *in_state, Seconds(0));
+}
+
 std::optional<Seconds> GpuStates::time_any_in(GpuState state, const Scope& scope) const {
   for (size_t gpu = 0; gpu < cards_.size(); ++gpu) {
     if (time_in(state, gpu, scope)) return any_[static_cast<size_t>(state)].over(scope);

@@ -24,6 +24,8 @@ class GpuStates {
 
   /// Nothing if the card does not report that state.
   std::optional<Seconds> time_in(GpuState state, size_t gpu, const Scope& scope) const;
+  /// The time for which it is known not to have been in that state.
+  std::optional<Seconds> time_not_in(GpuState state, size_t gpu, const Scope& scope) const;
   /// From the start of a phase. Nothing if it never was.
   std::optional<Seconds> time_until(GpuState state, size_t gpu, const Scope& scope) const;
   std::optional<Seconds> time_any_in(GpuState state, const Scope& scope) const;

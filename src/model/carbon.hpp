@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "model/metric_table.hpp"
 #include "model/units.hpp"
 
 namespace wattmark {
@@ -42,6 +43,16 @@ struct Price {
   bool operator==(const Price&) const = default;
 };
 
+/// The figure on which carbon and cost are charged: `energy`, `energy_own` or `node_energy`.
+enum class ChargedOn { energy, own, node };
+
+inline constexpr std::array kChargedOnNames{"energy", "own", "node"};
+
+constexpr const MetricKind& metric_of(ChargedOn basis) {
+  if (basis == ChargedOn::node) return metric::kNodeEnergy;
+  return basis == ChargedOn::own ? metric::kEnergyOwn : metric::kEnergy;
+}
+
 /// The user's assumptions about the hardware and the bill.
 struct Costing {
   std::optional<Price> price;
@@ -49,7 +60,9 @@ struct Costing {
   std::optional<Grams> embodied_host;
   std::optional<Seconds> lifetime;
   std::optional<double> share;
+  std::optional<ChargedOn> charge;
 
+  ChargedOn charged_on() const { return charge.value_or(ChargedOn::energy); }
   bool operator==(const Costing&) const = default;
 };
 

@@ -16,6 +16,13 @@ inline constexpr std::string_view kGpuSampler = "gpu";
 inline constexpr std::string_view kCpuSampler = "cpu";
 /// On a machine with RDMA adapters.
 inline constexpr std::string_view kFabricSampler = "fabric";
+/// On a machine with a meter of the whole node.
+inline constexpr std::string_view kNodeSampler = "node";
+/// On a Grace CPU, whose power the firmware gives.
+inline constexpr std::string_view kGraceSampler = "grace";
+
+/// Several times what the densest machines draw.
+inline constexpr Watts kMostForNode{60000};
 
 struct Device {
   DeviceKind kind = DeviceKind::package;
@@ -25,9 +32,19 @@ struct Device {
   std::string inside;
 
   std::optional<Joules> range;  ///< Where its energy counter wraps.
-  /// Set if its counter moves in steps of about 100 ms, as a GPU's does: the most that it draws.
+  /// Set if it is updated only every 100 ms or so, as a GPU is: the most that it draws.
   std::optional<Watts> stepped_up_to;
+  /// The longest time between its readings, if that does not follow from the plan's interval.
+  std::optional<Seconds> period;
+  /// Of a node's meter that leaves a part of the machine out: what it does cover.
+  std::string covers;
 };
+
+/// Whether its energy is a part of `cpu_energy`.
+inline bool is_part_of_cpu(const Device& device) {
+  return (device.kind == DeviceKind::package || device.kind == DeviceKind::dram) &&
+         device.inside.empty();
+}
 
 /// The limit of all that the card's sensor covers, given the card's own.
 Watts limit_of_sensor(Watts limit, const GpuFacts& gpu);

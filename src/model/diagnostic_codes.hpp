@@ -49,6 +49,11 @@ struct DiagnosticKind {
   X(kTooShort, "too_short", warning) \
   X(kOtherNodes, "other_nodes", warning) \
   X(kCpuShared, "cpu_shared", warning) \
+  X(kNodeMeterUnusable, "node_meter_unusable", warning) \
+  X(kNotCharged, "not_charged", warning) \
+  X(kRankFailed, "rank_failed", warning) \
+  X(kPartOfJob, "part_of_job", warning) \
+  X(kJobState, "job_state", note) \
   X(kCpuEstimated, "cpu_estimated", note) \
   X(kGpuIncludesCpu, "gpu_includes_cpu", note) \
   X(kGpuSensorShared, "gpu_sensor_shared", note) \

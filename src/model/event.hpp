@@ -123,6 +123,12 @@ struct DevicesFound {
   std::string sampler{kCpuSampler};
 };
 
+/// The first time that a sampler's meter gave no value.
+struct SensorFailed {
+  std::string sampler;
+  std::string reason;
+};
+
 /// Why some GPUs give no values on some channels.
 struct Unavailable {
   std::vector<int> gpus;
@@ -190,7 +196,7 @@ struct Event {
   std::variant<TrialStarted, TrialEnded, Marked, Reported, RunEnded, Diagnostic, GpusFound,
                DevicesFound, Unavailable, XidSeen, GpuLost, OtherProcessSeen, CounterStepped,
                Described, GridRead, CarbonFilled, GaugesSlowed, FabricPort, OtherNodesMeasured,
-               Logged, WorkStated, PhaseCutShort>
+               Logged, WorkStated, PhaseCutShort, SensorFailed>
       what;
 };
 

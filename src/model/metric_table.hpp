@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <optional>
 #include <string_view>
 
 namespace wattmark {
@@ -57,12 +56,17 @@ struct MetricKind {
   X(kTreeMemoryMax,           "tree_memory_max",              "B",      lower,   amount,     mean,  none) \
   X(kCpuTemperatureMax,       "cpu_temperature_max",          "C",      lower,   level,      mean,  none) \
   X(kEnergy,                  "energy",                       "J",      lower,   energy,     total, sum) \
+  X(kEnergyOwn,              "energy_own",                   "J",      lower,   energy,     total, sum) \
   X(kPowerMean,               "power_mean",                   "W",      lower,   power,      mean,  sum) \
   X(kCpuEnergy,               "cpu_energy",                   "J",      lower,   energy,     total, sum) \
+  X(kCpuEnergyOwn,           "cpu_energy_own",               "J",      lower,   energy,     total, sum) \
+  X(kCpuEnergyOthers,        "cpu_energy_others",            "J",      neither, energy,     total, sum) \
+  X(kCpuEnergyIdle,          "cpu_energy_idle",              "J",      neither, energy,     total, sum) \
   X(kCpuPackageEnergy,        "cpu_package_energy",           "J",      lower,   energy,     total, sum) \
   X(kDramEnergy,              "dram_energy",                  "J",      lower,   energy,     total, sum) \
   X(kPlatformEnergy,          "platform_energy",              "J",      lower,   energy,     total, sum) \
   X(kNodeEnergy,              "node_energy",                  "J",      lower,   energy,     total, sum) \
+  X(kNodeEnergyRest,         "node_energy_rest",             "J",      lower,   energy,     total, sum) \
   X(kNodePowerMean,           "node_power_mean",              "W",      lower,   power,      mean,  sum) \
   X(kCarbon,                  "carbon",                       "g",      lower,   carbon,     total, none) \
   X(kCarbonIntensity,         "carbon_intensity",             "g/kWh",  neither, intensity,  mean,  none) \
@@ -104,6 +108,7 @@ struct MetricKind {
   X(kGpuEccCorrected,         "gpu_ecc_corrected",            "",       lower,   amount,     total, sum) \
   X(kGpuEccUncorrected,       "gpu_ecc_uncorrected",          "",       lower,   amount,     total, sum) \
   X(kGpuActiveTime,           "gpu_active_time",              "s",      neither, amount,     mean,  any) \
+  X(kGpuIdleTime,            "gpu_idle_time",                "s",      neither, amount,     total, sum) \
   X(kGpuThrottledTime,        "gpu_throttled_time",           "s",      lower,   amount,     mean,  any) \
   X(kGpuThrottledPowerCapTime,"gpu_throttled_power_cap_time", "s",      lower,   amount,     mean,  any) \
   X(kGpuThrottledHeatTime,    "gpu_throttled_heat_time",      "s",      lower,   amount,     mean,  any) \
@@ -132,21 +137,5 @@ inline constexpr std::array kAll{WATTMARK_METRICS(WATTMARK_LIST)};
 #undef WATTMARK_LIST
 
 }  // namespace metric
-
-/// A kind of device that is reported beside `energy` and never added to it, since it overlaps it.
-struct SeparateMeter {
-  DeviceKind device;
-  MetricKind energy;
-  std::optional<MetricKind> mean_power;
-  std::string_view label;  ///< Of its line in the summary.
-  std::string_view remark;
-};
-
-inline constexpr std::array kSeparateMeters{
-    SeparateMeter{DeviceKind::platform, metric::kPlatformEnergy, std::nullopt, "Platform",
-                  "RAPL's psys, which is not in the sum"},
-    SeparateMeter{DeviceKind::node, metric::kNodeEnergy, metric::kNodePowerMean, "Node",
-                  "the whole machine, GPUs and CPUs included"},
-};
 
 }  // namespace wattmark

@@ -23,6 +23,8 @@ struct SlurmJob {
   std::optional<int> nodes;
   std::optional<int> step_tasks;  ///< Set if the command is one of several tasks of srun.
   std::optional<int> gpus_per_task;
+  std::optional<int> ranks;     ///< How many of those the run measured, if more than one.
+  std::optional<int> restarts;  ///< How often the job had been requeued, if at all.
   std::optional<Bytes> memory_per_cpu;
 
   /// What was reserved for this command alone. Nothing if other tasks on the node share it.

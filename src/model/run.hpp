@@ -72,6 +72,12 @@ struct Plan {
   bool is_checkup = false;     ///< The GPUs are also asked about their health.
   /// The process to watch, which is running already. `command` then only describes it.
   std::optional<int> attached_pid;
+  /// Slurm's prolog started it, to watch all that a job does on this node. There is no command.
+  bool is_job_record = false;
+  bool expects_gpus = false;  ///< The job was given some, so a total without any is partial.
+  /// The wattmark of each further rank on this node. What those start is part of the job.
+  std::vector<int> rank_pids;
+  std::string node_meter;  ///< As `--node-meter` takes it; empty for whichever there is.
 
   Named<std::string> parameters;  ///< Of a benchmark, or of a sweep.
   std::string benchmark;          ///< Empty for a plain command, which has none of what follows.
@@ -80,6 +86,9 @@ struct Plan {
   Named<double> resting_power;  ///< Watts, by UUID.
   bool is_quick = false;
   bool may_stop_early = false;  ///< If so, `repeat` is the maximum number of trials.
+
+  /// Whether the job is only watched, and was started by something else.
+  bool is_watch() const { return attached_pid || is_job_record; }
 };
 
 /// Where an imported run came from.

@@ -84,6 +84,7 @@ struct Summary {
   std::optional<Origin> origin;
   Provenance provenance;
   std::optional<int> attached_pid;
+  bool is_job_record = false;  ///< Slurm's prolog and epilog made it.
   std::optional<ImageFacts> container;
   std::string benchmark;
   std::optional<BenchmarkTraits> traits;
@@ -140,8 +141,11 @@ struct RunGroup {
   std::string value;  ///< Empty for the runs that lack the key.
   int runs = 0;
   int failed = 0;
+  int jobs = 0;  ///< Slurm's. One job has a run for each of its nodes, and for each restart.
   double gpu_hours = 0;
-  Results totals;  ///< Its shares of the set's.
+  std::optional<double> idle_gpu_hours;
+  bool idle_is_partial = false;  ///< The use of some GPUs is not known.
+  Results totals;                ///< Its shares of the set's.
 };
 
 struct SetSummary {
@@ -151,10 +155,15 @@ struct SetSummary {
   std::optional<SpanningJob> job;  ///< If the runs are the nodes of one.
   std::vector<TypicalFigure> typical;
   std::string typical_note;  ///< How far to trust those.
-  /// For each run, how much of its energy is in the totals: 1, unless another run has some too.
+  /// For each run, how much of its energy is in the totals: 1, unless others used some of it.
   std::vector<double> counted_shares;
+  /// The same for its carbon and cost, which may be charged on another figure.
+  std::vector<double> charged_shares;
   std::string grouped_by;
   std::vector<RunGroup> groups;
+
+  /// False for a copy of another run.
+  bool counts(size_t run) const { return charged_shares[run] > 0; }
 };
 
 /// A named result, kept to compare later ones with.

@@ -3,13 +3,12 @@
 #include <fcntl.h>
 #include <sys/random.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #include <cerrno>
-#include <cstddef>
 #include <cstdint>
 
 #include "model/error.hpp"
+#include "os/local_socket.hpp"
 
 namespace wattmark {
 namespace {
@@ -22,22 +21,11 @@ std::string random_hex() {
   return strf("{:016x}", bits);
 }
 
-struct AbstractAddress {
-  sockaddr_un storage{.sun_family = AF_UNIX};
-  socklen_t size;
-
-  explicit AbstractAddress(std::string_view name)
-      : size(static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 +
-                                    name.copy(storage.sun_path + 1, sizeof storage.sun_path - 1))) {
-  }
-  const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&storage); }
-};
-
 }  // namespace
 
 Descriptor claim_name(std::string_view name) {
   Descriptor claim(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
-  const AbstractAddress address(name);
+  const LocalAddress address(name);
   if (bind(claim.get(), address.get(), address.size) != 0) claim.close();
   return claim;
 }
@@ -46,7 +34,7 @@ Mailbox::Mailbox()
     : name_("wattmark-" + random_hex()),
       secret_(random_hex()),
       socket_(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0)) {
-  const AbstractAddress own(name_);
+  const LocalAddress own(name_);
   if (!socket_ || bind(socket_.get(), own.get(), own.size) != 0) {
     throw Error("cannot make a socket for marks: {}", describe_errno(errno));
   }
@@ -64,12 +52,12 @@ int post(std::string_view address, std::string_view message) {
     return pipe ? write_all(pipe.get(), strf("mark {}", message) + '\0') : errno;
   }
   const size_t colon = address.find(':');
-  if (colon == std::string_view::npos) return EINVAL;
+  if (colon >= sizeof(sockaddr_un::sun_path)) return EINVAL;
   const Descriptor sender(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
   if (!sender) return errno;
   const timeval timeout{.tv_sec = 2};
   setsockopt(sender.get(), SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
-  const AbstractAddress to(address.substr(0, colon));
+  const LocalAddress to(address.substr(0, colon));
   const std::string packet = strf("{}{}", address.substr(colon + 1), message);
   return sendto(sender.get(), packet.data(), packet.size(), 0, to.get(), to.size) < 0 ? errno : 0;
 }

@@ -41,7 +41,8 @@ std::optional<Signal> SignalQueue::next() {
   signalfd_siginfo received{};
   if (read(queue_.get(), &received, sizeof received) != sizeof received) return std::nullopt;
   const int number = static_cast<int>(received.ssi_signo);
-  return Signal{number, received.ssi_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT)};
+  return Signal{number, received.ssi_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT),
+                static_cast<int>(received.ssi_pid)};
 }
 
 std::optional<int> SignalQueue::last_unignored() {

@@ -11,6 +11,7 @@ namespace wattmark {
 struct Signal {
   int number = 0;
   bool from_terminal = false;  ///< A key such as Ctrl-C, which the whole process group receives.
+  int sender = 0;
 };
 
 /// While it lives, the given signals are blocked and queue up to be read.

@@ -11,12 +11,17 @@
 namespace wattmark {
 
 Waiter::Waiter(std::initializer_list<int> descriptors) : set_(epoll_create1(EPOLL_CLOEXEC)) {
-  for (const int descriptor : descriptors) {
-    epoll_event wanted{.events = EPOLLIN};
-    if (epoll_ctl(set_.get(), EPOLL_CTL_ADD, descriptor, &wanted) != 0) {
-      throw Error("cannot watch a descriptor: {}", describe_errno(errno));
-    }
-  }
+  for (const int descriptor : descriptors) add(descriptor);
+}
+
+void Waiter::add(int descriptor) {
+  epoll_event wanted{.events = EPOLLIN};
+  if (epoll_ctl(set_.get(), EPOLL_CTL_ADD, descriptor, &wanted) != 0)
+    throw Error("cannot watch a descriptor: {}", describe_errno(errno));
+}
+
+void Waiter::remove(int descriptor) {
+  epoll_ctl(set_.get(), EPOLL_CTL_DEL, descriptor, nullptr);
 }
 
 bool Waiter::wait(Seconds timeout) {

@@ -12,6 +12,11 @@ class Waiter {
  public:
   explicit Waiter(std::initializer_list<int> descriptors);
 
+  void add(int descriptor);
+  void remove(int descriptor);
+  /// Readable when any of the set is.
+  int descriptor() const { return set_.get(); }
+
   /// Returns whether any is readable. The time-out is rounded up to a millisecond.
   bool wait(Seconds timeout);
 

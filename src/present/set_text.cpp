@@ -32,13 +32,23 @@ Joules energy_of_a_row(const auto& rows, auto results_of) {
   return Joules(sum / static_cast<double>(std::max<size_t>(rows.size(), 1)));
 }
 
+Table::Cell idle_hours_of(const RunGroup& group) {
+  if (!group.idle_gpu_hours) return "";
+  const Metric hours{.value = *group.idle_gpu_hours, .partial = group.idle_is_partial};
+  return &hours;
+}
+
+/// The figure that the set's total is made of.
+const Metric* listed_energy(const Summary& run) {
+  return run.results[claims_own_share(run) ? metric::kEnergyOwn : metric::kEnergy];
+}
+
 /// Says why a total is less than the sum of its rows. Empty if it is not.
 std::string overlap_remark(const SetSummary& set, const Metric& energy) {
   double sum = 0;
   for (size_t i = 0; i < set.runs.size(); ++i) {
     // A copy has its own warning.
-    if (i >= set.counted_shares.size() || set.counted_shares[i] > 0)
-      sum += set.runs[i].results.total_or_zero(metric::kEnergy);
+    if (i >= set.charged_shares.size() || set.counts(i)) sum += claimed_energy(set.runs[i]);
   }
   if (sum <= energy.value * 1.002) return "";
   return strf(". The runs' own figures add up to {}, since some read one sensor at the same time",
@@ -75,7 +85,7 @@ Table set_table(const SetSummary& set, bool with_paths, const std::string& metri
                has_one_host ? "" : printable(run.host.name), local_date(run.unix_start),
                kStatusNames.at(static_cast<size_t>(run.status)),
                has_repeats ? std::to_string(run.trials.started + run.trials.warmup) : "",
-               run.results[metric::kWallTime], total_of(run.results[metric::kEnergy], usual),
+               run.results[metric::kWallTime], total_of(listed_energy(run), usual),
                total_of(run.results[metric::kCarbon]),
                total_of(is_shown ? nullptr : run.results[metric], usual),
                run.warnings.empty() ? "" : std::to_string(run.warnings.size())});
@@ -87,10 +97,14 @@ Table group_table(const std::string& key, const std::vector<RunGroup>& groups, s
   const Joules usual = energy_of_a_row(groups, &RunGroup::totals);
   double all = 0;
   for (const RunGroup& group : groups) all += group.totals.total_or_zero(metric::kEnergy);
+  const bool has_jobs =
+      std::ranges::any_of(groups, [](const RunGroup& each) { return each.jobs > 0; });
   Table table({{printable(key), Kind::text},
-               {"Runs", Kind::number, 5},
+               {"Jobs", Kind::number, 5},
+               {"Runs", Kind::number, has_jobs ? 1 : 5},
                {"Failed", Kind::number, 2},
                {"GPU-hours", Kind::number, 4},
+               {"Idle GPU-hours", Kind::number, 3},
                {"Energy", Kind::number, 8},
                {"Share", Kind::number, 1},
                {"Carbon", Kind::number, 7},
@@ -98,9 +112,11 @@ Table group_table(const std::string& key, const std::vector<RunGroup>& groups, s
   for (size_t i = 0; i < std::min(groups.size(), most); ++i) {
     const RunGroup& group = groups[i];
     const Metric* energy = group.totals[metric::kEnergy];
-    table.add({group.value.empty() ? "(none)" : printable(group.value), std::to_string(group.runs),
+    table.add({group.value.empty() ? "(none)" : printable(group.value),
+               has_jobs ? std::to_string(group.jobs) : "", std::to_string(group.runs),
                group.failed > 0 ? std::to_string(group.failed) : "",
-               group.gpu_hours > 0 ? figures(group.gpu_hours) : "", total_of(energy, usual),
+               group.gpu_hours > 0 ? figures(group.gpu_hours) : "", idle_hours_of(group),
+               total_of(energy, usual),
                energy != nullptr && all > 0 ? quantity(100 * energy->value / all, "%") : "",
                group.totals[metric::kCarbon], group.totals[metric::kEnergyCost]});
   }

@@ -122,6 +122,8 @@ void add_carbon(const Summary& run, Headlines& lines) {
                     grid.is_average || grid.varies ? strf(" ({})", source_in_words(grid)) : "",
                     grid.pue != 1 ? strf(" and PUE {}", grid.pue) : "", total_remark(run, *carbon));
     }
+    if (run.costing.charged_on() != ChargedOn::energy && !carbon->covers.empty())
+      remark.insert(0, strf("of {}, ", carbon->covers));
     lines.add("Carbon", carbon, remark);
   } else if (grid.varies) {
     lines.add_text("Carbon", "-", strf("not known yet ({})", grid.place));
@@ -151,6 +153,45 @@ void add_carbon(const Summary& run, Headlines& lines) {
   }
 }
 
+/// It is left out where it would only repeat the energy.
+void add_own_share(const Summary& run, const Metric& energy, Headlines& lines) {
+  const Metric* own = run.results[metric::kEnergyOwn];
+  const bool is_charged = run.costing.charged_on() == ChargedOn::own;
+  if (own == nullptr || own->value >= energy.value * (is_charged ? 1 : 0.95) ||
+      (own->partial && !is_charged))
+    return;
+  std::string remark =
+      strf("{}{}", own->source == Source::estimated ? "estimated: " : "", own->covers);
+  const Metric* cpu = run.results[metric::kCpuEnergy];
+  if (cpu != nullptr && run.results[metric::kCpuEnergyOwn] != nullptr) {
+    const auto share = [&](const MetricKind& kind) {
+      return share_in_words(run.results.value_or_zero(kind) / cpu->value);
+    };
+    remark += strf(". Of the CPU's, {} is the job's, {} others' and {} idle",
+                   share(metric::kCpuEnergyOwn), share(metric::kCpuEnergyOthers),
+                   share(metric::kCpuEnergyIdle));
+  }
+  lines.add("Own share", metric::kEnergyOwn, remark);
+}
+
+void add_node(const Summary& run, Headlines& lines) {
+  const Metric* node = run.results[metric::kNodeEnergy];
+  if (node == nullptr) return;
+  const Metric* power = run.results[metric::kNodePowerMean];
+  lines.add("Node", metric::kNodeEnergy,
+            strf("{}{}{}", node->covers.empty() ? "the whole machine" : node->covers,
+                 power != nullptr ? strf("; {} on average", lines.cite(power)) : "",
+                 uncertainty_remark(node)));
+  const Metric* rest = run.results[metric::kNodeEnergyRest];
+  if (rest == nullptr || rest->partial || !(node->value > 0)) return;
+  const auto share = [&](const MetricKind& kind) {
+    return share_in_words(run.results.value_or_zero(kind) / node->value);
+  };
+  lines.add("  Parts", metric::kEnergy, share(metric::kEnergy) + " of it: the energy above");
+  lines.add("  Rest", metric::kNodeEnergyRest,
+            share(metric::kNodeEnergyRest) + " of it: all that no other sensor measured");
+}
+
 void add_energy_and_carbon(const Summary& run, Headlines& lines) {
   const Metric* energy = run.results[metric::kEnergy];
   const Metric* gpus = run.results[metric::kGpuEnergy];
@@ -173,12 +214,9 @@ void add_energy_and_carbon(const Summary& run, Headlines& lines) {
                    uncertainty_remark(gpus)));
   }
   lines.add("Power", metric::kPowerMean, "the mean of all the nodes together");
-  for (const SeparateMeter& meter : kSeparateMeters) {
-    std::string remark(meter.remark);
-    if (const Metric* power = meter.mean_power ? run.results[*meter.mean_power] : nullptr)
-      remark += strf("; {} on average", lines.cite(power));
-    lines.add(meter.label, meter.energy, remark + uncertainty_remark(run.results[meter.energy]));
-  }
+  add_own_share(run, *energy, lines);
+  lines.add("Platform", metric::kPlatformEnergy, "RAPL's psys, which is not in the sum");
+  add_node(run, lines);
   add_carbon(run, lines);
 }
 
@@ -213,7 +251,7 @@ Headlines headlines(const Summary& run, const Style& style) {
   std::string trials;
   if (run.trials.counted > 1) {
     trials = strf("mean of {} trials, with its 95% interval", run.trials.counted);
-  } else if (!run.origin && !run.attached_pid && run.status == Status::ok) {
+  } else if (!run.origin && !run.attached_pid && !run.is_job_record && run.status == Status::ok) {
     trials = "one trial; --repeat gives an interval";
   }
   lines.add("Time", metric::kWallTime, trials);
@@ -257,6 +295,10 @@ std::vector<std::string> circumstances_of(const Summary& run) {
   if (trials.warmup > 0) facts.push_back(counted(trials.warmup, "warm-up"));
   if (!run.host.name.empty()) facts.push_back("on " + printable(run.host.name));
   if (run.attached_pid) facts.push_back(strf("watching process {}", *run.attached_pid));
+  if (const std::optional<SlurmJob>& job = run.provenance.slurm) {
+    if (job->ranks) facts.push_back(counted(*job->ranks, "rank"));
+    if (job->restarts) facts.push_back("after " + counted(*job->restarts, "restart"));
+  }
   if (run.container)
     facts.push_back(printable(strf("in {} under {}", run.container->image, run.container->engine)));
   if (run.tool)

@@ -124,8 +124,10 @@ class TimelinesBuilder {
     const RunAccumulator& recorded = traces_.recorded;
     const std::vector<Scope> trials = recorded.timeline.trial_scopes();
     Results results;
-    const Binned bins =
-        record_energy(recorded, time_profile(recorded), trials, results).over_all_scopes().energy;
+    const Binned bins = record_energy(recorded, time_profile(recorded), trials, results)
+                            .on(recorded.ledger.current().costing)
+                            .over_all_scopes()
+                            .energy;
     const Metric* energy = results[metric::kEnergy];
     if (energy == nullptr || bins.empty()) return;
     const Scale scale = energy_scale(sum_of(bins));

@@ -12,8 +12,9 @@ namespace {
 
 Costing with_changes(const Costing& old, const Costing& changes) {
   const auto latest = [&](auto field) { return changes.*field ? changes.*field : old.*field; };
-  return {latest(&Costing::price), latest(&Costing::embodied_gpu), latest(&Costing::embodied_host),
-          latest(&Costing::lifetime), latest(&Costing::share)};
+  return {latest(&Costing::price),         latest(&Costing::embodied_gpu),
+          latest(&Costing::embodied_host), latest(&Costing::lifetime),
+          latest(&Costing::share),         latest(&Costing::charge)};
 }
 
 /// Drops slots that the run already has, unless the new figure is more certain or removes a doubt.

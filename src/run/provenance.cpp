@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "formats/pattern.hpp"
-#include "os/environment.hpp"
+#include "launch/slurm_variables.hpp"
 #include "os/filter.hpp"
 #include "text/numbers.hpp"
 
@@ -47,15 +47,6 @@ std::optional<GitState> git_state(const Path& folder) {
   return GitState{commit.text(), static_cast<bool>(find_in(status.output, "^[12u] "))};
 }
 
-std::string slurm_text(const char* name) {
-  return environment_variable(name).value_or("");
-}
-
-std::optional<int> slurm_count(const char* name) {
-  const std::optional<int> count = parse_count(slurm_text(name));
-  return count > 0 ? count : std::nullopt;
-}
-
 void add_request(SlurmJob& job) {
   const std::optional<int> per_task = slurm_count("SLURM_CPUS_PER_TASK");
   const std::optional<int> on_node = slurm_count("SLURM_CPUS_ON_NODE");
@@ -84,6 +75,7 @@ std::optional<SlurmJob> slurm_job() {
                slurm_text("SLURM_JOB_PARTITION"), slurm_text("SLURM_ARRAY_TASK_ID"),
                slurm_count("SLURM_JOB_NUM_NODES")};
   if (job.job.empty()) return std::nullopt;
+  job.restarts = slurm_count("SLURM_RESTART_COUNT");
   add_request(job);
   // Slurm sets these two since 23.02.
   const std::optional<double> start = parse_number(slurm_text("SLURM_JOB_START_TIME"));

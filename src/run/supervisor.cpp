@@ -45,7 +45,7 @@ class Supervisor {
                                             double value) { inbox_.add_match(name, value); }),
         hooks_(options.hooks != nullptr ? *options.hooks : default_hooks_),
         record_(clock_),
-        job_(context.plan.attached_pid),
+        job_(context.plan),
         samplers_(context, options.driver, job_,
                   [this](const Diagnostic& diagnostic) { record_.report(diagnostic); }),
         inbox_(clock_, record_, [this] { samplers_.read_at_mark(); }),
@@ -282,8 +282,7 @@ class Supervisor {
 
   /// Does everything that must not be measured, such as bringing a container up.
   std::unique_ptr<Workload> prepare(Command command, const Path& files) {
-    if (const std::optional<int> pid = context_.plan.attached_pid)
-      return make_attached_workload(*pid, options_.watch_for);
+    if (options_.make_workload) return options_.make_workload(std::move(command));
     std::unique_ptr<Workload> workload =
         options_.container ? make_container_workload(*options_.container, command, files)
                            : make_host_workload(std::move(command));
@@ -389,8 +388,8 @@ class Supervisor {
 }  // namespace
 
 RunHeader header_for(const Plan& plan, const RunOptions& options) {
-  Provenance provenance;
-  if (!options.is_scratch)
+  Provenance provenance = options.provenance.value_or(Provenance());
+  if (!options.is_scratch && !options.provenance)
     provenance =
         find_provenance(plan.attached_pid ? strf("/proc/{}/cwd", *plan.attached_pid) : ".");
   provenance.tags = options.tags;

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "launch/container.hpp"
+#include "launch/workload.hpp"
 #include "model/summary.hpp"
 #include "run/followers.hpp"
 #include "run/grid_follower.hpp"
@@ -37,7 +38,9 @@ struct RunOptions {
   /// Told the address for marks when a trial's clock has started. It must not wait.
   std::function<void(const std::string&)> on_trial_start;
   Named<std::string> tags;
-  std::optional<Seconds> watch_for;  ///< For an attached process.
+  /// If set, it makes each trial's workload, which is then not simply the plan's command.
+  std::function<std::unique_ptr<Workload>(Command)> make_workload;
+  std::optional<Provenance> provenance;  ///< If it is not that of this process.
 };
 
 struct Measured {

@@ -26,7 +26,7 @@ GpuProbe::GpuProbe(const ProbeContext& context, const SamplerState& state, GpuSe
       set_(set),
       energy_(set.gpus(), {[this] { return now(); }, sleep_for},
               [this](const Reading& row) { samples_.add(row); }),
-      other_processes_(getppid(), state.workload_pid, shares_host_pids()) {
+      other_processes_(getppid(), state.workload_pid, shares_host_pids(), context.plan.rank_pids) {
   for (Gpu* gpu : set.gpus()) {
     cards_.push_back({.gpu = gpu, .is_described = context.plan.is_survey});
     if (context.plan.is_survey && !set.is_described) gpu->describe();
@@ -174,9 +174,10 @@ void GpuProbe::write_row(size_t position, Reading& row) {
 }
 
 void GpuProbe::look_for_other_processes(Card& card) {
-  // On a whole node every process counts as the job's, except for `doctor`. After a trial, the
-  // driver may still list the job's own processes.
-  if (!context_.plan.is_checkup && (context_.plan.is_whole_node || !is_in_trial_)) return;
+  // On a whole node or a Slurm job's own GPUs, every process counts as the job's, except for
+  // `doctor`. After a trial, the driver may still list the job's own processes.
+  const Plan& plan = context_.plan;
+  if (!plan.is_checkup && (plan.is_whole_node || plan.is_job_record || !is_in_trial_)) return;
   for (const int pid : card.gpu->processes()) {
     if (const auto event = other_processes_.judge(card.gpu->facts.index, pid, now()))
       events_.add(*event);

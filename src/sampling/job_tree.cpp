@@ -112,9 +112,10 @@ class JobTree::Watcher {
   Trial trial_;
 };
 
-JobTree::JobTree(std::optional<int> attached)
+JobTree::JobTree(const Plan& plan)
     : supervisor_(getpid()),
-      attached_(attached),
+      attached_(plan.is_job_record ? 0 : plan.attached_pid),
+      ranks_(plan.rank_pids),
       watcher_("wm-memory", [this](const Descriptor& socket) {
         lower_own_priority();
         Watcher(*this).run(socket);
@@ -122,6 +123,7 @@ JobTree::JobTree(std::optional<int> attached)
 
 void JobTree::before_trial() {
   at_start_ = cpu_time_of_all(processes_below(supervisor_, HelperProcess::all_pids()));
+  state_->ranks_at_start = cpu_time_of_all(processes_of_ranks()).value;
   state_->unwaited_time = state_->peak_memory = state_->disk_wait = 0;
   state_->has_unwaited = state_->used_srun = false;
   update(Seconds(0));
@@ -166,6 +168,18 @@ std::vector<ProcessFacts> JobTree::processes() const {
     all = processes_below(first, {supervisor_});
     all.push_back(*facts);
   }
+  append(all, processes_of_ranks());
+  return all;
+}
+
+std::vector<ProcessFacts> JobTree::processes_of_ranks() const {
+  std::vector<ProcessFacts> all;
+  for (const int rank : ranks_) {
+    const std::optional<ProcessFacts> facts = process_facts(rank);
+    if (!facts) continue;
+    append(all, processes_below(rank));
+    all.push_back(*facts);
+  }
   return all;
 }
 
@@ -175,7 +189,7 @@ std::optional<Seconds> JobTree::cpu_time_so_far() const {
   const Seconds ended(state_->unwaited_time + (state_->is_container ? 0 : state_->offset.load()));
   const std::vector<ProcessFacts> living = processes();
   if (living.empty()) return std::nullopt;
-  return std::max(ended + cpu_time_of_all(living), Seconds(0));
+  return std::max(ended + cpu_time_of_all(living) - Seconds(state_->ranks_at_start), Seconds(0));
 }
 
 std::optional<Bytes> JobTree::take_peak_memory() const {

@@ -12,6 +12,7 @@
 #include <atomic>
 #include <optional>
 
+#include "model/run.hpp"
 #include "os/helper_process.hpp"
 #include "os/process_table.hpp"
 #include "os/shared_memory.hpp"
@@ -20,8 +21,7 @@ namespace wattmark {
 
 class JobTree {
  public:
-  /// `attached` is the job's first process, if that was running before wattmark.
-  explicit JobTree(std::optional<int> attached = std::nullopt);
+  explicit JobTree(const Plan& plan);
 
   /// The supervisor calls these in this order. `first` is the command's process, or a container's
   /// first.
@@ -56,13 +56,18 @@ class JobTree {
     std::atomic<double> offset;                ///< To add to the time of the living processes.
     std::atomic<bool> has_unwaited;            ///< There are processes that nobody will wait for.
     std::atomic<double> unwaited_time;         ///< Of those that have gone.
+    std::atomic<double> ranks_at_start;        ///< The CPU time of the other ranks.
     std::atomic<double> peak_memory;
     std::atomic<double> disk_wait;
     std::atomic<bool> used_srun;
   };
 
+  std::vector<ProcessFacts> processes_of_ranks() const;
+
   int supervisor_;
+  /// The job's first process, if wattmark did not start it. 0 if no one process is the first.
   std::optional<int> attached_;
+  std::vector<int> ranks_;
   Shared<State> state_;
   Seconds at_start_;  ///< Of processes that earlier trials left running.
   HelperProcess watcher_;

@@ -17,6 +17,8 @@ std::optional<Event> OtherProcesses::judge(int gpu, int pid, Seconds now) {
   entry->second = true;
   if (descends_from(pid, supervisor_) || (root_ > 0 && (pid == root_ || descends_from(pid, root_))))
     return std::nullopt;
+  if (std::ranges::any_of(ranks_, [&](int rank) { return descends_from(pid, rank); }))
+    return std::nullopt;
 
   // /proc may hide other users' processes, and kill still knows of them.
   const std::optional<ProcessFacts> facts = process_facts(pid);

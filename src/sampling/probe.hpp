@@ -48,6 +48,8 @@ struct SamplerState {
 /// A sampler's name, as it is written in a sentence.
 inline std::string label_of(std::string_view sampler) {
   if (sampler == kGpuSampler) return "GPU";
+  if (sampler == kNodeSampler) return "node meter's";
+  if (sampler == kGraceSampler) return "Grace CPU's";
   return sampler == kCpuSampler ? "CPU" : std::string(sampler);
 }
 
@@ -101,6 +103,8 @@ class Probe {
 
   /// A tick that is slow calls this now and then, and other occasions may be recorded inside it.
   std::function<void()> serve_requests;
+  /// A slow reading calls this once it has its time stamp, so that the trial need not wait for it.
+  std::function<void()> answer_early;
   bool is_finishing = false;  ///< From then on, a tick should be cut short.
 
   /// Work between readings.

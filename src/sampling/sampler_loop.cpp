@@ -36,6 +36,7 @@ class SamplerLoop {
     probe_.serve_requests = [this] {
       if (state_.requests.load(std::memory_order_acquire) != requests_seen_) serve_requests();
     };
+    probe_.answer_early = [this] { answer(); };
     SignalQueue signals({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGTSTP});
     Waiter waiter({signals.descriptor(), socket_.get()});
     while (!probe_.is_finishing) {
@@ -90,14 +91,19 @@ class SamplerLoop {
       }
     }
     if (!occasion) return;
+    unanswered_ = number;
     record(*occasion);
-    if (!number.empty()) send_message(socket_, kReplyDone + number);
+    answer();
     if (occasion == Occasion::start) due_ = clock_.now() + probe_.period();
     // After an end, the request for the next trial or the finish comes first.
     constexpr Seconds kAfterEnd{0.02};
     const Seconds soon = clock_.now() + (occasion == Occasion::end ? kAfterEnd : Seconds(0));
     if (probe_.wants_tick_now()) extra_due_ = soon;
     if (occasion == Occasion::end) due_ = std::max(due_, soon);
+  }
+
+  void answer() {
+    if (!unanswered_.empty()) send_message(socket_, kReplyDone + std::exchange(unanswered_, ""));
   }
 
   void record(Occasion occasion) {
@@ -128,6 +134,7 @@ class SamplerLoop {
   Seconds written_;
   unsigned requests_seen_ = 0;
   std::string finish_number_;
+  std::string unanswered_;  ///< The number of the request that is being served.
 };
 
 /// Returns the reply that ends the sampler's part in the run.

@@ -45,12 +45,13 @@ Samplers::Samplers(const ProbeContext& context, const DriverAccess& driver, cons
       gpu_owner_(driver.kept ? driver.kept : make_gpu_sampler()),
       gpu_(*gpu_owner_) {
   gpu_.begin(context, report, driver.kept != nullptr);
-  for (const std::string& name : sensor_samplers(context.sysfs)) {
-    all_.push_back(&others_.emplace_back(
-        name, [name, &job](const ProbeContext& run, const SamplerState& state) {
+  for (const std::string& name : sensor_samplers(context)) {
+    std::deque<Sampler>& list = name == kNodeSampler || name == kGraceSampler ? slow_ : others_;
+    all_.push_back(
+        &list.emplace_back(name, [name, &job](const ProbeContext& run, const SamplerState& state) {
           return make_sensor_probe(name, run, state, job);
         }));
-    others_.back().begin(context, report);
+    list.back().begin(context, report);
   }
   all_.push_back(&gpu_);
 }
@@ -99,6 +100,10 @@ void Samplers::await_gpu(Seconds for_a_call) {
 
 void Samplers::read_at_start() {
   const bool is_first = std::exchange(is_first_trial_, false);
+  // These come first, so that one that hangs does not part the other readings from the start. In
+  // later trials, their readings of the trial before will do.
+  for (Sampler& sampler : slow_) sampler.request(Occasion::start, is_first);
+  for (Sampler& sampler : slow_) sampler.await(kCallTimeout, kCallTimeout);
   gpu_.request(Occasion::start);
   await_gpu(is_first ? kLongestDelay : kCallTimeout);
   if (is_first && gpu_.refusal()) throw Error("{}", *gpu_.refusal());
@@ -123,7 +128,9 @@ void Samplers::read_at_mark() {
 }
 
 void Samplers::ask_at_end() {
-  for (Sampler* sampler : all_) sampler->request(Occasion::end);
+  for (Sampler& sampler : others_) sampler.request(Occasion::end);
+  gpu_.request(Occasion::end);
+  for (Sampler& sampler : slow_) sampler.request(Occasion::end, false);
 }
 
 void Samplers::await_end() {
@@ -168,6 +175,8 @@ Seconds Samplers::stop() {
   has_stopped_ = true;
   for (Sampler* sampler : all_) sampler->ask_to_finish();
   await_end();
+  // One may have a reading to finish before it takes the last.
+  for (Sampler& sampler : slow_) sampler.await(kCallTimeout, kLongestDelay);
   Seconds cpu_time;
   for (Sampler* sampler : all_) cpu_time += sampler->finish();
   return cpu_time;

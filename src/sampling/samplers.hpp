@@ -70,7 +70,8 @@ class Samplers {
   std::shared_ptr<Sampler> gpu_owner_;
   Sampler& gpu_;
   std::deque<Sampler> others_;
-  std::vector<Sampler*> all_;  ///< The others, and then the GPUs'.
+  std::deque<Sampler> slow_;  ///< Only the run's start and end wait for them.
+  std::vector<Sampler*> all_;
   Seconds began_ = boot_time();
   bool is_first_trial_ = true;
   bool has_stopped_ = false;

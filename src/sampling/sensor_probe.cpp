@@ -13,10 +13,6 @@ namespace {
 
 using Sensors = std::vector<std::unique_ptr<Sensor>>;
 
-bool is_on_this_machine(const SensorSource& source, const Path& sysfs) {
-  return source.needs.empty() || is_present(sysfs / source.needs);
-}
-
 SampleColumns columns_for(std::vector<Channel> channels, const Sensors& sensors) {
   for (const auto& sensor : sensors) {
     for (const Channel channel : sensor->channels) {
@@ -32,6 +28,7 @@ class SensorProbe : public Probe {
               const std::vector<Channel>& first_columns = {})
       : Probe(context, columns_for(first_columns, sensors)),
         context_(context),
+        sampler_(sampler),
         sensors_(std::move(sensors)) {
     DevicesFound all{.sampler = sampler};
     for (const auto& sensor : sensors_) {
@@ -47,8 +44,10 @@ class SensorProbe : public Probe {
   bool has_devices() const override { return true; }
   Seconds period() const override { return std::min(context_.plan.interval, kLongestCpuPeriod); }
 
-  void record(Occasion occasion) override {
-    const Seconds now = context_.clock.now();
+  void record(Occasion occasion) override { read_all(occasion, context_.clock.now()); }
+
+ protected:
+  void read_all(Occasion occasion, Seconds now) {
     int position = 0;
     for (const auto& sensor : sensors_) {
       for (size_t device = 0; device < sensor->found.devices.size(); ++device) {
@@ -56,6 +55,8 @@ class SensorProbe : public Probe {
         sensor->read(device, reading);
         if (!reading.empty()) samples_.add(reading);
       }
+      if (!sensor->failure.empty() && !std::exchange(has_told_of_failure_, true))
+        events_.add({now, SensorFailed{sampler_, sensor->failure}});
     }
     Reading host(now, Reading::kHost);
     read_own(occasion, host);
@@ -64,14 +65,40 @@ class SensorProbe : public Probe {
     if (!has_meters_ || !host.empty()) samples_.add(host);
   }
 
- protected:
   virtual void read_own(Occasion /*occasion*/, Reading& /*host*/) {}
 
   const ProbeContext& context_;
+  std::string sampler_;
+  Sensors sensors_;
   bool has_meters_ = false;
 
  private:
-  Sensors sensors_;
+  bool has_told_of_failure_ = false;
+};
+
+/// For a meter that firmware or another computer answers for, which can take a second.
+class SlowMeterProbe : public SensorProbe {
+ public:
+  using SensorProbe::SensorProbe;
+
+  bool has_devices() const override { return has_meters_; }
+  Seconds period() const override { return own_period().value_or(SensorProbe::period()); }
+
+  void record(Occasion occasion) override {
+    const Seconds now = context_.clock.now();
+    // A job may mark thousands of phases a second.
+    if (occasion == Occasion::mark && now < mark_due_) return;
+    answer_early();
+    read_all(occasion, now);
+    mark_due_ = now + own_period().value_or((context_.clock.now() - now) * 50);
+  }
+
+ private:
+  std::optional<Seconds> own_period() const {
+    return sensors_.front()->own_period(context_.clock.now());
+  }
+
+  Seconds mark_due_;
 };
 
 /// Also reads CPU time, for which it must know the workload's processes.
@@ -85,10 +112,11 @@ class CpuProbe : public SensorProbe {
                      Channel::workload_cpu_wait, Channel::workload_disk_wait}),
         state_(state),
         job_(job),
-        counters_(job) {}
+        counters_(job),
+        is_beside_grace_(has_grace_cpus(context.sysfs)) {}
 
   Seconds period() const override {
-    if (has_meters_ || !state_.gpus_are_sampled || context_.plan.is_whole_node)
+    if (has_meters_ || is_beside_grace_ || !state_.gpus_are_sampled || context_.plan.is_whole_node)
       return SensorProbe::period();
     // Beside a GPU, the estimate from /proc is a small part of the total.
     return state_.is_followed ? kShortestProcPeriod : proc_period();
@@ -113,7 +141,7 @@ class CpuProbe : public SensorProbe {
     if (occasion == Occasion::tick && host.time < proc_due_ && !context_.plan.is_whole_node) return;
     // A job may mark thousands of phases a second.
     if (occasion == Occasion::mark && host.time < mark_due_) return;
-    proc_due_ = host.time + (has_meters_ ? proc_period() : Seconds(0.9));
+    proc_due_ = host.time + (has_meters_ || is_beside_grace_ ? proc_period() : Seconds(0.9));
     const Seconds cost_before = occasion == Occasion::mark ? own_cpu_time() : Seconds(0);
     read_processes(occasion, host);
     if (occasion == Occasion::mark)
@@ -142,6 +170,7 @@ class CpuProbe : public SensorProbe {
   const SamplerState& state_;
   const JobTree& job_;
   JobCounters counters_;
+  bool is_beside_grace_;
   Descriptor proc_stat_ = open_to_read("/proc/stat");
   Seconds trial_began_;
   Seconds proc_due_;
@@ -151,13 +180,12 @@ class CpuProbe : public SensorProbe {
 
 }  // namespace
 
-std::vector<std::string> sensor_samplers(const Path& sysfs) {
-  std::vector<std::string> names{std::string(kCpuSampler)};
-  for (const SensorSource& source : kSensorSources) {
-    if (!is_in(source.sampler, names) && is_on_this_machine(source, sysfs))
-      names.emplace_back(source.sampler);
+std::vector<std::string> sensor_samplers(const ProbeContext& context) {
+  std::vector<std::string> names;
+  for (const SensorSource& source : sensor_sources(context.sysfs, context.plan.node_meter)) {
+    if (!is_in(source.sampler, names)) names.emplace_back(source.sampler);
   }
-  if (has_rdma_devices(sysfs)) names.emplace_back(kFabricSampler);
+  if (has_rdma_devices(context.sysfs)) names.emplace_back(kFabricSampler);
   return names;
 }
 
@@ -165,13 +193,12 @@ std::unique_ptr<Probe> make_sensor_probe(const std::string& sampler, const Probe
                                          const SamplerState& state, const JobTree& job) {
   if (sampler == kFabricSampler) return std::make_unique<FabricProbe>(context);
   Sensors sensors;
-  for (const SensorSource& source : kSensorSources) {
-    if (source.sampler == sampler && is_on_this_machine(source, context.sysfs))
-      sensors.push_back(source.open(context.sysfs));
+  for (const SensorSource& source : sensor_sources(context.sysfs, context.plan.node_meter)) {
+    if (source.sampler == sampler) sensors.push_back(source.open(context.sysfs));
   }
   if (sampler == kCpuSampler)
     return std::make_unique<CpuProbe>(context, std::move(sensors), state, job);
-  return std::make_unique<SensorProbe>(sampler, context, std::move(sensors));
+  return std::make_unique<SlowMeterProbe>(sampler, context, std::move(sensors));
 }
 
 }  // namespace wattmark

@@ -9,7 +9,7 @@
 namespace wattmark {
 
 /// The samplers that this machine needs besides the GPUs'. The CPU's is first.
-std::vector<std::string> sensor_samplers(const Path& sysfs);
+std::vector<std::string> sensor_samplers(const ProbeContext& context);
 
 std::unique_ptr<Probe> make_sensor_probe(const std::string& sampler, const ProbeContext& context,
                                          const SamplerState& state, const JobTree& job);

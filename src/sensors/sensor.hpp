@@ -15,11 +15,14 @@ class Sensor {
 
   std::vector<Channel> channels;  ///< All that it may fill.
   DevicesFound found;             ///< Those with an energy meter.
+  std::string failure;            ///< Why a reading last had no value, if that is known.
 
   /// `device` is a position in `found`.
   virtual void read(size_t /*device*/, Reading& /*reading*/) {}
   /// Adds gauges of the host itself.
   virtual void read_host(Reading& /*reading*/) {}
+  /// For one that is too costly to read at every interval: the time until the next reading.
+  virtual std::optional<Seconds> own_period(Seconds /*time_in_run*/) const { return std::nullopt; }
 };
 
 }  // namespace wattmark

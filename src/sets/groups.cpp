@@ -1,6 +1,7 @@
 #include "sets/groups.hpp"
 
 #include <map>
+#include <set>
 
 #include "analysis/set_totals.hpp"
 #include "model/strf.hpp"
@@ -64,7 +65,8 @@ Results totals_of_some(const SetSummary& set, const std::vector<size_t>& members
     Metric sum{.unit = whole->unit, .better = whole->better};
     bool has_any = false;
     for (const size_t i : members) {
-      const Metric* own = set.runs[i].results[kind];
+      const bool is_own_share = kind.name == metric::kEnergy.name && claims_own_share(set.runs[i]);
+      const Metric* own = set.runs[i].results[is_own_share ? metric::kEnergyOwn : kind];
       if (own == nullptr) {
         sum.partial = sum.partial || set.runs[i].status != Status::skipped;
         continue;
@@ -80,6 +82,17 @@ Results totals_of_some(const SetSummary& set, const std::vector<size_t>& members
   return totals;
 }
 
+/// `hours` is the run's part of the set's GPU-hours.
+void add_idle_hours(const Summary& run, double hours, RunGroup& group) {
+  if (!(hours > 0)) return;
+  const Metric* idle = run.results[metric::kGpuIdleTime];
+  group.idle_is_partial =
+      group.idle_is_partial || idle == nullptr || idle->partial || idle->total_partial;
+  if (idle == nullptr) return;
+  const double share = Seconds(idle->total.value_or(0)) / kHour / gpu_hours_of(run);
+  group.idle_gpu_hours = group.idle_gpu_hours.value_or(0) + hours * std::min(share, 1.0);
+}
+
 }  // namespace
 
 GpuHours gpu_hours_of(const SetSummary& set) {
@@ -87,7 +100,7 @@ GpuHours gpu_hours_of(const SetSummary& set) {
   std::map<std::string, std::map<std::string, std::vector<CardUse>>> uses;
   for (size_t i = 0; i < set.runs.size(); ++i) {
     const Summary& run = set.runs[i];
-    if (set.counted_shares[i] == 0) continue;
+    if (!set.counts(i)) continue;
     for (const GpuSummary& gpu : run.gpus)
       uses[gpu.facts.name][card_of(run, i, gpu.facts)].push_back({time_in_trials(run), i});
   }
@@ -108,23 +121,30 @@ double gpu_hours_of(const Summary& run) {
 }
 
 double counted_total(const SetSummary& set, size_t run, const MetricKind& kind) {
-  return set.runs[run].results.total_or_zero(kind) * set.counted_shares[run];
+  const bool is_energy = kind.name == metric::kEnergy.name;
+  return set.runs[run].results.total_or_zero(kind) *
+         (is_energy ? set.counted_shares : set.charged_shares)[run];
 }
 
 std::vector<RunGroup> group_by(const SetSummary& set, const std::string& key) {
   std::map<std::string, std::vector<size_t>> members;
   for (size_t i = 0; i < set.runs.size(); ++i) {
-    if (set.counted_shares[i] > 0) members[value_of_key(set.runs[i], key)].push_back(i);
+    if (set.counts(i)) members[value_of_key(set.runs[i], key)].push_back(i);
   }
   const GpuHours hours = gpu_hours_of(set);
   std::vector<RunGroup> groups;
   for (const auto& [value, own] : members) {
     RunGroup& group = groups.emplace_back(RunGroup{
         .value = value, .runs = static_cast<int>(own.size()), .totals = totals_of_some(set, own)});
+    std::set<std::string> jobs;
     for (const size_t i : own) {
-      group.failed += is_failure(set.runs[i].status) ? 1 : 0;
+      const Summary& run = set.runs[i];
+      group.failed += is_failure(run.status) ? 1 : 0;
       group.gpu_hours += hours.by_run[i];
+      add_idle_hours(run, hours.by_run[i], group);
+      if (run.provenance.slurm) jobs.insert(run.provenance.slurm->job);
     }
+    group.jobs = static_cast<int>(jobs.size());
   }
   std::ranges::sort(groups, is_naturally_before, &RunGroup::value);
   return groups;

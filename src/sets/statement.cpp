@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/set_totals.hpp"
 #include "model/error.hpp"
 #include "present/quantities.hpp"
 #include "sets/groups.hpp"
@@ -61,7 +62,7 @@ class StatementBuilder {
     if (energy == nullptr) throw Error("none of these runs has a figure for its energy");
     energy_ = *energy;
     for (size_t i = 0; i < set.runs.size(); ++i) {
-      if (set.counted_shares[i] > 0 && set.runs[i].status != Status::skipped) add_run(i);
+      if (set.counts(i) && set.runs[i].status != Status::skipped) add_run(i);
     }
   }
 
@@ -74,7 +75,7 @@ class StatementBuilder {
     statement_.places = {places_.begin(), places_.end()};
     if (training_types_.size() == 1) statement_.training_type = *training_types_.begin();
     statement_.findings = {totals(), gpu_hours(), failures(), methods(), gaps()};
-    statement_.assumptions = {grids(), overhead(), coverage()};
+    statement_.assumptions = {grids(), overhead(), coverage(), own_shares(), whole_nodes()};
     for (std::vector<std::string>* sentences : {&statement_.findings, &statement_.assumptions})
       std::erase(*sentences, "");
     add_warnings();
@@ -105,7 +106,7 @@ class StatementBuilder {
     }
     const std::string* type = find(run.provenance.tags, "training_type");
     training_types_.insert(type != nullptr ? *type : "");
-    const Metric* own = run.results[metric::kEnergy];
+    const Metric* own = run.results[claims_own_share(run) ? metric::kEnergyOwn : metric::kEnergy];
     if (own == nullptr || own->partial || own->total_partial) ++incomplete_;
     if (own == nullptr) return;
     if (is_reported(run)) {
@@ -114,8 +115,7 @@ class StatementBuilder {
       tools_.insert(run.origin->kind);
     } else {
       // An estimate is of the run's own processes, so none of it is counted twice.
-      const double estimated =
-          std::min(own->total.value_or(0) * run.results.estimated_share(), energy);
+      const double estimated = std::min(estimated_energy(run), energy);
       statement_.estimated_share += share(estimated);
       statement_.measured_share += share(energy - estimated);
       tools_.insert("wattmark");
@@ -125,7 +125,15 @@ class StatementBuilder {
     if (carbon == nullptr) return;
     Charged& grid = grids_[grid_in_words(run)];
     grid.energy += energy;
-    grid.with_overhead += energy * run.carbon.pue;
+    double charged = energy;
+    if (run.costing.charged_on() == ChargedOn::node) {
+      charged = counted_total(set_, i, metric::kNodeEnergy);
+      on_nodes_ += charged;
+      ++charged_on_nodes_;
+    }
+    if (claims_own_share(run) && run.results[metric::kCpuEnergyOwn] != nullptr) ++with_own_share_;
+    grid.with_overhead += charged * run.carbon.pue;
+    beyond_energy_ += charged * run.carbon.pue - energy;
     grid.carbon += counted_total(set_, i, metric::kCarbon);
     overheads_[run.carbon.pue] += energy;
     if (run.carbon.is_default) ++with_world_average_;
@@ -232,10 +240,9 @@ class StatementBuilder {
   std::string overhead() const {
     if (overheads_.empty() || (overheads_.size() == 1 && overheads_.contains(1)))
       return "Cooling and other overheads of the data centre are not included (PUE 1).";
-    double with_overhead = energy_.value;
     std::vector<std::string> parts;
+    parts.reserve(overheads_.size());
     for (const auto& [pue, energy] : overheads_) {
-      with_overhead += energy * (pue - 1);
       parts.push_back(overheads_.size() == 1
                           ? strf("{:g}", pue)
                           : strf("{:g} for {} of the energy", pue, percent(share(energy))));
@@ -243,7 +250,7 @@ class StatementBuilder {
     return strf(
         "The emissions include the data centre's overheads, at a PUE of {}; with those, the "
         "electricity would be {}.",
-        in_a_sentence(parts), kilowatt_hours(with_overhead));
+        in_a_sentence(parts), kilowatt_hours(energy_.value + beyond_energy_));
   }
 
   std::string coverage() const {
@@ -265,6 +272,23 @@ class StatementBuilder {
             ? strf(", of which this work's share is estimated at {}{} CO2e",
                    embodied->partial ? "at least " : "", quantity(embodied->value, "g"))
             : "");
+  }
+
+  std::string own_shares() const {
+    if (with_own_share_ == 0) return "";
+    return strf(
+        "For {}, the CPUs count only with the job's own share, which goes by its CPU time and the "
+        "CPUs that it held.",
+        with_own_share_ == runs_.size() ? "every run" : counted(with_own_share_, "run"));
+  }
+
+  std::string whole_nodes() const {
+    if (charged_on_nodes_ == 0) return "";
+    return strf(
+        "The emissions{} are an exception: they are those of the {} that the machines' own meters "
+        "measured.",
+        charged_on_nodes_ == runs_.size() ? "" : " of " + counted(charged_on_nodes_, "run"),
+        kilowatt_hours(on_nodes_));
   }
 
   void add_warnings() {
@@ -302,6 +326,10 @@ class StatementBuilder {
   size_t incomplete_ = 0;
   size_t without_carbon_ = 0;
   size_t with_world_average_ = 0;
+  size_t with_own_share_ = 0;
+  size_t charged_on_nodes_ = 0;
+  double on_nodes_ = 0;
+  double beyond_energy_ = 0;  ///< Joules that the carbon is of, and `energy` leaves out.
 };
 
 }  // namespace

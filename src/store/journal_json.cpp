@@ -41,6 +41,10 @@ void fields(auto& io, Plan& x) {
   io("container", x.container);
   io("is_whole_node", x.is_whole_node, kSparse);
   io("attached_pid", x.attached_pid);
+  io("job_record", x.is_job_record, kSparse);
+  io("expects_gpus", x.expects_gpus, kSparse);
+  io("rank_pids", x.rank_pids, kSparse);
+  io("node_meter", x.node_meter, kSparse);
   io("service", x.service);
   io("benchmark", x.benchmark, kSparse);
   io("traits", x.traits);
@@ -76,6 +80,8 @@ void fields(auto& io, Device& x) {
   io("inside", x.inside, kSparse);
   io("range", x.range);
   io("stepped_up_to", x.stepped_up_to);
+  io("period", x.period);
+  io("covers", x.covers, kSparse);
 }
 
 void fields(auto& io, TrialStarted& x) {
@@ -149,6 +155,11 @@ void fields(auto& io, DevicesFound& x) {
   io("sampler", x.sampler);
   io("reason", x.reason, kSparse);
   io("incomplete", x.incomplete, kSparse);
+}
+
+void fields(auto& io, SensorFailed& x) {
+  io("sampler", x.sampler);
+  io("reason", x.reason);
 }
 
 void fields(auto& io, Unavailable& x) {
@@ -228,7 +239,8 @@ constexpr auto kEventNames = std::to_array<std::string_view>({"trial_started",
                                                               "other_nodes_measured",
                                                               "logged",
                                                               "work_stated",
-                                                              "phase_cut_short"});
+                                                              "phase_cut_short",
+                                                              "sensor_failed"});
 static_assert(kEventNames.size() == std::variant_size_v<EventBody>);
 
 template <size_t kIndex = 0>

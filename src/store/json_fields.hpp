@@ -27,6 +27,9 @@ inline constexpr auto spellings(PowerScope) {
 inline constexpr auto spellings(Emissions) {
   return std::array{"unstated", "generation", "lifecycle"};
 }
+inline constexpr auto spellings(ChargedOn) {
+  return kChargedOnNames;
+}
 inline constexpr auto spellings(SlotKind) {
   return kSlotKindNames;
 }
@@ -147,6 +150,7 @@ void fields(auto& io, Costing& x) {
   io("embodied_host", x.embodied_host);
   io("lifetime", x.lifetime);
   io("share", x.share);
+  io("charge", x.charge);
 }
 
 void fields(auto& io, Period& x) {
@@ -216,6 +220,8 @@ void fields(auto& io, SlurmJob& x) {
   io("array_task", x.array_task, kSparse);
   io("nodes", x.nodes);
   io("step_tasks", x.step_tasks);
+  io("ranks", x.ranks);
+  io("restarts", x.restarts);
   io("gpus_per_task", x.gpus_per_task);
   io("memory_per_cpu", x.memory_per_cpu);
   io("cpus", x.cpus);

@@ -80,6 +80,7 @@ void fields(auto& io, Summary& x) {
   io("origin", x.origin);
   fields(io, x.provenance);
   io("attached_pid", x.attached_pid);
+  io("job_record", x.is_job_record, kSparse);
   io("container", x.container);
   io("benchmark", x.benchmark, kSparse);
   io("traits", x.traits);
@@ -109,7 +110,10 @@ void fields(auto& io, RunGroup& x) {
   io("value", x.value);
   io("runs", x.runs);
   io("failed", x.failed);
+  io("jobs", x.jobs, kSparse);
   io("gpu_hours", x.gpu_hours);
+  io("idle_gpu_hours", x.idle_gpu_hours);
+  io("idle_partial", x.idle_is_partial, kSparse);
   io("metrics", x.totals.metrics);
 }
 

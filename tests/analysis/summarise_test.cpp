@@ -80,7 +80,7 @@ TEST(Warnings, OneThatEachTrialRepeatsIsGivenOnceAndEachOfAToolsOwnIsKept) {
   EXPECT_EQ(std::ranges::count(warnings, code::kToolWarning.code, &Diagnostic::code), 2);
 }
 
-TEST(NodeMeter, IsReadFromItsCounterAndNeverAddedToEnergy) {
+TEST(NodeEnergy, IsReadFromItsCounterAndNeverAddedToEnergy) {
   Journal journal({}, 0, {{.id = "package-0"}});
   journal.at(0,
              DevicesFound{

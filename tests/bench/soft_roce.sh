@@ -3,50 +3,19 @@
 # emulated machine that has no network. Its figures are those of an emulator.
 set -euo pipefail
 wattmark=$(realpath "$1")
-# shellcheck source=scripts/lib.sh
-source "$(dirname "$0")/../../scripts/lib.sh"
-[[ $(uname -m) == x86_64 ]] || exit 77
-require qemu-system-x86:qemu-system-x86_64 perftest:ib_write_bw ibverbs-providers:/etc/libibverbs.d/rxe.driver \
-  iproute2:rdma busybox-static:/usr/share/doc/busybox-static kmod:depmod jq:jq
+# shellcheck source=tests/support/guest.sh
+source "$(dirname "$0")/../support/guest.sh"
+require perftest:ib_write_bw ibverbs-providers:/etc/libibverbs.d/rxe.driver iproute2:rdma
 
-kernel=$cache/kernel
-if [[ ! -e $kernel/.complete ]]; then
-  rm -rf "$kernel"
-  apt-get update -qq
-  unpack_debs amd64 "$kernel" "$(apt-cache depends linux-image-amd64 | sed -n 's/.*Depends: //p' | head -1)"
-  depmod --basedir "$kernel" "$(ls "$kernel/lib/modules")"
-  touch "$kernel/.complete"
-fi
-
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-root=$work/root
-mkdir -p "$root"/{bin,dev,proc,sys,tmp,modules,opt}
-carry() {
-  local file
-  for file in "$@" $(ldd "$@" 2>/dev/null | grep -o '[[:space:]]/[^ ]*'); do install -D "$file" "$root/$file"; done
-}
-cp /bin/busybox "$root/bin/"
 cp "$wattmark" "$(command -v ib_write_bw)" "$(command -v rdma)" "$(command -v ip)" "$root/opt/"
 carry "$root"/opt/* /usr/lib/x86_64-linux-gnu/libibverbs/librxe-rdmav*.so /etc/libibverbs.d/rxe.driver
-modprobe --dirname "$kernel" --set-version "$(ls "$kernel/lib/modules")" --show-depends --all \
-  crc32_generic ib_uverbs rdma_rxe veth | awk '$1 == "insmod" && !seen[$2]++ {print $2}' >"$work/modules"
-count=100
-while read -r module; do cp "$module" "$root/modules/$((count++)).ko"; done <"$work/modules"
+add_modules crc32_generic ib_uverbs rdma_rxe veth
 
-cat >"$root/init" <<'END'
-#!/bin/busybox sh
-/bin/busybox --install -s /bin
-export PATH=/opt:/bin HOME=/tmp
-mount -t proc none /proc; mount -t sysfs none /sys; mount -t devtmpfs none /dev
-for module in /modules/*; do insmod "$module"; done
+boot -name soft-roce <<'END'
 ip=/opt/ip
 $ip link set lo up; $ip link add v0 type veth peer name v1; $ip address add 10.77.0.1/24 dev v0
 $ip link set v0 up; $ip link set v1 up
 rdma link add rxe0 type rxe netdev v0
-cd /tmp
-# Everything for the test goes to the second serial port, a line for each thing.
-say() { echo "$1 $(tr -d '\n')" >/dev/ttyS1; }
 bench() { name=$1; shift; wattmark bench rdma --repeat 1 --set size=64k --set time=4s --out "$name" --json "$@" | say "$name"; }
 printed() { awk '$1 == 65536 {print $4}' "$1/rdma/stdout.log" | say "$1-printed"; }
 
@@ -64,17 +33,8 @@ wattmark doctor --health | say down
 $ip link set v1 up
 echo 'NVRM: Xid (PCI:0000:9b:00): 79, pid=1, GPU has fallen off the bus.' >/dev/kmsg
 wattmark doctor --health --checks kernel_xid | say xid
-poweroff -f
 END
-chmod +x "$root/init"
-(cd "$root" && find . | busybox cpio -o -H newc 2>/dev/null) >"$work/initrd"
-timeout 900 qemu-system-x86_64 -accel tcg -cpu max -smp 2 -m 1024 -nic none -display none -vga none -no-reboot \
-  -serial "file:$work/console" -serial "file:$work/said" -kernel "$kernel"/boot/vmlinuz-* -initrd "$work/initrd" \
-  -append 'console=ttyS0 quiet panic=-1' </dev/null || true
-cat "$work/console"
 
-said() { tr -d '\r' <"$work/said" | sed -n "s/^$1 //p"; }
-expect() { [[ $(said "$1") == *"$2"* ]] || fail "$1: expected '$2', and got '$(said "$1")'"; }
 expect healthy "ok: checked the kernel's log, 1 RDMA port"
 for name in alone served; do
   echo "$name: ib_write_bw printed $(said "$name-printed") Gbit/s"

@@ -61,7 +61,28 @@ END
     "ssh_args = -F /dev/null -o 'UserKnownHostsFile $here/known_hosts'" >ansible.cfg
 }
 
+# With SLURM_CGROUPS=1, on a machine that has cgroup v1, Slurm accounts with cgroups as real clusters
+# do. Each host's are below this process's own, and the file `cgroups` lists them for removal.
+controllers=(cpuacct freezer memory)
+start_slurmd_in_cgroups() {
+  local controller group script="mkdir -p work/sys/fs/cgroup; mount -t tmpfs none work/sys/fs/cgroup;"
+  for controller in "${controllers[@]}"; do
+    group=/sys/fs/cgroup/$controller$(sed -n "s/^[0-9]*:$controller://p" /proc/self/cgroup)/wattmark-test-$$-$1
+    mkdir "$group"
+    echo "$group" >>cgroups
+    echo "$BASHPID" >"$group/cgroup.procs"
+    script+="mkdir work/sys/fs/cgroup/$controller; mount -t cgroup -o $controller none work/sys/fs/cgroup/$controller;"
+  done
+  ./on "$1" unshare --cgroup sh -ec "$script /usr/sbin/slurmd -N $1"
+}
+
 start_slurm() {
+  local tracking=ProctrackType=proctrack/linuxproc has_cgroups=''
+  if [[ -n ${SLURM_CGROUPS:-} && $(grep -cE '^[0-9]+:(cpuacct|freezer|memory):' /proc/self/cgroup) == 3 ]]; then
+    has_cgroups=yes
+    tracking=$'ProctrackType=proctrack/cgroup\nJobAcctGatherType=jobacct_gather/cgroup\nPrologFlags=Contain'
+    printf '%s\n' CgroupPlugin=cgroup/v1 "CgroupMountpoint=$here/work/sys/fs/cgroup" >cgroup.conf
+  fi
   chmod 755 .
   mkdir munge state
   /usr/sbin/mungekey -c -k munge/key
@@ -81,7 +102,7 @@ SlurmctldPidFile=$here/slurmctld.pid
 SlurmdPidFile=$here/work/slurmd.pid
 SlurmctldLogFile=$here/slurmctld.log
 SlurmdLogFile=$here/work/slurmd.log
-ProctrackType=proctrack/linuxproc
+$tracking
 MailProg=/bin/true
 SelectType=select/cons_tres
 SchedulerParameters=sched_interval=1,batch_sched_delay=0
@@ -92,7 +113,9 @@ NodeName=h[1-$count] NodeAddr=10.77.0.[1-$count] CPUs=2 RealMemory=1000 Gres=gpu
 PartitionName=test Nodes=ALL Default=YES State=UP MaxTime=40
 END
   ./on sw /usr/sbin/slurmctld
-  for i in $(seq "$count"); do ./on "h$i" /usr/sbin/slurmd -N "h$i"; done
+  for i in $(seq "$count"); do
+    if [[ -n $has_cgroups ]]; then (start_slurmd_in_cgroups "h$i"); else ./on "h$i" /usr/sbin/slurmd -N "h$i"; fi
+  done
   for _ in $(seq 100); do
     [[ $(./on sw sinfo -h -o '%D %t') != "$count idle" ]] || return 0
     sleep 0.2

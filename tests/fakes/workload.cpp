@@ -8,7 +8,9 @@
 //   memory MIB          touches that much memory
 //   output MIB          prints that much
 //   losses WIDTH        prints a million lines with a loss, each padded to WIDTH bytes
+//   counter FILE UNIT RATE   keeps a number in FILE rising at RATE a second, with UNIT after it
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -88,6 +90,19 @@ int print_losses(size_t width) {
   return 0;
 }
 
+int keep_counting(const std::string& file, const std::string& unit, double rate) {
+  const int counter = open(file.c_str(), O_WRONLY | O_CREAT, 0644);
+  const double began = read_clock(CLOCK_BOOTTIME);
+  // In place, since replacing a file can wait for the disk.
+  while (true) {
+    std::string line =
+        std::to_string(static_cast<long long>(1e3 + rate * (read_clock(CLOCK_BOOTTIME) - began)));
+    line = std::string(16 - line.size(), '0').append(line).append(unit) + '\n';
+    if (pwrite(counter, line.data(), line.size(), 0) < 0) return 1;
+    usleep(2000);
+  }
+}
+
 int count_signals() {
   for (const int number : {SIGINT, SIGTERM, SIGUSR1}) {
     std::signal(number, [](int) { signals = signals + 1; });
@@ -113,6 +128,7 @@ int main(int argc, char** argv) {
     return 0;
   }
   const double amount = std::stod(arguments.back());
+  if (arguments[0] == "counter") return keep_counting(arguments[1], arguments[2], amount);
   if (arguments[0] == "losses") return print_losses(static_cast<size_t>(amount));
   if (arguments[0] == "load") {
     // A moment ahead, so that no reading can see the load before the file is whole.

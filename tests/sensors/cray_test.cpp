@@ -16,9 +16,10 @@ put energy "$1 J 1571230862955436 us"; put power "$2 W 1571230862955436 us"; put
 };
 
 TEST_F(Cray, HasASummaryLineAChartAndAnExportAndIsNotAddedToEnergy) {
-  const Result result = run("-- sh -c 'sleep 0.3; sh update 28625 900'");
-  EXPECT_THAT(read("r/node-samples.csv"),
-              ::testing::AllOf(HasSubstr(",0,27725,900\n"), HasSubstr(",0,28625,900\n")));
+  start("exec workload counter sys/cray/pm_counters/energy ' J 1571230862955436 us' 900");
+  wait_for_text("sys/cray/pm_counters/energy", "0000");
+  const Result result = run("-- sleep 0.5");
+  EXPECT_THAT(read("r/node-samples.csv"), ::testing::ContainsRegex(",0,[0-9]{4,},900\n"));
   EXPECT_TRUE(result.has("/metrics/node_power_mean"));
   EXPECT_EQ(result.value("energy"), result.value("cpu_energy"));
   EXPECT_THAT(sh("wattmark show r").output,
@@ -40,6 +41,24 @@ TEST_F(Cray, FilesThatAreNoLongerUpdatedGiveNoFigure) {
   const Result result = run("-- sleep 0.7");
   EXPECT_FALSE(result.has("/metrics/node_energy"));
   EXPECT_THAT(result.text("/absent/node_energy"), HasSubstr("no usable reading"));
+  EXPECT_THAT(result.message("node_meter_unusable"), HasSubstr("no longer being updated"));
+}
+
+TEST_F(Cray, ACounterThatStandsStillGivesAWarningAndNoFigure) {
+  const Result result = run("--interval 100ms -- sleep 1.5");
+  EXPECT_FALSE(result.has("/metrics/node_energy"));
+  EXPECT_THAT(result.message("node_meter_unusable"), HasSubstr("counter stood still"));
+}
+
+TEST_F(Cray, ThePartsOfItsCounterAndASecondMeterAreNotAdded) {
+  for (const std::string part : {"cpu", "memory", "accel0", "accel1"}) {
+    write("sys/cray/pm_counters/" + part + "_power", "200 W 1571230862955436 us\n");
+    write("sys/cray/pm_counters/" + part + "_energy", "5000 J 1571230862955436 us\n");
+  }
+  write("sys/class/hwmon/hwmon0/name", "power_meter\n");
+  write("sys/class/hwmon/hwmon0/power1_average", "700000000\n");
+  const Result result = run("-- sh -c 'sh update 27725 900 8; sleep 0.3'");
+  EXPECT_NEAR(result.value("node_power_mean"), 900, 1e-6);
 }
 
 TEST_F(Cray, AJobsOwnMetricOfThatNameStaysTheJobs) {

@@ -128,6 +128,13 @@ std::string Sandbox::run_examples(const std::string& page, const std::string& pr
   return finished.output;
 }
 
+void Sandbox::use_rapl(double watts) {
+  const std::string zone = "sys/class/powercap/intel-rapl:0/";
+  write(zone + "name", "package-0\n");
+  start(strf("exec workload counter {}energy_uj '' {}", zone, watts * 1e6));
+  wait_for_text(zone + "energy_uj", "\n");
+}
+
 void Sandbox::use_gpus(const std::string& settings, const std::string& age) {
   const Path folder = Path(fakes_folder()) / age;
   ASSERT_TRUE(is_present(folder / "libnvidia-ml.so.1"))

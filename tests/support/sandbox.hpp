@@ -63,6 +63,9 @@ class Sandbox : public ::testing::Test {
   /// Puts a stand-in NVML on the loader's path; see fakes/fake_machine.hpp.
   void use_gpus(const std::string& settings, const std::string& age = "new");
 
+  /// Gives the machine a CPU package that draws a steady power for as long as the test lasts.
+  void use_rapl(double watts);
+
   Path path(const std::string& name) const { return folder_ / name; }
   void write(const std::string& name, const std::string& content) const;
   std::string read(const std::string& name) const;

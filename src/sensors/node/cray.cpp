@@ -10,7 +10,7 @@ namespace wattmark {
 namespace {
 
 /// Several times what the densest blades draw.
-constexpr Watts kMostForNode{20000};
+constexpr Watts kMostForBlade{20000};
 
 /// Values that have not been updated for longer say nothing of the present.
 constexpr Seconds kLongestStale{0.5};
@@ -19,8 +19,12 @@ class CrayCounters : public Sensor {
  public:
   explicit CrayCounters(Path folder) : folder_(std::move(folder)), startup_(text_of("startup")) {
     channels = {Channel::energy, Channel::power};
+    if (!is_present(folder_ / "energy")) {
+      found.reason = "this machine has no /sys/cray/pm_counters";
+      return;
+    }
     found.devices = {
-        {.kind = DeviceKind::node, .id = "node", .vendor = "Cray", .stepped_up_to = kMostForNode}};
+        {.kind = DeviceKind::node, .id = "node", .vendor = "Cray", .stepped_up_to = kMostForBlade}};
   }
 
   void read(size_t /*device*/, Reading& reading) override {
@@ -34,7 +38,10 @@ class CrayCounters : public Sensor {
     }
     if (freshness.empty() || std::exchange(freshness_, freshness) != freshness)
       refreshed_ = reading.time;
-    if (reading.time - refreshed_ > kLongestStale) reading = Reading(reading.time, reading.device);
+    if (reading.time - refreshed_ > kLongestStale) {
+      reading = Reading(reading.time, reading.device);
+      failure = "its files are no longer being updated";
+    }
     // After a restart of the blade's controller, the counter is not the one that the run began
     // with.
     if (text_of("startup") != startup_) reading.erase(Channel::energy);
@@ -61,6 +68,10 @@ class CrayCounters : public Sensor {
 };
 
 }  // namespace
+
+bool has_cray_counters(const Path& sysfs) {
+  return is_present(sysfs / "cray/pm_counters/energy");
+}
 
 std::unique_ptr<Sensor> open_cray_counters(const Path& sysfs) {
   return std::make_unique<CrayCounters>(sysfs / "cray/pm_counters");

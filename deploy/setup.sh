@@ -8,6 +8,7 @@ usage='usage: sudo deploy/setup.sh [OPTION...]
   --driver WHICH  auto (the default), none, or a branch such as 580. An installed driver is kept
   --engine WHICH  auto (the default: podman, or docker on Ubuntu 22.04), podman, docker or none
   --rapl          let the group "energy" read the energy counters of the CPU
+  --slurm-hooks   install the prolog and epilog that measure every Slurm job
   --expect FILE   fail unless the machine is fit, and meets this specification
   --reboot        reboot if a new driver needs it
   --dry-run       print the commands that would change something, and run none'
@@ -18,7 +19,7 @@ fail() {
 }
 
 export SETUP_DRIVER=auto SETUP_ENGINE=auto DEBIAN_FRONTEND=noninteractive
-package='' expect='' rapl='' reboot='' dry_run=''
+package='' expect='' rapl='' slurm_hooks='' reboot='' dry_run=''
 while (($# > 0)); do
   case $1 in
     --package | --driver | --engine | --expect) (($# > 1)) || fail "$1 needs a value" ;;&
@@ -27,6 +28,7 @@ while (($# > 0)); do
     --engine) SETUP_ENGINE=$2 && shift ;;
     --expect) expect=$2 && shift ;;
     --rapl) rapl=yes ;;
+    --slurm-hooks) slurm_hooks=yes ;;
     --reboot) reboot=yes ;;
     --dry-run) dry_run=yes ;;
     -h | --help) echo "$usage" && exit ;;
@@ -174,6 +176,15 @@ install_wattmark() {
   done
 }
 
+# slurm.conf is the whole cluster's, and may name other hooks, so it is left to its administrator.
+install_slurm_hooks() {
+  local hook
+  for hook in /etc/slurm/{prolog,epilog}.d/60-wattmark; do
+    cmp -s "$here/slurm-hook.sh" "$hook" || change install -D --mode 0755 "$here/slurm-hook.sh" "$hook"
+  done
+  echo 'To measure every job, slurm.conf needs Prolog=/etc/slurm/prolog.d/* and Epilog=/etc/slurm/epilog.d/*'
+}
+
 umask 022
 needs_reboot=''
 install_packages "${plan[first]}"
@@ -182,6 +193,7 @@ install_packages "${plan[tools]}"
 [[ -z ${plan[kept]:-}${plan[branch]:-} ]] || install_nvidia
 [[ -z $rapl ]] || allow_rapl
 install_wattmark
+[[ -z $slurm_hooks ]] || install_slurm_hooks
 [[ -z $expect ]] || cmp -s "$expect" /etc/wattmark/expect.yaml ||
   change install -D --mode 0644 "$expect" /etc/wattmark/expect.yaml
 

@@ -28,6 +28,9 @@
       tags: [rapl]
     - role: wattmark
       tags: [wattmark]
+    - role: slurm_hooks
+      when: wattmark_slurm_hooks | bool
+      tags: [slurm_hooks]
 
 - name: Check the nodes
   hosts: all

@@ -53,7 +53,7 @@ void read_hook_settings(Settings& settings) {
 
 /// Only the settings that describe the machine and the bill apply to somebody else's job.
 Plan job_plan(const Settings& settings, const HookJob& job) {
-  Plan plan{.name = "job",
+  Plan plan{.name = "job " + job.id,
             .interval = settings.get(option::kInterval).value_or(Seconds(10)),
             .carbon = carbon_sources_from(settings).back(),
             .costing = costing_from(settings),

@@ -34,8 +34,8 @@ Joules energy_of_a_row(const auto& rows, auto results_of) {
 
 Table::Cell idle_hours_of(const RunGroup& group) {
   if (!group.idle_gpu_hours) return "";
-  const Metric hours{.value = *group.idle_gpu_hours, .partial = group.idle_is_partial};
-  return &hours;
+  return {figures(*group.idle_gpu_hours) + (group.idle_is_partial ? "*" : ""),
+          group.idle_is_partial};
 }
 
 /// The figure that the set's total is made of.
@@ -63,6 +63,9 @@ Table set_table(const SetSummary& set, bool with_paths, const std::string& metri
   const bool is_shown =
       is_in(metric, std::array{metric::kWallTime.name, metric::kEnergy.name, metric::kCarbon.name});
   const bool has_one_host = are_of_one_host(set.runs);
+  const bool has_one_user = std::ranges::all_of(set.runs, [&](const Summary& run) {
+    return run.provenance.user == set.runs[0].provenance.user;
+  });
   const bool has_repeats = std::ranges::any_of(
       set.runs, [](const Summary& run) { return run.trials.started + run.trials.warmup > 1; });
   // The path is what the next command needs, so it is never cut.
@@ -70,6 +73,7 @@ Table set_table(const SetSummary& set, bool with_paths, const std::string& metri
                {"Name", Kind::text, 2},
                {"Differs in", Kind::text, 6},
                {"Host", Kind::text, 4},
+               {"User", Kind::text, 4},
                {"Started", Kind::whole_text, 1},
                {"Status", Kind::whole_text, 8},
                {"Trials", Kind::number, 4},
@@ -82,7 +86,8 @@ Table set_table(const SetSummary& set, bool with_paths, const std::string& metri
     table.add({printable(with_paths ? run.path : last_two_parts(run.path)),
                shortened(printable(run.name), 40),
                shortened(printable(differences[&run - set.runs.data()]), 60),
-               has_one_host ? "" : printable(run.host.name), local_date(run.unix_start),
+               has_one_host ? "" : printable(run.host.name),
+               has_one_user ? "" : printable(run.provenance.user), local_date(run.unix_start),
                kStatusNames.at(static_cast<size_t>(run.status)),
                has_repeats ? std::to_string(run.trials.started + run.trials.warmup) : "",
                run.results[metric::kWallTime], total_of(listed_energy(run), usual),

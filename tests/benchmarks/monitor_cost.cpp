@@ -2,7 +2,7 @@
 // yardstick in the same run, because the machines that run this are noisy.
 //
 // Usage: monitor_cost [driver] [calls] [start] [steady] [memory] [leaks] [output] [sysbench]
-// [carbon] [stall] [series] [marks]
+// [carbon] [stall] [series] [marks] [node]
 
 #include <fcntl.h>
 #include <netinet/in.h>
@@ -20,6 +20,7 @@
 #include "meters/statistics.hpp"
 #include "model/error.hpp"
 #include "os/clock.hpp"
+#include "os/environment.hpp"
 #include "os/files.hpp"
 #include "os/filter.hpp"
 #include "os/process_table.hpp"
@@ -40,8 +41,11 @@ Words under_wattmark(const Words& command, const Words& options = {}) {
   return words;
 }
 
+/// For every run that names no other. `node` changes it.
+Path usual_sysfs = "/sys";
+
 /// posix_spawn, because the cost of a fork would be added to both sides and flatter the ratio.
-int start(Words words, const std::string& gpus = "gpus=8", const Path& sysfs = "/sys",
+int start(Words words, const std::string& gpus = "gpus=8", const Path& sysfs = usual_sysfs,
           int output = -1) {
   static const Descriptor nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
   // A later setting replaces an earlier one.
@@ -252,7 +256,7 @@ void measure_memory() {
   const Ends terminal = make_pseudo_terminal(-1).value();
   set_terminal_size(terminal.ours.get(), {24, 80});
   setenv("TERM", "xterm", 1);
-  const int watched = start(job, "gpus=8", "/sys", terminal.theirs.get());
+  const int watched = start(job, "gpus=8", usual_sysfs, terminal.theirs.get());
   sleep_for(Seconds(2.5));
   const Usage live = usage_of(watched);
   report("  with the live status", figure(live), against("8 MiB", live.proportional <= 8));
@@ -288,7 +292,7 @@ void measure_disturbance() {
                     "run"};
   const auto score = [](const Words& words) {
     const Descriptor log(open("sysbench.log", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
-    waitpid(start(words, "gpus=8", "/sys", log.get()), nullptr, 0);
+    waitpid(start(words, "gpus=8", usual_sysfs, log.get()), nullptr, 0);
     return number_after(read_file("sysbench.log", 1 << 16), "events per second:");
   };
   std::vector<double> changes;
@@ -405,6 +409,33 @@ open('pauses', 'w').write(str(longest)))");
          against("100 ms", longest < 0.1));
 }
 
+/// The parts that have targets, again, on a machine with an ACPI meter and then with a BMC.
+void measure_with_node_meter() {
+  const Path meter = "metered/class/hwmon/hwmon0/device";
+  std::filesystem::create_directories(meter);
+  replace_file(meter / "name", "power_meter");
+  replace_file(meter / "power1_average", "5000000000");
+  replace_file(meter / "power1_average_interval", "50");
+  usual_sysfs = "metered";
+  report("With an ACPI meter", "");
+  measure_slow_driver();
+  measure_start();
+  measure_steady_state();
+  measure_memory();
+  measure_disturbance();
+  usual_sysfs = "/sys";
+
+  replace_file("ipmitool",
+               "#!/bin/sh\nsleep 0.1; echo 'Instantaneous power reading: 5000 Watts'\n");
+  std::filesystem::permissions("ipmitool", std::filesystem::perms::owner_all);
+  const std::string path = environment_variable("PATH").value_or("");
+  setenv("PATH", strf("{}:{}", std::filesystem::current_path().string(), path).c_str(), 1);
+  setenv("WATTMARK_NODE_METER", "ipmi", 1);
+  report("With a BMC that takes 0.1 s", "");
+  measure_slow_driver();
+  unsetenv("WATTMARK_NODE_METER");
+}
+
 }  // namespace
 }  // namespace wattmark
 
@@ -422,5 +453,6 @@ int main(int argc, char** argv) {
                         {"output", measure_output},
                         {"series", measure_series},
                         {"marks", measure_marks},
-                        {"stall", measure_stall}});
+                        {"stall", measure_stall},
+                        {"node", measure_with_node_meter}});
 }

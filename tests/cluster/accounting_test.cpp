@@ -54,7 +54,7 @@ TEST_F(RootAccounting, FiftyJobsOfTwoUsersGiveRightRecordsAndATableThatAddsUp) {
   const std::set<int> cancelled{2, 3, 4};
   constexpr int kRequeued = 1;
   environment["SLURM_CGROUPS"] = "1";
-  make_cluster(2);
+  ASSERT_NO_FATAL_FAILURE(make_cluster(2));
   // The first four wait to be cancelled or requeued. All try to redirect the hooks.
   write("out/wattmark.yaml", strf("results: {}\n", path("out/wrong").string()));
   write("job", R"sh(#!/bin/sh
@@ -69,15 +69,16 @@ echo "$SLURMD_NODENAME ${CUDA_VISIBLE_DEVICES:--} $began $(date +%s.%N)" >$SLURM
   };
   std::string submit = "set -e; ";
   for (int job = 1; job <= kJobs; ++job) {
-    submit += strf("{} WATTMARK_RESULTS=wrong WATTMARK_CARBON=fixed:1 sbatch -A {}-lab {} ../job\n",
-                   as(user_of(job)), user_of(job),
-                   gpus_of(job) > 0 ? strf("--gres=gpu:{}", gpus_of(job)) : "");
+    submit += strf(
+        "{} WATTMARK_RESULTS=wrong WATTMARK_CARBON=fixed:1 sbatch --mem=100 -A {}-lab {} ../job\n",
+        as(user_of(job)), user_of(job),
+        gpus_of(job) > 0 ? strf("--gres=gpu:{}", gpus_of(job)) : "");
   }
   ASSERT_EQ(sh(submit).status, 0);
-  for (int job = 1; job <= 4; ++job) wait_for_text(strf("out/{}.0", job), "\n", Seconds(120));
+  for (int job = 1; job <= 4; ++job) wait_for_text(strf("out/{}.0", job), "\n");
   sh("./on sw scancel 2 3 4; ./on sw scontrol requeue 1");
   wait_until([&] { return sh("grep -qs job_state jobs/*/*/1-*/events.jsonl").status == 0; },
-             Seconds(120));
+             Seconds(60));
   sh("./on sw scontrol update jobid=1 StartTime=now");
   wait_for_records();
   EXPECT_EQ(sh("./on sw sinfo -h -o '%D %t'").output, "2 idle\n");
@@ -85,7 +86,8 @@ echo "$SLURMD_NODENAME ${CUDA_VISIBLE_DEVICES:--} $began $(date +%s.%N)" >$SLURM
 
   const Result set = json("wattmark list jobs --by user --since 1d");
   // Each of the requeued job's two attempts has a record.
-  ASSERT_EQ(set.size("/runs"), kJobs + 1U);
+  ASSERT_EQ(set.size("/runs"), kJobs + 1U)
+      << sh("ls jobs/*/* out; tail -n 100 slurmctld.log home/*/slurmd.log").output;
   std::map<std::string, std::map<std::string, double>> sums;
   std::set<std::pair<int, int>> seen;
   for (size_t i = 0; i < set.size("/runs"); ++i) {
@@ -153,11 +155,13 @@ echo "$SLURMD_NODENAME ${CUDA_VISIBLE_DEVICES:--} $began $(date +%s.%N)" >$SLURM
               json(strf("wattmark statement jobs --where account={}-lab", user)).number("/energy"));
   }
   EXPECT_NEAR(all, set.value("energy"), 1e-6);
-  std::cout << run_examples("jobs/billing.md", "export WATTMARK_RESULTS=jobs");
+  EXPECT_THAT(
+      run_examples("jobs/billing.md", "cd jobs"),
+      ::testing::ContainsRegex("daemon +25 +26 .*nobody-lab +25 +25 .*This work's 26 runs"));
 }
 
 TEST_F(RootAccounting, WithoutCgroupsAStepsProcessesAreCountedAndItsRanksMakeOneRun) {
-  make_cluster(1);
+  ASSERT_NO_FATAL_FAILURE(make_cluster(1));
   write("rank", "workload spin 0.3; sleep 1; exit $((SLURM_PROCID * 3))");
   const Finished finished =
       sh(as("nobody") +

@@ -65,13 +65,14 @@ END
 # do. Each host's are below this process's own, and the file `cgroups` lists them for removal.
 controllers=(cpuacct freezer memory)
 start_slurmd_in_cgroups() {
-  local controller group script="mkdir -p work/sys/fs/cgroup; mount -t tmpfs none work/sys/fs/cgroup;"
+  local controller group top=$here/work/sys/fs/cgroup
+  local script="mkdir -p $top; mount -t tmpfs none $top;"
   for controller in "${controllers[@]}"; do
     group=/sys/fs/cgroup/$controller$(sed -n "s/^[0-9]*:$controller://p" /proc/self/cgroup)/wattmark-test-$$-$1
     mkdir "$group"
     echo "$group" >>cgroups
     echo "$BASHPID" >"$group/cgroup.procs"
-    script+="mkdir work/sys/fs/cgroup/$controller; mount -t cgroup -o $controller none work/sys/fs/cgroup/$controller;"
+    script+="mkdir $top/$controller; mount -t cgroup -o $controller none $top/$controller;"
   done
   ./on "$1" unshare --cgroup sh -ec "$script /usr/sbin/slurmd -N $1"
 }

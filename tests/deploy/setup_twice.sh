@@ -14,12 +14,12 @@ state_of() {
 }
 
 by_script() {
-  inside script /root/deploy/setup.sh --package /root/wattmark.tar.gz --rapl
+  inside script /root/deploy/setup.sh --package /root/wattmark.tar.gz --rapl --slurm-hooks
 }
 
 by_playbook() {
   LC_ALL=C.UTF-8 ANSIBLE_HOME=$work/.ansible ansible-playbook deploy/site.yml --inventory "$work/playbook," \
-    --connection community.general.chroot --extra-vars '{"wattmark_rapl": true, "ansible_become": false}' "$@" </dev/null
+    --connection community.general.chroot --extra-vars '{"wattmark_rapl": true, "wattmark_slurm_hooks": true, "ansible_become": false}' "$@" </dev/null
 }
 
 for route in script playbook; do
@@ -40,6 +40,10 @@ for name in podman uidmap slirp4netns fuse-overlayfs; do expect_in "$work/script
 inside script sh -c 'ldd /usr/bin/hpcc' >"$work/log"
 expect_in "$work/log" 'libopenblas'
 expect_in "$work/script.state" '^energy$'
+for hook in "$work"/{script,playbook}/etc/slurm/{prolog,epilog}.d/60-wattmark; do
+  [[ -x $hook ]] || fail "$hook is missing"
+  cmp deploy/slurm-hook.sh "$hook"
+done
 
 echo 'gpu_count: 99' >"$work/node.yaml"
 if by_playbook --tags doctor --extra-vars "wattmark_expect=$work/node.yaml" >"$work/log" 2>&1; then

@@ -17,10 +17,12 @@
 #include "formats/nvidia_smi.hpp"
 #include "formats/tool_output.hpp"
 #include "grid/service.hpp"
+#include "launch/slurm_variables.hpp"
 #include "model/error.hpp"
 #include "os/environment.hpp"
 #include "results/sweeps.hpp"
 #include "run/phase_tracker.hpp"
+#include "sensors/node/dcmi.hpp"
 #include "store/fleet_json.hpp"
 #include "store/journal_reader.hpp"
 #include "store/summary_json.hpp"
@@ -45,9 +47,9 @@ Path as_files(std::string_view input, const std::vector<const char*>& names) {
 }
 
 void read_journal(std::string_view input) {
-  const RunFolder run{
-      as_files(input, {"run.json", "events.jsonl", "gpu-events.jsonl", "samples.csv",
-                       "cpu-events.jsonl", "cpu-samples.csv", "grid.jsonl"})};
+  const RunFolder run{as_files(
+      input, {"run.json", "events.jsonl", "gpu-events.jsonl", "samples.csv", "cpu-events.jsonl",
+              "cpu-samples.csv", "grid.jsonl", "node-events.jsonl", "node-samples.csv"})};
   RunAccumulator recorded(read_header(run));
   JournalReader(run).read_new(recorded);
   to_json(summarise(recorded, false));
@@ -87,7 +89,7 @@ struct AnyService : Service {
 void read_values(std::string_view input) {
   for (const std::string_view line : split(input, '\n')) {
     parse_stamp(line), parse_size(line), parse_count(line), parse_matched_number(line);
-    parse_written_number(line, DecimalMark::unknown);
+    parse_written_number(line, DecimalMark::unknown), counts_by_node(line);
   }
   parse_duration(input.substr(0, input.find('\n')));
 }
@@ -126,6 +128,7 @@ Reader reader_named(const std::string& name) {
       {"grid-csv", [](Text input) { read_intensity_csv(input, "seed.csv", "", "Europe/London"); }},
       {"grid-gb", [](Text input) { AnyService::read(open_gb("London", {}), input); }},
       {"grid-maps", [](Text input) { AnyService::read(open_electricity_maps("DE", {}), input); }},
+      {"dcmi", dcmi_power_in},
       {"values", read_values}};
   for (const ToolReader& tool : tool_readers()) {
     std::string key = lower_case(tool.name);

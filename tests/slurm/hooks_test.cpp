@@ -230,7 +230,7 @@ TEST_F(RootHooks, ARecordCanBeReadByItsOwnerAloneAndChangedByNeither) {
         .status;
   };
   const std::string record = sh("echo -n jobs/*/65534/41-n1").output;
-  EXPECT_EQ(as(65534, strf("cat {}/*", record)), 0);
+  EXPECT_EQ(as(65534, strf("find {} -type f -exec cat {{}} +", record)), 0);
   EXPECT_NE(as(1, strf("cat {}/summary.json", record)), 0);
   EXPECT_NE(as(1, strf("ls {}/..", record)), 0);
   for (const char* change :

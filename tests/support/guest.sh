@@ -51,7 +51,8 @@ poweroff -f
 END
   chmod +x "$root/init"
   (cd "$root" && find . | busybox cpio -o -H newc 2>/dev/null) >"$work/initrd"
-  timeout 900 qemu-system-x86_64 -accel tcg -cpu max -smp 2 -m 1024 -nic none -display none -vga none -no-reboot \
+  # With a thread for each CPU, the guest has been seen to hang as it boots.
+  timeout 900 qemu-system-x86_64 -accel tcg,thread=single -cpu max -smp 2 -m 1024 -nic none -display none -vga none -no-reboot \
     -serial "file:$work/console" -serial "file:$work/said" -kernel "$kernel"/boot/vmlinuz-* -initrd "$work/initrd" \
     -append 'console=ttyS0 quiet panic=-1' "$@" </dev/null || true
   cat "$work/console"

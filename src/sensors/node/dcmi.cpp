@@ -16,7 +16,7 @@ namespace {
 
 /// About how often a BMC renews its reading. It does not say.
 constexpr Seconds kDcmiUpdate{1};
-/// Each reading starts a program, which costs as much as a minute of all the other sampling.
+/// Each reading starts a program, which costs far more than all the other sampling.
 constexpr Seconds kLongestDcmiPeriod{10};
 
 class DcmiMeter : public Sensor {

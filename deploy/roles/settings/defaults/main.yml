@@ -9,6 +9,8 @@ wattmark_driver: auto
 wattmark_engine: auto
 # Let the group "energy" read the CPU's energy counters.
 wattmark_rapl: false
+# Install the prolog and epilog that measure every Slurm job. slurm.conf must name them.
+wattmark_slurm_hooks: false
 # Reboot if a new driver needs it.
 wattmark_reboot: false
 # How many nodes are changed at a time. Ansible takes this from -e, and not from the inventory.

@@ -65,7 +65,9 @@ int list(const Settings& settings) {
   const std::string key = settings.text(kGroupBy);
   SelectedRuns selected = select_runs(
       settings, settings.wants_json() ? Detail::everything : Detail::totals, {metric}, key);
-  sort_runs(selected.runs, metric, settings.is_on(kReverse));
+  // Only groups have that figure.
+  const bool is_for_groups = !key.empty() && metric == kIdleGpuHours;
+  sort_runs(selected.runs, is_for_groups ? "" : metric, settings.is_on(kReverse));
   SetSummary set = gather(std::move(selected.runs), selected.unreadable);
   append(set.warnings, selected.warnings);
   set.grouped_by = key;

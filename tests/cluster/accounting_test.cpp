@@ -79,15 +79,16 @@ echo "$SLURMD_NODENAME ${CUDA_VISIBLE_DEVICES:--} $began $(date +%s.%N)" >$SLURM
   sh("./on sw scancel 2 3 4; ./on sw scontrol requeue 1");
   wait_until([&] { return sh("grep -qs job_state jobs/*/*/1-*/events.jsonl").status == 0; },
              Seconds(60));
-  sh("./on sw scontrol update jobid=1 StartTime=now");
+  // slurmd runs no prolog for a job that comes back within the second in which it left. Left to
+  // itself, Slurm waits two minutes.
+  sh("sleep 2; ./on sw scontrol update jobid=1 StartTime=now ReqNodeList=$(cut -d' ' -f1 out/1.0)");
   wait_for_records();
   EXPECT_EQ(sh("./on sw sinfo -h -o '%D %t'").output, "2 idle\n");
   EXPECT_FALSE(exists("out/wrong"));
 
   const Result set = json("wattmark list jobs --by user --since 1d");
   // Each of the requeued job's two attempts has a record.
-  ASSERT_EQ(set.size("/runs"), kJobs + 1U)
-      << sh("ls jobs/*/* out; tail -n 100 slurmctld.log home/*/slurmd.log").output;
+  ASSERT_EQ(set.size("/runs"), kJobs + 1U) << sh("ls jobs/*/* out").output;
   std::map<std::string, std::map<std::string, double>> sums;
   std::set<std::pair<int, int>> seen;
   for (size_t i = 0; i < set.size("/runs"); ++i) {

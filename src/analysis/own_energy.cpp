@@ -79,9 +79,12 @@ Series record_own_energy(const RunAccumulator& recorded, const std::vector<Scope
   for (std::optional<Figure>& figure : charged) {
     if (figure) figure->uncertainty.reset();
   }
-  if (scopes.empty() || scopes[0].is_whole_trial) {
+  const bool are_trials = scopes.empty() || scopes[0].is_whole_trial;
+  if (are_trials || recorded.ledger.current().costing.charged_on() == ChargedOn::own) {
     record(results, metric::kEnergyOwn, scopes, charged,
            has_any(energy) ? reason : "no sensor gave an energy figure", covers);
+  }
+  if (are_trials) {
     record(results, metric::kCpuEnergyOwn, scopes, own, reason);
     record(results, metric::kCpuEnergyOthers, scopes, others, reason);
     record(results, metric::kCpuEnergyIdle, scopes, idle, reason);

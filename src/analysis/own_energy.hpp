@@ -14,7 +14,8 @@ struct EnergyParts {
   bool cpu_is_measured = false;
 };
 
-/// The job's own energy. For whole trials, it adds that and the CPU's three shares to `results`.
+/// The job's own energy. It adds that to `results` for trials, and for phases that are charged on
+/// it. Trials also get the CPU's three shares.
 Series record_own_energy(const RunAccumulator& recorded, const std::vector<Scope>& scopes,
                          const Series& energy, const EnergyParts& parts, Results& results);
 

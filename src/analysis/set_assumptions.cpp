@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "analysis/set_totals.hpp"
 #include "model/strf.hpp"
 
 namespace wattmark {
@@ -42,8 +43,8 @@ std::string values_in_words(const Assumption& assumption, const std::vector<Summ
     if (run.results[metric::kEnergy] == nullptr) continue;
     Coverage& coverage = by_value[assumption.of(run)];
     ++coverage.runs;
-    coverage.energy += run.results.total_or_zero(metric::kEnergy);
-    all_energy += run.results.total_or_zero(metric::kEnergy);
+    coverage.energy += claimed_energy(run);
+    all_energy += claimed_energy(run);
   }
   if (by_value.size() < 2) return "";
   Named<Coverage> values(by_value.begin(), by_value.end());

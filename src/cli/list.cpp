@@ -1,3 +1,4 @@
+#include "analysis/set_totals.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/selection.hpp"
@@ -29,6 +30,9 @@ void sort_runs(std::vector<Summary>& runs, const std::string& metric, bool is_re
   if (metric.empty() && is_reversed) std::ranges::reverse(runs);
   if (metric.empty() || runs.empty()) return;
   const auto value_of = [&](const Summary& run) {
+    // That is the figure in its row.
+    if (metric == metric::kEnergy.name && claims_own_share(run))
+      return listed_value(run.results, metric::kEnergyOwn.name);
     return metric == kGpuHours ? gpu_hours_of(run) : listed_value(run.results, metric);
   };
   if (std::ranges::none_of(runs, [&](const Summary& run) { return value_of(run).has_value(); })) {

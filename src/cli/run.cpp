@@ -6,6 +6,7 @@
 #include "cli/tmux.hpp"
 #include "launch/launchers.hpp"
 #include "launch/ranks.hpp"
+#include "launch/slurm_variables.hpp"
 #include "run/provenance.hpp"
 #include "run/supervisor.hpp"
 
@@ -20,7 +21,9 @@ RankRequest rank_request_from(const Settings& settings, const RunOptions& run_op
 }
 
 /// Makes the run one of all the ranks that have joined the leader.
-void include_ranks(RankLeader& leader, Plan& plan, RunOptions& run_options) {
+void include_ranks(const RankPlace& place, RankLeader& leader, Plan& plan,
+                   RunOptions& run_options) {
+  append(run_options.diagnostics, leader.notes());
   plan.rank_pids = leader.pids();
   if (plan.rank_pids.empty()) return;
   run_options.make_workload = [&leader](Command command) {
@@ -30,6 +33,22 @@ void include_ranks(RankLeader& leader, Plan& plan, RunOptions& run_options) {
     const int ranks = static_cast<int>(plan.rank_pids.size()) + 1;
     job->ranks = ranks;
     if (job->cpus) *job->cpus *= ranks;
+    if (!job->cpus && ranks == place.count) job->cpus = slurm_count("SLURM_CPUS_ON_NODE");
+  }
+}
+
+void use_own_folder(const RankPlace& place, RunOptions& run_options) {
+  Path& out = run_options.destination.exact;
+  out = strf("{}-rank{}", (out / "").parent_path().string(), place.rank);
+}
+
+/// A rank that has missed the others cannot know whether one of them takes the same folder.
+Measured measure_apart(const RankPlace& place, const Plan& plan, RunOptions& run_options) {
+  try {
+    return measure(plan, run_options);
+  } catch (const FolderNotEmpty&) {
+    use_own_folder(place, run_options);
+    return measure(plan, run_options);
   }
 }
 
@@ -42,9 +61,7 @@ int run(const Settings& settings) {
                                               plan.command, plan.warmup + plan.repeat);
     if (!outcome.failure.empty()) say_error(outcome.failure);
     if (outcome.exit_code) return *outcome.exit_code;
-    Path& out = run_options.destination.exact;
-    if (outcome.needs_own_folder)
-      out = strf("{}-rank{}", (out / "").parent_path().string(), place->rank);
+    if (outcome.needs_own_folder) use_own_folder(*place, run_options);
   }
   run_options.followers = export_followers(settings);
   settings.announce_project_settings(option::kForRun);
@@ -55,11 +72,12 @@ int run(const Settings& settings) {
   if (place && place->is_leader) {
     leader.emplace(*place, rank_request_from(settings, run_options),
                    settings.text(option::kImage).empty());
-    if (!leader->remark().empty() && !settings.is_quiet()) say_note(leader->remark());
-    include_ranks(*leader, plan, run_options);
+    include_ranks(*place, *leader, plan, run_options);
   }
   put_in_container(settings, true, plan, run_options);
-  const Measured measured = measure(plan, run_options);
+  const bool is_apart = place && !(leader && leader->has_heard_from_all());
+  const Measured measured =
+      is_apart ? measure_apart(*place, plan, run_options) : measure(plan, run_options);
   say_outcome(measured, settings);
   // The run fails if any rank does, and each rank exits as its own command did.
   if (leader && !plan.rank_pids.empty() && measured.summary.status == Status::failed &&

@@ -141,6 +141,21 @@ void check_gpu_use(const RunAccumulator& recorded, Summary& summary) {
                "Check the driver and the visible GPUs."});
 }
 
+void check_node_gaps(const RunAccumulator& recorded, const std::vector<Scope>& trials,
+                     Summary& summary) {
+  if (summary.results[metric::kNodeEnergy] == nullptr) return;
+  for (const EnergyMeter* meter : recorded.devices.of_kind(DeviceKind::node)) {
+    if (std::ranges::none_of(trials, [&](const Scope& trial) { return meter->has_gap(trial); }))
+      continue;
+    const std::string* failure = recorded.devices.failure_of(kNodeSampler);
+    return summary.add({code::kSensorGap,
+                        strf("The node's meter went unread for a part of the run{}, so its energy "
+                             "is partial.",
+                             failure != nullptr ? strf(" ({})", *failure) : ""),
+                        "Measure again for a whole figure."});
+  }
+}
+
 void check_expected_gpus(const RunAccumulator& recorded, Summary& summary) {
   if (!recorded.header.plan.expects_gpus || !recorded.gpus_found || !summary.gpus.empty() ||
       find(summary.warnings, code::kGpuUnmeasured) != nullptr)
@@ -178,13 +193,25 @@ void check_slots(const Account& account, Summary& summary) {
 }
 
 void check_carbon(const Account& account, Summary& summary) {
-  const MetricKind& charged = metric_of(account.costing.charged_on());
-  if (account.costing.charged_on() == ChargedOn::node && summary.results[charged] == nullptr &&
-      summary.results[metric::kEnergy] != nullptr && summary.status != Status::running) {
-    return summary.add({code::kNotCharged,
-                        "There is no carbon or cost, since those were to be charged on the whole "
-                        "node, and no meter gave a figure for it.",
-                        "wattmark carbon fill PATH --charge energy charges the GPUs and CPUs."});
+  const ChargedOn basis = account.costing.charged_on();
+  const MetricKind& charged = metric_of(basis);
+  if (summary.results[charged] == nullptr && summary.results[metric::kEnergy] != nullptr &&
+      summary.status != Status::running && (basis == ChargedOn::node || !summary.origin)) {
+    const std::string* reason = summary.results.why_absent(charged);
+    return summary.add(
+        {code::kNotCharged,
+         strf("There is no carbon or cost, since those were to be charged on {}, and {}.",
+              charged.name,
+              basis == ChargedOn::own && reason != nullptr ? *reason : "no meter gave that"),
+         "wattmark carbon fill PATH --charge energy charges all that the sensors saw."});
+  }
+  const int held = summary.provenance.slurm.value_or(SlurmJob()).cpus.value_or(0);
+  // Slurm may count cores where the kernel counts two threads for each.
+  if (basis == ChargedOn::node && held > 0 && held * 2 < summary.host.cpu_count) {
+    summary.add({code::kNodeShared,
+                 strf("Carbon and cost are those of the whole node, and the job had only {} of it.",
+                      counted(held, "CPU")),
+                 "Use --charge own on nodes that jobs share."});
   }
   if (summary.carbon.varies && summary.results[metric::kEnergy] != nullptr)
     check_slots(account, summary);
@@ -211,6 +238,7 @@ Summary summarise(const RunAccumulator& recorded, bool is_alive) {
     check_expected_gpus(recorded, summary);
     add_fabric_warnings(summary);
     check_cpu_energy(recorded, trials, summary);
+    check_node_gaps(recorded, trials, summary);
     check_reported(recorded, summary);
     check_noise(summary);
     summary.advice = advise(recorded, summary);

@@ -44,6 +44,11 @@ class RankFollower {
     }
     if (!outcome_.exit_code && !is_alone_)
       throw Error("the first rank on this node could not begin the run, and says why");
+    if (outcome_.exit_code == 0 && trials_left_ > 0) {
+      outcome_.failure = strf("the first rank on this node ended the run with {} to go",
+                              counted(trials_left_, "trial"));
+      outcome_.exit_code = 125;
+    }
     return outcome_;
   }
 

@@ -142,6 +142,11 @@ class RanksWorkload : public Workload {
                             strf("Not every rank succeeded: {}.", some_of(failed_)),
                             "Their output is in srun's, and not in the run.");
     }
+    if (has_lost_rank_) {
+      warnings.emplace_back(code::kPartOfJob,
+                            "A rank's wattmark was killed before it could give its CPU time, so "
+                            "energy and carbon are partial.");
+    }
     if (!running_.empty()) {
       warnings.emplace_back(
           code::kPartOfJob,
@@ -163,6 +168,8 @@ class RanksWorkload : public Workload {
       code = parse_count(message->at(1)).value_or(code);
       others_time_ += Seconds(parse_number(message->at(2)).value_or(0));
       others_memory_ = std::max(others_memory_, Bytes(parse_number(message->at(3)).value_or(0)));
+    } else {
+      has_lost_rank_ = true;
     }
     if (code != 0) failed_.push_back(strf("rank {} exited with {}", other.rank, code));
     if (first_failure_ == 0) first_failure_ = code;
@@ -195,6 +202,7 @@ class RanksWorkload : public Workload {
   Waiter waiter_{timer_.descriptor()};
   bool is_giving_up_ = false;
   bool has_given_up_ = false;
+  bool has_lost_rank_ = false;
   int first_failure_ = 0;
   std::vector<std::string> failed_;
   Seconds others_time_;
@@ -217,7 +225,7 @@ std::optional<RankPlace> find_rank_place() {
 
 RankLeader::RankLeader(const RankPlace& place, const RankRequest& request, bool can_share) {
   std::vector<Arrival> arrivals = await_arrivals(place);
-  const size_t absent = place.count - 1 - arrivals.size();
+  absent_ = place.count - 1 - arrivals.size();
   const auto send_away = [&](const Arrival& each) {
     const bool has_our_folder = !request.out.empty() && each.request.out == request.out;
     rank_message::send(each.other.connection,
@@ -229,15 +237,17 @@ RankLeader::RankLeader(const RankPlace& place, const RankRequest& request, bool 
         each.request.out == request.out && each.request.options == request.options;
     return !(can_share && is_alike) && send_away(each);
   });
-  if (absent > 0) {
-    remark_ =
-        strf("{} on this node did not start wattmark run in time, and will not be in this run.",
-             counted(absent, "rank"));
+  if (absent_ > 0) {
+    notes_.emplace_back(
+        code::kRanksApart,
+        strf("This run leaves out {} on this node that did not start wattmark in time.",
+             counted(absent_, "rank")));
   }
   if (!arrivals.empty() && are_gpus_hidden(arrivals)) {
-    remark_ =
-        "Slurm hides each rank's GPUs from the others, so each rank is measured by itself. For one "
-        "run on each node, ask for GPUs with --gpus-per-node.";
+    notes_.emplace_back(
+        code::kRanksApart,
+        "Slurm hides each rank's GPUs from the others, so each is measured by itself.",
+        "For one run on each node, ask for GPUs with --gpus-per-node.");
     std::erase_if(arrivals, send_away);
   }
   for (size_t i = 0; i < kGpuVariables.size() && !arrivals.empty(); ++i) {

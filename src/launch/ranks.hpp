@@ -46,8 +46,9 @@ class RankLeader {
   RankLeader(const RankPlace& place, const RankRequest& request, bool can_share);
 
   std::vector<int> pids() const { return transformed(others_, &OtherRank::pid); }
-  /// Why ranks that asked to be measured together are not. Empty if there is nothing to say.
-  const std::string& remark() const { return remark_; }
+  /// Why ranks that may have asked to be measured together are not.
+  const Diagnostics& notes() const { return notes_; }
+  bool has_heard_from_all() const { return absent_ == 0; }
   /// One trial of every rank's command. It must not outlive this.
   std::unique_ptr<Workload> make_workload(Command command);
   /// That of its own command's first failure, or 0.
@@ -56,7 +57,8 @@ class RankLeader {
  private:
   std::vector<OtherRank> others_;
   Named<std::string> own_variables_;
-  std::string remark_;
+  Diagnostics notes_;
+  size_t absent_ = 0;
   int own_exit_code_ = 0;
 };
 
@@ -64,7 +66,7 @@ class RankLeader {
 struct RankOutcome {
   std::optional<int> exit_code;   ///< Nothing if it is to measure by itself.
   bool needs_own_folder = false;  ///< Its --out is the leader's.
-  std::string failure;            ///< Why its command could not be started.
+  std::string failure;            ///< Why its command could not be started, or not every time.
 };
 
 /// Runs the command in each of the leader's `trials`. Throws if the leader could not begin.

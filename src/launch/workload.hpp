@@ -28,6 +28,8 @@ class Workload {
   bool has_ended() const { return ending_.exit_code.has_value(); }
   /// Exit codes are a shell's: 128 + the signal, 126 if not executable, 127 if not found.
   const TrialEnded& ending() const { return ending_; }
+  /// How long before it was seen to end it really did.
+  virtual Seconds lateness_of_end() const { return {}; }
 
   /// Takes note of a child of ours that has ended.
   virtual void collect(const Exit& exit) = 0;

@@ -52,6 +52,8 @@ struct DiagnosticKind {
   X(kNodeMeterUnusable, "node_meter_unusable", warning) \
   X(kNotCharged, "not_charged", warning) \
   X(kRankFailed, "rank_failed", warning) \
+  X(kRanksApart, "ranks_apart", note) \
+  X(kNodeShared, "node_shared", warning) \
   X(kPartOfJob, "part_of_job", warning) \
   X(kJobState, "job_state", note) \
   X(kCpuEstimated, "cpu_estimated", note) \

@@ -1,5 +1,7 @@
 #include "results/carbon_fill.hpp"
 
+#include <sys/stat.h>
+
 #include "diagnose/summarise.hpp"
 #include "os/clock.hpp"
 #include "results/liveness.hpp"
@@ -16,6 +18,20 @@ Costing with_changes(const Costing& old, const Costing& changes) {
           latest(&Costing::embodied_host), latest(&Costing::lifetime),
           latest(&Costing::share),         latest(&Costing::charge)};
 }
+
+/// A job's record is root's, and its user must still be able to read it, whatever root's umask is.
+class RecordUmask {
+ public:
+  explicit RecordUmask(bool is_job_record) : before_(umask(022)) {
+    if (!is_job_record) umask(before_);
+  }
+  RecordUmask(const RecordUmask&) = delete;
+  RecordUmask& operator=(const RecordUmask&) = delete;
+  ~RecordUmask() { umask(before_); }
+
+ private:
+  mode_t before_;
+};
 
 /// Drops slots that the run already has, unless the new figure is more certain or removes a doubt.
 void drop_known_slots(const SlotTable& known, std::vector<Slot>& slots) {
@@ -80,6 +96,7 @@ Filled CarbonFiller::fill(const RunFolder& run) {
   }
   if (!next.keeps_slots || !fetched.slots.empty() || next.source.pue != old.source.pue ||
       next.costing != old.costing) {
+    const RecordUmask readable(recorded.header.plan.is_job_record);
     store_fill(run, next, fetched);
     filled = {conclude_run(run, recorded.header), Filled::Outcome::changed};
   }

@@ -235,7 +235,7 @@ class Supervisor {
     if (options_.on_trial_start) options_.on_trial_start(inbox_.address());
 
     const bool timed_out = wait_for(workload, began);
-    trial_end_ = clock_.now();
+    trial_end_ = std::max(clock_.now() - workload.lateness_of_end(), began);
     inbox_.trial_ended(trial_end_);
     samplers_.ask_at_end();
     report_write_errors();

@@ -82,7 +82,10 @@ class SlowMeterProbe : public SensorProbe {
   using SensorProbe::SensorProbe;
 
   bool has_devices() const override { return has_meters_; }
-  Seconds period() const override { return own_period().value_or(SensorProbe::period()); }
+  /// Most have no counter, so what is drawn between two readings is never seen.
+  Seconds period() const override {
+    return own_period().value_or(std::min(SensorProbe::period(), Seconds(1)));
+  }
 
   void record(Occasion occasion) override {
     const Seconds now = context_.clock.now();

@@ -12,7 +12,7 @@
 namespace wattmark {
 namespace {
 
-/// The time in all its trials, as one stretch that ends with the run.
+/// The time in all its trials, as one stretch.
 Period time_in_trials(const Summary& run) {
   const TrialCounts& trials = run.trials;
   const Seconds mean(run.results.value_or_zero(metric::kWallTime));
@@ -20,7 +20,8 @@ Period time_in_trials(const Summary& run) {
   const bool is_report = run.origin && !run.origin->has_samples;
   Seconds length = are_all_counted ? mean * trials.counted : run.elapsed;
   if (is_report) length = mean;
-  const Seconds end = run.boot_start + run.elapsed;
+  // A recorder can go on for long after its job.
+  const Seconds end = run.boot_start + (run.is_job_record ? length : run.elapsed);
   return {end - length, end};
 }
 

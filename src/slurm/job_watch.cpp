@@ -61,6 +61,7 @@ class JobWatch : public Workload {
 
   bool signal_all(int /*number*/, const std::vector<int>& /*ours*/) override { return false; }
 
+  Seconds lateness_of_end() const override { return unseen_; }
   Diagnostics clean_up() override { return warnings_; }
 
  private:
@@ -82,10 +83,10 @@ class JobWatch : public Workload {
              signal > 0 ? std::optional(signal) : std::nullopt);
     if (call == kNoEpilog) {
       ending_.status = Status::interrupted;
+      // The GPUs may have gone to another job since.
+      unseen_ = boot_time() - last_seen_;
       warnings_.emplace_back(code::kPartOfJob,
-                             strf("No epilog came, and the job was last seen {} before this record "
-                                  "ends, so its figures are not those of the job.",
-                                  quantity((boot_time() - last_seen_).value, "s")),
+                             "No epilog came, so the record ends where the job was last seen.",
                              "Check that slurm.conf has wattmark's Epilog.");
     }
     const Seconds late = began_ - options_.prolog_began - kLongestHookWait;
@@ -105,6 +106,7 @@ class JobWatch : public Workload {
   Waiter waiter_{timer_.descriptor(), listener_.descriptor()};
   Seconds began_;
   Seconds last_seen_;
+  Seconds unseen_;
   Diagnostics warnings_;
 };
 

@@ -28,8 +28,8 @@ std::string local_time_stamp() {
 }
 
 [[noreturn]] void throw_not_empty(const Path& folder) {
-  throw Error("{} is not empty, and wattmark never overwrites results. Name a new folder",
-              folder.string());
+  throw FolderNotEmpty("{} is not empty, and wattmark never overwrites results. Name a new folder",
+                       folder.string());
 }
 
 void collect_runs(const Path& folder, std::set<std::pair<dev_t, ino_t>>& seen,

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/error.hpp"
 #include "model/run.hpp"
 #include "os/files.hpp"
 
@@ -47,6 +48,10 @@ inline constexpr std::string_view kIncomingFolder = "@incoming";
 struct Destination {
   Path exact;  ///< From `--out`; empty for a new folder under `results`.
   Path results;
+};
+
+struct FolderNotEmpty : Error {
+  using Error::Error;
 };
 
 /// Reserves a new or empty folder for one wattmark process. Unless `keep` is called, the destructor

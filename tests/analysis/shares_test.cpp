@@ -269,6 +269,16 @@ TEST(Shares, RecordsOfSlurmsJobsAddUpWithoutTheirJournals) {
   EXPECT_NEAR(set.totals["carbon"]->value, (330 + 825) / 1e4, 1e-9);
 }
 
+TEST(NodeEnergy, AJobThatHoldsLittleOfTheNodeIsWarnedIfItIsChargedForAll) {
+  SharedMachine machine{{{0, {1, 1}, 1, 4}, {0, {1, 1}, 1, 16}}};
+  machine.node_watts = 500;
+  machine.costing.charge = ChargedOn::node;
+  const Summary small = machine.summary(0);
+  const Summary whole = machine.summary(1);
+  EXPECT_NE(find(small.warnings, code::kNodeShared), nullptr);
+  EXPECT_EQ(find(whole.warnings, code::kNodeShared), nullptr);
+}
+
 std::string node_warning_of(const SharedMachine& machine) {
   const Summary run = machine.summary(0);
   const Diagnostic* warning = find(run.warnings, code::kNodeMeterUnusable);

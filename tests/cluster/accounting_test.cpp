@@ -54,6 +54,7 @@ TEST_F(RootAccounting, FiftyJobsOfTwoUsersGiveRightRecordsAndATableThatAddsUp) {
   const std::set<int> cancelled{2, 3, 4};
   constexpr int kRequeued = 1;
   environment["SLURM_CGROUPS"] = "1";
+  environment["SLURM_REQUEUE_DELAY"] = "15";
   ASSERT_NO_FATAL_FAILURE(make_cluster(2));
   // The first four wait to be cancelled or requeued. All try to redirect the hooks.
   write("out/wattmark.yaml", strf("results: {}\n", path("out/wrong").string()));
@@ -77,11 +78,7 @@ echo "$SLURMD_NODENAME ${CUDA_VISIBLE_DEVICES:--} $began $(date +%s.%N)" >$SLURM
   ASSERT_EQ(sh(submit).status, 0);
   for (int job = 1; job <= 4; ++job) wait_for_text(strf("out/{}.0", job), "\n");
   sh("./on sw scancel 2 3 4; ./on sw scontrol requeue 1");
-  wait_until([&] { return sh("grep -qs job_state jobs/*/*/1-*/events.jsonl").status == 0; },
-             Seconds(60));
-  // slurmd runs no prolog for a job that comes back within the second in which it left. Left to
-  // itself, Slurm waits two minutes.
-  sh("sleep 2; ./on sw scontrol update jobid=1 StartTime=now ReqNodeList=$(cut -d' ' -f1 out/1.0)");
+  sh("./on sw scontrol update jobid=1 ReqNodeList=$(cut -d' ' -f1 out/1.0)");
   wait_for_records();
   EXPECT_EQ(sh("./on sw sinfo -h -o '%D %t'").output, "2 idle\n");
   EXPECT_FALSE(exists("out/wrong"));
@@ -176,7 +173,7 @@ TEST_F(RootAccounting, WithoutCgroupsAStepsProcessesAreCountedAndItsRanksMakeOne
   wait_for_records();
   const Result record = show("jobs/*/*/1-h1");
   EXPECT_EQ(record.text("/status"), "failed");
-  EXPECT_NEAR(record.value("cpu_time"), 0.8, 0.2);
+  EXPECT_NEAR(record.value("cpu_time"), 0.75, 0.2);
 }
 
 }  // namespace

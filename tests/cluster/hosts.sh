@@ -96,7 +96,7 @@ start_slurm() {
 ClusterName=test
 SlurmctldHost=sw(10.77.0.254)
 SlurmUser=root
-AuthInfo=socket=$here/munge/socket
+AuthInfo=socket=$here/munge/socket${SLURM_REQUEUE_DELAY:+,cred_expire=$SLURM_REQUEUE_DELAY}
 StateSaveLocation=$here/state
 SlurmdSpoolDir=$here/work/spool
 SlurmctldPidFile=$here/slurmctld.pid

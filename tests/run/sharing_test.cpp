@@ -153,6 +153,31 @@ TEST_F(Ranks, OneThatIsAloneInUsingWattmarkStillRuns) {
   for (const char* folder : {"a", "b"}) EXPECT_EQ(show(folder).text("/status"), "ok");
 }
 
+TEST_F(Ranks, ThatMissEachOtherAllRunAndGetFoldersOfTheirOwn) {
+  sh("./ranks 3 '[ $SLURM_LOCALID != 0 ] || { workload await status-1 0; workload await status-2 "
+     "0; }; "
+     "wattmark run --out s/r -- true'");
+  EXPECT_EQ(statuses(), "0 0 0\n");
+  EXPECT_EQ(show("s").size("/runs"), 3U);
+  EXPECT_THAT(show("s/r-rank1").message("ranks_apart"), HasSubstr("leaves out 2 ranks"));
+}
+
+TEST_F(Ranks, OneWhoseWattmarkIsKilledMakesTheFiguresPartial) {
+  sh("./ranks 2 'unset SLURM_CPUS_PER_TASK; SLURM_CPUS_ON_NODE=6 wattmark run --out r -- "
+     "sh -c \"[ $SLURM_LOCALID = 0 ] || kill -9 \\$PPID\"'");
+  EXPECT_EQ(statuses(), "0 137\n");
+  EXPECT_TRUE(show().is_partial("cpu_time"));
+  EXPECT_EQ(show().number("/slurm/cpus"), 6);
+}
+
+TEST_F(Ranks, ThatLoseTheirLeaderBeforeTheLastTrialDoNotClaimSuccess) {
+  EXPECT_THAT(sh("./ranks 2 'wattmark run --out r --repeat 3 -- "
+                 "sh -c \"[ $SLURM_LOCALID = 1 ] || kill -9 \\$PPID\"'")
+                  .errors,
+              HasSubstr("with 2 trials to go"));
+  EXPECT_EQ(statuses(), "137 125\n");
+}
+
 TEST_F(Sharing, OutTakesSlurmsNamesOnlyInAJob) {
   sh("wattmark run --out 's/%j' -- true; SLURM_JOB_ID=12 SLURM_ARRAY_JOB_ID=9 "
      "SLURM_ARRAY_TASK_ID=3 SLURMD_NODENAME=n1 wattmark run --out 's/%j_%A_%a_%N_50%' -- true");

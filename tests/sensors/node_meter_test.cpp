@@ -118,6 +118,17 @@ TEST_F(NodeMeter, OneThatAveragesOverLongerThanTheRunGivesNoFigureAndNoCarbon) {
   EXPECT_TRUE(json("wattmark carbon fill r --charge energy").has("/metrics/carbon"));
 }
 
+TEST_F(NodeMeter, IsReadEverySecondWhateverTheIntervalAndSaysIfItFailsOnTheWay) {
+  add_meter("hwmon0/device", 640);
+  const Result result =
+      run("--interval 60s -- sh -c 'workload await r/node-samples.csv; "
+          "echo 0 >sys/class/hwmon/hwmon0/device/power1_average; sleep 0.2'");
+  EXPECT_EQ(result.text("/status"), "ok");
+  EXPECT_LT(result.value("wall_time"), 29);
+  EXPECT_TRUE(result.is_partial("node_energy"));
+  EXPECT_THAT(result.message("sensor_gap"), HasSubstr("or with 0 W"));
+}
+
 TEST_F(NodeMeter, NoneReadsNoneAndANameThatIsUnknownIsRefused) {
   add_meter("hwmon0/device", 640);
   EXPECT_FALSE(run("--node-meter none -- sleep 0.3").has("/metrics/node_energy"));

@@ -134,6 +134,7 @@ TEST_F(Hooks, WhatWasNotSeenIsAbsentOrPartialAndNeverZero) {
   const Result record = end();
   EXPECT_FALSE(record.has("/metrics/cpu_time") || record.has("/metrics/energy_own"));
   EXPECT_THAT(record.codes(), Contains("gpu_unmeasured"));
+  EXPECT_THAT(record.message("not_charged"), HasSubstr("CPU time is not known"));
   EXPECT_THAT(record.message("job_state"), HasSubstr("did not say"));
   EXPECT_FALSE(json("wattmark list jobs").has("/metrics/energy"));
 }
@@ -179,6 +180,8 @@ TEST_F(Hooks, ARecorderEndsByItselfIfNoEpilogComes) {
   const Result record = finished_record();
   EXPECT_EQ(record.text("/status"), "interrupted");
   EXPECT_THAT(record.message("part_of_job"), HasSubstr("No epilog came"));
+  // The time in which it only waited is not the job's.
+  EXPECT_GE(record.number("/elapsed") - record.value("wall_time"), 0.29);
 }
 
 TEST_F(Hooks, TakeNoSettingFromVariablesOrFromTheFolderThatTheyStartIn) {
@@ -222,8 +225,12 @@ TEST_F(RootHooks, FollowNoLinkOrPathThatAUserControls) {
 
 TEST_F(RootHooks, ARecordCanBeReadByItsOwnerAloneAndChangedByNeither) {
   sh("chmod 755 .; mkdir real; ln -s real jobs");
+  write("sys/fs/cgroup/cpuacct/slurm/uid_65534/job_41/cpuacct.usage", "1000\n");
   begin("umask 0;");
   end();
+  EXPECT_EQ(sh("umask 077; wattmark carbon fill jobs --price 1EUR; ls jobs/*/*/*/grid-fill-1.jsonl")
+                .status,
+            0);
   const auto as = [&](int uid, const std::string& command) {
     // Both are in one group, as users often are.
     return sh(strf("setpriv --reuid {} --regid 100 --clear-groups sh -c '{}'", uid, command))

@@ -200,6 +200,7 @@ class Comparer {
       compared.metric.is_key =
           is_headline || example.role == MetricRole::efficiency || (is_own && is_command) ||
           name == metric::kGpuPowerMean.name || name == metric::kEnergy.name ||
+          name == metric_of(pairing.groups[0][0]->costing.charged_on()).name ||
           (name == metric::kCarbon.name && is_fixed_work(*pairing.groups[0][0], names[0])) ||
           (name == metric::kGpuThrottledTime.name && std::ranges::any_of(sides, has_some));
       benchmark.metrics.emplace_back(name, compared.metric);

@@ -61,29 +61,31 @@ class AcpiMeters : public Sensor {
     for (const AcpiMeter& meter : meters_) {
       Device& device = found.devices.emplace_back(model);
       device.stepped_up_to = kMostForNode;
+      const double milliseconds = number_in(meter.folder / "power1_average_interval");
+      std::optional<Seconds>& window = windows_.emplace_back();
+      if (milliseconds > 0 && milliseconds < 0xFFFFFFFF) window = Seconds(milliseconds / 1e3);
       if (contains(meter.label, "socket")) device.id += strf("-{}", words_of(meter.label).back());
     }
   }
 
   void read(size_t device, Reading& reading) override {
-    const auto number_in = [&](const char* file) {
-      return parse_number(read_attribute(meters_[device].folder / file, 64).value_or(""));
-    };
     // For an error, the firmware gives 2^32 - 1 milliwatts.
-    const Watts power(number_in("power1_average").value_or(0) / 1e6);
+    const Watts power(number_in(meters_[device].folder / "power1_average") / 1e6);
     if (power <= Watts(0) || power > kMostForNode) {
       failure = "the firmware answers with an error, or with 0 W";
       return;
     }
     reading.set(Channel::power, power);
-    // Root may change it at any time.
-    if (const double milliseconds = number_in("power1_average_interval").value_or(0);
-        milliseconds > 0 && milliseconds < 0xFFFFFFFF)
-      reading.set(Channel::power_window, milliseconds / 1e3);
+    reading.set(Channel::power_window, windows_[device]);
   }
 
  private:
+  static double number_in(const Path& file) {
+    return parse_number(read_attribute(file, 64).value_or("")).value_or(0);
+  }
+
   std::vector<AcpiMeter> meters_;
+  std::vector<std::optional<Seconds>> windows_;  ///< Over which each one's power is a mean.
 };
 
 }  // namespace

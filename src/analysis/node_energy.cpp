@@ -115,7 +115,8 @@ std::string fault_of_node_meter(const RunAccumulator& recorded, const DevicesFou
 
 std::optional<Diagnostic> check_node_meter(const RunAccumulator& recorded) {
   const DevicesFound* found = recorded.devices.found_by(kNodeSampler);
-  const std::string fault = found != nullptr ? fault_of_node_meter(recorded, *found) : "";
+  if (found == nullptr) return std::nullopt;
+  const std::string fault = fault_of_node_meter(recorded, *found);
   if (fault.empty()) return std::nullopt;
   const std::string name = found->devices.empty() ? "" : found->devices[0].vendor + ' ';
   return Diagnostic(

@@ -176,5 +176,17 @@ TEST_F(RootAccounting, WithoutCgroupsAStepsProcessesAreCountedAndItsRanksMakeOne
   EXPECT_NEAR(record.value("cpu_time"), 0.75, 0.2);
 }
 
+TEST_F(RootAccounting, ASignalFromSlurmReachesEachRankOnce) {
+  ASSERT_NO_FATAL_FAILURE(make_cluster(1));
+  write("rank", "exec workload signals >said-$SLURM_PROCID");
+  const int job =
+      start(as("nobody") + "timeout 100 srun -n2 wattmark run --no-config -- sh ../rank");
+  for (const char* file : {"out/said-0", "out/said-1"}) wait_for_text(file, "ready");
+  sh("./on sw scancel --signal=USR1 1.0");
+  EXPECT_EQ(wait_for(job).status, 0);
+  EXPECT_EQ(read("out/said-0") + read("out/said-1"), "ready\ngot 1\nready\ngot 1\n");
+  wait_for_records();
+}
+
 }  // namespace
 }  // namespace wattmark::test

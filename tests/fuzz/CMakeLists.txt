@@ -7,6 +7,6 @@ if(WATTMARK_SANITIZERS MATCHES fuzzer)
   target_sources(fuzz_readers PRIVATE ${manifests}
                  "${PROJECT_SOURCE_DIR}/src/run/phase_tracker.cpp")
 endif()
-target_link_libraries(fuzz_readers PRIVATE wattmark_accept wattmark_store wattmark_grid
+target_link_libraries(fuzz_readers PRIVATE wattmark_results wattmark_launch wattmark_accept wattmark_store wattmark_grid
                       wattmark_sensors)
 target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)

@@ -34,12 +34,13 @@ void JobInbox::add_messages(const std::vector<std::string>& messages) {
     if (!is_in(message->kind, std::array{"mark", "end", "enter", "leave", "abandon"})) continue;
     // A rank that wattmark itself was started with, as under srun, is the whole job's.
     if (message->rank == own_rank_) message->rank.clear();
+    const Seconds time = time_of(*message);
     for (PhaseTracker::Fact& fact : phases_.take(*message)) {
       if (const auto* marked = std::get_if<Marked>(&fact)) {
-        add_mark(time_of(*message), *marked);
+        add_mark(time, *marked);
         has_marked = true;
       } else {
-        ready_.push_back({time_of(*message), std::move(fact)});
+        ready_.push_back({time, std::move(fact)});
       }
     }
   }
@@ -68,8 +69,11 @@ void JobInbox::record_held_end() {
 }
 
 void JobInbox::add_marks(const std::vector<SeenMark>& marks) {
-  for (const SeenMark& mark : marks) record_.add({now() - mark.ago, Marked{mark.name}});
-  if (!marks.empty()) on_mark_();
+  if (marks.empty()) return;
+  // From one reading of the clock, so that a phase is as long as stated even if we lose the CPU.
+  const Seconds seen = now();
+  for (const SeenMark& mark : marks) record_.add({seen - mark.ago, Marked{mark.name}});
+  on_mark_();
 }
 
 Seconds JobInbox::time_of(const JobMessage& message) const {

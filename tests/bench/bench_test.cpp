@@ -160,6 +160,19 @@ TEST_F(Bench, ABusyServerIsTriedAgainButNotForEver) {
   EXPECT_FALSE(bench("network", options, 1).has("/metrics/bitrate"));
 }
 
+TEST_F(Bench, APhaseThatIsDatedBackIsExactlyAsLongAsTheToolSays) {
+  // Any time that passed between an entry's two marks would add up over the empty entries.
+  write("solver.yaml", R"yaml(name: solver
+command: [sh, -c, 'sleep 0.5; echo took 0.25; yes took 0 | head -n 500']
+phases:
+  solve: {ends_at: 'took ([\d.]+)'}
+)yaml");
+  const Result run = bench("solver.yaml");
+  EXPECT_EQ(run.text("/phases/1/name"), "solve");
+  EXPECT_EQ(run.number("/phases/1/count"), 501);
+  EXPECT_NEAR(run.number("/phases/1/metrics/wall_time/value"), 0.25, 1e-5);
+}
+
 TEST_F(RootBench, HplStoresHpccsRateAndThePowerOfTheSolveAlone) {
   // A rank that waits would otherwise spin, and take the CPU from the one that it waits for.
   environment["OMPI_MCA_mpi_yield_when_idle"] = "1";
@@ -172,9 +185,7 @@ TEST_F(RootBench, HplStoresHpccsRateAndThePowerOfTheSolveAlone) {
   EXPECT_DOUBLE_EQ(run.value("flops"), saved_number("/^WR/ {print $7}") * 1e9);
   EXPECT_EQ(run.text("/parameters/n") + ' ' + run.text("/parameters/q"), "1000 2");
   EXPECT_EQ(run.text("/phases/1/name"), "solve");
-  // The phase is dated back from HPL's line of results, and ends as soon as that has been read.
-  const double solve = run.number("/phases/1/metrics/wall_time/value");
-  EXPECT_GT(solve, run.value("solve_time") - 1e-5);
+  EXPECT_NEAR(run.number("/phases/1/metrics/wall_time/value"), run.value("solve_time"), 1e-5);
   EXPECT_GT(run.number("/phases/0/metrics/wall_time/value"), 0);
   EXPECT_EQ(run.text("/phases/2/name"), "other");
   EXPECT_TRUE(run.has("/metrics/flops_per_watt") || run.value("solve_time") < 0.06);

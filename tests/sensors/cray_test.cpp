@@ -44,6 +44,13 @@ TEST_F(Cray, FilesThatAreNoLongerUpdatedGiveNoFigure) {
   EXPECT_THAT(result.message("node_meter_unusable"), HasSubstr("no longer being updated"));
 }
 
+TEST_F(Cray, FilesThatAreUpdatedDuringEveryReadStillGiveAFigure) {
+  // That file is different each time that it is read.
+  sh("ln -s /proc/sys/kernel/random/uuid sys/cray/pm_counters/freshness");
+  const Result result = run("-- sh -c 'sh update 27725 900 8; sleep 0.7'");
+  EXPECT_NEAR(result.value("node_power_mean"), 900, 1e-6);
+}
+
 TEST_F(Cray, ACounterThatStandsStillGivesAWarningAndNoFigure) {
   const Result result = run("--interval 100ms -- sleep 1.5");
   EXPECT_FALSE(result.has("/metrics/node_energy"));

@@ -37,7 +37,8 @@ void record_usage(const RunAccumulator& recorded, const std::vector<Scope>& tria
   };
   const Plan& plan = recorded.header.plan;
   std::string_view why_no_peak = why_no_usage(recorded);
-  if (plan.is_watch()) why_no_peak = "a process's peak includes the time before it was watched";
+  if (plan.attached_pid || plan.is_job_record)
+    why_no_peak = "a process's peak includes the time before it was watched";
   if (plan.is_whole_node) why_no_peak = "the whole machine was measured, and no one process";
   record(results, metric::kMaxRss, trials, series_over(trials, peak_memory), why_no_peak);
   // It is sampled, so one process's exact peak may be higher than any reading.
@@ -266,7 +267,7 @@ Summary summarise_figures(const RunAccumulator& recorded, bool is_alive, bool wi
   record_gpu_metrics(recorded, trials, summary.results, &summary.gpus);
   for (GpuSummary& gpu : summary.gpus) gpu.cores_used = cores_used(gpu.results);
 
-  if (with_phases) add_phases(recorded, hardware, time, summary);
+  if (with_phases) add_phases(recorded, hardware, time, node_fault, summary);
   add_benchmark_metrics(recorded, summary);
   add_device_metrics(recorded, summary);
 

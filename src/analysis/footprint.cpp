@@ -183,8 +183,8 @@ Footprints record_energy(const RunAccumulator& recorded, const Profile& time,
 std::vector<Progress> profile_of(const RunAccumulator& recorded) {
   const std::vector<Scope> trials = recorded.timeline.trial_scopes();
   Results results;
-  const Usage usage =
-      record_energy(recorded, time_profile(recorded), trials, results).sensors.over_all_scopes();
+  const Usage usage = record_energy(recorded, time_profile(recorded), trials, results, std::nullopt)
+                          .sensors.over_all_scopes();
   if (results[metric::kEnergy] == nullptr || usage.energy.empty()) return {};
   const Bins& bins = recorded.ledger.bins;
   const Seconds first = trials.front().trial->begin;

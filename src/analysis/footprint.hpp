@@ -19,7 +19,7 @@ Profile time_profile(const RunAccumulator& recorded);
 /// what `check_node_meter` found.
 Footprints record_energy(const RunAccumulator& recorded, const Profile& time,
                          const std::vector<Scope>& scopes, Results& results,
-                         const std::optional<Diagnostic>& node_fault = std::nullopt);
+                         const std::optional<Diagnostic>& node_fault);
 
 /// A run's energy over time, from its first trial's start to its last one's end. The run must have
 /// bins. Empty if it has no energy.

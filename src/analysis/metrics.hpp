@@ -12,9 +12,9 @@ namespace wattmark {
 void record_times(const RunAccumulator& recorded, const std::vector<Scope>& scopes,
                   Results& results);
 
-/// `time` is the run's `time_profile`.
+/// `time` is the run's `time_profile`, and `node_fault` is what `check_node_meter` found.
 void add_phases(const RunAccumulator& recorded, const Hardware& hardware, const Profile& time,
-                Summary& summary);
+                const std::optional<Diagnostic>& node_fault, Summary& summary);
 
 /// Adds the metrics of all GPUs together to `all`, and if `each` is given, every GPU's own there.
 void record_gpu_metrics(const RunAccumulator& recorded, const std::vector<Scope>& scopes,

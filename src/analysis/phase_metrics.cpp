@@ -1,6 +1,5 @@
 #include "analysis/footprint.hpp"
 #include "analysis/metrics.hpp"
-#include "analysis/node_energy.hpp"
 #include "meters/statistics.hpp"
 #include "model/strf.hpp"
 
@@ -96,8 +95,7 @@ class PhaseFigures {
 }  // namespace
 
 void add_phases(const RunAccumulator& recorded, const Hardware& hardware, const Profile& time,
-                Summary& summary) {
-  const std::optional<Diagnostic> node_fault = check_node_meter(recorded);
+                const std::optional<Diagnostic>& node_fault, Summary& summary) {
   for (const auto& [name, scopes] : recorded.timeline.phase_scopes()) {
     PhaseSummary& phase = summary.phases.emplace_back(PhaseSummary{name});
     Results& results = phase.results;

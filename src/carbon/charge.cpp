@@ -125,7 +125,7 @@ void record_carbon(const Ledger& ledger, const Hardware& hardware, const std::ve
                    const Footprints& footprints, const std::optional<StatedWork>& work,
                    Results& results) {
   const Account& account = ledger.current();
-  const Footprint& footprint = footprints.on(account.costing);
+  const Footprint& footprint = footprints.on(account.costing.charged_on());
   const std::string no_energy =
       strf("there is no {} figure", metric_of(account.costing.charged_on()).name);
   Series carbon(scopes.size());
@@ -153,7 +153,7 @@ void record_carbon(const Ledger& ledger, const Hardware& hardware, const std::ve
 
 void describe_carbon(const Ledger& ledger, const Footprints& footprints, Summary& summary) {
   for (const Account& account : ledger.accounts()) {
-    const Footprint& footprint = footprints.on(account.costing);
+    const Footprint& footprint = footprints.on(account.costing.charged_on());
     const std::optional<Figure> energy = total_charged(footprint, summary.results);
     const Usage usage = footprint.over_all_scopes();
     const std::optional<Charge> charged = charge(account, energy, usage);

@@ -31,9 +31,9 @@ struct Footprints {
   Footprint own;
   Footprint node;
 
-  const Footprint& on(const Costing& costing) const {
-    if (costing.charged_on() == ChargedOn::node) return node;
-    return costing.charged_on() == ChargedOn::own ? own : sensors;
+  const Footprint& on(ChargedOn basis) const {
+    if (basis == ChargedOn::node) return node;
+    return basis == ChargedOn::own ? own : sensors;
   }
 };
 

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "analysis/footprint.hpp"
+#include "analysis/node_energy.hpp"
 #include "model/strf.hpp"
 #include "present/quantities.hpp"
 #include "report/scales.hpp"
@@ -124,11 +125,13 @@ class TimelinesBuilder {
     const RunAccumulator& recorded = traces_.recorded;
     const std::vector<Scope> trials = recorded.timeline.trial_scopes();
     Results results;
-    const Binned bins = record_energy(recorded, time_profile(recorded), trials, results)
-                            .on(recorded.ledger.current().costing)
-                            .over_all_scopes()
-                            .energy;
-    const Metric* energy = results[metric::kEnergy];
+    const Footprints all = record_energy(recorded, time_profile(recorded), trials, results,
+                                         check_node_meter(recorded));
+    // It draws the figure that carbon is charged on, if the run has that.
+    ChargedOn basis = recorded.ledger.current().costing.charged_on();
+    if (results[metric_of(basis)] == nullptr) basis = ChargedOn::energy;
+    const Binned bins = all.on(basis).over_all_scopes().energy;
+    const Metric* energy = results[metric_of(basis)];
     if (energy == nullptr || bins.empty()) return;
     const Scale scale = energy_scale(sum_of(bins));
     Trace so_far(run_.elapsed / 400);
@@ -138,8 +141,10 @@ class TimelinesBuilder {
       const Seconds end = recorded.ledger.bins.around(Seconds(begin)).end - run_.unix_start;
       so_far.add(std::min({end, trials.back().trial->end, run_.elapsed}), joules += amount);
     }
-    Panel panel{energy->source == Source::estimated ? "Energy so far, estimated" : "Energy so far",
-                scale.unit};
+    std::string title = "Energy so far";
+    if (basis == ChargedOn::own) title = "The job's own energy so far";
+    if (basis == ChargedOn::node) title = "The whole node's energy so far";
+    Panel panel{title + (energy->source == Source::estimated ? ", estimated" : ""), scale.unit};
     add_line(panel, "total", 0, so_far, scale.size);
     result_.panels.push_back(std::move(panel));
   }

@@ -160,6 +160,18 @@ TEST_F(NodeMeter, CarbonAndCostAreChargedOnItOnlyWhenAskedAndOnceForRunsThatOver
               ::testing::AllOf(HasSubstr("500 g CO2e/kWh"), HasSubstr("machines' own meters")));
 }
 
+TEST_F(NvmlNodeMeter, TheChartOfEnergySaysWhoseItIsAndDrawsNoMeterThatWasRejected) {
+  const std::string report =
+      " --carbon fixed:500 --charge node -- sleep 1 && "
+      "wattmark report r --output r.html && cat r.html";
+  use_gpus("gpus=2 watts=200");
+  add_meter("hwmon0/device", 1000);
+  EXPECT_THAT(sh("wattmark run --out r" + report).output, HasSubstr("s energy so far"));
+  add_meter("hwmon0/device", 100);
+  EXPECT_THAT(sh("rm -r r; wattmark run --out r" + report).output,
+              ::testing::AllOf(HasSubstr("Energy so far"), Not(HasSubstr("s energy so far"))));
+}
+
 TEST_F(NvmlNodeMeter, IsShownWithItsPartsAndWhatIsLeftOver) {
   use_gpus("gpus=2 watts=200");
   add_meter("hwmon0/device", 1000);

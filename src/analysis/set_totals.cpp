@@ -67,9 +67,7 @@ class Total {
 
   /// Adds `value` as the run's part, if the run has this metric.
   void add(const Summary& run, double value) {
-    const Metric* metric = run.results[kind_];
-    if (kind_.name == metric::kEnergy.name && claims_own_share(run))
-      metric = run.results[metric::kEnergyOwn];
+    const Metric* metric = run.results[claimed_kind(run, kind_)];
     if (metric == nullptr) return;
     ++runs_;
     has_own_shares_ = has_own_shares_ || has_divided_cpu(run);
@@ -118,8 +116,12 @@ bool claims_own_share(const Summary& run) {
   return run.costing.charged_on() == ChargedOn::own && !run.origin;
 }
 
+MetricKind claimed_kind(const Summary& run, const MetricKind& kind) {
+  return kind.name == metric::kEnergy.name && claims_own_share(run) ? metric::kEnergyOwn : kind;
+}
+
 double claimed_energy(const Summary& run) {
-  return run.results.total_or_zero(claims_own_share(run) ? metric::kEnergyOwn : metric::kEnergy);
+  return run.results.total_or_zero(claimed_kind(run));
 }
 
 double claimed_cpu_energy(const Summary& run) {

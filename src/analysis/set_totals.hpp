@@ -25,6 +25,8 @@ SetSummary summarise_set(std::vector<Summary> runs, const Replay& replay);
 
 /// Whether a run brings only `energy_own` to a set's totals, because it is charged on that.
 bool claims_own_share(const Summary& run);
+/// The metric that it brings to a set's total of `kind`. Only that of `energy` can be another.
+MetricKind claimed_kind(const Summary& run, const MetricKind& kind = metric::kEnergy);
 /// The joules that it brings, before any that other runs claim too are taken off.
 double claimed_energy(const Summary& run);
 /// The CPU's part of those.

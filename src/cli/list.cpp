@@ -31,8 +31,7 @@ void sort_runs(std::vector<Summary>& runs, const std::string& metric, bool is_re
   if (metric.empty() || runs.empty()) return;
   const auto value_of = [&](const Summary& run) {
     // That is the figure in its row.
-    if (metric == metric::kEnergy.name && claims_own_share(run))
-      return listed_value(run.results, metric::kEnergyOwn.name);
+    if (metric == metric::kEnergy.name) return listed_value(run.results, claimed_kind(run).name);
     return metric == kGpuHours ? gpu_hours_of(run) : listed_value(run.results, metric);
   };
   if (std::ranges::none_of(runs, [&](const Summary& run) { return value_of(run).has_value(); })) {

@@ -192,18 +192,19 @@ void check_slots(const Account& account, Summary& summary) {
   for (const std::string& note : account.notes) summary.add({code::kCarbonSource, note});
 }
 
-void check_carbon(const Account& account, Summary& summary) {
-  const ChargedOn basis = account.costing.charged_on();
+/// Returns whether the run has the figure that it was to be charged on.
+bool check_charge(ChargedOn basis, Summary& summary) {
   const MetricKind& charged = metric_of(basis);
   if (summary.results[charged] == nullptr && summary.results[metric::kEnergy] != nullptr &&
       summary.status != Status::running && (basis == ChargedOn::node || !summary.origin)) {
     const std::string* reason = summary.results.why_absent(charged);
-    return summary.add(
+    summary.add(
         {code::kNotCharged,
          strf("There is no carbon or cost, since those were to be charged on {}, and {}.",
               charged.name,
               basis == ChargedOn::own && reason != nullptr ? *reason : "no meter gave that"),
          "wattmark carbon fill PATH --charge energy charges all that the sensors saw."});
+    return false;
   }
   const int held = summary.provenance.slurm.value_or(SlurmJob()).cpus.value_or(0);
   // Slurm may count cores where the kernel counts two threads for each.
@@ -213,6 +214,10 @@ void check_carbon(const Account& account, Summary& summary) {
                       counted(held, "CPU")),
                  "Use --charge own on nodes that jobs share."});
   }
+  return true;
+}
+
+void check_carbon(const Account& account, Summary& summary) {
   if (summary.carbon.varies && summary.results[metric::kEnergy] != nullptr)
     check_slots(account, summary);
   if (summary.carbon.is_default && summary.results[metric::kCarbon] != nullptr) {
@@ -243,7 +248,8 @@ Summary summarise(const RunAccumulator& recorded, bool is_alive) {
     check_noise(summary);
     summary.advice = advise(recorded, summary);
   }
-  check_carbon(recorded.ledger.current(), summary);
+  const Account& account = recorded.ledger.current();
+  if (check_charge(account.costing.charged_on(), summary)) check_carbon(account, summary);
   return summary;
 }
 

@@ -92,7 +92,6 @@ class RankFollower {
   }
 
   void report_end(const TrialEnded& ending) {
-    constexpr int kTimedOut = 124;
     const int code = has_timed_out_ ? kTimedOut : ending.exit_code.value_or(0);
     rank_message::send(leader_, {rank_message::kEnded, std::to_string(code),
                                  strf("{}", ending.cpu_time.value_or(Seconds(0)).value),

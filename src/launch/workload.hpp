@@ -11,6 +11,9 @@
 
 namespace wattmark {
 
+/// The exit code of a command that ran out of time, as `timeout` has it.
+inline constexpr int kTimedOut = 124;
+
 class Workload {
  public:
   virtual ~Workload() = default;

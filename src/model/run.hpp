@@ -86,9 +86,6 @@ struct Plan {
   Named<double> resting_power;  ///< Watts, by UUID.
   bool is_quick = false;
   bool may_stop_early = false;  ///< If so, `repeat` is the maximum number of trials.
-
-  /// Whether the job is only watched, and was started by something else.
-  bool is_watch() const { return attached_pid || is_job_record; }
 };
 
 /// Where an imported run came from.

@@ -38,11 +38,6 @@ Table::Cell idle_hours_of(const RunGroup& group) {
           group.idle_is_partial};
 }
 
-/// The figure that the set's total is made of.
-const Metric* listed_energy(const Summary& run) {
-  return run.results[claims_own_share(run) ? metric::kEnergyOwn : metric::kEnergy];
-}
-
 /// Says why a total is less than the sum of its rows. Empty if it is not.
 std::string overlap_remark(const SetSummary& set, const Metric& energy) {
   double sum = 0;
@@ -90,7 +85,7 @@ Table set_table(const SetSummary& set, bool with_paths, const std::string& metri
                has_one_user ? "" : printable(run.provenance.user), local_date(run.unix_start),
                kStatusNames.at(static_cast<size_t>(run.status)),
                has_repeats ? std::to_string(run.trials.started + run.trials.warmup) : "",
-               run.results[metric::kWallTime], total_of(listed_energy(run), usual),
+               run.results[metric::kWallTime], total_of(run.results[claimed_kind(run)], usual),
                total_of(run.results[metric::kCarbon]),
                total_of(is_shown ? nullptr : run.results[metric], usual),
                run.warnings.empty() ? "" : std::to_string(run.warnings.size())});

@@ -28,7 +28,6 @@ namespace {
 constexpr Seconds kCheckPeriod{10};
 /// Between SIGTERM and SIGKILL after a time-out.
 constexpr Seconds kGrace{2};
-constexpr int kTimedOut = 124;
 
 Seconds machines_busy_time() {
   return busy_time_in(read_attribute("/proc/stat", 256).value_or("")).value_or(Seconds(0));

@@ -66,8 +66,7 @@ Results totals_of_some(const SetSummary& set, const std::vector<size_t>& members
     Metric sum{.unit = whole->unit, .better = whole->better};
     bool has_any = false;
     for (const size_t i : members) {
-      const bool is_own_share = kind.name == metric::kEnergy.name && claims_own_share(set.runs[i]);
-      const Metric* own = set.runs[i].results[is_own_share ? metric::kEnergyOwn : kind];
+      const Metric* own = set.runs[i].results[claimed_kind(set.runs[i], kind)];
       if (own == nullptr) {
         sum.partial = sum.partial || set.runs[i].status != Status::skipped;
         continue;

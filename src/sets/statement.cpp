@@ -106,7 +106,7 @@ class StatementBuilder {
     }
     const std::string* type = find(run.provenance.tags, "training_type");
     training_types_.insert(type != nullptr ? *type : "");
-    const Metric* own = run.results[claims_own_share(run) ? metric::kEnergyOwn : metric::kEnergy];
+    const Metric* own = run.results[claimed_kind(run)];
     if (own == nullptr || own->partial || own->total_partial) ++incomplete_;
     if (own == nullptr) return;
     if (is_reported(run)) {

@@ -30,7 +30,10 @@ struct Rate {
   double operations = 0;
   double seconds = 0;
 
-  void add(const Rate& more) { operations += more.operations, seconds += more.seconds; }
+  void add(const Rate& more) {
+    operations += more.operations;
+    seconds += more.seconds;
+  }
   double value() const { return operations / seconds; }
 };
 
@@ -101,21 +104,21 @@ class Worker {
 
  private:
   void take(std::string_view line) {
-    const std::vector<std::string_view> words = words_of(line);
-    if (words.empty()) return;
+    const std::vector<std::string_view> fields = words_of(line);
+    if (fields.empty()) return;
     const auto number = [&](size_t i) {
-      return i < words.size() ? parse_number(words[i]).value_or(0) : 0;
+      return i < fields.size() ? parse_number(fields[i]).value_or(0) : 0;
     };
-    if (words[0] == "error" && error_.empty()) error_ = trim(line.substr(words[0].size()));
-    if (words[0] == "wrong") wrong_ += number(1);
-    if (words[0] == "checked") checked_ += number(1);
-    if (words[0] == "stopped") has_stopped = true;
-    if (words[0] == "ready") {
+    if (fields[0] == "error" && error_.empty()) error_ = trim(line.substr(fields[0].size()));
+    if (fields[0] == "wrong") wrong_ += number(1);
+    if (fields[0] == "checked") checked_ += number(1);
+    if (fields[0] == "stopped") has_stopped = true;
+    if (fields[0] == "ready") {
       is_ready = true;
       bytes_ = number(1);
       if (period_) begin(*period_);
     }
-    if (words[0] != "work" || !period_) return;
+    if (fields[0] != "work" || !period_) return;
     const Rate rate{number(1), number(2)};
     all_.add(rate);
     if (boot_time() <= period_->begin + window_) first_.add(rate);
@@ -171,20 +174,21 @@ void handle_events(std::vector<Worker>& workers, Seconds deadline, IsDone is_don
 
 void run_burn(const Options& options, const std::vector<std::string>& command, Outcome& outcome) {
   label_kernel(options, outcome);
-  std::vector<std::string> words = command;
+  std::vector<std::string> arguments = command;
   // Tensor cores draw the most power.
   const Precision usual =
       *find(outcome.parameters, "kernel") == "portable" ? Precision::fp32 : Precision::fp16;
   const char* precision = kPrecisionNames.at(
       static_cast<size_t>(options.precisions.empty() ? usual : options.precisions[0]));
-  if (options.precisions.empty()) words.insert(words.end(), {"--precisions", precision});
+  if (options.precisions.empty()) arguments.insert(arguments.end(), {"--precisions", precision});
   outcome.parameters.emplace_back("precision", precision);
   if (precision == std::string_view("fp8")) label_fp8(outcome);
   outcome.headline = {"flops"};
 
   std::vector<Worker> workers;
   for (size_t i = 0; i < outcome.members.size(); ++i)
-    workers.emplace_back(words, id_or_position(outcome.members[i].device->facts, i), options.time)
+    workers
+        .emplace_back(arguments, id_or_position(outcome.members[i].device->facts, i), options.time)
         .start();
   handle_events(workers, boot_time() + kSetUpTimeout,
                 [](const Worker& worker) { return worker.is_ready; });

@@ -54,9 +54,8 @@ void work_at_burn(const Options& options, Device& device) {
 
   const auto share =
       static_cast<size_t>(static_cast<double>(device.free_memory()) * options.memory_share);
-  const size_t room = options.buffer != 0   ? options.buffer
-                      : device.facts.is_cpu ? std::min(share, kMostOnCpu)
-                                            : share;
+  size_t room = device.facts.is_cpu ? std::min(share, kMostOnCpu) : share;
+  if (options.buffer != 0) room = options.buffer;
   std::vector<Memory> copies(std::clamp<size_t>(room / right.size, 1, kMostCopies));
   for (Memory& copy : copies) {
     copy = device.allocate(right.size);

@@ -44,8 +44,8 @@ double Format::input(uint32_t seed, uint32_t index) const {
 }
 
 double Format::value_at(const unsigned char* bytes) const {
-  if (mantissa == 0)
-    return is_integer ? load<int32_t>(bytes) : size == 8 ? load<double>(bytes) : load<float>(bytes);
+  if (mantissa == 0 && is_integer) return load<int32_t>(bytes);
+  if (mantissa == 0) return size == 8 ? load<double>(bytes) : load<float>(bytes);
   const auto bits = static_cast<int>(load<uint16_t>(bytes));
   const int exponent = (bits & 0x7FFF) >> mantissa;
   const int fraction = bits & ((1 << mantissa) - 1);
@@ -60,9 +60,9 @@ double Formats::noise(Precision precision, unsigned order) const {
   const double sums = std::sqrt(order + 16.0) * (output.size == 8 ? 0x1p-53 : 0x1p-24);
   // TF32 rounds the inputs. FP8's tensor cores cut each partial sum to 14 bits, which with fast
   // accumulation adds up to about 2^-9 at an order of 8192, and 2^-7.5 at 32768.
-  const int bits = precision == Precision::tf32  ? 10
-                   : precision == Precision::fp8 ? 7
-                                                 : output.mantissa + 1;
+  int bits = output.mantissa + 1;
+  if (precision == Precision::tf32) bits = 10;
+  if (precision == Precision::fp8) bits = 7;
   return sums + (bits > 1 ? std::ldexp(1, -bits) : 0);
 }
 

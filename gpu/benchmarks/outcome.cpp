@@ -24,9 +24,12 @@ Figure combined(const Kind& kind, const std::vector<Member>& members) {
     values.push_back(*own->value);
   }
   const double sum = std::accumulate(values.begin(), values.end(), 0.0);
-  const auto [least, most] = std::minmax_element(values.begin(), values.end());
-  return {kind, std::array{sum, sum / static_cast<double>(values.size()), *most, *least}.at(
-                    static_cast<size_t>(kind.across))};
+  switch (kind.across) {
+    case Across::mean: return {kind, sum / static_cast<double>(values.size())};
+    case Across::most: return {kind, std::ranges::max(values)};
+    case Across::least: return {kind, std::ranges::min(values)};
+    default: return {kind, sum};
+  }
 }
 
 std::vector<Figure> machines_figures(const std::vector<Member>& members) {
@@ -53,11 +56,18 @@ void write(const std::vector<Figure>& figures, bool has_failed, JsonWriter& json
     if (has_failed && !kind.is_diagnostic) continue;
     json.open('{');
     put(json, "name", kind.name);
-    json.key(value ? "value" : "reason");
-    value ? json.number(*value) : json.text(reason);
+    if (value) {
+      json.key("value");
+      json.number(*value);
+    } else {
+      put(json, "reason", reason);
+    }
     put(json, "unit", kind.unit);
     put(json, "better", kDirections.at(static_cast<size_t>(kind.better)));
-    if (kind.is_diagnostic) json.key("diagnostic"), json.truth(true);
+    if (kind.is_diagnostic) {
+      json.key("diagnostic");
+      json.truth(true);
+    }
     json.close('}');
   }
   json.close(']');

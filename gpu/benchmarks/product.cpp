@@ -72,11 +72,10 @@ void Product::build_portable(const Options& options) {
   const unsigned size = formats_.input.size;
   if (size == 8 && !device_.facts.has_fp64) throw Unsupported("the device has no FP64");
   const unsigned width = options.width_for(device_, size, 16);
+  std::vector<unsigned> tile{16, 16, 8, 2, 16};
   // A CPU's sums fill three quarters of its 16 or 32 vector registers.
-  std::vector<unsigned> tile = !options.tile.empty() ? options.tile
-                               : options.shapes_for_cpu(device_)
-                                   ? std::vector{1U, 1U, 6U, width * size == 64 ? 4U : 2U, 32U}
-                                   : std::vector{16U, 16U, 8U, 2U, 16U};
+  if (options.shapes_for_cpu(device_)) tile = {1, 1, 6, width * size == 64 ? 4U : 2U, 32};
+  if (!options.tile.empty()) tile = options.tile;
   const unsigned columns = tile[0] * tile[3] * width;
   const unsigned rows = tile[1] * tile[2];
   while (tile[4] > width && size_t{rows + columns} * tile[4] * size > device_.facts.local_memory)

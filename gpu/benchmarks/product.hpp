@@ -25,7 +25,6 @@ class Product {
   double check(const Buffer& product);
 
   double operations() const { return 2.0 * order * order * order; }
-  bool is_portable() const { return !vendor_; }
   bool uses_tensor_cores() const { return vendor_ && vendor_->uses_tensor_cores(candidate_); }
 
   const unsigned order;

@@ -24,14 +24,20 @@ void sum_threshold(const Spectra& spectra, Direction way, size_t window, float t
     float count = 0;
     size_t flagged_to = 0;
     for (size_t end = 1; end <= way.length; ++end) {
-      if (before[at(end - 1)] == 0) sum += spectra.samples[at(end - 1)], count += 1;
+      if (before[at(end - 1)] == 0) {
+        sum += spectra.samples[at(end - 1)];
+        count += 1;
+      }
       if (end < window) continue;
       const size_t begin = end - window;
       if (count > 0 && std::abs(sum) > threshold * count) {
         for (flagged_to = std::max(flagged_to, begin); flagged_to < end; ++flagged_to)
           mask[at(flagged_to)] = 1;
       }
-      if (before[at(begin)] == 0) sum -= spectra.samples[at(begin)], count -= 1;
+      if (before[at(begin)] == 0) {
+        sum -= spectra.samples[at(begin)];
+        count -= 1;
+      }
     }
   }
 }

@@ -158,7 +158,11 @@ void measure_peers(const Options& options, std::span<Member> all, size_t own) {
     if (const std::optional<double> rate = member.value_of(kind.name))
       least = std::min(*rate, least.value_or(*rate));
   }
-  least ? member.add(slowest, *least) : member.skip(slowest, "it needs two GPUs, through CUDA");
+  if (least) {
+    member.add(slowest, *least);
+  } else {
+    member.skip(slowest, "it needs two GPUs, through CUDA");
+  }
 }
 
 }  // namespace

@@ -74,9 +74,9 @@ class LtGemm : public VendorGemm {
     constexpr float kOneFloat = 1;
     constexpr int32_t kOneInt = 1;
     constexpr uint64_t kZero = 0;
-    const void* one = types_.scale == kDouble  ? static_cast<const void*>(&kOneDouble)
-                      : types_.scale == kFloat ? static_cast<const void*>(&kOneFloat)
-                                               : &kOneInt;
+    const void* one = &kOneInt;
+    if (types_.scale == kDouble) one = &kOneDouble;
+    if (types_.scale == kFloat) one = &kOneFloat;
     const auto& at = setting_.address_of;
     // cuBLASLt stores by columns, so it is asked for the transpose of C, which is B' A'.
     check_lt(api_.cublasLtMatmul(library_.get(), operation_.get(), one, at(b), input_.get(), at(a),

@@ -1,6 +1,7 @@
 #include "device/discovery.hpp"
 
 #include "device/backends.hpp"
+#include "model/hardware.hpp"
 #include "os/environment.hpp"
 #include "text/words.hpp"
 
@@ -9,12 +10,6 @@ namespace {
 
 /// Of "GPU-" and "MIG-".
 constexpr size_t kPrefixLength = 4;
-
-/// Drivers differ in letter case, and in the digits of the domain.
-std::string plain_address(std::string_view address) {
-  constexpr size_t kLength = std::string_view("0000:00:00.0").size();
-  return lower_case(address.substr(address.size() - std::min(address.size(), kLength)));
-}
 
 /// As in CUDA_VISIBLE_DEVICES, the start of a UUID is enough.
 bool is_named(const DeviceFacts& facts, const std::string& entry) {
@@ -29,7 +24,8 @@ bool is_named(const DeviceFacts& facts, const std::string& entry) {
   if (name.starts_with("mig-"))
     return starts(facts.slice, name) || starts(facts.uuid, "gpu-" + name.substr(kPrefixLength));
   if (name.starts_with("gpu-")) return starts(facts.uuid, name);
-  return !facts.pci_address.empty() && plain_address(facts.pci_address) == plain_address(name);
+  return !facts.pci_address.empty() &&
+         plain_pci_address(facts.pci_address) == plain_pci_address(name);
 }
 
 bool has_named(const Devices& devices, const std::string& entry) {

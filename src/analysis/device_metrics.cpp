@@ -168,12 +168,9 @@ void add_for_run(const std::string& name, Across how, Summary& summary) {
 }  // namespace
 
 bool is_gpu(const GpuFacts& gpu, std::string_view id) {
-  constexpr size_t kAddress = std::string_view("0000:00:00.0").size();
-  const auto is_same = [](char a, char b) { return (a | 0x20) == (b | 0x20); };
-  if (id.size() < kAddress) return false;
+  if (id.empty()) return false;
   return id == gpu.uuid ||
-         (!id.starts_with("GPU-") && gpu.pci_address.size() >= kAddress &&
-          std::equal(id.end() - kAddress, id.end(), gpu.pci_address.end() - kAddress, is_same));
+         (!id.starts_with("GPU-") && plain_pci_address(id) == plain_pci_address(gpu.pci_address));
 }
 
 void add_device_metrics(const RunAccumulator& recorded, Summary& summary) {

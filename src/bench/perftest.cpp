@@ -87,11 +87,11 @@ bool test_port(const RdmaPort& port, const Values& values, const Path& sysfs) {
 
 [[noreturn]] void serve_port(const RdmaPort& port, const Values& values, const Path& sysfs) {
   bind_thread_near(port.adapter / "device");
-  for (std::string said;;) {
+  for (std::string last_errors;;) {
     const ProgramResult result =
         run_program({.arguments = perftest_command(port, values, sysfs)}, Seconds(1e7));
     if (result.succeeded) continue;
-    if (std::exchange(said, result.errors) != result.errors)
+    if (std::exchange(last_errors, result.errors) != result.errors)
       print_line(strf("{}: {}", port.name(), trim(result.errors)));
     sleep_for(Seconds(0.5));
   }

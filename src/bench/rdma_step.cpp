@@ -8,12 +8,6 @@
 namespace wattmark {
 namespace {
 
-/// NVML gives "00000000:9B:00.0" for "0000:9b:00.0".
-std::string as_in_sysfs(const std::string& pci_address) {
-  constexpr size_t kLength = std::string_view("0000:00:00.0").size();
-  return lower_case(pci_address.substr(pci_address.size() - std::min(pci_address.size(), kLength)));
-}
-
 class RdmaPortsStep : public Step {
  public:
   std::vector<std::string> parameters() const override {
@@ -93,7 +87,7 @@ class RdmaPortsStep : public Step {
     std::vector<std::string> cards;
     for (const GpuFacts& gpu : machine.gpus) {
       if (gpu.vendor == "NVIDIA" && gpu.slices.empty() && !gpu.pci_address.empty())
-        cards.push_back(as_in_sysfs(gpu.pci_address));
+        cards.push_back(plain_pci_address(gpu.pci_address));
     }
     if (cards.empty()) return "no whole NVIDIA GPU is visible";
     const std::string help = run_program({.arguments = {tool, "--help"}}, Seconds(10)).output;

@@ -19,12 +19,13 @@ int outliers(const Settings& settings) {
                                                  : exit_status::kInconclusive;
 }
 
-}  // namespace
-
+/// --threshold if it is given, or else the one that the set was made with, or else the setting.
 double threshold_for(const Roster& roster, const Settings& settings) {
   const double kept = settings.is_given(option::kThreshold) ? 0 : roster.threshold.value_or(0);
   return kept > 0 ? kept : threshold_from(settings);
 }
+
+}  // namespace
 
 FleetFindings judge_fleet(const std::string& path, const Settings& settings,
                           const std::function<void(const Summary&)>& also) {

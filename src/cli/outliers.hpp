@@ -8,9 +8,6 @@
 
 namespace wattmark {
 
-/// --threshold if it is given, or else the one that the set was made with, or else the setting.
-double threshold_for(const Roster& roster, const Settings& settings);
-
 /// `path` is anything that `show` takes. Throws if it holds no runs. `also` is given each run.
 FleetFindings judge_fleet(const std::string& path, const Settings& settings,
                           const std::function<void(const Summary&)>& also = {});

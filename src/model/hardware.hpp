@@ -81,6 +81,12 @@ struct GpuFacts {
   bool is_sliced() const { return shared && (!sensor_gpus || !slices.empty()); }
 };
 
+/// As sysfs has it. NVML gives "00000000:9B:00.0" for "0000:9b:00.0".
+std::string plain_pci_address(std::string_view address);
+
+/// Of those cards that have one.
+std::vector<std::string> pci_addresses_of(const std::vector<GpuFacts>& gpus);
+
 inline constexpr std::array kPrecisionNames{"fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "int8"};
 
 }  // namespace wattmark

@@ -21,9 +21,9 @@ std::string outcome_of_step(const std::vector<std::string>& command, Seconds tim
   if (result.succeeded) return std::string(kSucceeded);
   if (result.timed_out) return result.errors;
   // nvidia-smi gives its reason on standard output, and then ends with a line that has none.
-  const std::string said = without_escapes(result.errors.empty() ? result.output : result.errors);
+  const std::string output = without_escapes(result.errors.empty() ? result.output : result.errors);
   std::string end = join(
-      transformed(words_of(said), [](std::string_view word) { return std::string(word); }), " ");
+      transformed(words_of(output), [](std::string_view word) { return std::string(word); }), " ");
   if (end.size() > 300) end = "..." + end.substr(end.size() - 300);
   return strf("{}{}{}",
               result.exit_code ? strf("exit status {}", *result.exit_code) : "it was killed",

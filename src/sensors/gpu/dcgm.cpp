@@ -82,7 +82,11 @@ void Dcgm::update(const std::function<void(size_t, const Reading&)>& take) {
     for (const std::string_view line :
          split(std::string_view(unfinished_).substr(0, whole), '\n')) {
       if (line.starts_with("Error")) last_error_ = line.substr(0, 200);
-      is_listing_ ? read_listing(line) : read_row(line, take);
+      if (is_listing_) {
+        read_listing(line);
+      } else {
+        read_row(line, take);
+      }
     }
     unfinished_.erase(0, unfinished_.size() > 16 * block.size() ? unfinished_.size() : whole);
   }

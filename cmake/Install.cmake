@@ -5,7 +5,7 @@ add_custom_command(OUTPUT "${share}/man/man1/wattmark.1" DEPENDS wattmark
                    COMMAND wattmark reference "${share}" COMMENT "Writing the manual pages")
 add_custom_target(programs ALL DEPENDS wattmark-gpu "${share}/man/man1/wattmark.1")
 
-install(TARGETS wattmark wattmark-gpu wattmark-init DESTINATION bin)
+install(TARGETS wattmark wattmark-gpu wattmark-serve wattmark-init DESTINATION bin)
 install(FILES "${PROJECT_BINARY_DIR}/bin/iris-gpubench" DESTINATION bin)
 install(DIRECTORY "${share}/" DESTINATION share)
 install(DIRECTORY deploy schemas DESTINATION share/wattmark USE_SOURCE_PERMISSIONS)

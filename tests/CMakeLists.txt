@@ -13,12 +13,14 @@ endfunction()
 set(fakes "${CMAKE_CURRENT_BINARY_DIR}/fakes")
 add_executable(workload fakes/workload.cpp)
 add_executable(tiny_model fakes/tiny_model.cpp)
+add_executable(llm_server fakes/llm_server.cpp)
 add_library(stepped_clock MODULE fakes/stepped_clock.c)
-set_target_properties(workload tiny_model stepped_clock PROPERTIES
+set_target_properties(workload tiny_model llm_server stepped_clock PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY "${fakes}" LIBRARY_OUTPUT_DIRECTORY "${fakes}")
 configure_file(fakes/dmesg "${fakes}/dmesg" COPYONLY)
 wattmark_stand_in(workload)
 wattmark_stand_in(tiny_model)
+wattmark_stand_in(llm_server)
 wattmark_stand_in(stepped_clock)
 
 if(CMAKE_CROSSCOMPILING)
@@ -59,7 +61,8 @@ set(all "Root*:Browser*:Cuda*:Oclgrind*:Aoflagger*:Llm*")
 function(wattmark_tests target)
   add_executable(${target} ${ARGN})
   target_link_libraries(${target} PRIVATE test_support)
-  add_dependencies(${target} wattmark wattmark-gpu workload tiny_model stepped_clock grid_service)
+  add_dependencies(${target} wattmark wattmark-gpu workload tiny_model llm_server stepped_clock
+                   grid_service)
   set(common DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300
       ENVIRONMENT RC_PARAMS=seed=20261225)
   gtest_discover_tests(${target} TEST_FILTER "-${all}:Nvml*:Slow*" ${common})
@@ -139,3 +142,7 @@ add_dependencies(scale wattmark nvml_new)
 add_executable(node_checks benchmarks/node_checks.cpp)
 target_link_libraries(node_checks PRIVATE wattmark_run test_paths)
 add_dependencies(node_checks wattmark nvml_new)
+
+add_executable(serve_client benchmarks/serve_client.cpp)
+target_link_libraries(serve_client PRIVATE wattmark_run test_paths)
+add_dependencies(serve_client wattmark llm_server tiny_model)

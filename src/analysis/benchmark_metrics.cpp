@@ -26,9 +26,9 @@ void add_efficiency(const Efficiency& rule, const Results* scope, Results& resul
                 .covers = energy->covers,
                 .role = MetricRole::efficiency};
   for (size_t i = 0; i < rate->values.size(); ++i) {
-    if (time->values[i] < kShortestPhase || energy->values[i] <= 0 || rate->values[i] <= 0) {
+    if (time->values[i] < kShortestPhase || rate->values[i] <= 0)
       return give_up("its phase is too short to measure");
-    }
+    if (energy->values[i] <= 0) return give_up("its phase used too little energy to measure");
     const double per_watt = rate->values[i] / (energy->values[i] / time->values[i]);
     metric.values.push_back(rule.is_per_watt ? per_watt : 1 / per_watt);
   }

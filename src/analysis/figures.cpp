@@ -120,6 +120,14 @@ void record_report(const std::vector<Scope>& trials, Summary& summary) {
   }
 }
 
+/// This machine's energy would pass for that of the work.
+void record_no_energy(const Plan& plan, Results& results) {
+  for (const MetricKind& kind : {metric::kEnergy, metric::kCarbon})
+    results.add_absent(kind.name, plan.why_no_energy);
+  for (const Efficiency& rule : plan.efficiencies)
+    results.add_absent(rule.name, plan.why_no_energy);
+}
+
 void describe_benchmark(const RunAccumulator& recorded, Summary& summary) {
   summary.benchmark = recorded.header.plan.benchmark;
   summary.traits = recorded.header.plan.traits;
@@ -255,6 +263,10 @@ Summary summarise_figures(const RunAccumulator& recorded, bool is_alive, bool wi
   record_reported(trials, is_void, summary);
   for (const std::string& name : is_void ? summary.headline : std::vector<std::string>()) {
     if (summary.results[name] == nullptr) summary.results.add_absent(name, "the benchmark failed");
+  }
+  if (!header.plan.why_no_energy.empty()) {
+    record_no_energy(header.plan, summary.results);
+    return summary;
   }
   const Profile time = time_profile(recorded);
   const std::optional<Diagnostic> node_fault = check_node_meter(recorded);

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "bench/step.hpp"
-#include "formats/wattmark_gpu.hpp"
+#include "formats/own_results.hpp"
 #include "model/strf.hpp"
 #include "os/filter.hpp"
 
@@ -29,10 +29,7 @@ class GpuDevicesStep : public Step {
 
   std::string plan(const std::string& tool, const Machine& machine, Values& values) override {
     gpus_ = machine.gpus;
-    std::vector<std::string> addresses;
-    for (const GpuFacts& gpu : machine.gpus) {
-      if (!gpu.pci_address.empty()) addresses.push_back(gpu.pci_address);
-    }
+    const std::vector<std::string> addresses = pci_addresses_of(machine.gpus);
     if (values["device"] == "gpu" && machine.gpus.empty())
       return "no GPU is visible. --set device=cpu runs the same kernels on the CPU";
     if (values["device"] == "gpu" && !addresses.empty())

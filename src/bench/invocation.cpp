@@ -24,10 +24,22 @@ std::string value_name_of(const Parameter& parameter) {
 
 }  // namespace
 
-Invocation::Invocation(Manifest source, const Named<std::string>& given, bool quick,
-                       const Machine& machine)
+Invocation::Invocation(Manifest source, const Named<std::string>& given, bool quick)
     : manifest(std::move(source)), step(make_step(manifest.step)), is_quick(quick) {
   resolve_values(given);
+}
+
+void Invocation::check(const Manifest& manifest, const Named<std::string>& given, bool quick) {
+  Invocation(manifest, given, quick).require_input();
+}
+
+void Invocation::require_input() const {
+  if (lacks_input) throw Error("{} cannot run: {}", manifest.name, obstacle);
+}
+
+Invocation::Invocation(Manifest source, const Named<std::string>& given, bool quick,
+                       const Machine& machine)
+    : Invocation(std::move(source), given, quick) {
   // `cluster` sets this to the name of the other node.
   if (const auto peer = environment_variable("WATTMARK_PEER");
       peer && manifest.traits.topology == Topology::pairs)
@@ -48,6 +60,8 @@ void Invocation::resolve_values(const Named<std::string>& given) {
     const auto& preset = is_quick && parameter.quick ? parameter.quick : parameter.default_value;
     if (const std::string* text = setting_for(given, manifest, parameter)) {
       values.set(parameter.name, checked_setting(manifest, parameter, *text));
+    } else if (!preset && parameter.is_optional) {
+      values.set(parameter.name, "");
     } else if (!preset) {
       lacks_input = true;
       obstacle = strf("it needs --set {}={}", parameter.name, value_name_of(parameter));
@@ -59,9 +73,33 @@ void Invocation::resolve_values(const Named<std::string>& given) {
       }
     }
   }
+  if (!obstacle.empty()) return;
+  if (const std::string missing = step->missing_input(values); !missing.empty()) {
+    lacks_input = true;
+    obstacle = "it needs " + missing;
+  } else {
+    step->settle(values);
+  }
+}
+
+bool Invocation::is_unset(const std::string& name) const {
+  const Parameter* parameter = manifest.parameter(name);
+  return parameter != nullptr && parameter->is_optional && find(values.all, name) != nullptr &&
+         !values.has(name);
+}
+
+Named<std::string> Invocation::parameters() const {
+  Named<std::string> all = values.all;
+  std::erase_if(all, [&](const auto& each) { return is_unset(each.first); });
+  return all;
 }
 
 std::vector<std::string> Invocation::expand(std::vector<std::string> arguments) const {
+  for (const Parameter& parameter : manifest.parameters) {
+    if (!is_unset(parameter.name)) continue;
+    std::erase_if(arguments,
+                  [&](const std::string& each) { return has_placeholder(each, parameter.name); });
+  }
   Named<std::string> known = values.all;
   for (auto& [name, value] : known) {
     const Parameter* parameter = manifest.parameter(name);
@@ -98,7 +136,10 @@ void Invocation::resolve_command(const Machine& machine) {
     server.arguments = expand(manifest.server->command);
     step->adjust_server(server);
   }
-  if (manifest.service) manifest.service->command = expand(manifest.service->command);
+  if (manifest.service) {
+    manifest.service->command = expand(manifest.service->command);
+    manifest.service->ready_url = fill_placeholders(manifest.service->ready_url, values.all);
+  }
   for (Efficiency& efficiency : manifest.efficiencies)
     efficiency.rate = fill_placeholders(efficiency.rate, values.all);
 }
@@ -120,10 +161,20 @@ void Invocation::resolve_container(const Machine& machine) {
   const std::vector<std::string> wanted = step->engine_arguments(container->engine);
   arguments.insert(arguments.begin(), wanted.begin(), wanted.end());
   for (const Parameter& parameter : manifest.parameters) {
-    if (parameter.is_path()) container->mounts.insert(values[parameter.name]);
+    if (parameter.is_path() && values.has(parameter.name))
+      container->mounts.insert(values[parameter.name]);
   }
   if (contains(join(manifest.command, " "), "{folder}")) container->mounts.insert(manifest.folder);
   command.arguments = container->command_for(command.arguments);
+}
+
+Named<std::string> take_secrets_of(const Manifest& manifest) {
+  Named<std::string> secrets;
+  for (const std::string& name : make_step(manifest.step)->secret_variables()) {
+    if (std::optional<std::string> value = take_secret_variable(name.c_str()))
+      secrets.emplace_back(name, std::move(*value));
+  }
+  return secrets;
 }
 
 Named<std::string> parse_settings(const std::vector<std::string>& settings,

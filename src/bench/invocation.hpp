@@ -27,12 +27,25 @@ struct Invocation {
   bool is_failure = false;   ///< The obstacle is a fault of the machine.
   bool lacks_input = false;  ///< A parameter that has no default was not given.
 
+  /// The values, without the optional ones that are not set.
+  Named<std::string> parameters() const;
+  /// Throws if `lacks_input`.
+  void require_input() const;
+  /// Throws on values that no machine could run with.
+  static void check(const Manifest& manifest, const Named<std::string>& given, bool quick);
+
  private:
+  Invocation(Manifest source, const Named<std::string>& given, bool quick);
+  bool is_unset(const std::string& name) const;
   void resolve_values(const Named<std::string>& given);
   void resolve_command(const Machine& machine);
   void resolve_container(const Machine& machine);
   std::vector<std::string> expand(std::vector<std::string> arguments) const;
 };
+
+/// Wipes its secret variables from our environment, and returns them. Call it before starting any
+/// process, so that none inherits them. Later calls return the same.
+Named<std::string> take_secrets_of(const Manifest& manifest);
 
 /// Each setting is KEY=VALUE, for every benchmark that has KEY, or NAME.KEY=VALUE, for one.
 /// Throws on a key that none of them has.

@@ -1,5 +1,6 @@
 #include "bench/known_metrics.hpp"
 
+#include "model/serving.hpp"
 #include "text/words.hpp"
 
 namespace wattmark {
@@ -71,6 +72,9 @@ KnownMetrics metrics_of(const Manifest& manifest) {
       for (const std::string_view prefix : words_of(family.prefixes))
         known.units.emplace_back(std::string(prefix) + '_' + std::string(name), family.unit);
     }
+  }
+  if (owner == "wattmark-serve" || owner == "vllm") {
+    for (const MetricKind& kind : serving::kAll) known.units.emplace_back(kind.name, kind.unit);
   }
   // Other readers name metrics after the tool's tests, and a job may write its own metrics.yml.
   known.may_have_more = known.units.empty();

@@ -180,10 +180,11 @@ class ManifestParser {
   }
 
   void read_service(const std::string& field, const YamlEntry& entry) {
-    one_of("key", field, {"command", "ready_when", "timeout"});
+    one_of("key", field, {"command", "ready_when", "ready_url", "timeout"});
     ServiceCommand& service = manifest_.service ? *manifest_.service : manifest_.service.emplace();
     if (field == "command") service.command = list(entry);
     if (field == "ready_when") service.ready_when = regex(entry, 0);
+    if (field == "ready_url") service.ready_url = scalar(entry);
     if (field == "timeout") service.timeout = parse_duration(scalar(entry));
   }
 
@@ -228,7 +229,8 @@ class ManifestParser {
 
   void read_parameter(Parameter& parameter, const std::string& field, const YamlEntry& entry) {
     one_of("key", field,
-           {"type", "default", "quick", "help", "choices", "affects_work", "fits_machine"});
+           {"type", "default", "optional", "quick", "help", "choices", "affects_work",
+            "fits_machine"});
     if (field == "affects_work")
       set_member(manifest_.traits.incidental_parameters, parameter.name,
                  !parse_switch(scalar(entry)));
@@ -238,6 +240,7 @@ class ManifestParser {
       throw Error("a parameter's name has only a to z, digits and '_'");
     if (field == "type") parameter.type = one_of("type", scalar(entry), Parameter::types());
     if (field == "default") parameter.default_value = scalar(entry);
+    if (field == "optional") parameter.is_optional = parse_switch(scalar(entry));
     if (field == "quick") parameter.quick = scalar(entry);
     if (field == "help") parameter.help = scalar(entry);
     if (field == "choices") parameter.choices = list(entry);
@@ -302,7 +305,7 @@ class ManifestParser {
           throw Error("this step needs a parameter called {}", name);
       }
     }
-    if (key.ends_with("command") || key.starts_with("efficiency."))
+    if (key.ends_with("command") || key == "service.ready_url" || key.starts_with("efficiency."))
       check_placeholders(entry.values);
     if (key != "headline" || !manifest_.reader.empty()) return;
     Strings known{std::string(metric::kWallTime.name), "score"};
@@ -353,6 +356,10 @@ const Parameter* Manifest::parameter(std::string_view wanted) const {
 
 Manifest parse_manifest(std::string_view bytes, const std::string& file) {
   return ManifestParser(bytes, file).parse();
+}
+
+bool has_placeholder(const std::string& text, const std::string& name) {
+  return is_in(name, placeholders_in(text));
 }
 
 std::string fill_placeholders(const std::string& text, const Named<std::string>& values) {

@@ -64,6 +64,8 @@ struct Manifest {
 /// Throws, naming the file, the line and the key.
 Manifest parse_manifest(std::string_view bytes, const std::string& file);
 
+bool has_placeholder(const std::string& text, const std::string& name);
+
 /// Replaces each {name} with its value, which is not itself searched for placeholders. Other
 /// braces, and those after a '$', are plain text.
 std::string fill_placeholders(const std::string& text, const Named<std::string>& values);

@@ -42,8 +42,8 @@ std::string existing_path(const std::string& text, std::filesystem::file_type wa
 }  // namespace
 
 std::vector<std::string> Parameter::types() {
-  return {"integer", "count", "number", "size", "duration", "boolean",
-          "choice",  "text",  "host",   "file", "folder",   "hosts"};
+  return {"integer", "count", "number", "size",   "duration", "boolean", "choice",
+          "text",    "host",  "file",   "folder", "hosts",    "time"};
 }
 
 std::string Parameter::checked(const std::string& text) const {
@@ -56,6 +56,11 @@ std::string Parameter::checked(const std::string& text) const {
     const std::optional<double> bytes = parse_size(text);
     if (!(bytes >= 1.0)) throw Error("'{}' is not a size such as 4k, 16M or 1G", text);
     return strf("{:.0f}", *bytes);
+  }
+  if (type == "time") {
+    // Other tools take limits in milliseconds, and 500 s would let everything pass.
+    if (parse_number(text) >= 10.0) throw Error("'{0}' is unclear. Write {0}ms or {0}s", text);
+    return strf("{}", parse_duration(text).value);
   }
   if (type == "duration") {
     const double seconds = parse_duration(text).value;

@@ -11,6 +11,7 @@ struct Parameter {
   std::string type;
   std::string help;
   std::optional<std::string> default_value;  ///< Nothing if the user must give it.
+  bool is_optional = false;                  ///< Unless this is set. Its value is then empty.
   std::optional<std::string> quick;
   std::vector<std::string> choices;
 

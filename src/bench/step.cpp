@@ -24,8 +24,8 @@ class NvidiaGpusStep : public Step {
 }  // namespace
 
 std::vector<std::string> step_names() {
-  return {"scratch-file", "hpl-input",  "link-speed",  "nvidia-gpus",
-          "gpu-devices",  "rdma-ports", "memory-size", "mpi"};
+  return {"scratch-file", "hpl-input",   "link-speed", "nvidia-gpus", "gpu-devices",
+          "rdma-ports",   "memory-size", "mpi",        "llm-server"};
 }
 
 std::unique_ptr<Step> make_step(const std::string& name) {
@@ -36,6 +36,7 @@ std::unique_ptr<Step> make_step(const std::string& name) {
   if (name == "rdma-ports") return make_rdma_ports_step();
   if (name == "memory-size") return make_memory_size_step();
   if (name == "mpi") return make_mpi_step();
+  if (name == "llm-server") return make_llm_server_step();
   if (name == "nvidia-gpus") return std::make_unique<NvidiaGpusStep>();
   return std::make_unique<Step>();
 }

@@ -38,6 +38,8 @@ struct Values {
 
   /// Requires that there is one of that name.
   const std::string& operator[](std::string_view name) const { return *find(all, name); }
+  /// False for an optional one that is not set.
+  bool has(std::string_view name) const { return !(*this)[name].empty(); }
   double number(std::string_view name) const { return parse_number((*this)[name]).value_or(0); }
   void set(const std::string& name, std::string value) { assign(all, name, std::move(value)); }
 };
@@ -51,11 +53,18 @@ class Step {
   virtual bool can_use(const std::string& /*tool*/, const Machine&) const { return true; }
 
   virtual bool needs_gpu(const Values&) const { return false; }
+  /// Fills in parameters that follow from others, whatever the machine. Throws if they conflict.
+  virtual void settle(Values&) const {}
+  /// What the user still has to give, such as "--set url=URL". Empty if nothing.
+  virtual std::string missing_input(const Values&) const { return ""; }
+  /// Environment variables that only the benchmark's command may see.
+  virtual std::vector<std::string> secret_variables() const { return {}; }
 
   /// Works out parameters, with no effect on the machine. Returns why it cannot run here, or "".
   virtual std::string plan(const std::string& /*tool*/, const Machine&, Values&) { return ""; }
   virtual void adjust(Command&) const {}
   virtual void adjust_server(Command&) const {}
+  virtual void adjust_plan(Plan&) const {}
   /// For `--dry-run`: what happens besides the command.
   virtual std::string dry_run_note() const { return ""; }
   /// Whether the journal should avoid writing to disk during a trial.
@@ -82,5 +91,6 @@ std::unique_ptr<Step> make_link_speed_step();
 std::unique_ptr<Step> make_rdma_ports_step();
 std::unique_ptr<Step> make_memory_size_step();
 std::unique_ptr<Step> make_mpi_step();
+std::unique_ptr<Step> make_llm_server_step();
 
 }  // namespace wattmark

@@ -19,7 +19,7 @@ Plan plan_for(const Invocation& invocation, const Machine& machine, const SuiteO
   plan.name = plan.benchmark = name_of_run(manifest, find(invocation.values.all, "direct"));
   plan.command = invocation.command.arguments;
   if (invocation.container) plan.container = invocation.container->facts;
-  plan.parameters = invocation.values.all;
+  plan.parameters = invocation.parameters();
   // A sweep may have more, for its --prepare.
   for (const auto& each : options.plan.parameters) {
     if (find(plan.parameters, each.first) == nullptr) plan.parameters.push_back(each);
@@ -38,6 +38,7 @@ Plan plan_for(const Invocation& invocation, const Machine& machine, const SuiteO
       limit += Seconds(invocation.values.number(name));
   }
   if (!plan.timeout) plan.timeout = limit;
+  invocation.step->adjust_plan(plan);
   return plan;
 }
 

@@ -28,10 +28,7 @@ double reduce_values(std::vector<double> values, const std::string& take) {
   if (take == "max") return values.back();
   if (take == "sum") return std::accumulate(values.begin(), values.end(), 0.0);
   if (!take.starts_with('p')) return mean(values);
-  // By nearest rank, so that a percentile is a value that was seen.
-  const double percent = parse_number(take.substr(1)).value_or(50);
-  const double rank = std::ceil(percent * static_cast<double>(values.size()) / 100 - 1e-9);
-  return values[static_cast<size_t>(std::max(rank, 1.0)) - 1];
+  return percentile(std::move(values), parse_number(take.substr(1)).value_or(50));
 }
 
 Reported extract_metric(const MetricRule& rule, std::string_view output, Diagnostics& warnings) {
@@ -88,6 +85,7 @@ void BenchmarkTrials::before_trial(const Path& files, Command& command) {
   partial_lines_ = output_ = {};
   has_gap_ = false;
   append(command.environment, invocation_.command.environment);
+  append(command.environment, take_secrets_of(manifest_));
   invocation_.step->before_trial(files, command);
 }
 

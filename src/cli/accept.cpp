@@ -36,6 +36,8 @@ int write_limits(const Settings& settings) {
       settings.wants_json())
     throw Error("--write-expect judges nothing, so it takes no --expect, --output or --json");
   check_output(file);
+  if (std::filesystem::is_regular_file(file) && std::filesystem::file_size(file) > 0)
+    throw Error("{} exists, and --write-expect would lose what it holds. Name another file", file);
   LimitWriter writer;
   const FleetFindings found =
       judge_fleet(settings.operands[0], settings, [&](const Summary& run) { writer.add(run); });

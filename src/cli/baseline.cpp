@@ -56,8 +56,7 @@ int save(const Settings& settings) {
     if (run.status == Status::ok) baseline.runs.push_back(for_baseline(run));
     if (run.status == Status::ok || run.status == Status::skipped) continue;
     throw Error("{} has the status '{}', and nothing could pass against it. Save runs that are ok",
-                run.path.empty() ? run.name : run.path,
-                kStatusNames.at(static_cast<size_t>(run.status)));
+                run.path.empty() ? run.name : run.path, name_of(run.status));
   }
   for (const Diagnostic& warning : side.warnings) {
     if (warning.is(code::kRunUnreadable)) throw Error("{}", warning.message());

@@ -1,5 +1,6 @@
 
 #include "accept/typical.hpp"
+#include "bench/catalogue.hpp"
 #include "bench/perftest.hpp"
 #include "bench/server.hpp"
 #include "bench/suite.hpp"
@@ -20,6 +21,29 @@
 namespace wattmark {
 namespace {
 
+std::string parameters_text(const Manifest& manifest, const Style& style) {
+  Table table({{"", Table::Kind::text}, {"", Table::Kind::text, 1}});
+  for (const Parameter& parameter : manifest.parameters) {
+    const std::string choices =
+        parameter.choices.empty() ? "" : "One of " + join(parameter.choices, ", ");
+    table.add({printable(strf("  {}={}", parameter.name,
+                              parameter.default_value.value_or("(" + parameter.type + ")"))),
+               printable(parameter.help.empty() ? choices : parameter.help)});
+  }
+  return table.render(style);
+}
+
+/// For `bench NAME --help`.
+std::string help_on_benchmarks(const std::vector<std::string>& names) {
+  std::string text;
+  for (const Manifest& manifest : load_catalogue({})) {
+    if (!is_in(manifest.name, names)) continue;
+    text += strf("\nParameters of {}, each given as --set KEY=VALUE:\n{}", manifest.name,
+                 parameters_text(manifest, Style()));
+  }
+  return text;
+}
+
 std::string catalogue_text(const std::vector<Invocation>& all, const Style& style) {
   std::string text;
   for (const Invocation& each : all) {
@@ -33,21 +57,14 @@ std::string catalogue_text(const std::vector<Invocation>& all, const Style& styl
                 ? labelled(style, Tone::good, "  ready",
                            "runs " + (each.image.empty() ? each.tool.name : each.image))
                 : labelled(style, Tone::warning, "  not ready", each.obstacle);
-    Table table({{"", Table::Kind::text}, {"", Table::Kind::text, 1}});
-    for (const Parameter& parameter : manifest.parameters) {
-      const std::string choices =
-          parameter.choices.empty() ? "" : "One of " + join(parameter.choices, ", ");
-      table.add({printable(strf("  {}={}", parameter.name,
-                                parameter.default_value.value_or("(" + parameter.type + ")"))),
-                 printable(parameter.help.empty() ? choices : parameter.help)});
-    }
-    text += table.render(style);
+    text += parameters_text(manifest, style);
   }
   return text;
 }
 
 Plan as_shown(const Invocation& invocation) {
-  return masked(Plan{.command = invocation.command.arguments, .parameters = invocation.values.all});
+  return masked(
+      Plan{.command = invocation.command.arguments, .parameters = invocation.parameters()});
 }
 
 /// Quoted so that it can be pasted into a shell. wattmark itself runs it without one.
@@ -142,6 +159,7 @@ int run_all(const Settings& settings, Plan plan, std::vector<Invocation> invocat
 int bench(const Settings& settings) {
   const std::optional<Specification> specification = specification_from(settings);
   std::vector<Manifest> manifests = chosen_manifests(settings, specification);
+  for (const Manifest& manifest : manifests) take_secrets_of(manifest);
   if (specification) check_limit_names(*specification, settings, manifests);
   Plan plan = plan_from(settings, {"bench"});
   plan.metrics.clear();
@@ -175,8 +193,7 @@ int bench(const Settings& settings) {
   }
   // A benchmark that lacks an input is left out of the standard suite, but is an error if named.
   for (const Invocation& each : invocations) {
-    if (each.lacks_input && !settings.operands.empty())
-      throw Error("{} cannot run: {}", each.manifest.name, each.obstacle);
+    if (!settings.operands.empty()) each.require_input();
   }
   std::erase_if(invocations, [](const Invocation& each) { return each.lacks_input; });
   if (!settings.is_on(option::kDryRun))
@@ -190,12 +207,13 @@ int bench(const Settings& settings) {
 
 Subcommand bench_subcommand() {
   return {.name = "bench",
-          .purpose = "Benchmark this machine",
+          .purpose = "Benchmark this machine, or with bench serve, an LLM server",
           .example = "wattmark bench --quick --set server=node08",
           .operands = {Operands::any, "NAME",
                        "A benchmark, a manifest or a folder; default: the standard suite"},
           .options = list_of(option::kForBench, option::kExpect, option::kTypical, option::kServe),
-          .run = bench};
+          .run = bench,
+          .help_on_operands = help_on_benchmarks};
 }
 
 Subcommand perftest_subcommand() {

@@ -2,20 +2,33 @@
 
 namespace wattmark {
 
+std::vector<SubcommandGroup> subcommand_groups() {
+  const auto joined = [](std::vector<Subcommand> first, const std::vector<Subcommand>& more) {
+    append(first, more);
+    return first;
+  };
+  return {{"Measure a job",
+           {run_subcommand(), attach_subcommand(), mark_subcommand(), watch_subcommand(),
+            forecast_subcommand()}},
+          {"Benchmark a machine or an LLM server", {bench_subcommand(), doctor_subcommand()}},
+          {"Choose between settings or machines", {sweep_subcommand(), compare_subcommand()}},
+          {"Catch a slowdown",
+           joined({gate_subcommand(), history_subcommand()}, baseline_subcommands())},
+          {"Accept and run a cluster",
+           joined({cluster_subcommand(), outliers_subcommand(), accept_subcommand()},
+                  slurm_subcommands())},
+          {"Account for carbon",
+           {statement_subcommand(), carbon_regions_subcommand(), carbon_fill_subcommand(),
+            carbon_plan_subcommand()}},
+          {"Find and share results",
+           {show_subcommand(), list_subcommand(), report_subcommand(), export_subcommand(),
+            import_subcommand()}}};
+}
+
 std::vector<Subcommand> all_subcommands() {
   std::vector<Subcommand> all;
-  for (const auto make : {run_subcommand,         attach_subcommand,      bench_subcommand,
-                          mark_subcommand,        forecast_subcommand,    show_subcommand,
-                          list_subcommand,        watch_subcommand,       import_subcommand,
-                          compare_subcommand,     gate_subcommand,        sweep_subcommand,
-                          history_subcommand,     statement_subcommand,   report_subcommand,
-                          export_subcommand,      doctor_subcommand,      cluster_subcommand,
-                          outliers_subcommand,    accept_subcommand,      carbon_regions_subcommand,
-                          carbon_fill_subcommand, carbon_plan_subcommand, node_subcommand,
-                          perftest_subcommand,    reference_subcommand})
-    all.push_back(make());
-  append(all, baseline_subcommands());
-  append(all, slurm_subcommands());
+  for (const SubcommandGroup& group : subcommand_groups()) append(all, group.subcommands);
+  append(all, {node_subcommand(), perftest_subcommand(), reference_subcommand()});
   return all;
 }
 

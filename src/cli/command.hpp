@@ -38,6 +38,8 @@ struct Subcommand {
   bool reads_settings = true;  ///< From files and variables, before it runs.
   /// A flag that gives every error another status, even an error in the command line.
   std::optional<std::pair<AnyOption, int>> failure_status_with;
+  /// What --help adds at its end.
+  std::string (*help_on_operands)(const std::vector<std::string>&) = nullptr;
 
   OptionList all_options() const { return list_of(options, option::kForEveryCommand); }
 };
@@ -71,6 +73,14 @@ Subcommand carbon_fill_subcommand();
 Subcommand carbon_plan_subcommand();
 /// Writes the manual pages and completions of all the others.
 Subcommand reference_subcommand();
+
+/// The commands for one kind of job, as --help lists them.
+struct SubcommandGroup {
+  std::string_view heading;
+  std::vector<Subcommand> subcommands;
+};
+std::vector<SubcommandGroup> subcommand_groups();
+/// Those, and the internal ones.
 std::vector<Subcommand> all_subcommands();
 /// The options that files and variables may give.
 OptionList all_settings();

@@ -52,6 +52,15 @@ void take_options(const OptionList& options, bool stops_at_operand,
   arguments.pop_back();
 }
 
+std::string hint_for_option(const std::string& name, const Subcommand& subcommand) {
+  const std::vector<std::string> known = transformed(subcommand.all_options(), &AnyOption::dashed);
+  if (std::string hint = suggestion(name, known); !hint.empty()) return hint;
+  if (name == "--out" && is_in("--output", known)) return " Did you mean '--output'?";
+  std::string hint = strf(" See wattmark {} --help", subcommand.name);
+  if (contains(subcommand.operands.name, "-- COMMAND")) return hint + ". A command goes after --";
+  return is_in("--set", known) ? hint + ". A parameter is given as --set KEY=VALUE" : hint;
+}
+
 /// `rest` is what remains once the known options have been removed.
 void set_operands(const Subcommand& subcommand, std::vector<std::string> rest, Settings& settings) {
   const bool starts_command = subcommand.operands.count == Operands::command && !rest.empty() &&
@@ -60,12 +69,10 @@ void set_operands(const Subcommand& subcommand, std::vector<std::string> rest, S
   if (first != rest.end() && !starts_command) {
     if (*first != "--") {
       const std::string name = first->substr(0, first->find('='));
-      auto known = transformed(subcommand.all_options(), &AnyOption::dashed);
-      const std::string hint = suggestion(name, known);
-      throw Error("unknown option '{}'.{}", name,
-                  hint.empty() ? strf(" See wattmark {} --help", subcommand.name) : hint);
+      throw Error("unknown option '{}'.{}", name, hint_for_option(name, subcommand));
     }
     settings.has_double_dash = true;
+    settings.operands_before_dash = first - rest.begin();
     rest.erase(first);
   }
   settings.operands = std::move(rest);
@@ -102,16 +109,20 @@ std::string help_for(const Subcommand& subcommand) {
               subcommand.name, subcommand.operands.usage(), lines, subcommand.example);
 }
 
-std::string overview_of(const std::vector<Subcommand>& subcommands) {
+std::string overview_of(const std::vector<SubcommandGroup>& groups) {
   std::string lines;
-  for (const Subcommand& each : subcommands) {
-    if (!each.purpose.empty()) lines += strf("  {:<17}{}\n", each.name, each.purpose);
+  for (const auto& [heading, subcommands] : groups) {
+    lines += strf("{}:\n", heading);
+    for (const Subcommand& each : subcommands) {
+      if (!each.purpose.empty()) lines += strf("  {:<17}{}\n", each.name, each.purpose);
+    }
+    lines += '\n';
   }
   return strf(
       "Measures the time, energy and carbon of a job, and says how far to trust them.\n\n"
-      "Usage: wattmark COMMAND [OPTIONS]\n\nCommands:\n{}\n"
+      "Usage: wattmark COMMAND [OPTIONS]\n\n{}"
       "Each command takes --help. wattmark --version gives the version.\n\nExample:\n  {}\n",
-      lines, subcommands[0].example);
+      lines, groups[0].subcommands[0].example);
 }
 
 std::vector<std::string> listed_names(const std::vector<Subcommand>& subcommands) {
@@ -128,6 +139,8 @@ Subcommand subcommand_named(const std::string& name, const std::vector<Subcomman
     if (each.name == name) return each;
     names.emplace_back(each.name.substr(0, each.name.find(' ')));
   }
+  if (looks_like_option(name))
+    throw Error("'{}' comes before any command. Begin with one, as in: {}", name, all[0].example);
   const std::string hint = suggestion(name, names);
   throw Error("unknown command '{}'.{}", name, hint.empty() ? " See wattmark --help" : hint);
 }
@@ -146,7 +159,7 @@ Parsed parse_command_line(std::vector<std::string> arguments, int& failure_statu
   std::string name = arguments[0];
   arguments.erase(arguments.begin());
   if (name == "--version") return {.reply = version_line() + '\n'};
-  if (name == "help" || is_help(name)) return {.reply = overview_of(all)};
+  if (name == "help" || is_help(name)) return {.reply = overview_of(subcommand_groups())};
 
   std::vector<Subcommand> group = all;
   std::erase_if(group, [&](const Subcommand& each) { return !each.name.starts_with(name + ' '); });
@@ -154,7 +167,8 @@ Parsed parse_command_line(std::vector<std::string> arguments, int& failure_statu
     take_options(option::kForEveryCommand, true, arguments, parsed);
     const auto second = std::find_if_not(arguments.begin(), arguments.end(), looks_like_option);
     if (second == arguments.end()) {
-      if (!arguments.empty() && is_help(arguments.back())) return {.reply = overview_of(group)};
+      if (!arguments.empty() && is_help(arguments.back()))
+        return {.reply = overview_of({{"Commands", group}})};
       throw Error("{} needs a second word: {}", name, join(listed_names(group), ", "));
     }
     name += ' ' + *second;
@@ -172,7 +186,11 @@ Parsed parse_command_line(std::vector<std::string> arguments, int& failure_statu
   set_operands(subcommand, std::move(arguments), parsed.settings);
   if (const std::optional<AnyOption>& option = parsed.without_value)
     throw Error("{0} needs a value: {0} {1}", option->dashed(), option->value_name);
-  if (parsed.settings.is_on(kHelp)) return {.reply = help_for(subcommand)};
+  if (parsed.settings.is_on(kHelp)) {
+    const auto more = subcommand.help_on_operands;
+    return {.reply =
+                help_for(subcommand) + (more != nullptr ? more(parsed.settings.operands) : "")};
+  }
   check_operands(subcommand, parsed.settings);
   return parsed;
 }

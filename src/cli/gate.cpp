@@ -30,6 +30,8 @@ const OptionList kOnlyForCommands =
             option::kWarmup.with_help("Trials of each command to run first; default 1"),
             option::kMetric, option::kOut, option::kName, option::kForMeasuring);
 
+constexpr int kStopBisecting = 255;
+
 GateRules rules_from(const Settings& settings) {
   return {threshold_from(settings), settings.all(kOn), settings.all(kAllow)};
 }
@@ -40,6 +42,11 @@ GateResult gate_stored(const Settings& settings) {
   for (const AnyOption& each : kOnlyForCommands) {
     if (settings.is_given(each))
       throw Error("{} goes with --base-command and --new-command", each.dashed());
+  }
+  for (const std::string& path : settings.operands) {
+    if (std::filesystem::is_regular_file(path) &&
+        read_attribute(path, 4).value_or("").starts_with("\177ELF"))
+      throw Error("{} is a program. To run it, use --base-command and --new-command", path);
   }
   const GateRules rules = rules_from(settings);
   return gate(without_journals(load_sides(settings.operands, sources_from(settings))), rules);
@@ -59,6 +66,9 @@ std::variant<GateResult, int> gate_commands(const Settings& settings) {
   TrialPairs pairs(std::move(plan), {settings.text(kBaseCommand), settings.text(kNewCommand)},
                    run_options_from(settings, kDriverWaitForChecks), progress);
   pairs.warm_up(settings.get(option::kWarmup).value_or(1));
+  // It is the same at every commit, so git would skip them all.
+  if (settings.is_on(kBisect) && pairs.base_failed_to_warm_up())
+    throw Error("--base-command fails, so no commit can be judged");
   how.run_trial = [&](size_t side) { return pairs.run(side); };
   how.on_look = [&](const GateResult&) { progress("Not decided yet"); };
   std::optional<GateResult> result = gate_interleaved(rules, how);
@@ -75,6 +85,9 @@ int status_for_bisect(const GateResult& result) {
   const bool is_slower = std::ranges::any_of(result.checks, [](const auto& each) {
     return each.second.verdict == Verdict::regression && each.second.ratio;
   });
+  const bool names_no_metric = std::ranges::any_of(
+      result.checks, [](const auto& each) { return each.second.benchmark.empty(); });
+  if (names_no_metric) return kStopBisecting;
   if (result.verdict == Verdict::pass) return 0;
   return is_slower ? exit_status::kCheckFailed : kSkipCommit;
 }
@@ -113,7 +126,7 @@ Subcommand gate_subcommand() {
                          kNewCommand, kOnlyForCommands, option::kCarbon, option::kPue),
       .run = run_gate,
       // git would take the usual status of an error for a bad commit.
-      .failure_status_with = {{kBisect, 255}}};
+      .failure_status_with = {{kBisect, kStopBisecting}}};
 }
 
 }  // namespace wattmark

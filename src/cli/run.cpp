@@ -52,7 +52,19 @@ Measured measure_apart(const RankPlace& place, const Plan& plan, RunOptions& run
   }
 }
 
+/// Many programs have options of these names too, so it is only a note.
+void note_misplaced_options(const Settings& settings) {
+  if (settings.has_double_dash || settings.is_quiet()) return;
+  for (const AnyOption& each : list_of(option::kOut, option::kRepeat, option::kCarbon)) {
+    if (!is_in(each.dashed(), settings.operands)) continue;
+    return say_note(
+        strf("{} follows the command, and so goes to it. wattmark's own options come first",
+             each.dashed()));
+  }
+}
+
 int run(const Settings& settings) {
+  note_misplaced_options(settings);
   Plan plan = plan_from(settings, settings.operands);
   RunOptions run_options = run_options_from(settings);
   const std::optional<RankPlace> place = wants_tmux(settings) ? std::nullopt : find_rank_place();

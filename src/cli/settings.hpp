@@ -84,6 +84,7 @@ class Settings {
 
   std::vector<std::string> operands;
   bool has_double_dash = false;
+  size_t operands_before_dash = 0;
   std::vector<std::string> command_line;  ///< All of it, from the program's name on.
 
  private:

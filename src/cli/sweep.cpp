@@ -9,6 +9,7 @@
 #include "cli/sweep_options.hpp"
 #include "cli/tmux.hpp"
 #include "exports/runs_csv.hpp"
+#include "formats/pattern.hpp"
 #include "launch/launchers.hpp"
 #include "os/mailbox.hpp"
 #include "report/rankings.hpp"
@@ -39,6 +40,7 @@ class SweepTrials {
       manifests_ = chosen_manifests(settings_);
       if (manifests_.size() != 1)
         throw Error("sweep takes one benchmark, and {} holds several", plan.operands[0]);
+      take_secrets_of(manifests_[0]);
     }
     name_ = plan_from(settings_for(combinations_[0], settings_),
                       plan.is_command ? settings_.operands : std::vector{manifests_[0].name})
@@ -58,6 +60,15 @@ class SweepTrials {
           code::kParameterUnused,
           strf("{{{}}} is nowhere in the command, so its values change nothing.", name),
           "Put it where the value should go.");
+    }
+    for (const std::string& argument : settings_.operands) {
+      const std::string name = find_in(argument, R"((?:\A|=)\{([A-Za-z_]\w*)\}\z)").text();
+      // The last of these is a script for awk.
+      if (name.empty() || find(parameters_, name) != nullptr || name == "print") continue;
+      warnings.emplace_back(
+          code::kParameterUnused,
+          strf("{{{}}} has no --param, so the command gets it as it stands.", name),
+          strf("Add --param {}=A,B.", name));
     }
     return warnings;
   }
@@ -98,6 +109,8 @@ class SweepTrials {
       });
     if (manifests_.empty()) return;
     const Named<std::string> given = benchmark_values(combination, settings);
+    if (!settings.is_given(option::kPrepare))
+      return Invocation::check(manifests_[0], given, settings.is_on(option::kQuick));
     for (const Parameter& parameter : manifests_[0].parameters) {
       const std::string* value = setting_for(given, manifests_[0], parameter);
       // --prepare may make the file.
@@ -205,6 +218,8 @@ int sweep(const Settings& given) {
   std::optional<NewFolder> folder;
   Path set = settings.text(option::kResume);
   if (set.empty()) {
+    if (const Path out = destination_from(settings).exact; !out.empty() && read_sweep_plan(out))
+      throw Error("{0} holds a sweep. Name a new folder, or go on with --resume {0}", out.string());
     set = folder.emplace(destination_from(settings), "sweep-" + trials.name()).path();
     plan.warnings = trials.unused_parameters();
   }

@@ -42,6 +42,11 @@ SweepPlan new_plan(const Settings& settings) {
     throw Error(
         "sweep needs a benchmark, or a command after --, as in: wattmark sweep --param "
         "batch=64,128 -- ./train --batch {{batch}}");
+  if (settings.operands_before_dash > 0)
+    throw Error(
+        "'{}' stands before --, and belongs to no option. --param takes no spaces, as in "
+        "batch=64,128",
+        settings.operands[0]);
   if (!is_command && settings.operands.size() > 1)
     throw Error("sweep takes one benchmark, and '{}' is a second. Put -- before a command",
                 settings.operands[1]);

@@ -32,7 +32,7 @@ std::string pack(const Path& tarball) {
                    "", Seconds(60));
     tar.back() = unpacked.path() / "bin";
   }
-  for (const char* name : {"wattmark", "wattmark-gpu", "wattmark-init"}) {
+  for (const char* name : {"wattmark", "wattmark-gpu", "wattmark-serve", "wattmark-init"}) {
     if (is_present(Path(tar[5]) / name) || tar.size() == 6) tar.emplace_back(name);
   }
   return filter_through(tar, "", Seconds(60));

@@ -111,6 +111,8 @@ class Facts {
             strf("{} {}", label, kSourceNames.at(static_cast<size_t>(energy->source))));
     }
     if (run.results[metric::kDramEnergy] != nullptr) sources.emplace_back("with DRAM");
+    if (find(run.notes, code::kServerNotStarted) != nullptr && run.results.estimated_share() > 0)
+      sources.emplace_back("from the whole machine's CPU time");
     add(kEnergySource, Kind::method, join(sources, ", "));
     const CarbonSource& grid = run.carbon;
     if (run.results[metric::kCarbon] == nullptr || grid.source.empty()) return;

@@ -7,6 +7,7 @@
 #include "compare/differences.hpp"
 #include "compare/gate_check.hpp"
 #include "compare/wording.hpp"
+#include "model/serving.hpp"
 #include "model/strf.hpp"
 #include "text/words.hpp"
 
@@ -154,6 +155,16 @@ GateResult gate(const std::vector<Side>& sides, const GateRules& rules) {
       each.is_found = true;
       add(metric, each.better);
     }
+    // A server that turns requests away, or cuts replies short, looks quicker.
+    const auto has_warning = [&](const DiagnosticKind& kind) {
+      return !names.empty() && std::ranges::any_of(pairing.groups[1], [&](const Summary* run) {
+        return find(run->warnings, kind) != nullptr;
+      });
+    };
+    if (has_warning(code::kRequestsFailed))
+      add(std::string(serving::kRequestsFailed.name), Better::lower);
+    if (has_warning(code::kShortReplies))
+      add(std::string(serving::kTotalOutputTokens.name), Better::higher);
     if (names.empty() && has_failed(pairing.groups[1])) {
       checks.push_back({pairing.name, kStatusCheck, "", Better::lower, Verdict::regression,
                         problem_with(pairing.groups[1], "new")});
@@ -167,6 +178,14 @@ GateResult gate(const std::vector<Side>& sides, const GateRules& rules) {
     const Diagnostics notes = notes_on_energy(sides);
     result.notes.insert(result.notes.begin(), notes.begin(), notes.end());
   }
+  const auto is_about_gpu_energy = [](const PlannedCheck& each) {
+    const std::optional<Trials> base = pooled(each.pairing->groups[0], each.metric);
+    return base &&
+           (base->metric.role == MetricRole::gpu_energy || base->metric.role == MetricRole::power);
+  };
+  if (std::ranges::none_of(plan, is_about_energy) &&
+      std::ranges::none_of(plan, is_about_gpu_energy))
+    std::erase_if(result.warnings, [](const Diagnostic& each) { return each.is(code::kTooShort); });
   result.confidence = 1 - rules.risk / static_cast<double>(std::max<size_t>(plan.size(), 1));
   for (const PlannedCheck& planned : plan) {
     Asides asides;

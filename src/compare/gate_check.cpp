@@ -168,10 +168,11 @@ std::string problem_with(const Group& group, const char* side) {
   if (group.empty()) return strf("the {} side lacks this benchmark, or skipped it", side);
   for (const Summary* run : group) {
     if (run->status == Status::ok) continue;
-    if (run->status == Status::failed && run->exit_code.value_or(0) != 0)
-      return strf("the {} run failed with exit code {}", side, run->exit_code.value_or(0));
-    return strf("the {} run's status is '{}'", side,
-                kStatusNames.at(static_cast<size_t>(run->status)));
+    if (run->status == Status::failed && run->exit_code.value_or(0) != 0) {
+      return strf("the {} run failed with exit code {}{}", side, run->exit_code.value_or(0),
+                  run->exit_code == 127 ? " (command not found)" : "");
+    }
+    return strf("the {} run's status is '{}'", side, name_of(run->status));
   }
   return "";
 }

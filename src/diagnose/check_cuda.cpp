@@ -3,7 +3,7 @@
 
 #include "diagnose/checks.hpp"
 #include "formats/embedded_json.hpp"
-#include "formats/wattmark_gpu.hpp"
+#include "formats/own_results.hpp"
 #include "model/strf.hpp"
 #include "os/environment.hpp"
 #include "os/filter.hpp"
@@ -34,10 +34,7 @@ std::vector<Cards> groups_to_try(const Summary& idle) {
 
 Command command_to_try(const std::string& tool, const Cards& cards) {
   Command command{.arguments = {tool, "devices", "--backend", "cuda", "--explain"}};
-  std::vector<std::string> addresses;
-  for (const GpuFacts& card : cards) {
-    if (!card.pci_address.empty()) addresses.push_back(card.pci_address);
-  }
+  const std::vector<std::string> addresses = pci_addresses_of(cards);
   if (!addresses.empty()) command.arguments.push_back("--only=" + join(addresses, ","));
   return command;
 }

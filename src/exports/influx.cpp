@@ -52,7 +52,7 @@ InfluxOutlet::InfluxOutlet(const InfluxServer& server, ShouldRetry should_retry)
                .user = server.user,
                .password = server.password,
                .checks_certificate = server.checks_certificate,
-               .has_secret = true},
+               .avoids_proxy = true},
       should_retry_(std::move(should_retry)) {
   if (!server.token.empty()) request_.headers.push_back("Authorization: Token " + server.token);
 }

@@ -66,8 +66,7 @@ class RunTable {
   void add_circumstances() {
     add("path", &Summary::path);
     add("name", &Summary::name);
-    add("status",
-        [](const Summary& run) { return kStatusNames.at(static_cast<size_t>(run.status)); });
+    add("status", [](const Summary& run) { return name_of(run.status); });
     add("exit_code", [](const Summary& run) { return number_cell(run.exit_code); });
     add("started", [](const Summary& run) {
       return run.unix_start > Seconds(0) ? iso_8601(run.unix_start) : "";

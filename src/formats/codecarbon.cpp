@@ -111,15 +111,15 @@ ToolResult result_of(const EmissionsRow& row, DateOrder order) {
   if (pue < 1 || pue > 10) throw Error("has a PUE of {}", pue);
   const double joules = kKilowattHour.value / pue;
   ToolResult result{.name = row.text("project_name"), .gpus = gpus_of(row)};
-  result.add_headline("wall_time", "s", Better::lower, duration);
-  result.add("energy", "J", Better::lower, energy, joules);
-  result.add("carbon", "g", Better::lower, row.number("emissions"), 1000);
+  result.add_headline(metric::kWallTime, duration);
+  result.add(metric::kEnergy, energy, joules);
+  result.add(metric::kCarbon, row.number("emissions"), 1000);
   if (row.number("gpu_energy") > 0.0)
-    result.add("gpu_energy", "J", Better::lower, row.number("gpu_energy"), joules);
+    result.add(metric::kGpuEnergy, row.number("gpu_energy"), joules);
   const std::optional<double> memory = row.number("ram_energy");
   if (const std::optional<double> cpu = row.number("cpu_energy"))
-    result.add("cpu_energy", "J", Better::lower, *cpu + memory.value_or(0), joules);
-  result.add("dram_energy", "J", Better::lower, memory, joules);
+    result.add(metric::kCpuEnergy, *cpu + memory.value_or(0), joules);
+  result.add(metric::kDramEnergy, memory, joules);
   // The time stamp is of the row's writing.
   if (const std::optional<Stamp> end = parse_stamp(row.text("timestamp"), order);
       end && !end->ambiguous) {

@@ -36,11 +36,11 @@ ToolOutput read_hyperfine(std::string_view text) {
     if (!damage.empty()) output.left_out.push_back(damage);
     for (const Record& command : file["results"].children) {
       ToolResult& result = output.add({.name = command["command"].text});
-      result.add_headline("wall_time", "s", Better::lower, command["mean"].number());
+      result.add_headline(metric::kWallTime, command["mean"].number());
       if (!result.metrics.empty()) result.metrics[0].samples = command["times"].numbers();
       const auto user = command["user"].number();
       const auto system = command["system"].number();
-      if (user && system) result.add("cpu_time", "s", Better::lower, *user + *system);
+      if (user && system) result.add(metric::kCpuTime, *user + *system);
       for (const Record& parameter : command["parameters"].children)
         result.set(parameter.key, parameter.text);
       leave_out_failed_runs(command, result);

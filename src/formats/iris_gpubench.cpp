@@ -28,12 +28,11 @@ ToolOutput read_iris_gpubench(std::string_view text) {
   if (const std::optional<Stamp> start = parse_stamp(file["start_datetime"].text))
     result.local_start = start->wall_clock;
   result.add_headline("score", "s", Better::lower, file.either("score", "time").number());
-  result.add_headline("wall_time", "s", Better::lower, file["elapsed_time"].number());
-  result.add_headline("gpu_energy", "J", Better::lower, file["total_energy"].number(),
-                      kKilowattHour.value);
-  result.add("energy", "J", Better::lower, file["total_energy"].number(), kKilowattHour.value);
-  result.add("carbon", "g", Better::lower, file["total_carbon"].number());
-  result.add("carbon_intensity", "g/kWh", Better::neither, file["av_carbon_forecast"].number());
+  result.add_headline(metric::kWallTime, file["elapsed_time"].number());
+  result.add_headline(metric::kGpuEnergy, file["total_energy"].number(), kKilowattHour.value);
+  result.add(metric::kEnergy, file["total_energy"].number(), kKilowattHour.value);
+  result.add(metric::kCarbon, file["total_carbon"].number());
+  result.add(metric::kCarbonIntensity, file["av_carbon_forecast"].number());
   // Its averages are per GPU and leave out idle samples, so they are named unlike ours.
   result.add("active_power_mean", "W", Better::neither, file["av_power"].number());
   result.add("active_utilization_mean", "%", Better::neither, file["av_util"].number());

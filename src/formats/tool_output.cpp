@@ -109,6 +109,14 @@ void ToolResult::add_headline(std::string metric, std::string unit, Better bette
   add(std::move(metric), std::move(unit), better, value >= 0.0 ? value : std::nullopt, scale);
 }
 
+void ToolResult::add(const MetricKind& kind, std::optional<double> value, double scale) {
+  add(std::string(kind.name), std::string(kind.unit), kind.better, value, scale);
+}
+
+void ToolResult::add_headline(const MetricKind& kind, std::optional<double> value, double scale) {
+  add_headline(std::string(kind.name), std::string(kind.unit), kind.better, value, scale);
+}
+
 void ToolResult::set(std::string parameter, std::string value) {
   if (!value.empty()) described.parameters.emplace_back(std::move(parameter), std::move(value));
 }
@@ -136,10 +144,10 @@ void check_result_count(size_t count) {
 
 const std::vector<ToolReader>& tool_readers() {
   static const std::vector<ToolReader> readers{
-      kSysbenchReader,     kFioReader,         kIperf3Reader,    kLlamaBenchReader,
-      kHplReader,          kNcclTestsReader,   kHyperfineReader, kGoogleBenchmarkReader,
-      kIrisGpubenchReader, kWattmarkGpuReader, kPerftestReader,  kStreamReader,
-      kLikwidBenchReader,  kCodeCarbonReader};
+      kSysbenchReader,     kFioReader,         kIperf3Reader,        kLlamaBenchReader,
+      kHplReader,          kNcclTestsReader,   kHyperfineReader,     kGoogleBenchmarkReader,
+      kIrisGpubenchReader, kWattmarkGpuReader, kPerftestReader,      kStreamReader,
+      kLikwidBenchReader,  kCodeCarbonReader,  kWattmarkServeReader, kVllmReader};
   return readers;
 }
 

@@ -30,11 +30,13 @@ struct ToolResult {
   std::string id;                      ///< The tool's own name for the run, if that is unique.
   CarbonSource carbon;                 ///< The place and the PUE behind its own figure for carbon.
 
-  /// These three do nothing if the value is missing or empty.
+  /// These do nothing if the value is missing or empty.
   void add(std::string metric, std::string unit, Better better, std::optional<double> value,
            double scale = 1);
   void add_headline(std::string metric, std::string unit, Better better,
                     std::optional<double> value, double scale = 1);
+  void add(const MetricKind& kind, std::optional<double> value, double scale = 1);
+  void add_headline(const MetricKind& kind, std::optional<double> value, double scale = 1);
   void set(std::string parameter, std::string value);
   void warn(const DiagnosticKind& kind, std::string fact, std::string remedy = "") {
     diagnostics.emplace_back(kind, std::move(fact), std::move(remedy));
@@ -91,5 +93,7 @@ extern const ToolReader kGoogleBenchmarkReader;
 extern const ToolReader kIrisGpubenchReader;
 extern const ToolReader kCodeCarbonReader;
 extern const ToolReader kWattmarkGpuReader;
+extern const ToolReader kWattmarkServeReader;
+extern const ToolReader kVllmReader;
 
 }  // namespace wattmark

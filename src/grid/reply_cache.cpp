@@ -10,17 +10,16 @@
 #include "model/error.hpp"
 #include "model/utc.hpp"
 #include "os/clock.hpp"
+#include "text/words.hpp"
 
 namespace wattmark {
 namespace {
 
 constexpr Seconds kMaxCacheAge = kDay * 30;
 
-/// 64-bit FNV-1a. The URL itself is not stored, since it may hold a password.
+/// The URL itself is not stored, since it may hold a password.
 std::string name_for(std::string_view url) {
-  uint64_t hash = 0xcbf29ce484222325;
-  for (const unsigned char byte : url) hash = (hash ^ byte) * 0x100000001b3;
-  return strf("reply-{:016x}", hash);
+  return "reply-" + digest_of(url);
 }
 
 std::optional<Seconds> modified(const Path& file) {

@@ -119,8 +119,8 @@ Service::Answer Service::answer_to(const std::string& path, Period needed) {
 HttpReply Service::request(const std::string& path, Seconds timeout) {
   // A Content-Type header makes the GB service answer 400.
   HttpRequest request{base_url_ + path, {"Accept: application/json"}, timeout, kLargestReply};
-  request.has_secret = !token_.empty();
-  if (request.has_secret) request.headers.push_back("auth-token: " + token_);
+  request.avoids_proxy = !token_.empty();
+  if (!token_.empty()) request.headers.push_back("auth-token: " + token_);
   HttpReply reply = http_send(request);
   const Seconds pause = reply.retry_after.value_or(Seconds(1));
   if (access_.is_user_waiting && is_busy(reply) && pause <= kLongestPause) {

@@ -6,6 +6,7 @@
 #include "model/error.hpp"
 #include "os/clock.hpp"
 #include "os/filter.hpp"
+#include "os/http.hpp"
 
 namespace wattmark {
 namespace {
@@ -27,6 +28,12 @@ void run_until_closed(Command command, int output, const Descriptor& socket) {
   kill(-child.pid, SIGTERM);
   if (!has_ended) reap_within(child.pid, kGracePeriod);
   kill(-child.pid, SIGKILL);
+}
+
+/// A server that is still loading answers 503. One that wants a key, or lacks the page, is up.
+bool is_up(const std::string& url) {
+  const int status = http_status_of(url);
+  return status != 0 && status < 500;
 }
 
 }  // namespace
@@ -54,10 +61,13 @@ void RunningService::await_ready(const std::function<bool()>& is_interrupted,
     if (has_ended)
       throw Error("its service, {}, ended before it was ready: {}", service_.command[0],
                   last_line(output));
-    if (service_.ready_when.empty() || find_in(output, service_.ready_when)) return;
-    if (boot_time() > deadline)
-      throw Error("its service printed nothing that matches ready_when in {:g} s",
-                  service_.timeout.value);
+    const bool has_printed = service_.ready_when.empty() || find_in(output, service_.ready_when);
+    if (has_printed && (service_.ready_url.empty() || is_up(service_.ready_url))) return;
+    if (boot_time() <= deadline) continue;
+    throw Error("its service {} in {:g} s",
+                has_printed ? "was not ready at " + without_secrets(service_.ready_url)
+                            : "printed nothing that matches ready_when",
+                service_.timeout.value);
   }
 }
 

@@ -38,6 +38,12 @@ double quantile(std::vector<double> values, double share) {
   return values[static_cast<size_t>(static_cast<double>(values.size()) * share + 1e-9)];
 }
 
+double percentile(std::vector<double> values, double percent) {
+  std::ranges::sort(values);
+  const double rank = std::ceil(percent * static_cast<double>(values.size()) / 100 - 1e-9);
+  return values[static_cast<size_t>(std::max(rank, 1.0)) - 1];
+}
+
 // The density at t, times (1 + t^2 / freedom) / t. It is Mills's ratio for the t-distribution.
 double log_t_tail(double t, double freedom) {
   const double log_density_at_zero = std::lgamma((freedom + 1) / 2) - std::lgamma(freedom / 2) -

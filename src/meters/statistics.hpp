@@ -20,6 +20,9 @@ double standard_deviation(std::span<const double> values);
 double median(std::vector<double> values);
 double quantile(std::vector<double> values, double share);
 
+/// By nearest rank, so that it is a value that was seen. Requires a value.
+double percentile(std::vector<double> values, double percent);
+
 double t_quantile(double probability, double freedom);
 
 /// The logarithm of an upper bound on the chance that Student's t exceeds `t`, which is positive.

@@ -93,6 +93,15 @@ struct DiagnosticKind {
   X(kCacheMeasured, "cache_measured", warning) \
   X(kPortableKernel, "portable_kernel", note) \
   X(kCpuDevice, "cpu_device", note) \
+  X(kRequestsFailed, "requests_failed", warning) \
+  X(kLimitsMissed, "limits_missed", warning) \
+  X(kQueueGrew, "queue_grew", warning) \
+  X(kClientLimited, "client_limited", warning) \
+  X(kPromptCache, "prompt_cache", warning) \
+  X(kShortReplies, "short_replies", warning) \
+  X(kNoSteadyPart, "no_steady_part", warning) \
+  X(kServerElsewhere, "server_elsewhere", note) \
+  X(kServerNotStarted, "server_not_started", note) \
   X(kContainerLeft, "container_left", warning) \
   X(kResultsMissing, "results_missing", warning) \
   X(kLinksDropped, "links_dropped", note) \

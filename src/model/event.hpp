@@ -20,6 +20,10 @@ enum class Status { ok, failed, timeout, interrupted, running, skipped };
 inline constexpr std::array kStatusNames{"ok",          "failed",  "timeout",
                                          "interrupted", "running", "skipped"};
 
+constexpr const char* name_of(Status status) {
+  return kStatusNames.at(static_cast<size_t>(status));
+}
+
 /// An interrupted or skipped run is not one: it says nothing of what was run.
 constexpr bool is_failure(Status status) {
   return status == Status::failed || status == Status::timeout;

@@ -51,6 +51,7 @@ struct ServiceCommand {
   std::vector<std::string> command;
   std::string ready_when;  ///< A regular expression for its output. Empty if it needs no time.
   Seconds timeout{600};    ///< For getting ready.
+  std::string ready_url;   ///< If there is one, it must answer too, and with no server error.
 };
 
 struct Plan {
@@ -84,6 +85,7 @@ struct Plan {
   std::optional<BenchmarkTraits> traits;
   std::vector<Efficiency> efficiencies;
   Named<double> resting_power;  ///< Watts, by UUID.
+  std::string why_no_energy;    ///< Set if the work is done on a machine that is not measured.
   bool is_quick = false;
   bool may_stop_early = false;  ///< If so, `repeat` is the maximum number of trials.
 };

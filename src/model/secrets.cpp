@@ -153,7 +153,10 @@ Plan masked(Plan plan) {
     value = masked_text(value, false);
   }
   plan.command = masked(std::move(plan.command));
-  if (plan.service) plan.service->command = masked(std::move(plan.service->command));
+  if (plan.service) {
+    plan.service->command = masked(std::move(plan.service->command));
+    plan.service->ready_url = masked_text(plan.service->ready_url, false);
+  }
   return plan;
 }
 

@@ -61,6 +61,17 @@ struct RankedSetting {
   bool is_on_front = false;
   bool is_tied = false;              ///< It cannot be told apart from the recommended one.
   std::vector<double> power_limits;  ///< In watts: each that one of its GPUs had in some trial.
+  /// These two are for a `LoadCurve`.
+  double load = 0;
+  std::vector<std::string> missed;  ///< The metrics over their limits, and other warnings' codes.
+};
+
+/// What a sweep over a server's load has besides.
+struct LoadCurve {
+  std::string parameter;          ///< "concurrency" or "rate".
+  Named<double> limits;           ///< By metric.
+  std::vector<size_t> order;      ///< Positions of the settings, from the lowest load.
+  std::optional<size_t> highest;  ///< Of those that met the limits.
 };
 
 struct SettingRanking {
@@ -72,6 +83,7 @@ struct SettingRanking {
   std::optional<size_t> fastest;
   std::optional<size_t> least_energy;
   std::optional<size_t> recommended;
+  std::optional<LoadCurve> load;
   bool has_clear_difference = false;  ///< Between any two settings, in time or in energy.
   bool has_intervals = false;
   std::string conclusion;

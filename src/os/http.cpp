@@ -1,40 +1,10 @@
 #include "os/http.hpp"
 
-#include <curl/curl.h>
-
-#include <memory>
-
-#include "model/run.hpp"
 #include "model/strf.hpp"
-#include "os/environment.hpp"
-#include "os/library.hpp"
+#include "os/curl.hpp"
 
 namespace wattmark {
 namespace {
-
-struct Curl {
-  Curl() {
-    Library library("libcurl.so.4");
-    if (!library) library = Library("libcurl-gnutls.so.4");
-    library.resolve("curl_easy_init", init);
-    library.resolve("curl_easy_setopt", set);
-    library.resolve("curl_easy_perform", perform);
-    library.resolve("curl_easy_getinfo", get);
-    library.resolve("curl_easy_cleanup", clean_up);
-    library.resolve("curl_easy_strerror", describe);
-    library.resolve("curl_slist_append", append);
-    library.resolve("curl_slist_free_all", free_list);
-  }
-
-  CURL* (*init)() = nullptr;
-  CURLcode (*set)(CURL*, CURLoption, ...) = nullptr;
-  CURLcode (*perform)(CURL*) = nullptr;
-  CURLcode (*get)(CURL*, CURLINFO, ...) = nullptr;
-  void (*clean_up)(CURL*) = nullptr;
-  const char* (*describe)(CURLcode) = nullptr;
-  curl_slist* (*append)(curl_slist*, const char*) = nullptr;
-  void (*free_list)(curl_slist*) = nullptr;
-};
 
 struct BodyBuffer {
   std::string* body;
@@ -48,17 +18,15 @@ struct BodyBuffer {
   }
 };
 
-/// libcurl's longer messages are not used, since they can hold a proxy's password.
-std::string describe_failure(const Curl& curl, CURLcode code, const HttpRequest& request) {
+std::string describe_failure(CURLcode code, const HttpRequest& request) {
   switch (code) {
     case CURLE_OPERATION_TIMEDOUT: return strf("no answer within {:g} s", request.timeout.value);
     case CURLE_WRITE_ERROR: return strf("its reply is over {} MiB", request.largest_reply >> 20);
-    case CURLE_COULDNT_RESOLVE_HOST: return "its name was not found; is this machine offline?";
-    case CURLE_PEER_FAILED_VERIFICATION:
-      return "its certificate is not trusted; SSL_CERT_FILE can name your site's authority";
-    default: return curl.describe(code);
+    default: return describe_curl_error(code);
   }
 }
+
+}  // namespace
 
 bool is_plain_loopback(const std::string& url) {
   for (const std::string_view host : {"http://127.0.0.1", "http://localhost", "http://[::1]"}) {
@@ -71,30 +39,17 @@ bool is_plain_loopback(const std::string& url) {
   return false;
 }
 
-}  // namespace
-
 HttpReply http_send(const HttpRequest& request) {
-  static const Curl curl;
-  const std::unique_ptr<CURL, void (*)(CURL*)> session(curl.init != nullptr ? curl.init() : nullptr,
-                                                       curl.clean_up);
-  if (!session) return {.failure = "libcurl is not installed"};
-  curl_slist* list = nullptr;
-  for (const std::string& header : request.headers) list = curl.append(list, header.c_str());
-  const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(list, curl.free_list);
+  if (curl().init == nullptr) return {.failure = "libcurl is not installed"};
+  const CurlHeaders headers = curl_headers(request.headers);
+  const CurlHandle session = curl_handle_for(request.url, request.avoids_proxy);
 
   HttpReply reply;
   BodyBuffer buffer{&reply.body, request.largest_reply};
-  const auto set = [&](CURLoption option, auto value) { curl.set(session.get(), option, value); };
-  set(CURLOPT_URL, request.url.c_str());
-  set(CURLOPT_HTTPHEADER, list);
-  set(CURLOPT_USERAGENT, strf("wattmark/{}", program_version()).c_str());
+  const auto set = [&](CURLoption option, auto value) { curl().set(session.get(), option, value); };
+  set(CURLOPT_HTTPHEADER, headers.get());
   set(CURLOPT_ACCEPT_ENCODING, "");
-  set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_TIMEOUT_MS, std::max(1L, static_cast<long>(request.timeout.value * 1000)));
-#if LIBCURL_VERSION_NUM >= 0x075700
-  // Without this, a time-out still waits for a name server that does not answer.
-  set(CURLOPT_QUICK_EXIT, 1L);
-#endif
   set(CURLOPT_WRITEFUNCTION, &BodyBuffer::take);
   set(CURLOPT_WRITEDATA, &buffer);
   if (!request.body.empty()) {
@@ -105,26 +60,26 @@ HttpReply http_send(const HttpRequest& request) {
     set(CURLOPT_USERNAME, request.user.c_str());
     set(CURLOPT_PASSWORD, request.password.c_str());
   }
-  if (request.has_secret && is_plain_loopback(without_secrets(request.url))) set(CURLOPT_PROXY, "");
   if (!request.checks_certificate) {
     set(CURLOPT_SSL_VERIFYPEER, 0L);
     set(CURLOPT_SSL_VERIFYHOST, 0L);
   }
-  // The curl program reads these, and the library does not.
-  for (const char* variable : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
-    const std::string file = environment_variable(variable).value_or("");
-    if (!file.empty()) set(CURLOPT_CAINFO, file.c_str());
-  }
 
-  const CURLcode code = curl.perform(session.get());
-  if (code != CURLE_OK) return {.failure = describe_failure(curl, code, request)};
+  const CURLcode code = curl().perform(session.get());
+  if (code != CURLE_OK) return {.failure = describe_failure(code, request)};
   long status = 0;
-  curl.get(session.get(), CURLINFO_RESPONSE_CODE, &status);
+  curl().get(session.get(), CURLINFO_RESPONSE_CODE, &status);
   reply.status = static_cast<int>(status);
   curl_off_t wait = 0;
-  if (curl.get(session.get(), CURLINFO_RETRY_AFTER, &wait) == CURLE_OK && wait > 0)
+  if (curl().get(session.get(), CURLINFO_RETRY_AFTER, &wait) == CURLE_OK && wait > 0)
     reply.retry_after = Seconds(static_cast<double>(wait));
   return reply;
+}
+
+int http_status_of(const std::string& url) {
+  return http_send(
+             {.url = url, .timeout = Seconds(5), .largest_reply = 1 << 20, .avoids_proxy = true})
+      .status;
 }
 
 std::string without_secrets(std::string url) {

@@ -1,5 +1,4 @@
-// HTTP through the system's libcurl, which knows the site's proxies and certificates. It is loaded
-// on first use, because linking it would cost every start 7 ms and 7 MiB.
+// One HTTP request at a time, with its whole reply.
 #pragma once
 
 #include <optional>
@@ -19,7 +18,8 @@ struct HttpRequest {
   std::string user;          ///< For basic authentication.
   std::string password;
   bool checks_certificate = true;
-  bool has_secret = false;  ///< If so, plain HTTP to loopback bypasses any proxy.
+  /// If so, plain HTTP to loopback bypasses any proxy, as it must when it carries a secret.
+  bool avoids_proxy = false;
 };
 
 struct HttpReply {
@@ -32,8 +32,14 @@ struct HttpReply {
 /// Follows no redirection, which could carry a header to another host.
 HttpReply http_send(const HttpRequest& request);
 
+/// The status of a quick GET, to see whether a server is up. 0 if it gives none.
+int http_status_of(const std::string& url);
+
 /// Without a user, a password or a query, so that it can be shown.
 std::string without_secrets(std::string url);
+
+/// Whether it is http:// to this machine itself.
+bool is_plain_loopback(const std::string& url);
 
 /// Whether what is sent there is encrypted, or never leaves this machine.
 bool is_secure_url(const std::string& url);

@@ -5,8 +5,12 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <fstream>
+#include <set>
+#include <sstream>
 
-#include "os/descriptor.hpp"
+#include "model/error.hpp"
+#include "os/files.hpp"
 
 namespace wattmark {
 namespace {
@@ -18,6 +22,23 @@ std::string address_text(const sockaddr* address) {
   if (getnameinfo(address, size, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST) != 0)
     return "";
   return text.data();
+}
+
+/// As the links in /proc/PID/fd name them.
+std::set<std::string> sockets_listening_on(int port) {
+  constexpr std::string_view kListening = "0A";
+  std::set<std::string> sockets;
+  for (const char* table : {"/proc/net/tcp", "/proc/net/tcp6"}) {
+    std::ifstream file(table);
+    for (std::string line; std::getline(file, line);) {
+      std::istringstream row(line);
+      std::array<std::string, 10> cells;
+      for (std::string& cell : cells) row >> cell;
+      if (cells[1].ends_with(strf(":{:04X}", port)) && cells[3] == kListening)
+        sockets.insert(strf("socket:[{}]", cells[9]));
+    }
+  }
+  return sockets;
 }
 
 }  // namespace
@@ -64,6 +85,30 @@ std::string address_of_interface(const std::string& name) {
   }
   freeifaddrs(all);
   return ipv4.empty() ? ipv6 : ipv4;
+}
+
+int free_port() {
+  const Descriptor probe(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  sockaddr_in own{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  socklen_t size = sizeof own;
+  auto* address = reinterpret_cast<sockaddr*>(&own);
+  if (bind(probe.get(), address, size) != 0 || getsockname(probe.get(), address, &size) != 0)
+    throw Error("cannot find a free port: {}", describe_errno(errno));
+  return ntohs(own.sin_port);
+}
+
+std::string program_listening_on(int port) {
+  const std::set<std::string> sockets = sockets_listening_on(port);
+  if (sockets.empty()) return "";
+  for (const std::string& pid : names_in("/proc")) {
+    const Path process = Path("/proc") / pid;
+    for (const std::string& descriptor : names_in(process / "fd")) {
+      std::error_code ignored;
+      if (sockets.contains(std::filesystem::read_symlink(process / "fd" / descriptor, ignored)))
+        return read_attribute(process / "comm").value_or("");
+    }
+  }
+  return "";
 }
 
 }  // namespace wattmark

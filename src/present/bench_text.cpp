@@ -1,3 +1,4 @@
+#include "model/serving.hpp"
 #include "model/strf.hpp"
 #include "present/quantities.hpp"
 #include "present/summary_text.hpp"
@@ -40,6 +41,14 @@ Table::Cell expected_cell(const std::vector<const TypicalFigure*>& parts, const 
   return {quantity(expected, whole.unit) + " (low)", Tone::warning};
 }
 
+bool is_shown_of_server(std::string_view name, const Metric& metric) {
+  using namespace serving;
+  if (name == kRequestsFailed.name) return metric.value > 0;
+  constexpr std::array kShown{kRequestThroughput, kGoodput, kTtftP50,    kTtftP99,
+                              kTpotP50,           kTpotP99, kLatencyP50, kLatencyP99};
+  return std::ranges::count(kShown, name, &MetricKind::name) > 0;
+}
+
 std::vector<std::string> shown_metrics(const SetSummary& set, const Summary& run) {
   std::vector<std::string> names = run.headline;
   for (const auto& [name, metric] : run.results.metrics) {
@@ -47,7 +56,9 @@ std::vector<std::string> shown_metrics(const SetSummary& set, const Summary& run
         std::to_array<std::string_view>({"link_share", "link_bandwidth", "theoretical_bandwidth",
                                          "interference_found", "clean_flagged", "wrong_values",
                                          "crashes_per_hour", "time_until_throttled", "speed_fall"});
-    if (is_in(name, kShown) || metric.role == MetricRole::efficiency) names.push_back(name);
+    const bool is_shown = is_in(name, kShown) || is_shown_of_server(name, metric) ||
+                          metric.role == MetricRole::efficiency;
+    if (is_shown && !is_in(name, names)) names.push_back(name);
   }
   std::erase_if(names, [&](const std::string& name) {
     return run.results[name] == nullptr || is_by_precision(run, name);
@@ -106,7 +117,7 @@ Table bench_table(const SetSummary& set, const Style& style) {
     const std::vector<std::string> names = shown_metrics(set, run);
     const Results& results = run.results;
     if (run.status != Status::ok || names.empty()) {
-      table.add({printable(run.name), "", kStatusNames.at(static_cast<size_t>(run.status))});
+      table.add({printable(run.name), "", name_of(run.status)});
       continue;
     }
     const auto expected = [&](const std::string& name) {

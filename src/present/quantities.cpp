@@ -137,6 +137,7 @@ std::string estimate_mark(const Metric* metric, bool has_gpus) {
 std::string with_interval(const Metric& metric, const Style& style) {
   if (!metric.interval) return brief(&metric);
   const auto [low, high] = *metric.interval;
+  if (low == high) return brief(&metric);
   const double half = high - metric.value;
   if (low <= 0 && metric.value > 0 && !metric.values.empty() &&
       std::ranges::min(metric.values) >= 0)

@@ -83,7 +83,7 @@ Table set_table(const SetSummary& set, bool with_paths, const std::string& metri
                shortened(printable(differences[&run - set.runs.data()]), 60),
                has_one_host ? "" : printable(run.host.name),
                has_one_user ? "" : printable(run.provenance.user), local_date(run.unix_start),
-               kStatusNames.at(static_cast<size_t>(run.status)),
+               name_of(run.status),
                has_repeats ? std::to_string(run.trials.started + run.trials.warmup) : "",
                run.results[metric::kWallTime], total_of(run.results[claimed_kind(run)], usual),
                total_of(run.results[metric::kCarbon]),

@@ -203,10 +203,13 @@ void add_energy_and_carbon(const Summary& run, Headlines& lines) {
   if (gpus != nullptr && cpu != nullptr) {
     lines.add("Energy", metric::kEnergy,
               other_unit + estimated_remark(run.results) + total_remark(run, *energy));
+    const Metric* power = run.results[metric::kGpuPowerMean];
     lines.add("  GPU", metric::kGpuEnergy,
-              strf("{}, {} on average{}", how_obtained(*gpus),
-                   lines.cite(run.results[metric::kGpuPowerMean]), uncertainty_remark(gpus)));
-    lines.add("  CPU", metric::kCpuEnergy, strf("{}: {}", how_obtained(*cpu), cpu->covers));
+              strf("{}{}{}", how_obtained(*gpus),
+                   power != nullptr ? strf(", {} on average", lines.cite(power)) : "",
+                   uncertainty_remark(gpus)));
+    lines.add("  CPU", metric::kCpuEnergy,
+              strf("{}{}{}", how_obtained(*cpu), cpu->covers.empty() ? "" : ": ", cpu->covers));
   } else {
     lines.add("Energy", metric::kEnergy,
               strf("{}, {}{}{}{}{}", other_unit, how_obtained(*energy),
@@ -274,8 +277,7 @@ std::string indented(const Style& style, const std::string& text) {
 std::string outcome_of(const Summary& run) {
   const int code = run.exit_code.value_or(0);
   if (run.status == Status::timeout) return "timed out";
-  if (run.status != Status::failed || !run.exit_code)
-    return kStatusNames.at(static_cast<size_t>(run.status));
+  if (run.status != Status::failed || !run.exit_code) return name_of(run.status);
   if (code > 128 && code < 160)
     return strf("failed with exit code {} ({})", code, strsignal(code - 128));
   return strf("failed with exit code {}", code);

@@ -4,6 +4,7 @@
 
 #include "model/strf.hpp"
 #include "present/summary_text.hpp"
+#include "report/load_curve.hpp"
 #include "report/scales.hpp"
 #include "text/words.hpp"
 
@@ -24,9 +25,7 @@ Table::Cell remark_on(const SettingRanking& ranking, size_t i) {
   if (!setting.speed) {
     if (setting.status == Status::ok) return {"no figure", Tone::warning};
     if (setting.status == Status::skipped) return {"not run", Tone::faint};
-    return {setting.failure == kOutOfMemory ? setting.failure
-                                            : kStatusNames.at(static_cast<size_t>(setting.status)),
-            Tone::bad};
+    return {setting.failure == kOutOfMemory ? setting.failure : name_of(setting.status), Tone::bad};
   }
   if (!marks_winners(ranking) || ranking.settings.size() < 2) return "";
   std::vector<std::string> words;
@@ -113,16 +112,12 @@ void add_failures(const SettingRanking& ranking, Document& document) {
 
 Plot::Dot dot_of(const RankedSetting& setting, const Metric& speed, const Metric& energy,
                  const Scale& across, const Scale& up) {
-  const auto scaled_range = [](std::optional<Interval> range, const Scale& scale) {
-    return range ? std::optional(Interval{(*range)[0] / scale.size, (*range)[1] / scale.size})
-                 : range;
-  };
   const Metric shown = in_units_for(energy, Joules(energy.value));
   return {.x = speed.value / across.size,
           .y = energy.value / up.size,
           .tip = strf("{}: {}, {}", setting.label, brief(&speed), brief(&shown)),
-          .x_range = scaled_range(speed.interval, across),
-          .y_range = scaled_range(energy.interval, up)};
+          .x_range = scaled(speed.interval, across),
+          .y_range = scaled(energy.interval, up)};
 }
 
 void add_ranking_with(const SettingRanking& ranking, const Style& style, bool is_page,
@@ -134,16 +129,22 @@ void add_ranking_with(const SettingRanking& ranking, const Style& style, bool is
     document.add_warnings(ranking.warnings);
     std::vector<std::string> numbers;
     for (size_t i = 0; i < ranking.settings.size(); ++i) numbers.push_back(std::to_string(i + 1));
-    add_front(ranking, numbers, document);
+    if (ranking.load) {
+      add_load_plots(ranking, *ranking.load, document);
+    } else {
+      add_front(ranking, numbers, document);
+    }
   }
   const auto has_other_limit = [&](const RankedSetting& each) {
     return !each.power_limits.empty() && each.power_limits != ranking.settings[0].power_limits;
   };
-  document.add(ranking_table(
-      ranking, style, shows_limits || std::ranges::any_of(ranking.settings, has_other_limit)));
-  if (ranking.least_energy && marks_winners(ranking))
+  shows_limits = shows_limits || std::ranges::any_of(ranking.settings, has_other_limit);
+  document.add(ranking.load ? load_table(ranking, *ranking.load, style)
+                            : ranking_table(ranking, style, shows_limits));
+  if (!ranking.load && ranking.least_energy && marks_winners(ranking))
     document.add(
         Paragraph{Tone::faint, "Front", "no other setting beats it on both time and energy."});
+  if (ranking.load && !ranking.load->limits.empty()) document.add(limits_paragraph(*ranking.load));
   add_failures(ranking, document);
   if (!is_page) document.add_warnings(ranking.warnings);
   document.add_notes(ranking.notes);

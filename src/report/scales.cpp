@@ -35,4 +35,9 @@ std::string axis_label(const std::string& name, const Scale& scale) {
   return scale.unit.empty() ? name : strf("{} ({})", name, scale.unit);
 }
 
+std::optional<Interval> scaled(const std::optional<Interval>& range, const Scale& scale) {
+  if (!range) return std::nullopt;
+  return Interval{(*range)[0] / scale.size, (*range)[1] / scale.size};
+}
+
 }  // namespace wattmark

@@ -3,6 +3,8 @@
 
 #include <string>
 
+#include "model/comparison.hpp"
+
 namespace wattmark {
 
 struct Scale {
@@ -17,5 +19,7 @@ Scale scale_for(double value, const std::string& unit);
 
 /// "Energy (kJ)"
 std::string axis_label(const std::string& name, const Scale& scale);
+
+std::optional<Interval> scaled(const std::optional<Interval>& range, const Scale& scale);
 
 }  // namespace wattmark

@@ -66,6 +66,8 @@ LoadedSide load_side(const std::string& path, const Sources& sources, Detail det
     side.runs = baseline.runs;
     side.is_set = baseline.is_set;
   } else if (!is_folder(path)) {
+    if (!is_present(path) && find(read_baselines(sources.baselines), path) != nullptr)
+      throw Error("there is no file or folder {0}. For the baseline, write @{0}", path);
     for (const ForeignRun& run : read_foreign_file(path, sources.import)) {
       side.runs.push_back(run.summary());
       loaded.journals.emplace_back([run] { return run; });

@@ -5,6 +5,7 @@
 
 #include "formats/pattern.hpp"
 #include "os/filter.hpp"
+#include "sets/load_curve.hpp"
 #include "sets/ranking.hpp"
 #include "store/sweep_folder.hpp"
 #include "text/words.hpp"
@@ -46,6 +47,22 @@ std::vector<SettingRuns> runs_by_setting(const Path& set, const std::vector<Comb
   return found;
 }
 
+/// Without persistence mode, the driver forgets a limit as soon as nvidia-smi has set it.
+void check_power_limits(const SweepPlan& plan, SettingRanking& ranking) {
+  const auto sets_limit = [](const std::string& option) {
+    return static_cast<bool>(find_in(option, R"(\Aprepare=.*\s(-pl|--power-limit)[\s=]*\{)"));
+  };
+  std::vector<double> limits;
+  for (const RankedSetting& setting : ranking.settings) append(limits, setting.power_limits);
+  if (std::ranges::none_of(plan.options, sets_limit) || limits.size() < 2 ||
+      std::ranges::min(limits) != std::ranges::max(limits))
+    return;
+  ranking.warnings.emplace_back(
+      code::kParameterUnused,
+      strf("Every trial had a power limit of {} W, so --prepare changed nothing.", limits[0]),
+      "Check that it sets the job's GPU, and turn persistence mode on (nvidia-smi -pm 1).");
+}
+
 }  // namespace
 
 std::string why_it_failed(const Summary& run) {
@@ -53,10 +70,10 @@ std::string why_it_failed(const Summary& run) {
   const RunFolder folder{run.path};
   const std::string errors = without_escapes(read_end(folder.errors(), 8192));
   // A launcher such as torchrun prints much more after the error itself.
-  const std::string said =
+  const std::string output =
       trim(errors).empty() ? last_line(read_end(folder.output(), 2048)) : errors;
   if (find_in(
-          said,
+          output,
           R"((?i)out.?of.?memory|bad_alloc|\bMemoryError|RESOURCE_EXHAUSTED|Cannot allocate memory|oom.kill)"))
     return kOutOfMemory;
   for (const DiagnosticKind& kind :
@@ -106,7 +123,9 @@ SweepResult rank_sweep(const Path& set, SweepPlan plan, SetSummary runs) {
         strf("The sweep lacks {}, so the ranking may change.", counted(missing, "trial")),
         "To go on, run: wattmark sweep --resume " + shell_quoted(set.string()));
   }
+  check_power_limits(sweep.plan, sweep.ranking);
   add_warnings_of_trials(candidates, sweep.ranking);
+  judge_loads(candidates, sweep.ranking);
   return sweep;
 }
 

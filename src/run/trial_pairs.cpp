@@ -55,10 +55,9 @@ std::optional<Summary> TrialPairs::run(size_t side, const std::string& label, co
   if (interruption_) return std::nullopt;
   const Summary& trial = measured.summary;
   progress_(strf("  {:<4} {}: {}", kSides.at(side), label,
-                 trial.status == Status::ok
-                     ? brief(trial.results[metric::kWallTime])
-                     : strf("{}; see {}", kStatusNames.at(static_cast<size_t>(trial.status)),
-                            RunFolder{trial.path}.errors().string())));
+                 trial.status == Status::ok ? brief(trial.results[metric::kWallTime])
+                                            : strf("{}; see {}", name_of(trial.status),
+                                                   RunFolder{trial.path}.errors().string())));
   return std::move(measured.summary);
 }
 

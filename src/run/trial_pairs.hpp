@@ -18,6 +18,7 @@ class TrialPairs {
   /// Gives the side's warm-up instead if that failed, and nothing after an interruption.
   std::optional<Summary> run(size_t side);
 
+  bool base_failed_to_warm_up() const { return failed_warmups_[0].has_value(); }
   const Path& folder() const { return folder_.path(); }
   std::optional<int> interruption() const { return interruption_; }
 

@@ -60,7 +60,8 @@ class Concluder {
     }
     const std::string speed =
         strf("{} is {}the fastest", settings_[0].label, is_faster ? "" : "among ");
-    if (!ranking_.recommended) return speed + ", and energy could not be ranked";
+    if (!ranking_.least_energy) return speed + ", and energy could not be ranked";
+    if (!ranking_.recommended) return speed + ", but it has no whole figure for energy";
     const std::string among = is_cheapest ? "" : strf(" within {} of that time", within);
     return is_cheaper ? strf("{}, and uses the least energy{}", speed, among)
                       : strf("{}, and no other{} uses less energy", speed, among);

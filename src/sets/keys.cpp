@@ -19,10 +19,7 @@ constexpr std::string_view kCommitKey = "commit";
 
 constexpr std::array kBuiltInKeys{
     BuiltInKey{"name", [](const Summary& run) { return run.name; }},
-    BuiltInKey{"status",
-               [](const Summary& run) -> std::string {
-                 return kStatusNames.at(static_cast<size_t>(run.status));
-               }},
+    BuiltInKey{"status", [](const Summary& run) -> std::string { return name_of(run.status); }},
     BuiltInKey{"host", [](const Summary& run) { return run.host.name; }},
     BuiltInKey{"user", [](const Summary& run) { return run.provenance.user; }},
     BuiltInKey{"account", slurm_fact<&SlurmJob::account>},

@@ -8,6 +8,7 @@
 #include "compare/differences.hpp"
 #include "compare/normalise.hpp"
 #include "meters/statistics.hpp"
+#include "model/serving.hpp"
 #include "model/strf.hpp"
 #include "sets/conclusion.hpp"
 
@@ -121,6 +122,10 @@ class Ranker {
     ranking_.energy_metric = metric::kEnergy.name;
     if (good_runs_.empty()) return;
     if (!is_fixed_work(*good_runs_[0], speed)) ranking_.energy_metric = "energy_for_same_work";
+    if (good_runs_[0]->results[serving::kEnergyPerOutputToken] != nullptr) {
+      ranking_.energy_metric = serving::kEnergyPerOutputToken;
+      return;
+    }
     const auto does_other_work = [&](const Summary* run) {
       return run->work && good_runs_[0]->work && run->work->amount != good_runs_[0]->work->amount;
     };
@@ -147,6 +152,8 @@ class Ranker {
     }
     setting.speed = over_runs(runs, ranking_.speed_metric);
     setting.energy = over_runs(runs, [&](const Summary& run) {
+      if (ranking_.energy_metric == serving::kEnergyPerOutputToken)
+        return trials_of(run, ranking_.energy_metric);
       return ranking_.energy_metric == metric::kEnergyPerUnit.name
                  ? trials_of(run, metric::kEnergyPerUnit)
                  : energy_for_same_work(run, ranking_.speed_metric);
@@ -267,6 +274,10 @@ void add_warnings_of_trials(const std::vector<Candidate>& candidates, SettingRan
       if (run->status != Status::ok) continue;
       energy += run->results.value_or_zero(metric::kEnergy);
       estimated += run->results.value_or_zero(metric::kEnergy) * run->results.estimated_share();
+      for (const DiagnosticKind& kind : {code::kServerElsewhere, code::kServerNotStarted}) {
+        const Diagnostic* note = find(run->notes, kind);
+        if (note != nullptr && find(ranking.notes, kind) == nullptr) ranking.notes.push_back(*note);
+      }
       for (const Diagnostic& warning : run->warnings) {
         auto known =
             std::ranges::find(by_code, warning.code, [](const auto& each) { return each.first; });

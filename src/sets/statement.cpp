@@ -269,8 +269,8 @@ class StatementBuilder {
         parts.empty() ? "" : strf("cover {}, and ", in_a_sentence(parts)),
         with_memory == 0 ? "main memory, " : "",
         embodied != nullptr
-            ? strf(", of which this work's share is estimated at {}{} CO2e",
-                   embodied->partial ? "at least " : "", quantity(embodied->value, "g"))
+            ? strf(", of which this work's share is estimated {} {} CO2e",
+                   embodied->partial ? "to be at least" : "at", quantity(embodied->value, "g"))
             : "");
   }
 

@@ -24,6 +24,7 @@ void fields(auto& io, ServiceCommand& x) {
   io("command", x.command);
   io("ready_when", x.ready_when, kSparse);
   io("timeout", x.timeout);
+  io("ready_url", x.ready_url, kSparse);
 }
 
 void fields(auto& io, Plan& x) {
@@ -48,6 +49,7 @@ void fields(auto& io, Plan& x) {
   io("service", x.service);
   io("benchmark", x.benchmark, kSparse);
   io("traits", x.traits);
+  io("why_no_energy", x.why_no_energy, kSparse);
   io("parameters", x.parameters, kSparse);
   io("efficiencies", x.efficiencies, kSparse);
   io("resting_power", x.resting_power, kSparse);

@@ -138,6 +138,7 @@ void fields(Out& io, RankedSetting& x) {
   if (x.speed) io("time_ratio", x.slowness);
   io("front", x.is_on_front);
   io("tied", x.is_tied);
+  io("missed", x.missed, kSparse);
   io("power_limits", x.power_limits, kSparse);
   io("metrics", x.results.metrics);
 }
@@ -151,6 +152,8 @@ void fields(Out& io, SettingRanking& x) {
                                       {"recommended", x.recommended}}) {
     if (position) io(key, x.settings[*position].parameters);
   }
+  if (x.load && x.load->highest) io("highest_load", x.settings[*x.load->highest].parameters);
+  if (x.load) io("limits", x.load->limits);
   io("within", x.within);
   io("speed_metric", x.speed_metric);
   io("energy_metric", x.energy_metric);

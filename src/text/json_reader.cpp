@@ -2,6 +2,7 @@
 
 #include <rapidjson/reader.h>
 
+#include <algorithm>
 #include <iterator>
 #include <utility>
 
@@ -56,6 +57,12 @@ struct TreeBuilder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeBuilder
 };
 
 }  // namespace
+
+const Value& Value::operator[](std::string_view name) const {
+  static const Value missing;
+  const auto found = std::ranges::find(children, name, &Value::key);
+  return found != children.end() ? *found : missing;
+}
 
 Tree::Tree(std::string_view text) : text_(text.substr(text.starts_with("\uFEFF") ? 3 : 0)) {
   // The parser would take a NUL, such as a crash leaves in a file, for the end.

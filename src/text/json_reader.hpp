@@ -17,6 +17,9 @@ struct Value {
   std::string_view key;   ///< Empty unless this is a member of an object.
   std::string_view text;  ///< A string's content, or a number or boolean as it was written.
   std::vector<Value> children;
+
+  /// The member of that name, or a null if there is none.
+  const Value& operator[](std::string_view name) const;
 };
 
 /// Owns the text that its values point into.

@@ -85,4 +85,21 @@ void JsonWriter::truth(bool value) {
   out_ += value ? "true" : "false";
 }
 
+void JsonWriter::copy(const json::Value& value) {
+  using Kind = json::Value::Kind;
+  if (value.kind == Kind::string) return text(value.text);
+  if (value.kind != Kind::object && value.kind != Kind::array) {
+    begin_value();
+    out_ += value.kind == Kind::null ? "null" : value.text;
+    return;
+  }
+  const bool is_object = value.kind == Kind::object;
+  open(is_object ? '{' : '[');
+  for (const json::Value& child : value.children) {
+    if (is_object) key(child.key);
+    copy(child);
+  }
+  close(is_object ? '}' : ']');
+}
+
 }  // namespace wattmark

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "text/json_reader.hpp"
+
 namespace wattmark {
 
 using TextSink = std::function<void(std::string_view)>;
@@ -25,6 +27,7 @@ class JsonWriter {
   /// null if it is not finite.
   void number(double value);
   void truth(bool value);
+  void copy(const json::Value& value);
 
   /// The document and a newline.
   std::string finish() { return std::move(out_ += '\n'); }

@@ -174,6 +174,12 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& kn
   return best != nullptr ? strf(" Did you mean '{}'?", *best) : "";
 }
 
+std::string digest_of(std::string_view text) {
+  uint64_t hash = 0xcbf29ce484222325;
+  for (const unsigned char byte : text) hash = (hash ^ byte) * 0x100000001b3;
+  return strf("{:016x}", hash);
+}
+
 bool is_naturally_before(std::string_view one, std::string_view other) {
   return strverscmp(std::string(one).c_str(), std::string(other).c_str()) < 0;
 }

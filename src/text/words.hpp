@@ -40,6 +40,10 @@ std::string replace_all(std::string_view text, std::string_view old, std::string
 /// Without the escape sequences that colour a terminal or move its cursor.
 std::string without_escapes(std::string_view text);
 
+/// 16 hexadecimal digits, from 64-bit FNV-1a. It tells texts apart, and is no defence against
+/// forgery.
+std::string digest_of(std::string_view text);
+
 /// As people order names: run2 comes before run10.
 bool is_naturally_before(std::string_view one, std::string_view other);
 

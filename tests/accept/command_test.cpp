@@ -108,6 +108,7 @@ TEST_F(AcceptCommand, LimitsAreWrittenFromAGoodNodeWithAMarginAndDoctorTakesTheS
   write("rate", "1890000000\n");
   EXPECT_EQ(sh("wattmark bench steady.yaml --expect e.yaml").status, 1);
   expect_refusal("wattmark doctor --write-expect e.yaml", 2, "holds limits");
+  expect_refusal("wattmark accept good --write-expect e.yaml", 2, "e.yaml exists");
 }
 
 TEST_F(AcceptCommand, AUsersOwnTableReplacesTheBuiltInOneAndNeverChangesBenchsStatus) {

@@ -287,7 +287,7 @@ TEST_F(Bench, OneBadTrialLeavesItWithNoFigure) {
 
 TEST_F(Bench, ListsAndPlansWithoutLeavingAnything) {
   const Result listed(sh("wattmark bench --list --json").output);
-  EXPECT_EQ(listed.size("/benchmarks"), 26U);
+  EXPECT_EQ(listed.size("/benchmarks"), 27U);
   EXPECT_THAT(sh("wattmark bench --list").output,
               HasSubstr("not ready: it needs --set server=HOST"));
   EXPECT_EQ(sh("wattmark bench --dry-run | grep -o '^# [a-z-]*'").output,

@@ -57,6 +57,31 @@ TEST_F(Cli, OtherMisuseGetsOneLine) {
                  "WATTMARK_SYSFS: nowhere is not a folder");
 }
 
+TEST_F(Cli, ANewcomersMistakesGetTheWayOut) {
+  sh("wattmark run --out r -- true; wattmark baseline save main r; wattmark sweep --out s --repeat "
+     "1 --param n=1 -- echo {n}");
+  for (const auto& [arguments, hint] : {std::pair("-- python train.py", "wattmark run"),
+                                        {"--carbon fixed:1 run true", "comes before any command"},
+                                        {"report r --out r.html", "'--output'"},
+                                        {"gate main r", "write @main"},
+                                        {"gate /bin/sh /bin/sh", "--base-command"},
+                                        {"sweep --param n=1 ./train --size {n}", "goes after --"},
+                                        {"sweep --param n=1, 2 -- echo {n}", "takes no spaces"},
+                                        {"sweep --out s --param n=1 -- echo {n}", "--resume s"}})
+    expect_refusal(strf("wattmark {}", arguments), 2, hint);
+  EXPECT_THAT(sh("wattmark run echo --repeat 3").errors, HasSubstr("--repeat follows the command"));
+  EXPECT_THAT(sh("wattmark run -- echo --repeat 3").errors, Not(HasSubstr("follows the command")));
+  EXPECT_THAT(sh("wattmark sweep --repeat 1 --param n=1 -- echo {n} --size={m}").output,
+              HasSubstr("{m} has no --param"));
+  EXPECT_THAT(sh("wattmark gate --base-command true --new-command ./none").output,
+              HasSubstr("(command not found)"));
+}
+
+TEST_F(Cli, HelpGroupsTheCommandsByJob) {
+  EXPECT_THAT(sh("wattmark --help").output,
+              ::testing::ContainsRegex("Measure a job:\n  run .*\n\nCatch a slowdown:\n  gate "));
+}
+
 TEST_F(Cli, ABadSettingIsNamedByFileAndLine) {
   for (const auto& [text, cause] :
        {std::pair("pue: 1.2\ncarbn: fixed:1\n",

@@ -68,6 +68,10 @@ TEST_F(NvmlDocs, FindTheCheapestSetting) {
   EXPECT_EQ(show("sweep").size("/runs"), 30);
   EXPECT_THAT(read("sweep.html"), HasSubstr("Sweep of batch, precision"));
   EXPECT_EQ(read("limit"), "250\n");
+  EXPECT_THAT(
+      sh("wattmark sweep --repeat 1 --param watts=150,200 --prepare 'true -pl {watts}' -- true")
+          .output,
+      HasSubstr("Every trial had a power limit of 250 W"));
 }
 
 // A busy machine changes what is found, so the tests of `history` check that on other figures.

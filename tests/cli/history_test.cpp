@@ -49,6 +49,11 @@ TEST_F(HistoryOfRuns, GitBisectFindsItWithTheGateAndSkipsACommitThatFails) {
   EXPECT_EQ(sh(gate + " --new-command false").status, 125);
   EXPECT_EQ(sh(gate + " --new-command 'echo cost 120'").status, 1);
   EXPECT_EQ(sh("wattmark gate --bisect nowhere none").status, 255);
+  EXPECT_EQ(sh("wattmark gate --bisect --base-command ./none --new-command true").status, 255);
+  EXPECT_EQ(
+      sh("wattmark gate --bisect --on wall-time --base-command true --new-command true").status,
+      255);
+  EXPECT_EQ(sh("wattmark gate --bisect --base-command true --new-command false").status, 125);
   EXPECT_EQ(sh("wattmark gate --treshold 5% --bisect").status, 255);
 }
 

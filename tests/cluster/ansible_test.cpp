@@ -26,7 +26,7 @@ TEST_F(RootSsh, TwoHostsWithSlowLinksAreNamedAndAreClearedOnceRepaired) {
   EXPECT_EQ(result.size("/missing") + result.size("/slow_links"), 0U);
   EXPECT_EQ(show("s").size("/runs"), 20U);
   EXPECT_EQ(sh("cd 'home/h2/of h2'; ls | wc -l; ls */bin").output,
-            "1\nwattmark\nwattmark-gpu\nwattmark-init\n")
+            "1\nwattmark\nwattmark-gpu\nwattmark-init\nwattmark-serve\n")
       << "and no run is left";
   expect_no_process();
   EXPECT_EQ(sh("wattmark report s --output s.html && grep -c '<rect' s.html").output, "20\n");

@@ -29,6 +29,12 @@ inside bare sh -c 'apt-get update && DEBIAN_FRONTEND=noninteractive apt-get inst
 expect_results as_user 'wattmark bench --quick'
 as_user 'cd /usr/share; ls man/man1/wattmark-run.1* bash-completion/completions/wattmark zsh/vendor-completions/_wattmark \
   doc/wattmark/licences/libre2-dev wattmark/schemas/summary.schema.json; iris-gpubench --help' >/dev/null
+expect_client_to_run() {
+  ! "$@" >"$work/log" 2>&1 || fail 'serve gave a result with no server'
+  expect_in "$work/log" 'does not answer'
+}
+expect_client_to_run as_user 'wattmark bench serve --set url=http://127.0.0.1:1'
+expect_client_to_run as_user 'my\ tools/*/bin/wattmark bench serve --set url=http://127.0.0.1:1'
 inside bare dpkg --purge wattmark >/dev/null
 expect_results as_user 'my\ tools/*/bin/wattmark bench --quick'
 
@@ -39,3 +45,4 @@ rm -rf "$work/clone"
 "$work/installed/bin/wattmark" --version >"$work/log"
 expect_in "$work/log" "\\($(git rev-parse --short=10 HEAD)\\)"
 expect_results env --chdir "$work" installed/bin/wattmark bench --quick
+expect_client_to_run env --chdir "$work" installed/bin/wattmark bench serve --set url=http://127.0.0.1:1

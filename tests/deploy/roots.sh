@@ -42,7 +42,7 @@ check_tarball() {
   (($(stat -c %s "$1") < 20 << 20)) || fail 'the tarball is 20 MiB or more'
   mkdir "$folder"
   tar -xf "$1" -C "$folder"
-  readelf --dynamic --version-info "$folder"/*/bin/wattmark{,-gpu} >"$work/elf"
+  readelf --dynamic --version-info "$folder"/*/bin/wattmark{,-gpu,-serve} >"$work/elf"
   newest=$(grep -oE 'GLIBC_[0-9.]+' "$work/elf" | cat - <(echo GLIBC_2.28) | sort -V | tail -n 1)
   [[ $newest == GLIBC_2.28 ]] || fail "it needs $newest"
   if grep -E 'NEEDED|R(UN)?PATH' "$work/elf" | grep -vE '\[(lib(c|m|dl|rt|util|pthread)\.so|ld-linux)' ||

@@ -23,6 +23,8 @@
 #include "results/sweeps.hpp"
 #include "run/phase_tracker.hpp"
 #include "sensors/node/dcmi.hpp"
+#include "serve/prompts.hpp"
+#include "serve/reply.hpp"
 #include "store/fleet_json.hpp"
 #include "store/journal_reader.hpp"
 #include "store/summary_json.hpp"
@@ -109,6 +111,18 @@ void read_marks(std::string_view input) {
   }
 }
 
+/// However the bytes are cut, the reply must be the same.
+void read_reply(std::string_view input) {
+  serving::ReplyReader whole(8);
+  serving::ReplyReader in_pieces(8);
+  whole.add(input, Seconds(1));
+  for (size_t at = 0; at < input.size() && in_pieces.add(input.substr(at, 7), Seconds(1));) at += 7;
+  const serving::Reply one = whole.finish(200, "");
+  const serving::Reply other = in_pieces.finish(200, "");
+  if (one.failure != other.failure || one.output_tokens != other.output_tokens) std::abort();
+  if (!one.failure.empty()) throw Error("{}", one.failure);
+}
+
 Reader reader_named(const std::string& name) {
   using Text = std::string_view;
   std::map<std::string, Reader> all{
@@ -128,6 +142,8 @@ Reader reader_named(const std::string& name) {
       {"grid-csv", [](Text input) { read_intensity_csv(input, "seed.csv", "", "Europe/London"); }},
       {"grid-gb", [](Text input) { AnyService::read(open_gb("London", {}), input); }},
       {"grid-maps", [](Text input) { AnyService::read(open_electricity_maps("DE", {}), input); }},
+      {"reply", read_reply},
+      {"prompts", [](Text input) { serving::read_prompts(bytes_of(input), true); }},
       {"dcmi", dcmi_power_in},
       {"values", read_values}};
   for (const ToolReader& tool : tool_readers()) {

@@ -1,6 +1,7 @@
-// The JSON of wattmark-gpu, which gpu/benchmarks/outcome.cpp writes.
+// The JSON of wattmark-gpu and wattmark-serve, which gpu/benchmarks/outcome.cpp and
+// serve/figures.cpp write.
 
-#include "formats/wattmark_gpu.hpp"
+#include "formats/own_results.hpp"
 
 #include "formats/embedded_json.hpp"
 #include "formats/tool_output.hpp"
@@ -33,22 +34,27 @@ std::string owner_of_figures(const Record& device, const GpuFacts& gpu, const Re
   return gpu.pci_address.empty() ? "device" + std::to_string(gpu.index) : gpu.pci_address;
 }
 
-ToolOutput read_wattmark_gpu(std::string_view text) {
+/// `program` is the key that holds its version.
+ToolOutput read_own_results(std::string_view text, const std::string& program) {
   ToolOutput output;
-  for (const auto& [file, json, damage] : find_json(text, "\"wattmark_gpu\"")) {
+  for (const auto& [file, json, damage] : find_json(text, '"' + program + '"')) {
     if (!damage.empty()) {
       output.left_out.push_back(damage);
       continue;
     }
     ToolResult& result =
         output.add({.benchmark = file["benchmark"].text, .failure = file["failure"].text});
-    result.described.tool.version = file["wattmark_gpu"].text;
+    result.described.tool.version = file[program].text;
     for (const Record& parameter : file["parameters"].children)
       result.set(parameter.key, parameter.text);
     for (const Record& name : file["headline"].children)
       result.described.headline.push_back(name.text);
     for (const Record& note : file["notes"].children)
       result.diagnostics.push_back({kind_of_code(note.key), note.text});
+    for (const Record& warning : file["warnings"].children) {
+      result.warn(kind_of_code(warning["code"].text), warning["fact"].text, warning["remedy"].text);
+      if (warning["subject"]) result.diagnostics.back().subjects = {warning["subject"].text};
+    }
     add_metrics(file["metrics"], "", result);
     for (const Record& device : file["devices"].children) {
       if (device["kind"].text != "gpu") continue;
@@ -71,6 +77,11 @@ std::string wattmark_gpu_error(std::string_view errors) {
   return std::string(line.substr(line.starts_with(kLabel) ? kLabel.size() : 0));
 }
 
-const ToolReader kWattmarkGpuReader{"wattmark-gpu", R"("wattmark_gpu"\s*:)", read_wattmark_gpu};
+const ToolReader kWattmarkGpuReader{
+    "wattmark-gpu", R"("wattmark_gpu"\s*:)",
+    [](std::string_view text) { return read_own_results(text, "wattmark_gpu"); }};
+const ToolReader kWattmarkServeReader{
+    "wattmark-serve", R"("wattmark_serve"\s*:)",
+    [](std::string_view text) { return read_own_results(text, "wattmark_serve"); }};
 
 }  // namespace wattmark

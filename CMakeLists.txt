@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(wattmark VERSION 0.2.0 LANGUAGES C CXX)
+project(wattmark VERSION 0.3.0 LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

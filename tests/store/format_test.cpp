@@ -36,6 +36,39 @@ TEST_F(Format, ARunOfRelease020GivesTheFiguresThatItGaveThen) {
   EXPECT_EQ(sh("wattmark report r --output r.html && diff -r before r").status, 0);
 }
 
+// Its GPUs, meters, ports and LLM server were stand-ins.
+TEST_F(Format, EveryKindOfRecordOfRelease030GivesTheFiguresThatItGaveThen) {
+  sh(R"(cp -r "$source/tests/store/release-0.3.0" r; cp -r r before)");
+  const Named<std::vector<std::string>> figures{
+      {"job",
+       {"/metrics/gpu_energy/value", "/metrics/node_energy/value", "/metrics/cpu_energy/value",
+        "/metrics/carbon/value", "/series/loss/min", "/phases/1/count",
+        "/phases/1/metrics/energy_per_unit/value", "/phases/2/metrics/wall_time/value"}},
+      {"serve",
+       {"/metrics/energy_per_output_token/value", "/metrics/ttft_p99/value",
+        "/metrics/requests_failed/value"}},
+      {"serve-elsewhere", {"/metrics/goodput/value"}},
+      {"cluster/node1/spin", {"/metrics/all_nodes_energy/value", "/metrics/rate_per_watt/value"}}};
+  for (const auto& [run, pointers] : figures) {
+    // A summary is only a cache, so the figures must come from the journal.
+    sh(strf("rm r/{}/summary.json", run));
+    const Result then(read(strf("before/{}/summary.json", run)));
+    const Result now = show("r/" + run);
+    for (const std::string& pointer : pointers)
+      EXPECT_NEAR(now.number(pointer) / then.number(pointer), 1, 1e-9) << run << pointer;
+    EXPECT_EQ(now.codes(), then.codes()) << run;
+    EXPECT_EQ(now.codes("notes"), then.codes("notes")) << run;
+    EXPECT_EQ(now.size("/absent"), then.size("/absent")) << run;
+  }
+  EXPECT_THAT(show("r/job").codes(), Contains("fabric_fault"));
+  EXPECT_EQ(show("r/job").text("/tags/model"), "small");
+  EXPECT_EQ(show("r/sweep").text("/highest_load/concurrency"), "2");
+  EXPECT_EQ(json("cd r; wattmark show @serve").value("ttft_p99"),
+            show("r/serve").value("ttft_p99"));
+  for (const char* each : {"job", "serve", "serve-elsewhere", "sweep", "cluster"})
+    EXPECT_EQ(sh(strf("wattmark report r/{} --output r.html", each)).status, 0) << each;
+}
+
 TEST_F(Format, ARunOfALaterFormatIsRefusedAndLeftUntouched) {
   sh(R"(cp -r "$source/tests/store/release-0.2.0" r; sed -i 's/"format": 1/"format": 2/' r/*.json; cp -r r before)");
   for (const char* words :
@@ -64,7 +97,8 @@ TEST_F(RootFormat, WhatWeWriteMeetsTheSchema) {
           --metric 'n::lower:(1)' -- sh -c 'wattmark mark epoch --work 1:image; echo 1; false'
         wattmark attach $$ --for 0.1 --json >attached.json
         wattmark show --json "$source/tests/store/release-0.2.0" >old.json
-        for seed in fio nvidia-smi; do wattmark show --json "$source/tests/fuzz/seeds/$seed" >$seed.json; done)");
+        for each in job serve serve-elsewhere; do wattmark show --json "$source/tests/store/release-0.3.0/$each" >$each.json; done
+        for seed in fio nvidia-smi vllm; do wattmark show --json "$source/tests/fuzz/seeds/$seed" >$seed.json; done)");
   EXPECT_EQ(complaints("summary", "*.json r/summary.json"), "");
   EXPECT_THAT(complaints("summary", "r/run.json"), HasSubstr("'status' is a required property"));
 }

@@ -102,7 +102,6 @@ ToolOutput read_vllm(std::string_view text) {
 
 }  // namespace
 
-const ToolReader kVllmReader{
-    "vllm", R"("total_output_tokens"\s*:\s*\d+\s*,[^{]*"request_throughput")", read_vllm};
+const ToolReader kVllmReader{"vllm", R"("total_output_tokens"\s*:\s*"?\d)", read_vllm};
 
 }  // namespace wattmark

@@ -1,5 +1,6 @@
 #include "serve/prompts.hpp"
 
+#include <cmath>
 #include <random>
 
 #include "model/error.hpp"
@@ -60,9 +61,11 @@ Prompt from_line(std::string_view line, bool is_chat) {
   }
   for (const char* key : {"max_tokens", "output_tokens"}) {
     if (entry[key].kind == Kind::null) continue;
-    prompt.output_tokens = parse_count(entry[key].text).value_or(0);
-    if (prompt.output_tokens < 1 || prompt.output_tokens > kMostTokens)
+    // pandas writes 64.0 in a column that has gaps.
+    const double tokens = parse_number(entry[key].text).value_or(0);
+    if (tokens < 1 || tokens > kMostTokens || tokens != std::floor(tokens))
       throw Error("its {} is not a whole number from 1 to {}", key, kMostTokens);
+    prompt.output_tokens = static_cast<int>(tokens);
   }
   return prompt;
 }

@@ -139,7 +139,7 @@ TEST(ServerPrompts, FollowFromTheSeedAndNeverRepeat) {
 
 TEST(ServerPrompts, AFilesLinesAreSentAsTheyAre) {
   const std::vector<Prompt> prompts = read_prompts(
-      bytes_of("\uFEFF{\"prompt\": \"a \\\"b\\\"\", \"max_tokens\": 7}\r\n\r\n"
+      bytes_of("\uFEFF{\"prompt\": \"a \\\"b\\\"\", \"max_tokens\": 7.0}\r\n\r\n"
                R"({"messages": [{"role": "user", "content": [{"n": 1.50, "x": null}]}]})"),
       true);
   ASSERT_EQ(prompts.size(), 2);

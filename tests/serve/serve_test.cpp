@@ -342,6 +342,9 @@ TEST_F(Serve, ImportReadsWhatVllmSaves) {
   EXPECT_FALSE(run.has("/parameters/rate"));
   EXPECT_EQ(run.text("/parameters/prompt_tokens"), "510");
   EXPECT_THAT(run.codes(), Contains("requests_failed"));
+  EXPECT_EQ(json("python3 -m json.tool --sort-keys v.json >sorted; wattmark show sorted")
+                .value("goodput"),
+            7.5);
   // With --append-result, a file has a line for each run. An old release does not count failures.
   sh(R"(sed 's/"failed": 4, //; s/"completed": 196/"completed": 0/; s/"inf"/Infinity/' v.json >old; cat old >>v.json)");
   const Result both = show("v.json");

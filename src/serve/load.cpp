@@ -86,7 +86,8 @@ class LoadRunner {
     const Seconds due = options_.rate > 0 ? next_due() : boot_time();
     note_delay(due);
     load_.requests.push_back({due, next_body_.output_tokens});
-    Stream& stream = streams_.emplace(id, ReplyReader(next_body_.output_tokens)).first->second;
+    Stream& stream =
+        streams_.emplace(id, Stream{ReplyReader(next_body_.output_tokens)}).first->second;
     transfers_.start(id, std::move(next_body_.json),
                      [this, &stream](std::string_view bytes) { return receive(stream, bytes); });
     next_body_ = prompts_.body_of(sent());

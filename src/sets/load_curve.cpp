@@ -99,7 +99,7 @@ void judge_loads(const std::vector<Candidate>& candidates, SettingRanking& ranki
   // Among settings of one load, the one with the least energy comes last, and so is chosen.
   std::ranges::stable_sort(curve.order, {}, [&](size_t i) {
     const RankedSetting& each = settings[i];
-    return std::tuple(each.load, each.energy ? -each.energy->value : -INFINITY, -each.slowness);
+    return std::tuple(each.load, each.energy ? -each.energy->value : -HUGE_VAL, -each.slowness);
   });
   for (const size_t i : curve.order) {
     if (!curve.limits.empty() && settings[i].speed && settings[i].missed.empty()) curve.highest = i;

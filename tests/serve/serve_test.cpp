@@ -308,13 +308,17 @@ TEST_F(Serve, ASweepNamesTheHighestLoadWithinTheLimits) {
 
 TEST_F(Serve, TheGateJudgesAnyFigureAndNeverPassesNewFailures) {
   for (const auto& [name, settings] : {std::pair("base", "ttft=0"),
-                                       {"slow", "ttft=1.5"},
                                        {"shedding", "ttft=0 fault=429 every=4"},
                                        {"curt", "ttft=0 most=2"}}) {
     bench_own(settings, "--repeat 3 --set requests=8");
     sh(strf("mv r {}", name));
   }
-  EXPECT_EQ(json("wattmark gate base slow --on ttft_p50", 1).text("/verdict"), "regression");
+  // A busy machine would blur real times, so they are planted in the client's own output.
+  sh(R"(plant() { sed -E "/\"$1\"/s/\"value\": [^}]*/\"value\": $2/" base/serve/stdout.log; }
+        plant ttft_p99 0.1 >quick.json; plant ttft_p99 0.2 >slow.json)");
+  EXPECT_EQ(json("wattmark gate quick.json slow.json --on ttft_p99", 1).text("/verdict"),
+            "regression");
+  EXPECT_EQ(json("wattmark gate slow.json quick.json --on ttft_p99").text("/verdict"), "pass");
   EXPECT_THAT(json("wattmark gate base shedding --on total_prompt_tokens:lower", 1).text("/reason"),
               HasSubstr("requests_failed"));
   EXPECT_THAT(json("wattmark gate base curt --on requests_failed", 1).text("/reason"),

@@ -217,9 +217,21 @@ bool check_charge(ChargedOn basis, Summary& summary) {
   return true;
 }
 
+void check_for_kilograms(GramsPerKwh given, Summary& summary) {
+  if (given >= kLowestLikelyIntensity || given.value == std::floor(given.value)) return;
+  summary.add({code::kCarbonDoubtful,
+               strf("The intensity was taken as {:g} g/kWh, and looks as if it is in kilograms.",
+                    given.value),
+               strf("If so, wattmark carbon fill PATH --carbon fixed:{:g} corrects the run.",
+                    given.value * 1000)});
+}
+
 void check_carbon(const Account& account, Summary& summary) {
   if (summary.carbon.varies && summary.results[metric::kEnergy] != nullptr)
     check_slots(account, summary);
+  if (summary.carbon.source.starts_with("fixed:") && summary.carbon.intensity &&
+      summary.results[metric::kCarbon] != nullptr)
+    check_for_kilograms(*summary.carbon.intensity, summary);
   if (summary.carbon.is_default && summary.results[metric::kCarbon] != nullptr) {
     summary.add({code::kCarbonWorldAverage,
                  "Carbon uses the world average, and a grid can be ten times cleaner.",

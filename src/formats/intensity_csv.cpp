@@ -103,7 +103,7 @@ class IntensityCsvReader {
       std::optional<double> scale = intensity_scale(row.value_text);
       if (!scale) scale = row.figure.scale ? row.figure.scale : titles_scale_;
       row.intensity = GramsPerKwh(*value * scale.value_or(1));
-      may_be_kilograms = may_be_kilograms && !scale && *value < 1.5;
+      may_be_kilograms = may_be_kilograms && !scale && *value < kLowestLikelyIntensity.value;
       has_fractions = has_fractions || *value != std::floor(*value);
       if (*value < 0 || *row.intensity > kHighestIntensity) {
         refuse(row, strf("'{}' is not an intensity from 0 to {} g/kWh", row.value_text,

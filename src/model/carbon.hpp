@@ -82,6 +82,9 @@ inline constexpr Seconds kHalfHour{1800};
 /// The dirtiest power stations emit about 1,300 g/kWh.
 inline constexpr GramsPerKwh kHighestIntensity{5000};
 
+/// A fraction under this is more likely to be in kg/kWh.
+inline constexpr GramsPerKwh kLowestLikelyIntensity{1.5};
+
 /// A stretch of time in which the intensity is constant.
 struct Slot {
   Period period;

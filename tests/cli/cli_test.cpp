@@ -128,6 +128,16 @@ TEST_F(Cli, CarbonIsEnergyTimesPueTimesIntensity) {
   EXPECT_THAT(unset.message("carbon_world_average"), HasSubstr("--carbon country:"));
 }
 
+TEST_F(Cli, AFixedIntensityThatLooksLikeKilogramsIsUsedWithAWarning) {
+  const Result slip = run("--carbon fixed:0.233 -- workload spin 0.02");
+  EXPECT_EQ(slip.number("/carbon_source/intensity"), 0.233);
+  EXPECT_THAT(slip.message("carbon_doubtful"), HasSubstr("--carbon fixed:233 "));
+  for (const char* grams : {"0", "1", "1.5", "12.5"}) {
+    EXPECT_THAT(run(strf("--carbon fixed:{} -- workload spin 0.02", grams)).codes(),
+                Not(Contains("carbon_doubtful")));
+  }
+}
+
 TEST_F(Cli, ListShowsRunsOldestFirstAndSurvivesABrokenOne) {
   EXPECT_EQ(Result(sh("wattmark list --json").output).size("/runs"), 0U);
   environment["WATTMARK_RESULTS"] = "deep/er";

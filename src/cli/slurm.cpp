@@ -8,6 +8,7 @@
 #include "cli/output.hpp"
 #include "cli/plan.hpp"
 #include "launch/slurm_variables.hpp"
+#include "model/utc.hpp"
 #include "os/clock.hpp"
 #include "os/helper_process.hpp"
 #include "os/signals.hpp"

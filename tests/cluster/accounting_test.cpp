@@ -80,7 +80,9 @@ echo "$SLURMD_NODENAME ${CUDA_VISIBLE_DEVICES:--} $began $(date +%s.%N)" >$SLURM
   sh("./on sw scancel 2 3 4; ./on sw scontrol requeue 1");
   sh("./on sw scontrol update jobid=1 ReqNodeList=$(cut -d' ' -f1 out/1.0)");
   wait_for_records();
-  EXPECT_EQ(sh("./on sw sinfo -h -o '%D %t'").output, "2 idle\n");
+  // An idle node that backfill had meant for a job stays "planned" until backfill next runs.
+  EXPECT_EQ(sh("./on sw sinfo -h -N -o '%T %E' | sed s/^planned/idle/").output,
+            "idle none\nidle none\n");
   EXPECT_FALSE(exists("out/wrong"));
 
   const Result set = json("wattmark list jobs --by user --since 1d");
